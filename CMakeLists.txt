@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.18)
+
+file(STRINGS include/sfumato.h version_lines REGEX "^#define SFU_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
+list(JOIN version_parts "." version)
+project(sfumato VERSION ${version} LANGUAGES C
+        DESCRIPTION "Neighbourhood image filters on CPU vector units, CUDA and OpenCL")
+
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT SKBUILD)
+  set(standalone ON)
+else()
+  set(standalone OFF)
+endif()
+option(SFUMATO_CLI "Build the command line, if libvips is found" ${standalone})
+option(SFUMATO_TESTS "Build the tests" ${standalone})
+option(SFUMATO_CUDA "Build the CUDA kernels, if nvcc is found" ON)
+option(SFUMATO_WERROR "Treat warnings as errors" OFF)
+set(SFUMATO_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Contraction is off so that a vector loop and its scalar tail round alike; fma is always explicit.
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
+                    -ffp-contract=off -fno-math-errno)
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+if(SFUMATO_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(SFUMATO_SANITIZE)
+  add_compile_options(-fsanitize=${SFUMATO_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -O1 -g1)
+  add_link_options(-fsanitize=${SFUMATO_SANITIZE})
+endif()
+
+add_subdirectory(src)
+if(SFUMATO_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
+  add_subdirectory(cli)
+endif()
+if(SFUMATO_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,466 @@
+/* sfumato: neighbourhood image filters on CPU vector units, CUDA and OpenCL.
+ *
+ *     sfu_image in = sfu_image_packed(pixels, SFU_U8, width, height, 3);
+ *     sfu_image out = sfu_image_packed(result, SFU_U8, width, height, 3);
+ *     sfu_box_params box = {.struct_size = sizeof box, .radius = SFU_SET(8)};
+ *     sfu_error error;
+ *     if (sfu_box(NULL, &box, &in, &out, &error) != SFU_OK)
+ *         fprintf(stderr, "%s\n", error.message);
+ *
+ * Structs that start with `struct_size` grow only at their end: set it to the struct's sizeof, and
+ * leave at zero whatever should take its default. Enumerations are stored as int32_t.
+ *
+ * Every function may be called from any thread, and contexts and plans may be shared between
+ * threads. The library never prints, exits or aborts. */
+#ifndef SFUMATO_H
+#define SFUMATO_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifndef SFU_API
+#define SFU_API __attribute__((visibility("default")))
+#endif
+
+#define SFU_VERSION_MAJOR 1
+#define SFU_VERSION_MINOR 0
+#define SFU_VERSION_PATCH 0
+
+/* The version of the library in use, as "MAJOR.MINOR.PATCH". */
+SFU_API const char *sfu_version(void);
+
+/* ---- Errors -------------------------------------------------------------------------------- */
+
+typedef enum sfu_status {
+    SFU_OK = 0,
+    SFU_ERROR_INVALID = 1,  /* a parameter or an image is wrong, or past a limit */
+    SFU_ERROR_MEMORY = 2,   /* host or device memory ran out */
+    SFU_ERROR_DEVICE = 3,   /* the device is missing, failed, or cannot do this */
+    SFU_ERROR_CANCELLED = 4 /* the progress callback asked to stop */
+} sfu_status;
+
+/* A call that fails writes one line here that names the cause. The pointer may be NULL. */
+typedef struct sfu_error {
+    char message[512];
+} sfu_error;
+
+/* ---- Images -------------------------------------------------------------------------------- */
+
+#define SFU_MAX_SIDE 1000000
+
+typedef enum sfu_type { SFU_U8 = 1, SFU_U16 = 2, SFU_F32 = 3, SFU_F64 = 4 } sfu_type;
+
+/* How a pixel's channels are stored. The A is the last channel, and may be absent: RGBA also
+ * stands for grey, RGB and any number of bands, and BGRA for BGR. The blue-first orders need 3 or
+ * 4 channels. */
+typedef enum sfu_order {
+    SFU_ORDER_RGBA = 0,
+    SFU_ORDER_BGRA = 1,
+    SFU_ORDER_ARGB = 2,
+    SFU_ORDER_ABGR = 3
+} sfu_order;
+
+/* Opaque is 255, 65535 or 1.0. With SFU_ALPHA_NONE every channel is filtered alike. */
+typedef enum sfu_alpha {
+    SFU_ALPHA_NONE = 0,
+    SFU_ALPHA_STRAIGHT = 1,
+    SFU_ALPHA_PREMULTIPLIED = 2
+} sfu_alpha;
+
+/* A device address is a CUDA pointer, or comes from sfu_image_alloc on the same context. */
+typedef enum sfu_memory { SFU_MEMORY_HOST = 0, SFU_MEMORY_DEVICE = 1 } sfu_memory;
+
+/* A borrowed view of pixels. Stored channel c of pixel (x, y) lies at the byte address
+ *
+ *     data + y * row_stride + x * pixel_stride + c * channel_stride
+ *
+ * Strides may be negative, and in a source also zero. The address and the strides are multiples of
+ * the sample's size. Bytes between a row's first and last sample may be read; only samples are
+ * written. */
+typedef struct sfu_image {
+    int32_t type; /* sfu_type */
+    int32_t width, height, channels;
+    int64_t row_stride, pixel_stride, channel_stride;
+    int32_t order;    /* sfu_order */
+    int32_t alpha;    /* sfu_alpha */
+    int32_t memory;   /* sfu_memory */
+    int32_t reserved; /* 0 */
+    void *data;
+} sfu_image;
+
+typedef struct sfu_point {
+    int32_t x, y;
+} sfu_point;
+
+typedef struct sfu_size {
+    int32_t width, height;
+} sfu_size;
+
+typedef struct sfu_rect {
+    int32_t x, y, width, height;
+} sfu_rect;
+
+/* The bytes in one sample, or 0 if `type` is no sfu_type. */
+SFU_API size_t sfu_type_size(int32_t type);
+
+/* Views of host memory without gaps or alpha: RGBRGB..., and RR...GG...BB... */
+SFU_API sfu_image sfu_image_packed(void *data, sfu_type type, int32_t width, int32_t height,
+                                   int32_t channels);
+SFU_API sfu_image sfu_image_planar(void *data, sfu_type type, int32_t width, int32_t height,
+                                   int32_t channels);
+
+/* A view of the part of `image` that `rect` covers. It must lie inside. */
+SFU_API sfu_image sfu_image_crop(const sfu_image *image, sfu_rect rect);
+
+/* ---- Devices and contexts ------------------------------------------------------------------ */
+
+typedef struct sfu_device_info {
+    const char *name;        /* "cpu", "cpu:avx2", "cuda:0"; of a missing back end, "cuda" */
+    const char *description; /* the hardware, or why it cannot be used */
+    int32_t usable;
+} sfu_device_info;
+
+/* Calls `visit` for each device, and for each back end that has none. `info` lasts for the call. */
+SFU_API void sfu_devices(void (*visit)(void *user, const sfu_device_info *info), void *user);
+
+/* One device with its threads or its queue. Wherever a context is asked for, NULL stands for a
+ * shared one on "cpu". A CPU context still works in the child of a fork; a GPU context, and any new
+ * one on a GPU that was used before the fork, reports an error there. */
+typedef struct sfu_context sfu_context;
+
+typedef struct sfu_context_params {
+    uint32_t struct_size;
+    int32_t threads;        /* default: one for each core that the process may run on */
+    int32_t block_size;     /* GPU threads per block; changes speed only */
+    int32_t reserved;       /* 0 */
+    uint64_t memory_budget; /* GPU bytes that one run may use; default: what is free */
+    const char *device;     /* default "cpu". A named device never falls back to another */
+} sfu_context_params;
+
+/* `params` may be NULL. */
+SFU_API sfu_status sfu_context_create(const sfu_context_params *params, sfu_context **context,
+                                      sfu_error *error);
+
+/* Its plans and images must go first. Does nothing with NULL. */
+SFU_API void sfu_context_destroy(sfu_context *context);
+
+/* The device's full name, such as "cpu:avx2" or "cuda:0". */
+SFU_API const char *sfu_context_device(const sfu_context *context);
+
+/* Allocates packed pixels for the type, size, channels and memory in `image`, and fills in its data
+ * and strides. Device memory keeps pixels on a GPU between filters; sfu_convert moves them. */
+SFU_API sfu_status sfu_image_alloc(sfu_context *context, sfu_image *image, sfu_error *error);
+
+/* Frees what sfu_image_alloc gave, and clears `data`. */
+SFU_API void sfu_image_free(sfu_context *context, sfu_image *image);
+
+/* ---- Parameters ---------------------------------------------------------------------------- */
+
+/* A number, or an (x, y) pair, that says whether it was given: `.radius = SFU_SET(0)`. */
+typedef struct sfu_number {
+    double value;
+    int64_t is_set;
+} sfu_number;
+
+typedef struct sfu_pair {
+    double x, y;
+    int64_t is_set;
+} sfu_pair;
+
+/* clang-format off */
+#define SFU_SET(value) {(double)(value), 1}
+#define SFU_SET_XY(x, y) {(double)(x), (double)(y), 1}
+/* clang-format on */
+
+/* A kernel or an aperture: a host image of any type, or the name of a built-in one. A plan copies
+ * what it needs. */
+typedef struct sfu_weights {
+    const sfu_image *image;
+    const char *name;
+} sfu_weights;
+
+/* In each of these choices, 0 stands for the filter's default. */
+
+typedef enum sfu_border {
+    SFU_BORDER_RENORMALIZE = 1, /* the weights inside are scaled up to the kernel's sum */
+    SFU_BORDER_REFLECT = 2,     /* c b a [a b c] c b a */
+    SFU_BORDER_MIRROR = 3,      /*   c b [a b c] b a   */
+    SFU_BORDER_NEAREST = 4,     /*   a a [a b c] c c   */
+    SFU_BORDER_WRAP = 5,        /*   b c [a b c] a b   */
+    SFU_BORDER_ZERO = 6         /*   0 0 [a b c] 0 0   */
+} sfu_border;
+
+/* Linear light decodes integer colours with the sRGB curve, and encodes the result again. */
+typedef enum sfu_light { SFU_LIGHT_STORED = 1, SFU_LIGHT_LINEAR = 2 } sfu_light;
+
+/* Skipping treats NaN as missing, and scales up the weights that remain. */
+typedef enum sfu_nan { SFU_NAN_PROPAGATE = 1, SFU_NAN_SKIP = 2 } sfu_nan;
+
+typedef enum sfu_rounding { SFU_ROUNDING_NEAREST = 1, SFU_ROUNDING_DOWN = 2 } sfu_rounding;
+
+typedef enum sfu_method {
+    SFU_METHOD_AUTO = 1,
+    SFU_METHOD_DIRECT = 2,
+    SFU_METHOD_SEPARABLE = 3,
+    SFU_METHOD_FFT = 4,
+    SFU_METHOD_RESAMPLE = 5
+} sfu_method;
+
+typedef enum sfu_style {
+    SFU_STYLE_CLASSIC = 1,
+    SFU_STYLE_DISJOINT = 2,
+    SFU_STYLE_GENERALIZED = 3,
+    SFU_STYLE_ANISOTROPIC = 4
+} sfu_style;
+
+typedef enum sfu_guide { SFU_GUIDE_COLOR = 1, SFU_GUIDE_VALUE = 2, SFU_GUIDE_LUMA = 3 } sfu_guide;
+
+typedef enum sfu_depth_kind {
+    SFU_DEPTH_DISPARITY = 1, /* larger is nearer */
+    SFU_DEPTH_INVERTED = 2,  /* larger is farther */
+    SFU_DEPTH_DISTANCE = 3   /* 1/z is taken */
+} sfu_depth_kind;
+
+/* Every filter's parameters start with these. */
+#define SFU_COMMON_PARAMS                                                                          \
+    uint32_t struct_size;                                                                          \
+    int32_t border; /* sfu_border; default renormalize, or reflect for a given kernel */           \
+    int32_t light;  /* sfu_light; default stored, or linear for bokeh and defocus */               \
+    int32_t nan;    /* sfu_nan; default propagate */                                               \
+    sfu_rect region /* filter only here, and copy the rest; default everywhere */
+
+/* The mean of a window. Give a radius or a size. */
+typedef struct sfu_box_params {
+    SFU_COMMON_PARAMS;
+    sfu_number radius; /* 0..10000, default 1: the window is 2 * radius + 1 across */
+    sfu_pair size;     /* 1..20001 */
+    sfu_number passes; /* 1..100, default 1 */
+    int32_t rounding;  /* sfu_rounding; default nearest */
+    int32_t reserved;
+} sfu_box_params;
+
+typedef struct sfu_gaussian_params {
+    SFU_COMMON_PARAMS;
+    sfu_pair sigma; /* 0..2500, default 1 */
+    int32_t method; /* auto, direct, fft, or resample (8-bit results only) */
+    int32_t reserved;
+} sfu_gaussian_params;
+
+/* The unsharp mask: adds `amount` times the difference from a Gaussian blur. */
+typedef struct sfu_sharpen_params {
+    SFU_COMMON_PARAMS;
+    sfu_pair sigma;       /* 0..2500, default 1 */
+    sfu_number amount;    /* default 1 */
+    sfu_number threshold; /* default 0: smaller differences, in sample units, are left alone */
+} sfu_sharpen_params;
+
+/* For both "convolve" and "correlate". */
+typedef struct sfu_convolve_params {
+    SFU_COMMON_PARAMS;
+    sfu_weights kernel; /* required; one channel, sides up to 4097 */
+    sfu_pair anchor;    /* inside the kernel; default (width / 2, height / 2) */
+    sfu_number offset;  /* default 0: added to the colours before rounding */
+    int32_t valid;      /* keep only the outputs whose window lies inside the image */
+    int32_t normalize;  /* divide the kernel by its sum */
+    int32_t method;     /* auto, direct, separable or fft */
+    int32_t reserved;
+} sfu_convolve_params;
+
+/* The lens of bokeh and defocus. Its aperture is a disc, unless blades or an aperture are given. */
+#define SFU_LENS_PARAMS                                                                            \
+    sfu_number radius;             /* may be fractional */                                         \
+    sfu_number blades;             /* a regular polygon */                                         \
+    sfu_number rotation;           /* degrees, clockwise */                                        \
+    sfu_weights aperture;          /* a picture, or "square", "heart", "star" or "ring" */         \
+    sfu_number highlights;         /* default 0: the gain that makes clipped lights glow */        \
+    sfu_number highlight_threshold /* 0..1, default 0.95 */
+
+/* The radius is 0..2048. Its default is 6, or the size of an aperture picture. */
+typedef struct sfu_bokeh_params {
+    SFU_COMMON_PARAMS;
+    SFU_LENS_PARAMS;
+    int32_t correlate; /* turn the aperture half round */
+    int32_t method;    /* auto, direct or fft */
+} sfu_bokeh_params;
+
+/* Squares and sectors are clipped to the image, so the border does not apply. */
+typedef struct sfu_kuwahara_params {
+    SFU_COMMON_PARAMS;
+    sfu_number radius;       /* 0..255 (64 for the sector styles), default 6 */
+    sfu_number size;         /* disjoint: 1..511, in place of 2 * radius + 1 */
+    sfu_number sharpness;    /* generalized and anisotropic: default 8 */
+    sfu_number eccentricity; /* anisotropic: 0..2, default 1 */
+    sfu_number uniformity;   /* anisotropic: default 2 */
+    int32_t style;           /* sfu_style; default classic */
+    int32_t guide;           /* sfu_guide; default color, or value for disjoint */
+} sfu_kuwahara_params;
+
+/* Depth of field. The radius is 0..512; its default is 1% of the image's longer side. */
+typedef struct sfu_defocus_params {
+    SFU_COMMON_PARAMS;
+    SFU_LENS_PARAMS;
+    sfu_number focus;       /* 0 (far) to 1 (near); default: the subject in the middle */
+    sfu_pair focus_at;      /* or the depth under this pixel */
+    sfu_number focus_range; /* 0..1, default 0: depths this close to the focus stay sharp */
+    int32_t depth_kind;     /* sfu_depth_kind; default disparity */
+    int32_t reserved;
+} sfu_defocus_params;
+
+/* ---- Filters in one call ------------------------------------------------------------------- */
+
+/* The destination has the source's channels and kind of alpha, and the source's type or a float
+ * type, which gets the same values on the same scale, neither rounded nor clamped. The two may
+ * differ in layout and may overlap. `params` may be NULL for the defaults. */
+
+SFU_API sfu_status sfu_box(sfu_context *context, const sfu_box_params *params,
+                           const sfu_image *source, const sfu_image *destination, sfu_error *error);
+SFU_API sfu_status sfu_gaussian(sfu_context *context, const sfu_gaussian_params *params,
+                                const sfu_image *source, const sfu_image *destination,
+                                sfu_error *error);
+SFU_API sfu_status sfu_sharpen(sfu_context *context, const sfu_sharpen_params *params,
+                               const sfu_image *source, const sfu_image *destination,
+                               sfu_error *error);
+SFU_API sfu_status sfu_convolve(sfu_context *context, const sfu_convolve_params *params,
+                                const sfu_image *source, const sfu_image *destination,
+                                sfu_error *error);
+SFU_API sfu_status sfu_correlate(sfu_context *context, const sfu_convolve_params *params,
+                                 const sfu_image *source, const sfu_image *destination,
+                                 sfu_error *error);
+SFU_API sfu_status sfu_bokeh(sfu_context *context, const sfu_bokeh_params *params,
+                             const sfu_image *source, const sfu_image *destination,
+                             sfu_error *error);
+SFU_API sfu_status sfu_kuwahara(sfu_context *context, const sfu_kuwahara_params *params,
+                                const sfu_image *source, const sfu_image *destination,
+                                sfu_error *error);
+
+/* `depth` is the map as it was measured, of any size and type. */
+SFU_API sfu_status sfu_defocus(sfu_context *context, const sfu_defocus_params *params,
+                               const sfu_image *source, const sfu_image *depth,
+                               const sfu_image *destination, sfu_error *error);
+
+/* Copies pixels between layouts, channel orders, types, and host and device memory. Values keep
+ * their scale: into an integer type they are rounded and clamped, and NaN becomes 0. */
+SFU_API sfu_status sfu_convert(sfu_context *context, const sfu_image *source,
+                               const sfu_image *destination, sfu_error *error);
+
+/* ---- Plans and runs ------------------------------------------------------------------------ */
+
+/* A filter prepared for one shape of image. It is immutable, so threads may run it at once. */
+typedef struct sfu_plan sfu_plan;
+
+/* `filter` is a name such as "box", and `params` that filter's struct, or NULL. Of `like`, only the
+ * type, size, channels and alpha count: those of the whole image. `out_type` is 0 for the same. */
+SFU_API sfu_status sfu_plan_create(sfu_context *context, const char *filter, const void *params,
+                                   const sfu_image *like, int32_t out_type, sfu_plan **plan,
+                                   sfu_error *error);
+
+/* Does nothing with NULL. */
+SFU_API void sfu_plan_destroy(sfu_plan *plan);
+
+/* One line on the filter, the method and the device. It lasts as long as the plan. */
+SFU_API const char *sfu_plan_describe(const sfu_plan *plan);
+
+/* The size of the whole output: the image's, unless `valid` shrinks it. */
+SFU_API sfu_size sfu_plan_output_size(const sfu_plan *plan);
+
+/* Rectangles cut on this grid, counted from the output's corner, waste the least work. */
+SFU_API sfu_size sfu_plan_grain(const sfu_plan *plan);
+
+/* The part of the input that a rectangle of the output needs. It lies inside the image, except with
+ * SFU_BORDER_WRAP, where it may reach past an edge: the caller then puts the pixels of the opposite
+ * side there, or passes the whole of that axis. */
+SFU_API sfu_rect sfu_plan_input_rect(const sfu_plan *plan, sfu_rect output);
+
+/* Gets a fraction from 0 to 1, on the thread that called, and often. Return non-zero to cancel,
+ * which leaves the destination partly written. */
+typedef int (*sfu_progress)(void *user, double fraction);
+
+/* A run fills the destination. Each origin says where that view's first pixel lies in the whole
+ * image (for the destination, in the whole output), so all are zero when all views are whole. */
+typedef struct sfu_run_params {
+    uint32_t struct_size;
+    int32_t reserved; /* 0 */
+    sfu_point source_origin, destination_origin, mask_origin, depth_origin;
+    const sfu_image *source; /* covers sfu_plan_input_rect of the destination */
+    const sfu_image *destination;
+    const sfu_image *mask;  /* optional; one channel, covering the destination's pixels. The share
+                               of the filtered picture, from 0 to 255, 65535 or 1.0 */
+    const sfu_image *depth; /* defocus: from sfu_depth_prepare, covering what the source must */
+    void *stream;           /* a CUDA stream. If one is given and all images are in device memory,
+                               the run is queued there and may return before it has finished */
+    sfu_progress progress;
+    void *user; /* passed to `progress` */
+    void *reserved_pointer;
+} sfu_run_params;
+
+SFU_API sfu_status sfu_plan_run(const sfu_plan *plan, const sfu_run_params *run, sfu_error *error);
+
+/* Turns a depth map of any size into what a defocus run takes. `prepared` is one f32 channel of
+ * the size of `image`, whose edges the map is made to follow. It gets each pixel's blur as a share
+ * of the radius: -1 to 0 behind the focus, 0 to 1 in front. */
+SFU_API sfu_status sfu_depth_prepare(sfu_context *context, const sfu_defocus_params *params,
+                                     const sfu_image *image, const sfu_image *depth,
+                                     const sfu_image *prepared, sfu_error *error);
+
+/* Stretches a one-channel mask bilinearly over an image of `size`, and writes the part that starts
+ * at `origin` to `resized`, one f32 channel. Both are in host memory. */
+SFU_API sfu_status sfu_mask_resize(const sfu_image *mask, sfu_size size, sfu_point origin,
+                                   const sfu_image *resized, sfu_error *error);
+
+/* ---- Parameter tables ---------------------------------------------------------------------- */
+
+/* What lies at a parameter's offset. */
+typedef enum sfu_param_kind {
+    SFU_PARAM_NUMBER = 1,  /* sfu_number */
+    SFU_PARAM_PAIR = 2,    /* sfu_pair */
+    SFU_PARAM_CHOICE = 3,  /* int32_t: the value of one of the choices */
+    SFU_PARAM_FLAG = 4,    /* int32_t: 0 or 1 */
+    SFU_PARAM_WEIGHTS = 5, /* sfu_weights; the choices are the built-in names */
+    SFU_PARAM_RECT = 6     /* sfu_rect */
+} sfu_param_kind;
+
+typedef struct sfu_choice {
+    const char *name;
+    int32_t value;
+} sfu_choice;
+
+typedef struct sfu_param_info {
+    const char *name;          /* as on the command line: "highlight-threshold" */
+    const char *value_name;    /* for usage lines: "R", "WxH"; NULL for a flag or a choice */
+    const char *help;          /* one line */
+    const char *default_text;  /* "6", or in words where it depends; NULL where there is none */
+    const sfu_choice *choices; /* ends with a NULL name; NULL where there are none */
+    double default_value;      /* of a number, pair or choice; NaN where it depends or is none */
+    double minimum, maximum;   /* of a number or a pair */
+    int32_t kind;              /* sfu_param_kind */
+    int32_t whole;             /* the number or pair takes no fractions */
+    int32_t short_name;        /* a letter, or 0 */
+    uint32_t offset;           /* in the filter's struct */
+} sfu_param_info;
+
+typedef struct sfu_filter_info {
+    const char *name;
+    const char *help;     /* one line */
+    uint32_t params_size; /* of its struct, whose first field must be set to this */
+    int32_t needs_depth;
+} sfu_filter_info;
+
+/* The filters and their parameters, by index from 0. They give NULL past the last. */
+SFU_API const sfu_filter_info *sfu_filter_at(size_t index);
+SFU_API const sfu_param_info *sfu_param_at(const char *filter, size_t index);
+
+/* NULL if there is no such filter. */
+SFU_API const sfu_filter_info *sfu_filter_find(const char *name);
+
+/* Checks whatever can be checked without an image. Making a plan does this too. */
+SFU_API sfu_status sfu_params_check(const char *filter, const void *params, sfu_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

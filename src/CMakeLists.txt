@@ -1,0 +1,52 @@
+find_package(Threads REQUIRED)
+
+# What every object of the library is compiled with. Tests of internals link it too.
+add_library(sfumato_internal INTERFACE)
+target_include_directories(sfumato_internal INTERFACE . ${PROJECT_SOURCE_DIR}/include)
+
+file(GLOB sources CONFIGURE_DEPENDS api/*.c base/*.c filters/*.c cpu/*.c cpu/*/*.c)
+list(FILTER sources EXCLUDE REGEX "/cpu/kernels/[^/]*$")
+add_library(sfumato_core OBJECT ${sources})
+target_link_libraries(sfumato_core PRIVATE sfumato_internal)
+set(objects $<TARGET_OBJECTS:sfumato_core>)
+
+# Inner loops are compiled once per instruction set, and those in real/ once per precision too.
+set(instruction_sets generic)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  list(APPEND instruction_sets avx2)
+  set(avx2_flags -mavx2 -mfma)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  list(APPEND instruction_sets neon)
+endif()
+file(GLOB kernels CONFIGURE_DEPENDS cpu/kernels/*.c)
+file(GLOB real_kernels CONFIGURE_DEPENDS cpu/kernels/real/*.c)
+foreach(isa IN LISTS instruction_sets)
+  add_library(sfumato_${isa}_32 OBJECT ${kernels} ${real_kernels})
+  add_library(sfumato_${isa}_64 OBJECT ${real_kernels})
+  foreach(bits 32 64)
+    set(target sfumato_${isa}_${bits})
+    target_link_libraries(${target} PRIVATE sfumato_internal)
+    target_compile_definitions(${target} PRIVATE SIMD_ISA=${isa} SIMD_HEADER="cpu/simd/${isa}.h"
+                                                 REAL_BITS=${bits})
+    target_compile_options(${target} PRIVATE ${${isa}_flags})
+    list(APPEND objects $<TARGET_OBJECTS:${target}>)
+  endforeach()
+endforeach()
+
+add_library(sfumato_static STATIC ${objects})
+add_library(sfumato_shared SHARED ${objects})
+add_library(sfumato::static ALIAS sfumato_static)
+add_library(sfumato::sfumato ALIAS sfumato_shared)
+foreach(target sfumato_static sfumato_shared)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME sfumato
+                        ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${target} PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
+endforeach()
+set_target_properties(sfumato_shared PROPERTIES VERSION ${PROJECT_VERSION}
+                                                SOVERSION ${PROJECT_VERSION_MAJOR})
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # The shared context's threads outlive a dlclose.
+  target_link_options(sfumato_shared PRIVATE LINKER:-z,nodelete)
+endif()

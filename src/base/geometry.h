@@ -1,0 +1,67 @@
+/* Whole-number arithmetic on sizes, rectangles and borders. */
+#ifndef SFU_BASE_GEOMETRY_H
+#define SFU_BASE_GEOMETRY_H
+
+#include <stdbool.h>
+
+#include "sfumato.h"
+
+#define SFU_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define SFU_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define SFU_CLAMP(value, low, high) SFU_MIN(SFU_MAX(value, low), high)
+#define SFU_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* For a positive divisor, and any sign of `value`. */
+static inline int64_t sfu_floor_div(int64_t value, int64_t divisor) {
+    return value / divisor - (value % divisor < 0);
+}
+
+static inline int64_t sfu_ceil_div(int64_t value, int64_t divisor) {
+    return -sfu_floor_div(-value, divisor);
+}
+
+static inline int64_t sfu_round_up(int64_t value, int64_t multiple) {
+    return sfu_ceil_div(value, multiple) * multiple;
+}
+
+static inline bool sfu_rect_is_empty(sfu_rect rect) {
+    return rect.width <= 0 || rect.height <= 0;
+}
+
+static inline sfu_rect sfu_rect_intersect(sfu_rect a, sfu_rect b) {
+    int32_t x = SFU_MAX(a.x, b.x), y = SFU_MAX(a.y, b.y);
+    int64_t right = SFU_MIN((int64_t)a.x + a.width, (int64_t)b.x + b.width);
+    int64_t bottom = SFU_MIN((int64_t)a.y + a.height, (int64_t)b.y + b.height);
+    return (sfu_rect){x, y, (int32_t)SFU_MAX(right - x, 0), (int32_t)SFU_MAX(bottom - y, 0)};
+}
+
+static inline bool sfu_rect_contains(sfu_rect outer, sfu_rect inner) {
+    sfu_rect shared = sfu_rect_intersect(outer, inner);
+    return shared.width == inner.width && shared.height == inner.height;
+}
+
+#define SFU_OUTSIDE INT32_MIN
+
+/* The index in [0, length) that `index` stands for, or SFU_OUTSIDE where the border has none. */
+static inline int32_t sfu_border_index(sfu_border border, int32_t index, int32_t length) {
+    if (index >= 0 && index < length)
+        return index;
+    int32_t period = border == SFU_BORDER_WRAP      ? length
+                     : border == SFU_BORDER_REFLECT ? 2 * length
+                                                    : SFU_MAX(2 * length - 2, 1);
+    int32_t phase = index - (int32_t)sfu_floor_div(index, period) * period;
+    switch (border) {
+    case SFU_BORDER_NEAREST:
+        return index < 0 ? 0 : length - 1;
+    case SFU_BORDER_WRAP:
+        return phase;
+    case SFU_BORDER_REFLECT:
+        return phase < length ? phase : period - 1 - phase;
+    case SFU_BORDER_MIRROR:
+        return phase < length ? phase : period - phase;
+    default:
+        return SFU_OUTSIDE;
+    }
+}
+
+#endif

@@ -1,0 +1,36 @@
+/* A pool of threads that serves several callers at once, and starts afresh after a fork. */
+#ifndef SFU_BASE_POOL_H
+#define SFU_BASE_POOL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct sfu_pool sfu_pool;
+
+/* One thread's part in a batch. */
+typedef struct sfu_shift sfu_shift;
+
+typedef struct sfu_batch {
+    int64_t tasks;
+    int workers; /* at most this many threads take part, the caller's among them */
+    void (*work)(void *user, int worker, int64_t task, sfu_shift *shift);
+    bool (*poll)(void *user, double fraction); /* on the caller's thread; true cancels. Optional */
+    void *user;
+} sfu_batch;
+
+/* The cores that this process may run on. */
+int sfu_usable_cores(void);
+
+/* `threads` counts the caller's. They start when first needed. NULL if memory ran out. */
+sfu_pool *sfu_pool_create(int threads);
+void sfu_pool_destroy(sfu_pool *pool);
+int sfu_pool_threads(const sfu_pool *pool);
+
+/* Does every task, unless it is cancelled, and then returns false. If threads cannot be started,
+ * the others do their share. */
+bool sfu_pool_run(sfu_pool *pool, const sfu_batch *batch);
+
+/* Whether the batch was cancelled. On the caller's thread, this polls. */
+bool sfu_shift_cancelled(sfu_shift *shift);
+
+#endif

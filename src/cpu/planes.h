@@ -1,0 +1,56 @@
+/* A mean or a weighted sum as a set of planes that are each filtered on their own. Alpha, missing
+ * samples, highlights, the renormalize border and the unsharp mask end here, so a method only ever
+ * correlates rows of reals with a kernel. */
+#ifndef SFU_CPU_PLANES_H
+#define SFU_CPU_PLANES_H
+
+#include "cpu/pixels.h"
+
+/* Four colours, a divisor for each, alpha, and a divisor for that. */
+#define SFU_MAX_PLANES (2 * SFU_GROUP + 2)
+
+typedef struct sfu_plane {
+    int kernel;  /* which of the sum's kernels filters it */
+    int divisor; /* the plane that its result is divided by, or -1 */
+} sfu_plane;
+
+typedef struct sfu_planes {
+    /* For the selected part. */
+    int count;
+    sfu_plane plane[SFU_MAX_PLANES];
+
+    /* Samples from one pixel to the next within a row: 1 unless channels are interleaved. */
+    int step;
+
+    /* The rest is private. */
+    sfu_pixels pixels;
+    sfu_channels colours;
+    int alpha_plane;
+    void *spare[SFU_GROUP + 3];
+} sfu_planes;
+
+/* The parts of a tile (groups of colours), and the planes in the largest. */
+int sfu_planes_parts(const sfu_operation *operation);
+int sfu_planes_count(const sfu_operation *operation);
+
+/* Whether the planes are the channels themselves: no alpha, missing samples or colour kernels. */
+bool sfu_planes_are_plain(const sfu_operation *operation);
+
+/* Whether the types or the weights' range rule out single precision, whatever the method. */
+bool sfu_planes_need_double(const sfu_operation *operation);
+
+/* For spans up to `width` pixels, with part 0 selected. If `may_interleave`, packed pixels that
+ * need no separating make one plane with a step. */
+void sfu_planes_set_up(sfu_planes *planes, const sfu_cpu_job *job, bool wide, bool may_interleave,
+                       int32_t width, sfu_arena *arena);
+void sfu_planes_select(sfu_planes *planes, int part);
+
+/* Fills one scratch row for each plane. It writes no further than the span, and reads no further
+ * than SFU_SLACK beyond, so the rows may lie inside a larger buffer. */
+void sfu_planes_read(const sfu_planes *planes, sfu_span span, void *const rows[]);
+
+/* Stores the filtered rows, which it spoils along their span. For a mean they hold the window's
+ * sum over its whole area. */
+void sfu_planes_write(const sfu_planes *planes, sfu_span span, void *const rows[]);
+
+#endif

@@ -1,0 +1,40 @@
+/* Rows of stored samples entering and leaving a tile. Layout and borders end here. */
+#ifndef SFU_CPU_ROWS_H
+#define SFU_CPU_ROWS_H
+
+#include "cpu/tiles.h"
+
+/* Channels move in groups of up to this many. */
+#define SFU_GROUP 4
+
+/* A stretch of one row of the endless bordered image. */
+typedef struct sfu_span {
+    int32_t x, y, width;
+} sfu_span;
+
+/* Which channels move, and how. Normally each has a row of its own. If `interleaved`, there is one
+ * row that holds whole pixels as they are stored, which needs sfu_job_is_packed. */
+typedef struct sfu_channels {
+    int first, count;
+    bool interleaved;
+} sfu_channels;
+
+/* Whether source and destination both hold up to SFU_GROUP channels side by side, in one order. */
+bool sfu_job_is_packed(const sfu_job *job);
+
+/* Sets `rows` to the samples of `view` along `span`, in the view's type. Each is the view's own
+ * memory, with no slack, where that will do, and else the matching one of `buffers`. Samples are 0
+ * where the border has none, and beyond what the view holds. */
+void sfu_read_row(const sfu_cpu_job *job, const sfu_view *view, sfu_span span,
+                  sfu_channels channels, void *const buffers[], const void *rows[]);
+
+/* Where to put one row's results: the destination's own memory, with no slack, where its samples
+ * lie side by side, and else `buffers`. */
+void sfu_row_targets(const sfu_cpu_job *job, sfu_span span, sfu_channels channels,
+                     void *const buffers[], void *rows[]);
+
+/* Stores rows of the destination's type. Those that are in place already cost nothing. */
+void sfu_write_row(const sfu_cpu_job *job, sfu_span span, sfu_channels channels,
+                   void *const rows[]);
+
+#endif

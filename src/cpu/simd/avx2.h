@@ -1,0 +1,114 @@
+/* The helpers of generic.h for AVX2 with FMA. */
+#ifndef SFU_CPU_SIMD_AVX2_H
+#define SFU_CPU_SIMD_AVX2_H
+
+#include <immintrin.h>
+
+#define SIMD_HAS_SHUFFLE 1
+
+/* ---- Arithmetic ---- */
+
+INLINE vf32 fma_f32(vf32 a, vf32 b, vf32 c) {
+    return _mm256_fmadd_ps(a, b, c);
+}
+INLINE vf64 fma_f64(vf64 a, vf64 b, vf64 c) {
+    return _mm256_fmadd_pd(a, b, c);
+}
+INLINE vf32 fnma_f32(vf32 a, vf32 b, vf32 c) {
+    return _mm256_fnmadd_ps(a, b, c);
+}
+INLINE vf64 fnma_f64(vf64 a, vf64 b, vf64 c) {
+    return _mm256_fnmadd_pd(a, b, c);
+}
+INLINE vf32 min_f32(vf32 a, vf32 b) {
+    return _mm256_min_ps(a, b);
+}
+INLINE vf32 max_f32(vf32 a, vf32 b) {
+    return _mm256_max_ps(a, b);
+}
+INLINE vf64 min_f64(vf64 a, vf64 b) {
+    return _mm256_min_pd(a, b);
+}
+INLINE vf64 max_f64(vf64 a, vf64 b) {
+    return _mm256_max_pd(a, b);
+}
+INLINE vf32 sqrt_f32(vf32 a) {
+    return _mm256_sqrt_ps(a);
+}
+INLINE vf64 sqrt_f64(vf64 a) {
+    return _mm256_sqrt_pd(a);
+}
+INLINE vu16 mul_high_u16(vu16 a, vu16 b) {
+    return (vu16)_mm256_mulhi_epu16((__m256i)a, (__m256i)b);
+}
+INLINE bool any_set(vi32 mask) {
+    return !_mm256_testz_si256((__m256i)mask, (__m256i)mask);
+}
+
+/* ---- Widening loads ---- */
+
+INLINE vu16 load_u8_as_u16(const uint8_t *from) {
+    return (vu16)_mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)from));
+}
+INLINE vi32 load_u8_as_i32(const uint8_t *from) {
+    return (vi32)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)from));
+}
+INLINE vi32 load_u16_as_i32(const uint16_t *from) {
+    return (vi32)_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from));
+}
+
+/* ---- Narrowing ---- */
+
+INLINE vu8 narrow_u16(vu16 a, vu16 b) {
+    return (vu8)_mm256_permute4x64_epi64(_mm256_packus_epi16((__m256i)a, (__m256i)b), 0xD8);
+}
+INLINE vu16 narrow_i32(vi32 a, vi32 b) {
+    return (vu16)_mm256_permute4x64_epi64(_mm256_packus_epi32((__m256i)a, (__m256i)b), 0xD8);
+}
+INLINE vu8 narrow_i32_to_u8(vi32 a, vi32 b, vi32 c, vi32 d) {
+    __m256i bytes = _mm256_packus_epi16(_mm256_packs_epi32((__m256i)a, (__m256i)b),
+                                        _mm256_packs_epi32((__m256i)c, (__m256i)d));
+    return (vu8)_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+
+/* ---- Moving lanes ---- */
+
+INLINE vu8 load_blocks(const void *address, ptrdiff_t stride) {
+    return (vu8)_mm256_loadu2_m128i((const void *)((const char *)address + stride), address);
+}
+INLINE void store_blocks(void *address, ptrdiff_t stride, vu8 value) {
+    _mm256_storeu2_m128i((void *)((char *)address + stride), address, (__m256i)value);
+}
+INLINE vu8 shuffle_u8(vu8 bytes, vu8 indices) {
+    return (vu8)_mm256_shuffle_epi8((__m256i)bytes, (__m256i)indices);
+}
+
+INLINE void transpose_f32(vf32 rows[LANES32]) {
+    vf32 pairs[8], quads[8];
+    UNROLL for (int i = 0; i < 8; i += 2) {
+        pairs[i] = _mm256_unpacklo_ps(rows[i], rows[i + 1]);
+        pairs[i + 1] = _mm256_unpackhi_ps(rows[i], rows[i + 1]);
+    }
+    UNROLL for (int i = 0; i < 8; i += 2) {
+        int from = i / 4 * 4 + i % 4 / 2;
+        quads[i] = _mm256_shuffle_ps(pairs[from], pairs[from + 2], 0x44);
+        quads[i + 1] = _mm256_shuffle_ps(pairs[from], pairs[from + 2], 0xEE);
+    }
+    UNROLL for (int i = 0; i < 4; i++) {
+        rows[i] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x20);
+        rows[i + 4] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x31);
+    }
+}
+INLINE void transpose_f64(vf64 rows[LANES64]) {
+    vf64 pairs[4];
+    UNROLL for (int i = 0; i < 4; i += 2) {
+        pairs[i] = _mm256_unpacklo_pd(rows[i], rows[i + 1]);
+        pairs[i + 1] = _mm256_unpackhi_pd(rows[i], rows[i + 1]);
+    }
+    UNROLL for (int i = 0; i < 2; i++) {
+        rows[i] = _mm256_permute2f128_pd(pairs[i], pairs[i + 2], 0x20);
+        rows[i + 2] = _mm256_permute2f128_pd(pairs[i], pairs[i + 2], 0x31);
+    }
+}
+
+#endif

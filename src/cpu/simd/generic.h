@@ -1,0 +1,121 @@
+/* The helpers in portable C. Each other instruction set has the same ones. */
+#ifndef SFU_CPU_SIMD_GENERIC_H
+#define SFU_CPU_SIMD_GENERIC_H
+
+#include <math.h>
+
+/* Whether shuffle_u8 is one instruction, and so beats moving samples one by one. */
+#define SIMD_HAS_SHUFFLE 0
+
+#define EACH_LANE(type, lanes, expression)                                                         \
+    type result;                                                                                   \
+    for (int i = 0; i < (lanes); i++)                                                              \
+        result[i] = (expression);                                                                  \
+    return result
+
+/* ---- Arithmetic ---- */
+
+/* a * b + c, rounded once where the set can. */
+INLINE vf32 fma_f32(vf32 a, vf32 b, vf32 c) {
+    return a * b + c;
+}
+INLINE vf64 fma_f64(vf64 a, vf64 b, vf64 c) {
+    return a * b + c;
+}
+
+/* c - a * b, likewise. */
+INLINE vf32 fnma_f32(vf32 a, vf32 b, vf32 c) {
+    return c - a * b;
+}
+INLINE vf64 fnma_f64(vf64 a, vf64 b, vf64 c) {
+    return c - a * b;
+}
+
+/* Each gives `b` where `a` is NaN. `b` must not be. */
+INLINE vf32 min_f32(vf32 a, vf32 b) {
+    return select_f32(a < b, a, b);
+}
+INLINE vf32 max_f32(vf32 a, vf32 b) {
+    return select_f32(a > b, a, b);
+}
+INLINE vf64 min_f64(vf64 a, vf64 b) {
+    return select_f64(a < b, a, b);
+}
+INLINE vf64 max_f64(vf64 a, vf64 b) {
+    return select_f64(a > b, a, b);
+}
+
+INLINE vf32 sqrt_f32(vf32 a) {
+    EACH_LANE(vf32, LANES32, sqrtf(a[i]));
+}
+INLINE vf64 sqrt_f64(vf64 a) {
+    EACH_LANE(vf64, LANES64, sqrt(a[i]));
+}
+
+/* The upper half of each product. */
+INLINE vu16 mul_high_u16(vu16 a, vu16 b) {
+    EACH_LANE(vu16, LANES16, (uint16_t)(((uint32_t)a[i] * b[i]) >> 16));
+}
+
+/* Whether any bit is set. */
+INLINE bool any_set(vi32 mask) {
+    return (((vu64)mask)[0] | ((vu64)mask)[1]) != 0;
+}
+
+/* ---- Widening loads: each reads exactly as many samples as the result has lanes ---- */
+
+typedef uint8_t half_u8 __attribute__((vector_size(8), aligned(1), may_alias));
+typedef uint16_t half_u16 __attribute__((vector_size(8), aligned(1), may_alias));
+
+INLINE vu16 load_u8_as_u16(const uint8_t *from) {
+    return __builtin_convertvector(*(const half_u8 *)from, vu16);
+}
+INLINE vi32 load_u8_as_i32(const uint8_t *from) {
+    EACH_LANE(vi32, LANES32, from[i]);
+}
+INLINE vi32 load_u16_as_i32(const uint16_t *from) {
+    return __builtin_convertvector(*(const half_u16 *)from, vi32);
+}
+
+/* ---- Narrowing: lanes keep their order, and must fit already ---- */
+
+INLINE vu8 narrow_u16(vu16 a, vu16 b) {
+    EACH_LANE(vu8, LANES8, (uint8_t)(i < LANES16 ? a[i % LANES16] : b[i % LANES16]));
+}
+INLINE vu16 narrow_i32(vi32 a, vi32 b) {
+    EACH_LANE(vu16, LANES16, (uint16_t)(i < LANES32 ? a[i % LANES32] : b[i % LANES32]));
+}
+INLINE vu8 narrow_i32_to_u8(vi32 a, vi32 b, vi32 c, vi32 d) {
+    return narrow_u16(narrow_i32(a, b), narrow_i32(c, d));
+}
+
+/* ---- Moving lanes. A vector is made of blocks of 16 bytes ---- */
+
+/* Block k lies at `address + k * stride`. */
+INLINE vu8 load_blocks(const void *address, ptrdiff_t stride) {
+    (void)stride;
+    return load_u8(address);
+}
+INLINE void store_blocks(void *address, ptrdiff_t stride, vu8 value) {
+    (void)stride;
+    store_u8(address, value);
+}
+
+/* Picks bytes from within each block. An index from 0x80 up gives 0. */
+INLINE vu8 shuffle_u8(vu8 bytes, vu8 indices) {
+    EACH_LANE(vu8, LANES8, indices[i] < 16 ? bytes[indices[i]] : 0);
+}
+
+/* Transposes a square of as many vectors as lanes. */
+INLINE void transpose_f32(vf32 rows[LANES32]) {
+    vf32 a = rows[0], b = rows[1], c = rows[2], d = rows[3];
+    for (int i = 0; i < LANES32; i++)
+        rows[i] = (vf32){a[i], b[i], c[i], d[i]};
+}
+INLINE void transpose_f64(vf64 rows[LANES64]) {
+    vf64 a = rows[0], b = rows[1];
+    rows[0] = (vf64){a[0], b[0]};
+    rows[1] = (vf64){a[1], b[1]};
+}
+
+#endif

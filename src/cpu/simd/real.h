@@ -1,0 +1,39 @@
+/* `real` is float or double: the files of kernels/real/ are compiled once for each. */
+#ifndef SFU_CPU_SIMD_REAL_H
+#define SFU_CPU_SIMD_REAL_H
+
+#include "cpu/simd/simd.h"
+
+#if REAL_BITS == 32
+typedef float real;
+typedef vf32 vreal;
+typedef vi32 vmask;
+#define REAL_SUFFIX _f32
+#else
+typedef double real;
+typedef vf64 vreal;
+typedef vi64 vmask;
+#define REAL_SUFFIX _f64
+#endif
+
+enum { LANES = SIMD_BYTES / sizeof(real) };
+
+#define REAL_NAME(name) SIMD_PASTE(name, REAL_SUFFIX, , , )
+#define load_real REAL_NAME(load)
+#define store_real REAL_NAME(store)
+#define splat_real REAL_NAME(splat)
+#define select_real REAL_NAME(select)
+#define fma_real REAL_NAME(fma)
+#define fnma_real REAL_NAME(fnma)
+#define min_real REAL_NAME(min)
+#define max_real REAL_NAME(max)
+#define sqrt_real REAL_NAME(sqrt)
+#define transpose_real REAL_NAME(transpose)
+
+INLINE vreal abs_real(vreal value) {
+    return (vreal)((vmask)value & ~(vmask)splat_real((real)-0.0));
+}
+
+#define REAL_KERNEL_TABLE(family) SIMD_PASTE(sfu_, family, _, SIMD_ISA, REAL_SUFFIX)
+
+#endif

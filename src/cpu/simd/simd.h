@@ -1,0 +1,61 @@
+/* Vectors at the native width of the instruction set that this file is compiled for. Arithmetic
+ * uses the compiler's vector operators; the set's own header adds what those do badly. */
+#ifndef SFU_CPU_SIMD_SIMD_H
+#define SFU_CPU_SIMD_SIMD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 16")
+
+#ifdef __AVX2__
+#define SIMD_BYTES 32
+#else
+#define SIMD_BYTES 16
+#endif
+
+enum { LANES8 = SIMD_BYTES, LANES16 = LANES8 / 2, LANES32 = LANES8 / 4, LANES64 = LANES8 / 8 };
+
+/* Defines the type vNAME, with load_NAME and store_NAME, which need no alignment, and splat_NAME,
+ * and select_NAME(mask, where_set, elsewhere), whose mask comes from a comparison. */
+#define SIMD_TYPE(name, scalar, mask)                                                              \
+    typedef scalar v##name __attribute__((vector_size(SIMD_BYTES)));                               \
+    typedef scalar v##name##_in_memory                                                             \
+        __attribute__((vector_size(SIMD_BYTES), aligned(1), may_alias));                           \
+    INLINE v##name load_##name(const void *from) {                                                 \
+        return *(const v##name##_in_memory *)from;                                                 \
+    }                                                                                              \
+    INLINE void store_##name(void *to, v##name value) {                                            \
+        *(v##name##_in_memory *)to = value;                                                        \
+    }                                                                                              \
+    INLINE v##name splat_##name(scalar value) {                                                    \
+        return value - (v##name){0};                                                               \
+    }                                                                                              \
+    INLINE v##name select_##name(v##mask where, v##name set, v##name elsewhere) {                  \
+        return (v##name)((where & (v##mask)set) | (~where & (v##mask)elsewhere));                  \
+    }
+
+SIMD_TYPE(i8, int8_t, i8)
+SIMD_TYPE(u8, uint8_t, i8)
+SIMD_TYPE(i16, int16_t, i16)
+SIMD_TYPE(u16, uint16_t, i16)
+SIMD_TYPE(i32, int32_t, i32)
+SIMD_TYPE(u32, uint32_t, i32)
+SIMD_TYPE(i64, int64_t, i64)
+SIMD_TYPE(u64, uint64_t, i64)
+SIMD_TYPE(f32, float, i32)
+SIMD_TYPE(f64, double, i64)
+
+/* generic.h says what each helper does. */
+#include SIMD_HEADER
+
+#define SIMD_PASTE_(a, b, c, d, e) a##b##c##d##e
+#define SIMD_PASTE(a, b, c, d, e) SIMD_PASTE_(a, b, c, d, e)
+
+/* The name of a family's table for this instruction set: see cpu/isa.h. */
+#define KERNEL_TABLE(family) SIMD_PASTE(sfu_, family, _, SIMD_ISA, )
+
+#endif

@@ -1,0 +1,57 @@
+/* Running a job tile by tile on the device's threads. */
+#ifndef SFU_CPU_TILES_H
+#define SFU_CPU_TILES_H
+
+#include "base/pool.h"
+#include "cpu/isa.h"
+#include "filters/backend.h"
+
+typedef struct sfu_cpu {
+    sfu_device device;
+    sfu_isa isa;
+    sfu_pool *pool;
+} sfu_cpu;
+
+/* A job with all that its tiles share. */
+typedef struct sfu_cpu_job {
+    const sfu_cpu *cpu;
+    const sfu_operation *operation;
+    const void *state; /* from the method's `prepare` */
+    const sfu_job *job;
+} sfu_cpu_job;
+
+/* Hands out a worker's scratch. Without a base it only measures, and hands out NULL. */
+typedef struct sfu_arena {
+    char *base;
+    size_t used;
+} sfu_arena;
+
+/* Kernels may run this many bytes past either end of a scratch buffer. */
+#define SFU_SLACK 256
+
+/* Zeroed when the run starts, aligned to 64 bytes, with SFU_SLACK on both sides. */
+void *sfu_arena_take(sfu_arena *arena, size_t bytes);
+
+typedef struct sfu_tile {
+    sfu_rect rect;    /* a cell of the grid, clipped to the destination */
+    int part;         /* of `parts` */
+    sfu_shift *shift; /* for sfu_shift_cancelled, which a slow tile should ask now and then */
+} sfu_tile;
+
+typedef struct sfu_tiling {
+    /* The grid starts at the first pixel of the whole output. Unless the method is exact, it must
+     * not depend on the threads or the layout, or the bytes would. */
+    sfu_size tile;
+    int parts; /* independent tasks in each tile, such as groups of channels; 0 means 1 */
+    size_t max_scratch; /* if not 0, fewer threads work rather than use more than this in all */
+
+    /* Fills in a zeroed struct of `worker_size` bytes for one thread, with buffers for tiles up to
+     * `largest`. It is first called with an arena that only measures, so it must not touch them. */
+    size_t worker_size;
+    void (*set_up)(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena);
+    void (*run)(void *worker, const sfu_tile *tile);
+} sfu_tiling;
+
+sfu_status sfu_run_tiles(const sfu_cpu_job *job, const sfu_tiling *tiling, sfu_error *error);
+
+#endif

@@ -1,0 +1,77 @@
+/* A filter: a table of parameters, and the way from them to an operation. */
+#ifndef SFU_FILTERS_FILTER_H
+#define SFU_FILTERS_FILTER_H
+
+#include <math.h>
+
+#include "base/error.h"
+#include "filters/operation.h"
+
+typedef struct sfu_common_params {
+    SFU_COMMON_PARAMS;
+} sfu_common_params;
+
+/* Room for any filter's parameters. */
+typedef union sfu_params {
+    sfu_common_params common;
+    sfu_box_params box;
+    sfu_gaussian_params gaussian;
+    sfu_sharpen_params sharpen;
+    sfu_convolve_params convolve;
+    sfu_bokeh_params bokeh;
+    sfu_kuwahara_params kuwahara;
+    sfu_defocus_params defocus;
+} sfu_params;
+
+/* Both functions get resolved parameters: each is in its range, and holds the table's default if it
+ * was left out (`is_set` still says so). */
+typedef struct sfu_filter {
+    sfu_filter_info info;
+    const sfu_param_info *params;
+    size_t param_count;
+
+    /* Rules between parameters that need no image. May be NULL. */
+    sfu_status (*check)(const sfu_params *params, sfu_error *error);
+
+    /* Completes an operation whose image, border, light, NaN rule and region are filled in, and
+     * which is a copy so far. The caller frees it, after a failure too. */
+    sfu_status (*build)(const sfu_params *params, sfu_operation *operation, sfu_error *error);
+} sfu_filter;
+
+extern const sfu_filter sfu_filter_box, sfu_filter_gaussian, sfu_filter_sharpen,
+    sfu_filter_convolve, sfu_filter_correlate, sfu_filter_bokeh, sfu_filter_kuwahara,
+    sfu_filter_defocus;
+
+/* Copies a caller's struct (or NULL) of any release, checks it and fills in the defaults. */
+sfu_status sfu_params_resolve(const sfu_filter *filter, const void *given, sfu_params *resolved,
+                              sfu_error *error);
+
+/* Rows of a parameter table. `name`, `help` and the like follow as designated initialisers. */
+#define SFU_ROW(type, field, kind_, ...)                                                           \
+    { .kind = (kind_), .offset = offsetof(type, field), __VA_ARGS__ }
+#define SFU_RANGE(low, high) .minimum = (low), .maximum = (high)
+#define SFU_DEFAULT(value) .default_value = (value), .default_text = #value
+#define SFU_DEFAULT_CHOICE(value, text) .default_value = (value), .default_text = (text)
+#define SFU_DEFAULT_DEPENDS(text) .default_value = NAN, .default_text = (text)
+#define SFU_NO_DEFAULT .default_value = NAN
+
+extern const sfu_choice sfu_border_choices[], sfu_light_choices[], sfu_nan_choices[];
+
+/* The rows that end every table. */
+#define SFU_COMMON_ROWS(border_value, border_text, light_value, light_text)                        \
+    SFU_ROW(sfu_common_params, border, SFU_PARAM_CHOICE, .name = "border",                         \
+            .help = "what lies outside the image", .choices = sfu_border_choices,                  \
+            SFU_DEFAULT_CHOICE(border_value, border_text)),                                        \
+        SFU_ROW(sfu_common_params, light, SFU_PARAM_CHOICE, .name = "light",                       \
+                .help = "filter the stored numbers, or decode sRGB first",                         \
+                .choices = sfu_light_choices, SFU_DEFAULT_CHOICE(light_value, light_text)),        \
+        SFU_ROW(sfu_common_params, nan, SFU_PARAM_CHOICE, .name = "nan",                           \
+                .help = "let NaN spread, or treat it as missing", .choices = sfu_nan_choices,      \
+                SFU_DEFAULT_CHOICE(SFU_NAN_PROPAGATE, "propagate")),                               \
+        SFU_ROW(sfu_common_params, region, SFU_PARAM_RECT, .name = "region",                       \
+                .value_name = "X,Y,W,H", .help = "filter only this rectangle", SFU_NO_DEFAULT)
+
+#define SFU_USUAL_ROWS                                                                             \
+    SFU_COMMON_ROWS(SFU_BORDER_RENORMALIZE, "renormalize", SFU_LIGHT_STORED, "stored")
+
+#endif
