@@ -78,10 +78,11 @@ static void build_quadrant(const sfu_kuwahara_params *params, int32_t window,
     int32_t second = disjoint ? side - before : 0, after = second + side - 1;
     sfu_guide usual_guide = disjoint ? SFU_GUIDE_VALUE : SFU_GUIDE_COLOR;
     operation->kind = SFU_OP_QUADRANT;
-    operation->quadrant = (sfu_quadrant){.side = side,
-                                         .first = -before,
-                                         .second = second,
-                                         .guide = params->guide ? params->guide : usual_guide};
+    operation->quadrant =
+        (sfu_quadrant){.side = side,
+                       .first = -before,
+                       .second = second,
+                       .guide = params->guide ? (sfu_guide)params->guide : usual_guide};
     operation->halo = (sfu_halo){before, before, after, after};
 }
 
