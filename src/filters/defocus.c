@@ -1,5 +1,7 @@
 /* defocus: depth of field from a depth map. */
-#include "filters/aperture.h"
+#include "filters/layers.h"
+
+#define MAX_RADIUS 512
 
 static const sfu_choice depth_kinds[] = {
     {"disparity", SFU_DEPTH_DISPARITY},
@@ -21,7 +23,7 @@ static const sfu_param_info rows[] = {
     SFU_ROW(sfu_defocus_params, focus_range, SFU_PARAM_NUMBER, .name = "focus-range",
             .value_name = "D", .help = "depths this close to the focus stay sharp", SFU_RANGE(0, 1),
             SFU_DEFAULT(0)),
-    SFU_LENS_ROWS(512, "the radius of the widest blur in pixels", "1% of the longer side"),
+    SFU_LENS_ROWS(MAX_RADIUS, "the radius of the widest blur in pixels", "1% of the longer side"),
     SFU_LENS_COMMON_ROWS,
 };
 
@@ -32,8 +34,9 @@ static sfu_status check(const sfu_params *params, sfu_error *error) {
 }
 
 static sfu_status build(const sfu_params *params, sfu_operation *operation, sfu_error *error) {
-    (void)params, (void)operation;
-    return SFU_FAIL(error, SFU_ERROR_DEVICE, "no device can run defocus");
+    double usual = fmin(SFU_MAX(operation->size.width, operation->size.height) / 100.0, MAX_RADIUS);
+    double radius = params->defocus.radius.is_set ? params->defocus.radius.value : usual;
+    return radius > 0 ? sfu_layers_build(params, radius, operation, error) : SFU_OK;
 }
 
 const sfu_filter sfu_filter_defocus = {
