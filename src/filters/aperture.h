@@ -41,9 +41,11 @@ extern const sfu_choice sfu_aperture_names[];
 /* The rules between the lens's parameters, and those for an aperture picture. */
 sfu_status sfu_lens_check(const sfu_params *params, sfu_error *error);
 
-/* The share of `highlights` that applies at a radius. */
+/* Below this radius, only a share of `highlights` applies. */
+#define SFU_HIGHLIGHT_RADIUS 4
+
 static inline double sfu_highlight_share(double radius) {
-    return fmin(1, radius / 4);
+    return fmin(1, radius / SFU_HIGHLIGHT_RADIUS);
 }
 
 typedef struct sfu_aperture {

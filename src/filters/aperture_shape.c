@@ -43,7 +43,10 @@ static double blades_weight(const sfu_shape *shape, double radius, double x, dou
     double up = x * shape->turn.sine - y * shape->turn.cosine;
     double half_side = M_PI / shape->blades;
     double off_normal = fmod(atan2(across, up), 2 * half_side) - half_side;
-    return unit_weight(radius * cos(half_side) + 0.5 - sqrt(x * x + y * y) * cos(off_normal));
+    double distance = sqrt(x * x + y * y);
+    double outside = distance * cos(off_normal) - radius * cos(half_side);
+    double past_corner = distance * fabs(sin(off_normal)) - radius * sin(half_side);
+    return unit_weight(0.5 - (past_corner > 0 ? hypot(outside, past_corner) : outside));
 }
 
 static double soft_weight(const sfu_shape *shape, double radius, double x, double y) {
@@ -56,9 +59,7 @@ static double soft_weight(const sfu_shape *shape, double radius, double x, doubl
 
 static sfu_status draw_soft(const sfu_shape *shape, double radius, sfu_kernel *kernel,
                             sfu_error *error) {
-    /* The soft edge ends half a pixel outside a disc, and up to a whole one outside a corner. */
-    double reach = radius + (shape->kind == SFU_SHAPE_BLADES ? 0.5 : 0);
-    SFU_TRY(sfu_aperture_grid(fmax(reach, 0.5), fmax(reach, 0.5), kernel, error));
+    SFU_TRY(sfu_aperture_grid(fmax(radius, 0.5), fmax(radius, 0.5), kernel, error));
     double *weight = kernel->weights;
     for (int32_t y = -kernel->anchor.y; y <= kernel->anchor.y; y++)
         for (int32_t x = -kernel->anchor.x; x <= kernel->anchor.x; x++)
