@@ -1,0 +1,53 @@
+# Each tests/FOLDER/test_NAME.c becomes the program test_NAME and the test NAME. It can include
+# support/, reference/ and the library's internal headers. A folder that has a CMakeLists.txt
+# declares its own tests instead, with the functions below.
+#
+# Labels: `threads` is what ThreadSanitizer runs, and `emulated` what an emulator runs.
+
+find_package(Threads REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS reference/*.c support/*.c)
+add_library(sfumato_testing STATIC ${support_sources})
+target_include_directories(sfumato_testing PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(sfumato_testing PUBLIC sfumato_static Threads::Threads m)
+
+# sfumato_test_program(TARGET SOURCE...)
+function(sfumato_test_program target)
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE sfumato_testing sfumato_internal)
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endfunction()
+
+# sfumato_test(NAME COMMAND PROGRAM ARGUMENT... [LABELS LABEL...] [ENVIRONMENT NAME=VALUE...])
+function(sfumato_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;LABELS;ENVIRONMENT")
+  add_test(NAME ${name} COMMAND ${test_COMMAND})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 LABELS "${test_LABELS}"
+                                          ENVIRONMENT "${test_ENVIRONMENT}")
+endfunction()
+
+file(GLOB entries CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(entry IN LISTS entries)
+  get_filename_component(folder ${entry} DIRECTORY)
+  list(APPEND own_folders ${folder})
+endforeach()
+
+file(GLOB programs CONFIGURE_DEPENDS */test_*.c)
+foreach(source IN LISTS programs)
+  get_filename_component(folder ${source} DIRECTORY)
+  get_filename_component(program ${source} NAME_WE)
+  if(NOT folder IN_LIST own_folders)
+    string(REGEX REPLACE "^test_" "" name ${program})
+    sfumato_test_program(${program} ${source})
+    # Vector kernels are what differs between processors.
+    set(labels "")
+    if(folder MATCHES "/kernels$")
+      set(labels emulated)
+    endif()
+    sfumato_test(${name} COMMAND ${program} LABELS ${labels})
+  endif()
+endforeach()
+
+foreach(folder IN LISTS own_folders)
+  add_subdirectory(${folder})
+endforeach()

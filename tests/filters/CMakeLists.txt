@@ -1,0 +1,17 @@
+# These programs take --device, --filter and --scale, and need only the library.
+file(GLOB programs CONFIGURE_DEPENDS test_*.c)
+foreach(source IN LISTS programs)
+  get_filename_component(program ${source} NAME_WE)
+  string(REGEX REPLACE "^test_" "" name ${program})
+  sfumato_test_program(${program} ${source})
+  if(CMAKE_CROSSCOMPILING)
+    sfumato_test(${name}_cpu COMMAND ${program} --scale small LABELS emulated)
+  else()
+    sfumato_test(${name}_cpu COMMAND ${program} --device cpu)
+    sfumato_test(${name}_generic COMMAND ${program} --device cpu:generic --seed 1)
+  endif()
+endforeach()
+
+if(NOT CMAKE_CROSSCOMPILING)
+  sfumato_test(random_threads COMMAND test_random --scale small --cases 20 --seed 2 LABELS threads)
+endif()

@@ -1,0 +1,110 @@
+/* What the reference's own files share. */
+#ifndef TESTS_REFERENCE_DEFINITIONS_H
+#define TESTS_REFERENCE_DEFINITIONS_H
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "reference/reference.h"
+
+/* ---- Pixels and answers -------------------------------------------------------------------- */
+
+/* The picture that filters work on: straight colours, decoded if `linear`, on the source's scale.
+ */
+ref_picture ref_straighten(const ref_picture *source, bool linear);
+
+/* Multiplies the colours of a straight picture by their opacity. */
+void ref_premultiply(ref_picture *picture);
+
+/* From 0 to 1; 1 without alpha. */
+double ref_opacity(const ref_picture *picture, const double *pixel);
+
+/* The largest finite magnitude below `limit`. */
+double ref_largest(const double *values, size_t count, double limit);
+
+/* An expectation with no answers yet. */
+ref_expectation ref_expect(const ref_picture *source, sfu_type out_type, bool linear, int width,
+                           int height);
+
+/* The error allowed in a sum of samples up to `largest`, whose |weights| add up to `gain`. */
+double ref_bound(const ref_expectation *expected, double gain, double largest);
+
+/* A straight, decoded colour on its way to the output. */
+typedef struct ref_colour {
+    double value, opacity;
+    double offset; /* added once it is encoded */
+    double bound;  /* on colour times opacity */
+} ref_colour;
+
+/* Each adds a right value to an answer. */
+void ref_accept(const ref_expectation *expected, ref_answer *answer, double value, double bound);
+void ref_accept_colour(const ref_expectation *expected, sfu_type source_type, ref_answer *answer,
+                       ref_colour colour);
+
+/* Adds a whole pixel, given straight and decoded. Hidden colours must then be 0. */
+void ref_accept_pixel(ref_expectation *expected, const ref_picture *source, int x, int y,
+                      const double *pixel, double bound);
+
+/* Makes the source's pixel the only answer for the output (x, y). */
+void ref_keep_input(ref_expectation *expected, const ref_picture *source, int x, int y);
+
+/* ---- Kernels ------------------------------------------------------------------------------- */
+
+/* A correlation. The true weights are these over `divisor`, which keeps integer means exact. */
+typedef struct ref_kernel {
+    int width, height;
+    sfu_point anchor;
+    double divisor;
+    double *weights;      /* row by row, or NULL if it is given as factors */
+    double *row, *column; /* weight(x, y) = row[x] * column[y] */
+} ref_kernel;
+
+ref_kernel ref_kernel_create(int width, int height);
+ref_kernel ref_box_kernel(int width, int height);
+ref_kernel ref_gaussian_kernel(double sigma_x, double sigma_y);
+void ref_kernel_flip(ref_kernel *kernel);
+void ref_kernel_free(ref_kernel *kernel);
+
+/* Of the weights before the divisor, or of their magnitudes. */
+double ref_kernel_sum(const ref_kernel *kernel, bool magnitudes);
+bool ref_kernel_has_negative(const ref_kernel *kernel);
+
+/* Replaces a plane with its weighted sums, before the divisor. Where the border has no sample,
+ * `outside` stands in. A weight of 0 takes no notice of its sample. */
+void ref_correlate(double *plane, int width, int height, const ref_kernel *kernel,
+                   sfu_border border, double outside);
+
+/* The aperture for one channel of a colour image, or for REF_GREY, as a convolution. Pictures turn
+ * by quarters only, since other angles have no one right resampling. */
+#define REF_GREY (-1)
+ref_kernel ref_aperture(const sfu_bokeh_params *params, const ref_picture *picture, int channel);
+
+/* ---- Filters ------------------------------------------------------------------------------- */
+
+typedef struct ref_sum {
+    const ref_kernel *kernels; /* one for each channel, all of one size */
+    sfu_border border;
+    bool linear, skip_nan, valid;
+    bool is_box, round_down;
+    bool soft_support; /* rounding decides whether the outermost weights are 0 */
+    double offset;
+    double highlight_gain, highlight_threshold;
+    bool unsharp;
+    double amount, threshold;
+} ref_sum;
+
+ref_expectation ref_weighted_sum(const ref_sum *sum, const ref_picture *source, sfu_type out_type);
+ref_expectation ref_quadrants(const sfu_kuwahara_params *params, bool linear,
+                              const ref_picture *source, sfu_type out_type);
+ref_expectation ref_sectors(const sfu_kuwahara_params *params, bool linear,
+                            const ref_picture *source, sfu_type out_type);
+
+static inline double ref_number(sfu_number number, double otherwise) {
+    return number.is_set ? number.value : otherwise;
+}
+
+static inline double ref_clamp(double value, double low, double high) {
+    return value < low ? low : value > high ? high : value;
+}
+
+#endif

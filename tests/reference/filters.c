@@ -1,0 +1,104 @@
+/* From each filter's parameters, with their defaults, to its definition. */
+#include <string.h>
+
+#include "reference/definitions.h"
+
+static ref_kernel box(const sfu_box_params *params, ref_sum *sum) {
+    sum->is_box = true;
+    sum->round_down = params->rounding == SFU_ROUNDING_DOWN;
+    int side = 2 * ref_number(params->radius, 1) + 1;
+    return params->size.is_set ? ref_box_kernel(params->size.x, params->size.y)
+                               : ref_box_kernel(side, side);
+}
+
+static ref_kernel gaussian(sfu_pair sigma) {
+    return sigma.is_set ? ref_gaussian_kernel(sigma.x, sigma.y) : ref_gaussian_kernel(1, 1);
+}
+
+static ref_kernel sharpen(const sfu_sharpen_params *params, ref_sum *sum) {
+    sum->unsharp = true;
+    sum->amount = ref_number(params->amount, 1);
+    sum->threshold = ref_number(params->threshold, 0);
+    return gaussian(params->sigma);
+}
+
+static ref_kernel given(const sfu_convolve_params *params, const ref_picture *weights, bool flip,
+                        ref_sum *sum) {
+    if (!params->border)
+        sum->border = SFU_BORDER_REFLECT;
+    sum->valid = params->valid;
+    sum->offset = ref_number(params->offset, 0);
+    ref_kernel kernel = ref_kernel_create(weights->width, weights->height);
+    memcpy(kernel.weights, weights->samples, sizeof(double) * ref_pixel_count(weights));
+    double total = ref_kernel_sum(&kernel, false);
+    for (size_t i = 0; params->normalize && i < ref_pixel_count(weights); i++)
+        kernel.weights[i] /= total;
+    if (params->anchor.is_set)
+        kernel.anchor = (sfu_point){params->anchor.x, params->anchor.y};
+    if (flip)
+        ref_kernel_flip(&kernel);
+    return kernel;
+}
+
+static ref_kernel lens(const sfu_bokeh_params *params, const ref_picture *picture, int channel,
+                       ref_sum *sum) {
+    double own_radius = picture ? (fmax(picture->width, picture->height) - 1) / 2 : 6;
+    double radius = ref_number(params->radius, own_radius);
+    sum->highlight_gain = ref_number(params->highlights, 0) * fmin(1, radius / 4);
+    sum->highlight_threshold = ref_number(params->highlight_threshold, 0.95);
+    sum->soft_support = picture ? params->radius.is_set : params->blades.is_set;
+    ref_kernel kernel = ref_aperture(params, picture, channel);
+    if (!params->correlate)
+        ref_kernel_flip(&kernel);
+    return kernel;
+}
+
+static bool is(const char *filter, const char *name) {
+    return strcmp(filter, name) == 0;
+}
+
+static ref_expectation sum_filter(const char *filter, const ref_params *params, bool linear,
+                                  const ref_picture *weights, const ref_picture *source,
+                                  sfu_type out_type) {
+    ref_kernel *kernels = ref_allocate(source->channels, sizeof *kernels);
+    ref_sum sum = {.kernels = kernels,
+                   .border = params->common.border ? params->common.border : SFU_BORDER_RENORMALIZE,
+                   .linear = linear,
+                   .skip_nan = params->common.nan == SFU_NAN_SKIP && ref_is_float(source->type)};
+    for (int c = 0; c < source->channels; c++) {
+        int own = c < 3 && ref_colours(source) >= 3 ? c : REF_GREY;
+        kernels[c] = is(filter, "box")        ? box(&params->box, &sum)
+                     : is(filter, "gaussian") ? gaussian(params->gaussian.sigma)
+                     : is(filter, "sharpen")  ? sharpen(&params->sharpen, &sum)
+                     : is(filter, "bokeh")
+                         ? lens(&params->bokeh, weights, own, &sum)
+                         : given(&params->convolve, weights, is(filter, "convolve"), &sum);
+    }
+    ref_expectation expected = ref_weighted_sum(&sum, source, out_type);
+    /* A blur of one pixel changes nothing, and may leave hidden colours as they are. */
+    if (!kernels->weights && kernels->width * kernels->height == 1)
+        for (size_t i = 0; i < ref_sample_count(source); i++)
+            expected.answers[i].zero_if_hidden = false;
+    for (int c = 0; c < source->channels; c++)
+        ref_kernel_free(&kernels[c]);
+    free(kernels);
+    return expected;
+}
+
+ref_expectation ref_filter(const char *filter, const ref_params *params, const ref_picture *weights,
+                           const ref_picture *source, sfu_type out_type) {
+    sfu_light usual = is(filter, "bokeh") ? SFU_LIGHT_LINEAR : SFU_LIGHT_STORED;
+    sfu_light light = params->common.light ? (sfu_light)params->common.light : usual;
+    bool linear = light == SFU_LIGHT_LINEAR && !ref_is_float(source->type);
+    if (is(filter, "bokeh") && ref_number(params->bokeh.radius, 6) == 0)
+        return ref_copy(source, out_type);
+    if (!is(filter, "kuwahara"))
+        return sum_filter(filter, params, linear, weights, source, out_type);
+
+    const sfu_kuwahara_params *kuwahara = &params->kuwahara;
+    if (ref_number(kuwahara->radius, 6) == 0 || ref_number(kuwahara->size, 13) == 1)
+        return ref_copy(source, out_type);
+    return kuwahara->style >= SFU_STYLE_GENERALIZED
+               ? ref_sectors(kuwahara, linear, source, out_type)
+               : ref_quadrants(kuwahara, linear, source, out_type);
+}

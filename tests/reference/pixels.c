@@ -1,0 +1,156 @@
+/* Rounding, alpha, light and error bounds: the rules that every filter shares. */
+#include <float.h>
+#include <stdio.h>
+
+#include "reference/definitions.h"
+
+void *ref_allocate(size_t count, size_t size) {
+    void *memory = calloc(count ? count : 1, size);
+    if (!memory) {
+        fputs("the test ran out of memory\n", stderr);
+        abort();
+    }
+    return memory;
+}
+
+ref_picture ref_picture_create(sfu_type type, int width, int height, int channels,
+                               sfu_alpha alpha) {
+    ref_picture picture = {type, alpha, width, height, channels, NULL};
+    picture.samples = ref_allocate(ref_sample_count(&picture), sizeof(double));
+    return picture;
+}
+
+void ref_picture_free(ref_picture *picture) {
+    free(picture->samples);
+    picture->samples = NULL;
+}
+
+double ref_round(sfu_type type, double value) {
+    if (ref_is_float(type))
+        return type == SFU_F32 ? (float)value : value;
+    return isnan(value) ? 0 : ref_clamp(floor(value + 0.5), 0, ref_full_scale(type));
+}
+
+static double decode(double value) {
+    return value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
+}
+
+static double encode(double value) {
+    return value <= 0.04045 / 12.92 ? value * 12.92 : 1.055 * pow(value, 1 / 2.4) - 0.055;
+}
+
+double ref_opacity(const ref_picture *picture, const double *pixel) {
+    if (picture->alpha == SFU_ALPHA_NONE)
+        return 1;
+    return pixel[picture->channels - 1] / ref_full_scale(picture->type);
+}
+
+ref_picture ref_straighten(const ref_picture *source, bool linear) {
+    ref_picture result = ref_picture_create(source->type, source->width, source->height,
+                                            source->channels, source->alpha);
+    double full = ref_full_scale(source->type);
+    for (size_t i = 0; i < ref_sample_count(source); i += source->channels) {
+        double opacity = ref_opacity(source, source->samples + i);
+        for (int c = 0; c < source->channels; c++) {
+            double value = source->samples[i + c];
+            bool is_colour = c < ref_colours(source);
+            if (is_colour && source->alpha == SFU_ALPHA_PREMULTIPLIED)
+                value = opacity == 0 ? 0 : value / opacity;
+            result.samples[i + c] = is_colour && linear ? full * decode(value / full) : value;
+        }
+    }
+    return result;
+}
+
+void ref_premultiply(ref_picture *picture) {
+    for (size_t i = 0; i < ref_sample_count(picture); i += picture->channels) {
+        double *pixel = picture->samples + i, opacity = ref_opacity(picture, pixel);
+        for (int c = 0; c < ref_colours(picture); c++)
+            pixel[c] = opacity == 0 ? 0 : pixel[c] * opacity;
+    }
+}
+
+double ref_largest(const double *values, size_t count, double limit) {
+    double largest = 0;
+    for (size_t i = 0; i < count; i++)
+        if (fabs(values[i]) < limit && fabs(values[i]) > largest)
+            largest = fabs(values[i]);
+    return largest;
+}
+
+ref_expectation ref_expect(const ref_picture *source, sfu_type out_type, bool linear, int width,
+                           int height) {
+    ref_expectation expected = {
+        .shape = {out_type, source->alpha, width, height, source->channels, NULL},
+        .linear = linear};
+    expected.answers = ref_allocate(ref_sample_count(&expected.shape), sizeof(ref_answer));
+    return expected;
+}
+
+void ref_expectation_free(ref_expectation *expected) {
+    free(expected->answers);
+    expected->answers = NULL;
+}
+
+double ref_bound(const ref_expectation *expected, double gain, double largest) {
+    sfu_type type = expected->shape.type;
+    if (ref_is_float(type))
+        return (type == SFU_F32 ? 1e-5 : 1e-12) * gain * largest;
+    double levels = type == SFU_U8 ? 1 : expected->linear ? 8 : 2;
+    return levels * fmax(1, gain / 10);
+}
+
+void ref_accept(const ref_expectation *expected, ref_answer *answer, double value, double bound) {
+    answer->values[answer->count++] = ref_round(expected->shape.type, value);
+    answer->bound = fmax(answer->bound, bound);
+}
+
+void ref_accept_colour(const ref_expectation *expected, sfu_type source_type, ref_answer *answer,
+                       ref_colour colour) {
+    double full = ref_full_scale(source_type), bound = colour.bound;
+    double value = expected->linear ? full * encode(colour.value / full) : colour.value;
+    value += colour.offset;
+    /* No method can add an offset more finely than the output's type holds it. */
+    if (ref_is_float(expected->shape.type))
+        bound +=
+            2 * fabs(colour.offset) * (expected->shape.type == SFU_F32 ? FLT_EPSILON : DBL_EPSILON);
+    if (expected->shape.alpha == SFU_ALPHA_PREMULTIPLIED) {
+        /* The same picture as the straight one, which an integer type would have clamped. */
+        if (!ref_is_float(expected->shape.type))
+            value = ref_clamp(value, 0, full);
+        value = colour.opacity == 0 ? 0 : value * colour.opacity;
+    } else if (bound > 0) {
+        bound /= colour.opacity;
+    }
+    ref_accept(expected, answer, value, bound);
+}
+
+void ref_accept_pixel(ref_expectation *expected, const ref_picture *source, int x, int y,
+                      const double *pixel, double bound) {
+    ref_answer *answers = ref_answers(expected, x, y);
+    int colours = ref_colours(source);
+    for (int c = 0; c < colours; c++) {
+        ref_colour colour = {pixel[c], ref_opacity(source, pixel), .bound = bound};
+        ref_accept_colour(expected, source->type, &answers[c], colour);
+        answers[c].zero_if_hidden = colours < source->channels;
+    }
+    if (colours < source->channels)
+        ref_accept(expected, &answers[colours], pixel[colours], bound);
+}
+
+void ref_keep_input(ref_expectation *expected, const ref_picture *source, int x, int y) {
+    const double *pixel = ref_pixel(source, x + expected->origin.x, y + expected->origin.y);
+    ref_answer *answers = ref_answers(expected, x, y);
+    for (int c = 0; c < source->channels; c++) {
+        answers[c] = (ref_answer){0};
+        ref_accept(expected, &answers[c], pixel[c], 0);
+    }
+}
+
+ref_expectation ref_copy(const ref_picture *source, sfu_type out_type) {
+    ref_expectation expected = ref_expect(source, out_type, false, source->width, source->height);
+    for (int y = 0; y < source->height; y++)
+        for (int x = 0; x < source->width; x++)
+            ref_keep_input(&expected, source, x, y);
+    return expected;
+}

@@ -1,0 +1,108 @@
+/* Slow, plain definitions of the filters in double precision, with the error that each result may
+ * have. They take the public parameter structs, and share no code with the library. */
+#ifndef TESTS_REFERENCE_H
+#define TESTS_REFERENCE_H
+
+#include <stdbool.h>
+
+#include "sfumato.h"
+
+/* Samples as they are stored, in the order red, green, blue, alpha. */
+typedef struct ref_picture {
+    sfu_type type;
+    sfu_alpha alpha;
+    int width, height, channels;
+    double *samples;
+} ref_picture;
+
+#define REF_MAX_VALUES 4
+
+/* What one output sample may be: within `bound` of one of the values. */
+typedef struct ref_answer {
+    double values[REF_MAX_VALUES];
+    double bound;
+    int count;
+    bool zero_if_hidden; /* where the stored output alpha is 0, it must be 0 instead */
+} ref_answer;
+
+typedef struct ref_expectation {
+    ref_picture shape; /* of the output; it has no samples */
+    sfu_point origin;  /* the source pixel under the first output */
+    ref_answer *answers;
+    bool linear;       /* the filter worked on decoded colours */
+    bool non_negative; /* no result may be below 0, whatever its bound */
+    bool mostly_tight; /* 99.9% of the samples must be within a quarter of their bound */
+} ref_expectation;
+
+typedef struct ref_common_params {
+    SFU_COMMON_PARAMS;
+} ref_common_params;
+
+typedef union ref_params {
+    ref_common_params common;
+    sfu_box_params box;
+    sfu_gaussian_params gaussian;
+    sfu_sharpen_params sharpen;
+    sfu_convolve_params convolve;
+    sfu_bokeh_params bokeh;
+    sfu_kuwahara_params kuwahara;
+    sfu_defocus_params defocus;
+} ref_params;
+
+/* One pass of a filter over the whole image, whatever the region. The parameters are valid, and
+ * `weights` holds the samples of their kernel or aperture picture, if they have one. */
+ref_expectation ref_filter(const char *filter, const ref_params *params, const ref_picture *weights,
+                           const ref_picture *source, sfu_type out_type);
+
+/* Limits an expectation to a region (if not empty) and a mask (if not NULL). `filtered` is the
+ * finished output without them, which is what a mask mixes. */
+void ref_limit(ref_expectation *expected, const ref_picture *source, const ref_picture *filtered,
+               const ref_picture *mask, sfu_rect region);
+
+/* The input itself, bit for bit. */
+ref_expectation ref_copy(const ref_picture *source, sfu_type out_type);
+
+void ref_expectation_free(ref_expectation *expected);
+
+/* Zeroed memory. Running out of it ends the test. */
+void *ref_allocate(size_t count, size_t size);
+
+ref_picture ref_picture_create(sfu_type type, int width, int height, int channels, sfu_alpha alpha);
+void ref_picture_free(ref_picture *picture);
+
+/* The value that a sample of this type would hold. */
+double ref_round(sfu_type type, double value);
+
+static inline bool ref_is_float(sfu_type type) {
+    return type == SFU_F32 || type == SFU_F64;
+}
+
+static inline double ref_full_scale(sfu_type type) {
+    return type == SFU_U8 ? 255 : type == SFU_U16 ? 65535 : 1;
+}
+
+static inline int ref_colours(const ref_picture *picture) {
+    return picture->channels - (picture->alpha != SFU_ALPHA_NONE);
+}
+
+static inline size_t ref_pixel_count(const ref_picture *picture) {
+    return (size_t)picture->width * picture->height;
+}
+
+static inline size_t ref_sample_count(const ref_picture *picture) {
+    return ref_pixel_count(picture) * picture->channels;
+}
+
+static inline size_t ref_index(const ref_picture *picture, int x, int y) {
+    return ((size_t)y * picture->width + x) * picture->channels;
+}
+
+static inline double *ref_pixel(const ref_picture *picture, int x, int y) {
+    return picture->samples + ref_index(picture, x, y);
+}
+
+static inline ref_answer *ref_answers(const ref_expectation *expected, int x, int y) {
+    return expected->answers + ref_index(&expected->shape, x, y);
+}
+
+#endif

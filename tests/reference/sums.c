@@ -1,0 +1,195 @@
+/* Weighted sums: box, convolve, correlate, gaussian, sharpen and bokeh. */
+#include <string.h>
+
+#include "reference/definitions.h"
+
+/* The sums of one channel. Missing samples count in none of them. */
+typedef struct planes {
+    double *values;   /* of the samples, times their opacity if they are weighed */
+    double *coverage; /* of the opacities, if they are weighed */
+    double *present;  /* of the weights, if some can be missing */
+    double *inside;   /* of the weights inside the image, if the border renormalizes */
+    double *outlier;  /* of the outlier's weight, if there is one */
+} planes;
+
+typedef struct task {
+    const ref_sum *sum;
+    const ref_picture *source;
+    ref_picture straight;
+    bool weighs; /* colours count by their opacity */
+    double largest, largest_ordinary;
+    ref_expectation expected;
+} task;
+
+static void boost_highlights(task *t) {
+    ref_picture stored = ref_straighten(t->source, false);
+    double threshold = t->sum->highlight_threshold;
+    for (size_t i = 0; i < ref_sample_count(&stored); i += stored.channels) {
+        double brightest = -INFINITY;
+        for (int c = 0; c < ref_colours(&stored); c++)
+            brightest = fmax(brightest, stored.samples[i + c] / ref_full_scale(stored.type));
+        double step = ref_clamp((brightest - threshold) / (1 - threshold), 0, 1);
+        for (int c = 0; c < ref_colours(&stored); c++)
+            t->straight.samples[i + c] *= 1 + t->sum->highlight_gain * step * step * (3 - 2 * step);
+    }
+    ref_picture_free(&stored);
+}
+
+/* Bounds follow the largest sample, but an outlier only counts for the windows that hold it. */
+static void measure(task *t) {
+    size_t count = ref_sample_count(t->source), outliers = 0;
+    t->largest = fmax(ref_largest(t->source->samples, count, INFINITY),
+                      ref_largest(t->straight.samples, count, INFINITY));
+    double second = ref_largest(t->straight.samples, count, t->largest);
+    for (size_t i = 0; i < count; i++)
+        outliers += fabs(t->straight.samples[i]) == t->largest;
+    bool has_outlier = ref_is_float(t->source->type) && outliers == 1 && t->largest >= 1e4 * second;
+    t->largest_ordinary = has_outlier && !t->sum->soft_support ? second : t->largest;
+}
+
+static planes sum_channel(const task *t, int channel) {
+    const ref_picture *in = &t->straight;
+    size_t count = ref_pixel_count(in);
+    double *memory = ref_allocate(5 * count, sizeof(double));
+    planes p = {memory, memory + count, memory + 2 * count, memory + 3 * count, memory + 4 * count};
+    bool weighs = t->weighs && channel < ref_colours(in);
+    for (size_t i = 0; i < count; i++) {
+        const double *pixel = in->samples + i * in->channels;
+        double opacity = weighs ? ref_opacity(in, pixel) : 1;
+        bool missing = t->sum->skip_nan && opacity != 0 && isnan(pixel[channel] * opacity);
+        p.values[i] = missing || opacity == 0 ? 0 : pixel[channel] * opacity;
+        p.coverage[i] = missing ? 0 : opacity;
+        p.present[i] = !missing;
+        p.inside[i] = 1;
+        p.outlier[i] = fabs(pixel[channel]) == t->largest ? NAN : 0;
+    }
+    sfu_border border = t->sum->border;
+    const ref_kernel *kernel = &t->sum->kernels[channel];
+    ref_correlate(p.values, in->width, in->height, kernel, border, 0);
+    if (weighs)
+        ref_correlate(p.coverage, in->width, in->height, kernel, border, 0);
+    if (t->sum->skip_nan)
+        ref_correlate(p.present, in->width, in->height, kernel, border, border == SFU_BORDER_ZERO);
+    if (border == SFU_BORDER_RENORMALIZE)
+        ref_correlate(p.inside, in->width, in->height, kernel, border, 0);
+    if (t->largest_ordinary < t->largest)
+        ref_correlate(p.outlier, in->width, in->height, kernel, border, 0);
+    return p;
+}
+
+/* What the sum at pixel `i` is to be divided by, for weights that add up to 1. */
+static double weight_in_use(const task *t, const planes *p, size_t i, double whole) {
+    if (t->sum->skip_nan)
+        return p->present[i];
+    return t->sum->border == SFU_BORDER_RENORMALIZE ? p->inside[i] : whole;
+}
+
+static void accept_sharpened(task *t, ref_answer *answer, double in, ref_colour blurred) {
+    double difference = in - blurred.value, threshold = t->sum->threshold;
+    ref_colour colour = blurred;
+    colour.bound *= fmax(1, t->sum->amount);
+    double doubt = colour.bound / colour.opacity;
+    sfu_type type = t->source->type;
+    if (!(fabs(difference) < threshold - doubt)) {
+        colour.value = in + t->sum->amount * difference;
+        ref_accept_colour(&t->expected, type, answer, colour);
+    }
+    /* An infinite sample less its own blur has no value. */
+    if (isinf(in) || (threshold > 0 && fabs(difference) < threshold + doubt)) {
+        colour.value = in;
+        ref_accept_colour(&t->expected, type, answer, colour);
+    }
+}
+
+/* Alpha is done first, and leaves each output's unrounded opacity in `opacities`. */
+static void answer_channel(task *t, int channel, double *opacities) {
+    const ref_sum *sum = t->sum;
+    const ref_kernel *kernel = &sum->kernels[channel];
+    ref_expectation *expected = &t->expected;
+    planes p = sum_channel(t, channel);
+    double whole = ref_kernel_sum(kernel, false), scale = whole / kernel->divisor;
+    double gain = ref_kernel_sum(kernel, true) / kernel->divisor;
+    double full = ref_full_scale(t->source->type);
+    bool is_alpha = channel == ref_colours(t->source), copies_alpha = !t->weighs || sum->unsharp;
+    bool rescales = sum->skip_nan || sum->border == SFU_BORDER_RENORMALIZE;
+    bool is_exact = sum->is_box && !ref_is_float(expected->shape.type) && !sum->linear &&
+                    t->source->alpha == SFU_ALPHA_NONE;
+    for (int y = 0; y < expected->shape.height; y++)
+        for (int x = 0; x < expected->shape.width; x++) {
+            size_t i = (size_t)(y + expected->origin.y) * t->source->width + x + expected->origin.x;
+            double in = t->straight.samples[i * t->source->channels + channel];
+            double largest = isnan(p.outlier[i]) ? t->largest : t->largest_ordinary;
+            double bound = is_exact ? 0 : ref_bound(expected, is_alpha ? 1 : gain, largest);
+            double weight = weight_in_use(t, &p, i, whole);
+            bool is_kept = sum->border == SFU_BORDER_RENORMALIZE && p.inside[i] == 0;
+            ref_answer *answer = ref_answers(expected, x, y) + channel;
+            if (is_alpha) {
+                double alpha = copies_alpha || is_kept ? in : p.values[i] / weight;
+                bool is_certain = copies_alpha || (alpha == 0 && !sum->soft_support);
+                ref_accept(expected, answer, alpha, is_certain ? 0 : bound);
+                opacities[i] = alpha / full;
+                continue;
+            }
+            ref_colour colour = {.opacity = opacities[i], .offset = sum->offset, .bound = bound};
+            if (is_kept) {
+                double stored = t->source->samples[i * t->source->channels + channel];
+                ref_accept(expected, answer, stored, t->weighs ? bound / colour.opacity : bound);
+                continue;
+            }
+            if (t->weighs && weight != 0)
+                colour.value = p.coverage[i] == 0 ? 0 : scale * p.values[i] / p.coverage[i];
+            else
+                colour.value =
+                    rescales ? scale * p.values[i] / weight : p.values[i] / kernel->divisor;
+            if (sum->round_down && !ref_is_float(expected->shape.type))
+                colour.value = floor(colour.value);
+            answer->zero_if_hidden = !copies_alpha;
+            if (sum->unsharp)
+                accept_sharpened(t, answer, in, colour);
+            else
+                ref_accept_colour(expected, t->source->type, answer, colour);
+        }
+    free(p.values);
+}
+
+static bool stays_constant(const task *t) {
+    const ref_sum *sum = t->sum;
+    const ref_picture *source = t->source;
+    size_t after_first = (ref_sample_count(source) - source->channels) * sizeof(double);
+    return !ref_is_float(t->expected.shape.type) && sum->border != SFU_BORDER_ZERO &&
+           sum->offset == 0 && sum->highlight_gain == 0 && !ref_kernel_has_negative(sum->kernels) &&
+           fabs(ref_kernel_sum(sum->kernels, false) / sum->kernels->divisor - 1) < 1e-12 &&
+           ref_opacity(source, source->samples) > 0 &&
+           memcmp(source->samples, source->samples + source->channels, after_first) == 0;
+}
+
+ref_expectation ref_weighted_sum(const ref_sum *sum, const ref_picture *source, sfu_type out_type) {
+    const ref_kernel *kernel = sum->kernels;
+    bool has_negative = ref_kernel_has_negative(kernel);
+    task t = {sum, source, ref_straighten(source, sum->linear),
+              .weighs = source->alpha != SFU_ALPHA_NONE && !has_negative};
+    int width = source->width - (sum->valid ? kernel->width - 1 : 0);
+    int height = source->height - (sum->valid ? kernel->height - 1 : 0);
+    t.expected = ref_expect(source, out_type, sum->linear, width, height);
+    if (sum->valid)
+        t.expected.origin = kernel->anchor;
+    if (sum->highlight_gain > 0)
+        boost_highlights(&t);
+    measure(&t);
+
+    double *opacities = ref_allocate(ref_pixel_count(source), sizeof(double));
+    for (size_t i = 0; i < ref_pixel_count(source); i++)
+        opacities[i] = 1;
+    for (int c = source->channels - 1; c >= 0; c--)
+        answer_channel(&t, c, opacities);
+    free(opacities);
+
+    t.expected.non_negative = !has_negative && !sum->unsharp && sum->offset >= 0;
+    for (size_t i = 0; i < ref_sample_count(source); i++)
+        t.expected.non_negative &= !(source->samples[i] < 0);
+    if (stays_constant(&t))
+        for (int i = 0; i < width * height; i++)
+            ref_keep_input(&t.expected, source, i % width, i / width);
+    ref_picture_free(&t.straight);
+    return t.expected;
+}

@@ -1,0 +1,102 @@
+/* Describing a trial and making its plan. */
+#include "support/trial.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "support/check.h"
+#include "support/pictures.h"
+
+void trial_free(trial *t) {
+    ref_picture_free(&t->source);
+    ref_picture_free(&t->weights);
+    ref_picture_free(&t->mask);
+}
+
+static void print_picture(FILE *out, const char *role, const ref_picture *picture) {
+    sfu_image like = picture_like(picture);
+    if (picture->samples)
+        fprintf(out, ", %s %s", role, image_describe(&like));
+}
+
+static void print_param(FILE *out, const sfu_param_info *info, const void *field) {
+    const sfu_number *number = field;
+    const sfu_pair *pair = field;
+    const sfu_rect *rect = field;
+    if (info->kind == SFU_PARAM_NUMBER && number->is_set)
+        fprintf(out, " --%s %g", info->name, number->value);
+    if (info->kind == SFU_PARAM_PAIR && pair->is_set)
+        fprintf(out, " --%s %g,%g", info->name, pair->x, pair->y);
+    if (info->kind == SFU_PARAM_RECT && rect->width)
+        fprintf(out, " --%s %d,%d,%d,%d", info->name, rect->x, rect->y, rect->width, rect->height);
+    if (info->kind == SFU_PARAM_FLAG && *(const int32_t *)field)
+        fprintf(out, " --%s", info->name);
+    for (const sfu_choice *c = info->choices; info->kind == SFU_PARAM_CHOICE && c->name; c++)
+        if (c->value == *(const int32_t *)field)
+            fprintf(out, " --%s %s", info->name, c->name);
+}
+
+const char *trial_describe(const trial *t) {
+    static _Thread_local char text[512];
+    FILE *out = fmemopen(text, sizeof text - 1, "w");
+    if (!out)
+        return t->filter;
+    fputs(t->filter, out);
+    const sfu_param_info *info;
+    for (size_t i = 0; (info = sfu_param_at(t->filter, i)); i++)
+        print_param(out, info, (const char *)&t->params + info->offset);
+    if (t->out_type)
+        fprintf(out, " --out-type %s", t->out_type == SFU_F32 ? "f32" : "f64");
+    print_picture(out, "source", &t->source);
+    print_picture(out, "weights", &t->weights);
+    print_picture(out, "mask", &t->mask);
+    fclose(out);
+    return text;
+}
+
+static void *field_of(trial *t, const char *name) {
+    const sfu_param_info *info;
+    for (size_t i = 0; (info = sfu_param_at(t->filter, i)); i++)
+        if (strcmp(info->name, name) == 0)
+            return (char *)&t->params + info->offset;
+    return NULL;
+}
+
+int32_t *trial_method(trial *t) {
+    return field_of(t, "method");
+}
+
+sfu_status trial_plan(const trial *t, sfu_context *context, sfu_plan **plan) {
+    trial complete = *t;
+    const sfu_filter_info *info = sfu_filter_find(t->filter);
+    complete.params.common.struct_size = info ? info->params_size : 0;
+    buffer weights = {0};
+    if (t->weights.samples) {
+        rng r = {.state = ref_sample_count(&t->weights) + ref_sample_count(&t->source)};
+        weights = buffer_create(&t->weights, layout_random(&r, t->weights.channels));
+        sfu_weights *field = field_of(&complete, "kernel");
+        (field ? field : &complete.params.bokeh.aperture)->image = &weights.image;
+    }
+    sfu_image like = picture_like(&t->source);
+    sfu_status status = sfu_plan_create(context, t->filter, &complete.params, &like, t->out_type,
+                                        plan, &check_error);
+    /* A plan that kept a pointer to its weights now faults. */
+    buffer_free(&weights);
+    return status;
+}
+
+context_pair context_pair_open(sfu_context_params params) {
+    context_pair pair;
+    params.threads = 1;
+    pair.first = context_open(params);
+    params.threads = 3;
+    if (!context_is_cpu(pair.first))
+        params.block_size = params.block_size == 64 ? 128 : 64;
+    pair.second = context_open(params);
+    return pair;
+}
+
+void context_pair_close(context_pair *pair) {
+    sfu_context_destroy(pair->first);
+    sfu_context_destroy(pair->second);
+}

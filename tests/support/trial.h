@@ -1,0 +1,56 @@
+/* One call of a filter, made up at random or by hand, and its comparison with the reference. */
+#ifndef TESTS_SUPPORT_TRIAL_H
+#define TESTS_SUPPORT_TRIAL_H
+
+#include "support/buffers.h"
+#include "support/options.h"
+
+typedef struct trial {
+    const char *filter;
+    ref_params params; /* without their size and their picture, which are filled in for a run */
+    ref_picture source;
+    ref_picture weights, mask; /* either may have no samples */
+    sfu_type out_type;         /* 0 for the source's */
+} trial;
+
+/* The filters that have a reference, with the sector styles of kuwahara as "sectors". */
+enum { TRIAL_KINDS = 8 };
+extern const char *const trial_kinds[TRIAL_KINDS];
+
+typedef struct trial_limits {
+    int side;    /* of the image */
+    int pixels;  /* of the image */
+    int reach;   /* of the window */
+    double work; /* about how many multiplications the reference may need */
+    bool large;  /* stay near these limits */
+} trial_limits;
+
+trial trial_random(const char *kind, trial_limits limits, rng *r);
+void trial_free(trial *t);
+
+/* As on the command line. It lasts until the next call on this thread. */
+const char *trial_describe(const trial *t);
+
+/* The field that forces a method, or NULL if the filter has none. */
+int32_t *trial_method(trial *t);
+
+/* Errors go to check_error. */
+sfu_status trial_plan(const trial *t, sfu_context *context, sfu_plan **plan);
+
+/* The whole output, with the trial's mask. It has no samples if the run failed a check. */
+ref_picture trial_run(const trial *t, sfu_context *context);
+
+/* Two contexts on one device that differ in threads and block size. */
+typedef struct context_pair {
+    sfu_context *first, *second;
+} context_pair;
+
+context_pair context_pair_open(sfu_context_params params);
+void context_pair_close(context_pair *pair);
+
+/* Compares a whole run and a partial one with the reference, and checks that threads, layout,
+ * overlap and the kind of memory change no byte. Gives the plan's description, which lasts until
+ * the next call, or NULL if there was no plan. */
+const char *trial_verify(const trial *t, context_pair contexts, rng *r);
+
+#endif
