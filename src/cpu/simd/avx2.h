@@ -32,6 +32,24 @@ INLINE vf64 min_f64(vf64 a, vf64 b) {
 INLINE vf64 max_f64(vf64 a, vf64 b) {
     return _mm256_max_pd(a, b);
 }
+INLINE vu8 max_u8(vu8 a, vu8 b) {
+    return (vu8)_mm256_max_epu8((__m256i)a, (__m256i)b);
+}
+INLINE vi32 dot_i16(vi16 a, vi16 b) {
+    return (vi32)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+}
+INLINE vu32 running_sum_u32(vu32 values, vu32 *carry) {
+    values += (vu32)((vu64)values << 32);
+    values += (vu32)_mm256_shuffle_epi8(
+        (__m256i)values,
+        _mm256_setr_epi32(-1, -1, 0x07060504, 0x07060504, -1, -1, 0x07060504, 0x07060504));
+    __m256i totals = _mm256_shuffle_epi32((__m256i)values, 0xFF);
+    values +=
+        (vu32)_mm256_inserti128_si256(_mm256_setzero_si256(), _mm256_castsi256_si128(totals), 1);
+    vu32 sums = values + *carry;
+    *carry += (vu32)_mm256_permute4x64_epi64(_mm256_shuffle_epi32((__m256i)values, 0xFF), 0xFF);
+    return sums;
+}
 INLINE vf32 sqrt_f32(vf32 a) {
     return _mm256_sqrt_ps(a);
 }

@@ -45,6 +45,24 @@ INLINE vf64 max_f64(vf64 a, vf64 b) {
     return select_f64(a > b, a, b);
 }
 
+INLINE vu8 max_u8(vu8 a, vu8 b) {
+    return select_u8(a > b, a, b);
+}
+
+/* The sum of the two products in each 32-bit lane. No factor may be -32768. */
+INLINE vi32 dot_i16(vi16 a, vi16 b) {
+    return ((vi32)((vu32)a << 16) >> 16) * ((vi32)((vu32)b << 16) >> 16) +
+           ((vi32)a >> 16) * ((vi32)b >> 16);
+}
+
+/* The sums from the start of a row up to each lane. `carry` starts as 0, and is passed on. */
+INLINE vu32 running_sum_u32(vu32 values, vu32 *carry) {
+    values += (vu32){0, values[0], values[1], values[2]};
+    values += (vu32){0, 0, values[0], values[1]} + *carry;
+    *carry = splat_u32(values[3]);
+    return values;
+}
+
 INLINE vf32 sqrt_f32(vf32 a) {
     EACH_LANE(vf32, LANES32, sqrtf(a[i]));
 }

@@ -34,6 +34,11 @@ INLINE vreal abs_real(vreal value) {
     return (vreal)((vmask)value & ~(vmask)splat_real((real)-0.0));
 }
 
+/* 0 where the mask is not set. */
+INLINE vreal keep_real(vmask where, vreal value) {
+    return (vreal)(where & (vmask)value);
+}
+
 #define REAL_KERNEL_TABLE(family) SIMD_PASTE(sfu_, family, _, SIMD_ISA, REAL_SUFFIX)
 
 #endif
