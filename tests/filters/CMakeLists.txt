@@ -14,4 +14,5 @@ endforeach()
 
 if(NOT CMAKE_CROSSCOMPILING)
   sfumato_test(random_threads COMMAND test_random --scale small --cases 20 --seed 2 LABELS threads)
+  sfumato_test(sharing_threads COMMAND test_sharing --scale small --seed 2 LABELS threads)
 endif()

@@ -110,6 +110,10 @@ ref_picture trial_run(const trial *t, sfu_context *context) {
     return plan_and_travel(t, context, (route){0});
 }
 
+ref_picture trial_run_plan(const trial *t, const sfu_plan *plan) {
+    return travel(t, NULL, plan, (route){0});
+}
+
 static route random_route(const trial *t, rng *r) {
     route way = {.source = layout_random(r, t->source.channels)};
     way.destination = random_one_in(r, 2) ? way.source : layout_random(r, t->source.channels);
@@ -194,12 +198,7 @@ static void check_part(const trial *t, sfu_context *context, const sfu_plan *pla
 const char *trial_verify(const trial *t, context_pair contexts, rng *r) {
     static char description[256];
     sfu_plan *plan = NULL;
-    sfu_status status = trial_plan(t, contexts.first, &plan);
-    /* Resampling may say why it cannot keep to the bounds, in place of running. */
-    if (status == SFU_ERROR_INVALID && strcmp(t->filter, "gaussian") == 0 &&
-        t->params.gaussian.method == SFU_METHOD_RESAMPLE && strstr(check_error.message, "resample"))
-        return NULL;
-    if (!CHECK_THAT(status == SFU_OK, "no plan: %s", check_error.message))
+    if (!trial_is_possible(t, contexts.first) || !CHECK_OK(trial_plan(t, contexts.first, &plan)))
         return NULL;
     snprintf(description, sizeof description, "%s", sfu_plan_describe(plan));
 
