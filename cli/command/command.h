@@ -1,0 +1,74 @@
+/* A command line, parsed. Nothing in this folder prints, exits, opens a file or needs libvips. */
+#ifndef CLI_COMMAND_COMMAND_H
+#define CLI_COMMAND_COMMAND_H
+
+#include <stdbool.h>
+
+#include <sfumato.h>
+
+/* The exit statuses. */
+typedef enum cli_status { CLI_DONE = 0, CLI_FAILED = 1, CLI_USAGE = 2 } cli_status;
+
+typedef enum cli_action {
+    CLI_ACTION_FILTER, /* with no steps, this is `convert` */
+    CLI_ACTION_DEVICES,
+    CLI_ACTION_HELP,
+    CLI_ACTION_VERSION
+} cli_action;
+
+/* One filter of a chain. A kernel or aperture stands in `params` as the text that was given. */
+typedef struct cli_step {
+    const sfu_filter_info *filter;
+    void *params;
+    const char *mask, *depth;
+} cli_step;
+
+/* Stored channels of a headerless frame, under ffmpeg's name for them. */
+typedef struct cli_raw_format cli_raw_format;
+
+typedef struct cli_raw_frames {
+    sfu_size size;
+    const cli_raw_format *format; /* NULL without --raw */
+} cli_raw_frames;
+
+/* `alpha` holds an sfu_alpha plus one, so that 0 leaves it to the file. */
+#define CLI_ALPHA(alpha) ((alpha) + 1)
+
+/* The options of the whole run. Numbers that were left out hold their defaults. */
+typedef struct cli_settings {
+    const char *out_dir, *format, *device;
+    cli_raw_frames raw;
+    const cli_raw_format *raw_out;
+    sfu_number threads, block_size, quality, crf, exposure, max_pixels;
+    int32_t alpha, out_type, bits;
+    int32_t skip_existing, strip, verbose, quiet, help, version;
+} cli_settings;
+
+/* What --alpha says, or `otherwise` if it was not given. */
+static inline sfu_alpha cli_settings_alpha(const cli_settings *settings, sfu_alpha otherwise) {
+    return settings->alpha ? (sfu_alpha)(settings->alpha - CLI_ALPHA(0)) : otherwise;
+}
+
+/* Its strings are those of `argv`. */
+typedef struct cli_command {
+    cli_action action;
+    const char *topic; /* the first filter, "convert" or "devices"; NULL if there is none */
+    cli_settings settings;
+    cli_step *steps;
+    int step_count;
+    const char **inputs;
+    int input_count;
+    const char *output; /* NULL with --out-dir */
+} cli_command;
+
+/* `argv[0]` is the program's name. Free the command whatever the result. */
+cli_status cli_command_parse(int argc, const char *const *argv, cli_command *command,
+                             sfu_error *error);
+
+void cli_command_free(cli_command *command);
+
+/* Writes the message and returns CLI_USAGE. */
+__attribute__((format(printf, 2, 3))) cli_status cli_usage(sfu_error *error, const char *format,
+                                                           ...);
+
+#endif

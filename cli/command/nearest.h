@@ -1,0 +1,17 @@
+/* Finds the valid name that is nearest to a mistyped one. */
+#ifndef CLI_COMMAND_NEAREST_H
+#define CLI_COMMAND_NEAREST_H
+
+#include <stddef.h>
+
+/* Start with the typed text, which need not end in a 0, and its length; then offer each name. */
+typedef struct cli_nearest {
+    const char *typed;
+    size_t length;
+    const char *name; /* the nearest so far; of equals, the first */
+    int distance;     /* an edit counts 2, and a left-out ending 1 */
+} cli_nearest;
+
+void cli_nearest_offer(cli_nearest *nearest, const char *name);
+
+#endif

@@ -1,0 +1,126 @@
+#include "command/options.h"
+
+#include <math.h>
+
+#include "command/raw_formats.h"
+
+#define COUNT(array) (sizeof(array) / sizeof(array)[0])
+#define RUN_ROW(field, kind_, ...)                                                                 \
+    { .kind = (kind_), .offset = offsetof(cli_settings, field), __VA_ARGS__ }
+#define WHOLE(low, high) .whole = 1, .minimum = (low), .maximum = (high)
+#define DEFAULT(value) .default_value = (value), .default_text = #value
+#define DEFAULT_DEPENDS(text) .default_value = NAN, .default_text = (text)
+
+static const sfu_choice alpha_choices[] = {{"none", CLI_ALPHA(SFU_ALPHA_NONE)},
+                                           {"straight", CLI_ALPHA(SFU_ALPHA_STRAIGHT)},
+                                           {"premultiplied", CLI_ALPHA(SFU_ALPHA_PREMULTIPLIED)},
+                                           {NULL, 0}};
+static const sfu_choice out_type_choices[] = {{"f32", SFU_F32}, {"f64", SFU_F64}, {NULL, 0}};
+static const sfu_choice bits_choices[] = {{"8", 8}, {"16", 16}, {NULL, 0}};
+
+/* These two are only suggestions, for completion. */
+static const sfu_choice device_words[] = {
+    {"cpu", 0}, {"cpu:generic", 0}, {"cuda", 0}, {"opencl", 0}, {NULL, 0}};
+static const sfu_choice extension_words[] = {{"jpg", 0},  {"png", 0},  {"tif", 0}, {"webp", 0},
+                                             {"avif", 0}, {"heic", 0}, {"jxl", 0}, {"gif", 0},
+                                             {"fits", 0}, {"npy", 0},  {"mp4", 0}, {NULL, 0}};
+
+static const sfu_param_info run_options[] = {
+    RUN_ROW(out_dir, CLI_PARAM_FOLDER, .name = "out-dir", .value_name = "DIR",
+            .help = "write each input, or each file of an input folder, to this folder"),
+    RUN_ROW(format, CLI_PARAM_EXTENSION, .name = "format", .value_name = "EXT",
+            .choices = extension_words, .help = "the format of the output",
+            DEFAULT_DEPENDS("by its name, or as the input")),
+    RUN_ROW(skip_existing, SFU_PARAM_FLAG, .name = "skip-existing",
+            .help = "pass over inputs whose output exists"),
+    RUN_ROW(raw, CLI_PARAM_RAW_FRAMES, .name = "raw", .value_name = "WxH:FORMAT",
+            .help = "read and write headerless frames, such as 1920x1080:rgb24"),
+    RUN_ROW(raw_out, CLI_PARAM_RAW_FORMAT, .name = "raw-out", .value_name = "FORMAT",
+            .help = "write headerless frames in this layout"),
+    RUN_ROW(alpha, SFU_PARAM_CHOICE, .name = "alpha", .choices = alpha_choices,
+            .help = "what the last channel holds", DEFAULT_DEPENDS("as the file says")),
+    RUN_ROW(out_type, SFU_PARAM_CHOICE, .name = "out-type", .choices = out_type_choices,
+            .help = "give floats on the input's scale, neither rounded nor clamped"),
+    RUN_ROW(bits, SFU_PARAM_CHOICE, .name = "bits", .choices = bits_choices,
+            .help = "write integers of this depth", DEFAULT_DEPENDS("as the input")),
+    RUN_ROW(exposure, SFU_PARAM_NUMBER, .name = "exposure", .value_name = "STOPS", .minimum = -128,
+            .maximum = 128, .help = "brighten HDR colour that is written as integers", DEFAULT(0)),
+    RUN_ROW(quality, SFU_PARAM_NUMBER, .name = "quality", .value_name = "Q", WHOLE(1, 100),
+            .help = "the quality of lossy pictures", DEFAULT(92)),
+    RUN_ROW(crf, SFU_PARAM_NUMBER, .name = "crf", .value_name = "N", WHOLE(0, 63),
+            .help = "the quality of video, lower being better", DEFAULT(18)),
+    RUN_ROW(strip, SFU_PARAM_FLAG, .name = "strip",
+            .help = "leave out the colour profile, EXIF and other metadata"),
+    RUN_ROW(max_pixels, SFU_PARAM_NUMBER, .name = "max-pixels", .value_name = "N", WHOLE(1, 1e15),
+            .help = "refuse a picture with more pixels", DEFAULT(4e9)),
+    RUN_ROW(device, CLI_PARAM_DEVICE, .name = "device", .value_name = "NAME",
+            .choices = device_words, .help = "where to filter; `sfumato devices` lists the names",
+            DEFAULT_DEPENDS("cpu")),
+    RUN_ROW(threads, SFU_PARAM_NUMBER, .name = "threads", .value_name = "N", WHOLE(1, 1024),
+            .help = "threads that filter", DEFAULT_DEPENDS("one a core")),
+    RUN_ROW(block_size, SFU_PARAM_NUMBER, .name = "block-size", .value_name = "N", WHOLE(1, 1024),
+            .help = "GPU threads per block, which change the speed only",
+            DEFAULT_DEPENDS("by the device")),
+    RUN_ROW(verbose, SFU_PARAM_FLAG, .name = "verbose", .short_name = 'v',
+            .help = "print the device, the method and the times"),
+    RUN_ROW(quiet, SFU_PARAM_FLAG, .name = "quiet", .short_name = 'q',
+            .help = "print nothing but errors"),
+    RUN_ROW(help, SFU_PARAM_FLAG, .name = "help", .short_name = 'h',
+            .help = "describe the program, or the filter"),
+    RUN_ROW(version, SFU_PARAM_FLAG, .name = "version", .help = "print the version"),
+};
+
+static const sfu_param_info mask_option = {
+    .kind = CLI_PARAM_FILE,
+    .offset = offsetof(cli_step, mask),
+    .name = "mask",
+    .value_name = "FILE",
+    .help = "a grey picture of any size: white is filtered, black is kept"};
+
+static const sfu_param_info depth_option = {.kind = CLI_PARAM_FILE,
+                                            .offset = offsetof(cli_step, depth),
+                                            .name = "depth",
+                                            .value_name = "FILE",
+                                            .help = "the depth map, of any size",
+                                            DEFAULT_DEPENDS("a HEIC photo's own")};
+
+const sfu_param_info *cli_run_option_at(size_t index) {
+    return index < COUNT(run_options) ? &run_options[index] : NULL;
+}
+
+const sfu_param_info *cli_step_option_at(const sfu_filter_info *filter, size_t index) {
+    if (filter->needs_depth && index-- == 0)
+        return &depth_option;
+    const sfu_param_info *param = sfu_param_at(filter->name, index);
+    if (param)
+        return param;
+    return index == 0 || sfu_param_at(filter->name, index - 1) ? &mask_option : NULL;
+}
+
+const sfu_param_info *cli_option_at(const sfu_filter_info *filter, size_t index) {
+    return filter ? cli_step_option_at(filter, index) : cli_run_option_at(index);
+}
+
+void *cli_step_field(cli_step *step, const sfu_param_info *option) {
+    void *base = option->kind == CLI_PARAM_FILE ? step : step->params;
+    return (char *)base + option->offset;
+}
+
+const char *cli_option_word_at(const sfu_param_info *option, size_t index) {
+    if (option->kind == CLI_PARAM_RAW_FORMAT) {
+        const cli_raw_format *format = cli_raw_format_at(index);
+        return format ? format->name : NULL;
+    }
+    for (const sfu_choice *choice = option->choices; choice && choice->name; choice++)
+        if (index-- == 0)
+            return choice->name;
+    return NULL;
+}
+
+const char *cli_topic_at(size_t index) {
+    static const char *const commands[] = {"convert", "devices"};
+    for (size_t i = 0; sfu_filter_at(i); i++)
+        if (index-- == 0)
+            return sfu_filter_at(i)->name;
+    return index < COUNT(commands) ? commands[index] : NULL;
+}

@@ -1,0 +1,35 @@
+/* Every option as a row of a table: the library's rows for the filters, and the program's own. */
+#ifndef CLI_COMMAND_OPTIONS_H
+#define CLI_COMMAND_OPTIONS_H
+
+#include "command/command.h"
+
+/* Kinds of value beyond sfu_param_kind. All but the last two are stored as text. */
+enum {
+    CLI_PARAM_FILE = 100,
+    CLI_PARAM_FOLDER,
+    CLI_PARAM_DEVICE,
+    CLI_PARAM_EXTENSION,
+    CLI_PARAM_RAW_FRAMES, /* cli_raw_frames */
+    CLI_PARAM_RAW_FORMAT  /* const cli_raw_format * */
+};
+
+/* The options of the whole run, whose offsets are into cli_settings. NULL past the last. */
+const sfu_param_info *cli_run_option_at(size_t index);
+
+/* A filter's parameters, and then the files that go with it. NULL past the last. */
+const sfu_param_info *cli_step_option_at(const sfu_filter_info *filter, size_t index);
+
+/* The options of `filter`, or of the whole run if it is NULL. */
+const sfu_param_info *cli_option_at(const sfu_filter_info *filter, size_t index);
+
+/* Where the value of one of the step's options is kept. */
+void *cli_step_field(cli_step *step, const sfu_param_info *option);
+
+/* The words that an option takes, or suggests, as its value. NULL past the last. */
+const char *cli_option_word_at(const sfu_param_info *option, size_t index);
+
+/* The filters, and then "convert" and "devices". NULL past the last. */
+const char *cli_topic_at(size_t index);
+
+#endif

@@ -1,0 +1,23 @@
+/* The layouts of headerless frames, under ffmpeg's names. */
+#ifndef CLI_COMMAND_RAW_FORMATS_H
+#define CLI_COMMAND_RAW_FORMATS_H
+
+#include "command/command.h"
+
+/* Samples are little-endian. */
+struct cli_raw_format {
+    const char *name;
+    sfu_type type;
+    /* A letter for each stored sample of a pixel, or for each plane: r, g, b, a, y (grey) or 0
+     * (padding). */
+    const char *samples;
+    bool planar;
+};
+
+/* NULL past the last. */
+const cli_raw_format *cli_raw_format_at(size_t index);
+
+/* NULL if there is no such format. */
+const cli_raw_format *cli_raw_format_find(const char *name);
+
+#endif

@@ -1,0 +1,14 @@
+/* Turns the text of an option's value into what its row of the table asks for. */
+#ifndef CLI_COMMAND_VALUES_H
+#define CLI_COMMAND_VALUES_H
+
+#include "command/command.h"
+
+/* `field` is where the value goes. Text is kept by its address. */
+cli_status cli_value_parse(const sfu_param_info *option, const char *text, void *field,
+                           sfu_error *error);
+
+/* The word of the option's that is nearest to `text`, or NULL if it has none. */
+const char *cli_value_nearest(const sfu_param_info *option, const char *text);
+
+#endif
