@@ -1,0 +1,125 @@
+#include "manual/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static const cli_example examples[] = {
+    {NULL, "Turn the lights of a night scene into hexagons",
+     "bokeh -r 24 --blades 6 --highlights 8 night.jpg out.jpg"},
+    {NULL, "Paint and sharpen a folder of photos",
+     "kuwahara -r 8 + sharpen photos --out-dir painted --format jpg"},
+    {NULL, "Filter a clip, and keep its sound", "kuwahara -r 5 clip.mp4 painted.mp4"},
+    {"box", "Average 21 by 21 pixels", "box -r 10 photo.jpg soft.jpg"},
+    {"box", "Streak sideways", "box --size 41x1 photo.jpg moving.jpg"},
+    {"box", "Hide a number plate", "box -r 20 --passes 3 --region 40,60,120,30 photo.jpg out.jpg"},
+    {"gaussian", "Blur", "gaussian -s 4 photo.jpg soft.jpg"},
+    {"gaussian", "Blur only where a mask is white",
+     "gaussian -s 12 --mask mask.png photo.jpg out.jpg"},
+    {"gaussian", "Smooth measurements that have gaps", "gaussian -s 2 --nan skip data.npy out.npy"},
+    {"sharpen", "Sharpen", "sharpen photo.jpg crisp.jpg"},
+    {"sharpen", "Sharpen more, but leave the noise alone",
+     "sharpen -s 2 --amount 1.5 --threshold 4 photo.jpg crisp.jpg"},
+    {"convolve", "Apply a point spread function from a file",
+     "convolve -k psf.txt --normalize scan.tif seen.tif"},
+    {"convolve", "Keep only what needs no border",
+     "convolve -k '1 2 1; 2 4 2; 1 2 1' --normalize --valid data.npy inner.npy"},
+    {"correlate", "Measure a gradient, with its sign",
+     "correlate -k '-1 0 1; -2 0 2; -1 0 1' --out-type f32 scan.tif edges.npy"},
+    {"correlate", "Show one around middle grey",
+     "correlate -k sobel-x --offset 128 photo.jpg edges.png"},
+    {"bokeh", "Throw a picture out of focus", "bokeh -r 12 photo.jpg out.jpg"},
+    {"bokeh", "Turn lights into hexagons",
+     "bokeh -r 24 --blades 6 --highlights 8 night.jpg out.jpg"},
+    {"bokeh", "Or into hearts", "bokeh -r 16 --aperture heart --highlights 8 night.jpg out.jpg"},
+    {"kuwahara", "Paint with flat patches", "kuwahara -r 8 photo.jpg painted.jpg"},
+    {"kuwahara", "Paint with strokes that follow the edges",
+     "kuwahara --style anisotropic -r 6 photo.jpg painted.jpg"},
+    {"defocus", "Soften the background of a phone's portrait photo",
+     "defocus portrait.heic out.jpg"},
+    {"defocus", "Focus on a point, with a depth map",
+     "defocus --depth depth.png --focus-at 120,80 -r 20 photo.jpg out.jpg"},
+    {"convert", "Change the format", "convert photo.jpg photo.webp"},
+    {"convert", "Make an HDR picture viewable", "convert --exposure -1 lamps.hdr lamps.jpg"},
+    {"convert", "Turn packed frames into planar ones",
+     "convert --raw 64x48:rgb24 --raw-out gbrp packed.raw planar.raw"},
+    {"devices", "List what --device takes", "devices"},
+};
+
+const cli_example *cli_example_at(const char *topic, size_t index) {
+    for (size_t i = 0; i < sizeof examples / sizeof examples[0]; i++) {
+        const char *own = examples[i].topic;
+        if ((own && topic ? strcmp(own, topic) == 0 : own == topic) && index-- == 0)
+            return &examples[i];
+    }
+    return NULL;
+}
+
+const char *cli_synopsis_at(size_t index) {
+    static const char *const forms[] = {"FILTER [OPTIONS] [+ FILTER [OPTIONS]]... INPUT OUTPUT",
+                                        "FILTER [OPTIONS] INPUT... --out-dir DIR [--format EXT]",
+                                        "convert [OPTIONS] INPUT OUTPUT", "devices"};
+    return index < sizeof forms / sizeof forms[0] ? forms[index] : NULL;
+}
+
+const char *cli_topic_summary(const char *topic) {
+    const sfu_filter_info *filter = sfu_filter_find(topic);
+    if (filter)
+        return filter->help;
+    return strcmp(topic, "convert") == 0 ? "change the format or the layout, and filter nothing"
+                                         : "list the devices that can filter";
+}
+
+__attribute__((format(printf, 2, 3))) static void append(cli_text *line, const char *format, ...) {
+    size_t used = strlen(line->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line->text + used, sizeof line->text - used, format, arguments);
+    va_end(arguments);
+}
+
+cli_text cli_option_usage(const sfu_param_info *option) {
+    cli_text line = {""};
+    if (option->short_name)
+        append(&line, "-%c, ", option->short_name);
+    append(&line, "--%s", option->name);
+    if (option->kind != SFU_PARAM_FLAG)
+        append(&line, " %s", option->value_name ? option->value_name : "WHICH");
+    return line;
+}
+
+cli_text cli_option_values(const sfu_param_info *option) {
+    /* A limit this far out only keeps the arithmetic finite, and is not worth the reading. */
+    const double no_limit = 1e9;
+    cli_text line = {""};
+    switch (option->kind) {
+    case SFU_PARAM_NUMBER:
+    case SFU_PARAM_PAIR:
+        if (option->minimum > -no_limit && option->maximum < no_limit)
+            append(&line, "%.10g to %.10g", option->minimum, option->maximum);
+        else if (option->minimum > -no_limit)
+            append(&line, "%.10g or more", option->minimum);
+        break;
+    case SFU_PARAM_CHOICE:
+    case SFU_PARAM_WEIGHTS:
+    case CLI_PARAM_RAW_FORMAT:
+        for (size_t i = 0; cli_option_word_at(option, i); i++)
+            append(&line, "%s%s", i ? ", " : "", cli_option_word_at(option, i));
+        break;
+    default:
+        break;
+    }
+    return line;
+}
+
+cli_text cli_option_description(const sfu_param_info *option) {
+    cli_text line = {""}, values = cli_option_values(option);
+    append(&line, "%s", option->help);
+    if (!values.text[0] && !option->default_text)
+        return line;
+    append(&line, " (%s", values.text);
+    if (option->default_text)
+        append(&line, "%sdefault: %s", values.text[0] ? "; " : "", option->default_text);
+    append(&line, ")");
+    return line;
+}
