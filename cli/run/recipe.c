@@ -1,0 +1,132 @@
+#include "run/recipe.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "command/nearest.h"
+#include "command/options.h"
+#include "command/values.h"
+#include "io/load.h"
+#include "run/plans.h"
+#include "streams/system.h"
+
+/* `word` has the look of a built-in name, not of a file's or of a row of numbers. */
+static bool looks_like_name(const char *word) {
+    return isalpha((unsigned char)word[0]) && !strpbrk(word, "./ ,;");
+}
+
+static cli_status load_weights(const sfu_param_info *option, sfu_weights *weights, sfu_image *image,
+                               sfu_error *error) {
+    const char *text = weights->name, *nearest = cli_value_nearest(option, text);
+    if (nearest && strcmp(nearest, text) == 0)
+        return CLI_DONE;
+    bool is_file = access(text, F_OK) == 0;
+    if (nearest && !is_file && looks_like_name(text))
+        return cli_usage(error,
+                         "--%s: '%.200s' is neither a file nor a built-in name; did you mean '%s'?",
+                         option->name, text, nearest);
+
+    if (!io_load_weights(text, strcmp(option->name, "aperture") == 0, image, error)) {
+        cli_fail(error, "--%s: %s", option->name, error->message);
+        bool is_inline = !is_file && strspn(text, "0123456789+-.,;/eE[]() \t\n") == strlen(text);
+        return is_inline ? CLI_USAGE : CLI_FAILED;
+    }
+    *weights = (sfu_weights){.image = image};
+    return CLI_DONE;
+}
+
+static bool load_grey(const char *option, const char *name, const cli_settings *settings,
+                      sfu_image *image, sfu_error *error) {
+    return !name || io_load_grey(name, settings->max_pixels.value, image, error) ||
+           cli_fail(error, "--%s: %s", option, error->message);
+}
+
+static cli_status load_step(cli_step *given, const cli_settings *settings, cli_recipe_step *step,
+                            sfu_error *error) {
+    *step = (cli_recipe_step){.filter = given->filter, .params = given->params};
+    const sfu_param_info *option;
+    for (size_t i = 0; (option = cli_step_option_at(given->filter, i)); i++) {
+        sfu_weights *weights = cli_step_field(given, option);
+        if (option->kind != SFU_PARAM_WEIGHTS || !weights->name)
+            continue;
+        cli_status status = load_weights(option, weights, &step->weights, error);
+        if (status != CLI_DONE)
+            return status;
+    }
+    sfu_status checked = sfu_params_check(given->filter->name, given->params, error);
+    if (checked != SFU_OK)
+        return checked == SFU_ERROR_INVALID ? CLI_USAGE : CLI_FAILED;
+    return load_grey("mask", given->mask, settings, &step->mask, error) &&
+                   load_grey("depth", given->depth, settings, &step->depth, error)
+               ? CLI_DONE
+               : CLI_FAILED;
+}
+
+/* The names of the devices last only for the visit, so the nearest is copied. */
+typedef struct device_search {
+    cli_nearest nearest;
+    char name[64];
+} device_search;
+
+static void offer_device(void *user, const sfu_device_info *info) {
+    device_search *search = user;
+    cli_nearest_offer(&search->nearest, info->name);
+    if (search->nearest.name == info->name) {
+        strncpy(search->name, info->name, sizeof search->name - 1);
+        search->nearest.name = search->name;
+    }
+}
+
+static cli_status open_device(const cli_settings *settings, sfu_context **context,
+                              sfu_error *error) {
+    sfu_context_params params = {.struct_size = sizeof params,
+                                 .threads = (int32_t)settings->threads.value,
+                                 .block_size = (int32_t)settings->block_size.value,
+                                 .device = settings->device};
+    sfu_status status = sfu_context_create(&params, context, error);
+    if (status == SFU_OK)
+        return CLI_DONE;
+    const char *name = settings->device ? settings->device : "cpu";
+    bool is_gpu = strncmp(name, "cuda", 4) == 0 || strncmp(name, "opencl", 6) == 0;
+    if (!is_gpu && strcmp(name, "cpu") != 0) {
+        device_search search = {.nearest = {.typed = name, .length = strlen(name)}};
+        sfu_devices(offer_device, &search);
+        if (strcmp(search.name, name) != 0)
+            return cli_usage(error,
+                             "--device: there is no '%.200s'; did you mean '%s'? 'sfumato devices' "
+                             "lists them",
+                             name, search.name);
+    }
+    cli_fail(error, "--device %s: %s", name, error->message);
+    return status == SFU_ERROR_INVALID ? CLI_USAGE : CLI_FAILED;
+}
+
+cli_status cli_recipe_load(cli_command *command, cli_recipe *recipe, sfu_error *error) {
+    *recipe = (cli_recipe){
+        .settings = &command->settings,
+        .steps = cli_allocate((size_t)command->step_count * sizeof(cli_recipe_step), error),
+        .plans = cli_plans_create(command->step_count, error)};
+    if (!recipe->steps || !recipe->plans)
+        return CLI_FAILED;
+    for (int i = 0; i < command->step_count; i++) {
+        recipe->step_count++;
+        cli_status status =
+            load_step(&command->steps[i], &command->settings, &recipe->steps[i], error);
+        if (status != CLI_DONE)
+            return status;
+    }
+    return open_device(&command->settings, &recipe->context, error);
+}
+
+void cli_recipe_free(cli_recipe *recipe) {
+    cli_plans_destroy(recipe->plans);
+    sfu_context_destroy(recipe->context);
+    for (int i = 0; i < recipe->step_count; i++) {
+        io_image_free(&recipe->steps[i].weights);
+        io_image_free(&recipe->steps[i].mask);
+        io_image_free(&recipe->steps[i].depth);
+    }
+    free(recipe->steps);
+}

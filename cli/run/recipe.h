@@ -1,0 +1,30 @@
+/* What all files of a run share: the device, the steps with their files loaded, and the plans. */
+#ifndef CLI_RUN_RECIPE_H
+#define CLI_RUN_RECIPE_H
+
+#include "command/command.h"
+
+typedef struct cli_plans cli_plans;
+
+/* An image without data was not given. */
+typedef struct cli_recipe_step {
+    const sfu_filter_info *filter;
+    const void *params;
+    sfu_image weights, mask, depth;
+} cli_recipe_step;
+
+typedef struct cli_recipe {
+    const cli_settings *settings;
+    sfu_context *context;
+    cli_recipe_step *steps;
+    int step_count;
+    cli_plans *plans;
+} cli_recipe;
+
+/* The command's parameters come to point at the loaded kernels. Free the recipe whatever the
+ * result, and before the command. */
+cli_status cli_recipe_load(cli_command *command, cli_recipe *recipe, sfu_error *error);
+
+void cli_recipe_free(cli_recipe *recipe);
+
+#endif

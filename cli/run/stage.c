@@ -1,0 +1,201 @@
+#include "run/stage.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/load.h"
+#include "run/plans.h"
+
+#define MIB ((size_t)1 << 20)
+
+/* A strip this large gives every thread work, and still passes through the cache. */
+static const size_t usual_strip_bytes = 2 * MIB;
+
+/* Seven strips can be alive at once, so beyond this size memory matters more than the grain. */
+static const size_t largest_strip_bytes = 48 * MIB;
+
+/* A wrapped frame up to this size waits in memory, and a larger one in a file. */
+static const size_t largest_wrapped_bytes = 64 * MIB;
+
+static int least(int a, int b) {
+    return a < b ? a : b;
+}
+
+static int most(int a, int b) {
+    return a > b ? a : b;
+}
+
+static int rows_within(size_t bytes, const sfu_image *shape) {
+    size_t rows = bytes / cli_row_bytes(shape);
+    return rows < (size_t)shape->height ? most((int)rows, 1) : shape->height;
+}
+
+int cli_strip_rows(const sfu_image *shape) {
+    return rows_within(usual_strip_bytes, shape);
+}
+
+static const cli_recipe_step *step_of(const cli_stage *stage) {
+    return &stage->recipe->steps[stage->step];
+}
+
+/* ---- Cutting a frame into strips ----------------------------------------------------------- */
+
+static int choose_strip_height(const cli_stage *stage) {
+    const sfu_image *output = &stage->output;
+    sfu_rect one_row = {0, output->height / 2, output->width, 1};
+    int halo = sfu_plan_input_rect(stage->plan, one_row).height - 1;
+    int grain = sfu_plan_grain(stage->plan).height;
+
+    int rows = most(cli_strip_rows(output), 2 * halo);
+    rows = (rows + grain - 1) / grain * grain;
+    int limit = most(rows_within(largest_strip_bytes, output), halo);
+    if (rows > limit)
+        rows = limit >= grain ? limit / grain * grain : limit;
+    return least(rows, output->height);
+}
+
+static sfu_rect strip_rect(const cli_stage *stage, int strip) {
+    int y = strip * stage->strip_height;
+    return (sfu_rect){0, y, stage->output.width,
+                      least(stage->strip_height, stage->output.height - y)};
+}
+
+static bool list_needs(cli_stage *stage, sfu_error *error) {
+    int height = stage->input.height;
+    free(stage->needs);
+    stage->strip_count = (stage->output.height - 1) / stage->strip_height + 1;
+    stage->needs = cli_allocate((size_t)stage->strip_count * sizeof *stage->needs, error);
+    if (!stage->needs)
+        return false;
+
+    /* Around a region, a strip may need rows above those of the strip before it. */
+    bool wraps = false, needs_all = step_of(stage)->filter->needs_depth;
+    for (int i = stage->strip_count - 1, keep_from = height; i >= 0; i--) {
+        sfu_rect rect = sfu_plan_input_rect(stage->plan, strip_rect(stage, i));
+        keep_from = least(keep_from, rect.y);
+        stage->needs[i] = (cli_need){rect.y, rect.y + rect.height, keep_from};
+        wraps = wraps || rect.y < 0 || rect.y + rect.height > height;
+        needs_all = needs_all || rect.height >= height;
+    }
+    stage->spooled =
+        wraps && !needs_all && rows_within(largest_wrapped_bytes, &stage->input) < height;
+    if (step_of(stage)->filter->needs_depth || (wraps && !stage->spooled))
+        for (int i = 0; i < stage->strip_count; i++)
+            stage->needs[i] = (cli_need){0, height, 0};
+    return true;
+}
+
+bool cli_stage_begin_frame(cli_stage *stage, const sfu_image *shape, bool in_one_piece,
+                           sfu_error *error) {
+    if (!stage->plan || !cli_same_shape(shape, &stage->input)) {
+        cli_plans_give_back(stage->recipe->plans, stage->plan);
+        stage->plan = cli_plans_borrow(stage->recipe, stage->step, shape, error);
+        if (!stage->plan)
+            return false;
+        sfu_size size = sfu_plan_output_size(stage->plan);
+        stage->input = stage->output = *shape;
+        stage->output.type = cli_step_out_type(stage->recipe, stage->step, shape);
+        stage->output.width = size.width;
+        stage->output.height = size.height;
+        stage->strip_height = in_one_piece ? size.height : choose_strip_height(stage);
+        if (!list_needs(stage, error))
+            return false;
+    }
+    stage->next_strip = 0;
+    return cli_window_begin(&stage->window, shape, stage->spooled, error);
+}
+
+bool cli_stage_reserve(cli_stage *stage, int height, sfu_image *rows, sfu_error *error) {
+    int keep_from = stage->next_strip < stage->strip_count
+                        ? stage->needs[stage->next_strip].keep_from
+                        : stage->input.height;
+    return cli_window_reserve(&stage->window, keep_from, height, rows, error);
+}
+
+sfu_rect cli_stage_ready(const cli_stage *stage) {
+    if (stage->next_strip == stage->strip_count)
+        return (sfu_rect){0};
+    int needed = stage->spooled ? stage->input.height : stage->needs[stage->next_strip].end;
+    return stage->window.arrived >= needed ? strip_rect(stage, stage->next_strip) : (sfu_rect){0};
+}
+
+/* ---- Running a strip ----------------------------------------------------------------------- */
+
+static bool reserve_plane(cli_buffer *memory, int width, int height, sfu_image *plane,
+                          sfu_error *error) {
+    sfu_image shape = sfu_image_packed(NULL, SFU_F32, width, height, 1);
+    return cli_rows_in(memory, &shape, height, plane, error);
+}
+
+/* Gives a mask that covers the input rows from `origin->y` up to `end`, and where it starts. */
+static bool make_mask(cli_stage *stage, int end, sfu_image *mask, sfu_point *origin,
+                      sfu_error *error) {
+    const sfu_image *given = &step_of(stage)->mask;
+    sfu_size size = {stage->input.width, stage->input.height};
+    if (given->width == size.width && given->height == size.height) {
+        *mask = *given;
+        *origin = (sfu_point){0, 0};
+        return true;
+    }
+    return reserve_plane(&stage->mask_memory, size.width, end - origin->y, mask, error) &&
+           sfu_mask_resize(given, size, *origin, mask, error) == SFU_OK;
+}
+
+/* `frame` is whole. Its depth is prepared for the first strip, and serves the rest. */
+static bool make_depth(cli_stage *stage, const sfu_image *frame, sfu_image *prepared,
+                       sfu_error *error) {
+    if (!reserve_plane(&stage->depth_memory, frame->width, frame->height, prepared, error))
+        return false;
+    if (stage->next_strip > 0)
+        return true;
+    const cli_recipe_step *step = step_of(stage);
+    sfu_defocus_params params = *(const sfu_defocus_params *)step->params;
+    if (!step->depth.data && !params.depth_kind)
+        params.depth_kind = (int32_t)stage->own_depth_kind;
+    return sfu_depth_prepare(stage->recipe->context, &params, frame,
+                             step->depth.data ? &step->depth : &stage->own_depth, prepared,
+                             error) == SFU_OK;
+}
+
+bool cli_stage_run(cli_stage *stage, const sfu_image *destination, sfu_progress progress,
+                   void *user, sfu_error *error) {
+    cli_need need = stage->needs[stage->next_strip];
+    sfu_rect rect = strip_rect(stage, stage->next_strip);
+    sfu_image source, mask, depth;
+    sfu_run_params run = {.struct_size = sizeof run,
+                          .source = &source,
+                          .source_origin = {0, need.first},
+                          .destination = destination,
+                          .destination_origin = {0, rect.y},
+                          .progress = progress,
+                          .user = user};
+    if (!cli_window_view(&stage->window, need.first, need.end - need.first, &source, error))
+        return false;
+
+    if (step_of(stage)->mask.data) {
+        /* With --valid, an output row lies as far lower in the image as the kernel's anchor. */
+        int shrink = stage->input.height - stage->output.height;
+        run.mask = &mask;
+        run.mask_origin = run.destination_origin;
+        if (!make_mask(stage, rect.y + rect.height + shrink, &mask, &run.mask_origin, error))
+            return false;
+    }
+    if (step_of(stage)->filter->needs_depth) {
+        run.depth = &depth;
+        if (!make_depth(stage, &source, &depth, error))
+            return false;
+    }
+    if (sfu_plan_run(stage->plan, &run, error) != SFU_OK)
+        return false;
+    stage->next_strip++;
+    return true;
+}
+
+void cli_stage_free(cli_stage *stage) {
+    cli_plans_give_back(stage->recipe->plans, stage->plan);
+    cli_window_free(&stage->window);
+    free(stage->needs);
+    free(stage->mask_memory.data);
+    free(stage->depth_memory.data);
+    io_image_free(&stage->own_depth);
+}

@@ -1,0 +1,146 @@
+#include "run/task.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "command/nearest.h"
+#include "io/formats.h"
+#include "run/console.h"
+#include "run/pipeline.h"
+#include "video/video.h"
+
+typedef enum medium { PICTURE, RAW, VIDEO } medium;
+
+static medium input_medium(const cli_task *task, const cli_settings *settings) {
+    if (settings->raw.format)
+        return RAW;
+    /* ffmpeg also reads animations, and clips whose name says nothing. */
+    return cli_video_can_read(io_extension(task->input)) || cli_video_can_write(task->format)
+               ? VIDEO
+               : PICTURE;
+}
+
+static medium output_medium(const cli_task *task, const cli_settings *settings) {
+    if (settings->raw_out)
+        return RAW;
+    if (cli_video_can_write(task->format))
+        return VIDEO;
+    medium input = input_medium(task, settings);
+    return !task->format[0] || (input == RAW && !io_can_write(task->format)) ? input : PICTURE;
+}
+
+static cli_status refuse_format(const cli_task *task, const cli_settings *settings,
+                                sfu_error *error) {
+    cli_nearest nearest = {.typed = task->format, .length = strlen(task->format)};
+    for (int i = 0; io_writable_at(i); i++)
+        cli_nearest_offer(&nearest, io_writable_at(i));
+    for (int i = 0; cli_video_writable_at(i); i++)
+        cli_nearest_offer(&nearest, cli_video_writable_at(i));
+    cli_fail(error, "%s: cannot write the format '%s'; did you mean '%s'?",
+             settings->format ? "--format" : task->output, task->format, nearest.name);
+    return CLI_USAGE;
+}
+
+cli_status cli_task_check(const cli_task *task, const cli_settings *settings, sfu_error *error) {
+    medium input = input_medium(task, settings), output = output_medium(task, settings);
+    const char *problem = NULL;
+    if (output == PICTURE && task->format[0] && !io_can_write(task->format))
+        return refuse_format(task, settings, error);
+    if (output != RAW && !task->format[0] && strcmp(task->output, "-") != 0)
+        problem = "the name has no extension, so give --format";
+    else if (output == RAW && (io_can_write(task->format) || cli_video_can_write(task->format)))
+        problem = "--raw-out writes headerless frames, which this format is not";
+    else if (input == VIDEO && output == PICTURE)
+        problem = "a video can become another video, such as mp4, or frames with --raw-out";
+    else if (input == RAW && output == VIDEO)
+        problem = "raw frames have no rate, so pipe them to ffmpeg to make a video";
+    else if (output != PICTURE && (settings->out_type || settings->bits))
+        problem = "--out-type and --bits are for pictures; raw frames have --raw-out";
+    if (!problem)
+        return CLI_DONE;
+    cli_fail(error, "%s: %s", cli_output_name(task->output), problem);
+    return CLI_USAGE;
+}
+
+static cli_source *open_source(const cli_task *task, const cli_settings *settings,
+                               sfu_error *error) {
+    switch (input_medium(task, settings)) {
+    case RAW:
+        return cli_raw_source(task->input, settings, error);
+    case VIDEO:
+        return cli_video_source(task->input, output_medium(task, settings) == VIDEO, settings,
+                                error);
+    default:
+        return cli_picture_source(task->input, settings, error);
+    }
+}
+
+static cli_sink *open_sink(const cli_task *task, const cli_settings *settings, cli_source *source,
+                           sfu_error *error) {
+    const char *format = task->format;
+    switch (output_medium(task, settings)) {
+    case RAW:
+        return cli_raw_sink(task->output,
+                            settings->raw_out ? settings->raw_out : settings->raw.format, settings,
+                            error);
+    case VIDEO:
+        if (!format[0])
+            format =
+                cli_video_can_write(io_extension(task->input)) ? io_extension(task->input) : "mp4";
+        return cli_video_sink(task->output, format, settings, source, error);
+    default:
+        return cli_picture_sink(task->output,
+                                format[0] ? format : io_reader_extension(source->picture), settings,
+                                source, error);
+    }
+}
+
+static void print_details(const cli_task *task, const cli_chain *chain, cli_times times,
+                          double seconds) {
+    char *text;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    if (!stream)
+        return;
+    fprintf(stream, "%s -> %s\n", cli_input_name(task->input), cli_output_name(task->output));
+    for (int i = 0; i < chain->recipe->step_count; i++)
+        if (chain->stages[i].plan)
+            fprintf(stream, "  %s\n", sfu_plan_describe(chain->stages[i].plan));
+    fprintf(stream, "  reading %.1f ms, filtering %.1f ms, writing %.1f ms; %.1f ms in all",
+            times.reading * 1e3, chain->seconds * 1e3, times.writing * 1e3, seconds * 1e3);
+    if (chain->frame > 0)
+        fprintf(stream, " for %lld frames", chain->frame + 1);
+    fputc('\n', stream);
+    if (fclose(stream) == 0)
+        cli_console_print(text);
+    free(text);
+}
+
+bool cli_task_run(const cli_task *task, const cli_recipe *recipe, cli_meter *meter,
+                  sfu_error *error) {
+    const cli_settings *settings = recipe->settings;
+    double start = cli_now();
+    cli_source *source = open_source(task, settings, error);
+    if (!source)
+        return false;
+
+    cli_chain chain;
+    cli_sink *sink = cli_chain_init(&chain, recipe, source, meter, error)
+                         ? open_sink(task, settings, source, error)
+                         : NULL;
+    bool done = false;
+    if (sink) {
+        cli_times times = {.reading = cli_now() - start};
+        meter->expected = sink->most_frames ? sink->most_frames : source->frames;
+        done = cli_pipeline_run(source, &chain, sink, &times, error);
+        if (done && sink->notice && !settings->quiet)
+            cli_console_say("%s", sink->notice);
+        if (done && settings->verbose)
+            print_details(task, &chain, times, cli_now() - start);
+        sink->close(sink);
+    }
+    cli_chain_free(&chain);
+    source->close(source);
+    return done;
+}

@@ -1,0 +1,154 @@
+#include "run/task_list.h"
+
+#include <dirent.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "io/formats.h"
+#include "run/clashes.h"
+#include "video/video.h"
+
+__attribute__((format(printf, 1, 2))) static char *new_text(const char *format, ...) {
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return length < 0 ? NULL : text;
+}
+
+static const char *slash_after(const char *folder) {
+    return folder[strlen(folder) - 1] == '/' ? "" : "/";
+}
+
+static bool has_kind(const char *name, mode_t kind) {
+    struct stat status;
+    return stat(name, &status) == 0 && (status.st_mode & S_IFMT) == kind;
+}
+
+/* Takes over both names, either of which is NULL if memory ran out. */
+static bool add_task(cli_task_list *list, char *input, char *output, sfu_error *error) {
+    if (list->count == list->capacity) {
+        int capacity = 2 * list->capacity + 1;
+        cli_task *tasks = realloc(list->tasks, (size_t)capacity * sizeof *tasks);
+        if (tasks)
+            *list = (cli_task_list){tasks, list->count, capacity};
+    }
+    if (!input || !output || list->count == list->capacity) {
+        free(input);
+        free(output);
+        return cli_fail(error, "out of memory");
+    }
+    list->tasks[list->count++] = (cli_task){input, output, io_extension(output)};
+    return true;
+}
+
+/* For a file whose name gives no format that can be written. If it cannot be read either, its task
+ * will say so. */
+static void suitable_extension(const char *input, char *extension, size_t size) {
+    sfu_error ignored;
+    io_reader *reader = has_kind(input, S_IFREG) ? io_reader_open(input, NULL, &ignored) : NULL;
+    snprintf(extension, size, "%s", reader ? io_reader_extension(reader) : "png");
+    io_reader_close(reader);
+}
+
+static char *name_output(const char *input, const cli_settings *settings) {
+    const char *base = strrchr(input, '/') ? strrchr(input, '/') + 1 : input;
+    const char *own = io_extension(base), *extension = settings->format;
+    int stem = (int)(strlen(base) - strlen(own)) - (own[0] != '\0');
+    char suitable[16];
+    if (settings->raw_out) {
+        extension = extension ? extension : settings->raw.format && own[0] ? own : "raw";
+    } else if (settings->raw.format) {
+        extension = extension ? extension : own[0] && !io_can_write(own) ? own : "raw";
+    } else if (cli_video_can_read(own)) {
+        /* A phone's folder holds photos and clips, and a picture format is meant for the photos. */
+        if (!extension || io_can_write(extension))
+            extension = cli_video_can_write(own) ? own : "mp4";
+    } else if (!extension && io_can_write(own)) {
+        extension = own;
+    } else if (!extension) {
+        suitable_extension(input, suitable, sizeof suitable);
+        extension = suitable;
+    }
+    return new_text("%s%s%.*s.%s", settings->out_dir, slash_after(settings->out_dir), stem, base,
+                    extension);
+}
+
+static bool add_file(cli_task_list *list, char *input, const cli_settings *settings,
+                     sfu_error *error) {
+    return add_task(list, input, input ? name_output(input, settings) : NULL, error);
+}
+
+static bool is_wanted(const char *name, const cli_settings *settings) {
+    const char *extension = io_extension(name);
+    return name[0] != '.' &&
+           (settings->raw.format || io_can_read(extension) || cli_video_can_read(extension));
+}
+
+static bool add_folder(cli_task_list *list, const char *folder, const cli_settings *settings,
+                       sfu_error *error) {
+    struct dirent **entries;
+    int count = scandir(folder, &entries, NULL, alphasort), before = list->count;
+    if (count < 0)
+        return cli_fail_errno(error, folder);
+    bool added = true;
+    for (int i = 0; i < count; i++) {
+        if (added && is_wanted(entries[i]->d_name, settings)) {
+            char *input = new_text("%s%s%s", folder, slash_after(folder), entries[i]->d_name);
+            if (input && (has_kind(input, S_IFDIR) || has_kind(input, S_IFIFO)))
+                free(input);
+            else
+                added = add_file(list, input, settings, error);
+        }
+        free(entries[i]);
+    }
+    free(entries);
+    return added && (list->count > before ||
+                     cli_fail(error, "%s: this folder holds no picture and no video", folder));
+}
+
+static cli_status list_one(const cli_command *command, cli_task_list *list, sfu_error *error) {
+    const char *names[] = {command->inputs[0], command->output};
+    for (int i = 0; i < 2; i++) {
+        if (strcmp(names[i], "-") != 0 && has_kind(names[i], S_IFDIR)) {
+            cli_fail(error, "%s is a folder: use --out-dir to %s one", names[i],
+                     i == 0 ? "read" : "write to");
+            return CLI_USAGE;
+        }
+    }
+    if (!add_task(list, strdup(names[0]), strdup(names[1]), error))
+        return CLI_FAILED;
+    if (command->settings.format)
+        list->tasks[0].format = command->settings.format;
+    return CLI_DONE;
+}
+
+static cli_status list_many(const cli_command *command, cli_task_list *list, sfu_error *error) {
+    for (int i = 0; i < command->input_count; i++) {
+        const char *name = command->inputs[i];
+        if (has_kind(name, S_IFDIR) ? !add_folder(list, name, &command->settings, error)
+                                    : !add_file(list, strdup(name), &command->settings, error))
+            return CLI_FAILED;
+    }
+    return cli_refuse_clashes(command, list->tasks, list->count, error);
+}
+
+cli_status cli_task_list_make(const cli_command *command, cli_task_list *list, sfu_error *error) {
+    *list = (cli_task_list){0};
+    cli_status status = (command->output ? list_one : list_many)(command, list, error);
+    for (int i = 0; status == CLI_DONE && i < list->count; i++)
+        status = cli_task_check(&list->tasks[i], &command->settings, error);
+    return status;
+}
+
+void cli_task_list_free(cli_task_list *list) {
+    for (int i = 0; i < list->count; i++) {
+        free(list->tasks[i].input);
+        free(list->tasks[i].output);
+    }
+    free(list->tasks);
+}
