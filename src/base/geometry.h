@@ -40,6 +40,12 @@ static inline bool sfu_rect_contains(sfu_rect outer, sfu_rect inner) {
     return shared.width == inner.width && shared.height == inner.height;
 }
 
+/* How much of a window around `position` lies in [0, length). */
+static inline int32_t sfu_window_inside(int32_t position, int32_t before, int32_t after,
+                                        int32_t length) {
+    return SFU_MIN(position + after, length - 1) - SFU_MAX(position - before, 0) + 1;
+}
+
 #define SFU_OUTSIDE INT32_MIN
 
 /* The index in [0, length) that `index` stands for, or SFU_OUTSIDE where the border has none. */

@@ -63,4 +63,7 @@ sfu_status sfu_shape_check(const sfu_image *image, const char *role, sfu_error *
 /* Checks the address, strides, order and memory as well. */
 sfu_status sfu_image_check(const sfu_image *image, const char *role, sfu_error *error);
 
+/* Checks too that no two samples share an address. */
+sfu_status sfu_destination_check(const sfu_image *image, const char *role, sfu_error *error);
+
 #endif

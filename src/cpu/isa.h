@@ -22,6 +22,14 @@ bool sfu_isa_is_supported(sfu_isa isa);
 /* The widest vector of any set. Scratch is aligned to it at least. */
 #define SFU_MAX_VECTOR_BYTES 32
 
+static inline int sfu_isa_vector_bytes(sfu_isa isa) {
+#ifdef __x86_64__
+    return isa == SFU_ISA_avx2 ? 32 : 16;
+#else
+    return (void)isa, 16;
+#endif
+}
+
 /* A family of kernels is a struct `sfu_FAMILY_kernels` of function pointers, which its file in
  * kernels/ defines as KERNEL_TABLE(FAMILY), or in kernels/real/ as REAL_KERNEL_TABLE(FAMILY). These
  * declare the tables, and `sfu_FAMILY_kernels_for(isa)` or `sfu_FAMILY_kernels_for(isa, wide)`,

@@ -13,6 +13,8 @@ typedef struct sfu_pixels {
     size_t real_size;
     const sfu_sample_kernels *kernels;
     void *stored[SFU_GROUP];
+    void *stored_alpha;
+    void *decoded; /* the linear value of each 8-bit level, if that is needed */
 } sfu_pixels;
 
 /* For rows of up to `capacity` samples. */
@@ -26,6 +28,10 @@ void sfu_read_reals(const sfu_pixels *pixels, const sfu_view *view, sfu_span spa
 /* Writes any channels of the destination as they are, rounded and clamped if it holds integers. */
 void sfu_write_reals(const sfu_pixels *pixels, sfu_span span, sfu_channels channels,
                      void *const rows[]);
+
+/* Copies one group of the source's channels to the destination, with `spare` rows to work in. */
+void sfu_copy_row(const sfu_pixels *pixels, sfu_span span, sfu_channels channels,
+                  void *const spare[]);
 
 /* Reads colours straight and in the operation's light. `alpha` is filled if the image has it. The
  * view is on the scale of the operation's type. */

@@ -22,11 +22,14 @@ typedef struct sfu_planes {
     /* Samples from one pixel to the next within a row: 1 unless channels are interleaved. */
     int step;
 
+    /* Set it to let sfu_planes_borrow and sfu_planes_targets hand out rows that have no slack. */
+    bool may_borrow;
+
     /* The rest is private. */
     sfu_pixels pixels;
     sfu_channels colours;
     int alpha_plane;
-    void *spare[SFU_GROUP + 3];
+    void *spare[SFU_GROUP + 2];
 } sfu_planes;
 
 /* The parts of a tile (groups of colours), and the planes in the largest. */
@@ -39,6 +42,12 @@ bool sfu_planes_are_plain(const sfu_operation *operation);
 /* Whether the types or the weights' range rule out single precision, whatever the method. */
 bool sfu_planes_need_double(const sfu_operation *operation);
 
+/* How many terms may be added one after another in single precision. With n of them, all alike, the
+ * relative error can reach 0.375 n / 2^24, and a constant 16-bit image must stay unchanged. */
+static inline int64_t sfu_longest_single_sum(const sfu_operation *operation) {
+    return operation->out_type == SFU_U8 ? 16384 : 256;
+}
+
 /* For spans up to `width` pixels, with part 0 selected. If `may_interleave`, packed pixels that
  * need no separating make one plane with a step. */
 void sfu_planes_set_up(sfu_planes *planes, const sfu_cpu_job *job, bool wide, bool may_interleave,
@@ -48,6 +57,16 @@ void sfu_planes_select(sfu_planes *planes, int part);
 /* Fills one scratch row for each plane. It writes no further than the span, and reads no further
  * than SFU_SLACK beyond, so the rows may lie inside a larger buffer. */
 void sfu_planes_read(const sfu_planes *planes, sfu_span span, void *const rows[]);
+
+/* Like sfu_planes_read into `buffers`, but `rows` may be set to the source's own, only to be read.
+ */
+void sfu_planes_borrow(const sfu_planes *planes, sfu_span span, void *const buffers[],
+                       void *rows[]);
+
+/* Where to put the rows for sfu_planes_write: in the destination if they are finished as they are,
+ * and else in `buffers`. */
+void sfu_planes_targets(const sfu_planes *planes, sfu_span span, void *const buffers[],
+                        void *rows[]);
 
 /* Stores the filtered rows, which it spoils along their span. For a mean they hold the window's
  * sum over its whole area. */

@@ -19,6 +19,25 @@ typedef struct sfu_channels {
     bool interleaved;
 } sfu_channels;
 
+static inline int sfu_row_count(sfu_channels channels) {
+    return channels.interleaved ? 1 : channels.count;
+}
+
+/* The samples that a span takes in each row. */
+static inline size_t sfu_row_samples(sfu_span span, sfu_channels channels) {
+    return (size_t)span.width * (size_t)(channels.interleaved ? channels.count : 1);
+}
+
+/* The channels of one part, when the first `count` channels are cut into groups. */
+static inline sfu_channels sfu_channel_group(int count, int part, bool interleaved) {
+    return (sfu_channels){part * SFU_GROUP, SFU_MIN(count - part * SFU_GROUP, SFU_GROUP),
+                          interleaved};
+}
+
+static inline int sfu_channel_groups(int count) {
+    return (int)sfu_ceil_div(count, SFU_GROUP);
+}
+
 /* Whether source and destination both hold up to SFU_GROUP channels side by side, in one order. */
 bool sfu_job_is_packed(const sfu_job *job);
 

@@ -29,12 +29,14 @@ typedef struct sfu_job {
     sfu_reporter reporter;
 } sfu_job;
 
-/* With wrap, a source that is not the whole axis carries its own margin. */
+/* With wrap, a source either carries its own margin, or holds a whole period of the axis. */
 static inline int32_t sfu_source_index(sfu_border border, int32_t index, int32_t length,
                                        int32_t first_held, int32_t held) {
-    if (border == SFU_BORDER_WRAP && index >= first_held && index - first_held < held)
+    if (border != SFU_BORDER_WRAP)
+        return sfu_border_index(border, index, length);
+    if (index >= first_held && index - first_held < held)
         return index;
-    return sfu_border_index(border, index, length);
+    return first_held + sfu_border_index(border, index - first_held, length);
 }
 
 /* The column or row of `source` that stands for one of the endless bordered image, or SFU_OUTSIDE.

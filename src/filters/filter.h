@@ -42,9 +42,17 @@ extern const sfu_filter sfu_filter_box, sfu_filter_gaussian, sfu_filter_sharpen,
     sfu_filter_convolve, sfu_filter_correlate, sfu_filter_bokeh, sfu_filter_kuwahara,
     sfu_filter_defocus;
 
+/* NULL, and a message, if there is none of that name. */
+const sfu_filter *sfu_filter_named(const char *name, sfu_error *error);
+
 /* Copies a caller's struct (or NULL) of any release, checks it and fills in the defaults. */
 sfu_status sfu_params_resolve(const sfu_filter *filter, const void *given, sfu_params *resolved,
                               sfu_error *error);
+
+/* Resolves the parameters and builds the operation for a whole image shaped `like` this. The caller
+ * frees the operation, after a failure too. */
+sfu_status sfu_operation_build(const sfu_filter *filter, const void *params, const sfu_image *like,
+                               int32_t out_type, sfu_operation *operation, sfu_error *error);
 
 /* Rows of a parameter table. `name`, `help` and the like follow as designated initialisers. */
 #define SFU_ROW(type, field, kind_, ...)                                                           \

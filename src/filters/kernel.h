@@ -15,6 +15,7 @@ typedef struct sfu_kernel {
 
     /* If the kernel has rank one, weight(j, i) = row[j] * column[i]; otherwise NULL. */
     double *row, *column;
+    double factor_tolerance; /* the relative misfit allowed there, beyond a double's rounding */
 
     /* The rest is filled in by sfu_kernel_finish. */
     double sum, absolute_sum;

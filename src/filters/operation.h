@@ -24,6 +24,7 @@ typedef struct sfu_mean {
     bool round_down;
 } sfu_mean;
 
+#define SFU_MAX_PASSES 100
 #define SFU_MAX_KERNELS 4
 
 typedef struct sfu_sum {
@@ -97,6 +98,11 @@ sfu_status sfu_operation_finish_sum(sfu_operation *operation, sfu_error *error);
 /* A kernel with a negative weight copies alpha, and filters the straight colours as they are. */
 static inline bool sfu_operation_weighs_by_alpha(const sfu_operation *operation) {
     return operation->alpha != SFU_ALPHA_NONE && !operation->sum.kernels[0].has_negative;
+}
+
+/* Where the first pixel of the whole output lies in the image. */
+static inline sfu_point sfu_operation_output_origin(const sfu_operation *operation) {
+    return operation->valid ? operation->sum.kernels[0].anchor : (sfu_point){0, 0};
 }
 
 void sfu_operation_free(sfu_operation *operation);

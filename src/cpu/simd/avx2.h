@@ -59,6 +59,11 @@ INLINE vf64 sqrt_f64(vf64 a) {
 INLINE vu16 mul_high_u16(vu16 a, vu16 b) {
     return (vu16)_mm256_mulhi_epu16((__m256i)a, (__m256i)b);
 }
+INLINE vu32 mul_high_u32(vu32 a, vu32 b) {
+    __m256i even = _mm256_mul_epu32((__m256i)a, (__m256i)b);
+    __m256i odd = _mm256_mul_epu32((__m256i)((vu64)a >> 32), (__m256i)((vu64)b >> 32));
+    return (vu32)_mm256_blend_epi32(_mm256_shuffle_epi32(even, 0xF5), odd, 0xAA);
+}
 INLINE bool any_set(vi32 mask) {
     return !_mm256_testz_si256((__m256i)mask, (__m256i)mask);
 }
@@ -74,6 +79,9 @@ INLINE vi32 load_u8_as_i32(const uint8_t *from) {
 INLINE vi32 load_u16_as_i32(const uint16_t *from) {
     return (vi32)_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from));
 }
+INLINE block_u32 load_u16_as_block(const uint16_t *from) {
+    return (block_u32)_mm_cvtepu16_epi32(_mm_loadl_epi64((const void *)from));
+}
 
 /* ---- Narrowing ---- */
 
@@ -82,6 +90,9 @@ INLINE vu8 narrow_u16(vu16 a, vu16 b) {
 }
 INLINE vu16 narrow_i32(vi32 a, vi32 b) {
     return (vu16)_mm256_permute4x64_epi64(_mm256_packus_epi32((__m256i)a, (__m256i)b), 0xD8);
+}
+INLINE vi32 truncate_f64(vf64 a, vf64 b) {
+    return (vi32)_mm256_setr_m128i(_mm256_cvttpd_epi32(a), _mm256_cvttpd_epi32(b));
 }
 INLINE vu8 narrow_i32_to_u8(vi32 a, vi32 b, vi32 c, vi32 d) {
     __m256i bytes = _mm256_packus_epi16(_mm256_packs_epi32((__m256i)a, (__m256i)b),
@@ -99,6 +110,9 @@ INLINE void store_blocks(void *address, ptrdiff_t stride, vu8 value) {
 }
 INLINE vu8 shuffle_u8(vu8 bytes, vu8 indices) {
     return (vu8)_mm256_shuffle_epi8((__m256i)bytes, (__m256i)indices);
+}
+INLINE block_u8 shuffle_block(block_u8 bytes, block_u8 indices) {
+    return (block_u8)_mm_shuffle_epi8((__m128i)bytes, (__m128i)indices);
 }
 
 INLINE void transpose_f32(vf32 rows[LANES32]) {

@@ -74,6 +74,9 @@ INLINE vf64 sqrt_f64(vf64 a) {
 INLINE vu16 mul_high_u16(vu16 a, vu16 b) {
     EACH_LANE(vu16, LANES16, (uint16_t)(((uint32_t)a[i] * b[i]) >> 16));
 }
+INLINE vu32 mul_high_u32(vu32 a, vu32 b) {
+    EACH_LANE(vu32, LANES32, (uint32_t)(((uint64_t)a[i] * b[i]) >> 32));
+}
 
 /* Whether any bit is set. */
 INLINE bool any_set(vi32 mask) {
@@ -94,6 +97,9 @@ INLINE vi32 load_u8_as_i32(const uint8_t *from) {
 INLINE vi32 load_u16_as_i32(const uint16_t *from) {
     return __builtin_convertvector(*(const half_u16 *)from, vi32);
 }
+INLINE block_u32 load_u16_as_block(const uint16_t *from) {
+    return (block_u32)load_u16_as_i32(from);
+}
 
 /* ---- Narrowing: lanes keep their order, and must fit already ---- */
 
@@ -102,6 +108,9 @@ INLINE vu8 narrow_u16(vu16 a, vu16 b) {
 }
 INLINE vu16 narrow_i32(vi32 a, vi32 b) {
     EACH_LANE(vu16, LANES16, (uint16_t)(i < LANES32 ? a[i % LANES32] : b[i % LANES32]));
+}
+INLINE vi32 truncate_f64(vf64 a, vf64 b) {
+    return (vi32){(int32_t)a[0], (int32_t)a[1], (int32_t)b[0], (int32_t)b[1]};
 }
 INLINE vu8 narrow_i32_to_u8(vi32 a, vi32 b, vi32 c, vi32 d) {
     return narrow_u16(narrow_i32(a, b), narrow_i32(c, d));
@@ -122,6 +131,10 @@ INLINE void store_blocks(void *address, ptrdiff_t stride, vu8 value) {
 /* Picks bytes from within each block. An index from 0x80 up gives 0. */
 INLINE vu8 shuffle_u8(vu8 bytes, vu8 indices) {
     EACH_LANE(vu8, LANES8, indices[i] < 16 ? bytes[indices[i]] : 0);
+}
+
+INLINE block_u8 shuffle_block(block_u8 bytes, block_u8 indices) {
+    return shuffle_u8(bytes, indices);
 }
 
 /* Transposes a square of as many vectors as lanes. */

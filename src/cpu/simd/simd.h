@@ -9,7 +9,28 @@
 #include <string.h>
 
 #define INLINE static inline __attribute__((always_inline))
+
+/* Before a loop whose count is a constant once it is inlined. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define UNROLL _Pragma("GCC unroll 16")
+#endif
+
+/* Steps `at` through a length of at least one chunk. The last chunk overlaps the one before, so the
+ * loop's output must not be its input. */
+#define EACH_CHUNK(at, length, chunk)                                                              \
+    for (size_t next_ = 0, at = 0;                                                                 \
+         next_<(length); next_ += (chunk), (at) = next_ + (chunk)>(length) ? (length) - (chunk)    \
+                                                                           : next_)
+
+/* Stops the compiler from loading a vector again, or from regrouping the sums around it. */
+#if defined(__x86_64__)
+#define KEEP_IN_REGISTER(vector) __asm__("" : "+x"(vector))
+#else
+#define KEEP_IN_REGISTER(vector) (void)(vector)
+#endif
 
 #ifdef __AVX2__
 #define SIMD_BYTES 32
@@ -48,6 +69,20 @@ SIMD_TYPE(i64, int64_t, i64)
 SIMD_TYPE(u64, uint64_t, i64)
 SIMD_TYPE(f32, float, i32)
 SIMD_TYPE(f64, double, i64)
+
+/* One block of 16 bytes, for work that runs along a row and so gains nothing from wider vectors. */
+typedef uint8_t block_u8 __attribute__((vector_size(16), aligned(1), may_alias));
+typedef uint16_t block_u16 __attribute__((vector_size(16), aligned(1), may_alias));
+typedef uint32_t block_u32 __attribute__((vector_size(16), aligned(1), may_alias));
+
+enum { BLOCK = 16, NO_BYTE = 0x80 };
+
+/* The list f(..., 0) to f(..., 15), from which a shuffle's indices fold to a constant. */
+#define FOUR_BYTES(f, at, ...)                                                                     \
+    f(__VA_ARGS__, at), f(__VA_ARGS__, (at) + 1), f(__VA_ARGS__, (at) + 2), f(__VA_ARGS__, (at) + 3)
+#define EACH_BYTE(f, ...)                                                                          \
+    FOUR_BYTES(f, 0, __VA_ARGS__), FOUR_BYTES(f, 4, __VA_ARGS__), FOUR_BYTES(f, 8, __VA_ARGS__),   \
+        FOUR_BYTES(f, 12, __VA_ARGS__)
 
 /* generic.h says what each helper does. */
 #include SIMD_HEADER

@@ -1,0 +1,196 @@
+#include "cpu/kernels/mean.h"
+
+#include "cpu/simd/simd.h"
+
+/* Element i of an array of unsigned integers of `size` bytes. */
+INLINE uint64_t get(int size, const void *array, size_t i) {
+    return size == 1   ? ((const uint8_t *)array)[i]
+           : size == 2 ? ((const uint16_t *)array)[i]
+           : size == 4 ? ((const uint32_t *)array)[i]
+                       : ((const uint64_t *)array)[i];
+}
+
+INLINE void put(int size, void *array, size_t i, uint64_t value) {
+    if (size == 1)
+        ((uint8_t *)array)[i] = (uint8_t)value;
+    else if (size == 2)
+        ((uint16_t *)array)[i] = (uint16_t)value;
+    else if (size == 4)
+        ((uint32_t *)array)[i] = (uint32_t)value;
+    else
+        ((uint64_t *)array)[i] = value;
+}
+
+INLINE vu32 load_as_u32(int size, const char *from) {
+    return (vu32)(size == 1 ? load_u8_as_i32((const uint8_t *)from)
+                            : load_u16_as_i32((const uint16_t *)from));
+}
+
+INLINE void slide(int sample, int column, char *columns, const char *entering, const char *leaving,
+                  size_t count) {
+    size_t lanes = SIMD_BYTES / (size_t)column, i = 0;
+    _Pragma("GCC unroll 2") for (; i + lanes <= count; i += lanes) {
+        char *sums = columns + i * column;
+        const char *in = entering + i * sample, *out = leaving + i * sample;
+        if (column == 2)
+            store_u16(sums, load_u16(sums) + load_u8_as_u16((const uint8_t *)in) -
+                                load_u8_as_u16((const uint8_t *)out));
+        else
+            store_u32(sums, load_u32(sums) + load_as_u32(sample, in) - load_as_u32(sample, out));
+    }
+    for (; i < count; i++)
+        put(column, columns, i,
+            get(column, columns, i) + get(sample, entering, i) - get(sample, leaving, i));
+}
+
+/* Shuffles of a block of `size`-byte lanes: one that moves lanes up, and one that gives each lane
+ * the last of its channel in the block before. */
+INLINE uint8_t shift_index(int size, int lanes, int byte) {
+    return (uint8_t)(byte >= lanes * size ? byte - lanes * size : NO_BYTE);
+}
+
+INLINE uint8_t carry_index(int size, int step, int byte) {
+    return (uint8_t)(BLOCK - step * size + byte / size % step * size + byte % size);
+}
+
+#define SHUFFLE(block, ...) shuffle_block(block, (block_u8){EACH_BYTE(__VA_ARGS__)})
+
+INLINE block_u8 add_blocks(int size, block_u8 a, block_u8 b) {
+    return size == 2 ? (block_u8)((block_u16)a + (block_u16)b)
+                     : (block_u8)((block_u32)a + (block_u32)b);
+}
+
+INLINE void accumulate_by(int column, int sum, int step, char *sums, const char *columns,
+                          size_t count) {
+    if (!SIMD_HAS_SHUFFLE || sum == 8) {
+        uint64_t totals[4] = {0};
+        for (size_t i = 0; i < count; i += (size_t)step) {
+            UNROLL for (int c = 0; c < step; c++)
+                put(sum, sums, i + c, totals[c] += get(column, columns, i + c));
+        }
+        return;
+    }
+    int lanes = BLOCK / sum;
+    block_u8 before = {0};
+    _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i += (size_t)lanes) {
+        block_u8 block = column == sum ? *(const block_u8 *)(columns + i * column)
+                                       : (block_u8)load_u16_as_block((const uint16_t *)columns + i);
+        if (step < lanes)
+            block = add_blocks(sum, block, SHUFFLE(block, shift_index, sum, step));
+        if (2 * step < lanes)
+            block = add_blocks(sum, block, SHUFFLE(block, shift_index, sum, 2 * step));
+        if (4 * step < lanes)
+            block = add_blocks(sum, block, SHUFFLE(block, shift_index, sum, 4 * step));
+        KEEP_IN_REGISTER(block); /* or the additions are reordered onto the chain between blocks */
+        before = add_blocks(sum, block, SHUFFLE(before, carry_index, sum, step));
+        *(block_u8 *)(sums + i * sum) = before;
+    }
+}
+
+INLINE void accumulate(int column, int sum, void *sums, const void *columns, int step,
+                       size_t count) {
+    if (step == 1)
+        accumulate_by(column, sum, 1, sums, columns, count);
+    else if (step == 2)
+        accumulate_by(column, sum, 2, sums, columns, count);
+    else if (step == 3)
+        accumulate_by(column, sum, 3, sums, columns, count);
+    else
+        accumulate_by(column, sum, 4, sums, columns, count);
+}
+
+INLINE vu16 quotient_16(const uint16_t *ends, const uint16_t *starts, sfu_divider by) {
+    vu16 sums = load_u16(ends) - load_u16(starts) + (uint16_t)by.bias;
+    return mul_high_u16(sums, splat_u16((uint16_t)by.multiplier)) >> (int)by.shift;
+}
+
+INLINE vi32 quotient_32(const uint32_t *ends, const uint32_t *starts, sfu_divider by) {
+    vu32 sums = load_u32(ends) - load_u32(starts) + by.bias;
+    return (vi32)(mul_high_u32(sums, splat_u32(by.multiplier)) >> by.shift);
+}
+
+/* One vector of means, from sample i on. */
+INLINE vu8 quotients(int sample, int sum, const void *ends, const void *starts, size_t i,
+                     sfu_divider by) {
+#define QUOTIENT(bits, k)                                                                          \
+    quotient_##bits((const uint##bits##_t *)ends + i + (k)*LANES##bits,                            \
+                    (const uint##bits##_t *)starts + i + (k)*LANES##bits, by)
+    if (sum == 2)
+        return narrow_u16(QUOTIENT(16, 0), QUOTIENT(16, 1));
+    if (sample == 2)
+        return (vu8)narrow_i32(QUOTIENT(32, 0), QUOTIENT(32, 1));
+    return narrow_i32_to_u8(QUOTIENT(32, 0), QUOTIENT(32, 1), QUOTIENT(32, 2), QUOTIENT(32, 3));
+}
+
+INLINE void divide(int sample, int sum, char *means, const void *ends, const void *starts,
+                   sfu_divider by, size_t count) {
+    size_t lanes = SIMD_BYTES / (size_t)sample;
+    if (count < lanes) {
+        vu8 few = quotients(sample, sum, ends, starts, 0, by);
+        memcpy(means, &few, count * sample);
+        return;
+    }
+    EACH_CHUNK(at, count, lanes) {
+        store_u8(means + at * sample, quotients(sample, sum, ends, starts, at, by));
+    }
+}
+
+/* A window's sum is below 2^52, so it can be put in a double's mantissa as it is. */
+INLINE void divide_each(int sum, double *restrict means, const void *restrict ends,
+                        const void *restrict starts, const double *restrict widths, double height,
+                        double bias, size_t count) {
+    uint64_t mask = sum == 8 ? UINT64_MAX : (UINT64_C(1) << 8 * sum % 64) - 1;
+    for (size_t i = 0; i < count; i++) {
+        union {
+            uint64_t bits;
+            double value;
+        } shifted = {((get(sum, ends, i) - get(sum, starts, i)) & mask) | UINT64_C(0x433) << 52};
+        means[i] = (shifted.value - 0x1p52) / (widths[i] * height) + bias;
+    }
+}
+
+static void add_columns(uint16_t *sums, const uint16_t *columns, int width, int step,
+                        size_t count) {
+    for (size_t i = 0; i < count; i += 2 * LANES16) {
+        vu16 first = {0}, second = {0};
+        for (int k = 0; k < width; k++) {
+            first += load_u16(columns + i + k * step);
+            second += load_u16(columns + i + k * step + LANES16);
+        }
+        store_u16(sums + i, first);
+        store_u16(sums + i + LANES16, second);
+    }
+}
+
+#define EACH_LANE_SET(X) X(1, 2, 2) X(1, 2, 4) X(1, 4, 4) X(1, 4, 8) X(2, 4, 4) X(2, 4, 8)
+
+#define DEFINE(sample, column, sum)                                                                \
+    static void slide_##sample##column##sum(void *columns, const void *entering,                   \
+                                            const void *leaving, size_t count) {                   \
+        slide(sample, column, columns, entering, leaving, count);                                  \
+    }                                                                                              \
+    static void accumulate_##sample##column##sum(void *sums, const void *columns, int step,        \
+                                                 size_t count) {                                   \
+        accumulate(column, sum, sums, columns, step, count);                                       \
+    }                                                                                              \
+    static void divide_##sample##column##sum(void *means, const void *ends, const void *starts,    \
+                                             sfu_divider by, size_t count) {                       \
+        divide(sample, sum, means, ends, starts, by, count);                                       \
+    }                                                                                              \
+    static void divide_each_##sample##column##sum(double *means, const void *ends,                 \
+                                                  const void *starts, const double *widths,        \
+                                                  double height, double bias, size_t count) {      \
+        divide_each(sum, means, ends, starts, widths, height, bias, count);                        \
+    }
+#define ENTRY(sample, column, sum)                                                                 \
+    {sample,                                                                                       \
+     column,                                                                                       \
+     sum,                                                                                          \
+     slide_##sample##column##sum,                                                                  \
+     accumulate_##sample##column##sum,                                                             \
+     (sum) == 8 ? NULL : divide_##sample##column##sum,                                             \
+     divide_each_##sample##column##sum},
+
+EACH_LANE_SET(DEFINE)
+
+const sfu_mean_kernels KERNEL_TABLE(mean) = {{EACH_LANE_SET(ENTRY)}, add_columns};

@@ -1,0 +1,46 @@
+/* Exact window means of integers. Sums are unsigned and may wrap: only the difference of two prefix
+ * sums has to fit. Rows of samples are touched exactly; rows of sums have slack. */
+#ifndef SFU_CPU_KERNELS_MEAN_H
+#define SFU_CPU_KERNELS_MEAN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "cpu/isa.h"
+
+/* (sum + bias) / n as (sum + bias) * multiplier >> (the sums' bits + shift). */
+typedef struct sfu_divider {
+    uint32_t bias, multiplier, shift;
+} sfu_divider;
+
+/* The kernels for one set of widths, given in bytes. */
+typedef struct sfu_mean_lanes {
+    int sample_size, column_size, sum_size;
+
+    /* columns += entering - leaving */
+    void (*slide)(void *columns, const void *entering, const void *leaving, size_t count);
+
+    /* sums[i] = columns[i] + sums[i - step], for a step from 1 to 4. */
+    void (*accumulate)(void *sums, const void *columns, int step, size_t count);
+
+    /* Means of ends[i] - starts[i], as samples. NULL where no multiplier is wide enough. */
+    void (*divide)(void *means, const void *ends, const void *starts, sfu_divider divider,
+                   size_t count);
+
+    /* means = (ends - starts) / (widths * height) + bias, in doubles. */
+    void (*divide_each)(double *means, const void *ends, const void *starts, const double *widths,
+                        double height, double bias, size_t count);
+} sfu_mean_lanes;
+
+#define SFU_MEAN_LANE_SETS 6
+
+typedef struct sfu_mean_kernels {
+    sfu_mean_lanes lanes[SFU_MEAN_LANE_SETS]; /* for each sample size, from the narrowest */
+
+    /* For 16-bit sums of a few columns: sums[i] = columns[i] + columns[i + step] + ... */
+    void (*add_columns)(uint16_t *sums, const uint16_t *columns, int width, int step, size_t count);
+} sfu_mean_kernels;
+
+SFU_DECLARE_KERNELS(mean)
+
+#endif

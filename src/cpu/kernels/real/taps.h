@@ -1,0 +1,50 @@
+/* Weighted sums of shifted rows. */
+#ifndef SFU_CPU_KERNELS_REAL_TAPS_H
+#define SFU_CPU_KERNELS_REAL_TAPS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "cpu/isa.h"
+
+/* One row, shifted left by `column` pixels, and its weight in each of two sums. */
+typedef struct sfu_tap {
+    int32_t row, column;
+    union {
+        float f32[2];
+        double f64[2];
+    } weights;
+} sfu_tap;
+
+enum { SFU_FIRST_SUM = 1, SFU_SECOND_SUM = 2, SFU_BOTH_SUMS = 3 };
+
+/* Taps in a row that go to the same sums. A weight of zero is left out, not multiplied by, since
+ * the sample may be NaN. */
+typedef struct sfu_tap_run {
+    int32_t sums, count;
+} sfu_tap_run;
+
+/* Two sums at once, so that most loads feed two fma. */
+typedef struct sfu_tap_step {
+    int32_t targets[2]; /* rows that no tap reads */
+    bool with_halo;     /* the sums are as wide as the input, since a later step shifts them */
+    int32_t run_count;
+    const sfu_tap_run *runs;
+    const sfu_tap *taps;
+} sfu_tap_step;
+
+/* A row shorter than this is read and written to this length; a longer one exactly. */
+#define SFU_TAP_CHUNK_BYTES (6 * SFU_MAX_VECTOR_BYTES)
+
+typedef struct sfu_taps_kernels {
+    /* `step` is the samples from one pixel to the next, and `count` the samples in each sum. */
+    void (*weigh)(const sfu_tap_step *sums, void *const rows[], size_t step, size_t count);
+
+    /* to = the sum of `terms` rows, of which only the first may be `to` itself. It goes on to a
+     * whole number of SFU_SLACK / 2 bytes at most. */
+    void (*add)(void *to, const void *const rows[], int terms, size_t count);
+} sfu_taps_kernels;
+
+SFU_DECLARE_REAL_KERNELS(taps)
+
+#endif

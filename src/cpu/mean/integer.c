@@ -1,0 +1,235 @@
+/* Exact window means of integers: running sums down the columns, then a prefix sum along the row,
+ * in the narrowest lanes that cannot overflow. */
+#include <stdio.h>
+#include <string.h>
+
+#include "cpu/kernels/mean.h"
+#include "cpu/kernels/real/sample.h"
+#include "cpu/mean/reach.h"
+#include "cpu/method.h"
+#include "cpu/rows.h"
+
+/* Up to this width, adding a window's columns is quicker than a prefix sum. */
+#define FEW_COLUMNS 5
+
+#define ROW_SAMPLES 12288
+
+/* False if no multiplier of that many bits gives every mean of `count` samples exactly. */
+static bool find_divider(const sfu_operation *operation, uint64_t count, int bits,
+                         sfu_divider *divider) {
+    uint64_t bias = operation->mean.round_down ? 0 : count / 2;
+    uint64_t largest = count * (uint64_t)sfu_full_scale(operation->type) + bias;
+    if (count < 2 || largest >> bits)
+        return false;
+    int shift = 63 - __builtin_clzll(count - 1);
+    uint64_t one = UINT64_C(1) << (bits + shift), multiplier = (one + count - 1) / count;
+    *divider = (sfu_divider){(uint32_t)bias, (uint32_t)multiplier, (uint32_t)shift};
+    return (multiplier * count - one) * largest < one;
+}
+
+static const sfu_mean_lanes *choose_lanes(const sfu_operation *operation, sfu_isa isa) {
+    sfu_halo reach = sfu_mean_reach(operation);
+    uint64_t area = (uint64_t)operation->mean.width * (uint64_t)operation->mean.height;
+    uint64_t full = (uint64_t)sfu_full_scale(operation->type);
+    uint64_t column = full * (uint64_t)(reach.top + 1 + reach.bottom);
+    const sfu_mean_lanes *lanes = sfu_mean_kernels_for(isa)->lanes;
+    for (;; lanes++) {
+        sfu_divider unused;
+        if ((size_t)lanes->sample_size != sfu_type_size(operation->type) ||
+            column >> 8 * lanes->column_size)
+            continue;
+        if (lanes->sum_size == 8 || (lanes->sum_size == 4 && full * area <= UINT32_MAX) ||
+            (lanes->sum_size == 2 && find_divider(operation, area, 16, &unused)))
+            return lanes;
+    }
+}
+
+typedef struct averager {
+    const sfu_cpu_job *job;
+    const sfu_mean_lanes *lanes;
+    sfu_halo reach;
+    sfu_channels channels;
+    int step;
+    void *entering[SFU_GROUP], *leaving[SFU_GROUP], *results[SFU_GROUP];
+    char *columns[SFU_GROUP];
+    char *sums;        /* the slack before them stays 0, and is where the first window starts */
+    const char *zeros; /* as long as any row */
+    double *widths;    /* of each sample's window */
+    double *means;
+} averager;
+
+static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
+    averager *own = worker;
+    own->job = job;
+    own->lanes = choose_lanes(job->operation, job->cpu->isa);
+    own->reach = sfu_mean_reach(job->operation);
+    own->channels = sfu_channel_group(job->operation->channels, 0, sfu_job_is_packed(job->job));
+    own->step = own->channels.interleaved ? own->channels.count : 1;
+    size_t samples = (size_t)largest.width * (size_t)own->step;
+    size_t padded = samples + (size_t)(own->reach.left + own->reach.right) * (size_t)own->step;
+    for (int i = 0; i < sfu_row_count(own->channels); i++) {
+        own->entering[i] = sfu_arena_take(arena, padded * (size_t)own->lanes->sample_size);
+        own->leaving[i] = sfu_arena_take(arena, padded * (size_t)own->lanes->sample_size);
+        own->columns[i] = sfu_arena_take(arena, padded * (size_t)own->lanes->column_size);
+        own->results[i] =
+            sfu_arena_take(arena, samples * sfu_type_size(job->job->destination.image.type));
+    }
+    own->sums = sfu_arena_take(arena, padded * (size_t)own->lanes->sum_size);
+    own->zeros = sfu_arena_take(arena, padded * sizeof(uint16_t));
+    own->widths = sfu_arena_take(arena, samples * sizeof(double));
+    own->means = sfu_arena_take(arena, samples * sizeof(double));
+}
+
+/* Zeros stand in for a row that is not to be read. */
+static void read_or_zeros(const averager *own, sfu_span span, bool reads, void *const buffers[],
+                          const void *rows[]) {
+    if (reads)
+        sfu_read_row(own->job, &own->job->job->source, span, own->channels, buffers, rows);
+    for (int i = 0; !reads && i < sfu_row_count(own->channels); i++)
+        rows[i] = own->zeros;
+}
+
+/* Moves the column sums down to the window of row y. The margins beside the image go on their own,
+ * so that the middle can be read where it lies. */
+static void slide_to(const averager *own, sfu_rect rect, int32_t y, bool one_leaves) {
+    const sfu_operation *operation = own->job->operation;
+    const sfu_view *source = &own->job->job->source;
+    int32_t entering_y = y + own->reach.bottom, leaving_y = y - own->reach.top - 1;
+    bool enters = sfu_source_row(operation, source, entering_y) != SFU_OUTSIDE;
+    bool leaves = one_leaves && sfu_source_row(operation, source, leaving_y) != SFU_OUTSIDE;
+    int32_t first = rect.x - own->reach.left, end = rect.x + rect.width + own->reach.right;
+    int32_t cuts[] = {first, SFU_CLAMP(0, first, end), SFU_CLAMP(operation->size.width, first, end),
+                      end};
+    for (int part = 0; part < 3 && (enters || leaves); part++) {
+        int32_t x = cuts[part], width = cuts[part + 1] - x;
+        if (width == 0 || sfu_source_column(operation, source, x) == SFU_OUTSIDE)
+            continue;
+        const void *entering[SFU_GROUP], *leaving[SFU_GROUP];
+        read_or_zeros(own, (sfu_span){x, entering_y, width}, enters, own->entering, entering);
+        read_or_zeros(own, (sfu_span){x, leaving_y, width}, leaves, own->leaving, leaving);
+        size_t offset = (size_t)(x - first) * (size_t)(own->step * own->lanes->column_size);
+        for (int i = 0; i < sfu_row_count(own->channels); i++)
+            own->lanes->slide(own->columns[i] + offset, entering[i], leaving[i],
+                              (size_t)width * (size_t)own->step);
+    }
+}
+
+/* The sum of each window is ends[i] - starts[i]. */
+typedef struct windows {
+    const char *ends, *starts;
+} windows;
+
+static windows sum_along(const averager *own, const void *columns, int32_t width) {
+    int32_t window = own->reach.left + 1 + own->reach.right;
+    size_t step = (size_t)own->step, pixel_bytes = step * (size_t)own->lanes->sum_size;
+    if (own->lanes->sum_size == 2 && window <= FEW_COLUMNS) {
+        sfu_mean_kernels_for(own->job->cpu->isa)
+            ->add_columns((uint16_t *)own->sums, columns, window, own->step, (size_t)width * step);
+        return (windows){own->sums, own->zeros};
+    }
+    own->lanes->accumulate(own->sums, columns, own->step, (size_t)(width + window - 1) * step);
+    return (windows){own->sums + (size_t)(window - 1) * pixel_bytes, own->sums - pixel_bytes};
+}
+
+/* Writes the means of pixels [first, end): by multiplying if they share a divider, else in doubles,
+ * where a quotient of such small whole numbers is a half only if it truly is. */
+static void write_means(const averager *own, char *row, windows sums, int32_t first, int32_t end,
+                        int32_t height, const sfu_divider *divider) {
+    if (first == end)
+        return;
+    int32_t type = own->job->job->destination.image.type;
+    size_t at = (size_t)first * (size_t)own->step, count = (size_t)(end - first) * own->step;
+    size_t offset = at * (size_t)own->lanes->sum_size;
+    row += at * sfu_type_size(type);
+    if (divider) {
+        own->lanes->divide(row, sums.ends + offset, sums.starts + offset, *divider, count);
+        return;
+    }
+    bool floors = own->job->operation->mean.round_down && !sfu_type_is_float(type);
+    own->lanes->divide_each(own->means, sums.ends + offset, sums.starts + offset, own->widths + at,
+                            height, floors ? -0.5 : 0, count);
+    sfu_sample_kernels_for(own->job->cpu->isa, true)->narrow[type - SFU_U8](row, own->means, count);
+}
+
+static void write_row(const averager *own, sfu_span span) {
+    const sfu_operation *operation = own->job->operation;
+    sfu_halo halo = operation->halo;
+    int32_t height = operation->mean.height, first = 0, end = span.width;
+    if (operation->border == SFU_BORDER_RENORMALIZE) {
+        height = sfu_window_inside(span.y, halo.top, halo.bottom, operation->size.height);
+        first = SFU_CLAMP(halo.left - span.x, 0, span.width);
+        end = SFU_CLAMP(operation->size.width - halo.right - span.x, first, span.width);
+    }
+    sfu_divider divider;
+    bool multiplies = own->lanes->divide &&
+                      !sfu_type_is_float(own->job->job->destination.image.type) &&
+                      find_divider(operation, (uint64_t)operation->mean.width * (uint64_t)height,
+                                   8 * own->lanes->sum_size, &divider);
+    void *rows[SFU_GROUP];
+    sfu_row_targets(own->job, span, own->channels, own->results, rows);
+    for (int i = 0; i < sfu_row_count(own->channels); i++) {
+        windows sums = sum_along(own, own->columns[i], span.width);
+        write_means(own, rows[i], sums, 0, first, height, NULL);
+        write_means(own, rows[i], sums, first, end, height, multiplies ? &divider : NULL);
+        write_means(own, rows[i], sums, end, span.width, height, NULL);
+    }
+    sfu_write_row(own->job, span, own->channels, rows);
+}
+
+static void average_tile(void *worker, const sfu_tile *tile) {
+    averager *own = worker;
+    const sfu_operation *operation = own->job->operation;
+    sfu_rect rect = tile->rect;
+    sfu_halo reach = own->reach;
+    own->channels = sfu_channel_group(operation->channels, tile->part, own->channels.interleaved);
+    int32_t padded = reach.left + rect.width + reach.right;
+    for (int i = 0; i < sfu_row_count(own->channels); i++)
+        memset(own->columns[i], 0, (size_t)padded * (size_t)(own->step * own->lanes->column_size));
+    for (int32_t x = 0; x < rect.width; x++)
+        for (int c = 0; c < own->step; c++)
+            own->widths[x * own->step + c] =
+                operation->border == SFU_BORDER_RENORMALIZE
+                    ? sfu_window_inside(rect.x + x, reach.left, reach.right, operation->size.width)
+                    : operation->mean.width;
+
+    for (int32_t y = rect.y - reach.top - reach.bottom; y < rect.y + rect.height; y++) {
+        if (sfu_tile_is_cancelled(tile, y, padded))
+            return;
+        slide_to(own, rect, y, y > rect.y);
+        if (y >= rect.y)
+            write_row(own, (sfu_span){rect.x, y, rect.width});
+    }
+}
+
+static const char *objection(const sfu_operation *operation) {
+    return sfu_type_is_float(operation->type) || operation->linear ||
+                   operation->alpha != SFU_ALPHA_NONE
+               ? "the samples are not plain integers"
+               : NULL;
+}
+
+static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,
+                          sfu_error *error) {
+    (void)error;
+    prepared->state = NULL;
+    prepared->grain = (sfu_size){1, 1};
+    snprintf(prepared->method, sizeof prepared->method, "running sums, %d bits",
+             8 * choose_lanes(operation, cpu->isa)->sum_size);
+    return SFU_OK;
+}
+
+static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
+    const sfu_mean *mean = &job->operation->mean;
+    int32_t width = ROW_SAMPLES / SFU_MIN(job->operation->channels, SFU_GROUP);
+    sfu_size wanted = {SFU_MAX(width, 8 * mean->width), SFU_MAX(8 * mean->height, 128)};
+    sfu_tiling tiling = {.tile = sfu_even_tile(job, wanted, SFU_MAX(mean->height / 2, 32)),
+                         .exact = true,
+                         .parts = sfu_channel_groups(job->operation->channels),
+                         .worker_size = sizeof(averager),
+                         .set_up = set_up,
+                         .run = average_tile};
+    return sfu_run_tiles(job, &tiling, error);
+}
+
+const sfu_cpu_method sfu_method_integer_mean = {
+    .kind = SFU_OP_MEAN, .objection = objection, .prepare = prepare, .run = run};

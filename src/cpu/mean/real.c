@@ -1,0 +1,169 @@
+/* Window means of real numbers. Nothing is ever subtracted, so a huge sample or a NaN cannot
+ * outlast its window.
+ *
+ * Along a row, sums of 4, 16, 64... neighbours are each made from the one before, and the window is
+ * put together from them as its width is from its digits. Down a column, rows are cut into blocks
+ * as high as the window, which is then the end of one block plus the start of the next. */
+#include <stdio.h>
+
+#include "cpu/kernels/real/taps.h"
+#include "cpu/mean/reach.h"
+#include "cpu/method.h"
+#include "cpu/planes.h"
+
+#define RADIX 4
+#define MAX_LEVELS 7 /* the widest window is less than 2 * RADIX^MAX_LEVELS */
+#define MAX_TERMS (RADIX * (MAX_LEVELS + 1))
+
+#define ROW_BYTES 6144
+#define MOST_RING_BYTES (256 << 20)
+
+typedef struct plane_rows {
+    void *input, *prefix, *result;
+    char *ring; /* the block's row sums, which turn into its suffix sums when it is complete */
+} plane_rows;
+
+typedef struct averager {
+    const sfu_taps_kernels *kernels;
+    sfu_planes planes;
+    sfu_halo reach;
+    int32_t ring_rows;
+    size_t pitch, pixel_bytes;
+    void *levels[MAX_LEVELS];
+    plane_rows rows[SFU_MAX_PLANES];
+} averager;
+
+static bool needs_double(const sfu_operation *operation) {
+    sfu_halo reach = sfu_mean_reach(operation);
+    return sfu_planes_need_double(operation) ||
+           reach.top + 1 + reach.bottom > sfu_longest_single_sum(operation);
+}
+
+static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
+    averager *own = worker;
+    bool wide = needs_double(job->operation);
+    own->kernels = sfu_taps_kernels_for(job->cpu->isa, wide);
+    own->reach = sfu_mean_reach(job->operation);
+    int32_t padded = own->reach.left + largest.width + own->reach.right;
+    sfu_planes_set_up(&own->planes, job, wide, true, padded, arena);
+    own->pixel_bytes = (size_t)own->planes.step * own->planes.pixels.real_size;
+    own->pitch = sfu_row_pitch((size_t)largest.width * own->pixel_bytes + SFU_SLACK / 2);
+
+    /* A tile lower than the window only needs the suffix sums that start inside it. */
+    own->ring_rows = SFU_MIN(own->reach.top + 1 + own->reach.bottom, largest.height);
+    for (int i = 0; i < MAX_LEVELS; i++)
+        own->levels[i] = sfu_arena_take(arena, (size_t)padded * own->pixel_bytes);
+    for (int p = 0; p < own->planes.count; p++)
+        own->rows[p] =
+            (plane_rows){sfu_arena_take(arena, (size_t)padded * own->pixel_bytes),
+                         sfu_arena_take(arena, own->pitch), sfu_arena_take(arena, own->pitch),
+                         sfu_arena_take(arena, own->pitch * (size_t)own->ring_rows)};
+}
+
+/* Sets `to` to the window sums of `input`, plus `addend` unless that is NULL. */
+static void sum_along(const averager *own, void *to, const void *addend, const void *input,
+                      int32_t width) {
+    int32_t window = own->reach.left + 1 + own->reach.right, covered = 0;
+    size_t step = (size_t)own->planes.step;
+    const void *terms[MAX_TERMS] = {addend};
+    int count = addend != NULL;
+    const char *level = input;
+    for (int32_t span = 1, i = 0;; span *= RADIX, i++) {
+        int32_t spans = (window - covered) / span;
+        bool is_last = spans < 2 * RADIX;
+        for (int32_t k = is_last ? spans : spans % RADIX; k > 0; k--, covered += span)
+            terms[count++] = level + (size_t)covered * own->pixel_bytes;
+        if (is_last)
+            break;
+        const void *parts[RADIX];
+        for (int k = 0; k < RADIX; k++)
+            parts[k] = level + (size_t)(k * span) * own->pixel_bytes;
+        own->kernels->add(own->levels[i], parts, RADIX,
+                          (size_t)(width + window - RADIX * span) * step);
+        level = own->levels[i];
+    }
+    own->kernels->add(to, terms, count, (size_t)width * step);
+}
+
+static void add_rows(const averager *own, void *to, const void *first, const void *second,
+                     int32_t width) {
+    own->kernels->add(to, (const void *[]){first, second}, second ? 2 : 1,
+                      (size_t)width * (size_t)own->planes.step);
+}
+
+/* Takes in row `index` of a block of `height`, and gives the sum of the window that ends with it.
+ */
+static void sum_down(const averager *own, const plane_rows *rows, int32_t index, int32_t height,
+                     bool is_first_block, int32_t width) {
+    int32_t last = own->ring_rows - 1;
+    char *slot = rows->ring + (size_t)SFU_MIN(index, last) * own->pitch;
+    sum_along(own, slot, index > last ? slot : NULL, rows->input, width);
+    if (index == height - 1) {
+        for (int32_t i = last - 1; i >= 0; i--) {
+            char *suffix = rows->ring + (size_t)i * own->pitch;
+            add_rows(own, i ? suffix : rows->result, suffix, suffix + own->pitch, width);
+        }
+        if (last == 0)
+            add_rows(own, rows->result, slot, NULL, width);
+    } else if (!is_first_block) {
+        add_rows(own, rows->prefix, index ? rows->prefix : slot, index ? slot : NULL, width);
+        add_rows(own, rows->result, rows->prefix, slot + own->pitch, width);
+    }
+}
+
+static void average_tile(void *worker, const sfu_tile *tile) {
+    averager *own = worker;
+    sfu_rect rect = tile->rect;
+    sfu_halo reach = own->reach;
+    int32_t height = reach.top + 1 + reach.bottom, padded = reach.left + rect.width + reach.right;
+    sfu_planes_select(&own->planes, tile->part);
+    void *inputs[SFU_MAX_PLANES], *results[SFU_MAX_PLANES];
+    for (int p = 0; p < own->planes.count; p++) {
+        inputs[p] = own->rows[p].input;
+        results[p] = own->rows[p].result;
+    }
+    for (int32_t i = 0; i < rect.height + height - 1; i++) {
+        if (sfu_tile_is_cancelled(tile, i, padded))
+            return;
+        sfu_planes_read(&own->planes,
+                        (sfu_span){rect.x - reach.left, rect.y - reach.top + i, padded}, inputs);
+        for (int p = 0; p < own->planes.count; p++)
+            sum_down(own, &own->rows[p], i % height, height, i < height, rect.width);
+        if (i >= height - 1)
+            sfu_planes_write(&own->planes, (sfu_span){rect.x, rect.y + i - height + 1, rect.width},
+                             results);
+    }
+}
+
+/* Blocks start at a tile's top, so its height must depend on the operation alone. */
+static sfu_size tile_size(const sfu_operation *operation) {
+    sfu_halo reach = sfu_mean_reach(operation);
+    int32_t window = reach.top + 1 + reach.bottom;
+    int32_t pixel_bytes = sfu_planes_count(operation) * (needs_double(operation) ? 8 : 4);
+    int32_t widest = MOST_RING_BYTES / SFU_MIN(window, operation->size.height) / pixel_bytes;
+    int32_t width =
+        SFU_MAX(ROW_BYTES / pixel_bytes, SFU_MIN(5 * (reach.left + reach.right), widest));
+    return (sfu_size){sfu_even_side(operation->size.width, width),
+                      sfu_even_side(operation->size.height, SFU_MAX(8 * window, 256))};
+}
+
+static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,
+                          sfu_error *error) {
+    (void)cpu, (void)error;
+    prepared->state = NULL;
+    prepared->grain = (sfu_size){1, 1};
+    snprintf(prepared->method, sizeof prepared->method, "block sums, %s",
+             needs_double(operation) ? "f64" : "f32");
+    return SFU_OK;
+}
+
+static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
+    sfu_tiling tiling = {.tile = tile_size(job->operation),
+                         .parts = sfu_planes_parts(job->operation),
+                         .worker_size = sizeof(averager),
+                         .set_up = set_up,
+                         .run = average_tile};
+    return sfu_run_tiles(job, &tiling, error);
+}
+
+const sfu_cpu_method sfu_method_real_mean = {.kind = SFU_OP_MEAN, .prepare = prepare, .run = run};

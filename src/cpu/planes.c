@@ -1,0 +1,321 @@
+#include "cpu/planes.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Weights outside this range could underflow in single precision, or overflow with samples of 1e30.
+ */
+#define LEAST_SINGLE_WEIGHT 1e-30
+#define MOST_SINGLE_WEIGHT 1e7
+
+/* The spare rows hold a group of colours, then these. */
+enum { SPARE_ALPHA = SFU_GROUP, SPARE_FACTORS };
+
+static bool has_colour_kernels(const sfu_operation *operation) {
+    return operation->sum.kernel_count > 1;
+}
+
+/* The colours come first; then a divisor for each, if they cannot share alpha as one; then alpha;
+ * then its own divisor, if it may be missing. */
+static void lay_out(const sfu_operation *operation, sfu_planes *planes) {
+    int colours = sfu_row_count(planes->colours);
+    int last_kernel = SFU_MAX(operation->sum.kernel_count - 1, 0);
+    bool by_alpha = sfu_operation_weighs_by_alpha(operation);
+    bool own_divisors = operation->skip_nan || (by_alpha && has_colour_kernels(operation));
+    planes->count = own_divisors ? 2 * colours : colours;
+    planes->alpha_plane = by_alpha ? planes->count++ : -1;
+    for (int i = 0; i < colours; i++) {
+        int kernel = SFU_MIN(planes->colours.first + i, last_kernel);
+        planes->plane[i] = (sfu_plane){kernel, own_divisors ? colours + i : planes->alpha_plane};
+        if (own_divisors)
+            planes->plane[colours + i] = (sfu_plane){kernel, -1};
+    }
+    if (!by_alpha)
+        return;
+    int divisor = operation->skip_nan ? planes->count++ : -1;
+    planes->plane[planes->alpha_plane] = (sfu_plane){last_kernel, divisor};
+    if (divisor >= 0)
+        planes->plane[divisor] = (sfu_plane){last_kernel, -1};
+}
+
+int sfu_planes_parts(const sfu_operation *operation) {
+    return sfu_channel_groups(operation->colours);
+}
+
+int sfu_planes_count(const sfu_operation *operation) {
+    sfu_planes planes = {.colours = sfu_channel_group(operation->colours, 0, false)};
+    lay_out(operation, &planes);
+    return planes.count;
+}
+
+bool sfu_planes_are_plain(const sfu_operation *operation) {
+    return operation->alpha == SFU_ALPHA_NONE && !operation->skip_nan &&
+           !has_colour_kernels(operation);
+}
+
+bool sfu_planes_need_double(const sfu_operation *operation) {
+    for (int k = 0; k < operation->sum.kernel_count; k++) {
+        const sfu_kernel *kernel = &operation->sum.kernels[k];
+        if (kernel->smallest < LEAST_SINGLE_WEIGHT || kernel->absolute_sum > MOST_SINGLE_WEIGHT)
+            return true;
+    }
+    return operation->type == SFU_F64 || operation->out_type == SFU_F64;
+}
+
+void sfu_planes_set_up(sfu_planes *planes, const sfu_cpu_job *job, bool wide, bool may_interleave,
+                       int32_t width, sfu_arena *arena) {
+    const sfu_operation *operation = job->operation;
+    bool interleaved = may_interleave && operation->channels > 1 &&
+                       sfu_planes_are_plain(operation) && operation->sum.highlight_gain == 0 &&
+                       sfu_job_is_packed(job->job);
+    planes->step = interleaved ? operation->channels : 1;
+    size_t capacity = (size_t)width * (size_t)planes->step;
+    sfu_pixels_set_up(&planes->pixels, job, wide, capacity, arena);
+    for (size_t i = 0; i < SFU_COUNT(planes->spare); i++)
+        planes->spare[i] = sfu_arena_take(arena, capacity * planes->pixels.real_size);
+    sfu_planes_select(planes, 0);
+}
+
+void sfu_planes_select(sfu_planes *planes, int part) {
+    const sfu_operation *operation = planes->pixels.job->operation;
+    planes->colours = sfu_channel_group(operation->colours, part, planes->step > 1);
+    lay_out(operation, planes);
+}
+
+static char *row_at(const sfu_planes *planes, void *row, int64_t pixel) {
+    return (char *)row + (size_t)pixel * (size_t)planes->step * planes->pixels.real_size;
+}
+
+/* ---- Reading ---- */
+
+static void boost_highlights(const sfu_planes *planes, sfu_span span, void *const rows[]) {
+    const sfu_sum *sum = &planes->pixels.job->operation->sum;
+    const sfu_sample_kernels *kernels = planes->pixels.kernels;
+    void *gains = planes->spare[SPARE_FACTORS];
+    sfu_read_highlights(&planes->pixels, span, sum->highlight_threshold, gains, planes->spare);
+    kernels->scale(gains, gains, sum->highlight_gain, 1, (size_t)span.width);
+    for (int i = 0; i < planes->colours.count; i++)
+        kernels->weigh(rows[i], gains, (size_t)span.width);
+}
+
+/* Makes `valid` the weight of each sample of `row`, and weighs the row by it. The zeros outside the
+ * image count as data, unless the border is to renormalize. */
+static void skip_missing(const sfu_planes *planes, sfu_span span, void *row, const void *weights,
+                         void *valid) {
+    const sfu_operation *operation = planes->pixels.job->operation;
+    size_t size = planes->pixels.real_size;
+    planes->pixels.kernels->find_valid(valid, row, weights, (size_t)span.width);
+    planes->pixels.kernels->weigh(row, valid, (size_t)span.width);
+    if (operation->border != SFU_BORDER_RENORMALIZE)
+        return;
+    bool inside = span.y >= 0 && span.y < operation->size.height;
+    int32_t first = inside ? SFU_CLAMP(-span.x, 0, span.width) : span.width;
+    int32_t end = SFU_CLAMP(operation->size.width - span.x, first, span.width);
+    memset(valid, 0, (size_t)first * size);
+    memset(row_at(planes, valid, end), 0, (size_t)(span.width - end) * size);
+}
+
+void sfu_planes_read(const sfu_planes *planes, sfu_span span, void *const rows[]) {
+    const sfu_pixels *pixels = &planes->pixels;
+    const sfu_operation *operation = pixels->job->operation;
+    void *alpha = planes->alpha_plane >= 0 ? rows[planes->alpha_plane] : NULL;
+    sfu_read_colours(pixels, &pixels->job->job->source, span, planes->colours, rows,
+                     alpha ? alpha : planes->spare[SPARE_ALPHA]);
+    if (operation->sum.highlight_gain != 0)
+        boost_highlights(planes, span, rows);
+
+    for (int i = 0; i < sfu_row_count(planes->colours); i++) {
+        int divisor = planes->plane[i].divisor;
+        if (operation->skip_nan) {
+            skip_missing(planes, span, rows[i], alpha, rows[divisor]);
+        } else if (alpha) {
+            pixels->kernels->weigh(rows[i], alpha, (size_t)span.width);
+            if (divisor != planes->alpha_plane)
+                memcpy(rows[divisor], alpha, (size_t)span.width * pixels->real_size);
+        }
+    }
+    if (alpha && operation->skip_nan)
+        skip_missing(planes, span, alpha, NULL, rows[planes->plane[planes->alpha_plane].divisor]);
+}
+
+static bool holds_planes(const sfu_planes *planes, const sfu_view *view) {
+    const sfu_operation *operation = planes->pixels.job->operation;
+    return planes->may_borrow && view->image.type == (planes->pixels.wide ? SFU_F64 : SFU_F32) &&
+           sfu_planes_are_plain(operation) && !operation->linear;
+}
+
+void sfu_planes_borrow(const sfu_planes *planes, sfu_span span, void *const buffers[],
+                       void *rows[]) {
+    const sfu_cpu_job *job = planes->pixels.job;
+    if (holds_planes(planes, &job->job->source) && job->operation->sum.highlight_gain == 0) {
+        sfu_read_row(job, &job->job->source, span, planes->colours, buffers, (const void **)rows);
+        return;
+    }
+    memcpy(rows, buffers, (size_t)planes->count * sizeof *rows);
+    sfu_planes_read(planes, span, rows);
+}
+
+/* ---- Writing ---- */
+
+void sfu_planes_targets(const sfu_planes *planes, sfu_span span, void *const buffers[],
+                        void *rows[]) {
+    const sfu_cpu_job *job = planes->pixels.job;
+    const sfu_operation *operation = job->operation;
+    sfu_halo halo = operation->halo;
+    sfu_rect uncut = {halo.left, halo.top, operation->size.width - halo.left - halo.right,
+                      operation->size.height - halo.top - halo.bottom};
+    if (holds_planes(planes, &job->job->destination) && operation->kind == SFU_OP_SUM &&
+        !operation->sum.unsharp && operation->sum.offset == 0 &&
+        (operation->border != SFU_BORDER_RENORMALIZE ||
+         sfu_rect_contains(uncut, (sfu_rect){span.x, span.y, span.width, 1})))
+        sfu_row_targets(job, span, planes->colours, buffers, rows);
+    else
+        memcpy(rows, buffers, (size_t)planes->count * sizeof *rows);
+}
+
+static double whole_weight(const sfu_operation *operation, int kernel) {
+    return operation->kind == SFU_OP_MEAN ? (double)operation->mean.width * operation->mean.height
+                                          : operation->sum.kernels[kernel].sum;
+}
+
+static double weight_inside(const sfu_operation *operation, int kernel, int32_t x, int32_t y) {
+    sfu_size size = operation->size;
+    sfu_halo halo = operation->halo;
+    if (operation->kind == SFU_OP_MEAN)
+        return (double)sfu_window_inside(x, halo.left, halo.right, size.width) *
+               sfu_window_inside(y, halo.top, halo.bottom, size.height);
+    return sfu_kernel_inside(&operation->sum.kernels[kernel], size, x, y);
+}
+
+static void scale_run(const sfu_planes *planes, void *row, int32_t first, int32_t end,
+                      double factor) {
+    char *start = row_at(planes, row, first);
+    if (factor != 1 && first < end)
+        planes->pixels.kernels->scale(start, start, factor, 0,
+                                      (size_t)(end - first) * (size_t)planes->step);
+}
+
+static double ratio(double gain, double weight) {
+    return weight == 0 ? 0 : gain / weight;
+}
+
+/* Sets the spare factors of pixels [first, end) of the span, whose windows a side edge cuts. */
+static void find_edge_factors(const sfu_planes *planes, sfu_span span, int kernel, double gain,
+                              int32_t first, int32_t end) {
+    const sfu_operation *operation = planes->pixels.job->operation;
+    void *factors = planes->spare[SPARE_FACTORS];
+    for (int32_t x = first; x < end; x++) {
+        double factor = ratio(gain, weight_inside(operation, kernel, span.x + x, span.y));
+        for (int64_t i = (int64_t)x * planes->step; i < (int64_t)(x + 1) * planes->step; i++)
+            if (planes->pixels.wide)
+                ((double *)factors)[i] = factor;
+            else
+                ((float *)factors)[i] = (float)factor;
+    }
+}
+
+/* Makes the weights that went into `count` rows sum to `gain`. */
+static void normalize(const sfu_planes *planes, sfu_span span, int kernel, double gain,
+                      void *const rows[], int count) {
+    const sfu_operation *operation = planes->pixels.job->operation;
+    sfu_halo halo = operation->halo;
+    double whole = whole_weight(operation, kernel);
+    double factor = gain == whole ? 1 : ratio(gain, whole);
+    int32_t first = 0, end = span.width;
+    if (operation->border == SFU_BORDER_RENORMALIZE) {
+        first = SFU_CLAMP(halo.left - span.x, 0, span.width);
+        end = SFU_CLAMP(operation->size.width - halo.right - span.x, first, span.width);
+        if (first < end && (span.y < halo.top || span.y >= operation->size.height - halo.bottom))
+            factor = ratio(gain, weight_inside(operation, kernel, span.x + first, span.y));
+        find_edge_factors(planes, span, kernel, gain, 0, first);
+        find_edge_factors(planes, span, kernel, gain, end, span.width);
+    }
+    void *factors = planes->spare[SPARE_FACTORS];
+    size_t step = (size_t)planes->step;
+    for (int i = 0; i < count; i++) {
+        scale_run(planes, rows[i], first, end, factor);
+        if (first > 0)
+            planes->pixels.kernels->weigh(rows[i], factors, (size_t)first * step);
+        if (end < span.width)
+            planes->pixels.kernels->weigh(row_at(planes, rows[i], end),
+                                          row_at(planes, factors, end),
+                                          (size_t)(span.width - end) * step);
+    }
+}
+
+/* What the weights of a colour sum to in the end. */
+static double colour_gain(const sfu_operation *operation, int kernel) {
+    return operation->kind == SFU_OP_MEAN ? 1 : whole_weight(operation, kernel);
+}
+
+static void read_input(const sfu_planes *planes, sfu_span span) {
+    sfu_read_colours(&planes->pixels, &planes->pixels.job->job->source, span, planes->colours,
+                     planes->spare, planes->spare[SPARE_ALPHA]);
+}
+
+/* Where a kernel with a hole at its anchor has no weight inside the image, the input is kept. */
+static void keep_unreached(const sfu_planes *planes, sfu_span span, int plane, int spare,
+                           void *const rows[]) {
+    const sfu_operation *operation = planes->pixels.job->operation;
+    const sfu_kernel *kernel = &operation->sum.kernels[planes->plane[plane].kernel];
+    if (sfu_kernel_weight(kernel, kernel->anchor.x, kernel->anchor.y) != 0)
+        return;
+    bool has_input = false;
+    int32_t last_whole = operation->size.width - 1 - operation->halo.right - span.x;
+    for (int32_t x = 0; x < span.width; x++) {
+        if (sfu_kernel_inside(kernel, operation->size, span.x + x, span.y) != 0) {
+            if (span.x + x >= operation->halo.left)
+                x = SFU_MAX(x, last_whole);
+            continue;
+        }
+        if (!has_input)
+            read_input(planes, span);
+        has_input = true;
+        memcpy(row_at(planes, rows[plane], x), row_at(planes, planes->spare[spare], x),
+               (size_t)planes->step * planes->pixels.real_size);
+    }
+}
+
+/* Turns the filtered planes into straight colours and alpha. */
+static void finish_means(const sfu_planes *planes, sfu_span span, void *const rows[]) {
+    const sfu_operation *operation = planes->pixels.job->operation;
+    const sfu_sample_kernels *kernels = planes->pixels.kernels;
+    int colours = sfu_row_count(planes->colours), alpha = planes->alpha_plane;
+    int together = has_colour_kernels(operation) ? 1 : colours;
+    double no_data = operation->skip_nan ? NAN : 0;
+    for (int i = 0; i < colours; i++) {
+        sfu_plane plane = planes->plane[i];
+        double gain = colour_gain(operation, plane.kernel);
+        if (plane.divisor >= 0)
+            kernels->divide(rows[i], rows[plane.divisor], gain, no_data, (size_t)span.width);
+        else if (i % together == 0)
+            normalize(planes, span, plane.kernel, gain, rows + i, together);
+    }
+    if (alpha >= 0 && operation->skip_nan)
+        kernels->divide(rows[alpha], rows[planes->plane[alpha].divisor], 1, NAN,
+                        (size_t)span.width);
+    else if (alpha >= 0)
+        normalize(planes, span, planes->plane[alpha].kernel, 1, rows + alpha, 1);
+
+    if (operation->kind != SFU_OP_SUM || operation->border != SFU_BORDER_RENORMALIZE)
+        return;
+    for (int i = 0; i < colours; i++)
+        keep_unreached(planes, span, i, i, rows);
+    if (alpha >= 0)
+        keep_unreached(planes, span, alpha, SPARE_ALPHA, rows);
+}
+
+void sfu_planes_write(const sfu_planes *planes, sfu_span span, void *const rows[]) {
+    const sfu_operation *operation = planes->pixels.job->operation;
+    const sfu_sum *sum = &operation->sum;
+    finish_means(planes, span, rows);
+
+    bool copies_alpha = sum->unsharp || planes->alpha_plane < 0;
+    if (sum->unsharp || (copies_alpha && operation->alpha != SFU_ALPHA_NONE))
+        read_input(planes, span);
+    for (int i = 0; sum->unsharp && i < sfu_row_count(planes->colours); i++)
+        planes->pixels.kernels->unsharp(rows[i], planes->spare[i], sum->amount, sum->threshold,
+                                        sfu_row_samples(span, planes->colours));
+    sfu_write_colours(&planes->pixels, span, planes->colours, rows,
+                      copies_alpha ? planes->spare[SPARE_ALPHA] : rows[planes->alpha_plane]);
+}

@@ -1,0 +1,181 @@
+#include "cpu/sum/program.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+
+/* In fma. A tap that feeds one sum is bound by its load, which is seldom aligned. */
+#define LONE_TAP_COST 1.4
+#define STEP_COST 5.0
+
+/* Mirroring keeps two rows for each column, and beyond this a transform is far cheaper anyway. */
+#define MAX_MIRRORED_WIDTH 129
+
+/* Writes a program, or only counts its parts while it has no arrays. */
+typedef struct writer {
+    sfu_program *program;
+    bool wide;
+    sfu_tap_run *runs;
+    sfu_tap *taps;
+    size_t run_count, tap_count;
+    int32_t open_sums; /* of the last run, or 0 at the start of a step */
+    double cost;
+} writer;
+
+static void begin_step(writer *out, int32_t first_target, bool with_halo) {
+    sfu_program *program = out->program;
+    if (out->taps)
+        program->steps[program->step_count] = (sfu_tap_step){{first_target, first_target + 1},
+                                                             with_halo,
+                                                             0,
+                                                             out->runs + out->run_count,
+                                                             out->taps + out->tap_count};
+    program->step_count++;
+    program->row_count = SFU_MAX(program->row_count, first_target + 2);
+    out->open_sums = 0;
+    out->cost += STEP_COST;
+}
+
+static void add_tap(writer *out, int32_t row, int32_t column, double first, double second) {
+    sfu_tap tap = {row, column, .weights.f64 = {first, second}};
+    if (!out->wide) {
+        first = tap.weights.f32[0] = (float)first;
+        second = tap.weights.f32[1] = (float)second;
+    }
+    int32_t sums = (first != 0 ? SFU_FIRST_SUM : 0) | (second != 0 ? SFU_SECOND_SUM : 0);
+    if (!sums)
+        return;
+    bool opens_run = sums != out->open_sums;
+    out->open_sums = sums;
+    out->run_count += opens_run;
+    out->tap_count++;
+    out->cost += sums == SFU_BOTH_SUMS ? 2 : LONE_TAP_COST;
+    if (!out->taps)
+        return;
+    out->program->steps[out->program->step_count - 1].run_count += opens_run;
+    out->runs[out->run_count - 1].sums = sums;
+    out->runs[out->run_count - 1].count++;
+    out->taps[out->tap_count - 1] = tap;
+}
+
+/* The row of the ring that the kernel's top row lies on for the first output. */
+static int32_t top_row(const writer *out, const sfu_kernel *kernel) {
+    return out->program->ring_rows - 1 - kernel->height;
+}
+
+/* Zero outside the kernel. */
+static double weight_at(const sfu_kernel *kernel, int32_t j, int32_t i) {
+    return j >= 0 && i >= 0 && i < kernel->height ? sfu_kernel_weight(kernel, j, i) : 0;
+}
+
+static void write_plain(writer *out, const sfu_kernel *kernel) {
+    begin_step(out, out->program->outputs, false);
+    for (int32_t i = 0; i <= kernel->height; i++)
+        for (int32_t j = 0; j < kernel->width; j++)
+            add_tap(out, top_row(out, kernel) + i, j, weight_at(kernel, j, i),
+                    weight_at(kernel, j, i - 1));
+}
+
+/* Whether column j is best made from the one to its left. In a disc they differ only at the rim.
+ * Weights may only grow, so that nothing is ever subtracted. */
+static bool extends_neighbour(const sfu_kernel *kernel, int32_t j) {
+    int32_t shared = 0;
+    for (int32_t i = 0; i < kernel->height; i++) {
+        double weight = weight_at(kernel, j, i), neighbour = weight_at(kernel, j - 1, i);
+        if (fabs(weight) < fabs(neighbour) || weight * neighbour < 0)
+            return false;
+        shared += weight != 0 && weight == neighbour;
+    }
+    return shared > 1;
+}
+
+static void write_mirrored(writer *out, const sfu_kernel *kernel) {
+    int32_t columns = out->program->outputs + 2;
+    for (int32_t j = 0; j < (kernel->width + 1) / 2; j++) {
+        begin_step(out, columns + 2 * j, true);
+        int32_t base = extends_neighbour(kernel, j) ? j - 1 : -1;
+        if (base >= 0) {
+            add_tap(out, columns + 2 * base, 0, 1, 0);
+            add_tap(out, columns + 2 * base + 1, 0, 0, 1);
+        }
+        for (int32_t i = 0; i <= kernel->height; i++)
+            add_tap(out, top_row(out, kernel) + i, 0,
+                    weight_at(kernel, j, i) - weight_at(kernel, base, i),
+                    weight_at(kernel, j, i - 1) - weight_at(kernel, base, i - 1));
+    }
+    begin_step(out, out->program->outputs, false);
+    for (int32_t sum = 0; sum < 2; sum++)
+        for (int32_t j = 0; j < kernel->width; j++)
+            add_tap(out, columns + 2 * SFU_MIN(j, kernel->width - 1 - j) + sum, j, !sum, sum);
+}
+
+static void write_factored(writer *out, const sfu_kernel *kernel) {
+    /* The row is scaled to a sum of about 1, by a power of two, so that it cannot overflow. */
+    double row_sum = 0;
+    for (int32_t j = 0; j < kernel->width; j++)
+        row_sum += fabs(kernel->row[j]);
+    double scale = row_sum > 0 ? ldexp(1, ilogb(row_sum)) : 1;
+
+    begin_step(out, out->program->ring_rows - 2, false);
+    for (int32_t sum = 0; sum < 2; sum++)
+        for (int32_t j = 0; j < kernel->width; j++)
+            add_tap(out, out->program->arrivals + sum, j, !sum * kernel->row[j] / scale,
+                    sum * kernel->row[j] / scale);
+    begin_step(out, out->program->outputs, false);
+    for (int32_t i = 0; i <= kernel->height; i++)
+        add_tap(out, top_row(out, kernel) + i, 0,
+                i < kernel->height ? kernel->column[i] * scale : 0,
+                i > 0 ? kernel->column[i - 1] * scale : 0);
+}
+
+static void write_program(writer *out, const sfu_kernel *kernel, sfu_scheme scheme) {
+    sfu_program *program = out->program;
+    program->scheme = scheme;
+    program->ring_rows = (int32_t)sfu_round_up(kernel->height + 1, 2);
+    program->arrivals = program->ring_rows - (scheme == SFU_SCHEME_FACTORED ? 0 : 2);
+    program->outputs = program->arrivals + 2;
+    program->step_count = 0;
+    if (scheme == SFU_SCHEME_PLAIN)
+        write_plain(out, kernel);
+    else if (scheme == SFU_SCHEME_MIRRORED)
+        write_mirrored(out, kernel);
+    else
+        write_factored(out, kernel);
+}
+
+static bool is_mirrored(const sfu_kernel *kernel) {
+    for (int32_t i = 0; i < kernel->height; i++)
+        for (int32_t j = 0; j < kernel->width / 2; j++)
+            if (weight_at(kernel, j, i) != weight_at(kernel, kernel->width - 1 - j, i))
+                return false;
+    return true;
+}
+
+double sfu_program_cost(const sfu_kernel *kernel, sfu_scheme scheme) {
+    if (scheme == SFU_SCHEME_PLAIN)
+        return (double)kernel->taps * (1 + (LONE_TAP_COST - 1) / kernel->height) + STEP_COST / 2;
+    if (scheme == SFU_SCHEME_FACTORED ? !kernel->row
+                                      : kernel->width > MAX_MIRRORED_WIDTH || !is_mirrored(kernel))
+        return INFINITY;
+    writer counter = {.program = &(sfu_program){0}, .wide = true};
+    write_program(&counter, kernel, scheme);
+    return counter.cost / 2;
+}
+
+sfu_status sfu_program_compile(const sfu_kernel *kernel, sfu_scheme scheme, bool wide,
+                               sfu_program *program, sfu_error *error) {
+    *program = (sfu_program){0};
+    writer counter = {.program = program, .wide = wide};
+    write_program(&counter, kernel, scheme);
+    program->steps = calloc(1, (size_t)program->step_count * sizeof(sfu_tap_step) +
+                                   counter.tap_count * sizeof(sfu_tap) +
+                                   counter.run_count * sizeof(sfu_tap_run));
+    if (!program->steps)
+        return SFU_NO_MEMORY(error);
+    writer out = {.program = program, .wide = wide};
+    out.taps = (sfu_tap *)(program->steps + program->step_count);
+    out.runs = (sfu_tap_run *)(out.taps + counter.tap_count);
+    write_program(&out, kernel, scheme);
+    return SFU_OK;
+}

@@ -1,0 +1,108 @@
+/* Checking parameters against their tables. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/growable.h"
+#include "filters/filter.h"
+
+const sfu_choice sfu_border_choices[] = {{"renormalize", SFU_BORDER_RENORMALIZE},
+                                         {"reflect", SFU_BORDER_REFLECT},
+                                         {"mirror", SFU_BORDER_MIRROR},
+                                         {"nearest", SFU_BORDER_NEAREST},
+                                         {"wrap", SFU_BORDER_WRAP},
+                                         {"zero", SFU_BORDER_ZERO},
+                                         {0}};
+const sfu_choice sfu_light_choices[] = {
+    {"stored", SFU_LIGHT_STORED}, {"linear", SFU_LIGHT_LINEAR}, {0}};
+const sfu_choice sfu_nan_choices[] = {
+    {"propagate", SFU_NAN_PROPAGATE}, {"skip", SFU_NAN_SKIP}, {0}};
+
+static sfu_status resolve_value(const sfu_param_info *param, bool is_set, double *value,
+                                sfu_error *error) {
+    if (!is_set) {
+        *value = param->default_value;
+        return SFU_OK;
+    }
+    if (!(*value >= param->minimum && *value <= param->maximum) || isinf(*value))
+        return SFU_INVALID(error, "%s %.15g is out of range: it must be from %.15g to %.15g",
+                           param->name, *value, param->minimum, param->maximum);
+    if (param->whole && *value != floor(*value))
+        return SFU_INVALID(error, "%s %.15g must be a whole number", param->name, *value);
+    return SFU_OK;
+}
+
+static sfu_status no_such_choice(const sfu_param_info *param, const char *given, sfu_error *error) {
+    char names[320] = "";
+    size_t length = 0;
+    for (const sfu_choice *choice = param->choices; choice->name && length < sizeof names; choice++)
+        length += (size_t)snprintf(names + length, sizeof names - length, "%s%s",
+                                   length ? ", " : "", choice->name);
+    return SFU_INVALID(error, "%s '%.80s' is none of: %s", param->name, given, names);
+}
+
+static sfu_status resolve_choice(const sfu_param_info *param, int32_t *value, sfu_error *error) {
+    if (*value == 0) {
+        *value = isnan(param->default_value) ? 0 : (int32_t)param->default_value;
+        return SFU_OK;
+    }
+    for (const sfu_choice *choice = param->choices; choice->name; choice++)
+        if (choice->value == *value)
+            return SFU_OK;
+    char given[16];
+    snprintf(given, sizeof given, "%d", *value);
+    return no_such_choice(param, given, error);
+}
+
+static sfu_status check_weights(const sfu_param_info *param, const sfu_weights *weights,
+                                sfu_error *error) {
+    const sfu_image *image = weights->image;
+    if (image && weights->name)
+        return SFU_INVALID(error, "give the %s as an image or by name, not both", param->name);
+    if (weights->name) {
+        for (const sfu_choice *choice = param->choices; choice->name; choice++)
+            if (strcmp(choice->name, weights->name) == 0)
+                return SFU_OK;
+        return no_such_choice(param, weights->name, error);
+    }
+    if (!image)
+        return SFU_OK;
+    SFU_TRY(sfu_image_check(image, param->name, error));
+    if (image->memory != SFU_MEMORY_HOST)
+        return SFU_INVALID(error, "the %s must be in host memory", param->name);
+    return SFU_OK;
+}
+
+static sfu_status check_rect(const sfu_param_info *param, const sfu_rect *rect, sfu_error *error) {
+    if (sfu_rect_is_empty(*rect) && (rect->x || rect->y || rect->width || rect->height))
+        return SFU_INVALID(error, "%s %d,%d,%d,%d needs a width and a height of at least 1",
+                           param->name, rect->x, rect->y, rect->width, rect->height);
+    return SFU_OK;
+}
+
+static sfu_status resolve(const sfu_param_info *param, void *field, sfu_error *error) {
+    sfu_number *number = field;
+    sfu_pair *pair = field;
+    switch (param->kind) {
+    case SFU_PARAM_NUMBER:
+        return resolve_value(param, number->is_set, &number->value, error);
+    case SFU_PARAM_PAIR:
+        SFU_TRY(resolve_value(param, pair->is_set, &pair->x, error));
+        return resolve_value(param, pair->is_set, &pair->y, error);
+    case SFU_PARAM_CHOICE:
+        return resolve_choice(param, field, error);
+    case SFU_PARAM_WEIGHTS:
+        return check_weights(param, field, error);
+    case SFU_PARAM_RECT:
+        return check_rect(param, field, error);
+    default:
+        return SFU_OK;
+    }
+}
+
+sfu_status sfu_params_resolve(const sfu_filter *filter, const void *given, sfu_params *resolved,
+                              sfu_error *error) {
+    SFU_TRY(sfu_growable_copy(resolved, filter->info.params_size, given, filter->info.name, error));
+    for (size_t i = 0; i < filter->param_count; i++)
+        SFU_TRY(resolve(&filter->params[i], (char *)resolved + filter->params[i].offset, error));
+    return filter->check ? filter->check(resolved, error) : SFU_OK;
+}
