@@ -9,6 +9,8 @@
 /* Among methods of equal cost, the first wins. */
 #define EACH_METHOD(X)                                                                             \
     X(integer_mean)                                                                                \
+    X(quadrant)                                                                                    \
+    X(sector)                                                                                      \
     X(real_mean)                                                                                   \
     X(direct)                                                                                      \
     X(separable)

@@ -106,8 +106,9 @@ static sfu_status build(const sfu_params *resolved, sfu_operation *operation, sf
     const sfu_kuwahara_params *params = &resolved->kuwahara;
     int32_t window =
         (int32_t)(params->size.is_set ? params->size.value : 2 * params->radius.value + 1);
-    /* Windows are clipped, so rows read as 0 outside the image whatever border was given. */
-    operation->border = SFU_BORDER_ZERO;
+    /* Whatever border was given: squares are summed with zeros outside the image, and gradients
+     * repeat its edge. */
+    operation->border = has_sectors(params) ? SFU_BORDER_NEAREST : SFU_BORDER_ZERO;
     if (window == 1)
         return SFU_OK;
     if (has_sectors(params))

@@ -1,0 +1,275 @@
+#include "cpu/kernels/byte_squares.h"
+
+#include "cpu/simd/simd.h"
+
+/* Calls an inline function with the number of planes of `sums`, and their pairing, as constants. */
+#define FOR_LAYOUT(function, sums, ...)                                                            \
+    ((sums)->paired          ? ((sums)->channels == 1 ? function(1, true, __VA_ARGS__)             \
+                                                      : function(2, true, __VA_ARGS__))            \
+     : (sums)->channels == 1 ? function(1, false, __VA_ARGS__)                                     \
+     : (sums)->channels == 2 ? function(2, false, __VA_ARGS__)                                     \
+     : (sums)->channels == 3 ? function(3, false, __VA_ARGS__)                                     \
+                             : function(4, false, __VA_ARGS__))
+
+#define EACH(i, count) UNROLL for (int i = 0; i < (count); i++)
+
+INLINE vf32 to_f32(vi32 value) {
+    return __builtin_convertvector(value, vf32);
+}
+
+INLINE vi32 to_i32(vf32 value) {
+    return __builtin_convertvector(value, vi32);
+}
+
+/* ---- Sums ---- */
+
+/* Adds `change` to a vector of columns, and carries their prefix sums on. */
+INLINE void advance(const sfu_byte_sums *sums, int plane, int32_t x, vu32 change, vu32 *carry) {
+    ptrdiff_t at = (ptrdiff_t)plane * sums->stride + x;
+    vu32 columns = load_u32(sums->columns + at) + change;
+    store_u32(sums->columns + at, columns);
+    store_u32(sums->prefixes + at, running_sum_u32(columns, carry));
+}
+
+INLINE void slide_planes(int planes, bool paired, bool has_slack, sfu_byte_sums sums,
+                         const uint32_t *entering, const uint32_t *leaving, int32_t count) {
+    vu32 carries[5] = {0};
+    for (int32_t x = 0; x < count; x += LANES32) {
+        vu16 in = load_u16(entering + x), out = load_u16(leaving + x);
+        vi32 slack = {0};
+        EACH(half, 1 + (planes > 1)) {
+            vu16 a = half ? in >> 8 : planes > 1 ? in & 255 : in;
+            vu16 b = half ? out >> 8 : planes > 1 ? out & 255 : out;
+            vi16 change = (vi16)(a - b);
+            slack += dot_i16(change, (vi16)((a ^ 255) - b));
+            /* In a pair, a borrow from the upper sum is paid back as the lower one is added to. */
+            if (paired || half + 2 >= planes) {
+                advance(&sums, half, x, (vu32)a - (vu32)b, &carries[half]);
+            } else {
+                advance(&sums, half, x, (vu32)dot_i16(change, (vi16)splat_u32(1)), &carries[half]);
+                advance(&sums, half + 2, x, (vu32)((vi32)change >> 16), &carries[half + 2]);
+            }
+        }
+        if (has_slack)
+            advance(&sums, planes, x, (vu32)slack, &carries[planes]);
+    }
+}
+
+static void slide(const sfu_byte_sums *sums, const uint32_t *entering, const uint32_t *leaving,
+                  int32_t count) {
+    if (sums->has_slack)
+        FOR_LAYOUT(slide_planes, sums, true, *sums, entering, leaving, count);
+    else
+        FOR_LAYOUT(slide_planes, sums, false, *sums, entering, leaving, count);
+}
+
+/* The byte of a word that holds a colour. */
+INLINE int colour_byte(int colour, int alpha) {
+    return colour + (colour >= alpha);
+}
+
+static void slide_weighted(const sfu_byte_sums *given, int alpha, const uint32_t *entering,
+                           const uint32_t *leaving, int32_t count) {
+    const sfu_byte_sums sums = *given;
+    for (int plane = 0; plane < sums.channels; plane++) {
+        int shift = 8 * colour_byte(plane, alpha);
+        vu32 carry = {0};
+        for (int32_t x = 0; x < count; x += LANES32) {
+            vu32 in = load_u32(entering + x), out = load_u32(leaving + x);
+            vu16 a = (vu16)(in >> shift & 255) * (vu16)(in >> 8 * alpha & 255);
+            vu16 b = (vu16)(out >> shift & 255) * (vu16)(out >> 8 * alpha & 255);
+            advance(&sums, plane, x, (vu32)a - (vu32)b, &carry);
+        }
+    }
+}
+
+INLINE vu32 square_sum(const sfu_byte_sums *sums, int plane, int32_t x) {
+    const uint32_t *before = sums->prefixes + (ptrdiff_t)plane * sums->stride + x - 1;
+    return load_u32(before + sums->side) - load_u32(before);
+}
+
+INLINE vi32 channel_sum(const sfu_byte_sums *sums, bool paired, int channel, int32_t x) {
+    if (!paired)
+        return (vi32)square_sum(sums, channel, x);
+    vu32 pair = square_sum(sums, channel % 2, x);
+    return (vi32)(channel < 2 ? pair & 0xFFFF : pair >> 16);
+}
+
+INLINE vf32 area_of(const sfu_byte_squares *squares, int32_t x) {
+    return load_f32(squares->widths + x) * (float)squares->height;
+}
+
+/* ---- Scores and means ---- */
+
+INLINE void score_planes(int planes, bool paired, sfu_byte_sums sums, sfu_byte_squares squares,
+                         int32_t first, int32_t end) {
+    for (int32_t x = first; x < end; x += LANES32) {
+        vf32 area = area_of(&squares, x), full = area * 255;
+        vu32 slack = square_sum(&sums, planes, x), whole_full = (vu32)to_i32(full);
+        vu32 low = -((vu32)to_i32(area) * slack);
+        vf32 rough = area * -2 * to_f32((vi32)(slack >> 1));
+        EACH(plane, planes) {
+            vu32 sum = square_sum(&sums, plane, x);
+            if (paired) {
+                low += (vu32)dot_i16((vi16)sum, (vi16)((whole_full | whole_full << 16) - sum));
+            } else {
+                low += sum * (whole_full - sum);
+                rough = fma_f32(to_f32((vi32)sum), full - to_f32((vi32)sum), rough);
+            }
+        }
+        store_u32(squares.low + x, low);
+        /* Terms are under 2^48, so the rough score is within 2^27, which settles the upper word. */
+        if (!paired)
+            store_i32(squares.high + x, to_i32(fma_f32(rough - to_f32((vi32)low),
+                                                       splat_f32(0x1p-32f), splat_f32(0.5f))));
+    }
+}
+
+static void score(const sfu_byte_sums *sums, const sfu_byte_squares *squares, int32_t first,
+                  int32_t end) {
+    FOR_LAYOUT(score_planes, sums, *sums, *squares, first, end);
+}
+
+/* Exact for a sum of up to 2^16 bytes: a quotient that is no half lies more than 2^-17 from one,
+ * which is further than the division rounds. */
+INLINE vu32 rounded_quotient(vf32 sum, vf32 divisor) {
+    return (vu32)to_i32(sum / divisor + 0.5f);
+}
+
+INLINE void mean_planes(int planes, bool paired, sfu_byte_sums sums, sfu_byte_squares squares,
+                        int32_t first, int32_t end) {
+    const int channels = paired && planes == 2 ? 4 : planes;
+    for (int32_t x = first; x < end; x += LANES32) {
+        vf32 area = max_f32(area_of(&squares, x), splat_f32(1));
+        vu32 word = {0};
+        EACH(channel, channels) {
+            word |= rounded_quotient(to_f32(channel_sum(&sums, paired, channel, x)), area)
+                    << 8 * channel;
+        }
+        store_u32(squares.means + x, word);
+    }
+}
+
+static void mean(const sfu_byte_sums *sums, const sfu_byte_squares *squares, int32_t first,
+                 int32_t end) {
+    FOR_LAYOUT(mean_planes, sums, *sums, *squares, first, end);
+}
+
+INLINE void measure_pairs(int planes, bool has_slack, sfu_byte_sums sums, sfu_byte_squares squares,
+                          int32_t area, int32_t first, int32_t end) {
+    /* With 2^shift < area <= 2^(shift + 1), the multiplier fits 16 bits, and divides exactly all
+     * that is below 2^15. */
+    int shift = 31 - __builtin_clz((unsigned)area - 1);
+    vu16 multiplier = splat_u16((uint16_t)(((65536 << shift) + area - 1) / area));
+    vu16 half = splat_u16((uint16_t)(area / 2)), full = splat_u16((uint16_t)(255 * area));
+    for (int32_t x = first; x < end; x += LANES32) {
+        vu32 low = -(square_sum(&sums, has_slack ? planes : 0, x) * (uint32_t)area);
+        vu16 word = {0};
+        EACH(plane, planes) {
+            vu16 sum = (vu16)square_sum(&sums, plane, x);
+            low += (vu32)dot_i16((vi16)sum, (vi16)(full - sum));
+            word |= mul_high_u16(sum + half, multiplier) >> shift << 8 * plane;
+        }
+        if (has_slack)
+            store_u32(squares.low + x, low);
+        store_u16(squares.means + x, word);
+    }
+}
+
+static void measure_alike(const sfu_byte_sums *sums, const sfu_byte_squares *squares, int32_t area,
+                          int32_t first, int32_t end) {
+    if (sums->channels == 1)
+        measure_pairs(1, sums->has_slack, *sums, *squares, area, first, end);
+    else
+        measure_pairs(2, sums->has_slack, *sums, *squares, area, first, end);
+}
+
+static void mean_weighted(const sfu_byte_sums *weighted, const sfu_byte_sums *plain, int alpha,
+                          const sfu_byte_squares *given, int32_t count) {
+    const sfu_byte_sums colours = *weighted, opacities = *plain;
+    const sfu_byte_squares squares = *given;
+    for (int32_t x = 0; x < count; x += LANES32) {
+        vf32 total = to_f32(channel_sum(&opacities, opacities.paired, alpha, x));
+        vu32 opacity = rounded_quotient(total, max_f32(area_of(&squares, x), splat_f32(1)));
+        vu32 word = opacity << 8 * alpha;
+        total = max_f32(total, splat_f32(1));
+        for (int colour = 0; colour < colours.channels; colour++) {
+            /* From 2^31 up, the conversion takes the sum for negative. */
+            vf32 sum = to_f32((vi32)square_sum(&colours, colour, x));
+            sum += (vf32)((sum < 0) & (vi32)splat_f32(0x1p32f));
+            word |= rounded_quotient(sum, total) << 8 * colour_byte(colour, alpha);
+        }
+        store_u32(squares.means + x, word & (vu32)(opacity != 0));
+    }
+}
+
+/* ---- The choice ---- */
+
+typedef struct candidate {
+    vi32 low, high;
+    vu32 mean;
+    vf32 area;
+} candidate;
+
+INLINE candidate candidate_at(const sfu_byte_squares *squares, bool has_high, int32_t x) {
+    return (candidate){load_i32(squares->low + x),
+                       has_high ? load_i32(squares->high + x) : splat_i32(0),
+                       load_u32(squares->means + x), area_of(squares, x)};
+}
+
+typedef double doubles __attribute__((vector_size(2 * SIMD_BYTES)));
+#define TO_DOUBLES(vector) __builtin_convertvector(vector, doubles)
+
+/* Compares score(a) * area(b)^2 with score(b) * area(a)^2. Each is under 2^80 and rounded once, so
+ * either they differ the right way, or the true difference is under 2^28 and shows modulo 2^32. */
+INLINE vi32 is_calmer(candidate a, candidate b) {
+    doubles a_area = TO_DOUBLES(a.area), b_area = TO_DOUBLES(b.area);
+    doubles a_side = (TO_DOUBLES(a.high) * 0x1p32 + TO_DOUBLES(a.low)) * (b_area * b_area);
+    doubles b_side = (TO_DOUBLES(b.high) * 0x1p32 + TO_DOUBLES(b.low)) * (a_area * a_area);
+    vf32 rough = __builtin_convertvector(a_side - b_side, vf32);
+    vu32 a_count = (vu32)to_i32(a.area), b_count = (vu32)to_i32(b.area);
+    vi32 fine = (vi32)((vu32)a.low * b_count * b_count - (vu32)b.low * a_count * a_count);
+    return (rough < 0) | ((rough == 0) & (fine < 0)) | (b.area == 0);
+}
+
+INLINE candidate better(candidate earlier, candidate later, bool alike, bool has_high) {
+    vi32 stays = earlier.low < later.low;
+    if (!alike)
+        stays = is_calmer(earlier, later);
+    else if (has_high)
+        stays = earlier.high + stays < later.high;
+    return (candidate){
+        select_i32(stays, earlier.low, later.low), select_i32(stays, earlier.high, later.high),
+        select_u32(stays, earlier.mean, later.mean), select_f32(stays, earlier.area, later.area)};
+}
+
+INLINE void choose_among(const sfu_byte_squares given[4], bool alike, bool has_high,
+                         uint32_t *words, int32_t first, int32_t end) {
+    const sfu_byte_squares four[4] = {given[0], given[1], given[2], given[3]};
+    for (int32_t x = first; x < end; x += LANES32) {
+        candidate pairs[2];
+        EACH(i, 2) {
+            pairs[i] = better(candidate_at(&four[2 * i], has_high, x),
+                              candidate_at(&four[2 * i + 1], has_high, x), alike, has_high);
+        }
+        store_u32(words + x, better(pairs[0], pairs[1], alike, has_high).mean);
+    }
+}
+
+static void choose_alike(const sfu_byte_squares four[4], uint32_t *words, int32_t first,
+                         int32_t end) {
+    if (four->high)
+        choose_among(four, true, true, words, first, end);
+    else
+        choose_among(four, true, false, words, first, end);
+}
+
+static void choose(const sfu_byte_squares four[4], uint32_t *words, int32_t first, int32_t end) {
+    if (four->high)
+        choose_among(four, false, true, words, first, end);
+    else
+        choose_among(four, false, false, words, first, end);
+}
+
+const sfu_byte_squares_kernels KERNEL_TABLE(byte_squares) = {
+    slide, slide_weighted, score, mean, measure_alike, mean_weighted, choose_alike, choose};

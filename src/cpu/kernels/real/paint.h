@@ -1,0 +1,24 @@
+/* Rows of whole pixels, as planes that lie `stride` samples apart. All rows are scratch. */
+#ifndef SFU_CPU_KERNELS_REAL_PAINT_H
+#define SFU_CPU_KERNELS_REAL_PAINT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "cpu/isa.h"
+
+typedef struct sfu_paint_kernels {
+    /* Multiplies colours by the alpha that follows them, and takes that from 0..1 to 0..`opaque`,
+     * in whole numbers unless that is 1. The second is the reverse. */
+    void (*premultiply)(void *planes, ptrdiff_t stride, int colours, double opaque, int32_t count);
+    void (*unpremultiply)(void *planes, ptrdiff_t stride, int colours, double opaque,
+                          int32_t count);
+
+    /* Clears each pixel that has a NaN in any channel, and its place in `present`. */
+    void (*leave_out_nan)(void *planes, ptrdiff_t stride, int channels, void *present,
+                          int32_t count);
+} sfu_paint_kernels;
+
+SFU_DECLARE_REAL_KERNELS(paint)
+
+#endif

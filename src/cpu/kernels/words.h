@@ -1,0 +1,34 @@
+/* Pixels of up to four bytes, each in a 32-bit word, whose unused bytes are 0. Byte i of a word is
+ * its bits from 8 * i. Rows of words are scratch; rows of bytes need no slack. */
+#ifndef SFU_CPU_KERNELS_WORDS_H
+#define SFU_CPU_KERNELS_WORDS_H
+
+#include <stdint.h>
+
+#include "cpu/isa.h"
+
+typedef struct sfu_words_kernels {
+    /* From and to pixels of `channels` bytes side by side. */
+    void (*from_packed)(const uint8_t *bytes, int channels, uint32_t *words, int32_t count);
+    void (*to_packed)(const uint32_t *words, int channels, uint8_t *bytes, int32_t count);
+
+    /* From and to one row for each channel. */
+    void (*from_planar)(const void *const rows[], int channels, uint32_t *words, int32_t count);
+    void (*to_planar)(const uint32_t *words, int channels, void *const rows[], int32_t count);
+
+    /* Multiplies the other bytes by the byte `alpha`, over 255, to the nearest. */
+    void (*premultiply)(const uint32_t *words, int alpha, uint32_t *result, int32_t count);
+
+    /* Clears the words whose byte `alpha` is 0. */
+    void (*clear_invisible)(uint32_t *words, int alpha, int32_t count);
+
+    /* The largest of the bytes that `mask` keeps. */
+    void (*largest)(const uint32_t *words, uint32_t mask, uint32_t *result, int32_t count);
+
+    /* The mean of the bytes, to the nearest, under four bytes of weights that sum to 256. */
+    void (*weigh)(const uint32_t *words, uint32_t weights, uint32_t *result, int32_t count);
+} sfu_words_kernels;
+
+SFU_DECLARE_KERNELS(words)
+
+#endif
