@@ -12,6 +12,7 @@
     X(quadrant)                                                                                    \
     X(sector)                                                                                      \
     X(real_mean)                                                                                   \
+    X(layers)                                                                                      \
     X(direct)                                                                                      \
     X(separable)
 #define DECLARE(name) extern const sfu_cpu_method sfu_method_##name;

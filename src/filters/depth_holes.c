@@ -7,8 +7,8 @@
 #include "filters/depth.h"
 
 /* Costs, in steps of one cell. */
-#define COST_OF_LEVEL 0.25f
-#define COST_OF_NEARNESS 100.0f
+#define COST_OF_LEVEL 0.5f
+#define COST_OF_NEARNESS 50.0f
 
 enum { SWEEPS = 4 };
 

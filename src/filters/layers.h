@@ -46,7 +46,7 @@
 
 #include "filters/aperture.h"
 
-#define SFU_LEAST_SUPPORT 0.4f
+#define SFU_LEAST_SUPPORT 0.25f
 #define SFU_LEAST_WEIGHT 1e-3f
 
 /* `noise` for sums in float and in double: a little more than a transform leaves in place of 0. */

@@ -1,0 +1,221 @@
+/* Depth layers on the CPU: getting a tile's depths and planes in, and its result out. */
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cpu/defocus/stack.h"
+#include "cpu/method.h"
+#include "cpu/planes.h"
+
+/* A small tile holds few layers, and a large one wastes little on its margin. */
+enum { TILE_IN_REACHES = 4, SMALLEST_TILE = 128, LARGEST_TILE = 1024 };
+
+#define MAX_SCRATCH ((size_t)1 << 30)
+
+typedef struct plan {
+    bool wide;
+    sfu_size tile;
+    sfu_blurs *blurs;
+
+    /* The operation as a sum with the kernel of the layer in focus, which says how pixels become
+     * planes and back; and with the border that depths follow. */
+    sfu_operation for_planes, for_depths;
+} plan;
+
+/* The state of one run. */
+typedef struct run_state {
+    const plan *plan;
+    atomic_bool *out_of_memory;
+} run_state;
+
+typedef struct worker {
+    const sfu_cpu_job *job;
+    sfu_cpu_job planes_job, depths_job;
+    sfu_planes planes;
+    sfu_pixels depths;
+    sfu_stacker stacker;
+    void *values[SFU_MAX_PLANES], *results[SFU_MAX_PLANES];
+    void *highlights, *spare[SFU_GROUP + 1];
+} worker;
+
+static void *take_plane(const sfu_stacker *stacker, int32_t height, int32_t margin,
+                        sfu_arena *arena) {
+    void *plane =
+        sfu_arena_take(arena, (size_t)(height + 2 * margin) * stacker->pitch * stacker->real_size);
+    return plane ? sfu_stacker_at(stacker, plane, margin, margin) : NULL;
+}
+
+static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
+    worker *w = memory;
+    const plan *p = ((const run_state *)job->state)->plan;
+    int32_t halo = job->operation->halo.left, width = largest.width + 2 * halo;
+    w->job = job;
+    w->planes_job = (sfu_cpu_job){job->cpu, &p->for_planes, NULL, job->job};
+    w->depths_job = (sfu_cpu_job){job->cpu, &p->for_depths, NULL, job->job};
+    sfu_planes_set_up(&w->planes, &w->planes_job, p->wide, false, width, arena);
+    sfu_pixels_set_up(&w->depths, &w->depths_job, p->wide, width, arena);
+
+    sfu_stacker *s = &w->stacker;
+    s->layers = job->operation->layers;
+    s->blurs = p->blurs;
+    s->kernels = sfu_layers_kernels_for(job->cpu->isa, p->wide);
+    s->real_size = (ptrdiff_t)w->depths.real_size;
+    s->pitch = sfu_round_up(width, SFU_LAYER_LANES) + SFU_LAYER_LANES;
+    void **with_margin[] = {&s->depth, &s->members, &s->slice};
+    void **without[] = {&s->clear, &s->weight, &s->gains, &s->blurred};
+    for (size_t i = 0; i < SFU_COUNT(with_margin); i++)
+        *with_margin[i] = take_plane(s, largest.height, halo, arena);
+    for (size_t i = 0; i < SFU_COUNT(without); i++)
+        *without[i] = take_plane(s, largest.height, 0, arena);
+    for (int i = 0; i < sfu_planes_count(&p->for_planes); i++) {
+        w->values[i] = take_plane(s, largest.height, halo, arena);
+        w->results[i] = take_plane(s, largest.height, 0, arena);
+    }
+    w->highlights = take_plane(s, 1, 0, arena);
+    for (size_t i = 0; i < SFU_COUNT(w->spare); i++)
+        w->spare[i] = take_plane(s, 1, 0, arena);
+}
+
+static void read_depths(worker *w, sfu_rect tile) {
+    const sfu_operation *operation = w->job->operation;
+    sfu_stacker *s = &w->stacker;
+    int32_t halo = operation->halo.left;
+    sfu_rect area = {-halo, -halo, tile.width + 2 * halo, tile.height + 2 * halo};
+    sfu_rect image = {-tile.x, -tile.y, operation->size.width, operation->size.height};
+    sfu_rect inside =
+        operation->border == SFU_BORDER_RENORMALIZE ? sfu_rect_intersect(area, image) : area;
+    if (!sfu_rect_contains(inside, area))
+        s->kernels->fill((sfu_patch){area.width, area.height, s->pitch}, SFU_NO_PIXEL,
+                         sfu_stacker_at(s, s->depth, area.x, area.y));
+    for (int32_t y = inside.y; y < inside.y + inside.height; y++) {
+        sfu_read_reals(&w->depths, &w->job->job->depth,
+                       (sfu_span){tile.x + inside.x, tile.y + y, inside.width},
+                       (sfu_channels){.count = 1}, w->spare);
+        s->kernels->clean_depths(w->spare[0], inside.width);
+        memcpy(sfu_stacker_at(s, s->depth, inside.x, y), w->spare[0], inside.width * s->real_size);
+    }
+    s->size = (sfu_size){tile.width, tile.height};
+    s->occupied = inside;
+    sfu_stacker_sort(s);
+}
+
+static void read_values(const worker *w, sfu_rect tile) {
+    const sfu_stacker *s = &w->stacker;
+    sfu_rect inside = s->occupied;
+    for (int32_t y = inside.y; y < inside.y + inside.height; y++) {
+        sfu_span span = {tile.x + inside.x, tile.y + y, inside.width};
+        void *rows[SFU_MAX_PLANES];
+        for (int i = 0; i < w->planes.count; i++)
+            rows[i] = sfu_stacker_at(s, w->values[i], inside.x, y);
+        sfu_planes_read(&w->planes, span, rows);
+        if (s->layers->highlight_gain == 0)
+            continue;
+        sfu_read_highlights(&w->planes.pixels, span, s->layers->highlight_threshold, w->highlights,
+                            w->spare);
+        s->kernels->highlight(s->layers, sfu_stacker_at(s, s->depth, inside.x, y), w->highlights,
+                              span.width);
+        for (int i = 0; i < w->planes.colours.count; i++)
+            s->kernels->multiply((sfu_patch){span.width, 1, s->pitch}, w->highlights, rows[i],
+                                 rows[i]);
+    }
+}
+
+/* Stacks the planes that one kernel filters. */
+static bool stack_planes(const worker *w, int kernel) {
+    void *values[SFU_MAX_PLANES], *results[SFU_MAX_PLANES];
+    int count = 0;
+    for (int i = 0; i < w->planes.count; i++)
+        if (w->planes.plane[i].kernel == kernel) {
+            values[count] = w->values[i];
+            results[count++] = w->results[i];
+        }
+    return count == 0 || sfu_stacker_run(&w->stacker, kernel, count, values, results);
+}
+
+static void write_results(const worker *w, sfu_rect tile) {
+    const sfu_stacker *s = &w->stacker;
+    /* The planes after the colours are alpha and divisors. */
+    for (int i = w->planes.colours.count; i < w->planes.count; i++)
+        s->kernels->drop_noise((sfu_patch){tile.width, tile.height, s->pitch}, w->results[i]);
+    for (int32_t y = 0; y < tile.height; y++) {
+        void *rows[SFU_MAX_PLANES];
+        for (int i = 0; i < w->planes.count; i++)
+            rows[i] = sfu_stacker_at(s, w->results[i], 0, y);
+        sfu_planes_write(&w->planes, (sfu_span){tile.x, tile.y + y, tile.width}, rows);
+    }
+}
+
+static void run_tile(void *memory, const sfu_tile *tile) {
+    worker *w = memory;
+    w->stacker.shift = tile->shift;
+    sfu_planes_select(&w->planes, tile->part);
+    read_depths(w, tile->rect);
+    read_values(w, tile->rect);
+    for (int kernel = 0; kernel < w->stacker.layers->kernel_count; kernel++)
+        if (!stack_planes(w, kernel)) {
+            *((const run_state *)w->job->state)->out_of_memory = true;
+            return;
+        }
+    if (!sfu_shift_cancelled(tile->shift))
+        write_results(w, tile->rect);
+}
+
+static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
+    const plan *p = job->state;
+    atomic_bool out_of_memory = false;
+    sfu_cpu_job own = *job;
+    own.state = &(run_state){p, &out_of_memory};
+    sfu_tiling tiling = {.tile = p->tile,
+                         .parts = sfu_planes_parts(&p->for_planes),
+                         .max_scratch = MAX_SCRATCH,
+                         .worker_size = sizeof(worker),
+                         .set_up = set_up,
+                         .run = run_tile};
+    SFU_TRY(sfu_run_tiles(&own, &tiling, error));
+    return out_of_memory ? SFU_NO_MEMORY(error) : SFU_OK;
+}
+
+static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,
+                          sfu_error *error) {
+    plan *p = malloc(sizeof *p);
+    if (!p)
+        return SFU_NO_MEMORY(error);
+    const sfu_layers *layers = operation->layers;
+    int32_t side = SFU_CLAMP(TILE_IN_REACHES * layers->reach, SMALLEST_TILE, LARGEST_TILE);
+    side = (int32_t)sfu_round_up(side, SFU_LAYER_LANES);
+    *p = (plan){
+        .wide = operation->type != SFU_U8,
+        .tile = {SFU_MIN(side, operation->size.width), SFU_MIN(side, operation->size.height)},
+        .for_planes = *operation,
+        .for_depths = *operation};
+    p->for_planes.kind = SFU_OP_SUM;
+    p->for_planes.sum.kernel_count = layers->kernel_count;
+    memcpy(p->for_planes.sum.kernels, layers->blurs[0].kernels, sizeof layers->blurs[0].kernels);
+    if (operation->border == SFU_BORDER_RENORMALIZE)
+        p->for_planes.border = SFU_BORDER_ZERO;
+    if (operation->border == SFU_BORDER_ZERO)
+        p->for_depths.border = SFU_BORDER_NEAREST;
+
+    sfu_status status = sfu_blurs_create(cpu, layers, p->tile, p->wide, &p->blurs, error);
+    if (status != SFU_OK) {
+        free(p);
+        return status;
+    }
+    *prepared = (sfu_prepared){.state = p, .grain = p->tile};
+    snprintf(prepared->method, sizeof prepared->method, "%d layers, %dx%d tiles, %s", layers->count,
+             p->tile.width, p->tile.height, p->wide ? "f64" : "f32");
+    return SFU_OK;
+}
+
+static void release(void *state) {
+    sfu_blurs_destroy(((plan *)state)->blurs);
+    free(state);
+}
+
+const sfu_cpu_method sfu_method_layers = {
+    .kind = SFU_OP_LAYERS,
+    .prepare = prepare,
+    .release = release,
+    .run = run,
+};

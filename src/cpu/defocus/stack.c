@@ -1,0 +1,142 @@
+#include "cpu/defocus/stack.h"
+
+#include <string.h>
+
+/* One layer of one tile. */
+typedef struct sheet {
+    const sfu_stacker *stacker;
+    int index, kernel;
+    sfu_rect outputs, inputs;
+} sheet;
+
+static sfu_rect grow(sfu_rect rect, sfu_point by) {
+    return (sfu_rect){rect.x - by.x, rect.y - by.y, rect.width + 2 * by.x, rect.height + 2 * by.y};
+}
+
+static sfu_rect whole_tile(const sfu_stacker *stacker) {
+    return (sfu_rect){0, 0, stacker->size.width, stacker->size.height};
+}
+
+static sfu_patch patch_of(const sfu_stacker *stacker, sfu_rect rect) {
+    return (sfu_patch){rect.width, rect.height, stacker->pitch};
+}
+
+static void *corner(const sfu_stacker *stacker, void *plane, sfu_rect rect) {
+    return sfu_stacker_at(stacker, plane, rect.x, rect.y);
+}
+
+static sfu_stack stack_at(const sfu_stacker *s, sfu_rect rect) {
+    return (sfu_stack){corner(s, s->depth, rect), corner(s, s->clear, rect),
+                       corner(s, s->weight, rect)};
+}
+
+void sfu_stacker_sort(sfu_stacker *stacker) {
+    int32_t reach = stacker->layers->reach;
+    sfu_rect area = grow(whole_tile(stacker), (sfu_point){reach, reach});
+    memset(stacker->bins, 0, sizeof stacker->bins);
+    stacker->kernels->sort(stacker->layers, patch_of(stacker, area),
+                           corner(stacker, stacker->depth, area), stacker->bins);
+}
+
+/* Bounds the pixels of bins `first` to `last` that lie in `window`. */
+static sfu_rect bounds_of(const sfu_stacker *stacker, int first, int last, sfu_rect window) {
+    int32_t reach = stacker->layers->reach;
+    sfu_bin all = {INT32_MAX, INT32_MAX, INT32_MIN, INT32_MIN};
+    for (int i = SFU_MAX(first, 0); i <= last; i++) {
+        sfu_bin bin = stacker->bins[i];
+        sfu_rect rect = {bin.left - reach, bin.top - reach, bin.right - bin.left,
+                         bin.bottom - bin.top};
+        rect = sfu_rect_intersect(rect, window);
+        if (!sfu_rect_is_empty(rect))
+            all = (sfu_bin){SFU_MIN(all.left, rect.x), SFU_MIN(all.top, rect.y),
+                            SFU_MAX(all.right, rect.x + rect.width),
+                            SFU_MAX(all.bottom, rect.y + rect.height)};
+    }
+    if (all.left > all.right)
+        return (sfu_rect){0};
+    return (sfu_rect){all.left, all.top, all.right - all.left, all.bottom - all.top};
+}
+
+static bool holds_any(const sheet *s, int first_bin, int last_bin) {
+    return !sfu_rect_is_empty(bounds_of(s->stacker, first_bin, last_bin, s->inputs));
+}
+
+/* Finds the outputs that the layer may reach. False if there are none. */
+static bool place_sheet(sheet *s) {
+    const sfu_layers *layers = s->stacker->layers;
+    sfu_point reach = layers->blurs[layers->layer[s->index].blur].kernels[0].anchor;
+    sfu_rect tile = whole_tile(s->stacker);
+    sfu_rect members = bounds_of(s->stacker, 2 * s->index - 1, 2 * s->index + 1, grow(tile, reach));
+    if (sfu_rect_is_empty(members))
+        return false;
+    /* Whole vectors, so that only the padding after the tile's rows is ever overrun. */
+    s->outputs = sfu_rect_intersect(grow(members, reach), tile);
+    s->outputs.width = (int32_t)sfu_round_up(s->outputs.width, SFU_LAYER_LANES);
+    s->outputs = sfu_rect_intersect(s->outputs, tile);
+    s->inputs = grow(s->outputs, reach);
+    return true;
+}
+
+static bool blur(const sheet *s, void *source, void *destination) {
+    const sfu_stacker *stacker = s->stacker;
+    return sfu_blurs_run(stacker->blurs, stacker->layers->layer[s->index].blur, s->kernel,
+                         patch_of(stacker, s->outputs), source, destination);
+}
+
+static bool add_sheet(const sheet *s, int count, void *const values[], void *const sums[]) {
+    const sfu_stacker *stacker = s->stacker;
+    const sfu_layers_kernels *kernels = stacker->kernels;
+    const sfu_layer *layer = &stacker->layers->layer[s->index];
+    sfu_patch in = patch_of(stacker, s->inputs), out = patch_of(stacker, s->outputs);
+    void *depth = corner(stacker, stacker->depth, s->inputs);
+    void *members = corner(stacker, stacker->members, s->inputs);
+    void *slice = corner(stacker, stacker->slice, s->inputs);
+    void *gains = corner(stacker, stacker->gains, s->outputs);
+    void *blurred = corner(stacker, stacker->blurred, s->outputs);
+
+    if (kernels->members(layer, in, depth, members) == 0)
+        return true;
+    if (!blur(s, members, gains))
+        return false;
+
+    /* With nothing nearer in reach, M + B is 1. With nothing farther, it is M. */
+    bool any_nearer =
+        holds_any(s, 0, 2 * s->index - 1) || !sfu_rect_contains(stacker->occupied, s->inputs);
+    bool needs_behind = any_nearer && holds_any(s, 2 * s->index + 1, 2 * stacker->layers->count);
+    if (needs_behind) {
+        kernels->behind(layer, in, depth, slice);
+        if (!blur(s, slice, blurred))
+            return false;
+    }
+    if (!kernels->weigh(layer, out, stack_at(stacker, s->outputs), needs_behind ? blurred : NULL,
+                        any_nearer ? 0 : 1, gains))
+        return true;
+
+    for (int i = 0; i < count; i++) {
+        kernels->multiply(in, members, corner(stacker, values[i], s->inputs), slice);
+        if (!blur(s, slice, blurred))
+            return false;
+        kernels->add(out, gains, blurred, corner(stacker, sums[i], s->outputs));
+    }
+    return true;
+}
+
+bool sfu_stacker_run(const sfu_stacker *stacker, int kernel, int count, void *const values[],
+                     void *const results[]) {
+    sfu_rect tile = whole_tile(stacker);
+    size_t bytes = (size_t)tile.height * stacker->pitch * stacker->real_size;
+    for (int i = 0; i < count; i++)
+        memset(results[i], 0, bytes);
+    memset(stacker->weight, 0, bytes);
+    stacker->kernels->fill(patch_of(stacker, tile), 1, stacker->clear);
+
+    for (int i = 0; i < stacker->layers->count; i++) {
+        sheet s = {.stacker = stacker, .index = i, .kernel = kernel};
+        if (place_sheet(&s) && !sfu_shift_cancelled(stacker->shift) &&
+            !add_sheet(&s, count, values, results))
+            return false;
+    }
+    stacker->kernels->finish(stacker->layers, patch_of(stacker, tile), stack_at(stacker, tile),
+                             count, values, results);
+    return true;
+}

@@ -1,0 +1,212 @@
+#include "cpu/kernels/real/layers.h"
+
+#include "cpu/simd/real.h"
+
+#define NOISE ((real)(REAL_BITS == 32 ? SFU_LAYER_NOISE_F32 : SFU_LAYER_NOISE_F64))
+
+/* Runs the statement that follows with `at` as the index of each vector of a patch. */
+#define EACH_VECTOR(at, patch)                                                                     \
+    for (ptrdiff_t row_ = 0; row_ < (patch).height * (patch).pitch; row_ += (patch).pitch)         \
+        for (ptrdiff_t at = row_; (at) < row_ + (patch).width; (at) += LANES)
+
+INLINE vreal get(const void *plane, ptrdiff_t at) {
+    return load_real((const real *)plane + at);
+}
+
+INLINE void put(void *plane, ptrdiff_t at, vreal value) {
+    store_real((real *)plane + at, value);
+}
+
+INLINE vreal keep(vmask where, vreal value) {
+    return (vreal)(where & (vmask)value);
+}
+
+INLINE vreal clamp_to_unit(vreal value) {
+    return min_real(max_real(value, splat_real(0)), splat_real(1));
+}
+
+/* Goes from 0 at one depth to 1 at another. A little steep, so that it is exact at both. */
+typedef struct ramp {
+    vreal start, slope;
+} ramp;
+
+INLINE ramp ramp_between(double from, double to) {
+    return (ramp){splat_real((real)from), splat_real((real)((1 + 3e-7) / (to - from)))};
+}
+
+INLINE vreal climb(ramp r, vreal depth) {
+    return clamp_to_unit((depth - r.start) * r.slope);
+}
+
+static void fill(sfu_patch patch, double value, void *plane) {
+    for (int32_t y = 0; y < patch.height; y++)
+        for (int32_t x = 0; x < patch.width; x++)
+            ((real *)plane)[y * patch.pitch + x] = (real)value;
+}
+
+static void clean_depths(void *depths, int32_t count) {
+    for (int32_t x = 0; x < count; x += LANES) {
+        vreal depth = get(depths, x);
+        depth = keep(abs_real(depth) > 0, depth);
+        put(depths, x, min_real(max_real(depth, splat_real(-1)), splat_real(1)));
+    }
+}
+
+static void highlight(const sfu_layers *layers, const void *depths, void *factors, int32_t count) {
+    real gain = (real)layers->highlight_gain, steps = (real)(layers->radius / SFU_HIGHLIGHT_RADIUS);
+    for (int32_t x = 0; x < count; x += LANES)
+        put(factors, x,
+            1 + gain * clamp_to_unit(abs_real(get(depths, x)) * steps) * get(factors, x));
+}
+
+static int find_bin(const sfu_layers *layers, real depth, int near) {
+    while (near > 0 && layers->layer[near].depth < depth)
+        near--;
+    while (layers->layer[near].farther >= depth)
+        near++;
+    return 2 * near + (layers->layer[near].depth != depth);
+}
+
+/* Where the run of depths that share a bin with the one at `x` ends. */
+INLINE int32_t end_of_run(const real *row, int32_t x, int32_t width, const sfu_layer *between) {
+    real first = row[x], low = between ? between->farther : 0, high = between ? between->depth : 0;
+    for (; x + LANES <= width; x += LANES) {
+        vreal depth = load_real(row + x);
+        if (any_set((vi32) ~((depth == first) | ((depth > low) & (depth < high)))))
+            break;
+    }
+    while (x < width && (row[x] == first || (row[x] > low && row[x] < high)))
+        x++;
+    return x;
+}
+
+static void sort(const sfu_layers *layers, sfu_patch patch, const void *depth, sfu_bin bins[]) {
+    int index = 0;
+    for (int32_t y = 0; y < patch.height; y++) {
+        const real *row = (const real *)depth + y * patch.pitch;
+        for (int32_t x = 0, end; x < patch.width; x = end) {
+            if (row[x] == SFU_NO_PIXEL) {
+                end = end_of_run(row, x, patch.width, NULL);
+                continue;
+            }
+            index = find_bin(layers, row[x], index / 2);
+            end = end_of_run(row, x, patch.width, index % 2 ? &layers->layer[index / 2] : NULL);
+            sfu_bin old = bins[index].right ? bins[index] : (sfu_bin){x, y, end, y};
+            bins[index] = (sfu_bin){SFU_MIN(old.left, x), old.top, SFU_MAX(old.right, end), y + 1};
+        }
+    }
+}
+
+static int64_t members(const sfu_layer *layer, sfu_patch patch, const void *depth, void *shares) {
+    ramp back = ramp_between(layer->depth, layer->farther);
+    ramp forth = ramp_between(layer->depth, layer->nearer);
+    vmask lanes, counts = {0};
+    for (int i = 0; i < LANES; i++)
+        lanes[i] = i;
+    for (ptrdiff_t row = 0; row < patch.height * patch.pitch; row += patch.pitch)
+        for (int32_t x = 0; x < patch.width; x += LANES) {
+            vreal own = get(depth, row + x), share = 1 - climb(back, own) - climb(forth, own);
+            put(shares, row + x, share);
+            counts -= (share > 0) & (lanes < patch.width - x);
+        }
+    int64_t count = 0;
+    for (int i = 0; i < LANES; i++)
+        count += counts[i];
+    return count;
+}
+
+static void behind(const sfu_layer *layer, sfu_patch patch, const void *depth, void *shares) {
+    ramp back = ramp_between(layer->depth, layer->farther);
+    EACH_VECTOR(at, patch) {
+        put(shares, at, climb(back, get(depth, at)));
+    }
+}
+
+static void multiply(sfu_patch patch, const void *factors, const void *values, void *products) {
+    EACH_VECTOR(at, patch) {
+        vreal factor = get(factors, at);
+        put(products, at, keep(factor > 0, factor * get(values, at)));
+    }
+}
+
+static bool weigh(const sfu_layer *layer, sfu_patch patch, sfu_stack stack, const void *farther,
+                  double support, void *coverage) {
+    ramp hidden = ramp_between(layer->nearer, 2.0 * layer->nearer - layer->depth);
+    vreal given = splat_real((real)support);
+    vmask any = {0};
+    EACH_VECTOR(at, patch) {
+        vreal covered = get(coverage, at), clear = get(stack.clear, at);
+        vreal divisor = max_real(farther ? covered + get(farther, at) : given, covered);
+        divisor = max_real(divisor, SFU_LEAST_SUPPORT * climb(hidden, get(stack.depth, at)));
+        vmask counts = (covered > NOISE) & (clear > NOISE);
+        vreal gain = keep(counts, clear / divisor), taken = keep(counts, gain * covered);
+        put(coverage, at, gain);
+        put(stack.clear, at, clear - taken);
+        put(stack.weight, at, get(stack.weight, at) + taken);
+        any |= counts;
+    }
+    return any_set((vi32)any);
+}
+
+static void add(sfu_patch patch, const void *gains, const void *blurred, void *sums) {
+    EACH_VECTOR(at, patch) {
+        vreal gain = get(gains, at);
+        put(sums, at, get(sums, at) + keep(gain > 0, gain * get(blurred, at)));
+    }
+}
+
+static void probe(const sfu_layers *layers, ptrdiff_t pitch, sfu_stack stack, ptrdiff_t at,
+                  int count, void *const values[], void *const sums[]) {
+    const real *depth = stack.depth;
+    float reach = (float)depth[at] * layers->probe_reach + 1;
+    real slope = 4 / depth[at], found = 0, total = 0, weights[SFU_PROBES];
+    ptrdiff_t places[SFU_PROBES];
+    int hits = 0;
+    for (int i = 0; i < SFU_PROBES; i++) {
+        const sfu_probe *p = &layers->probes[i];
+        places[hits] = at + lrintf(p->y * reach) * pitch + lrintf(p->x * reach);
+        real sharper = 3 - slope * (real)fabs(depth[places[hits]]);
+        if (sharper > 0) {
+            found += SFU_MIN(sharper, 1);
+            total += weights[hits++] = SFU_MIN(sharper, 1) * p->weight;
+        }
+    }
+    if (!hits)
+        return;
+    real gain = ((const real *)stack.clear)[at] * SFU_MIN(found, 1);
+    ((real *)stack.weight)[at] += gain;
+    for (int plane = 0; plane < count; plane++) {
+        real mean = 0;
+        for (int i = 0; i < hits; i++)
+            mean += weights[i] / total * ((const real *)values[plane])[places[i]];
+        ((real *)sums[plane])[at] += gain * mean;
+    }
+}
+
+static void finish(const sfu_layers *layers, sfu_patch patch, sfu_stack stack, int count,
+                   void *const values[], void *const sums[]) {
+    EACH_VECTOR(at, patch) {
+        vmask is_open = (get(stack.depth, at) > 0) & (get(stack.clear, at) > SFU_LEAST_WEIGHT);
+        if (any_set((vi32)is_open))
+            for (int i = 0; i < LANES && at % patch.pitch + i < patch.width; i++)
+                if (is_open[i])
+                    probe(layers, patch.pitch, stack, at + i, count, values, sums);
+        vreal weight = get(stack.weight, at), lack = SFU_LEAST_WEIGHT - weight;
+        vreal scale = 1 / max_real(weight, splat_real(SFU_LEAST_WEIGHT));
+        for (int plane = 0; plane < count; plane++) {
+            vreal sum = get(sums[plane], at) + keep(lack > 0, lack * get(values[plane], at));
+            put(sums[plane], at, sum * scale);
+        }
+    }
+}
+
+static void drop_noise(sfu_patch patch, void *plane) {
+    EACH_VECTOR(at, patch) {
+        vreal value = get(plane, at);
+        put(plane, at, keep(~(abs_real(value) <= NOISE), value));
+    }
+}
+
+const sfu_layers_kernels REAL_KERNEL_TABLE(layers) = {
+    fill, clean_depths, highlight, sort, members, behind, multiply, weigh, add, finish, drop_noise,
+};
