@@ -33,11 +33,12 @@ INLINE void advance(const sfu_byte_sums *sums, int plane, int32_t x, vu32 change
 
 INLINE void slide_planes(int planes, bool paired, bool has_slack, sfu_byte_sums sums,
                          const uint32_t *entering, const uint32_t *leaving, int32_t count) {
+    const int halves = planes > 1 ? 2 : 1;
     vu32 carries[5] = {0};
     for (int32_t x = 0; x < count; x += LANES32) {
         vu16 in = load_u16(entering + x), out = load_u16(leaving + x);
         vi32 slack = {0};
-        EACH(half, 1 + (planes > 1)) {
+        EACH(half, halves) {
             vu16 a = half ? in >> 8 : planes > 1 ? in & 255 : in;
             vu16 b = half ? out >> 8 : planes > 1 ? out & 255 : out;
             vi16 change = (vi16)(a - b);
