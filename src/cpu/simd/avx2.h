@@ -115,6 +115,22 @@ INLINE block_u8 shuffle_block(block_u8 bytes, block_u8 indices) {
     return (block_u8)_mm_shuffle_epi8((__m128i)bytes, (__m128i)indices);
 }
 
+INLINE void transpose_blocks_f32(vf32 rows[4]) {
+    vf32 low01 = _mm256_unpacklo_ps(rows[0], rows[1]),
+         high01 = _mm256_unpackhi_ps(rows[0], rows[1]);
+    vf32 low23 = _mm256_unpacklo_ps(rows[2], rows[3]),
+         high23 = _mm256_unpackhi_ps(rows[2], rows[3]);
+    rows[0] = _mm256_shuffle_ps(low01, low23, 0x44);
+    rows[1] = _mm256_shuffle_ps(low01, low23, 0xEE);
+    rows[2] = _mm256_shuffle_ps(high01, high23, 0x44);
+    rows[3] = _mm256_shuffle_ps(high01, high23, 0xEE);
+}
+INLINE void transpose_blocks_f64(vf64 rows[2]) {
+    vf64 low = _mm256_unpacklo_pd(rows[0], rows[1]);
+    rows[1] = _mm256_unpackhi_pd(rows[0], rows[1]);
+    rows[0] = low;
+}
+
 INLINE void transpose_f32(vf32 rows[LANES32]) {
     vf32 pairs[8], quads[8];
     UNROLL for (int i = 0; i < 8; i += 2) {

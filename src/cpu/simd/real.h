@@ -30,6 +30,14 @@ enum { LANES = SIMD_BYTES / sizeof(real) };
 #define sqrt_real REAL_NAME(sqrt)
 #define transpose_real REAL_NAME(transpose)
 
+/* Transposes a square within each block of 16 bytes, given as many vectors as a block has lanes. */
+enum { BLOCK_LANES = 16 / sizeof(real) };
+#if SIMD_BYTES == 16
+#define transpose_blocks_real transpose_real
+#else
+#define transpose_blocks_real REAL_NAME(transpose_blocks)
+#endif
+
 INLINE vreal abs_real(vreal value) {
     return (vreal)((vmask)value & ~(vmask)splat_real((real)-0.0));
 }

@@ -1,0 +1,184 @@
+#include "cpu/fft/doubts.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The bounds apply to colour times alpha, so dividing by alpha alone could never break them. This
+ * is how far past them the colour itself may go. */
+#define ALPHA_ALLOWANCE 64
+
+/* The least share of the kernel that may be divided by. */
+static double least_share(const sfu_fft_worker *worker) {
+    return fmin(1 / sfu_fft_headroom(worker->job->operation, worker->wide), 1);
+}
+
+/* The sum of the weights that the transform is given. */
+static double folded_sum(const sfu_operation *operation, const sfu_kernel *kernel) {
+    if (operation->border != SFU_BORDER_RENORMALIZE)
+        return kernel->absolute_sum;
+    sfu_size size = operation->size;
+    return sfu_kernel_inside(kernel, (sfu_size){2 * size.width - 1, 2 * size.height - 1},
+                             size.width - 1, size.height - 1);
+}
+
+static double least_divisor(const sfu_fft_worker *worker, int plane) {
+    const sfu_operation *operation = worker->job->operation;
+    /* Noise in the dividend and in the divisor add up. */
+    double share = 2 * least_share(worker);
+    if (!operation->skip_nan && operation->sum.kernel_count == 1)
+        share /= ALPHA_ALLOWANCE;
+    return share * worker->peaks[plane] * folded_sum(operation, sfu_fft_kernel_of(worker, plane));
+}
+
+static uint8_t *doubts_at(const sfu_fft_worker *worker, int32_t x, int32_t y) {
+    return worker->doubts + (size_t)y * worker->plan->layout.step.width + x;
+}
+
+/* Finds outputs in `rect` with some weight inside the image, but less than `least`. It stops at the
+ * first unless it is to mark them. */
+static bool find_thin_border(const sfu_fft_worker *worker, const sfu_kernel *kernel, double least,
+                             sfu_rect rect, bool mark) {
+    /* The weights that fall inside for every output of the rectangle. */
+    sfu_size size = worker->job->operation->size;
+    sfu_size shrunk = {size.width - rect.width + 1, size.height - rect.height + 1};
+    double inside = sfu_kernel_inside(kernel, shrunk, rect.x, rect.y);
+    if (inside >= least)
+        return false;
+    if (rect.width == 1 && rect.height == 1) {
+        if (mark && inside > 0)
+            *doubts_at(worker, rect.x - worker->tile->rect.x, rect.y - worker->tile->rect.y) = 1;
+        return inside > 0;
+    }
+    sfu_rect first = rect, second = rect;
+    if (rect.width > rect.height) {
+        second.x += first.width = rect.width / 2;
+        second.width -= first.width;
+    } else {
+        second.y += first.height = rect.height / 2;
+        second.height -= first.height;
+    }
+    bool found = find_thin_border(worker, kernel, least, first, mark);
+    return (found && !mark) || find_thin_border(worker, kernel, least, second, mark) || found;
+}
+
+static bool has_thin_border(const sfu_fft_worker *worker, bool mark) {
+    const sfu_operation *operation = worker->job->operation;
+    bool found = false;
+    if (operation->border == SFU_BORDER_RENORMALIZE) {
+        for (int k = 0; k < operation->sum.kernel_count; k++) {
+            const sfu_kernel *kernel = &operation->sum.kernels[k];
+            double least = least_share(worker) * folded_sum(operation, kernel);
+            found |= find_thin_border(worker, kernel, least, worker->tile->rect, mark);
+        }
+    }
+    return found;
+}
+
+bool sfu_fft_trusts_border(const sfu_fft_worker *worker) {
+    return !has_thin_border(worker, false);
+}
+
+bool sfu_fft_trusts_divisor(const sfu_fft_worker *worker, int plane) {
+    return sfu_fft_least_result(worker, worker->samples[plane]) >= least_divisor(worker, plane);
+}
+
+/* A divisor of 0 is exact, and then so must its dividend be. */
+static bool mark_small_divisors(const sfu_fft_worker *worker, int plane) {
+    int divisor = worker->planes->plane[plane].divisor;
+    double least = least_divisor(worker, divisor);
+    bool found = false;
+    for (int32_t y = 0; y < worker->tile->rect.height; y++) {
+        const double *divisors = sfu_fft_at(worker, worker->samples[divisor], 0, y);
+        double *dividends = sfu_fft_at(worker, worker->samples[plane], 0, y);
+        for (int32_t x = 0; x < worker->tile->rect.width; x++) {
+            if (divisors[x] == 0 && isfinite(dividends[x])) {
+                dividends[x] = 0;
+            } else if (fabs(divisors[x]) < least) {
+                *doubts_at(worker, x, y) = 1;
+                found = true;
+            }
+        }
+    }
+    return found;
+}
+
+/* Sums the piece in hand over a stretch of outputs. The analyser holds its factors or its taps. */
+static const double *sum_directly(const sfu_fft_worker *worker, int plane, sfu_rect piece,
+                                  sfu_span span) {
+    const double *samples = sfu_fft_at(worker, worker->samples[plane], span.x, span.y);
+    ptrdiff_t pitch = worker->transform->pitch;
+    double *sums = worker->rows[0], *columns = worker->rows[1];
+    memset(sums, 0, span.width * sizeof *sums);
+    if (sfu_fft_kernel_of(worker, plane)->row) {
+        const double *factors = worker->analyser.factors;
+        int32_t width = span.width + piece.width - 1;
+        memset(columns, 0, width * sizeof *columns);
+        worker->sieve->weigh(columns, samples, pitch, factors + piece.width, piece.height, width);
+        worker->sieve->weigh(sums, columns, 1, factors, piece.width, span.width);
+    } else {
+        for (ptrdiff_t i = 0; i < piece.height; i++)
+            worker->sieve->weigh(sums, samples + i * pitch, 1,
+                                 worker->analyser.taps + i * piece.width, piece.width, span.width);
+    }
+    return sums;
+}
+
+static void settle_row(const sfu_fft_worker *worker, int plane, sfu_rect piece, int32_t y) {
+    const uint8_t *doubts = doubts_at(worker, 0, y);
+    double *sums = sfu_fft_at(worker, worker->sums[plane], 0, y);
+    int32_t width = worker->tile->rect.width;
+    /* A gap is not worth stopping at if it is shorter than the cost of starting again. */
+    int32_t gap = sfu_fft_kernel_of(worker, plane)->row ? piece.width : 16;
+    for (int32_t x = 0; x < width; x++) {
+        if (!doubts[x])
+            continue;
+        int32_t first = x, last = x;
+        for (; x < width && x <= last + gap; x++)
+            if (doubts[x])
+                last = x;
+        const double *direct =
+            sum_directly(worker, plane, piece, (sfu_span){first, y, last - first + 1});
+        /* NaN and infinities are right already. */
+        for (int32_t at = first; at <= last; at++)
+            if (doubts[at] && isfinite(sums[at]))
+                sums[at] = direct[at - first] + (worker->piece ? sums[at] : 0);
+        x = last;
+    }
+}
+
+static void settle_plane(const sfu_fft_worker *worker, int plane) {
+    const sfu_fft_layout *layout = &worker->plan->layout;
+    const sfu_kernel *kernel = sfu_fft_kernel_of(worker, plane);
+    sfu_rect piece = sfu_fft_piece(layout, worker->piece);
+    if (kernel->row)
+        sfu_fold_factors(kernel, &layout->folds, piece, SFU_TAP_WEIGHT, worker->analyser.factors);
+    else
+        sfu_fold_taps(kernel, &layout->folds, piece, SFU_TAP_WEIGHT, worker->analyser.factors,
+                      worker->analyser.taps);
+    worker->sieve->sift(worker->samples[plane], worker->marks, worker->signs,
+                        sfu_fft_sample_count(worker));
+    for (int32_t y = 0; y < worker->tile->rect.height; y++) {
+        if (y % 8 == 0 && sfu_shift_cancelled(worker->tile->shift))
+            return;
+        settle_row(worker, plane, piece, y);
+    }
+}
+
+void sfu_fft_settle_doubts(sfu_fft_worker *worker) {
+    const sfu_fft_layout *layout = &worker->plan->layout;
+    memset(worker->doubts, 0, (size_t)layout->step.width * worker->tile->rect.height);
+    bool found = has_thin_border(worker, true);
+    for (int plane = 0; plane < worker->planes->count; plane++)
+        if (worker->planes->plane[plane].divisor >= 0)
+            found |= mark_small_divisors(worker, plane);
+    if (!found)
+        return;
+
+    sfu_fft_swap_tiles(worker);
+    for (worker->piece = 0; sfu_fft_has_piece(worker); worker->piece++) {
+        sfu_fft_read(worker);
+        for (int plane = 0; plane < worker->planes->count; plane++)
+            settle_plane(worker, plane);
+    }
+    sfu_fft_swap_tiles(worker);
+}

@@ -1,0 +1,29 @@
+/* The sizes of tiles and of the kernel's pieces, from a model of their cost. */
+#ifndef SFU_CPU_FFT_LAYOUT_H
+#define SFU_CPU_FFT_LAYOUT_H
+
+#include "cpu/fft/taps.h"
+#include "cpu/isa.h"
+
+/* All workers' scratch. With the plan's spectra, of one worker's size at most, it is under 1 GB. */
+#define SFU_FFT_MAX_SCRATCH ((size_t)720 << 20)
+
+typedef struct sfu_fft_layout {
+    sfu_folds folds;
+    sfu_size tile;   /* of the transform */
+    sfu_size piece;  /* the taps that one transform takes */
+    sfu_size pieces; /* how many of those make the kernel */
+    sfu_size step;   /* the outputs that one transform gives */
+    double cost;     /* cycles for each output sample of one plane */
+} sfu_fft_layout;
+
+sfu_fft_layout sfu_fft_lay_out(const sfu_operation *operation, sfu_isa isa);
+
+static inline int32_t sfu_fft_piece_count(const sfu_fft_layout *layout) {
+    return layout->pieces.width * layout->pieces.height;
+}
+
+/* Which of the folded kernel's taps a piece holds. */
+sfu_rect sfu_fft_piece(const sfu_fft_layout *layout, int32_t index);
+
+#endif

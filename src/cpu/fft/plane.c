@@ -1,0 +1,98 @@
+/* A transform spreads noise over the whole tile, in proportion to its peak. That harms no output if
+ * every window holds a sample of about that size, which a survey of small blocks shows. */
+#include "cpu/fft/plane.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { BLOCK_SIDE = 8 };
+
+/* Single precision counts this many marks to within a quarter. */
+enum { MOST_FLOAT_TAPS = 200000 };
+
+static sfu_survey survey_rect(const sfu_fft_worker *worker, int plane, sfu_rect rect,
+                              sfu_size block) {
+    return worker->sieve->survey(sfu_fft_at(worker, worker->samples[plane], rect.x, rect.y),
+                                 worker->transform->pitch, (sfu_size){rect.width, rect.height},
+                                 block, worker->rows[0]);
+}
+
+static sfu_survey survey_plane(const sfu_fft_worker *worker, int plane) {
+    const sfu_operation *operation = worker->job->operation;
+    sfu_rect input = sfu_fft_input(worker), whole = {0, 0, input.width, input.height};
+    sfu_rect piece = sfu_fft_piece(&worker->plan->layout, worker->piece);
+
+    /* Every window holds a whole block. */
+    sfu_size block = {SFU_MIN(BLOCK_SIDE, piece.width),
+                      SFU_MIN(BLOCK_SIDE, (piece.height + 1) / 2)};
+    sfu_survey survey = survey_rect(worker, plane, whole, block);
+
+    /* Every window meets the image too, so the zeros around it do not make one quiet. */
+    sfu_rect image = {-input.x, -input.y, operation->size.width, operation->size.height};
+    sfu_rect inside = sfu_rect_intersect(whole, image);
+    if (survey.floor == 0 && !sfu_rect_is_empty(inside) && !sfu_rect_contains(image, whole) &&
+        (operation->border == SFU_BORDER_ZERO || operation->border == SFU_BORDER_RENORMALIZE)) {
+        block.width = SFU_CLAMP(inside.width / 4, 1, block.width);
+        block.height = SFU_CLAMP(inside.height / 4, 1, block.height);
+        survey.floor = survey_rect(worker, plane, inside, block).floor;
+    }
+    return survey;
+}
+
+static bool suits_one_transform(const sfu_fft_worker *worker, const sfu_kernel *kernel,
+                                sfu_survey survey) {
+    /* Room for the sum of a whole tile above, and for the last bits of small products below. */
+    double limit = worker->wide ? 1e280 : 1e28;
+    return survey.floor >= ldexp(survey.peak, -sfu_fft_range_bits(worker)) &&
+           survey.peak * fmax(kernel->absolute_sum, 1) < limit &&
+           survey.peak * fmin(kernel->absolute_sum, 1) > 1e8 / limit;
+}
+
+static bool filter_finite(sfu_fft_worker *worker, int plane, sfu_survey survey) {
+    const sfu_kernel *kernel = sfu_fft_kernel_of(worker, plane);
+    worker->peaks[plane] = fmax(worker->peaks[plane], survey.peak);
+    if (survey.peak == 0)
+        return true;
+
+    /* A divisor that is lost in the noise must not pass for an exact 0. */
+    double least = worker->wide && sfu_fft_is_divisor(worker, plane) ? DBL_MIN : 0;
+    if (suits_one_transform(worker, kernel, survey)) {
+        sfu_fft_correlate(worker, plane, SFU_TAP_WEIGHT, worker->samples[plane]);
+        if (!survey.has_negative && !kernel->has_negative)
+            worker->sieve->lift(worker->samples[plane], least, sfu_fft_result_count(worker));
+        return true;
+    }
+    if (worker->wide)
+        sfu_fft_filter_in_layers(worker, plane, survey, least);
+    return worker->wide;
+}
+
+/* Takes NaN and infinities out, and counts how many of them each output weighs. */
+static bool filter_with_marks(sfu_fft_worker *worker, int plane, double floor) {
+    const sfu_kernel *kernel = sfu_fft_kernel_of(worker, plane);
+    if (!worker->wide && kernel->taps > MOST_FLOAT_TAPS)
+        return false;
+    void *samples = worker->samples[plane];
+    bool has_infinity =
+        worker->sieve->sift(samples, worker->marks, worker->signs, sfu_fft_sample_count(worker));
+    sfu_fft_correlate(worker, plane, SFU_TAP_SUPPORT, worker->marks);
+    if (sfu_fft_least_result(worker, worker->marks) < 0.5) {
+        sfu_survey survey = survey_plane(worker, plane);
+        /* Noise is no harm where a window holds a mark, unless the kernel may well miss it. */
+        if (2 * kernel->taps > (int64_t)kernel->width * kernel->height)
+            survey.floor = fmin(floor, survey.peak);
+        if (!filter_finite(worker, plane, survey))
+            return false;
+    }
+    if (has_infinity)
+        sfu_fft_correlate(worker, plane, SFU_TAP_SIGN, worker->signs);
+    worker->sieve->stamp(samples, worker->marks, has_infinity ? worker->signs : NULL,
+                         sfu_fft_result_count(worker));
+    return true;
+}
+
+bool sfu_fft_filter_plane(sfu_fft_worker *worker, int plane) {
+    sfu_survey survey = survey_plane(worker, plane);
+    return isinf(survey.peak) ? filter_with_marks(worker, plane, survey.floor)
+                              : filter_finite(worker, plane, survey);
+}

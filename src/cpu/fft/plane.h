@@ -1,0 +1,23 @@
+/* Filtering one plane of a tile so that no sample disturbs an output that does not weigh it. */
+#ifndef SFU_CPU_FFT_PLANE_H
+#define SFU_CPU_FFT_PLANE_H
+
+#include "cpu/fft/worker.h"
+
+/* Replaces the plane's samples with their correlation with the piece in hand, and raises its peak.
+ * In single precision it may refuse, and spoils the samples all the same. */
+bool sfu_fft_filter_plane(sfu_fft_worker *worker, int plane);
+
+/* For finite doubles whose magnitudes span too much for one transform. An output is exactly 0 if it
+ * weighs only zeros. Unless samples or weights are signed, any other is at least `least`. */
+void sfu_fft_filter_in_layers(sfu_fft_worker *worker, int plane, sfu_survey survey, double least);
+
+/* The powers of two that the samples of one transform may span, from the tile's peak down to the
+ * peak of its quietest window. */
+static inline int sfu_fft_range_bits(const sfu_fft_worker *worker) {
+    /* Floats keep a thousandth of a quiet output. Doubles keep its whole bound if that is a
+     * float's, and else part at any ratio of 10,000. */
+    return !worker->wide ? 8 : sfu_fft_has_double_bound(worker->job->operation) ? 12 : 24;
+}
+
+#endif

@@ -1,0 +1,45 @@
+/* The passes and twiddles of the transform of one size of tile. */
+#ifndef SFU_CPU_FFT_TRANSFORM_H
+#define SFU_CPU_FFT_TRANSFORM_H
+
+#include "base/geometry.h"
+#include "cpu/kernels/real/fft.h"
+
+/* A tile's sides are multiples of this, with no prime factor above 5. */
+#define SFU_FFT_UNIT 16
+
+/* Chooses the radices, and leaves the twiddles out. */
+void sfu_fft_transform_shape(sfu_fft_transform *transform, sfu_size size, bool wide);
+
+/* Room for the twiddles of either precision. */
+size_t sfu_fft_twiddle_bytes(sfu_size size);
+
+/* The transform borrows `twiddles`, which this fills. */
+void sfu_fft_transform_init(sfu_fft_transform *transform, sfu_size size, bool wide, void *twiddles);
+
+static inline size_t sfu_fft_real_size(bool wide) {
+    return wide ? sizeof(double) : sizeof(float);
+}
+
+/* One vector more than the width, so that rows a power of two apart fall in different cache sets.
+ */
+static inline ptrdiff_t sfu_fft_pitch(int32_t width, bool wide) {
+    return width + (ptrdiff_t)(SFU_MAX_VECTOR_BYTES / sfu_fft_real_size(wide));
+}
+
+static inline size_t sfu_fft_tile_bytes(sfu_size size, bool wide) {
+    return (size_t)sfu_fft_pitch(size.width, wide) * size.height * sfu_fft_real_size(wide);
+}
+
+static inline size_t sfu_fft_band_bytes(sfu_size size) {
+    return (size_t)2 * size.width * SFU_MAX_VECTOR_BYTES;
+}
+
+static inline void sfu_fft_set_real(void *reals, bool wide, ptrdiff_t index, double value) {
+    if (wide)
+        ((double *)reals)[index] = value;
+    else
+        ((float *)reals)[index] = (float)value;
+}
+
+#endif
