@@ -1,0 +1,332 @@
+/* sfumato._native: the C API, function for function, with the GIL released and statuses turned into
+ * exceptions. Sizes, points and rectangles are in array order. _native.pyi has the signatures. */
+#include "params.h"
+#include "views.h"
+
+#include <time.h>
+
+#define CONTEXT_CAPSULE "sfumato.context"
+#define PLAN_CAPSULE "sfumato.plan"
+
+/* Looking for a signal takes the GIL, which can cost 5 ms while other threads run Python. */
+#define SIGNAL_INTERVAL_SECONDS 0.1
+
+typedef struct module_state {
+    PyObject *device_error;
+} module_state;
+
+static bool succeeded(PyObject *module, sfu_status status, const sfu_error *error) {
+    if (status == SFU_OK)
+        return true;
+    if (status == SFU_ERROR_CANCELLED) /* a signal handler has raised its own exception */
+        return false;
+    const module_state *state = PyModule_GetState(module);
+    PyObject *kind = status == SFU_ERROR_MEMORY   ? PyExc_MemoryError
+                     : status == SFU_ERROR_DEVICE ? state->device_error
+                                                  : PyExc_ValueError;
+    PyErr_Format(kind, "%s", error->message);
+    return false;
+}
+
+static PyObject *none_if(bool done) {
+    return done ? Py_NewRef(Py_None) : NULL;
+}
+
+/* ---- Tables, devices and contexts ---- */
+
+static PyObject *version(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
+    return PyUnicode_FromString(sfu_version());
+}
+
+static PyObject *filters(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
+    PyObject *tables = PyDict_New();
+    const sfu_filter_info *info;
+    for (size_t i = 0; tables && (info = sfu_filter_at(i)) != NULL; i++) {
+        PyObject *table = py_params_table(info->name);
+        if (!table || PyDict_SetItemString(tables, info->name, table) < 0)
+            Py_CLEAR(tables);
+        Py_XDECREF(table);
+    }
+    return tables;
+}
+
+static void append_device(void *user, const sfu_device_info *info) {
+    PyObject **names = user;
+    if (!*names || !info->usable)
+        return;
+    PyObject *name = PyUnicode_FromString(info->name);
+    if (!name || PyList_Append(*names, name) < 0)
+        Py_CLEAR(*names);
+    Py_XDECREF(name);
+}
+
+static PyObject *devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
+    PyObject *names = PyList_New(0);
+    sfu_devices(append_device, &names);
+    return names;
+}
+
+static void destroy_context(PyObject *capsule) {
+    sfu_context_destroy(PyCapsule_GetPointer(capsule, CONTEXT_CAPSULE));
+}
+
+static PyObject *create_context(PyObject *module, PyObject *args) {
+    sfu_context_params params = {.struct_size = sizeof params};
+    if (!PyArg_ParseTuple(args, "sii", &params.device, &params.threads, &params.block_size))
+        return NULL;
+    sfu_context *context;
+    sfu_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    sfu_status status = sfu_context_create(&params, &context, &error);
+    PyEval_RestoreThread(thread);
+    if (!succeeded(module, status, &error))
+        return NULL;
+    PyObject *capsule = PyCapsule_New(context, CONTEXT_CAPSULE, destroy_context);
+    if (!capsule)
+        sfu_context_destroy(context);
+    return capsule;
+}
+
+/* Converters for "O&". */
+static int to_context(PyObject *capsule, void *context) {
+    return (*(sfu_context **)context = PyCapsule_GetPointer(capsule, CONTEXT_CAPSULE)) != NULL;
+}
+
+static int to_plan(PyObject *capsule, void *plan) {
+    return (*(sfu_plan **)plan = PyCapsule_GetPointer(capsule, PLAN_CAPSULE)) != NULL;
+}
+
+/* ---- Plans ---- */
+
+static void destroy_plan(PyObject *capsule) {
+    sfu_plan_destroy(PyCapsule_GetPointer(capsule, PLAN_CAPSULE));
+    Py_XDECREF((PyObject *)PyCapsule_GetContext(capsule));
+}
+
+/* The capsule keeps its context alive. */
+static PyObject *wrap_plan(sfu_plan *plan, PyObject *context) {
+    PyObject *capsule = PyCapsule_New(plan, PLAN_CAPSULE, destroy_plan);
+    if (!capsule) {
+        sfu_plan_destroy(plan);
+        return NULL;
+    }
+    PyCapsule_SetContext(capsule, Py_NewRef(context));
+    sfu_size size = sfu_plan_output_size(plan);
+    return Py_BuildValue("N(ii)", capsule, size.height, size.width);
+}
+
+static PyObject *create_plan(PyObject *module, PyObject *args) {
+    PyObject *owner, *keywords;
+    sfu_context *context;
+    const char *filter;
+    long long height, width, channels;
+    sfu_image like = {0};
+    int32_t out_type;
+    if (!PyArg_ParseTuple(args, "OsO!(LLL)iii", &owner, &filter, &PyDict_Type, &keywords, &height,
+                          &width, &channels, &like.alpha, &like.type, &out_type) ||
+        !to_context(owner, &context) ||
+        !py_image_set_shape(&like, (int64_t[]){height, width, channels}))
+        return NULL;
+    py_params params = {0};
+    sfu_plan *plan = NULL;
+    bool done = py_params_open(&params, filter, keywords);
+    if (done) {
+        sfu_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        sfu_status status =
+            sfu_plan_create(context, filter, params.fields, &like, out_type, &plan, &error);
+        PyEval_RestoreThread(thread);
+        done = succeeded(module, status, &error);
+    }
+    py_params_close(&params);
+    return done ? wrap_plan(plan, owner) : NULL;
+}
+
+static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    sfu_plan *plan;
+    return to_plan(capsule, &plan) ? PyUnicode_FromString(sfu_plan_describe(plan)) : NULL;
+}
+
+static PyObject *input_rect(PyObject *Py_UNUSED(module), PyObject *args) {
+    sfu_plan *plan;
+    sfu_rect rect;
+    if (!PyArg_ParseTuple(args, "O&(iiii)", to_plan, &plan, &rect.y, &rect.x, &rect.height,
+                          &rect.width))
+        return NULL;
+    rect = sfu_plan_input_rect(plan, rect);
+    return Py_BuildValue("iiii", rect.y, rect.x, rect.height, rect.width);
+}
+
+/* ---- Runs ---- */
+
+typedef struct signal_watch {
+    PyThreadState *thread;
+    double last_look;
+} signal_watch;
+
+static double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static int look_for_signals(void *user, double Py_UNUSED(fraction)) {
+    signal_watch *watch = user;
+    if (seconds_now() - watch->last_look < SIGNAL_INTERVAL_SECONDS)
+        return 0;
+    PyEval_RestoreThread(watch->thread);
+    bool raised = PyErr_Occurred() || PyErr_CheckSignals() < 0;
+    watch->thread = PyEval_SaveThread();
+    watch->last_look = seconds_now();
+    return raised;
+}
+
+/* Opens the objects that are not None. The last is the one written to. */
+static bool open_views(py_view *views, PyObject *const *objects, int count) {
+    for (int i = 0; i < count; i++)
+        if (objects[i] != Py_None && !py_view_open(&views[i], objects[i], i == count - 1))
+            return false;
+    return true;
+}
+
+static void close_views(py_view *views, int count) {
+    for (int i = 0; i < count; i++)
+        py_view_close(&views[i]);
+}
+
+static const sfu_image *image_if_open(const py_view *view) {
+    return view->image.type ? &view->image : NULL;
+}
+
+static PyObject *run(PyObject *module, PyObject *args) {
+    enum { SOURCE, DEPTH, MASK, DESTINATION, COUNT };
+    PyObject *objects[COUNT];
+    py_view views[COUNT] = {0};
+    sfu_image *source = &views[SOURCE].image, *destination = &views[DESTINATION].image;
+    sfu_plan *plan;
+    sfu_point from, to;
+    PyObject *stream;
+    if (!PyArg_ParseTuple(args, "O&iiOOOO(ii)(ii)O!", to_plan, &plan, &source->order,
+                          &source->alpha, &objects[SOURCE], &objects[DEPTH], &objects[MASK],
+                          &objects[DESTINATION], &from.y, &from.x, &to.y, &to.x, &PyLong_Type,
+                          &stream))
+        return NULL;
+    destination->order = source->order;
+    destination->alpha = source->alpha;
+    bool done = open_views(views, objects, COUNT);
+    if (done) {
+        signal_watch watch = {.last_look = seconds_now()};
+        sfu_run_params params = {.struct_size = sizeof params,
+                                 .source = source,
+                                 .source_origin = from,
+                                 .depth = image_if_open(&views[DEPTH]),
+                                 .depth_origin = from,
+                                 .mask = image_if_open(&views[MASK]),
+                                 .mask_origin = to,
+                                 .destination = destination,
+                                 .destination_origin = to,
+                                 .stream = PyLong_AsVoidPtr(stream),
+                                 .progress = look_for_signals,
+                                 .user = &watch};
+        sfu_error error;
+        watch.thread = PyEval_SaveThread();
+        sfu_status status = sfu_plan_run(plan, &params, &error);
+        PyEval_RestoreThread(watch.thread);
+        done = !PyErr_Occurred() && succeeded(module, status, &error);
+    }
+    close_views(views, COUNT);
+    return none_if(done);
+}
+
+static PyObject *prepare_depth(PyObject *module, PyObject *args) {
+    enum { IMAGE, DEPTH, PREPARED, COUNT };
+    PyObject *objects[COUNT], *keywords;
+    py_view views[COUNT] = {0};
+    sfu_image *image = &views[IMAGE].image;
+    sfu_context *context;
+    if (!PyArg_ParseTuple(args, "O&O!iiOOO", to_context, &context, &PyDict_Type, &keywords,
+                          &image->order, &image->alpha, &objects[IMAGE], &objects[DEPTH],
+                          &objects[PREPARED]))
+        return NULL;
+    py_params params = {0};
+    bool done = py_params_open(&params, "defocus", keywords) && open_views(views, objects, COUNT);
+    if (done) {
+        sfu_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        sfu_status status = sfu_depth_prepare(context, params.fields, image, &views[DEPTH].image,
+                                              &views[PREPARED].image, &error);
+        PyEval_RestoreThread(thread);
+        done = succeeded(module, status, &error);
+    }
+    close_views(views, COUNT);
+    py_params_close(&params);
+    return none_if(done);
+}
+
+static PyObject *resize_mask(PyObject *module, PyObject *args) {
+    enum { MASK, RESIZED, COUNT };
+    PyObject *objects[COUNT];
+    py_view views[COUNT] = {0};
+    sfu_size size;
+    sfu_point origin;
+    if (!PyArg_ParseTuple(args, "O(ii)(ii)O", &objects[MASK], &size.height, &size.width, &origin.y,
+                          &origin.x, &objects[RESIZED]))
+        return NULL;
+    bool done = open_views(views, objects, COUNT);
+    if (done) {
+        sfu_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        sfu_status status =
+            sfu_mask_resize(&views[MASK].image, size, origin, &views[RESIZED].image, &error);
+        PyEval_RestoreThread(thread);
+        done = succeeded(module, status, &error);
+    }
+    close_views(views, COUNT);
+    return none_if(done);
+}
+
+/* ---- The module ---- */
+
+static int start_module(PyObject *module) {
+    module_state *state = PyModule_GetState(module);
+    state->device_error = PyErr_NewExceptionWithDoc(
+        "sfumato.DeviceError", "The device is missing, failed, or cannot do what was asked.",
+        PyExc_RuntimeError, NULL);
+    return PyModule_AddObjectRef(module, "DeviceError", state->device_error);
+}
+
+static void free_module(void *module) {
+    module_state *state = PyModule_GetState(module);
+    Py_CLEAR(state->device_error);
+}
+
+static PyMethodDef methods[] = {
+    {"version", version, METH_NOARGS, NULL},
+    {"filters", filters, METH_NOARGS, NULL},
+    {"devices", devices, METH_NOARGS, NULL},
+    {"create_context", create_context, METH_VARARGS, NULL},
+    {"create_plan", create_plan, METH_VARARGS, NULL},
+    {"describe", describe, METH_O, NULL},
+    {"input_rect", input_rect, METH_VARARGS, NULL},
+    {"run", run, METH_VARARGS, NULL},
+    {"prepare_depth", prepare_depth, METH_VARARGS, NULL},
+    {"resize_mask", resize_mask, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
+static PyModuleDef_Slot slots[] = {{Py_mod_exec, (void *)start_module}, {0, NULL}};
+
+static PyModuleDef definition = {
+    .m_base = PyModuleDef_HEAD_INIT,
+    .m_name = "sfumato._native",
+    .m_size = sizeof(module_state),
+    .m_methods = methods,
+    .m_slots = slots,
+    .m_free = free_module,
+};
+
+PyMODINIT_FUNC PyInit__native(void);
+
+PyMODINIT_FUNC PyInit__native(void) {
+    return PyModuleDef_Init(&definition);
+}

@@ -1,0 +1,33 @@
+"""Neighbourhood image filters on CPU vector units, CUDA and OpenCL.
+
+    soft = sfumato.gaussian(image, sigma=3)
+    painted = sfumato.kuwahara(image, radius=8)
+
+Each filter takes a NumPy, PyTorch, CuPy or Dask array or a Pillow image, and returns its like.
+"""
+
+from . import _native
+from ._filters import bokeh, box, convolve, correlate, defocus, gaussian, kuwahara, sharpen
+from ._native import DeviceError
+from ._plan import Plan, plan
+
+__all__ = [
+    "DeviceError",
+    "Plan",
+    "bokeh",
+    "box",
+    "convolve",
+    "correlate",
+    "defocus",
+    "devices",
+    "gaussian",
+    "kuwahara",
+    "plan",
+    "sharpen",
+]
+__version__ = _native.version()
+
+
+def devices() -> list[str]:
+    """The names that `device` accepts on this machine, such as "cpu" and "cuda:0"."""
+    return _native.devices()

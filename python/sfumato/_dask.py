@@ -1,0 +1,226 @@
+"""Filtering Dask arrays lazily. Only imported once one has been passed.
+
+Every chunk runs the plan of the whole image and is told where it lies, so borders are found at the
+image's edges only. The plan also says which input each chunk needs, however many chunks that spans.
+"""
+
+import bisect
+import functools
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from dask.base import tokenize
+from dask.highlevelgraph import HighLevelGraph
+
+from . import _axes, _masks
+from ._job import ImageKind, Job, Rect, kind_of
+from ._libraries import Array, library_of, type_of
+from ._memory import JobSource
+from ._request import Request
+
+Key = tuple[Any, ...]
+Pieces = list[list[Array]]
+
+
+def filter_lazily(
+    request: Request, job_for: JobSource, image: Array, depth: Array | None, mask: Array | None
+) -> Array:
+    if any(math.isnan(side) for side in image.shape):
+        raise ValueError("the chunks' sizes are unknown: call compute_chunk_sizes() first")
+    source = _axes.channels_last(da, image, request.channel_axis)
+    library = library_of(image._meta)
+    job = job_for(request, kind_of(library, source))
+    meta = library.empty((0,) * source.ndim, job.result_type)
+    if image.size == 0:
+        shape = _axes.with_size(image.shape, request.channel_axis, job.size)
+        return da.from_array(library.empty(shape, job.result_type), chunks=-1)
+    source = source.rechunk({source.ndim - 1: -1})
+    if depth is not None:
+        depth = _prepare_depth(job, source, _planes("depth", depth, source))
+    if mask is not None:
+        mask = _planes("mask", mask, source)
+        _masks.check_type(type_of(mask))
+    result = _filter_chunks(job, source, depth, mask, meta)
+    return _axes.channels_back(da, result, image.ndim, request.channel_axis)
+
+
+def _planes(name: str, array: Array, source: Array) -> Array:
+    """A mask or depth map as a Dask array, cut along the stack as the image is."""
+    if not isinstance(array, da.Array):
+        library = library_of(array)
+        array = da.from_array(library.to_numpy(library.adopt(array)), asarray=False)
+    array = _axes.as_planes(name, array, source.shape[:-3])
+    return array.rechunk(dict(enumerate(source.chunks[: array.ndim - 2])))
+
+
+def _as_whole_planes(array: Array, row_axis: int) -> Array:
+    return array.rechunk({row_axis: -1, row_axis + 1: -1})
+
+
+def _prepare_depth(job: Job, source: Array, depth: Array) -> Array:
+    """The range and the focus depend on the whole map, so each image's is prepared in one task."""
+    source = _as_whole_planes(source, source.ndim - 3)
+    depth = _as_whole_planes(depth, depth.ndim - 2)
+    name = "sfumato-depth-" + tokenize(job.request, source, depth)
+    prepare = functools.partial(_prepare_chunk, job.request, job.kind)
+    tasks = {
+        (name, *stack, 0, 0): (
+            prepare,
+            (source.name, *stack, 0, 0, 0),
+            (depth.name, *stack[: depth.ndim - 2], 0, 0),
+        )
+        for stack in np.ndindex(source.numblocks[:-3])
+    }
+    graph = HighLevelGraph.from_collections(name, tasks, dependencies=[source, depth])
+    return da.Array(graph, name, source.chunks[:-1], dtype=np.float32)
+
+
+def _filter_chunks(
+    job: Job, source: Array, depth: Array | None, mask: Array | None, meta: Array
+) -> Array:
+    name = f"sfumato-{job.request.name}-{tokenize(job.request, source, depth, mask)}"
+    rows, columns = (_trimmed(source.chunks[axis - 3], job.size[axis]) for axis in (0, 1))
+    whole_mask: Rect | None = None  # every chunk needs all of one that is to be stretched
+    if mask is not None and mask.shape[-2:] != job.size:
+        mask = _as_whole_planes(mask, mask.ndim - 2)
+        whole_mask = (0, 0, mask.shape[-2], mask.shape[-1])
+    tasks: dict[Key, Any] = {}
+    source_cutter = _Cutter(f"halo-{name}", tasks, source, source.ndim - 3)
+    depth_cutter = None if depth is None else _Cutter(f"depth-{name}", tasks, depth, depth.ndim - 2)
+    mask_cutter = None if mask is None else _Cutter(f"mask-{name}", tasks, mask, mask.ndim - 2)
+
+    for (i, (y, height)), (j, (x, width)) in itertools.product(
+        enumerate(_spans(rows)), enumerate(_spans(columns))
+    ):
+        output = (y, x, height, width)
+        needed = _at_most_whole(job.input_rect(output), job.kind.shape)
+        mask_rect = whole_mask or output
+        run = functools.partial(_filter_chunk, job.request, job.kind, needed, output, whole_mask is not None)
+        for stack in np.ndindex(source.numblocks[:-3]):
+            tasks[(name, *stack, i, j, 0)] = (
+                run,
+                source_cutter.cut(stack, needed),
+                depth_cutter and depth_cutter.cut(stack, needed),
+                mask_cutter and mask_cutter.cut(stack, mask_rect),
+            )
+    inputs = [array for array in (source, depth, mask) if array is not None]
+    graph = HighLevelGraph.from_collections(name, tasks, dependencies=inputs)
+    return da.Array(graph, name, (*source.chunks[:-3], rows, columns, source.chunks[-1]), meta=meta)
+
+
+def _spans(chunks: tuple[int, ...]) -> Iterator[tuple[int, int]]:
+    """The start and length of each chunk."""
+    return zip(itertools.accumulate(chunks, initial=0), chunks, strict=False)
+
+
+def _trimmed(chunks: tuple[int, ...], side: int) -> tuple[int, ...]:
+    """The chunks of an output side, which `valid` makes shorter than the input's."""
+    lengths = (min(length, side - start) for start, length in _spans(chunks))
+    return tuple(length for length in lengths if length > 0)
+
+
+def _at_most_whole(rect: Rect, shape: tuple[int, ...]) -> Rect:
+    """Where `wrap` goes all the way round, one copy of the axis serves."""
+    y, height = (0, shape[0]) if rect[2] >= shape[0] else (rect[0], rect[2])
+    x, width = (0, shape[1]) if rect[3] >= shape[1] else (rect[1], rect[3])
+    return y, x, height, width
+
+
+class _Cutter:
+    """Adds the tasks that cut a rectangle out of an array's chunks.
+
+    Each piece is a task of its own, so that only halos travel between workers.
+    """
+
+    def __init__(self, name: str, tasks: dict[Key, Any], array: Array, row_axis: int) -> None:
+        self._name, self._tasks, self._array, self._row_axis = name, tasks, array, row_axis
+        self._edges = [
+            list(itertools.accumulate(array.chunks[row_axis + axis], initial=0)) for axis in (0, 1)
+        ]
+
+    def cut(self, stack: tuple[int, ...], rect: Rect) -> list[list[Key]]:
+        stack = stack[: self._row_axis]
+        rows = self._parts(0, rect[0], rect[2])
+        columns = self._parts(1, rect[1], rect[3])
+        return [[self._piece(stack, row, column) for column in columns] for row in rows]
+
+    def _parts(self, axis: int, start: int, length: int) -> list[tuple[int, int, int]]:
+        """The (chunk, start, stop) that make up a span, which may wrap round."""
+        edges, parts = self._edges[axis], []
+        while length > 0:
+            start %= edges[-1]
+            chunk = bisect.bisect_right(edges, start) - 1
+            taken = min(length, edges[chunk + 1] - start)
+            parts.append((chunk, start - edges[chunk], start - edges[chunk] + taken))
+            start, length = start + taken, length - taken
+        return parts
+
+    def _piece(self, stack: Key, row: tuple[int, int, int], column: tuple[int, int, int]) -> Key:
+        channel = (0,) * (self._array.ndim - self._row_axis - 2)
+        chunk = (self._array.name, *stack, row[0], column[0], *channel)
+        heights, widths = self._array.chunks[self._row_axis : self._row_axis + 2]
+        if row[1:] == (0, heights[row[0]]) and column[1:] == (0, widths[column[0]]):
+            return chunk
+        key = (self._name, *stack, *row, *column)
+        index = (*(slice(None),) * self._row_axis, slice(*row[1:]), slice(*column[1:]))
+        self._tasks[key] = (functools.partial(_copy_part, index), chunk)
+        return key
+
+
+# What follows runs on the workers.
+
+
+def _copy_part(index: tuple[slice, ...], chunk: Array) -> Array:
+    return chunk[index].copy()  # a view would keep the whole chunk in memory
+
+
+def _join(pieces: Pieces, row_axis: int) -> Array:
+    first = pieces[0][0]
+    if len(pieces) == len(pieces[0]) == 1:
+        return first
+    heights = tuple(row[0].shape[row_axis] for row in pieces)
+    widths = tuple(piece.shape[row_axis + 1] for piece in pieces[0])
+    shape = list(first.shape)
+    shape[row_axis], shape[row_axis + 1] = sum(heights), sum(widths)
+    joined = library_of(first).empty(shape, type_of(first))
+    stack = (slice(None),) * (row_axis % first.ndim)
+    for row, (y, height) in zip(pieces, _spans(heights), strict=True):
+        for piece, (x, width) in zip(row, _spans(widths), strict=True):
+            joined[(*stack, slice(y, y + height), slice(x, x + width))] = piece
+    return joined
+
+
+def _worker_job(request: Request, kind: ImageKind) -> Job:
+    # Dask already keeps every core busy with a chunk of its own.
+    return Job(request._replace(threads=1) if request.threads is None else request, kind)
+
+
+def _prepare_chunk(request: Request, kind: ImageKind, source: Array, depth: Array) -> Array:
+    return _worker_job(request, kind).prepare_depth(library_of(source), source, depth)
+
+
+def _filter_chunk(
+    request: Request,
+    kind: ImageKind,
+    needed: Rect,
+    output: Rect,
+    stretches_mask: bool,
+    source_pieces: Pieces,
+    depth_pieces: Pieces | None,
+    mask_pieces: Pieces | None,
+) -> Array:
+    job = _worker_job(request, kind)
+    source = _join(source_pieces, -3)
+    depth = _join(depth_pieces, -2) if depth_pieces else None
+    mask = _masks.as_samples(_join(mask_pieces, -2)) if mask_pieces else None
+    if stretches_mask:
+        mask = _masks.stretch(mask, job.size, output)
+    library = library_of(source)
+    with library.current():
+        result = library.empty((*source.shape[:-3], *output[2:], source.shape[-1]), job.result_type)
+        job.run(library, source, depth, mask, result, needed[:2], output[:2])
+    return result

@@ -1,0 +1,127 @@
+"""Sends each kind of image its way, and brings kernels, masks and depth maps to arrays."""
+
+import os
+import sys
+from typing import Any, TypeVar
+
+import numpy as np
+
+from . import _samples
+from ._job import Job
+from ._libraries import NUMPY, Array, is_instance, library_of, type_of
+from ._memory import JobSource, filter_array
+from ._request import Request
+
+_Image = TypeVar("_Image")
+
+_RUN_OPTIONS = Request._fields[2:]
+_DLPACK_HOST_MEMORY = (1, 3)  # plain, and pinned by CUDA
+
+
+def call(name: str, image: _Image, arguments: dict[str, Any]) -> _Image:
+    """Runs a filter, given all the arguments of its function."""
+    params = dict(arguments)  # they are a frame's locals, which a debugger may refill
+    del params["image"]
+    depth, mask, out = params.pop("depth", None), params.pop("mask"), params.pop("out")
+    result: _Image = apply(make_request(name, params), Job, image, depth, mask, out)
+    return result
+
+
+def make_request(name: str, params: dict[str, Any]) -> Request:
+    """Takes over `params`, which holds every argument but the images."""
+    options = list(map(params.pop, _RUN_OPTIONS))
+    for keyword in ("kernel", "aperture"):
+        if not isinstance(params.get(keyword), str | None):
+            params[keyword] = _weights(keyword, params[keyword])
+    return Request(name, params, *options)
+
+
+def apply(request: Request, job_for: JobSource, image: Any, depth: Any, mask: Any, out: Any) -> Any:
+    if (depth is None) == (request.name == "defocus"):
+        raise TypeError(f"{request.name} {'needs a' if depth is None else 'takes no'} depth map")
+    depth = None if depth is None else _plane(depth)
+    mask = None if mask is None else _plane(mask)
+    if type(image) is np.ndarray:
+        return filter_array(request, job_for, image, depth, mask, out)
+    if is_instance(image, "dask.array", "Array"):
+        from . import _dask
+
+        if out is not None:
+            raise TypeError("a Dask array takes no out: store the result instead")
+        return _dask.filter_lazily(request, job_for, image, depth, mask)
+    if is_pillow(image):
+        from . import _pillow
+
+        if out is not None:
+            raise TypeError("a Pillow image takes no out")
+        request, pixels, mode = _pillow.open_image(request, image)
+        result = filter_array(request, job_for, pixels, depth, mask, None)
+        return _pillow.close_image(result, mode, image)
+    if isinstance(image, str | os.PathLike):
+        raise TypeError("image must hold pixels, not a file name: open it with Pillow, say")
+    if _is_foreign(image):
+        target = None if out is None else as_array(out)
+        result = filter_array(request, job_for, as_array(image), depth, mask, target)
+        return _as_kind_of(image, result) if out is None else out
+    return filter_array(request, job_for, image, depth, mask, out)
+
+
+def is_pillow(value: object) -> bool:
+    return is_instance(value, "PIL.Image", "Image")
+
+
+def _is_foreign(value: object) -> bool:
+    """Whether this is a DLPack array of a library that has no class in _libraries."""
+    is_known = isinstance(value, np.ndarray) or library_of(value) is not NUMPY
+    return hasattr(value, "__dlpack__") and not is_known
+
+
+def as_array(value: Any) -> Array:
+    """A NumPy view of a foreign array. Anything else comes back as it is."""
+    if not _is_foreign(value):
+        return value
+    if value.__dlpack_device__()[0] not in _DLPACK_HOST_MEMORY:
+        raise TypeError(
+            f"an array on a GPU must be PyTorch's or CuPy's, not a {type(value).__name__}: "
+            "their from_dlpack converts without a copy"
+        )
+    try:
+        return np.from_dlpack(value)
+    except (BufferError, RuntimeError) as error:
+        raise TypeError(f"cannot read this {type(value).__name__}: {error}") from error
+
+
+def _as_kind_of(original: Any, result: Array) -> Any:
+    if hasattr(original, "__array_namespace__"):
+        namespace = original.__array_namespace__()
+    else:
+        namespace = sys.modules.get(type(original).__module__.partition(".")[0])
+    return getattr(namespace, "from_dlpack", np.asarray)(result)
+
+
+def _plane(value: Any) -> Array:
+    if is_pillow(value):
+        from . import _pillow
+
+        return _pillow.plane(value)
+    return as_array(value)
+
+
+def _weights(keyword: str, value: Any) -> Array:
+    """A copy in host memory, since a plan or a Dask graph outlives the call."""
+    if is_pillow(value):
+        from . import _pillow
+
+        value = _pillow.weights(value)
+    library = library_of(value)
+    try:
+        array = np.ma.filled(value, 0) if library.marks_missing else library.adopt(as_array(value))
+    except ValueError as error:
+        raise ValueError(f"{keyword} is not a rectangle of numbers: {error}") from None
+    array = library.to_numpy(array)
+    dtype = type_of(array)
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"{keyword} must be a name or hold real numbers, not {dtype}")
+    if not 1 <= array.ndim <= 3 or array.size == 0:
+        raise ValueError(f"{keyword} must be a row or a matrix, not of the shape {array.shape}")
+    return np.array(array, dtype if dtype in _samples.NATIVE else "float64", ndmin=2)

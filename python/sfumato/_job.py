@@ -1,0 +1,155 @@
+"""A request prepared for one kind of image, and run over stacks of whole images or of chunks."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from . import _native, _samples
+from ._libraries import Array, Library, library_of, type_of
+from ._request import ALPHAS, ORDERS, Request, choose
+
+Point = tuple[int, int]
+Rect = tuple[int, int, int, int]
+
+
+class ImageKind(NamedTuple):
+    """What a native plan depends on."""
+
+    shape: tuple[int, ...]  # (height, width, channels) of the whole image
+    dtype: str
+    gpu: str | None
+    marks_missing: bool
+
+    def __str__(self) -> str:
+        height, width, channels = self.shape
+        masked = "masked " if self.marks_missing else ""
+        place = f" on {self.gpu}" if self.gpu else ""
+        return f"{height} × {width} × {channels} {masked}{self.dtype}{place}"
+
+
+def kind_of(library: Library, source: Array) -> ImageKind:
+    return ImageKind(tuple(source.shape[-3:]), type_of(source), library.gpu, library.marks_missing)
+
+
+class Job:
+    """Images here are (..., height, width, channels), masks and depth maps (..., height, width)."""
+
+    def __init__(self, request: Request, kind: ImageKind) -> None:
+        self.request = request
+        self.kind = kind
+        self.result_type = _samples.result_type(kind.dtype, request.out_type)
+        self._source_type, self._target_type = kind.dtype, self.result_type
+        self._params = request.params
+        if kind.marks_missing or kind.dtype not in _samples.NATIVE:
+            self._compute_in_floats()
+        if self._params["region"] is not None:
+            self._params = self._params | {"region": _as_rect(self._params["region"], kind.shape)}
+        self._order = choose("channel_order", ORDERS, request.channel_order)
+        self._alpha = choose("alpha", ALPHAS, request.alpha)
+        self._context = request.context(kind.gpu)
+        is_empty = 0 in kind.shape
+        # The options of an empty image are checked all the same.
+        shape = tuple(max(side, 1) for side in kind.shape) if is_empty else kind.shape
+        self._plan, size = _native.create_plan(
+            self._context,
+            request.name,
+            self._params,
+            shape,
+            self._alpha,
+            _samples.NATIVE[self._source_type],
+            _samples.NATIVE[self._target_type],
+        )
+        self.size = (min(size[0], kind.shape[0]), min(size[1], kind.shape[1])) if is_empty else size
+
+    def _compute_in_floats(self) -> None:
+        dtype, params = self.kind.dtype, self._params
+        self._source_type = _samples.float_for(dtype)
+        if self.result_type == "float64":
+            self._source_type = "float64"
+        self._target_type = self._source_type
+        if self.kind.marks_missing and params["nan"] is None:
+            self._params = params | {"nan": "skip"}
+        if params.get("rounding") == "down" and not _samples.is_float(dtype):
+            raise ValueError(f"rounding='down' needs plain uint8 or uint16, not {self.kind}")
+        needs_full_scale = params["light"] == "linear" or params.get("highlights")
+        if needs_full_scale and dtype in ("uint8", "uint16"):
+            raise ValueError(f"a masked {dtype} image needs light='stored' and no highlights")
+
+    def describe(self) -> str:
+        return _native.describe(self._plan)
+
+    def input_rect(self, output: Rect) -> Rect:
+        return _native.input_rect(self._plan, output)
+
+    def prepare_depth(self, library: Library, source: Array, depth: Array) -> Array:
+        """Each pixel's share of the radius, from whole images and their depth as measured."""
+        source = library.samples(source, self._source_type)
+        depth_library = library_of(depth)
+        dtype = type_of(depth)
+        if depth_library.marks_missing or dtype not in _samples.NATIVE:
+            dtype = _samples.float_for(dtype)
+        depth = depth_library.samples(depth, dtype)
+        prepared = library.new_samples(source.shape[:-1], "float32")
+        library.synchronize()  # the call below takes no stream
+        for index in _indices(source):
+            _native.prepare_depth(
+                self._context,
+                self._params,
+                self._order,
+                self._alpha,
+                library.export(source[index]),
+                _export_plane(depth, index),
+                library.export(prepared[index]),
+            )
+        return prepared
+
+    def run(
+        self,
+        library: Library,
+        source: Array,
+        prepared_depth: Array | None,
+        mask: Array | None,
+        destination: Array,
+        source_origin: Point = (0, 0),
+        destination_origin: Point = (0, 0),
+    ) -> None:
+        """The mask covers the destination, and the depth the source."""
+        source = library.samples(source, self._source_type)
+        target = destination
+        if not library.is_usable(destination, self._target_type):
+            target = library.new_samples(destination.shape, self._target_type)
+        for index in _indices(source):
+            _native.run(
+                self._plan,
+                self._order,
+                self._alpha,
+                library.export(source[index]),
+                _export_plane(prepared_depth, index),
+                _export_plane(mask, index),
+                library.export(target[index]),
+                source_origin,
+                destination_origin,
+                library.stream,
+            )
+        if target is not destination:
+            library.store(target, destination)
+
+
+def _indices(images: Array) -> Iterable[tuple[int, ...]]:
+    return itertools.product(*map(range, images.shape[:-3]))
+
+
+def _export_plane(planes: Array | None, index: tuple[int, ...]) -> object:
+    if planes is None:
+        return None
+    return library_of(planes).export(planes if planes.ndim == 2 else planes[index])
+
+
+def _as_rect(region: Any, shape: tuple[int, ...]) -> Any:
+    """Turns a pair of slices into (y, x, height, width). Anything else is for C to judge."""
+    if not (isinstance(region, tuple) and [type(item) for item in region] == [slice, slice]):
+        return region
+    rows, columns = (range(*region[axis].indices(shape[axis])) for axis in (0, 1))
+    if rows.step != 1 or columns.step != 1:
+        raise ValueError(f"the slices of a region take no step: {region}")
+    return rows.start, columns.start, len(rows), len(columns)

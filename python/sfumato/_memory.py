@@ -1,0 +1,84 @@
+"""Filtering arrays that are in memory, a GPU's included."""
+
+from collections.abc import Callable
+
+from . import _axes, _masks
+from ._job import ImageKind, Job, kind_of
+from ._libraries import Array, Library, library_of, type_of
+from ._request import Request
+
+# Makes a job, or gives the one that a plan has kept.
+JobSource = Callable[[Request, ImageKind], Job]
+
+
+def filter_array(
+    request: Request,
+    job_for: JobSource,
+    image: Array,
+    depth: Array | None,
+    mask: Array | None,
+    out: Array | None,
+) -> Array:
+    library = library_of(image)
+    image = library.adopt(image)
+    source = _axes.channels_last(library.xp, image, request.channel_axis)
+    if out is not None:
+        _check_home(library, out)
+        if request.out_type is None and type_of(out) != type_of(image):
+            request = request._replace(out_type=type_of(out))
+    job = job_for(request, kind_of(library, source))
+    shape = tuple(image.shape)
+    if job.size != job.kind.shape[:2]:
+        shape = _axes.with_size(shape, request.channel_axis, job.size)
+
+    with library.current():
+        if out is None:
+            result = out = library.empty(shape, job.result_type)
+            may_clash = False
+        else:
+            result = _checked_out(library, out, shape, job.result_type)
+            may_clash = source.ndim > 3
+        if 0 in shape:
+            return out
+        if depth is not None:
+            depth = job.prepare_depth(library, source, _planes("depth", depth, library, source))
+        if mask is not None:
+            mask = _masks.as_samples(_planes("mask", mask, library, source))
+            if tuple(mask.shape[-2:]) != job.size:
+                mask = _masks.stretch(mask, job.size, (0, 0, *job.size))
+        # C copes with overlap within one image, but cannot see that the next is still to be read.
+        target = result
+        if may_clash and (mask is not None or library.may_overlap(result, source)):
+            target = library.empty(shape, job.result_type)
+        destination = _axes.channels_last(library.xp, target, request.channel_axis)
+        job.run(library, source, depth, mask, destination)
+        if target is not result:
+            result[...] = target
+    return out
+
+
+def _check_home(library: Library, out: Array) -> None:
+    home = library_of(out)
+    if type(home) is not type(library) or not isinstance(out, library.array_type):
+        raise TypeError(f"out must be an array of the image's kind, not {type(out).__name__}")
+    if home.gpu != library.gpu:
+        raise ValueError(f"out is on {home.gpu or 'cpu'}, and the image on {library.gpu or 'cpu'}")
+
+
+def _checked_out(library: Library, out: Array, shape: tuple[int, ...], dtype: str) -> Array:
+    if tuple(out.shape) != shape:
+        raise ValueError(f"out has the shape {tuple(out.shape)}, and the result {shape}")
+    if type_of(out) != dtype:
+        raise ValueError(f"out holds {type_of(out)}, and the result {dtype}")
+    if not library.is_writable(out):
+        raise ValueError("out is read-only")
+    if library.marks_missing:
+        out.mask = library.xp.ma.getmaskarray(out)  # views share only a mask that exists already
+    return library.adopt(out)
+
+
+def _planes(name: str, array: Array, library: Library, source: Array) -> Array:
+    home = library_of(array)
+    if home.gpu not in (None, library.gpu):
+        raise ValueError(f"{name} is on {home.gpu}, and the image on {library.gpu or 'cpu'}")
+    return _axes.as_planes(name, home.adopt(array), tuple(source.shape[:-3]))

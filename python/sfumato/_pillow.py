@@ -1,0 +1,72 @@
+"""Pillow images to arrays and back. Only imported once one has been passed."""
+
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from ._libraries import Array
+from ._request import Request
+
+_ALPHA = {"LA": "straight", "RGBA": "straight", "La": "premultiplied", "RGBa": "premultiplied"}
+# The sRGB curve means nothing for inks or colour differences.
+_NOT_SRGB = {"CMYK", "YCbCr", "LAB"}
+# Pillow hands over a and b as signed bytes. Flipping the top bit puts them in order.
+_LAB_SIGNS = np.array([0, 128, 128], np.uint8)
+
+
+def _averageable(image: Image.Image) -> Image.Image:
+    """The image in a mode whose numbers can be averaged: no indices, bits, hues or colour keys."""
+    has_key = "transparency" in image.info
+    if image.mode in ("P", "PA"):
+        palette_alpha = image.palette is not None and image.palette.mode == "RGBA"
+        return image.convert("RGBA" if has_key or palette_alpha or image.mode == "PA" else "RGB")
+    if image.mode in ("1", "L"):
+        mode = "LA" if has_key else "L"
+    elif image.mode in ("RGB", "RGBX", "HSV"):
+        mode = "RGBA" if has_key else "RGB"
+    else:
+        return image
+    return image if mode == image.mode else image.convert(mode)
+
+
+def open_image(request: Request, image: Image.Image) -> tuple[Request, Array, str]:
+    """The request as the image's mode decides it, the pixels, and the mode they are in."""
+    image = _averageable(image)
+    alpha = _ALPHA.get(image.mode) if request.alpha is None else request.alpha
+    request = request._replace(alpha=alpha, channel_axis=-1, channel_order="rgb")
+    if image.mode in _NOT_SRGB:
+        request = request.with_params(light="stored")
+    pixels = np.asarray(image)
+    return request, pixels ^ _LAB_SIGNS if image.mode == "LAB" else pixels, image.mode
+
+
+def close_image(pixels: Array, mode: str, original: Image.Image) -> Image.Image:
+    if pixels.dtype.kind == "f":
+        if pixels.ndim != 2 or pixels.dtype != np.float32:
+            raise TypeError(
+                "Pillow holds floats only as one f32 channel: pass numpy.asarray(image)"
+            )
+        mode = "F"
+    elif mode == "LAB":
+        pixels ^= _LAB_SIGNS
+    elif mode in ("I;16", "I;16L", "I;16B"):
+        pixels = pixels.astype(">u2" if mode == "I;16B" else "<u2", copy=False)
+    result = Image.frombytes(mode, (pixels.shape[1], pixels.shape[0]), pixels.tobytes())
+    if original.mode in ("HSV", "RGBX"):
+        result = result.convert(original.mode)
+    result.info = {key: value for key, value in original.info.items() if key != "transparency"}
+    return result
+
+
+def plane(image: Image.Image) -> Array:
+    """A mask or a depth map: one channel, as deep as the image has it."""
+    is_deep = image.mode == "F" or image.mode.startswith("I")
+    return np.asarray(image if is_deep else image.convert("L"))
+
+
+def weights(image: Image.Image) -> Any:
+    """A kernel or an aperture: grey or RGB, with straight alpha if any."""
+    image = _averageable(image)
+    mode = "RGB" if image.mode in _NOT_SRGB else {"La": "LA", "RGBa": "RGBA"}.get(image.mode)
+    return np.asarray(image.convert(mode) if mode else image)

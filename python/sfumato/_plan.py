@@ -1,0 +1,91 @@
+"""Filters prepared once for many images."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from . import _axes, _dispatch, _filters, _samples
+from ._job import ImageKind, Job, kind_of
+from ._libraries import is_instance, library_of
+from ._request import Request
+
+_Image = TypeVar("_Image")
+
+
+class Plan:
+    """A filter prepared for one shape and type of image, by `sfumato.plan`.
+
+    It can be called from several threads at once, and pickled.
+    """
+
+    def __init__(self, request: Request, kind: ImageKind, mask: Any = None) -> None:
+        self._job = Job(request, kind)
+        self._mask = mask
+
+    def __call__(
+        self, image: _Image, depth: Any = None, *, mask: Any = None, out: Any = None
+    ) -> _Image:
+        """Filters an image, or a stack of them. `mask` replaces the plan's own."""
+        mask = self._mask if mask is None else mask
+        result: _Image = _dispatch.apply(self._job.request, self._job_for, image, depth, mask, out)
+        return result
+
+    def describe(self) -> str:
+        """One line on the filter, the method chosen and the device."""
+        return self._job.describe()
+
+    def __repr__(self) -> str:
+        return f"<sfumato.Plan: {self.describe()}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Plan, (self._job.request, self._job.kind, self._mask)
+
+    def _job_for(self, request: Request, kind: ImageKind) -> Job:
+        job = self._job
+        if kind != job.kind:
+            raise ValueError(f"the plan is for {job.kind}, not for {kind}")
+        if _samples.result_type(kind.dtype, request.out_type) != job.result_type:
+            raise ValueError(f"the plan gives {job.result_type}, and out holds {request.out_type}")
+        if _meaning(request) != _meaning(job.request):
+            raise ValueError("the image's mode has other channels than the plan was made for")
+        return job
+
+
+def _meaning(request: Request) -> tuple[object, ...]:
+    """The options that a Pillow image decides for itself."""
+    return request.alpha, request.channel_order, request.params["light"]
+
+
+def plan(filter: Callable[..., Any] | str, like: Any, **options: Any) -> Plan:
+    """Prepares a filter for images of the shape, type and device of `like`.
+
+    `filter` is a function such as `sfumato.convolve`, or its name, and `options` are its keywords.
+    The plan keeps what does not depend on the pixels, such as a kernel's spectrum:
+
+        blur = sfumato.plan(sfumato.convolve, like=frames[0], kernel=psf)
+        blurred = [blur(frame) for frame in frames]
+    """
+    function = _filters.BY_NAME.get(filter) if isinstance(filter, str) else filter
+    if function is None or function not in _filters.BY_NAME.values():
+        raise ValueError(f"filter must be one of {list(_filters.BY_NAME)}, not {filter!r}")
+    for keyword in ("image", "depth", "out"):
+        if keyword in options:
+            raise TypeError(f"{keyword} is given when the plan is called")
+    arguments = inspect.signature(function).bind_partial(**options)
+    arguments.apply_defaults()
+    params = dict(arguments.arguments)
+    del params["out"]
+    mask = params.pop("mask")
+    request = _dispatch.make_request(function.__name__, params)
+
+    if _dispatch.is_pillow(like):
+        from . import _pillow
+
+        request, like, _ = _pillow.open_image(request, like)
+    if is_instance(like, "dask.array", "Array"):
+        library = library_of(like._meta)
+    else:
+        library = library_of(like)
+        like = library.adopt(_dispatch.as_array(like))
+    source = _axes.channels_last(library.xp, like, request.channel_axis)
+    return Plan(request, kind_of(library, source), mask)

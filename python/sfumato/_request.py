@@ -1,0 +1,63 @@
+"""A filter with its options: all of a call but the pixels. It can be pickled."""
+
+import functools
+import operator
+from typing import Any, NamedTuple
+
+from . import _native
+
+# The values of sfu_alpha and sfu_order.
+ALPHAS = {None: 0, "none": 0, "straight": 1, "premultiplied": 2}
+ORDERS = {"rgb": 0, "rgba": 0, "bgr": 1, "bgra": 1, "argb": 2, "abgr": 3}
+
+_INT32_MAX = 2**31 - 1
+
+
+class Request(NamedTuple):
+    name: str
+    params: dict[str, Any]  # those in the library's table for this filter
+    alpha: str | None
+    channel_axis: int | None
+    channel_order: str
+    out_type: Any
+    device: str | None
+    threads: int | None
+    block_size: int | None
+
+    def with_params(self, **params: Any) -> "Request":
+        return self._replace(params=self.params | params)
+
+    def context(self, gpu: str | None) -> _native.Context:
+        """The context for an image in host memory, or on `gpu`."""
+        device = self.device
+        if gpu and device not in (None, "cuda", gpu):
+            raise ValueError(f"the image is on {gpu}, so device cannot be {device!r}")
+        if not isinstance(device, str | None):
+            raise TypeError(f"device must be a name from sfumato.devices(), not {device!r}")
+        return _context(
+            gpu or ("cpu" if device is None else device),
+            _count("threads", self.threads),
+            _count("block_size", self.block_size),
+        )
+
+
+# A context owns threads or a GPU queue, which cost too much to start for each call.
+_context = functools.lru_cache(maxsize=16)(_native.create_context)
+
+
+def _count(name: str, value: int | None) -> int:
+    if value is None:
+        return 0
+    if not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if not 0 <= value <= _INT32_MAX:
+        raise ValueError(f"{name} must be a positive count, not {value}")
+    return operator.index(value)
+
+
+def choose(name: str, choices: dict[Any, int], value: str | None) -> int:
+    try:
+        return choices[value]
+    except (KeyError, TypeError):
+        names = [choice for choice in choices if choice]
+        raise ValueError(f"{name} must be one of {names}, not {value!r}") from None

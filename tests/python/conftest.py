@@ -1,0 +1,28 @@
+"""Tests the package that CMake built in SFUMATO_BUILD, or else the installed one."""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILT = ROOT / os.environ.get("SFUMATO_BUILD", "build") / "python"
+if (BUILT / "sfumato").is_dir():
+    sys.path.insert(0, str(BUILT))
+
+
+@pytest.fixture
+def root():
+    return ROOT
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(5)
+
+
+@pytest.fixture
+def photo(rng):
+    return rng.integers(0, 256, (23, 31, 3), dtype=np.uint8)

@@ -1,0 +1,76 @@
+"""The examples and the claims of the Python pages."""
+
+import io
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import scipy.signal
+import skimage.data
+from PIL import Image, ImageFilter
+from scipy import ndimage
+
+import sfumato
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+EQUIVALENTS = (DOCS / "python-equivalents.md").read_text()
+# A peer's call, ours, and words that start with "Same" or "Within N".
+ROWS = re.findall(r"^\| `(.+?)` \| `(sfumato\..+?)` \| (?:Same|Within (\d+))", EQUIVALENTS, re.M)
+
+
+def examples(text):
+    return re.findall(r"^```python\n(.*?)^```", text, re.M | re.S)
+
+
+@pytest.fixture(scope="module")
+def astronaut():
+    return Image.fromarray(skimage.data.astronaut()[30:230, 100:340])
+
+
+def test_the_examples_run(astronaut, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    astronaut.save("photo.jpg")
+    names = {}
+    # Two need what is not here: a GPU, and a cluster.
+    runnable = [
+        example
+        for example in examples((DOCS / "python.md").read_text())
+        if "import torch" not in example and "Client(" not in example
+    ]
+    for example in runnable:
+        exec(example, names)
+    assert Image.open("painted.jpg").size == astronaut.size
+    assert Path("painted.zarr").is_dir()
+
+
+def by_imagemagick(options, picture):
+    program = shutil.which("magick") or shutil.which("convert") or pytest.skip("no ImageMagick")
+    file = io.BytesIO()
+    picture.save(file, "ppm")
+    command = [program, "ppm:-", *shlex.split(options), "ppm:-"]
+    run = subprocess.run(command, input=file.getvalue(), capture_output=True, check=True)
+    return Image.open(io.BytesIO(run.stdout))
+
+
+def test_every_row_makes_a_claim():
+    assert len(ROWS) == EQUIVALENTS.count("| `sfumato.")
+
+
+@pytest.mark.parametrize(("theirs", "ours", "levels"), ROWS, ids=[row[0] for row in ROWS])
+def test_equivalent(theirs, ours, levels, astronaut):
+    kernel = np.random.default_rng(0).random((5, 5))
+    names = {
+        **{"cv2": cv2, "ndimage": ndimage, "signal": scipy.signal, "ImageFilter": ImageFilter},
+        **{"sfumato": sfumato, "picture": astronaut, "rgb": np.asarray(astronaut)},
+        **{"grey": np.asarray(astronaut.convert("L"), np.float32), "k": kernel / kernel.sum()},
+    }
+    expected = by_imagemagick(theirs, astronaut) if theirs[0] == "-" else eval(theirs, names)
+    result, expected = (np.asarray(image, float) for image in (eval(ours, names), expected))
+    if "ImageFilter.Kernel" in theirs or "ImageFilter.SHARPEN" in theirs:
+        result, expected = result[1:-1, 1:-1], expected[1:-1, 1:-1]
+    np.testing.assert_allclose(result, expected, rtol=0, atol=int(levels or 0) + 0.01)
