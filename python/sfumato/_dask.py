@@ -99,7 +99,9 @@ def _filter_chunks(
         output = (y, x, height, width)
         needed = _at_most_whole(job.input_rect(output), job.kind.shape)
         mask_rect = whole_mask or output
-        run = functools.partial(_filter_chunk, job.request, job.kind, needed, output, whole_mask is not None)
+        run = functools.partial(
+            _filter_chunk, job.request, job.kind, needed, output, whole_mask is not None
+        )
         for stack in np.ndindex(source.numblocks[:-3]):
             tasks[(name, *stack, i, j, 0)] = (
                 run,

@@ -4,10 +4,9 @@ import tracemalloc
 
 import numpy as np
 import pytest
+import sfumato
 from filter_calls import CALLS, DEPTH, assert_same, each_filter
 from scipy import ndimage
-
-import sfumato
 
 
 def unaligned(image):

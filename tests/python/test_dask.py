@@ -2,11 +2,10 @@ import dask
 import dask.array as da
 import numpy as np
 import pytest
+import sfumato
 import zarr
 from distributed import Client, LocalCluster
 from filter_calls import BORDERS, CALLS, DEPTH, KERNEL, assert_agrees, assert_same, each_filter
-
-import sfumato
 from sfumato import _request
 
 
@@ -80,7 +79,9 @@ def test_masked_and_empty_arrays(photo):
     masked = np.ma.masked_less(photo[..., 0], 200)
     result = sfumato.box(da.from_array(masked, chunks=10, asarray=False), border="reflect")
     np.testing.assert_array_equal(result.compute().mask, sfumato.box(masked).mask)
-    np.testing.assert_allclose(result.compute(), sfumato.box(masked, border="reflect") * 1.0, atol=1)
+    np.testing.assert_allclose(
+        result.compute(), sfumato.box(masked, border="reflect") * 1.0, atol=1
+    )
     assert sfumato.box(da.zeros((0, 4))).compute().shape == (0, 4)
 
 

@@ -7,9 +7,8 @@ import weakref
 
 import numpy as np
 import pytest
-from filter_calls import CALLS, KERNEL, assert_agrees, assert_same, each_filter
-
 import sfumato
+from filter_calls import CALLS, KERNEL, assert_agrees, assert_same, each_filter
 from sfumato import _libraries
 
 

@@ -11,11 +11,10 @@ import cv2
 import numpy as np
 import pytest
 import scipy.signal
+import sfumato
 import skimage.data
 from PIL import Image, ImageFilter
 from scipy import ndimage
-
-import sfumato
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 EQUIVALENTS = (DOCS / "python-equivalents.md").read_text()

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 import sfumato
 
 IMAGE = np.zeros((4, 5, 3), np.uint8)

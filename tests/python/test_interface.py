@@ -8,7 +8,6 @@ import typing
 from pathlib import Path
 
 import pytest
-
 import sfumato
 from sfumato import _native
 

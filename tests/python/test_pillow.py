@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
+import sfumato
 from filter_calls import DEPTH, assert_same
 from PIL import Image
-
-import sfumato
 
 
 def row(mode, pixels):

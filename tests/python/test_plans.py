@@ -8,10 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import sfumato
 from filter_calls import CALLS, KERNEL, assert_same, each_filter
 from PIL import Image
-
-import sfumato
 
 
 @each_filter

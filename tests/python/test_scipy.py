@@ -1,11 +1,10 @@
 """Drawn images, kernels and options against scipy.ndimage, within the documented bounds."""
 
 import numpy as np
+import sfumato
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
-
-import sfumato
 
 seeded = settings(max_examples=120, derandomize=True, deadline=None, database=None)
 
@@ -45,7 +44,9 @@ def assert_within_bounds(result, exact, image, weight=1.0):
 @seeded
 @given(images(), st.tuples(st.integers(1, 24), st.integers(1, 24)), borders)
 def test_box(image, size, border):
-    exact = by_scipy(lambda a, mode: ndimage.uniform_filter(a, (*size, 1), mode=mode), image, border)
+    exact = by_scipy(
+        lambda a, mode: ndimage.uniform_filter(a, (*size, 1), mode=mode), image, border
+    )
     result = sfumato.box(image, size=size, border=border)
     assert_within_bounds(result, exact, image)
     if image.dtype.kind == "u":
@@ -55,7 +56,9 @@ def test_box(image, size, border):
 @seeded
 @given(images(), st.tuples(st.floats(0, 2.8), st.floats(0, 2.8)), borders, st.floats(0, 3))
 def test_gaussian_and_sharpen(image, sigma, border, amount):
-    blur = by_scipy(lambda a, mode: ndimage.gaussian_filter(a, (*sigma, 0), mode=mode), image, border)
+    blur = by_scipy(
+        lambda a, mode: ndimage.gaussian_filter(a, (*sigma, 0), mode=mode), image, border
+    )
     assert_within_bounds(sfumato.gaussian(image, sigma, border=border), blur, image)
     sharp = sfumato.sharpen(image, sigma, amount=amount, border=border)
     assert_within_bounds(sharp, image + amount * (image - blur), image, 1 + 2 * amount)
@@ -90,5 +93,7 @@ def test_kernels(image, name, shape, method, border, rng):
 @given(images(), st.floats(0, 9), borders)
 def test_bokeh(image, radius, border):
     disc = np.clip(radius + 0.5 - np.hypot(*np.ogrid[-10:11, -10:11]), 0, 1)[..., None]
-    exact = by_scipy(lambda a, mode: ndimage.convolve(a, disc / disc.sum(), mode=mode), image, border)
+    exact = by_scipy(
+        lambda a, mode: ndimage.convolve(a, disc / disc.sum(), mode=mode), image, border
+    )
     assert_within_bounds(sfumato.bokeh(image, radius, border=border, light="stored"), exact, image)

@@ -1,0 +1,68 @@
+"""A filter with its options, and the same thing as plain weights for the peers and the checks."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import sfumato
+
+from .images import Array, portrait_depth, random_kernel
+
+
+@dataclass(frozen=True)
+class Case:
+    filter: str
+    extent: int  # the radius, σ, or a kernel's side
+    options: tuple[tuple[str, str], ...] = ()
+
+    def __str__(self) -> str:
+        return self.label("")
+
+    def label(self, kind: str) -> str:
+        extent = f"{'σ' if self.filter in ('gaussian', 'sharpen') else 'r'}={self.extent}"
+        if self.filter == "correlate":
+            extent = f"{self.extent}×{self.extent}"
+        name = " ".join(filter(None, [self.option("style") or self.filter, kind, extent]))
+        return name + (", stored light" if self.option("light") == "stored" else "")
+
+    def option(self, name: str) -> str | None:
+        return dict(self.options).get(name)
+
+    def using(self, **options: str) -> "Case":
+        return replace(self, options=tuple((dict(self.options) | options).items()))
+
+    def call(self, image: Array, out: Array | None, **options: Any) -> Callable[[], Array]:
+        """The one-call form, so planning is timed too."""
+        arguments: list[Any] = [image, self.extent]
+        if self.filter == "correlate":
+            arguments = [image, random_kernel(self.extent)]
+        if self.filter == "defocus":
+            arguments.insert(1, portrait_depth(image.shape[:2]))
+        function = getattr(sfumato, self.filter)
+        return functools.partial(function, *arguments, out=out, **dict(self.options), **options)
+
+    def weights(self) -> Array:
+        """What a linear filter correlates with."""
+        if self.filter == "correlate":
+            return random_kernel(self.extent).astype(float)
+        is_gaussian = self.filter in ("gaussian", "sharpen")
+        reach = self.extent * (4 if is_gaussian else 1)
+        distance = np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1])
+        if is_gaussian:
+            weights = np.exp(-0.5 * (distance / self.extent) ** 2)
+        elif self.filter == "box":
+            weights = np.ones_like(distance)
+        else:
+            weights = np.clip(reach + 0.5 - distance, 0, 1)
+        return np.asarray(weights / weights.sum())
+
+
+def stored_bokeh(radius: int) -> Case:
+    """No peer filters in linear light."""
+    return Case("bokeh", radius).using(light="stored")
+
+
+ANISOTROPIC = Case("kuwahara", 6).using(style="anisotropic")
+GENERALIZED = Case("kuwahara", 6).using(style="generalized")

@@ -1,0 +1,56 @@
+"""The photo, in the sizes and types that are measured."""
+
+import functools
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+Array: TypeAlias = NDArray[Any]
+Size: TypeAlias = tuple[int, int]
+
+FULL: Size = (3000, 4000)
+QUARTER: Size = (1500, 2000)
+
+
+@functools.cache
+def _decoded(photo: Path | None) -> Array:
+    if photo:
+        return np.asarray(Image.open(photo).convert("RGB"))[: FULL[0], : FULL[1]]
+    import skimage.data
+
+    return np.asarray(skimage.data.astronaut())
+
+
+@functools.lru_cache(maxsize=4)
+def load(photo: Path | None, kind: str, size: Size = FULL) -> Array:
+    """The photo's top left, tiled if it is too small. `kind` is like "u8 RGB" or "f32 plane"."""
+    dtype, channels = kind.split()
+    rgb = _decoded(photo)[: size[0], : size[1]]
+    missing = ((0, size[0] - rgb.shape[0]), (0, size[1] - rgb.shape[1]), (0, 0))
+    image: Array = np.pad(rgb, missing, "wrap")
+    if channels == "plane":
+        image = np.ascontiguousarray(image[..., 1])
+    if channels == "RGBA":
+        # Clear at the left, opaque at the right, and every level between.
+        ramp = np.linspace(-64, 384, size[1]).clip(0, 255).astype(np.uint8)
+        image = np.dstack([image, np.broadcast_to(ramp, size)])
+    if dtype == "u16":
+        return image.astype(np.uint16) * 257
+    return image / np.float32(255) if dtype == "f32" else image
+
+
+@functools.cache
+def portrait_depth(size: Size) -> Array:
+    """Sky in the top quarter, ground that comes nearer below it, and a subject in the middle."""
+    y, x = np.linspace(0, 1, size[0])[:, None], np.linspace(0, 1, size[1])
+    subject = np.hypot((y - 0.5) / 0.25, (x - 0.5) / 0.15) < 1
+    return np.where(subject, 1, (1.2 * (y - 0.25)).clip(0)).astype(np.float32)
+
+
+def random_kernel(side: int) -> Array:
+    """Of full rank, with a sum of 1."""
+    kernel = np.random.default_rng(side).random((side, side), np.float32)
+    return kernel / np.float32(kernel.sum())

@@ -1,0 +1,118 @@
+"""What an option, a larger radius or a larger image may cost beside another call."""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from . import images, peers
+from .cases import ANISOTROPIC, GENERALIZED, Case, stored_bokeh
+from .images import FULL, Size
+from .report import Report, Table, ms, number, verdict
+from .settings import CORES, Settings
+from .timing import Trial, best_times
+
+TENTH: Size = (949, 1265)
+SMALL: Size = (256, 256)
+SMALL_CALLS = 200
+KUWAHARA = Case("kuwahara", 6)
+
+
+class Side(NamedTuple):
+    case: Case
+    kind: str = "u8 RGB"
+    size: Size = FULL
+    by_opencv: bool = False
+
+
+class Comparison(NamedTuple):
+    label: str
+    subject: Side
+    baseline: Side
+    limit: float | None
+    threads: int = 1
+
+
+def _comparisons() -> Iterator[Comparison]:
+    for name, wide, narrow, limit in (
+        ("box", 100, 6, 1.5),
+        ("kuwahara", 100, 6, 2.5),
+        ("gaussian", 40, 10, 1.5),
+    ):
+        larger, smaller = Case(name, wide), Case(name, narrow)
+        yield Comparison(f"{larger} against {smaller}", Side(larger), Side(smaller), limit)
+    linear, stored = Side(Case("bokeh", 25)), Side(stored_bokeh(25))
+    yield Comparison("bokeh r=25, linear against stored light", linear, stored, 1.4)
+    defocus, bokeh = Side(Case("defocus", 40)), Side(Case("bokeh", 40))
+    yield Comparison("defocus r=40 against bokeh r=40, all threads", defocus, bokeh, 10, CORES)
+    for case, limit_or_none in ((ANISOTROPIC, 12), (GENERALIZED, None)):
+        label = f"{case} against Kuwahara from OpenCV's box filters, all threads"
+        yield Comparison(label, Side(case), Side(KUWAHARA, by_opencv=True), limit_or_none, CORES)
+
+    usual = [
+        Case("box", 6),
+        Case("gaussian", 10),
+        Case("correlate", 5),
+        Case("bokeh", 25),
+        KUWAHARA,
+    ]
+    for case in usual:
+        yield Comparison(f"{case}, 12 MP against 1.2 MP", Side(case), Side(case, size=TENTH), 12)
+    for case in (*usual, Case("gaussian", 3), Case("sharpen", 1), ANISOTROPIC, Case("defocus", 12)):
+        with_alpha = Side(case.using(alpha="straight"), "u8 RGBA", TENTH)
+        label = f"{case}, straight alpha against RGB, 1.2 MP"
+        yield Comparison(label, with_alpha, Side(case, size=TENTH), 3)
+
+
+def _prepare(settings: Settings, side: Side, threads: int) -> Callable[[], object]:
+    image = images.load(settings.photo, side.kind, side.size)
+    if not side.by_opencv:
+        return Trial(side.case, image, threads)
+    peers.use_threads(threads)
+    opencv = next(iter(peers.peers_for(side.case, image).values()))
+    return opencv(side.case, image, np.full_like(image, 1))
+
+
+def _repeat(call: Callable[[], object]) -> None:
+    for _ in range(SMALL_CALLS):
+        call()
+
+
+def _small_calls(settings: Settings) -> Table:
+    table = Table(
+        "A small call from Python",
+        "256 × 256 pixels, with each library's default threads. It should be no slower than "
+        "OpenCV's.",
+        ["Case", "sfumato, µs", "OpenCV, µs", ""],
+    )
+    for kind in ("u8 RGB", "u8 plane"):
+        for case in (Case("box", 1), Case("box", 6)):
+            if not settings.wants(f"small {case.label(kind)}"):
+                continue
+            trial = Trial(case, images.load(settings.photo, kind, SMALL), CORES)
+            opencv = _prepare(settings, Side(case, kind, SMALL, by_opencv=True), CORES)
+            loops = {call: functools.partial(_repeat, call) for call in (trial, opencv)}
+            ours, theirs = (1e6 * time / SMALL_CALLS for time in best_times(loops, 7).values())
+            result = verdict(ours <= theirs, trial.is_right())
+            table.add(case.label(kind), number(ours), number(theirs), result)
+    return table
+
+
+def measure(settings: Settings) -> Report:
+    table = Table(
+        "What size and options cost",
+        "u8 RGB, 12 MP and one thread unless stated; best of three to seven runs. The depth map "
+        "has a sky, a ground that comes nearer and a subject, and its preparation is timed too.",
+        ["Comparison", "ms", "Against, ms", "Ratio", "At most", ""],
+    )
+    for label, subject, baseline, limit, threads in _comparisons():
+        if not settings.wants(label):
+            continue
+        calls = [_prepare(settings, side, threads) for side in (subject, baseline)]
+        time, base = best_times(dict(enumerate(calls)), settings.rounds, patience=1.5).values()
+        is_right = all(call.is_right() for call in calls if isinstance(call, Trial))
+        has_verdict = limit is not None or not is_right
+        result = verdict(time <= (limit or 0) * base, is_right) if has_verdict else ""
+        table.add(label, ms(time), ms(base), number(time / base), str(limit or ""), result)
+    return Report([table, _small_calls(settings)])

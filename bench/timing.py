@@ -1,0 +1,50 @@
+"""Best times of calls that take turns."""
+
+import time
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+import numpy as np
+
+from .cases import Case
+from .checks import is_right
+from .images import Array
+
+Key = TypeVar("Key")
+
+_LEAST_ROUNDS = 3
+
+
+def seconds(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def best_times(
+    calls: Mapping[Key, Callable[[], object]], rounds: int, patience: float = np.inf
+) -> dict[Key, float]:
+    """After three rounds, stops early once `patience` seconds have gone."""
+    best = dict.fromkeys(calls, np.inf)
+    deadline = time.perf_counter() + patience
+    for done in range(rounds):
+        if done >= _LEAST_ROUNDS and time.perf_counter() > deadline:
+            break
+        for key, call in calls.items():
+            best[key] = min(best[key], seconds(call))
+    return best
+
+
+class Trial:
+    """A case on an image, with its output allocated beforehand."""
+
+    def __init__(self, case: Case, image: Array, threads: int, out: Array | None = None) -> None:
+        self.case, self.image = case, image
+        self.out = np.full_like(image, 1) if out is None else out  # and so its pages are mapped
+        self._call = case.call(image, self.out, threads=threads)
+
+    def __call__(self) -> Array:
+        return self._call()
+
+    def is_right(self) -> bool:
+        return is_right(self.case, self.image, self.out)
