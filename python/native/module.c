@@ -204,12 +204,12 @@ static PyObject *run(PyObject *module, PyObject *args) {
     py_view views[COUNT] = {0};
     sfu_image *source = &views[SOURCE].image, *destination = &views[DESTINATION].image;
     sfu_plan *plan;
-    sfu_point from, to;
+    sfu_point from, mask_origin, to;
     PyObject *stream;
-    if (!PyArg_ParseTuple(args, "O&iiOOOO(ii)(ii)O!", to_plan, &plan, &source->order,
+    if (!PyArg_ParseTuple(args, "O&iiOOOO(ii)(ii)(ii)O!", to_plan, &plan, &source->order,
                           &source->alpha, &objects[SOURCE], &objects[DEPTH], &objects[MASK],
-                          &objects[DESTINATION], &from.y, &from.x, &to.y, &to.x, &PyLong_Type,
-                          &stream))
+                          &objects[DESTINATION], &from.y, &from.x, &mask_origin.y, &mask_origin.x,
+                          &to.y, &to.x, &PyLong_Type, &stream))
         return NULL;
     destination->order = source->order;
     destination->alpha = source->alpha;
@@ -222,7 +222,7 @@ static PyObject *run(PyObject *module, PyObject *args) {
                                  .depth = image_if_open(&views[DEPTH]),
                                  .depth_origin = from,
                                  .mask = image_if_open(&views[MASK]),
-                                 .mask_origin = to,
+                                 .mask_origin = mask_origin,
                                  .destination = destination,
                                  .destination_origin = to,
                                  .stream = PyLong_AsVoidPtr(stream),

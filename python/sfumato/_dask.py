@@ -9,7 +9,7 @@ import functools
 import itertools
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
@@ -24,6 +24,14 @@ from ._request import Request
 
 Key = tuple[Any, ...]
 Pieces = list[list[Array]]
+
+
+class _Rects(NamedTuple):
+    """Where the arrays of one chunk's run lie."""
+
+    source: Rect
+    mask: Rect
+    output: Rect
 
 
 def filter_lazily(
@@ -85,7 +93,7 @@ def _filter_chunks(
     name = f"sfumato-{job.request.name}-{tokenize(job.request, source, depth, mask)}"
     rows, columns = (_trimmed(source.chunks[axis - 3], job.size[axis]) for axis in (0, 1))
     whole_mask: Rect | None = None  # every chunk needs all of one that is to be stretched
-    if mask is not None and mask.shape[-2:] != job.size:
+    if mask is not None and mask.shape[-2:] != job.kind.size:
         mask = _as_whole_planes(mask, mask.ndim - 2)
         whole_mask = (0, 0, mask.shape[-2], mask.shape[-1])
     tasks: dict[Key, Any] = {}
@@ -98,16 +106,16 @@ def _filter_chunks(
     ):
         output = (y, x, height, width)
         needed = _at_most_whole(job.input_rect(output), job.kind.shape)
-        mask_rect = whole_mask or output
-        run = functools.partial(
-            _filter_chunk, job.request, job.kind, needed, output, whole_mask is not None
-        )
+        # With `valid`, output pixels lie over input pixels of other coordinates.
+        masked = output if job.size == job.kind.size else needed
+        rects = _Rects(needed, masked, output)
+        run = functools.partial(_filter_chunk, job.request, job.kind, rects, whole_mask is not None)
         for stack in np.ndindex(source.numblocks[:-3]):
             tasks[(name, *stack, i, j, 0)] = (
                 run,
                 source_cutter.cut(stack, needed),
                 depth_cutter and depth_cutter.cut(stack, needed),
-                mask_cutter and mask_cutter.cut(stack, mask_rect),
+                mask_cutter and mask_cutter.cut(stack, whole_mask or masked),
             )
     inputs = [array for array in (source, depth, mask) if array is not None]
     graph = HighLevelGraph.from_collections(name, tasks, dependencies=inputs)
@@ -208,8 +216,7 @@ def _prepare_chunk(request: Request, kind: ImageKind, source: Array, depth: Arra
 def _filter_chunk(
     request: Request,
     kind: ImageKind,
-    needed: Rect,
-    output: Rect,
+    rects: _Rects,
     stretches_mask: bool,
     source_pieces: Pieces,
     depth_pieces: Pieces | None,
@@ -220,9 +227,13 @@ def _filter_chunk(
     depth = _join(depth_pieces, -2) if depth_pieces else None
     mask = _masks.as_samples(_join(mask_pieces, -2)) if mask_pieces else None
     if stretches_mask:
-        mask = _masks.stretch(mask, job.size, output)
+        mask = _masks.stretch(mask, kind.size, rects.mask)
     library = library_of(source)
     with library.current():
-        result = library.empty((*source.shape[:-3], *output[2:], source.shape[-1]), job.result_type)
-        job.run(library, source, depth, mask, result, needed[:2], output[:2])
+        result = library.empty(
+            (*source.shape[:-3], *rects.output[2:], source.shape[-1]), job.result_type
+        )
+        job.run(
+            library, source, depth, mask, result, rects.source[:2], rects.mask[:2], rects.output[:2]
+        )
     return result

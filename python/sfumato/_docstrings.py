@@ -29,7 +29,7 @@ _HELP = {
 }
 
 
-def _help_of(row: _native.Parameter) -> str:
+def _help_of(row: "_native.Parameter") -> str:
     sentences = [row["help"].rstrip(".")]
     if row["choices"]:
         sentences.append("Names: " + ", ".join(map(repr, row["choices"])))

@@ -20,6 +20,10 @@ class ImageKind(NamedTuple):
     gpu: str | None
     marks_missing: bool
 
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.shape[0], self.shape[1]
+
     def __str__(self) -> str:
         height, width, channels = self.shape
         masked = "masked " if self.marks_missing else ""
@@ -111,9 +115,10 @@ class Job:
         mask: Array | None,
         destination: Array,
         source_origin: Point = (0, 0),
+        mask_origin: Point = (0, 0),
         destination_origin: Point = (0, 0),
     ) -> None:
-        """The mask covers the destination, and the depth the source."""
+        """The depth covers what the source does. The mask lies over the input, as `valid` shows."""
         source = library.samples(source, self._source_type)
         target = destination
         if not library.is_usable(destination, self._target_type):
@@ -128,6 +133,7 @@ class Job:
                 _export_plane(mask, index),
                 library.export(target[index]),
                 source_origin,
+                mask_origin,
                 destination_origin,
                 library.stream,
             )

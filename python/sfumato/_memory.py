@@ -28,7 +28,7 @@ def filter_array(
             request = request._replace(out_type=type_of(out))
     job = job_for(request, kind_of(library, source))
     shape = tuple(image.shape)
-    if job.size != job.kind.shape[:2]:
+    if job.size != job.kind.size:
         shape = _axes.with_size(shape, request.channel_axis, job.size)
 
     with library.current():
@@ -44,8 +44,8 @@ def filter_array(
             depth = job.prepare_depth(library, source, _planes("depth", depth, library, source))
         if mask is not None:
             mask = _masks.as_samples(_planes("mask", mask, library, source))
-            if tuple(mask.shape[-2:]) != job.size:
-                mask = _masks.stretch(mask, job.size, (0, 0, *job.size))
+            if tuple(mask.shape[-2:]) != job.kind.size:
+                mask = _masks.stretch(mask, job.kind.size, (0, 0, *job.kind.size))
         # C copes with overlap within one image, but cannot see that the next is still to be read.
         target = result
         if may_clash and (mask is not None or library.may_overlap(result, source)):

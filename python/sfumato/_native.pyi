@@ -37,6 +37,7 @@ def run(
     mask: object,
     destination: object,
     source_origin: tuple[int, int],
+    mask_origin: tuple[int, int],
     destination_origin: tuple[int, int],
     stream: int,
     /,

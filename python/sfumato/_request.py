@@ -27,7 +27,7 @@ class Request(NamedTuple):
     def with_params(self, **params: Any) -> "Request":
         return self._replace(params=self.params | params)
 
-    def context(self, gpu: str | None) -> _native.Context:
+    def context(self, gpu: str | None) -> "_native.Context":
         """The context for an image in host memory, or on `gpu`."""
         device = self.device
         if gpu and device not in (None, "cuda", gpu):

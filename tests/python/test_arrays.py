@@ -196,6 +196,11 @@ def test_region_and_mask(name, photo):
         np.testing.assert_allclose(result, expected.astype(int), atol=1)
 
 
+def test_with_valid_the_mask_lies_over_the_input():
+    result = sfumato.correlate([[1.0, 2, 3, 4]], [1, 1, 1], valid=True, mask=[[1.0, 1, 0, 0]])
+    assert result.tolist() == [[6, 3]]
+
+
 def test_a_small_mask_is_stretched():
     result = sfumato.correlate(np.ones((2, 4)), [0], mask=[[0.0, 1.0]])
     np.testing.assert_allclose(result, [[1, 0.75, 0.25, 0]] * 2, atol=1e-6)

@@ -59,7 +59,7 @@ def test_masks_and_regions(name, photo, rng):
 @pytest.mark.parametrize("axis", [-1, 0, 1, None])
 def test_stacks_valid_and_types(axis, rng):
     stack = rng.integers(-999, 999, (5, 6, 9, 12), dtype=np.int16)
-    options = {"valid": True, "channel_axis": axis, "out_type": "f64"}
+    options = {"valid": True, "channel_axis": axis, "out_type": "f64", "mask": rng.random((9, 12))}
     result = sfumato.convolve(da.from_array(stack, chunks=(2, 4, 4, 5)), KERNEL, **options)
     expected = sfumato.convolve(stack, KERNEL, **options)
     assert (result.shape, result.dtype) == (expected.shape, expected.dtype)
