@@ -18,8 +18,9 @@ class Plan:
     It can be called from several threads at once, and pickled.
     """
 
-    def __init__(self, request: Request, kind: ImageKind, mask: Any = None) -> None:
-        self._job = Job(request, kind)
+    def __init__(self, asked: Request, planned: Request, kind: ImageKind, mask: Any) -> None:
+        self._asked = asked  # before a Pillow image's mode had its say
+        self._job = Job(planned, kind)
         self._mask = mask
 
     def __call__(
@@ -27,7 +28,7 @@ class Plan:
     ) -> _Image:
         """Filters an image, or a stack of them. `mask` replaces the plan's own."""
         mask = self._mask if mask is None else mask
-        result: _Image = _dispatch.apply(self._job.request, self._job_for, image, depth, mask, out)
+        result: _Image = _dispatch.apply(self._asked, self._job_for, image, depth, mask, out)
         return result
 
     def describe(self) -> str:
@@ -38,7 +39,7 @@ class Plan:
         return f"<sfumato.Plan: {self.describe()}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Plan, (self._job.request, self._job.kind, self._mask)
+        return Plan, (self._asked, self._job.request, self._job.kind, self._mask)
 
     def _job_for(self, request: Request, kind: ImageKind) -> Job:
         job = self._job
@@ -47,7 +48,7 @@ class Plan:
         if _samples.result_type(kind.dtype, request.out_type) != job.result_type:
             raise ValueError(f"the plan gives {job.result_type}, and out holds {request.out_type}")
         if _meaning(request) != _meaning(job.request):
-            raise ValueError("the image's mode has other channels than the plan was made for")
+            raise ValueError("the plan is for images of another mode")
         return job
 
 
@@ -76,7 +77,7 @@ def plan(filter: Callable[..., Any] | str, like: Any, **options: Any) -> Plan:
     params = dict(arguments.arguments)
     del params["out"]
     mask = params.pop("mask")
-    request = _dispatch.make_request(function.__name__, params)
+    asked = request = _dispatch.make_request(function.__name__, params)
 
     if _dispatch.is_pillow(like):
         from . import _pillow
@@ -88,4 +89,4 @@ def plan(filter: Callable[..., Any] | str, like: Any, **options: Any) -> Plan:
         library = library_of(like)
         like = library.adopt(_dispatch.as_array(like))
     source = _axes.channels_last(library.xp, like, request.channel_axis)
-    return Plan(request, kind_of(library, source), mask)
+    return Plan(asked, request, kind_of(library, source), mask)

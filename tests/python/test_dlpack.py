@@ -51,10 +51,11 @@ def test_capsules_are_read_and_released(capsules, dtype, photo):
     mask = photo[:15, 1:23, 0]
     expected = sfumato.box(image, size=(3, 4), mask=mask)
     capsules()
-    references = sys.getrefcount(image.base)
+    owner = image.base
+    references = sys.getrefcount(owner)
     result = sfumato.box(image, size=(3, 4), mask=mask)
     assert_same(result, expected)
-    assert sys.getrefcount(image.base) == references
+    assert sys.getrefcount(owner) == references
     watch = weakref.ref(result)
     del result
     gc.collect()

@@ -92,7 +92,8 @@ def test_kernels(image, name, shape, method, border, rng):
 @seeded
 @given(images(), st.floats(0, 9), borders)
 def test_bokeh(image, radius, border):
-    disc = np.clip(radius + 0.5 - np.hypot(*np.ogrid[-10:11, -10:11]), 0, 1)[..., None]
+    span = slice(-round(radius), round(radius) + 1)
+    disc = np.clip(radius + 0.5 - np.hypot(*np.ogrid[span, span]), 0, 1)[..., None]
     exact = by_scipy(
         lambda a, mode: ndimage.convolve(a, disc / disc.sum(), mode=mode), image, border
     )
