@@ -159,10 +159,14 @@ void sfu_write_colours(const sfu_pixels *pixels, sfu_span span, sfu_channels col
     bool has_alpha = operation->alpha != SFU_ALPHA_NONE;
     size_t count = sfu_row_samples(span, colours);
     double full = sfu_full_scale(operation->type);
+    bool to_bytes =
+        pixels->job->job->destination.image.type == SFU_U8 && operation->sum.offset >= 0;
     if (has_alpha)
         kernels->scale(pixels->stored_alpha, alpha, full, 0, count);
     for (int i = 0; i < sfu_row_count(colours); i++) {
-        if (operation->linear)
+        if (operation->linear && to_bytes)
+            kernels->encode_bytes(rows[i], count);
+        else if (operation->linear)
             kernels->encode(rows[i], full, count);
         if (operation->sum.offset != 0)
             kernels->scale(rows[i], rows[i], 1, operation->sum.offset, count);

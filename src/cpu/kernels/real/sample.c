@@ -166,6 +166,25 @@ static void encode(void *row, double full, size_t count) {
                     AT(row) * (real)12.92));
 }
 
+/* Above the knee, the minimax polynomial of degree 7 in the square root. Its even and its odd terms
+ * are cubics in x itself, which need not wait for the root. */
+INLINE vreal encode_byte(vreal value) {
+    static const double terms[8] = {-11.164743,   414.102641,  -618.589175,  1664.766632,
+                                    -3012.332764, 3275.264132, -1927.259217, 470.230704};
+    vreal x = min_real(value * (real)(1 / 255.0), ALL(1));
+    vreal even = ALL(terms[6]), odd = ALL(terms[7]);
+    UNROLL for (int k = 4; k >= 0; k -= 2) {
+        even = fma_real(even, x, ALL(terms[k]));
+        odd = fma_real(odd, x, ALL(terms[k + 1]));
+    }
+    return select_real(value > ALL(0.0031308 * 255), fma_real(odd, sqrt_real(x), even),
+                       value * (real)12.92);
+}
+
+static void encode_bytes(void *row, size_t count) {
+    SET_ROW(row, count, encode_byte(AT(row)));
+}
+
 /* ---- Arithmetic ---- */
 
 static void scale(void *to, const void *from, double factor, double offset, size_t count) {
@@ -233,6 +252,7 @@ const sfu_sample_kernels REAL_KERNEL_TABLE(sample) = {
     .look_up = look_up,
     .decode = decode,
     .encode = encode,
+    .encode_bytes = encode_bytes,
     .scale = scale,
     .weigh = weigh,
     .divide = divide,

@@ -18,6 +18,9 @@ typedef struct sfu_sample_kernels {
     void (*decode)(void *row, double full, size_t count);
     void (*encode)(void *row, double full, size_t count);
 
+    /* Good to 0.02, where white is 255, and not continued beyond white. */
+    void (*encode_bytes)(void *row, size_t count);
+
     /* to = from * factor + offset */
     void (*scale)(void *to, const void *from, double factor, double offset, size_t count);
 
