@@ -119,6 +119,7 @@ static void run_tile(void *memory, const sfu_tile *tile) {
         for (int plane = 0; plane < worker->planes->count; plane++)
             rows[plane] = sfu_fft_at(worker, worker->samples[plane], 0, y);
         sfu_span span = {tile->rect.x, tile->rect.y + y, tile->rect.width};
+        sfu_fft_prefetch(&worker->job->job->destination, span);
         sfu_planes_write(worker->planes, span, rows);
     }
 }

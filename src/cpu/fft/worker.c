@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { CACHE_LINE = 64, ROWS_AHEAD = 3 };
+
 void sfu_fft_analyser_set_up(sfu_fft_analyser *analyser, const sfu_fft_plan *plan, sfu_isa isa,
                              bool wide, sfu_arena *arena) {
     sfu_size piece = plan->layout.piece;
@@ -67,6 +69,17 @@ sfu_rect sfu_fft_input(const sfu_fft_worker *worker) {
                       out.height + piece.height - 1};
 }
 
+void sfu_fft_prefetch(const sfu_view *view, sfu_span span) {
+    sfu_rect row = sfu_rect_intersect((sfu_rect){span.x, span.y + ROWS_AHEAD, span.width, 1},
+                                      sfu_view_rect(view));
+    int64_t stride = view->image.pixel_stride;
+    if (sfu_rect_is_empty(row) || stride <= 0 || stride > CACHE_LINE)
+        return;
+    const char *first = sfu_view_pixel(view, row.x, row.y);
+    for (int64_t at = 0; at < row.width * stride; at += CACHE_LINE)
+        __builtin_prefetch(first + at);
+}
+
 void sfu_fft_read(const sfu_fft_worker *worker) {
     sfu_rect input = sfu_fft_input(worker);
     ptrdiff_t pitch = worker->transform->pitch;
@@ -78,8 +91,11 @@ void sfu_fft_read(const sfu_fft_worker *worker) {
             rows[plane] = sfu_fft_at(worker, worker->samples[plane], 0, y);
             memset((char *)rows[plane] + width * real_size, 0, (pitch - width) * real_size);
         }
-        if (width)
-            sfu_planes_read(worker->planes, (sfu_span){input.x, input.y + y, width}, rows);
+        if (width) {
+            sfu_span span = {input.x, input.y + y, width};
+            sfu_fft_prefetch(&worker->job->job->source, span);
+            sfu_planes_read(worker->planes, span, rows);
+        }
     }
 }
 

@@ -99,6 +99,9 @@ void sfu_fft_swap_tiles(sfu_fft_worker *worker);
 /* The part of the bordered image that the piece in hand meets. */
 sfu_rect sfu_fft_input(const sfu_fft_worker *worker);
 
+/* A tile's rows are too short for the processor to foresee, so this asks for one below `span`. */
+void sfu_fft_prefetch(const sfu_view *view, sfu_span span);
+
 /* Fills `samples` with that, and with zeros beyond it. */
 void sfu_fft_read(const sfu_fft_worker *worker);
 
