@@ -1,0 +1,15 @@
+foreach(name contexts errors tables growth progress convert fork pool)
+  sfumato_test_program(test_${name} test_${name}.c)
+endforeach()
+foreach(name contexts errors tables growth)
+  sfumato_test(${name} COMMAND test_${name})
+endforeach()
+sfumato_test(convert COMMAND test_convert LABELS emulated)
+sfumato_test(convert_generic COMMAND test_convert --device cpu:generic)
+sfumato_test(progress COMMAND test_progress LABELS threads)
+sfumato_test(pool COMMAND test_pool LABELS threads)
+
+# ThreadSanitizer ends a child that starts threads.
+if(NOT SFUMATO_SANITIZE MATCHES thread)
+  sfumato_test(fork COMMAND test_fork)
+endif()
