@@ -1,0 +1,20 @@
+/* What each fuzz_NAME.c defines. libFuzzer calls it, or replay.c does. */
+#ifndef TESTS_FUZZ_TARGET_H
+#define TESTS_FUZZ_TARGET_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "support/check.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* Ends an input. A fuzzer takes notice of crashes only. */
+static inline int fuzz_verdict(void) {
+    if (check_failures() > 0)
+        abort();
+    return 0;
+}
+
+#endif
