@@ -8,9 +8,10 @@
 #include "support/trial.h"
 
 static double wild_number(rng *r) {
-    static const double edges[] = {0,       -0.0,     1,       -1,    0.5,   1e-9,  1e-300, DBL_TRUE_MIN,
-                                   1 - 1e-16, 0.4999999, 1e9,  1e30,  1e39,  1e300, DBL_MAX, -DBL_MAX,
-                                   0x1p31,  INFINITY, -INFINITY, NAN, 90,    45};
+    static const double edges[] = {0,         -0.0,         1,         -1,        0.5,    1e-9,
+                                   1e-300,    DBL_TRUE_MIN, 1 - 1e-16, 0.4999999, 1e9,    1e30,
+                                   1e39,      1e300,        DBL_MAX,   -DBL_MAX,  0x1p31, INFINITY,
+                                   -INFINITY, NAN,          90,        45};
     if (random_one_in(r, 3))
         return RANDOM_PICK(r, edges);
     return random_one_in(r, 2) ? random_int(r, 0, 9) : random_real(r, 0, 3);
@@ -41,7 +42,8 @@ static buffer wild_image(rng *r, int most_channels) {
     ref_picture picture = picture_painted(type, width, height, channels, kind, random_bits(r));
     for (int count = random_int(r, 0, 3); count > 0; count--) {
         double value = wild_number(r);
-        picture_sprinkle(&picture, fabs(value) > FLT_MAX && type == SFU_F32 ? INFINITY : value, 1, r);
+        picture_sprinkle(&picture, fabs(value) > FLT_MAX && type == SFU_F32 ? INFINITY : value, 1,
+                         r);
     }
     picture.alpha = channels > 1 ? random_int(r, 0, SFU_ALPHA_PREMULTIPLIED) : SFU_ALPHA_NONE;
     buffer b = buffer_create(&picture, layout_random(r, channels));
@@ -88,8 +90,8 @@ static bool works(sfu_status status) {
 static void run_plan(const sfu_plan *plan, sfu_run_params run, sfu_type out_type, rng *r) {
     sfu_size size = sfu_plan_output_size(plan);
     sfu_plan_input_rect(plan, wild_rect(r));
-    ref_picture shape = {out_type, run.source->alpha, size.width, size.height, run.source->channels,
-                         NULL};
+    ref_picture shape = {out_type,    run.source->alpha,    size.width,
+                         size.height, run.source->channels, NULL};
     if (random_one_in(r, 3)) {
         shape.width = random_int(r, 1, size.width);
         shape.height = random_int(r, 1, size.height);

@@ -75,10 +75,16 @@ static ref_expectation sum_filter(const char *filter, const ref_params *params, 
                          : given(&params->convolve, weights, is(filter, "convolve"), &sum);
     }
     ref_expectation expected = ref_weighted_sum(&sum, source, out_type);
-    /* A blur of one pixel changes nothing, and may leave hidden colours as they are. */
-    if (!kernels->weights && kernels->width * kernels->height == 1)
-        for (size_t i = 0; i < ref_sample_count(source); i++)
-            expected.answers[i].zero_if_hidden = false;
+    /* A blur of one pixel changes nothing, so it may as well be a copy, with its hidden colours. */
+    bool may_copy = !kernels->weights && kernels->width * kernels->height == 1;
+    for (size_t i = 0; may_copy && i < ref_sample_count(source); i++) {
+        ref_answer *answer = &expected.answers[i];
+        ref_accept(&expected, answer, source->samples[i], 0);
+        if (answer->zero_if_hidden &&
+            ref_opacity(source, source->samples + i - i % source->channels) == 0)
+            ref_accept(&expected, answer, 0, 0);
+        answer->zero_if_hidden = false;
+    }
     for (int c = 0; c < source->channels; c++)
         ref_kernel_free(&kernels[c]);
     free(kernels);

@@ -125,25 +125,23 @@ static void answer_channel(task *t, int channel, double *opacities) {
             ref_answer *answer = ref_answers(expected, x, y) + channel;
             if (is_alpha) {
                 double alpha = copies_alpha || is_kept ? in : p.values[i] / weight;
-                bool is_certain = copies_alpha || (alpha == 0 && !sum->soft_support);
+                bool is_certain = copies_alpha ? expected->shape.type == t->source->type
+                                               : alpha == 0 && !sum->soft_support;
                 ref_accept(expected, answer, alpha, is_certain ? 0 : bound);
                 opacities[i] = alpha / full;
                 continue;
             }
             ref_colour colour = {.opacity = opacities[i], .offset = sum->offset, .bound = bound};
-            if (is_kept) {
-                double stored = t->source->samples[i * t->source->channels + channel];
-                ref_accept(expected, answer, stored, t->weighs ? bound / colour.opacity : bound);
-                continue;
-            }
-            if (t->weighs && weight != 0)
+            if (is_kept)
+                colour.value = in;
+            else if (t->weighs && weight != 0)
                 colour.value = p.coverage[i] == 0 ? 0 : scale * p.values[i] / p.coverage[i];
             else
                 colour.value =
                     rescales ? scale * p.values[i] / weight : p.values[i] / kernel->divisor;
             if (sum->round_down && !ref_is_float(expected->shape.type))
                 colour.value = floor(colour.value);
-            answer->zero_if_hidden = !copies_alpha;
+            answer->zero_if_hidden = t->weighs;
             if (sum->unsharp)
                 accept_sharpened(t, answer, in, colour);
             else

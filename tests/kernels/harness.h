@@ -1,0 +1,56 @@
+/* For tests that run each vector kernel beside plain code, on every instruction set. */
+#ifndef TESTS_KERNELS_HARNESS_H
+#define TESTS_KERNELS_HARNESS_H
+
+#include <stdio.h>
+#include <string.h>
+
+#include "cpu/isa.h"
+#include "support/buffers.h"
+#include "support/check.h"
+#include "support/compare.h"
+
+/* Calls `test` with every count up to a few vectors, and a few long ones. Gives the exit status. */
+static inline int for_each_isa_and_count(void (*test)(sfu_isa isa, size_t count, rng *r)) {
+    for (sfu_isa isa = 0; isa < SFU_ISA_COUNT; isa++) {
+        if (!sfu_isa_is_supported(isa)) {
+            printf("skipped: this processor has no %s\n", sfu_isa_name(isa));
+            continue;
+        }
+        for (size_t count = 1; count < 700; count += count < 70 ? 1 : count / 2 - 3) {
+            check_context("%s, count %zu", sfu_isa_name(isa), count);
+            test(isa, count, &(rng){.state = count});
+        }
+    }
+    return check_summary();
+}
+
+/* Mostly the fault is after the row, where loops go wrong. */
+static inline guarded row_create(size_t bytes, rng *r) {
+    return guarded_create(bytes, !random_one_in(r, 4));
+}
+
+/* Random bytes, among them long runs of 0 and 255. */
+static inline guarded row_of_bytes(size_t bytes, rng *r) {
+    guarded row = row_create(bytes, r);
+    for (size_t i = 0, kind = 0; i < bytes; i++) {
+        kind = i % 8 ? kind : (size_t)random_int(r, 0, 3);
+        ((uint8_t *)row.data)[i] = kind == 0 ? 0 : kind == 1 ? 255 : random_bits(r);
+    }
+    return row;
+}
+
+static inline double row_get(const void *row, sfu_type type, size_t i) {
+    return type == SFU_U8    ? ((const uint8_t *)row)[i]
+           : type == SFU_U16 ? ((const uint16_t *)row)[i]
+           : type == SFU_F32 ? ((const float *)row)[i]
+                             : ((const double *)row)[i];
+}
+
+static inline void row_set(void *row, sfu_type type, size_t i, double value) {
+    sfu_image one = sfu_image_packed((char *)row + i * sfu_type_size(type), type, 1, 1, 1);
+    value = ref_round(type, value);
+    image_write(&one, &(ref_picture){.samples = &value});
+}
+
+#endif

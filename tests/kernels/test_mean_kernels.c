@@ -1,0 +1,117 @@
+/* The kernels of exact integer means. */
+#include "cpu/kernels/mean.h"
+#include "cpu/tiles.h"
+#include "kernels/harness.h"
+
+static uint64_t wrapped(uint64_t value, int size) {
+    return size == 8 ? value : value % (UINT64_C(1) << 8 * size);
+}
+
+/* All processors that the library runs on are little-endian. */
+static uint64_t get(const guarded *row, int size, size_t i) {
+    uint64_t value = 0;
+    memcpy(&value, (const char *)row->data + i * size, size);
+    return value;
+}
+
+static guarded sums_row(size_t count, int size, rng *r) {
+    return row_of_bytes(count * size + SFU_SLACK, r);
+}
+
+static void test_slide(const sfu_mean_lanes *lanes, size_t count, rng *r) {
+    int sample = lanes->sample_size, column = lanes->column_size;
+    guarded entering = row_of_bytes(count * sample, r), leaving = row_of_bytes(count * sample, r);
+    guarded before = sums_row(count, column, r), columns = row_create(before.size, r);
+    memcpy(columns.data, before.data, before.size);
+    lanes->slide(columns.data, entering.data, leaving.data, count);
+    size_t wrong = 0;
+    for (size_t i = 0; i < count; i++)
+        wrong +=
+            get(&columns, column, i) !=
+            wrapped(get(&before, column, i) + get(&entering, sample, i) - get(&leaving, sample, i),
+                    column);
+    CHECK_THAT(!wrong, "slide of %d into %d bytes", sample, column);
+    guarded_free(&columns);
+    guarded_free(&before);
+    guarded_free(&leaving);
+    guarded_free(&entering);
+}
+
+static void test_accumulate(const sfu_mean_lanes *lanes, int step, size_t count, rng *r) {
+    int column = lanes->column_size, sum = lanes->sum_size;
+    guarded columns = sums_row(count, column, r), sums = sums_row(count, sum, r);
+    lanes->accumulate(sums.data, columns.data, step, count);
+    uint64_t totals[4] = {0};
+    size_t wrong = 0;
+    for (size_t i = 0; i < count; i++)
+        wrong += get(&sums, sum, i) != wrapped(totals[i % step] += get(&columns, column, i), sum);
+    CHECK_THAT(!wrong, "accumulate of %d into %d bytes, step %d", column, sum, step);
+    guarded_free(&sums);
+    guarded_free(&columns);
+}
+
+/* The windows hold `area` samples, so that the plain quotient is the right answer for both. */
+static void test_divide(const sfu_mean_lanes *lanes, size_t count, rng *r) {
+    int sample = lanes->sample_size, sum = lanes->sum_size, bits = 8 * sum;
+    uint64_t full = wrapped(UINT64_MAX, sample);
+    uint64_t area = random_size(r, 2, sum == 8 ? 400040001 : wrapped(UINT64_MAX, sum) / full / 2);
+    guarded starts = sums_row(count, sum, r), ends = sums_row(count, sum, r);
+    guarded widths = sums_row(count, 8, r), exact = sums_row(count, 8, r);
+    guarded means = row_create(count * sample, r);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t total = random_one_in(r, 4) ? full * area : random_bits(r) % (full * area);
+        uint64_t end = get(&starts, sum, i) + total;
+        memcpy((char *)ends.data + i * sum, &end, sum);
+        ((double *)widths.data)[i] = area / 2.0;
+    }
+    lanes->divide_each(exact.data, ends.data, starts.data, widths.data, 2, -0.5, count);
+    if (lanes->divide) {
+        /* Sums use only half their range here, so a multiplier that is rounded up is exact. */
+        int shift = (int)ceil(log2(area)) - 1;
+        uint64_t multiplier = ((UINT64_C(1) << (bits + shift)) + area - 1) / area;
+        lanes->divide(means.data, ends.data, starts.data,
+                      (sfu_divider){area / 2, multiplier, shift}, count);
+    }
+    size_t wrong = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t total = wrapped(get(&ends, sum, i) - get(&starts, sum, i), sum);
+        wrong += ((double *)exact.data)[i] != (double)total / area - 0.5;
+        wrong += lanes->divide && get(&means, sample, i) != (total + area / 2) / area;
+    }
+    CHECK_THAT(!wrong, "division of %d bytes by %llu", sum, (unsigned long long)area);
+    guarded *rows[] = {&starts, &ends, &widths, &exact, &means};
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        guarded_free(rows[i]);
+}
+
+static void test_add_columns(const sfu_mean_kernels *kernels, int width, size_t count, rng *r) {
+    int step = random_int(r, 1, 4);
+    guarded columns = sums_row(count + (width - 1) * step, 2, r), sums = sums_row(count, 2, r);
+    kernels->add_columns(sums.data, columns.data, width, step, count);
+    size_t wrong = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint16_t total = 0;
+        for (int j = 0; j < width; j++)
+            total += get(&columns, 2, i + j * step);
+        wrong += get(&sums, 2, i) != total;
+    }
+    CHECK_THAT(!wrong, "add_columns of width %d, step %d", width, step);
+    guarded_free(&sums);
+    guarded_free(&columns);
+}
+
+static void test(sfu_isa isa, size_t count, rng *r) {
+    const sfu_mean_kernels *kernels = sfu_mean_kernels_for(isa);
+    for (int i = 0; i < SFU_MEAN_LANE_SETS; i++) {
+        test_slide(&kernels->lanes[i], count, r);
+        for (int step = 1; step <= 4; step++)
+            test_accumulate(&kernels->lanes[i], step, count, r);
+        test_divide(&kernels->lanes[i], count, r);
+    }
+    for (int width = 1; width <= 7; width++)
+        test_add_columns(kernels, width, count, r);
+}
+
+int main(void) {
+    return for_each_isa_and_count(test);
+}
