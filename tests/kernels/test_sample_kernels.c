@@ -39,7 +39,7 @@ static bool check_sample(const bench *b, const char *name, size_t i, double want
     double got = row_get(b->row.data, b->type, i),
            epsilon = b->type == SFU_F32 ? FLT_EPSILON : DBL_EPSILON;
     wanted = ref_round(b->type, wanted);
-    double bound = scale == 0 ? 0 : epsilon * (fabs(scale) + fabs(wanted)) * 2 + FLT_TRUE_MIN;
+    double bound = scale == 0 ? 0 : epsilon * (fmax(fabs(scale), 0) + fabs(wanted)) * 2 + FLT_TRUE_MIN;
     return CHECK_THAT(is_near(got, wanted, bound), "%s of %.17g in %zu bytes is %.17g, not %.17g",
                       name, row_get(b->before.data, b->type, i), sfu_type_size(b->type), got,
                       wanted);
