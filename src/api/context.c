@@ -20,6 +20,8 @@ sfu_status sfu_context_create(const sfu_context_params *params, sfu_context **co
     *context = NULL;
     sfu_context_params own;
     SFU_TRY(sfu_growable_copy(&own, sizeof own, params, "context", error));
+    if (own.reserved)
+        return SFU_INVALID(error, "the context's reserved field must be 0");
     if (own.threads < 0 || own.threads > MAX_THREADS)
         return SFU_INVALID(error, "threads %d is out of range: it must be from 0 (all) to %d",
                            own.threads, MAX_THREADS);

@@ -174,6 +174,8 @@ sfu_status sfu_plan_run(const sfu_plan *plan, const sfu_run_params *run, sfu_err
         return SFU_INVALID(error, "the plan is missing");
     sfu_run_params own;
     SFU_TRY(sfu_growable_copy(&own, sizeof own, run, "run", error));
+    if (own.reserved || own.reserved_pointer)
+        return SFU_INVALID(error, "the run's reserved fields must be 0");
     sfu_job job;
     SFU_TRY(take_job(plan, &own, &job, error));
     steady_progress progress = {&own, 0};
