@@ -1,6 +1,8 @@
 /* Each limit, at its value and just past it, under a cap on memory. The test's own time limit caps
  * the rest. */
+#include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 #include "faults/allocator.h"
 #include "support/check.h"
@@ -17,8 +19,8 @@ static sfu_image endless(sfu_type type, void *value, int width, int height) {
 }
 
 /* Filters a flat image, which every filter here must leave as it is. */
-static usage filter_flat(const char *filter, ref_params params, sfu_type type, sfu_size size,
-                         size_t ceiling) {
+static void filter_flat(const char *filter, ref_params params, sfu_type type, sfu_size size,
+                        size_t ceiling) {
     ref_picture flat = ref_picture_create(type, size.width, size.height, 1, SFU_ALPHA_NONE);
     picture_fill(&flat, 200);
     buffer source = buffer_create(&flat, (layout){0});
@@ -29,12 +31,18 @@ static usage filter_flat(const char *filter, ref_params params, sfu_type type, s
                           .depth = sfu_filter_find(filter)->needs_depth ? &depth : NULL};
     params.common.struct_size = sfu_filter_find(filter)->params_size;
     sfu_plan *plan = NULL;
+    clock_t start = clock();
     allocator_watch((faults){.ceiling = ceiling});
     bool done = CHECK_OK(sfu_plan_create(context, filter, &params, &source.image, 0, &plan,
                                          &check_error)) &&
                 CHECK_OK(sfu_plan_run(plan, &run, &check_error));
+    char description[160];
+    snprintf(description, sizeof description, "%s", plan ? sfu_plan_describe(plan) : filter);
     sfu_plan_destroy(plan);
     usage used = allocator_stop();
+    if (given.verbose)
+        printf("%5.2f s %4zu MB  %dx%d  %s\n", (double)(clock() - start) / CLOCKS_PER_SEC,
+               used.peak / MEGABYTE, size.width, size.height, description);
     ref_picture got = image_read(&destination.image);
     for (size_t i = 0; done && i < ref_sample_count(&got); i++)
         if (!is_near(got.samples[i], 200, 200e-5))
@@ -43,7 +51,6 @@ static usage filter_flat(const char *filter, ref_params params, sfu_type type, s
     ref_picture_free(&flat);
     buffer_free(&destination);
     buffer_free(&source);
-    return used;
 }
 
 static void check_refused(const char *filter, ref_params params, sfu_image like, const char *value,

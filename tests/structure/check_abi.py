@@ -49,21 +49,26 @@ def functions(header):
 def layout_probes(header):
     """A printf format and its arguments for each line that the compiler has to fill in."""
     for body, struct in re.findall(r"typedef struct \w+ \{(.*?)\} (\w+);", header):
-        if "struct_size" not in body:
-            yield f'"size {struct} %zu\\n", sizeof({struct})'
+        sizes = []
         for kind, names in re.findall(r"\s*([^;,]*[ *])(\w[^; ]*(?:, \w+)*);", body):
             for declarator in names.split(", "):
                 name = declarator.split("[")[0]
+                sizes.append(f"sizeof((({struct} *)0)->{name})")
                 if not name.startswith("reserved"):
                     line = f"field {struct} %zu {kind}{declarator}"
                     yield f'"{line}\\n", offsetof({struct}, {name})'
+        # A struct that can grow has no padding, where an old caller could have left anything.
+        if "struct_size" in body:
+            yield f'"padding {struct} %zu\\n", sizeof({struct}) - {" - ".join(sizes)}'
+        else:
+            yield f'"size {struct} %zu\\n", sizeof({struct})'
     for name in [*re.findall(r"(SFU_\w+) =", header), "SFU_MAX_SIDE"]:
         yield f'"constant {name} %d\\n", {name}'
 
 
 def layouts(compiler, header):
     lines = "".join(f"printf({probe});\n" for probe in layout_probes(header))
-    source = '#include <stdio.h>\n#pragma GCC diagnostic error "-Wpadded"\n#include <sfumato.h>\n'
+    source = "#include <stdio.h>\n#include <sfumato.h>\n"
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder) / "probe"
         text = f"{source}int main(void) {{\n{lines}}}\n"
