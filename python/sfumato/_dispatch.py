@@ -11,6 +11,7 @@ from ._job import Job
 from ._libraries import NUMPY, Array, is_instance, library_of, type_of
 from ._memory import JobSource, filter_array
 from ._request import Request
+from ._shortcut import filter_plain
 
 _Image = TypeVar("_Image")
 
@@ -20,20 +21,23 @@ _DLPACK_HOST_MEMORY = (1, 3)  # plain, and pinned by CUDA
 
 def call(name: str, image: _Image, arguments: dict[str, Any]) -> _Image:
     """Runs a filter, given all the arguments of its function."""
-    params = dict(arguments)  # they are a frame's locals, which a debugger may refill
+    params = arguments.copy()  # they are a frame's locals, which a debugger may refill
     del params["image"]
     depth, mask, out = params.pop("depth", None), params.pop("mask"), params.pop("out")
-    result: _Image = apply(make_request(name, params), Job, image, depth, mask, out)
-    return result
+    request = make_request(name, params)
+    result: _Image | None = None
+    if type(image) is np.ndarray and mask is None and name != "defocus":
+        result = filter_plain(request, image, out)
+    return apply(request, Job, image, depth, mask, out) if result is None else result
 
 
 def make_request(name: str, params: dict[str, Any]) -> Request:
     """Takes over `params`, which holds every argument but the images."""
-    options = list(map(params.pop, _RUN_OPTIONS))
-    for keyword in ("kernel", "aperture"):
-        if not isinstance(params.get(keyword), str | None):
-            params[keyword] = _weights(keyword, params[keyword])
-    return Request(name, params, *options)
+    keyword = "kernel" if "kernel" in params else "aperture"
+    weights = params.get(keyword)
+    if weights is not None and not isinstance(weights, str):
+        params[keyword] = _weights(keyword, weights)
+    return Request(name, params, *map(params.pop, _RUN_OPTIONS))
 
 
 def apply(request: Request, job_for: JobSource, image: Any, depth: Any, mask: Any, out: Any) -> Any:
