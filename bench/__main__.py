@@ -23,6 +23,7 @@ SECTIONS = {
     "cluster": "larger than memory, beside dask-image (needs 6 GB of disk)",
 }
 USUAL_PHOTO = ROOT.parent / "shared" / "data" / "photos" / "pier_20mp.jpg"
+SAMPLE_PHOTO = ROOT / "examples" / "photos" / "coffee.png"
 
 
 def _arguments() -> argparse.Namespace:
@@ -55,7 +56,7 @@ def _arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = _arguments()
     settings = Settings(
-        photo=arguments.photo or (USUAL_PHOTO if USUAL_PHOTO.exists() else None),
+        photo=arguments.photo or (USUAL_PHOTO if USUAL_PHOTO.exists() else SAMPLE_PHOTO),
         threads=(arguments.threads,) if arguments.threads else tuple(sorted({1, CORES})),
         rows=tuple(arguments.rows or ()),
         quick=arguments.quick,

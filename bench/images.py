@@ -16,16 +16,12 @@ QUARTER: Size = (1500, 2000)
 
 
 @functools.cache
-def _decoded(photo: Path | None) -> Array:
-    if photo:
-        return np.asarray(Image.open(photo).convert("RGB"))[: FULL[0], : FULL[1]]
-    import skimage.data
-
-    return np.asarray(skimage.data.astronaut())
+def _decoded(photo: Path) -> Array:
+    return np.asarray(Image.open(photo).convert("RGB"))[: FULL[0], : FULL[1]]
 
 
 @functools.lru_cache(maxsize=4)
-def load(photo: Path | None, kind: str, size: Size = FULL) -> Array:
+def load(photo: Path, kind: str, size: Size = FULL) -> Array:
     """The photo's top left, tiled if it is too small. `kind` is like "u8 RGB" or "f32 plane"."""
     dtype, channels = kind.split()
     rgb = _decoded(photo)[: size[0], : size[1]]

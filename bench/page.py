@@ -57,10 +57,10 @@ def _machine(settings: Settings) -> str:
             versions[program] = found[0] if found else "of unknown version"
     peers = ", ".join(f"{_NAMES.get(name, name)} {version}" for name, version in versions.items())
     fastest = [name for name in sfumato.devices() if name.startswith("cpu:")]
-    photo = f"`{settings.photo.name}`" if settings.photo else "scikit-image's astronaut, tiled"
     return (
         f"on {datetime.date.today()} with sfumato {sfumato.__version__}, on {CORES} cores of "
-        f"{model[1] if model else platform.machine()} ({', '.join(fastest)}). Photo: {photo}. "
+        f"{model[1] if model else platform.machine()} ({', '.join(fastest)}). "
+        f"Photo: `{settings.photo.name}`. "
         f"Peers: {peers}."
     )
 

@@ -13,7 +13,7 @@ def _words(text: str) -> set[str]:
 
 @dataclass(frozen=True)
 class Settings:
-    photo: Path | None
+    photo: Path
     threads: tuple[int, ...]
     rows: tuple[str, ...]
     quick: bool

@@ -14,11 +14,6 @@ if (BUILT / "sfumato").is_dir():
 
 
 @pytest.fixture
-def root():
-    return ROOT
-
-
-@pytest.fixture
 def rng():
     return np.random.default_rng(5)
 

@@ -12,7 +12,6 @@ import numpy as np
 import pytest
 import scipy.signal
 import sfumato
-import skimage.data
 from PIL import Image, ImageFilter
 from scipy import ndimage
 
@@ -27,13 +26,13 @@ def examples(text):
 
 
 @pytest.fixture(scope="module")
-def astronaut():
-    return Image.fromarray(skimage.data.astronaut()[30:230, 100:340])
+def coffee():
+    return Image.open(DOCS.parent / "examples/photos/coffee.png").crop((150, 30, 390, 230))
 
 
-def test_the_examples_run(astronaut, tmp_path, monkeypatch):
+def test_the_examples_run(coffee, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    astronaut.save("photo.jpg")
+    coffee.save("photo.jpg")
     names = {}
     # Two need what is not here: a GPU, and a cluster.
     runnable = [
@@ -43,7 +42,7 @@ def test_the_examples_run(astronaut, tmp_path, monkeypatch):
     ]
     for example in runnable:
         exec(example, names)
-    assert Image.open("painted.jpg").size == astronaut.size
+    assert Image.open("painted.jpg").size == coffee.size
     assert Path("painted.zarr").is_dir()
 
 
@@ -61,14 +60,14 @@ def test_every_row_makes_a_claim():
 
 
 @pytest.mark.parametrize(("theirs", "ours", "levels"), ROWS, ids=[row[0] for row in ROWS])
-def test_equivalent(theirs, ours, levels, astronaut):
+def test_equivalent(theirs, ours, levels, coffee):
     kernel = np.random.default_rng(0).random((5, 5))
     names = {
         **{"cv2": cv2, "ndimage": ndimage, "signal": scipy.signal, "ImageFilter": ImageFilter},
-        **{"sfumato": sfumato, "picture": astronaut, "rgb": np.asarray(astronaut)},
-        **{"grey": np.asarray(astronaut.convert("L"), np.float32), "k": kernel / kernel.sum()},
+        **{"sfumato": sfumato, "picture": coffee, "rgb": np.asarray(coffee)},
+        **{"grey": np.asarray(coffee.convert("L"), np.float32), "k": kernel / kernel.sum()},
     }
-    expected = by_imagemagick(theirs, astronaut) if theirs[0] == "-" else eval(theirs, names)
+    expected = by_imagemagick(theirs, coffee) if theirs[0] == "-" else eval(theirs, names)
     result, expected = (np.asarray(image, float) for image in (eval(ours, names), expected))
     if "ImageFilter.Kernel" in theirs or "ImageFilter.SHARPEN" in theirs:
         result, expected = result[1:-1, 1:-1], expected[1:-1, 1:-1]
