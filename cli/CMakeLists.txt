@@ -11,6 +11,7 @@ if(NOT TARGET sfumato_io)
   return()
 endif()
 
+find_package(Threads REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS run/*.c streams/*.c video/*.c)
 add_executable(sfumato_cli main.c manual/help.c manual/text.c ${sources})
 target_link_libraries(sfumato_cli PRIVATE sfumato_command sfumato_io Threads::Threads m)
