@@ -1,11 +1,11 @@
-/* Stands in for libFuzzer: gives a target each line of a corpus file, which is in hexadecimal. */
+/* Stands in for libFuzzer: gives a target each line of a corpus file, in upper-case hexadecimal. */
 #include <stdio.h>
 #include <string.h>
 
 #include "fuzz/target.h"
 
 static int digit(char letter) {
-    return letter <= '9' ? letter - '0' : letter - 'a' + 10;
+    return letter <= '9' ? letter - '0' : letter - 'A' + 10;
 }
 
 int main(int count, char **arguments) {
@@ -16,7 +16,7 @@ int main(int count, char **arguments) {
     }
     char *line = NULL;
     for (size_t capacity = 0; getline(&line, &capacity, corpus) > 0;) {
-        size_t size = strspn(line, "0123456789abcdef") / 2;
+        size_t size = strspn(line, "0123456789ABCDEF") / 2;
         if (size == 0)
             continue;
         /* Of the exact size, so that a sanitizer sees a read past its end. */
