@@ -32,7 +32,11 @@ endfunction()
 file(GLOB entries CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(entry IN LISTS entries)
   get_filename_component(folder ${entry} DIRECTORY)
-  list(APPEND own_folders ${folder})
+  # One that starts a project is built apart, as a user's would be.
+  file(STRINGS ${entry} is_project REGEX "^project\\(")
+  if(NOT is_project)
+    list(APPEND own_folders ${folder})
+  endif()
 endforeach()
 
 file(GLOB programs CONFIGURE_DEPENDS */test_*.c)

@@ -34,7 +34,9 @@ void ref_limit(ref_expectation *expected, const ref_picture *source, const ref_p
                 ref_keep_input(expected, source, x, y);
             if (!(share > 0 && share < 1))
                 continue;
-            memset(ref_answers(expected, x, y), 0, sizeof(ref_answer) * source->channels);
+            ref_answer *answers = ref_answers(expected, x, y);
+            bool clears_hidden = answers->zero_if_hidden;
+            memset(answers, 0, sizeof *answers * source->channels);
             const double *from = ref_pixel(&before, source_x, source_y);
             const double *to = ref_pixel(&after, x, y);
             /* The two ways to write the mix differ only on infinities, and both are right. */
@@ -46,6 +48,12 @@ void ref_limit(ref_expectation *expected, const ref_picture *source, const ref_p
                 for (int c = 0; c < ref_colours(source); c++)
                     mixed[c] = opacity == 0 ? 0 : mixed[c] / opacity;
                 ref_accept_pixel(expected, source, x, y, mixed, bound);
+            }
+            /* A filter that leaves hidden colours alone may do so under a mask too. */
+            for (int c = 0;
+                 !clears_hidden && ref_opacity(source, from) == 0 && c < source->channels; c++) {
+                answers[c].zero_if_hidden = false;
+                ref_accept(expected, &answers[c], ref_pixel(source, source_x, source_y)[c], 0);
             }
         }
     free(mixed);

@@ -134,8 +134,10 @@ static void answer_channel(task *t, int channel, double *opacities) {
             ref_colour colour = {.opacity = opacities[i], .offset = sum->offset, .bound = bound};
             if (is_kept)
                 colour.value = in;
-            else if (t->weighs && weight != 0)
-                colour.value = p.coverage[i] == 0 ? 0 : scale * p.values[i] / p.coverage[i];
+            else if (t->weighs && p.coverage[i] == 0)
+                colour.value = sum->skip_nan ? NAN : 0;
+            else if (t->weighs)
+                colour.value = scale * p.values[i] / p.coverage[i];
             else
                 colour.value =
                     rescales ? scale * p.values[i] / weight : p.values[i] / kernel->divisor;
