@@ -149,6 +149,31 @@ static void check_steps(const sfu_sieve_kernels *kernels, bool wide, rng *r) {
         guarded_free(&all[i]->memory);
 }
 
+static void check_strata(const sfu_sieve_kernels *kernels, bool wide, rng *r) {
+    int count = 8 * random_int(r, 1, 4);
+    reals samples = random_reals(count, wide, -1, 1, r), taken = copy_of(samples);
+    set(samples, random_int(r, 0, count - 1), 0);
+    sfu_stratum stratum = {random_int(r, 0, 2) / 4.0, 0.75, 0.5};
+    sfu_seam seam = kernels->extract(taken.memory.data, samples.memory.data, stratum, count);
+    sfu_seam wanted = {INFINITY, 0};
+    for (int i = 0; i < count; i++) {
+        double value = get(samples, i), magnitude = fabs(value);
+        CHECK(get(taken, i) == (magnitude >= stratum.low && magnitude <= 0.75 ? 2 * value : 0));
+        if (magnitude < stratum.low)
+            wanted.below = fmax(wanted.below, magnitude);
+        else if (magnitude > 0)
+            wanted.above = fmin(wanted.above, magnitude);
+    }
+    CHECK(seam.above == wanted.above && seam.below == wanted.below);
+
+    void *data = samples.memory.data;
+    kernels->confine(taken.memory.data, data, data, -0.5, 4, -1, count);
+    for (int i = 0; i < count; i++)
+        CHECK(get(taken, i) == (get(samples, i) > -0.5 ? fmax(4 * get(samples, i), -1) : 0));
+    guarded_free(&samples.memory);
+    guarded_free(&taken.memory);
+}
+
 static void check_weigh(const sfu_sieve_kernels *kernels, bool wide, rng *r) {
     int width = random_int(r, 1, 70), taps = random_int(r, 1, 9), stride = random_int(r, 1, 50);
     size_t padded = sfu_round_up(width, 32);
@@ -181,6 +206,7 @@ int main(void) {
             for (int round = 0; round < 100; round++) {
                 check_survey(sfu_sieve_kernels_for(isa, wide), wide, &r);
                 check_steps(sfu_sieve_kernels_for(isa, wide), wide, &r);
+                check_strata(sfu_sieve_kernels_for(isa, wide), wide, &r);
                 check_weigh(sfu_sieve_kernels_for(isa, wide), wide, &r);
             }
         }

@@ -82,22 +82,17 @@ bool sfu_fft_trusts_divisor(const sfu_fft_worker *worker, int plane) {
     return sfu_fft_least_result(worker, worker->samples[plane]) >= least_divisor(worker, plane);
 }
 
-/* A divisor of 0 is exact, and then so must its dividend be. */
+/* A divisor of 0 is exact. */
 static bool mark_small_divisors(const sfu_fft_worker *worker, int plane) {
-    int divisor = worker->planes->plane[plane].divisor;
-    double least = least_divisor(worker, divisor);
+    double least = least_divisor(worker, plane);
     bool found = false;
     for (int32_t y = 0; y < worker->tile->rect.height; y++) {
-        const double *divisors = sfu_fft_at(worker, worker->samples[divisor], 0, y);
-        double *dividends = sfu_fft_at(worker, worker->samples[plane], 0, y);
-        for (int32_t x = 0; x < worker->tile->rect.width; x++) {
-            if (divisors[x] == 0 && isfinite(dividends[x])) {
-                dividends[x] = 0;
-            } else if (fabs(divisors[x]) < least) {
+        const double *divisors = sfu_fft_at(worker, worker->samples[plane], 0, y);
+        for (int32_t x = 0; x < worker->tile->rect.width; x++)
+            if (fabs(divisors[x]) < least && divisors[x] != 0) {
                 *doubts_at(worker, x, y) = 1;
                 found = true;
             }
-        }
     }
     return found;
 }
@@ -169,7 +164,7 @@ void sfu_fft_settle_doubts(sfu_fft_worker *worker) {
     memset(worker->doubts, 0, (size_t)layout->step.width * worker->tile->rect.height);
     bool found = has_thin_border(worker, true);
     for (int plane = 0; plane < worker->planes->count; plane++)
-        if (worker->planes->plane[plane].divisor >= 0)
+        if (sfu_fft_is_divisor(worker, plane))
             found |= mark_small_divisors(worker, plane);
     if (!found)
         return;

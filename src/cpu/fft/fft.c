@@ -29,7 +29,7 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     sfu_fft_analyser_set_up(&worker->analyser, plan, job->cpu->isa, true, arena);
     worker->marks = sfu_arena_take(arena, bytes);
     worker->signs = sfu_arena_take(arena, bytes);
-    worker->layer = sfu_arena_take(arena, bytes);
+    worker->stratum = sfu_arena_take(arena, bytes);
     worker->reach = sfu_arena_take(arena, bytes);
     worker->stack = sfu_arena_take(arena, bytes);
     for (int role = 0; role < SFU_TAP_ROLES; role++)

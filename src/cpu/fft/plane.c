@@ -56,14 +56,16 @@ static bool filter_finite(sfu_fft_worker *worker, int plane, sfu_survey survey) 
 
     /* A divisor that is lost in the noise must not pass for an exact 0. */
     double least = worker->wide && sfu_fft_is_divisor(worker, plane) ? DBL_MIN : 0;
+    if (survey.has_negative || kernel->has_negative)
+        least = -INFINITY;
     if (suits_one_transform(worker, kernel, survey)) {
         sfu_fft_correlate(worker, plane, SFU_TAP_WEIGHT, worker->samples[plane]);
-        if (!survey.has_negative && !kernel->has_negative)
+        if (least >= 0)
             worker->sieve->lift(worker->samples[plane], least, sfu_fft_result_count(worker));
         return true;
     }
     if (worker->wide)
-        sfu_fft_filter_in_layers(worker, plane, survey, least);
+        sfu_fft_filter_in_strata(worker, plane, survey, least);
     return worker->wide;
 }
 

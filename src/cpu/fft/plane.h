@@ -9,8 +9,8 @@
 bool sfu_fft_filter_plane(sfu_fft_worker *worker, int plane);
 
 /* For finite doubles whose magnitudes span too much for one transform. An output is exactly 0 if it
- * weighs only zeros. Unless samples or weights are signed, any other is at least `least`. */
-void sfu_fft_filter_in_layers(sfu_fft_worker *worker, int plane, sfu_survey survey, double least);
+ * weighs only zeros. Any other is at least `least`, which is negative if products may cancel. */
+void sfu_fft_filter_in_strata(sfu_fft_worker *worker, int plane, sfu_survey survey, double least);
 
 /* The powers of two that the samples of one transform may span, from the tile's peak down to the
  * peak of its quietest window. */

@@ -54,7 +54,7 @@ typedef struct sfu_fft_worker {
     void *samples[SFU_MAX_PLANES], *sums[SFU_MAX_PLANES]; /* tiles */
     double peaks[SFU_MAX_PLANES];                         /* of the finite samples in all pieces */
     void *marks, *signs;                                  /* tiles */
-    double *layer, *reach, *stack;                        /* tiles */
+    double *stratum, *reach, *stack;                      /* tiles */
     double *rows[2];
     uint8_t *doubts; /* one for each output, `step.width` to a row */
 

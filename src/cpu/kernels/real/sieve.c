@@ -87,6 +87,36 @@ static void lift(void *results, double least, size_t count) {
         store_real(at, max_real(load_real(at), floor));
 }
 
+static sfu_seam extract(void *to, const void *samples, sfu_stratum stratum, size_t count) {
+    const vreal zero = {0}, infinity = splat_real(INFINITY);
+    real low = (real)stratum.low, high = (real)stratum.high, scale = (real)(1 / stratum.unit);
+    vreal above = infinity, below = zero;
+    for (size_t i = 0; i < count; i += LANES) {
+        vreal value = load_real((const real *)samples + i), magnitude = abs_real(value);
+        vmask is_above = (magnitude >= low) & (magnitude > 0);
+        above = min_real(select_real(is_above, magnitude, infinity), above);
+        below = max_real(select_real(is_above, zero, magnitude), below);
+        store_real((real *)to + i,
+                   select_real(is_above & (magnitude <= high), value, zero) * scale);
+    }
+    sfu_seam seam = {INFINITY, 0};
+    for (int lane = 0; lane < LANES; lane++) {
+        seam.above = SFU_MIN(seam.above, above[lane]);
+        seam.below = SFU_MAX(seam.below, below[lane]);
+    }
+    return seam;
+}
+
+static void confine(void *to, const void *results, const void *reach, double threshold, double unit,
+                    double least, size_t count) {
+    const vreal zero = {0}, floor = splat_real((real)least);
+    for (size_t i = 0; i < count; i += LANES) {
+        vreal value = max_real(load_real((const real *)results + i) * (real)unit, floor);
+        vmask is_reached = load_real((const real *)reach + i) > (real)threshold;
+        store_real((real *)to + i, select_real(is_reached, value, zero));
+    }
+}
+
 static void add(void *sums, const void *results, size_t count) {
     for (size_t i = 0; i < count; i += LANES) {
         real *at = (real *)sums + i;
@@ -113,4 +143,5 @@ static void weigh(void *sums, const void *samples, ptrdiff_t stride, const void 
     }
 }
 
-const sfu_sieve_kernels REAL_KERNEL_TABLE(sieve) = {survey, sift, stamp, lift, add, weigh};
+const sfu_sieve_kernels REAL_KERNEL_TABLE(sieve) = {survey,  sift,    stamp, lift,
+                                                    extract, confine, add,   weigh};

@@ -14,6 +14,16 @@ typedef struct sfu_survey {
     bool has_negative;
 } sfu_survey;
 
+/* The samples whose magnitudes lie from `low` to `high`, in units of a power of two. */
+typedef struct sfu_stratum {
+    double low, high, unit;
+} sfu_stratum;
+
+/* Magnitudes on either side of a stratum's lower end. Zeros do not count. */
+typedef struct sfu_seam {
+    double above, below; /* the latter is 0 if there is none */
+} sfu_seam;
+
 /* Each `count` is a whole number of the widest vectors. */
 typedef struct sfu_sieve_kernels {
     /* Blocks start in every column, and in rows a block apart. One must fit in `size`. But for the
@@ -31,6 +41,14 @@ typedef struct sfu_sieve_kernels {
 
     /* Raises what is below `least` to it. */
     void (*lift)(void *results, double least, size_t count);
+
+    /* Copies a stratum's samples, in its unit, and zeros in place of the rest. */
+    sfu_seam (*extract)(void *to, const void *samples, sfu_stratum stratum, size_t count);
+
+    /* Multiplies results by `unit` and lifts them where `reach`, which may be the results, is above
+     * `threshold`. Elsewhere it zeroes them. */
+    void (*confine)(void *to, const void *results, const void *reach, double threshold, double unit,
+                    double least, size_t count);
 
     void (*add)(void *sums, const void *results, size_t count);
 
