@@ -1,6 +1,7 @@
 #include "cpu/tiles.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 
@@ -31,6 +32,7 @@ static void work(void *user, int worker, int64_t task, sfu_shift *shift) {
     const sfu_tiling *tiling = tiles->tiling;
     char *own = tiles->scratch + (size_t)worker * tiles->worker_bytes;
     if (!tiles->is_set_up[worker]) {
+        memset(own, 0, tiles->struct_bytes);
         tiling->set_up(own, tiles->job, tiles->largest, &(sfu_arena){own, tiles->struct_bytes});
         tiles->is_set_up[worker] = true;
     }
@@ -86,11 +88,13 @@ sfu_status sfu_run_tiles(const sfu_cpu_job *job, const sfu_tiling *tiling, sfu_e
         workers = SFU_CLAMP(tiling->max_scratch / tiles.worker_bytes, 1, workers);
     batch.workers = (int)workers;
 
-    char *block = calloc(workers, tiles.worker_bytes + ALIGNMENT + sizeof(bool));
+    size_t bytes = workers * (tiles.worker_bytes + sizeof(bool)) + ALIGNMENT;
+    char *block = tiling->unzeroed ? malloc(bytes) : calloc(1, bytes);
     if (!block)
         return SFU_NO_MEMORY(error);
     tiles.scratch = block + -(uintptr_t)block % ALIGNMENT;
     tiles.is_set_up = (bool *)(tiles.scratch + workers * tiles.worker_bytes);
+    memset(tiles.is_set_up, 0, workers * sizeof(bool));
     bool finished = sfu_pool_run(job->cpu->pool, &batch);
     free(block);
     return finished ? SFU_OK : SFU_FAIL(error, SFU_ERROR_CANCELLED, "cancelled");

@@ -61,6 +61,7 @@ typedef struct sfu_tiling {
     bool exact; /* no output depends on its tile, so the grid starts at the destination instead */
     int parts;  /* independent tasks in each tile, such as groups of channels; 0 means 1 */
     size_t max_scratch; /* if not 0, fewer threads work rather than use more than this in all */
+    bool unzeroed;      /* the buffers need not start as zeros, so those left unused cost nothing */
 
     /* Fills in a zeroed struct of `worker_size` bytes for one thread, with buffers for tiles up to
      * `largest`. It is first called with an arena that only measures, so it must not touch them. */

@@ -129,6 +129,7 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     sfu_tiling tiling = {.tile = plan->layout.step,
                          .parts = sfu_planes_parts(job->operation),
                          .max_scratch = SFU_FFT_MAX_SCRATCH,
+                         .unzeroed = true,
                          .worker_size = sizeof(sfu_fft_worker),
                          .set_up = set_up,
                          .run = run_tile};
