@@ -128,7 +128,7 @@ static void read_straight(const sfu_pixels *pixels, const sfu_view *view, sfu_sp
             kernels->decode(rows[i], full, count);
     }
     if (has_alpha && full != 1)
-        kernels->scale(alpha, alpha, 1 / full, 0, count);
+        kernels->unscale(alpha, full, count);
 }
 
 void sfu_read_colours(const sfu_pixels *pixels, const sfu_view *view, sfu_span span,

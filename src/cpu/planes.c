@@ -157,17 +157,24 @@ void sfu_planes_borrow(const sfu_planes *planes, sfu_span span, void *const buff
 
 /* ---- Writing ---- */
 
-void sfu_planes_targets(const sfu_planes *planes, sfu_span span, void *const buffers[],
-                        void *rows[]) {
-    const sfu_cpu_job *job = planes->pixels.job;
-    const sfu_operation *operation = job->operation;
+sfu_span sfu_planes_finished(const sfu_operation *operation, sfu_span span) {
+    sfu_span none = {span.x, span.y, 0};
+    if (operation->kind != SFU_OP_SUM || !sfu_planes_are_plain(operation) || operation->linear ||
+        operation->sum.unsharp || operation->sum.offset != 0)
+        return none;
+    if (operation->border != SFU_BORDER_RENORMALIZE)
+        return span;
     sfu_halo halo = operation->halo;
-    sfu_rect uncut = {halo.left, halo.top, operation->size.width - halo.left - halo.right,
-                      operation->size.height - halo.top - halo.bottom};
-    if (holds_planes(planes, &job->job->destination) && operation->kind == SFU_OP_SUM &&
-        !operation->sum.unsharp && operation->sum.offset == 0 &&
-        (operation->border != SFU_BORDER_RENORMALIZE ||
-         sfu_rect_contains(uncut, (sfu_rect){span.x, span.y, span.width, 1})))
+    sfu_rect uncut = sfu_rect_intersect((sfu_rect){span.x, span.y, span.width, 1},
+        (sfu_rect){halo.left, halo.top, operation->size.width - halo.left - halo.right,
+                      operation->size.height - halo.top - halo.bottom});
+    return sfu_rect_is_empty(uncut) ? none : (sfu_span){uncut.x, span.y, uncut.width};
+}
+
+void sfu_planes_targets(const sfu_planes *planes, sfu_span span, void *const buffers[], void *rows[]) {
+    const sfu_cpu_job *job = planes->pixels.job;
+    if (holds_planes(planes, &job->job->destination) &&
+        sfu_planes_finished(job->operation, span).width == span.width)
         sfu_row_targets(job, span, planes->colours, buffers, rows);
     else
         memcpy(rows, buffers, (size_t)planes->count * sizeof *rows);

@@ -18,6 +18,7 @@ typedef struct sfu_planes {
     /* For the selected part. */
     int count;
     sfu_plane plane[SFU_MAX_PLANES];
+    sfu_channels colours;
 
     /* Samples from one pixel to the next within a row: 1 unless channels are interleaved. */
     int step;
@@ -27,7 +28,6 @@ typedef struct sfu_planes {
 
     /* The rest is private. */
     sfu_pixels pixels;
-    sfu_channels colours;
     int alpha_plane;
     void *spare[SFU_GROUP + 2];
 } sfu_planes;
@@ -62,6 +62,9 @@ void sfu_planes_read(const sfu_planes *planes, sfu_span span, void *const rows[]
  */
 void sfu_planes_borrow(const sfu_planes *planes, sfu_span span, void *const buffers[],
                        void *rows[]);
+
+/* The part of a span where a weighted sum's planes are the results as they stand. */
+sfu_span sfu_planes_finished(const sfu_operation *operation, sfu_span span);
 
 /* Where to put the rows for sfu_planes_write: in the destination if they are finished as they are,
  * and else in `buffers`. */

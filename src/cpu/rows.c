@@ -183,3 +183,17 @@ void sfu_write_row(const sfu_cpu_job *job, sfu_span span, sfu_channels channels,
             memcpy(to, rows[i], (size_t)(span.width * step));
     }
 }
+
+void sfu_look_ahead(sfu_ahead *ahead, const sfu_view *view, int32_t x, int32_t y,
+                    sfu_channels channels, int row) {
+    const sfu_image *image = &view->image;
+    int64_t size = sample_size(image);
+    bool is_planar = image->pixel_stride == size;
+    x = SFU_MAX(x, view->origin.x);
+    if (row >= (is_planar ? sfu_row_count(channels) : 1) || image->pixel_stride <= 0 ||
+        image->pixel_stride > SFU_GROUP * size ||
+        !sfu_rect_contains(sfu_view_rect(view), (sfu_rect){x, y, 1, 1}))
+        return;
+    ahead->rows[ahead->count].start = row_start(view, x, y, channels, row);
+    ahead->rows[ahead->count++].stride = (size_t)(channels.interleaved ? size : image->pixel_stride);
+}

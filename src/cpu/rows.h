@@ -2,6 +2,7 @@
 #ifndef SFU_CPU_ROWS_H
 #define SFU_CPU_ROWS_H
 
+#include "cpu/kernels/ahead.h"
 #include "cpu/tiles.h"
 
 /* Channels move in groups of up to this many. */
@@ -55,5 +56,10 @@ void sfu_row_targets(const sfu_cpu_job *job, sfu_span span, sfu_channels channel
 /* Stores rows of the destination's type. Those that are in place already cost nothing. */
 void sfu_write_row(const sfu_cpu_job *job, sfu_span span, sfu_channels channels,
                    void *const rows[]);
+
+/* Adds row y of `view`, from x on, to what a kernel fetches ahead while it works on one of the
+ * channels' rows; unless the view lacks it, or its samples are scattered. */
+void sfu_look_ahead(sfu_ahead *ahead, const sfu_view *view, int32_t x, int32_t y,
+                    sfu_channels channels, int row);
 
 #endif

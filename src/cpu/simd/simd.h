@@ -25,6 +25,9 @@
          next_<(length); next_ += (chunk), (at) = next_ + (chunk)>(length) ? (length) - (chunk)    \
                                                                            : next_)
 
+/* Makes loads use this address as it is: with an index, a fused load and fma takes two slots. */
+#define KEEP_ADDRESS(pointer) __asm__("" : "+r"(pointer))
+
 /* Stops the compiler from loading a vector again, or from regrouping the sums around it. */
 #if defined(__x86_64__)
 #define KEEP_IN_REGISTER(vector) __asm__("" : "+x"(vector))

@@ -133,14 +133,24 @@ static void place_row(summer *own, int32_t row, sfu_span span, bool is_output) {
         own->rows[p][row] = rows[p];
 }
 
-static void run_steps(const summer *own, int32_t first, int32_t end, int32_t width,
-                      int32_t padded) {
+/* Runs steps [first, end) for the two rows that start with `span`. The program's first step fetches
+ * the next two rows of input, and its last those of output. */
+static void run_steps(const summer *own, int32_t first, int32_t end, sfu_span span) {
+    const sfu_cpu_job *job = own->planes.pixels.job;
+    sfu_halo halo = job->operation->halo;
     size_t step = (size_t)own->planes.step;
     for (int p = 0; p < own->planes.count; p++) {
-        const sfu_tap_step *steps = own->compiled->programs[own->planes.plane[p].kernel].steps;
-        for (int32_t i = first; i < end; i++)
-            own->kernels->weigh(&steps[i], own->rows[p], step,
-                                (size_t)(steps[i].with_halo ? padded : width) * step);
+        const sfu_program *program = &own->compiled->programs[own->planes.plane[p].kernel];
+        for (int32_t i = first; i < end; i++) {
+            sfu_ahead ahead = {0};
+            for (int32_t y = span.y + 2; i == 0 && y < span.y + 4; y++)
+                sfu_look_ahead(&ahead, &job->job->source, span.x - halo.left, y + halo.bottom,
+                               own->planes.colours, p);
+            for (int32_t y = span.y + 2; i == program->step_count - 1 && y < span.y + 4; y++)
+                sfu_look_ahead(&ahead, &job->job->destination, span.x, y, own->planes.colours, p);
+            int32_t width = span.width + (program->steps[i].with_halo ? halo.left + halo.right : 0);
+            own->kernels->weigh(&program->steps[i], own->rows[p], step, (size_t)width * step, &ahead);
+        }
     }
 }
 
@@ -166,7 +176,7 @@ static void sum_tile(void *worker, const sfu_tile *tile) {
         for (int32_t i = 0; i < 2; i++)
             place_row(own, program->arrivals + i,
                       (sfu_span){rect.x - halo.left, y + halo.bottom + i, padded}, false);
-        run_steps(own, 0, entry_steps, rect.width, padded);
+        run_steps(own, 0, entry_steps, (sfu_span){rect.x, y, rect.width});
         if (y < rect.y)
             continue;
 
@@ -175,7 +185,7 @@ static void sum_tile(void *worker, const sfu_tile *tile) {
             own->rows[p][program->outputs + 1] = own->owned[p][program->outputs + 1];
         for (int32_t i = 0; i < rows; i++)
             place_row(own, program->outputs + i, (sfu_span){rect.x, y + i, rect.width}, true);
-        run_steps(own, entry_steps, program->step_count, rect.width, padded);
+        run_steps(own, entry_steps, program->step_count, (sfu_span){rect.x, y, rect.width});
         for (int32_t i = 0; i < rows; i++) {
             void *results[SFU_MAX_PLANES];
             for (int p = 0; p < own->planes.count; p++)

@@ -2,11 +2,13 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 
 /* In fma. A tap that feeds one sum is bound by its load, which is seldom aligned. */
 #define LONE_TAP_COST 1.4
+#define RUN_COST 0.7
 #define STEP_COST 5.0
 
 /* Mirroring keeps two rows for each column, and beyond this a transform is far cheaper anyway. */
@@ -17,46 +19,63 @@ typedef struct writer {
     sfu_program *program;
     bool wide;
     sfu_tap_run *runs;
-    sfu_tap *taps;
+    char *weights;
     size_t run_count, tap_count;
-    int32_t open_sums; /* of the last run, or 0 at the start of a step */
+    sfu_tap_run open; /* the last run, which has no taps at the start of a step */
     double cost;
 } writer;
 
+static size_t tap_bytes(bool wide) {
+    return 2 * (wide ? sizeof(double) : sizeof(float));
+}
+
 static void begin_step(writer *out, int32_t first_target, bool with_halo) {
     sfu_program *program = out->program;
-    if (out->taps)
-        program->steps[program->step_count] = (sfu_tap_step){{first_target, first_target + 1},
-                                                             with_halo,
-                                                             0,
-                                                             out->runs + out->run_count,
-                                                             out->taps + out->tap_count};
+    if (out->runs)
+        program->steps[program->step_count] =
+            (sfu_tap_step){{first_target, first_target + 1},
+                           with_halo,
+                           0,
+                           out->runs + out->run_count,
+                           out->weights + out->tap_count * tap_bytes(out->wide)};
     program->step_count++;
     program->row_count = SFU_MAX(program->row_count, first_target + 2);
-    out->open_sums = 0;
+    out->open = (sfu_tap_run){0};
     out->cost += STEP_COST;
 }
 
-static void add_tap(writer *out, int32_t row, int32_t column, double first, double second) {
-    sfu_tap tap = {row, column, .weights.f64 = {first, second}};
-    if (!out->wide) {
-        first = tap.weights.f32[0] = (float)first;
-        second = tap.weights.f32[1] = (float)second;
+static bool extend_run(sfu_tap_run *run, int32_t sums, int32_t row, int32_t column) {
+    if (run->sums != sums)
+        return false;
+    if (run->count == 1) {
+        run->row_step = row - run->row;
+        run->column_step = column - run->column;
     }
-    int32_t sums = (first != 0 ? SFU_FIRST_SUM : 0) | (second != 0 ? SFU_SECOND_SUM : 0);
+    if (row != run->row + run->count * run->row_step ||
+        column != run->column + run->count * run->column_step)
+        return false;
+    run->count++;
+    return true;
+}
+
+static void add_tap(writer *out, int32_t row, int32_t column, double first, double second) {
+    float singles[2] = {(float)first, (float)second};
+    double doubles[2] = {out->wide ? first : singles[0], out->wide ? second : singles[1]};
+    int32_t sums = (doubles[0] != 0 ? SFU_FIRST_SUM : 0) | (doubles[1] != 0 ? SFU_SECOND_SUM : 0);
     if (!sums)
         return;
-    bool opens_run = sums != out->open_sums;
-    out->open_sums = sums;
+    bool opens_run = !extend_run(&out->open, sums, row, column);
+    if (opens_run)
+        out->open = (sfu_tap_run){sums, 1, row, column, 0, 0};
     out->run_count += opens_run;
+    out->cost += (sums == SFU_BOTH_SUMS ? 2 : LONE_TAP_COST) + opens_run * RUN_COST;
+    if (out->runs) {
+        size_t bytes = tap_bytes(out->wide);
+        out->program->steps[out->program->step_count - 1].run_count += opens_run;
+        out->runs[out->run_count - 1] = out->open;
+        memcpy(out->weights + out->tap_count * bytes, out->wide ? (void *)doubles : singles, bytes);
+    }
     out->tap_count++;
-    out->cost += sums == SFU_BOTH_SUMS ? 2 : LONE_TAP_COST;
-    if (!out->taps)
-        return;
-    out->program->steps[out->program->step_count - 1].run_count += opens_run;
-    out->runs[out->run_count - 1].sums = sums;
-    out->runs[out->run_count - 1].count++;
-    out->taps[out->tap_count - 1] = tap;
 }
 
 /* The row of the ring that the kernel's top row lies on for the first output. */
@@ -169,13 +188,13 @@ sfu_status sfu_program_compile(const sfu_kernel *kernel, sfu_scheme scheme, bool
     writer counter = {.program = program, .wide = wide};
     write_program(&counter, kernel, scheme);
     program->steps = calloc(1, (size_t)program->step_count * sizeof(sfu_tap_step) +
-                                   counter.tap_count * sizeof(sfu_tap) +
+                                   counter.tap_count * tap_bytes(wide) +
                                    counter.run_count * sizeof(sfu_tap_run));
     if (!program->steps)
         return SFU_NO_MEMORY(error);
     writer out = {.program = program, .wide = wide};
-    out.taps = (sfu_tap *)(program->steps + program->step_count);
-    out.runs = (sfu_tap_run *)(out.taps + counter.tap_count);
+    out.weights = (char *)(program->steps + program->step_count);
+    out.runs = (sfu_tap_run *)(out.weights + counter.tap_count * tap_bytes(wide));
     write_program(&out, kernel, scheme);
     return SFU_OK;
 }

@@ -191,6 +191,10 @@ static void scale(void *to, const void *from, double factor, double offset, size
     SET_ROW(to, count, fma_real(AT(from), ALL(factor), ALL(offset)));
 }
 
+static void unscale(void *row, double full, size_t count) {
+    SET_ROW(row, count, AT(row) / (real)full);
+}
+
 static void weigh(void *row, const void *weights, size_t count) {
     SET_ROW(row, count, select_real(AT(weights) == 0, ALL(0), AT(row) * AT(weights)));
 }
@@ -254,6 +258,7 @@ const sfu_sample_kernels REAL_KERNEL_TABLE(sample) = {
     .encode = encode,
     .encode_bytes = encode_bytes,
     .scale = scale,
+    .unscale = unscale,
     .weigh = weigh,
     .divide = divide,
     .clear = clear,

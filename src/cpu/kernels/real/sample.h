@@ -24,6 +24,9 @@ typedef struct sfu_sample_kernels {
     /* to = from * factor + offset */
     void (*scale)(void *to, const void *from, double factor, double offset, size_t count);
 
+    /* row /= full. Scaling whole levels by `full` then gives them back exactly. */
+    void (*unscale)(void *row, double full, size_t count);
+
     /* row *= weights, and 0 where the weight is, whatever the row held. */
     void (*weigh)(void *row, const void *weights, size_t count);
 

@@ -6,22 +6,15 @@
 #include <stdint.h>
 
 #include "cpu/isa.h"
-
-/* One row, shifted left by `column` pixels, and its weight in each of two sums. */
-typedef struct sfu_tap {
-    int32_t row, column;
-    union {
-        float f32[2];
-        double f64[2];
-    } weights;
-} sfu_tap;
+#include "cpu/kernels/ahead.h"
 
 enum { SFU_FIRST_SUM = 1, SFU_SECOND_SUM = 2, SFU_BOTH_SUMS = 3 };
 
-/* Taps in a row that go to the same sums. A weight of zero is left out, not multiplied by, since
- * the sample may be NaN. */
+/* A tap is one row, shifted left by `column` pixels. A run is taps at even steps that go to the same
+ * sums. A weight of zero is left out, not multiplied by, since the sample may be NaN. */
 typedef struct sfu_tap_run {
     int32_t sums, count;
+    int32_t row, column, row_step, column_step;
 } sfu_tap_run;
 
 /* Two sums at once, so that most loads feed two fma. */
@@ -30,7 +23,7 @@ typedef struct sfu_tap_step {
     bool with_halo;     /* the sums are as wide as the input, since a later step shifts them */
     int32_t run_count;
     const sfu_tap_run *runs;
-    const sfu_tap *taps;
+    const void *weights; /* two reals for each tap */
 } sfu_tap_step;
 
 /* A row shorter than this is read and written to this length; a longer one exactly. */
@@ -38,7 +31,7 @@ typedef struct sfu_tap_step {
 
 typedef struct sfu_taps_kernels {
     /* `step` is the samples from one pixel to the next, and `count` the samples in each sum. */
-    void (*weigh)(const sfu_tap_step *sums, void *const rows[], size_t step, size_t count);
+    void (*weigh)(const sfu_tap_step *sums, void *const rows[], size_t step, size_t count, const sfu_ahead *ahead);
 
     /* to = the sum of `terms` rows, of which only the first may be `to` itself. It goes on to a
      * whole number of SFU_SLACK / 2 bytes at most. */
