@@ -165,13 +165,15 @@ sfu_span sfu_planes_finished(const sfu_operation *operation, sfu_span span) {
     if (operation->border != SFU_BORDER_RENORMALIZE)
         return span;
     sfu_halo halo = operation->halo;
-    sfu_rect uncut = sfu_rect_intersect((sfu_rect){span.x, span.y, span.width, 1},
+    sfu_rect uncut = sfu_rect_intersect(
+        (sfu_rect){span.x, span.y, span.width, 1},
         (sfu_rect){halo.left, halo.top, operation->size.width - halo.left - halo.right,
-                      operation->size.height - halo.top - halo.bottom});
+                   operation->size.height - halo.top - halo.bottom});
     return sfu_rect_is_empty(uncut) ? none : (sfu_span){uncut.x, span.y, uncut.width};
 }
 
-void sfu_planes_targets(const sfu_planes *planes, sfu_span span, void *const buffers[], void *rows[]) {
+void sfu_planes_targets(const sfu_planes *planes, sfu_span span, void *const buffers[],
+                        void *rows[]) {
     const sfu_cpu_job *job = planes->pixels.job;
     if (holds_planes(planes, &job->job->destination) &&
         sfu_planes_finished(job->operation, span).width == span.width)

@@ -14,8 +14,7 @@
     X(real_mean)                                                                                   \
     X(layers)                                                                                      \
     X(direct)                                                                                      \
-    X(separable) X(fixed) X(resample)                                                                                   \
-    X(fft)
+    X(separable) X(fixed) X(resample) X(fft)
 #define DECLARE(name) extern const sfu_cpu_method sfu_method_##name;
 #define ADDRESS(name) &sfu_method_##name,
 

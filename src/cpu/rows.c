@@ -195,5 +195,6 @@ void sfu_look_ahead(sfu_ahead *ahead, const sfu_view *view, int32_t x, int32_t y
         !sfu_rect_contains(sfu_view_rect(view), (sfu_rect){x, y, 1, 1}))
         return;
     ahead->rows[ahead->count].start = row_start(view, x, y, channels, row);
-    ahead->rows[ahead->count++].stride = (size_t)(channels.interleaved ? size : image->pixel_stride);
+    ahead->rows[ahead->count++].stride =
+        (size_t)(channels.interleaved ? size : image->pixel_stride);
 }

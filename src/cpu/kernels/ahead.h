@@ -7,6 +7,9 @@
 
 #define SFU_MAX_AHEAD 4
 
+/* A cache line of the smallest samples: a good stretch to fetch at a time. */
+enum { FETCH_SAMPLES = 64 };
+
 typedef struct sfu_ahead {
     int count;
     struct {

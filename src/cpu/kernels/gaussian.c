@@ -20,13 +20,12 @@ INLINE void fold_chunk(bool bytes, void *to, const uint16_t *const rows[],
     int32_t radius = weights->radius;
     int start = (radius + 1) / 2 + (bytes ? 1 << (SFU_FRACTION_BITS - 1) : 0);
     vu16 sums[FOLD_VECTORS];
-    UNROLL for (int v = 0; v < FOLD_VECTORS; v++)
-        sums[v] = splat_u16((uint16_t)start);
+    UNROLL for (int v = 0; v < FOLD_VECTORS; v++) sums[v] = splat_u16((uint16_t)start);
     for (int32_t k = 0; k <= radius; k++) {
         const uint16_t *near = rows[k] + at, *far = rows[2 * radius - k] + at;
         vu16 weight = splat_u16(weights->weights[k]);
-        UNROLL for (int v = 0; v < FOLD_VECTORS; v++)
-            sums[v] += mul_high_u16(load_u16(near + v * LANES16) + load_u16(far + v * LANES16), weight);
+        UNROLL for (int v = 0; v < FOLD_VECTORS; v++) sums[v] +=
+            mul_high_u16(load_u16(near + v * LANES16) + load_u16(far + v * LANES16), weight);
     }
     UNROLL for (int v = 0; v < FOLD_VECTORS; v++) {
         if (!bytes)
@@ -59,8 +58,6 @@ static void fold_bytes(void *to, const uint16_t *const rows[], const sfu_fixed_w
 
 /* ---- Resampling ---- */
 
-enum { FETCH_SAMPLES = 64 };
-
 typedef struct shrinking {
     float *coarse[SFU_SPLINE_ORDER];
     vf32 weights[SFU_SHRINK_ROWS][SFU_SPLINE_ORDER];
@@ -74,11 +71,10 @@ INLINE void shrink_vector(bool bytes, const shrinking *into, bool starts, size_t
         vf32 samples =
             bytes ? __builtin_convertvector(load_u8_as_i32((const uint8_t *)rows[i] + row_at), vf32)
                   : load_f32((const float *)rows[i] + row_at);
-        UNROLL for (int j = 0; j < SFU_SPLINE_ORDER; j++)
-            sums[j] = fma_f32(samples, into->weights[i][j], sums[j]);
+        UNROLL for (int j = 0; j < SFU_SPLINE_ORDER; j++) sums[j] =
+            fma_f32(samples, into->weights[i][j], sums[j]);
     }
-    UNROLL for (int j = 0; j < SFU_SPLINE_ORDER; j++)
-        store_f32(into->coarse[j] + at, sums[j]);
+    UNROLL for (int j = 0; j < SFU_SPLINE_ORDER; j++) store_f32(into->coarse[j] + at, sums[j]);
 }
 
 INLINE void shrink(bool bytes, float *const coarse[], bool starts, const void *const given[],
@@ -87,8 +83,8 @@ INLINE void shrink(bool bytes, float *const coarse[], bool starts, const void *c
     const void *rows[SFU_SHRINK_ROWS];
     UNROLL for (int i = 0; i < SFU_SHRINK_ROWS; i++) {
         rows[i] = given[i];
-        UNROLL for (int j = 0; j < SFU_SPLINE_ORDER; j++)
-            into.weights[i][j] = splat_f32(weights[i][j]);
+        UNROLL for (int j = 0; j < SFU_SPLINE_ORDER; j++) into.weights[i][j] =
+            splat_f32(weights[i][j]);
     }
     size_t at = 0;
     for (; bytes ? at + LANES32 <= count : at < count; at += LANES32) {
@@ -126,8 +122,8 @@ INLINE enlarging begin_enlarging(const float *const coarse[], const float weight
 
 INLINE vf32 enlarged(const enlarging *from, size_t at, float start) {
     vf32 sum = splat_f32(start);
-    UNROLL for (int j = 0; j < SFU_SPLINE_ORDER; j++)
-        sum = fma_f32(load_f32(from->coarse[j] + at), from->weights[j], sum);
+    UNROLL for (int j = 0; j < SFU_SPLINE_ORDER; j++) sum =
+        fma_f32(load_f32(from->coarse[j] + at), from->weights[j], sum);
     return sum;
 }
 
@@ -151,9 +147,10 @@ static void enlarge_bytes(void *to, const float *const coarse[], const float wei
         sfu_fetch_ahead(ahead, at, FETCH_SAMPLES);
         UNROLL for (size_t part = 0; part < FETCH_SAMPLES; part += LANES8) {
             vi32 levels[4];
-            UNROLL for (size_t v = 0; v < 4; v++)
-                levels[v] = __builtin_convertvector(enlarged(&from, at + part + v * LANES32, 0.5f), vi32);
-            store_u8(target + at + part, narrow_i32_to_u8(levels[0], levels[1], levels[2], levels[3]));
+            UNROLL for (size_t v = 0; v < 4; v++) levels[v] =
+                __builtin_convertvector(enlarged(&from, at + part + v * LANES32, 0.5f), vi32);
+            store_u8(target + at + part,
+                     narrow_i32_to_u8(levels[0], levels[1], levels[2], levels[3]));
         }
     }
     if (target == few)
@@ -165,8 +162,8 @@ INLINE void transpose(bool from_rows, float *columns, float *const given[], size
     memcpy(rows, given, sizeof rows);
     for (size_t at = 0; at < count; at += LANES32) {
         vf32 square[LANES32];
-        UNROLL for (size_t i = 0; i < LANES32; i++)
-            square[i] = load_f32(from_rows ? rows[i] + at : columns + (at + i) * LANES32);
+        UNROLL for (size_t i = 0; i < LANES32; i++) square[i] =
+            load_f32(from_rows ? rows[i] + at : columns + (at + i) * LANES32);
         transpose_f32(square);
         UNROLL for (size_t i = 0; i < LANES32; i++)
             store_f32(from_rows ? columns + (at + i) * LANES32 : rows[i] + at, square[i]);
@@ -186,8 +183,8 @@ INLINE void sum_abreast(size_t abreast, sfu_vector_sums of, size_t first) {
     const float *from = of.from + first * of.from_stride;
     for (int32_t t = 0; t < of.taps; t++, from += of.tap_stride) {
         vf32 weight = splat_f32(of.weights[t]);
-        UNROLL for (size_t i = 0; i < abreast; i++)
-            sums[i] = fma_f32(load_f32(from + i * of.from_stride), weight, sums[i]);
+        UNROLL for (size_t i = 0; i < abreast; i++) sums[i] =
+            fma_f32(load_f32(from + i * of.from_stride), weight, sums[i]);
     }
     UNROLL for (size_t i = 0; i < abreast; i++)
         store_f32(of.to + (first + i) * of.to_stride, sums[i]);

@@ -60,8 +60,23 @@ INLINE block_u8 add_blocks(int size, block_u8 a, block_u8 b) {
                      : (block_u8)((block_u32)a + (block_u32)b);
 }
 
+/* The sums within one block, from its start. */
+INLINE block_u8 sum_block(int column, int sum, int step, const char *columns) {
+    int lanes = BLOCK / sum;
+    block_u8 block = column == sum ? *(const block_u8 *)columns
+                                   : (block_u8)load_u16_as_block((const uint16_t *)columns);
+    if (step < lanes)
+        block = add_blocks(sum, block, SHUFFLE(block, shift_index, sum, step));
+    if (2 * step < lanes)
+        block = add_blocks(sum, block, SHUFFLE(block, shift_index, sum, 2 * step));
+    if (4 * step < lanes)
+        block = add_blocks(sum, block, SHUFFLE(block, shift_index, sum, 4 * step));
+    KEEP_IN_REGISTER(block); /* or these additions are regrouped onto the chain between blocks */
+    return block;
+}
+
 INLINE void accumulate_by(int column, int sum, int step, char *sums, const char *columns,
-                          size_t count) {
+                          size_t count, const sfu_ahead *ahead) {
     if (!SIMD_HAS_SHUFFLE || sum == 8) {
         uint64_t totals[4] = {0};
         for (size_t i = 0; i < count; i += (size_t)step) {
@@ -70,33 +85,27 @@ INLINE void accumulate_by(int column, int sum, int step, char *sums, const char 
         }
         return;
     }
-    int lanes = BLOCK / sum;
     block_u8 before = {0};
-    _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i += (size_t)lanes) {
-        block_u8 block = column == sum ? *(const block_u8 *)(columns + i * column)
-                                       : (block_u8)load_u16_as_block((const uint16_t *)columns + i);
-        if (step < lanes)
-            block = add_blocks(sum, block, SHUFFLE(block, shift_index, sum, step));
-        if (2 * step < lanes)
-            block = add_blocks(sum, block, SHUFFLE(block, shift_index, sum, 2 * step));
-        if (4 * step < lanes)
-            block = add_blocks(sum, block, SHUFFLE(block, shift_index, sum, 4 * step));
-        KEEP_IN_REGISTER(block); /* or the additions are reordered onto the chain between blocks */
-        before = add_blocks(sum, block, SHUFFLE(before, carry_index, sum, step));
-        *(block_u8 *)(sums + i * sum) = before;
+    for (size_t at = 0; at < count; at += FETCH_SAMPLES) {
+        sfu_fetch_ahead(ahead, at, FETCH_SAMPLES);
+        UNROLL for (size_t i = 0; i < FETCH_SAMPLES; i += (size_t)(BLOCK / sum)) {
+            before = add_blocks(sum, sum_block(column, sum, step, columns + (at + i) * column),
+                                SHUFFLE(before, carry_index, sum, step));
+            *(block_u8 *)(sums + (at + i) * sum) = before;
+        }
     }
 }
 
-INLINE void accumulate(int column, int sum, void *sums, const void *columns, int step,
-                       size_t count) {
+INLINE void accumulate(int column, int sum, void *sums, const void *columns, int step, size_t count,
+                       const sfu_ahead *ahead) {
     if (step == 1)
-        accumulate_by(column, sum, 1, sums, columns, count);
+        accumulate_by(column, sum, 1, sums, columns, count, ahead);
     else if (step == 2)
-        accumulate_by(column, sum, 2, sums, columns, count);
+        accumulate_by(column, sum, 2, sums, columns, count, ahead);
     else if (step == 3)
-        accumulate_by(column, sum, 3, sums, columns, count);
+        accumulate_by(column, sum, 3, sums, columns, count, ahead);
     else
-        accumulate_by(column, sum, 4, sums, columns, count);
+        accumulate_by(column, sum, 4, sums, columns, count, ahead);
 }
 
 INLINE vu16 quotient_16(const uint16_t *ends, const uint16_t *starts, sfu_divider by) {
@@ -149,16 +158,17 @@ INLINE void divide_each(int sum, double *restrict means, const void *restrict en
     }
 }
 
-static void add_columns(uint16_t *sums, const uint16_t *columns, int width, int step,
-                        size_t count) {
-    for (size_t i = 0; i < count; i += 2 * LANES16) {
-        vu16 first = {0}, second = {0};
+static void add_columns(uint16_t *sums, const uint16_t *columns, int width, int step, size_t count,
+                        const sfu_ahead *ahead) {
+    enum { VECTORS = FETCH_SAMPLES / LANES16 };
+    for (size_t at = 0; at < count; at += FETCH_SAMPLES) {
+        sfu_fetch_ahead(ahead, at, FETCH_SAMPLES);
+        vu16 totals[VECTORS] = {0};
         for (int k = 0; k < width; k++) {
-            first += load_u16(columns + i + k * step);
-            second += load_u16(columns + i + k * step + LANES16);
+            UNROLL for (int v = 0; v < VECTORS; v++) totals[v] +=
+                load_u16(columns + at + k * step + v * LANES16);
         }
-        store_u16(sums + i, first);
-        store_u16(sums + i + LANES16, second);
+        UNROLL for (int v = 0; v < VECTORS; v++) store_u16(sums + at + v * LANES16, totals[v]);
     }
 }
 
@@ -170,8 +180,8 @@ static void add_columns(uint16_t *sums, const uint16_t *columns, int width, int 
         slide(sample, column, columns, entering, leaving, count);                                  \
     }                                                                                              \
     static void accumulate_##sample##column##sum(void *sums, const void *columns, int step,        \
-                                                 size_t count) {                                   \
-        accumulate(column, sum, sums, columns, step, count);                                       \
+                                                 size_t count, const sfu_ahead *ahead) {           \
+        accumulate(column, sum, sums, columns, step, count, ahead);                                \
     }                                                                                              \
     static void divide_##sample##column##sum(void *means, const void *ends, const void *starts,    \
                                              sfu_divider by, size_t count) {                       \

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "cpu/isa.h"
+#include "cpu/kernels/ahead.h"
 
 /* (sum + bias) / n as (sum + bias) * multiplier >> (the sums' bits + shift). */
 typedef struct sfu_divider {
@@ -21,7 +22,8 @@ typedef struct sfu_mean_lanes {
     void (*slide)(void *columns, const void *entering, const void *leaving, size_t count);
 
     /* sums[i] = columns[i] + sums[i - step], for a step from 1 to 4. */
-    void (*accumulate)(void *sums, const void *columns, int step, size_t count);
+    void (*accumulate)(void *sums, const void *columns, int step, size_t count,
+                       const sfu_ahead *ahead);
 
     /* Means of ends[i] - starts[i], as samples. NULL where no multiplier is wide enough. */
     void (*divide)(void *means, const void *ends, const void *starts, sfu_divider divider,
@@ -38,7 +40,8 @@ typedef struct sfu_mean_kernels {
     sfu_mean_lanes lanes[SFU_MEAN_LANE_SETS]; /* for each sample size, from the narrowest */
 
     /* For 16-bit sums of a few columns: sums[i] = columns[i] + columns[i + step] + ... */
-    void (*add_columns)(uint16_t *sums, const uint16_t *columns, int width, int step, size_t count);
+    void (*add_columns)(uint16_t *sums, const uint16_t *columns, int width, int step, size_t count,
+                        const sfu_ahead *ahead);
 } sfu_mean_kernels;
 
 SFU_DECLARE_KERNELS(mean)

@@ -12,7 +12,10 @@
 /* Up to this width, adding a window's columns is quicker than a prefix sum. */
 #define FEW_COLUMNS 5
 
-#define ROW_SAMPLES 12288
+/* Beyond this, a row has left the cache by the time that it leaves the window. */
+#define CACHED_REACH 12
+
+#define ROW_SAMPLES 4096
 
 /* False if no multiplier of that many bits gives every mean of `count` samples exactly. */
 static bool find_divider(const sfu_operation *operation, uint64_t count, int bits,
@@ -119,15 +122,26 @@ typedef struct windows {
     const char *ends, *starts;
 } windows;
 
-static windows sum_along(const averager *own, const void *columns, int32_t width) {
+static windows sum_along(const averager *own, int row, sfu_span span) {
+    const sfu_job *job = own->job->job;
+    sfu_ahead ahead = {0};
+    int32_t left = span.x - own->reach.left, width = span.width;
+    sfu_look_ahead(&ahead, &job->source, left, span.y + own->reach.bottom + 1, own->channels, row);
+    if (own->reach.top > CACHED_REACH)
+        sfu_look_ahead(&ahead, &job->source, left, span.y - own->reach.top, own->channels, row);
+    sfu_look_ahead(&ahead, &job->destination, span.x, span.y, own->channels, row);
+
+    const void *columns = own->columns[row];
     int32_t window = own->reach.left + 1 + own->reach.right;
     size_t step = (size_t)own->step, pixel_bytes = step * (size_t)own->lanes->sum_size;
     if (own->lanes->sum_size == 2 && window <= FEW_COLUMNS) {
         sfu_mean_kernels_for(own->job->cpu->isa)
-            ->add_columns((uint16_t *)own->sums, columns, window, own->step, (size_t)width * step);
+            ->add_columns((uint16_t *)own->sums, columns, window, own->step, (size_t)width * step,
+                          &ahead);
         return (windows){own->sums, own->zeros};
     }
-    own->lanes->accumulate(own->sums, columns, own->step, (size_t)(width + window - 1) * step);
+    own->lanes->accumulate(own->sums, columns, own->step, (size_t)(width + window - 1) * step,
+                           &ahead);
     return (windows){own->sums + (size_t)(window - 1) * pixel_bytes, own->sums - pixel_bytes};
 }
 
@@ -168,7 +182,7 @@ static void write_row(const averager *own, sfu_span span) {
     void *rows[SFU_GROUP];
     sfu_row_targets(own->job, span, own->channels, own->results, rows);
     for (int i = 0; i < sfu_row_count(own->channels); i++) {
-        windows sums = sum_along(own, own->columns[i], span.width);
+        windows sums = sum_along(own, i, span);
         write_means(own, rows[i], sums, 0, first, height, NULL);
         write_means(own, rows[i], sums, first, end, height, multiplies ? &divider : NULL);
         write_means(own, rows[i], sums, end, span.width, height, NULL);
@@ -221,7 +235,7 @@ static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prep
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     const sfu_mean *mean = &job->operation->mean;
     int32_t width = ROW_SAMPLES / SFU_MIN(job->operation->channels, SFU_GROUP);
-    sfu_size wanted = {SFU_MAX(width, 8 * mean->width), SFU_MAX(8 * mean->height, 128)};
+    sfu_size wanted = {SFU_MAX(width, 8 * mean->width), SFU_MAX(8 * mean->height, 512)};
     sfu_tiling tiling = {.tile = sfu_even_tile(job, wanted, SFU_MAX(mean->height / 2, 32)),
                          .exact = true,
                          .parts = sfu_channel_groups(job->operation->channels),

@@ -47,7 +47,7 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
     int32_t padded = own->reach.left + largest.width + own->reach.right;
     sfu_planes_set_up(&own->planes, job, wide, true, padded, arena);
     own->pixel_bytes = (size_t)own->planes.step * own->planes.pixels.real_size;
-    own->pitch = sfu_row_pitch((size_t)largest.width * own->pixel_bytes + SFU_SLACK / 2);
+    own->pitch = sfu_row_pitch((size_t)largest.width * own->pixel_bytes + SFU_SLACK);
 
     /* A tile lower than the window only needs the suffix sums that start inside it. */
     own->ring_rows = SFU_MIN(own->reach.top + 1 + own->reach.bottom, largest.height);
@@ -62,7 +62,7 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
 
 /* Sets `to` to the window sums of `input`, plus `addend` unless that is NULL. */
 static void sum_along(const averager *own, void *to, const void *addend, const void *input,
-                      int32_t width) {
+                      int32_t width, const sfu_ahead *ahead) {
     int32_t window = own->reach.left + 1 + own->reach.right, covered = 0;
     size_t step = (size_t)own->planes.step;
     const void *terms[MAX_TERMS] = {addend};
@@ -79,25 +79,25 @@ static void sum_along(const averager *own, void *to, const void *addend, const v
         for (int k = 0; k < RADIX; k++)
             parts[k] = level + (size_t)(k * span) * own->pixel_bytes;
         own->kernels->add(own->levels[i], parts, RADIX,
-                          (size_t)(width + window - RADIX * span) * step);
+                          (size_t)(width + window - RADIX * span) * step, NULL);
         level = own->levels[i];
     }
-    own->kernels->add(to, terms, count, (size_t)width * step);
+    own->kernels->add(to, terms, count, (size_t)width * step, ahead);
 }
 
 static void add_rows(const averager *own, void *to, const void *first, const void *second,
                      int32_t width) {
     own->kernels->add(to, (const void *[]){first, second}, second ? 2 : 1,
-                      (size_t)width * (size_t)own->planes.step);
+                      (size_t)width * (size_t)own->planes.step, NULL);
 }
 
 /* Takes in row `index` of a block of `height`, and gives the sum of the window that ends with it.
  */
 static void sum_down(const averager *own, const plane_rows *rows, int32_t index, int32_t height,
-                     bool is_first_block, int32_t width) {
+                     bool is_first_block, int32_t width, const sfu_ahead *ahead) {
     int32_t last = own->ring_rows - 1;
     char *slot = rows->ring + (size_t)SFU_MIN(index, last) * own->pitch;
-    sum_along(own, slot, index > last ? slot : NULL, rows->input, width);
+    sum_along(own, slot, index > last ? slot : NULL, rows->input, width, ahead);
     if (index == height - 1) {
         for (int32_t i = last - 1; i >= 0; i--) {
             char *suffix = rows->ring + (size_t)i * own->pitch;
@@ -113,6 +113,7 @@ static void sum_down(const averager *own, const plane_rows *rows, int32_t index,
 
 static void average_tile(void *worker, const sfu_tile *tile) {
     averager *own = worker;
+    const sfu_job *job = own->planes.pixels.job->job;
     sfu_rect rect = tile->rect;
     sfu_halo reach = own->reach;
     int32_t height = reach.top + 1 + reach.bottom, padded = reach.left + rect.width + reach.right;
@@ -125,13 +126,17 @@ static void average_tile(void *worker, const sfu_tile *tile) {
     for (int32_t i = 0; i < rect.height + height - 1; i++) {
         if (sfu_tile_is_cancelled(tile, i, padded))
             return;
-        sfu_planes_read(&own->planes,
-                        (sfu_span){rect.x - reach.left, rect.y - reach.top + i, padded}, inputs);
-        for (int p = 0; p < own->planes.count; p++)
-            sum_down(own, &own->rows[p], i % height, height, i < height, rect.width);
-        if (i >= height - 1)
-            sfu_planes_write(&own->planes, (sfu_span){rect.x, rect.y + i - height + 1, rect.width},
-                             results);
+        sfu_span input = {rect.x - reach.left, rect.y - reach.top + i, padded};
+        sfu_span output = {rect.x, rect.y + i - height + 1, rect.width};
+        sfu_planes_read(&own->planes, input, inputs);
+        for (int p = 0; p < own->planes.count; p++) {
+            sfu_ahead ahead = {0};
+            sfu_look_ahead(&ahead, &job->source, input.x, input.y + 1, own->planes.colours, p);
+            sfu_look_ahead(&ahead, &job->destination, output.x, output.y, own->planes.colours, p);
+            sum_down(own, &own->rows[p], i % height, height, i < height, rect.width, &ahead);
+        }
+        if (output.y >= rect.y)
+            sfu_planes_write(&own->planes, output, results);
     }
 }
 

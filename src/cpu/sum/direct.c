@@ -149,7 +149,8 @@ static void run_steps(const summer *own, int32_t first, int32_t end, sfu_span sp
             for (int32_t y = span.y + 2; i == program->step_count - 1 && y < span.y + 4; y++)
                 sfu_look_ahead(&ahead, &job->job->destination, span.x, y, own->planes.colours, p);
             int32_t width = span.width + (program->steps[i].with_halo ? halo.left + halo.right : 0);
-            own->kernels->weigh(&program->steps[i], own->rows[p], step, (size_t)width * step, &ahead);
+            own->kernels->weigh(&program->steps[i], own->rows[p], step, (size_t)width * step,
+                                &ahead);
         }
     }
 }

@@ -141,7 +141,8 @@ static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prep
     axes *own = malloc(sizeof *own);
     if (!own)
         return SFU_NO_MEMORY(error);
-    *own = (axes){quantise(kernel->row, kernel->anchor.x), quantise(kernel->column, kernel->anchor.y)};
+    *own =
+        (axes){quantise(kernel->row, kernel->anchor.x), quantise(kernel->column, kernel->anchor.y)};
     prepared->state = own;
     prepared->grain = (sfu_size){1, 1};
     snprintf(prepared->method, sizeof prepared->method, "direct, separable, %dx%d weights, 16 bits",
@@ -162,5 +163,5 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     return sfu_run_tiles(job, &tiling, error);
 }
 
-const sfu_cpu_method sfu_method_fixed = {SFU_OP_SUM, SFU_METHOD_SEPARABLE, objection, cost,
-                                         prepare,    NULL,                 run};
+const sfu_cpu_method sfu_method_fixed = {
+    SFU_OP_SUM, SFU_METHOD_SEPARABLE, objection, cost, prepare, NULL, run};

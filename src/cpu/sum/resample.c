@@ -29,9 +29,9 @@ enum { MAX_BLUR_TAPS = 2 * 4 * 2 * (int)FINE_SIGMA + 1 };
 typedef struct axis {
     int32_t factor, radius;
     float blur[MAX_BLUR_TAPS];
-    float *spline;              /* ORDER * factor weights */
-    float (*shrinking)[ORDER];  /* of each pixel of block k in coarse samples k, k - 1 and k - 2 */
-    float (*enlarging)[ORDER];  /* of coarse samples k - 2, k - 1 and k in each pixel of block k */
+    float *spline;             /* ORDER * factor weights */
+    float (*shrinking)[ORDER]; /* of each pixel of block k in coarse samples k, k - 1 and k - 2 */
+    float (*enlarging)[ORDER]; /* of coarse samples k - 2, k - 1 and k in each pixel of block k */
 } axis;
 
 typedef struct axes {
@@ -117,7 +117,8 @@ static void enlarge_down(void *user, int plane, sfu_span part, bool bytes, void 
     int32_t x = part.x - own->across.first_block * own->axes->across.factor;
     const float *coarse[ORDER];
     for (int j = 0; j < ORDER; j++)
-        coarse[j] = own->rows[plane].ring[(y / down->factor + j) % RING_ROWS] + x * own->planes.step;
+        coarse[j] =
+            own->rows[plane].ring[(y / down->factor + j) % RING_ROWS] + x * own->planes.step;
     sfu_ahead ahead = {0};
     sfu_look_ahead(&ahead, &own->planes.pixels.job->job->destination, part.x, part.y + 1,
                    own->planes.colours, plane);
@@ -199,10 +200,10 @@ static void shrink_across(const resampler *own, const plane_rows *rows, int32_t 
     list_batch(rows, first, batch);
     own->kernels->to_columns(own->columns, batch, (size_t)width * step);
     for (size_t c = 0; c < step; c++)
-        own->kernels->sum_vectors(&(sfu_vector_sums){
-            rows->coarse + c * own->pitch + first, own->columns + c * own->lanes, step * own->pitch,
-            (size_t)across->factor * pixel, pixel, (size_t)own->across.count, across->spline,
-            ORDER * across->factor});
+        own->kernels->sum_vectors(
+            &(sfu_vector_sums){rows->coarse + c * own->pitch + first, own->columns + c * own->lanes,
+                               step * own->pitch, (size_t)across->factor * pixel, pixel,
+                               (size_t)own->across.count, across->spline, ORDER * across->factor});
 }
 
 static bool shrink_tile(const resampler *own, const sfu_tile *tile) {
@@ -283,7 +284,8 @@ static const char *objection(const sfu_operation *operation) {
 
 static double cost(const sfu_operation *operation, sfu_isa isa) {
     sfu_size factors = factors_of(operation);
-    double taps = 8 * (operation->sum.sigma_x / factors.width + operation->sum.sigma_y / factors.height);
+    double taps =
+        8 * (operation->sum.sigma_x / factors.width + operation->sum.sigma_y / factors.height);
     double per_row = 18 + 1.5 * taps / factors.width;
     return (8 + per_row / factors.height) * 4 / sfu_isa_vector_bytes(isa);
 }
@@ -292,7 +294,8 @@ static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prep
                           sfu_error *error) {
     (void)cpu;
     sfu_size factors = factors_of(operation);
-    axes *own = malloc(sizeof *own + (size_t)(factors.width + factors.height) * 3 * ORDER * sizeof(float));
+    axes *own =
+        malloc(sizeof *own + (size_t)(factors.width + factors.height) * 3 * ORDER * sizeof(float));
     if (!own)
         return SFU_NO_MEMORY(error);
     float *tables = build_axis(&own->across, operation->sum.sigma_x, factors.width, own->tables);
@@ -323,5 +326,5 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     return sfu_run_tiles(job, &tiling, error);
 }
 
-const sfu_cpu_method sfu_method_resample = {SFU_OP_SUM, SFU_METHOD_RESAMPLE, objection, cost,
-                                            prepare,    NULL,                run};
+const sfu_cpu_method sfu_method_resample = {
+    SFU_OP_SUM, SFU_METHOD_RESAMPLE, objection, cost, prepare, NULL, run};

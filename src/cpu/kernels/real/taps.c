@@ -27,7 +27,8 @@ INLINE void add_taps(int sums, vreal first[VECTORS], vreal second[VECTORS], cons
     }
 }
 
-static void weigh(const sfu_tap_step *sums, void *const rows[], size_t step, size_t count, const sfu_ahead *ahead) {
+static void weigh(const sfu_tap_step *sums, void *const rows[], size_t step, size_t count,
+                  const sfu_ahead *ahead) {
     real *first_target = rows[sums->targets[0]], *second_target = rows[sums->targets[1]];
     const sfu_tap_run *runs = sums->runs, *runs_end = runs + sums->run_count;
     size_t length = count < CHUNK ? CHUNK : count;
@@ -50,9 +51,11 @@ static void weigh(const sfu_tap_step *sums, void *const rows[], size_t step, siz
     }
 }
 
-static void add(void *to, const void *const rows[], int terms, size_t count) {
-    enum { ABREAST = 4 };
+static void add(void *to, const void *const rows[], int terms, size_t count,
+                const sfu_ahead *ahead) {
+    enum { ABREAST = 8 };
     for (size_t at = 0; at < count; at += ABREAST * LANES) {
+        sfu_fetch_ahead(ahead, at, ABREAST * LANES);
         vreal sums[ABREAST];
         UNROLL for (int v = 0; v < ABREAST; v++) sums[v] =
             load_real((const real *)rows[0] + at + v * LANES);

@@ -10,8 +10,8 @@
 
 enum { SFU_FIRST_SUM = 1, SFU_SECOND_SUM = 2, SFU_BOTH_SUMS = 3 };
 
-/* A tap is one row, shifted left by `column` pixels. A run is taps at even steps that go to the same
- * sums. A weight of zero is left out, not multiplied by, since the sample may be NaN. */
+/* A tap is one row, shifted left by `column` pixels. A run is taps at even steps that go to the
+ * same sums. A weight of zero is left out, not multiplied by, since the sample may be NaN. */
 typedef struct sfu_tap_run {
     int32_t sums, count;
     int32_t row, column, row_step, column_step;
@@ -31,11 +31,13 @@ typedef struct sfu_tap_step {
 
 typedef struct sfu_taps_kernels {
     /* `step` is the samples from one pixel to the next, and `count` the samples in each sum. */
-    void (*weigh)(const sfu_tap_step *sums, void *const rows[], size_t step, size_t count, const sfu_ahead *ahead);
+    void (*weigh)(const sfu_tap_step *sums, void *const rows[], size_t step, size_t count,
+                  const sfu_ahead *ahead);
 
     /* to = the sum of `terms` rows, of which only the first may be `to` itself. It goes on to a
-     * whole number of SFU_SLACK / 2 bytes at most. */
-    void (*add)(void *to, const void *const rows[], int terms, size_t count);
+     * whole number of SFU_SLACK bytes at most. */
+    void (*add)(void *to, const void *const rows[], int terms, size_t count,
+                const sfu_ahead *ahead);
 } sfu_taps_kernels;
 
 SFU_DECLARE_REAL_KERNELS(taps)
