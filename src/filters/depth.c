@@ -173,5 +173,6 @@ sfu_status sfu_depth_shares(const sfu_defocus_params *params, const sfu_image *i
     SFU_TRY(read_depths(&r, image, prepared, pool, error));
     lens l = {*prepared, find_focus(params, prepared), (float)params->focus_range.value};
     sfu_depth_each_row(pool, prepared->height, share_row, &l);
+    sfu_depth_settle_strays(prepared);
     return SFU_OK;
 }

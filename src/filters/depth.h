@@ -54,6 +54,9 @@ sfu_status sfu_depth_fill_holes(const sfu_depth_map *map, const sfu_depth_guide 
 void sfu_depth_enlarge(const sfu_depth_map *map, const sfu_depth_guide *guide,
                        const sfu_depth_map *enlarged, sfu_pool *pool);
 
+/* Moves shares that hang between the two sides of an outline to one of them. */
+void sfu_depth_settle_strays(const sfu_depth_map *map);
+
 /* Calls `work` for each of `rows` rows, on the pool's threads. */
 static inline void sfu_depth_each_row(sfu_pool *pool, int32_t rows,
                                       void (*work)(void *, int, int64_t, sfu_shift *), void *user) {

@@ -72,7 +72,7 @@ static void place_probes(sfu_probe probes[SFU_PROBES]) {
         double area = (i + 0.5) / SFU_PROBES;
         probes[i] =
             (sfu_probe){(float)(sqrt(area) * cos(i * golden_angle)),
-                        (float)(sqrt(area) * sin(i * golden_angle)), (float)(1 / (area * area))};
+                        (float)(sqrt(area) * sin(i * golden_angle)), (float)(1 / (area + 0.1))};
     }
 }
 

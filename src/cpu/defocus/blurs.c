@@ -1,61 +1,86 @@
+/* Small kernels and wild planes go to whichever method the planner picks; the rest to a spectrum.
+ */
 #include "cpu/defocus/blurs.h"
 
 #include <stdlib.h>
 
-typedef struct prepared_sum {
+#include "cpu/cpu.h"
+#include "cpu/defocus/spectrum.h"
+
+enum { LEAST_SPECTRUM_TAPS = 100 };
+
+typedef struct blur {
+    sfu_spectrum *spectrum; /* NULL for a small kernel */
     sfu_operation operation;
-    sfu_prepared prepared;
-} prepared_sum;
+    sfu_prepared prepared; /* has no state if the spectrum will always do */
+} blur;
 
 struct sfu_blurs {
-    sfu_cpu *alone; /* the device with a single thread, since its own are busy with tiles */
-    sfu_cpu device;
+    sfu_cpu alone; /* the device with a single thread, since its own are busy with tiles */
     int kernel_count, count;
-    prepared_sum sums[];
+    blur each[];
 };
 
-static sfu_status prepare_sums(sfu_blurs *blurs, const sfu_layers *layers, sfu_size tile, bool wide,
-                               sfu_error *error) {
-    sfu_device *device = &blurs->alone->device;
-    for (int i = 0; i < layers->blur_count; i++)
-        for (int k = 0; k < layers->kernel_count; k++) {
-            prepared_sum *sum = &blurs->sums[blurs->count];
-            sum->operation =
-                sfu_blur_operation(&layers->blurs[i], k, tile, 1, wide ? SFU_F64 : SFU_F32);
-            /* This border lets a source bring its own margin, so a patch can start at the corner
-             * of the method's grid. */
-            sum->operation.border = SFU_BORDER_WRAP;
-            SFU_TRY(device->backend->prepare(device, &sum->operation, &sum->prepared, error));
-            blurs->count++;
-        }
+static sfu_status prepare_blur(sfu_cpu *cpu, bool may_be_wild, blur *b, sfu_error *error) {
+    const sfu_kernel *kernel = &b->operation.sum.kernels[0];
+    if (kernel->width * kernel->height >= LEAST_SPECTRUM_TAPS) {
+        b->spectrum =
+            sfu_spectrum_create(kernel, b->operation.size, cpu->isa, b->operation.type == SFU_F64);
+        if (!b->spectrum)
+            return SFU_NO_MEMORY(error);
+        if (!may_be_wild)
+            return SFU_OK;
+    }
+    /* This border lets a source bring its own margin, so a patch can start at the corner of the
+     * method's grid. */
+    b->operation.border = SFU_BORDER_WRAP;
+    sfu_prepared prepared = {0};
+    SFU_TRY(sfu_cpu_prepare(&cpu->device, &b->operation, &prepared, error));
+    b->prepared = prepared;
     return SFU_OK;
 }
 
-sfu_status sfu_blurs_create(const sfu_cpu *cpu, const sfu_layers *layers, sfu_size tile, bool wide,
-                            sfu_blurs **created, sfu_error *error) {
-    size_t count = (size_t)layers->blur_count * layers->kernel_count;
-    sfu_blurs *blurs = calloc(1, sizeof *blurs + count * sizeof(prepared_sum));
-    if (!blurs)
+sfu_status sfu_blurs_create(const sfu_cpu *cpu, const sfu_operation *operation, sfu_size tile,
+                            bool wide, sfu_blurs **blurs, sfu_error *error) {
+    const sfu_layers *layers = operation->layers;
+    int count = layers->blur_count * layers->kernel_count;
+    sfu_blurs *all = calloc(1, sizeof *all + count * sizeof(blur));
+    if (!all)
         return SFU_NO_MEMORY(error);
-    blurs->device = (sfu_cpu){.device = cpu->device, .isa = cpu->isa, .pool = sfu_pool_create(1)};
-    blurs->alone = &blurs->device;
-    blurs->kernel_count = layers->kernel_count;
-    sfu_status status =
-        blurs->device.pool ? prepare_sums(blurs, layers, tile, wide, error) : SFU_NO_MEMORY(error);
+    all->alone = (sfu_cpu){.device = cpu->device, .isa = cpu->isa, .pool = sfu_pool_create(1)};
+    all->kernel_count = layers->kernel_count;
+    all->count = count;
+    sfu_status status = all->alone.pool ? SFU_OK : SFU_NO_MEMORY(error);
+    for (int i = 0; i < count && status == SFU_OK; i++) {
+        all->each[i].operation =
+            sfu_blur_operation(&layers->blurs[i / all->kernel_count], i % all->kernel_count, tile,
+                               1, wide ? SFU_F64 : SFU_F32);
+        status =
+            prepare_blur(&all->alone, sfu_type_is_float(operation->type), &all->each[i], error);
+    }
     if (status == SFU_OK)
-        *created = blurs;
+        *blurs = all;
     else
-        sfu_blurs_destroy(blurs);
+        sfu_blurs_destroy(all);
     return status;
 }
 
 void sfu_blurs_destroy(sfu_blurs *blurs) {
-    sfu_device *device = &blurs->alone->device;
-    for (int i = 0; i < blurs->count; i++)
-        device->backend->release(device, &blurs->sums[i].operation, &blurs->sums[i].prepared);
-    if (blurs->device.pool)
-        sfu_pool_destroy(blurs->device.pool);
+    for (blur *b = blurs->each; b < blurs->each + blurs->count; b++) {
+        free(b->spectrum);
+        if (b->prepared.state)
+            sfu_cpu_release(&blurs->alone.device, &b->operation, &b->prepared);
+    }
+    sfu_pool_destroy(blurs->alone.pool);
     free(blurs);
+}
+
+size_t sfu_blurs_scratch_bytes(const sfu_blurs *blurs) {
+    size_t most = 0;
+    for (const blur *b = blurs->each; b < blurs->each + blurs->count; b++)
+        if (b->spectrum)
+            most = SFU_MAX(most, sfu_spectrum_scratch_bytes(b->spectrum));
+    return most;
 }
 
 static sfu_view view_of(void *data, sfu_type type, sfu_patch patch, sfu_point margin) {
@@ -65,14 +90,19 @@ static sfu_view view_of(void *data, sfu_type type, sfu_patch patch, sfu_point ma
     return (sfu_view){image, {-margin.x, -margin.y}};
 }
 
-bool sfu_blurs_run(const sfu_blurs *blurs, int blur, int kernel, sfu_patch patch, void *source,
-                   void *destination) {
-    const prepared_sum *sum = &blurs->sums[blur * blurs->kernel_count + kernel];
-    const sfu_operation *operation = &sum->operation;
+bool sfu_blurs_run(const sfu_blurs *blurs, const sfu_blurring *blurring) {
+    const blur *b = &blurs->each[blurring->blur * blurs->kernel_count + blurring->kernel];
+    sfu_patch patch = blurring->patch;
+    if (b->spectrum && blurring->is_tame) {
+        sfu_spectrum_correlate(b->spectrum, patch, blurring->source, blurring->destination,
+                               blurring->scratch);
+        return true;
+    }
+    sfu_type type = b->operation.type;
     sfu_job job = {
-        .source = view_of(source, operation->type, patch, operation->sum.kernels[0].anchor),
-        .destination = view_of(destination, operation->type, patch, (sfu_point){0, 0}),
+        .source = view_of(blurring->source, type, patch, b->operation.sum.kernels[0].anchor),
+        .destination = view_of(blurring->destination, type, patch, (sfu_point){0, 0}),
     };
-    sfu_device *device = &blurs->alone->device;
-    return device->backend->run(device, operation, &sum->prepared, &job, NULL) == SFU_OK;
+    sfu_cpu alone = blurs->alone;
+    return sfu_cpu_run(&alone.device, &b->operation, &b->prepared, &job, NULL) == SFU_OK;
 }

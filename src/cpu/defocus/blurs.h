@@ -1,4 +1,4 @@
-/* The blurs of the layers, each done by whichever method the planner picks for its kernel. */
+/* The blurs of the layers, made ready for one plane at a time. */
 #ifndef SFU_CPU_DEFOCUS_BLURS_H
 #define SFU_CPU_DEFOCUS_BLURS_H
 
@@ -8,13 +8,21 @@
 typedef struct sfu_blurs sfu_blurs;
 
 /* For patches up to `tile`, of doubles if `wide`. */
-sfu_status sfu_blurs_create(const sfu_cpu *cpu, const sfu_layers *layers, sfu_size tile, bool wide,
-                            sfu_blurs **blurs, sfu_error *error);
+sfu_status sfu_blurs_create(const sfu_cpu *cpu, const sfu_operation *operation, sfu_size tile,
+                            bool wide, sfu_blurs **blurs, sfu_error *error);
 void sfu_blurs_destroy(sfu_blurs *blurs);
 
-/* Fills a patch, on the calling thread. `source` starts at the corner of the first output's window,
- * and holds all the others. False if memory ran out. */
-bool sfu_blurs_run(const sfu_blurs *blurs, int blur, int kernel, sfu_patch patch, void *source,
-                   void *destination);
+size_t sfu_blurs_scratch_bytes(const sfu_blurs *blurs);
+
+typedef struct sfu_blurring {
+    int blur, kernel;
+    bool is_tame; /* see sfu_spread. Always so for integer samples */
+    sfu_patch patch;
+    void *source; /* from the corner of the first output's window */
+    void *destination, *scratch;
+} sfu_blurring;
+
+/* Fills a patch, on the calling thread. False if memory ran out. */
+bool sfu_blurs_run(const sfu_blurs *blurs, const sfu_blurring *blurring);
 
 #endif

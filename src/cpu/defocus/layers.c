@@ -62,6 +62,8 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     s->kernels = sfu_layers_kernels_for(job->cpu->isa, p->wide);
     s->real_size = (ptrdiff_t)w->depths.real_size;
     s->pitch = sfu_round_up(width, SFU_LAYER_LANES) + SFU_LAYER_LANES;
+    s->scratch = sfu_arena_take(arena, sfu_blurs_scratch_bytes(p->blurs));
+    s->holds_floats = sfu_type_is_float(job->operation->type);
     void **with_margin[] = {&s->depth, &s->members, &s->slice};
     void **without[] = {&s->clear, &s->weight, &s->gains, &s->blurred};
     for (size_t i = 0; i < SFU_COUNT(with_margin); i++)
@@ -197,7 +199,7 @@ static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prep
     if (operation->border == SFU_BORDER_ZERO)
         p->for_depths.border = SFU_BORDER_NEAREST;
 
-    sfu_status status = sfu_blurs_create(cpu, layers, p->tile, p->wide, &p->blurs, error);
+    sfu_status status = sfu_blurs_create(cpu, operation, p->tile, p->wide, &p->blurs, error);
     if (status != SFU_OK) {
         free(p);
         return status;

@@ -2,9 +2,12 @@
 
 #include <string.h>
 
+#include "cpu/planes.h"
+
 /* One layer of one tile. */
 typedef struct sheet {
     const sfu_stacker *stacker;
+    const sfu_spread *spreads; /* of each plane of values */
     int index, kernel;
     sfu_rect outputs, inputs;
 } sheet;
@@ -77,10 +80,16 @@ static bool place_sheet(sheet *s) {
     return true;
 }
 
-static bool blur(const sheet *s, void *source, void *destination) {
+static bool blur(const sheet *s, void *source, bool is_tame, void *destination) {
     const sfu_stacker *stacker = s->stacker;
-    return sfu_blurs_run(stacker->blurs, stacker->layers->layer[s->index].blur, s->kernel,
-                         patch_of(stacker, s->outputs), source, destination);
+    sfu_blurring blurring = {.blur = stacker->layers->layer[s->index].blur,
+                             .kernel = s->kernel,
+                             .is_tame = is_tame,
+                             .patch = patch_of(stacker, s->outputs),
+                             .source = source,
+                             .destination = destination,
+                             .scratch = stacker->scratch};
+    return sfu_blurs_run(stacker->blurs, &blurring);
 }
 
 static bool add_sheet(const sheet *s, int count, void *const values[], void *const sums[]) {
@@ -96,7 +105,7 @@ static bool add_sheet(const sheet *s, int count, void *const values[], void *con
 
     if (kernels->members(layer, in, depth, members) == 0)
         return true;
-    if (!blur(s, members, gains))
+    if (!blur(s, members, true, gains))
         return false;
 
     /* With nothing nearer in reach, M + B is 1. With nothing farther, it is M. */
@@ -105,7 +114,7 @@ static bool add_sheet(const sheet *s, int count, void *const values[], void *con
     bool needs_behind = any_nearer && holds_any(s, 2 * s->index + 1, 2 * stacker->layers->count);
     if (needs_behind) {
         kernels->behind(layer, in, depth, slice);
-        if (!blur(s, slice, blurred))
+        if (!blur(s, slice, true, blurred))
             return false;
     }
     if (!kernels->weigh(layer, out, stack_at(stacker, s->outputs), needs_behind ? blurred : NULL,
@@ -114,9 +123,10 @@ static bool add_sheet(const sheet *s, int count, void *const values[], void *con
 
     for (int i = 0; i < count; i++) {
         kernels->multiply(in, members, corner(stacker, values[i], s->inputs), slice);
-        if (!blur(s, slice, blurred))
+        if (!blur(s, slice, s->spreads[i].is_tame, blurred))
             return false;
-        kernels->add(out, gains, blurred, corner(stacker, sums[i], s->outputs));
+        kernels->add(out, gains, blurred, s->spreads[i].has_negative,
+                     corner(stacker, sums[i], s->outputs));
     }
     return true;
 }
@@ -125,13 +135,20 @@ bool sfu_stacker_run(const sfu_stacker *stacker, int kernel, int count, void *co
                      void *const results[]) {
     sfu_rect tile = whole_tile(stacker);
     size_t bytes = (size_t)tile.height * stacker->pitch * stacker->real_size;
-    for (int i = 0; i < count; i++)
+    sfu_spread spreads[SFU_MAX_PLANES];
+    sfu_rect occupied = stacker->occupied;
+    for (int i = 0; i < count; i++) {
         memset(results[i], 0, bytes);
+        spreads[i] = (sfu_spread){.is_tame = true};
+        if (stacker->holds_floats)
+            spreads[i] = stacker->kernels->survey(patch_of(stacker, occupied),
+                                                  corner(stacker, values[i], occupied));
+    }
     memset(stacker->weight, 0, bytes);
     stacker->kernels->fill(patch_of(stacker, tile), 1, stacker->clear);
 
     for (int i = 0; i < stacker->layers->count; i++) {
-        sheet s = {.stacker = stacker, .index = i, .kernel = kernel};
+        sheet s = {.stacker = stacker, .spreads = spreads, .index = i, .kernel = kernel};
         if (place_sheet(&s) && !sfu_shift_cancelled(stacker->shift) &&
             !add_sheet(&s, count, values, results))
             return false;

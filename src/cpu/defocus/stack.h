@@ -17,6 +17,9 @@ typedef struct sfu_stacker {
     /* Without. */
     void *clear, *weight, *gains, *blurred;
 
+    void *scratch; /* for the blurs */
+    bool holds_floats;
+
     /* Of the tile at hand. */
     sfu_size size;
     sfu_rect occupied; /* where there are pixels */

@@ -4,6 +4,10 @@
 
 #define NOISE ((real)(REAL_BITS == 32 ? SFU_LAYER_NOISE_F32 : SFU_LAYER_NOISE_F64))
 
+/* In double precision, which is what float samples get. */
+#define TAME_PEAK 1e35
+#define TAME_RANGE 1e10
+
 /* Runs the statement that follows with `at` as the index of each vector of a patch. */
 #define EACH_VECTOR(at, patch)                                                                     \
     for (ptrdiff_t row_ = 0; row_ < (patch).height * (patch).pitch; row_ += (patch).pitch)         \
@@ -59,6 +63,34 @@ static void highlight(const sfu_layers *layers, const void *depths, void *factor
             1 + gain * clamp_to_unit(abs_real(get(depths, x)) * steps) * get(factors, x));
 }
 
+INLINE vmask lane_numbers(void) {
+    vmask lanes;
+    for (int i = 0; i < LANES; i++)
+        lanes[i] = i;
+    return lanes;
+}
+
+static sfu_spread survey(sfu_patch patch, const void *plane) {
+    vreal most = {0}, least = splat_real(INFINITY);
+    vmask lanes = lane_numbers(), wild = {0}, negative = {0};
+    for (ptrdiff_t row = 0; row < patch.height * patch.pitch; row += patch.pitch)
+        for (int32_t x = 0; x < patch.width; x += LANES) {
+            vreal value = keep(lanes < patch.width - x, get(plane, row + x)),
+                  size = abs_real(value);
+            wild |= ~(size < (real)TAME_PEAK);
+            negative |= value < 0;
+            most = max_real(size, most);
+            least = min_real(select_real(size > 0, size, least), least);
+        }
+    real peak = 0, floor = INFINITY;
+    for (int i = 0; i < LANES; i++) {
+        peak = SFU_MAX(peak, most[i]);
+        floor = SFU_MIN(floor, least[i]);
+    }
+    return (sfu_spread){!any_set((vi32)wild) && peak <= TAME_RANGE * floor,
+                        any_set((vi32)negative)};
+}
+
 static int find_bin(const sfu_layers *layers, real depth, int near) {
     while (near > 0 && layers->layer[near].depth < depth)
         near--;
@@ -100,9 +132,7 @@ static void sort(const sfu_layers *layers, sfu_patch patch, const void *depth, s
 static int64_t members(const sfu_layer *layer, sfu_patch patch, const void *depth, void *shares) {
     ramp back = ramp_between(layer->depth, layer->farther);
     ramp forth = ramp_between(layer->depth, layer->nearer);
-    vmask lanes, counts = {0};
-    for (int i = 0; i < LANES; i++)
-        lanes[i] = i;
+    vmask lanes = lane_numbers(), counts = {0};
     for (ptrdiff_t row = 0; row < patch.height * patch.pitch; row += patch.pitch)
         for (int32_t x = 0; x < patch.width; x += LANES) {
             vreal own = get(depth, row + x), share = 1 - climb(back, own) - climb(forth, own);
@@ -148,10 +178,12 @@ static bool weigh(const sfu_layer *layer, sfu_patch patch, sfu_stack stack, cons
     return any_set((vi32)any);
 }
 
-static void add(sfu_patch patch, const void *gains, const void *blurred, void *sums) {
+static void add(sfu_patch patch, const void *gains, const void *blurred, bool may_be_negative,
+                void *sums) {
+    vreal least = splat_real(may_be_negative ? -INFINITY : 0);
     EACH_VECTOR(at, patch) {
-        vreal gain = get(gains, at);
-        put(sums, at, get(sums, at) + keep(gain > 0, gain * get(blurred, at)));
+        vreal gain = get(gains, at), value = get(blurred, at);
+        put(sums, at, get(sums, at) + keep((gain > 0) & ~(value < least), gain * value));
     }
 }
 
@@ -208,5 +240,6 @@ static void drop_noise(sfu_patch patch, void *plane) {
 }
 
 const sfu_layers_kernels REAL_KERNEL_TABLE(layers) = {
-    fill, clean_depths, highlight, sort, members, behind, multiply, weigh, add, finish, drop_noise,
+    fill,   clean_depths, highlight, survey, sort,   members,
+    behind, multiply,     weigh,     add,    finish, drop_noise,
 };

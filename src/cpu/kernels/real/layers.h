@@ -31,6 +31,12 @@ typedef struct sfu_stack {
     void *clear, *weight;
 } sfu_stack;
 
+/* What a plane's values are like. */
+typedef struct sfu_spread {
+    bool is_tame; /* finite, and so near in size that a transform's noise is lost in the least */
+    bool has_negative;
+} sfu_spread;
+
 typedef struct sfu_layers_kernels {
     /* This one never overruns. */
     void (*fill)(sfu_patch patch, double value, void *plane);
@@ -40,6 +46,8 @@ typedef struct sfu_layers_kernels {
 
     /* Turns a row of smoothsteps into the factors for its colours. */
     void (*highlight)(const sfu_layers *layers, const void *depths, void *factors, int32_t count);
+
+    sfu_spread (*survey)(sfu_patch patch, const void *plane);
 
     /* Widens `bins`, which start out zeroed. */
     void (*sort)(const sfu_layers *layers, sfu_patch patch, const void *depth, sfu_bin bins[]);
@@ -54,8 +62,9 @@ typedef struct sfu_layers_kernels {
     bool (*weigh)(const sfu_layer *layer, sfu_patch patch, sfu_stack stack, const void *behind,
                   double support, void *coverage);
 
-    /* V += g C. */
-    void (*add)(sfu_patch patch, const void *gains, const void *blurred, void *sums);
+    /* V += g C, where C is raised to 0 unless it may be negative. */
+    void (*add)(sfu_patch patch, const void *gains, const void *blurred, bool may_be_negative,
+                void *sums);
 
     /* The probes, the output's own pixel, and V / W, for `count` planes. */
     void (*finish)(const sfu_layers *layers, sfu_patch patch, sfu_stack stack, int count,
