@@ -14,7 +14,7 @@ enum { REACH = 5, SIDE = 2 * REACH, CELLS = SIDE * SIDE };
 
 /* A step between neighbouring cells is an outline from this height, and this share of all that the
  * window spans. An even slope has at most a quarter. */
-#define LEAST_STEP 0.02f
+#define LEAST_STEP 0.04f
 #define LEAST_STEP_SHARE 0.3f
 
 /* Colours this many levels apart count as alike. */

@@ -1,5 +1,5 @@
-/* Small kernels and wild planes go to whichever method the planner picks; the rest to a spectrum.
- */
+/* A few pixels are scattered one by one. Otherwise small kernels and wild planes go to whichever
+ * method the planner picks, and the rest to a spectrum. */
 #include "cpu/defocus/blurs.h"
 
 #include <stdlib.h>
@@ -10,6 +10,7 @@
 enum { LEAST_SPECTRUM_TAPS = 100 };
 
 typedef struct blur {
+    sfu_stamp stamp;
     sfu_spectrum *spectrum; /* NULL for a small kernel */
     sfu_operation operation;
     sfu_prepared prepared; /* has no state if the spectrum will always do */
@@ -21,19 +22,34 @@ struct sfu_blurs {
     blur each[];
 };
 
+static bool make_stamp(const sfu_kernel *kernel, bool wide, sfu_stamp *stamp) {
+    stamp->shape = (sfu_patch){kernel->width, kernel->height, kernel->width + SFU_LAYER_LANES};
+    stamp->weights = calloc((size_t)stamp->shape.pitch * kernel->height, sfu_fft_real_size(wide));
+    for (int32_t i = 0; stamp->weights && i < kernel->height; i++)
+        for (int32_t j = 0; j < kernel->width; j++)
+            sfu_fft_set_real(
+                stamp->weights, wide, i * stamp->shape.pitch + j,
+                sfu_kernel_weight(kernel, kernel->width - 1 - j, kernel->height - 1 - i));
+    return stamp->weights;
+}
+
 static sfu_status prepare_blur(sfu_cpu *cpu, bool may_be_wild, blur *b, sfu_error *error) {
     const sfu_kernel *kernel = &b->operation.sum.kernels[0];
+    bool wide = b->operation.type == SFU_F64;
+    if (!make_stamp(kernel, wide, &b->stamp))
+        return SFU_NO_MEMORY(error);
     if (kernel->width * kernel->height >= LEAST_SPECTRUM_TAPS) {
-        b->spectrum =
-            sfu_spectrum_create(kernel, b->operation.size, cpu->isa, b->operation.type == SFU_F64);
+        b->spectrum = sfu_spectrum_create(kernel, b->operation.size, cpu->isa, wide);
         if (!b->spectrum)
             return SFU_NO_MEMORY(error);
         if (!may_be_wild)
             return SFU_OK;
     }
     /* This border lets a source bring its own margin, so a patch can start at the corner of the
-     * method's grid. */
+     * method's grid. The period is at least the kernel, or a method might fold that. */
     b->operation.border = SFU_BORDER_WRAP;
+    b->operation.size.width = SFU_MAX(b->operation.size.width, kernel->width);
+    b->operation.size.height = SFU_MAX(b->operation.size.height, kernel->height);
     sfu_prepared prepared = {0};
     SFU_TRY(sfu_cpu_prepare(&cpu->device, &b->operation, &prepared, error));
     b->prepared = prepared;
@@ -67,6 +83,7 @@ sfu_status sfu_blurs_create(const sfu_cpu *cpu, const sfu_operation *operation, 
 
 void sfu_blurs_destroy(sfu_blurs *blurs) {
     for (blur *b = blurs->each; b < blurs->each + blurs->count; b++) {
+        free(b->stamp.weights);
         free(b->spectrum);
         if (b->prepared.state)
             sfu_cpu_release(&blurs->alone.device, &b->operation, &b->prepared);
@@ -90,9 +107,23 @@ static sfu_view view_of(void *data, sfu_type type, sfu_patch patch, sfu_point ma
     return (sfu_view){image, {-margin.x, -margin.y}};
 }
 
+/* By rough counts of cycles. */
+static bool is_sparse(sfu_patch taps, const sfu_blurring *blurring) {
+    sfu_patch patch = blurring->patch;
+    double each_pixel = 10 + 2.0 * taps.height * (double)sfu_ceil_div(taps.width, SFU_LAYER_LANES);
+    double each_input = fmin(1 + taps.width * taps.height / 12.0, 10);
+    return (double)blurring->pixels * each_pixel <
+           each_input * (patch.width + taps.width) * (patch.height + taps.height);
+}
+
 bool sfu_blurs_run(const sfu_blurs *blurs, const sfu_blurring *blurring) {
     const blur *b = &blurs->each[blurring->blur * blurs->kernel_count + blurring->kernel];
     sfu_patch patch = blurring->patch;
+    if (is_sparse(b->stamp.shape, blurring)) {
+        sfu_layers_kernels_for(blurs->alone.isa, b->operation.type == SFU_F64)
+            ->scatter(&b->stamp, patch, blurring->source, blurring->destination);
+        return true;
+    }
     if (b->spectrum && blurring->is_tame) {
         sfu_spectrum_correlate(b->spectrum, patch, blurring->source, blurring->destination,
                                blurring->scratch);

@@ -16,7 +16,8 @@ size_t sfu_blurs_scratch_bytes(const sfu_blurs *blurs);
 
 typedef struct sfu_blurring {
     int blur, kernel;
-    bool is_tame; /* see sfu_spread. Always so for integer samples */
+    bool is_tame;   /* see sfu_spread. Always so for integer samples */
+    int64_t pixels; /* at most this many are not 0 */
     sfu_patch patch;
     void *source; /* from the corner of the first output's window */
     void *destination, *scratch;

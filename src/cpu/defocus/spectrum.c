@@ -12,15 +12,16 @@ static bool is_transform_side(int32_t side) {
     return side == 1;
 }
 
-/* The side that covers `outputs` with the least work. */
+/* The side that covers `outputs` with the least work. A layer often fills only part of a tile. */
 static int32_t choose_side(int32_t taps, int32_t outputs) {
     int32_t best = 0;
     double least = INFINITY;
     for (int32_t side = (int32_t)sfu_round_up(taps, SFU_FFT_UNIT);; side += SFU_FFT_UNIT) {
         if (!is_transform_side(side))
             continue;
-        int64_t count = sfu_ceil_div(outputs, side - taps + 1);
-        double work = (double)count * side * log2(side);
+        int32_t step = side - taps + 1;
+        int64_t count = sfu_ceil_div(outputs, step);
+        double work = (double)(count + sfu_ceil_div(outputs, 2 * step)) * side * log2(side);
         if (work < least) {
             least = work;
             best = side;

@@ -80,11 +80,12 @@ static bool place_sheet(sheet *s) {
     return true;
 }
 
-static bool blur(const sheet *s, void *source, bool is_tame, void *destination) {
+static bool blur(const sheet *s, void *source, int64_t pixels, bool is_tame, void *destination) {
     const sfu_stacker *stacker = s->stacker;
     sfu_blurring blurring = {.blur = stacker->layers->layer[s->index].blur,
                              .kernel = s->kernel,
                              .is_tame = is_tame,
+                             .pixels = pixels,
                              .patch = patch_of(stacker, s->outputs),
                              .source = source,
                              .destination = destination,
@@ -103,9 +104,10 @@ static bool add_sheet(const sheet *s, int count, void *const values[], void *con
     void *gains = corner(stacker, stacker->gains, s->outputs);
     void *blurred = corner(stacker, stacker->blurred, s->outputs);
 
-    if (kernels->members(layer, in, depth, members) == 0)
+    int64_t pixels = kernels->members(layer, in, depth, members);
+    if (pixels == 0)
         return true;
-    if (!blur(s, members, true, gains))
+    if (!blur(s, members, pixels, true, gains))
         return false;
 
     /* With nothing nearer in reach, M + B is 1. With nothing farther, it is M. */
@@ -114,7 +116,7 @@ static bool add_sheet(const sheet *s, int count, void *const values[], void *con
     bool needs_behind = any_nearer && holds_any(s, 2 * s->index + 1, 2 * stacker->layers->count);
     if (needs_behind) {
         kernels->behind(layer, in, depth, slice);
-        if (!blur(s, slice, true, blurred))
+        if (!blur(s, slice, INT64_MAX, true, blurred))
             return false;
     }
     if (!kernels->weigh(layer, out, stack_at(stacker, s->outputs), needs_behind ? blurred : NULL,
@@ -123,7 +125,7 @@ static bool add_sheet(const sheet *s, int count, void *const values[], void *con
 
     for (int i = 0; i < count; i++) {
         kernels->multiply(in, members, corner(stacker, values[i], s->inputs), slice);
-        if (!blur(s, slice, s->spreads[i].is_tame, blurred))
+        if (!blur(s, slice, pixels, s->spreads[i].is_tame, blurred))
             return false;
         kernels->add(out, gains, blurred, s->spreads[i].has_negative,
                      corner(stacker, sums[i], s->outputs));

@@ -159,6 +159,39 @@ static void multiply(sfu_patch patch, const void *factors, const void *values, v
     }
 }
 
+/* (x, y) is where the stamp's corner falls among the outputs. */
+INLINE void press(const sfu_stamp *stamp, real value, int32_t x, int32_t y, sfu_patch patch,
+                  void *destination) {
+    sfu_patch shape = stamp->shape;
+    int32_t left = SFU_MAX(x, 0), right = SFU_MIN(x + shape.width, patch.width);
+    int32_t bottom = SFU_MIN(y + shape.height, patch.height);
+    for (int32_t row = SFU_MAX(y, 0); row < bottom; row++) {
+        const real *weights = (const real *)stamp->weights + (row - y) * shape.pitch;
+        real *sums = (real *)destination + row * patch.pitch;
+        for (int32_t at = left; at < right; at += LANES) {
+            vreal weight = get(weights, at - x);
+            put(sums, at, get(sums, at) + keep(weight > 0, weight * value));
+        }
+    }
+}
+
+static void scatter(const sfu_stamp *stamp, sfu_patch patch, const void *source,
+                    void *destination) {
+    int32_t extra_x = stamp->shape.width - 1, extra_y = stamp->shape.height - 1;
+    EACH_VECTOR(at, patch) {
+        put(destination, at, splat_real(0));
+    }
+    for (int32_t y = 0; y < patch.height + extra_y; y++)
+        for (int32_t x = 0; x < patch.width + extra_x; x += LANES) {
+            const real *values = (const real *)source + y * patch.pitch + x;
+            if (!any_set((vi32)(load_real(values) != 0)))
+                continue;
+            for (int i = 0; i < LANES && x + i < patch.width + extra_x; i++)
+                if (values[i] != 0)
+                    press(stamp, values[i], x + i - extra_x, y - extra_y, patch, destination);
+        }
+}
+
 static bool weigh(const sfu_layer *layer, sfu_patch patch, sfu_stack stack, const void *farther,
                   double support, void *coverage) {
     ramp hidden = ramp_between(layer->nearer, 2.0 * layer->nearer - layer->depth);
@@ -240,6 +273,17 @@ static void drop_noise(sfu_patch patch, void *plane) {
 }
 
 const sfu_layers_kernels REAL_KERNEL_TABLE(layers) = {
-    fill,   clean_depths, highlight, survey, sort,   members,
-    behind, multiply,     weigh,     add,    finish, drop_noise,
+    .fill = fill,
+    .clean_depths = clean_depths,
+    .highlight = highlight,
+    .survey = survey,
+    .sort = sort,
+    .members = members,
+    .behind = behind,
+    .multiply = multiply,
+    .scatter = scatter,
+    .weigh = weigh,
+    .add = add,
+    .finish = finish,
+    .drop_noise = drop_noise,
 };

@@ -31,6 +31,12 @@ typedef struct sfu_stack {
     void *clear, *weight;
 } sfu_stack;
 
+/* A kernel turned half round, in reals. Its rows end in a vector of zeros. */
+typedef struct sfu_stamp {
+    sfu_patch shape;
+    void *weights;
+} sfu_stamp;
+
 /* What a plane's values are like. */
 typedef struct sfu_spread {
     bool is_tame; /* finite, and so near in size that a transform's noise is lost in the least */
@@ -56,6 +62,10 @@ typedef struct sfu_layers_kernels {
     int64_t (*members)(const sfu_layer *layer, sfu_patch patch, const void *depth, void *members);
     void (*behind)(const sfu_layer *layer, sfu_patch patch, const void *depth, void *behind);
     void (*multiply)(sfu_patch patch, const void *factors, const void *values, void *products);
+
+    /* The correlation of a plane that is nearly all zeros, by adding up the others' stamps.
+     * `source` starts at the corner of the first output's window. */
+    void (*scatter)(const sfu_stamp *stamp, sfu_patch patch, const void *source, void *destination);
 
     /* Turns M into g, and updates T and W. Without `behind`, M + B is taken to be `support`, or M
      * if that is more. Returns whether any g is not 0. */
