@@ -33,9 +33,13 @@ static sfu_status check(const sfu_params *params, sfu_error *error) {
     return sfu_lens_check(params, error);
 }
 
+double sfu_defocus_radius(const sfu_defocus_params *params, sfu_size size) {
+    double usual = fmin(SFU_MAX(size.width, size.height) / 100.0, MAX_RADIUS);
+    return params->radius.is_set ? params->radius.value : usual;
+}
+
 static sfu_status build(const sfu_params *params, sfu_operation *operation, sfu_error *error) {
-    double usual = fmin(SFU_MAX(operation->size.width, operation->size.height) / 100.0, MAX_RADIUS);
-    double radius = params->defocus.radius.is_set ? params->defocus.radius.value : usual;
+    double radius = sfu_defocus_radius(&params->defocus, operation->size);
     return radius > 0 ? sfu_layers_build(params, radius, operation, error) : SFU_OK;
 }
 

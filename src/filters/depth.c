@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "filters/layers.h"
+
 /* The default focus is this far up the depths in the middle of the picture. */
 #define SUBJECT_PERCENTILE 0.9
 
@@ -174,5 +176,7 @@ sfu_status sfu_depth_shares(const sfu_defocus_params *params, const sfu_image *i
     lens l = {*prepared, find_focus(params, prepared), (float)params->focus_range.value};
     sfu_depth_each_row(pool, prepared->height, share_row, &l);
     sfu_depth_settle_strays(prepared);
+    double radius = sfu_defocus_radius(params, (sfu_size){image->width, image->height});
+    sfu_depth_cover_fringes(prepared, (sfu_size){depth->width, depth->height}, radius, pool);
     return SFU_OK;
 }

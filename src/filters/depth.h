@@ -57,6 +57,10 @@ void sfu_depth_enlarge(const sfu_depth_map *map, const sfu_depth_guide *guide,
 /* Moves shares that hang between the two sides of an outline to one of them. */
 void sfu_depth_settle_strays(const sfu_depth_map *map);
 
+/* For shares from a map that had only so many `cells`. */
+void sfu_depth_cover_fringes(const sfu_depth_map *map, sfu_size cells, double radius,
+                             sfu_pool *pool);
+
 /* Calls `work` for each of `rows` rows, on the pool's threads. */
 static inline void sfu_depth_each_row(sfu_pool *pool, int32_t rows,
                                       void (*work)(void *, int, int64_t, sfu_shift *), void *user) {

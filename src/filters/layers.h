@@ -91,6 +91,9 @@ struct sfu_layers {
     sfu_probe probes[SFU_PROBES];
 };
 
+/* The radius that resolved parameters mean for an image of this size. */
+double sfu_defocus_radius(const sfu_defocus_params *params, sfu_size size);
+
 /* Makes `operation` an SFU_OP_LAYERS, for a positive radius. */
 sfu_status sfu_layers_build(const sfu_params *params, double radius, sfu_operation *operation,
                             sfu_error *error);

@@ -115,6 +115,31 @@ static void test_outlines_follow_the_photo(void) {
     }
 }
 
+static void test_a_blurred_foreground_covers_its_fringe(void) {
+    uint8_t step[CELLS] = {1, 1, 1, 1, 1, 1, 1, 1};
+    sfu_image map = sfu_image_packed(step, SFU_U8, CELLS, 1, 1);
+    check_context("fringe");
+    for (int i = 0; i < SIDE * SIDE; i++)
+        photo[i / SIDE][i % SIDE] = i % SIDE < SIDE / 2 ? 200 : 60;
+    for (int focus = 0; focus < 2; focus++) {
+        CHECK_OK(prepare(PARAMS(.focus = SFU_SET(focus), .radius = SFU_SET(11)),
+                         (sfu_size){SIDE, SIDE}, map));
+        for (int x = 0; x < SIDE; x++)
+            CHECK(is_near(shares[9][x], (x < SIDE / 2 + (focus ? 0 : 4)) - focus, 1e-5));
+    }
+}
+
+/* A line of in-between depths along an outline goes to the more blurred side. */
+static void test_strays_are_settled(void) {
+    static float map[SIDE][SIDE];
+    check_context("strays");
+    for (int i = 0; i < SIDE * SIDE; i++)
+        map[i / SIDE][i % SIDE] = i % SIDE < 40 ? 1 : i % SIDE == 40 ? 0.6f : 0;
+    CHECK_OK(prepare(PARAMS(.focus = SFU_SET(0.6)), (sfu_size){SIDE, SIDE},
+                     sfu_image_packed(map, SFU_F32, SIDE, SIDE, 1)));
+    CHECK(shares[9][39] > 0 && shares[9][40] == -1 && shares[9][41] == -1);
+}
+
 /* Whatever the photo shows. */
 static void test_a_slope_stays_even(void) {
     uint8_t slope[CELLS];
@@ -133,5 +158,7 @@ int main(void) {
     test_default_focus();
     test_outlines_follow_the_photo();
     test_a_slope_stays_even();
+    test_a_blurred_foreground_covers_its_fringe();
+    test_strays_are_settled();
     return check_summary();
 }
