@@ -27,6 +27,9 @@ bool io_output_commit(io_output *output, sfu_error *error);
 /* Frees the output. Without a commit, it removes the temporary file. Does nothing with NULL. */
 void io_output_close(io_output *output);
 
+/* An empty file in TMPDIR that has no name, and so goes when it is closed. Gives -1 on failure. */
+int io_scratch_file(sfu_error *error);
+
 /* Removes every temporary file, and lets no new one be made. It is safe in a signal handler, on any
  * thread; the program must then end. */
 void io_output_remove_all(void);

@@ -1,7 +1,7 @@
 /* Reading picture files, row by row.
  *
  * Throughout cli/io, a function that can fail returns false or NULL and puts one line in `error`
- * that names the file and the cause. Nothing prints. Each object serves one thread at a time, and
+ * (never NULL) that names the file and the cause. Nothing prints. Each object serves one thread at a time, and
  * different objects may be used on different threads at once. Calls do their work on the calling
  * thread, so decoding and encoding overlap with filtering when they are given threads. */
 #ifndef IO_READER_H
@@ -15,6 +15,7 @@ typedef struct io_read_options {
     double max_pixels; /* the most that a header may claim for one frame; 0 for no limit */
     bool alpha_given;  /* `alpha` replaces what the file says of its last channel */
     sfu_alpha alpha;
+    bool ink_as_light; /* for linear light: CMYK comes inverted, and a writer turns it back */
 } io_read_options;
 
 typedef struct io_reader io_reader;
@@ -41,5 +42,9 @@ const char *io_reader_extension(const io_reader *reader);
  * packed pixels and any row stride. Any order works, and rows may be read again; but going back in
  * a compressed file decodes it from the frame's start, so do that once a frame at most. */
 bool io_reader_read(io_reader *reader, int frame, int y, const sfu_image *rows, sfu_error *error);
+
+/* Rounds and clamps such rows to what the file's own type holds, as writing and reading them would.
+ * This may be called while another thread reads. */
+void io_reader_round(const io_reader *reader, int frame, const sfu_image *rows);
 
 #endif
