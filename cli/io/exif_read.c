@@ -48,8 +48,9 @@ bool io_tag_is_layout(const io_tag *tag) {
 static bool is_kept(io_directory directory, unsigned id) {
     /* Names, dates, authors, ratings and Windows' comments. The rest of the main directory says
      * how the old pixels were stored, or points to previews. */
-    static const uint16_t descriptive[] = {269,   270,   271,   272,   285,   305,   306,   315, 316,
-                                           18246, 18249, 33432, 40091, 40092, 40093, 40094, 40095};
+    static const uint16_t descriptive[] = {269,   270,   271,   272,   285,   305,
+                                           306,   315,   316,   18246, 18249, 33432,
+                                           40091, 40092, 40093, 40094, 40095};
     /* A maker's note may hold a preview, and its offsets break when it moves. */
     enum { MAKER_NOTE = 37500, PADDING = 59932 };
     if (directory != IO_MAIN_TAGS)

@@ -51,7 +51,8 @@ static bool collect(field_list *list, const io_frame *frame, io_directory direct
         if (tag->directory != directory || (directory == IO_MAIN_TAGS && io_tag_is_layout(tag)))
             continue;
         if (tag->id == WIDTH || tag->id == HEIGHT)
-            add_number(list, tag->id, IO_TYPE_LONG, tag->id == WIDTH ? frame->width : frame->height);
+            add_number(list, tag->id, IO_TYPE_LONG,
+                       tag->id == WIDTH ? frame->width : frame->height);
         else
             list->fields[list->count++] = *tag;
     }

@@ -6,11 +6,17 @@
 #include "io/codec.h"
 
 static const io_decoder *const decoders[] = {
-    &io_jpeg_decoder, &io_png_decoder, &io_tiff_decoder, &io_npy_decoder,
+    &io_jpeg_decoder,
+    &io_png_decoder,
+    &io_tiff_decoder,
+    &io_npy_decoder,
 };
 
 static const io_encoder *const encoders[] = {
-    &io_jpeg_encoder, &io_png_encoder, &io_tiff_encoder, &io_npy_encoder,
+    &io_jpeg_encoder,
+    &io_png_encoder,
+    &io_tiff_encoder,
+    &io_npy_encoder,
 };
 
 const io_decoder *io_find_decoder(const uint8_t *head, size_t size) {

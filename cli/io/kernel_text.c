@@ -127,7 +127,8 @@ static const char *skip_titles(parser *state) {
             }
             bool special = size >= 3 && (!strncasecmp(at + size - 3, "nan", 3) ||
                                          !strncasecmp(at + size - 3, "inf", 3));
-            bool number = (size <= 4 && special) || (digits && !letters && !isalpha((unsigned char)*at));
+            bool number =
+                (size <= 4 && special) || (digits && !letters && !isalpha((unsigned char)*at));
             numbers += number;
             words += size > 0 && !number;
             cells += size > 0;

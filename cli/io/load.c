@@ -103,8 +103,8 @@ static bool load_weights_file(const char *name, bool colour, sfu_image *image, s
     io_source file = {.descriptor = -1};
     io_blob text = {0};
     bool opened = io_open_file(&file, name, error), is_text = opened && holds_kernel_text(&file);
-    bool ok = is_text && io_read_source(&file, &text, error) &&
-              parse_weights(text, false, image, error);
+    bool ok =
+        is_text && io_read_source(&file, &text, error) && parse_weights(text, false, image, error);
     io_blob_free(&text);
     if (opened && !is_text) {
         io_read_options options = {.max_pixels = MOST_WEIGHTS};

@@ -7,11 +7,25 @@
 /* Thumbnails, the originals and depth maps of portrait modes, the lists of gain maps and video
  * clips appended to a JPEG, and what turning the picture makes untrue. A name that ends in a colon
  * stands for its whole namespace. */
-static const char *const unwanted_properties[] = {
-    "xmp:Thumbnails", "xap:Thumbnails", "xmpGImg:", "xapGImg:", "GImage:", "GDepth:", "GCamera:",
-    "Container:", "GContainer:", "Item:", "GContainerItem:", "hdrgm:", "HDRGainMap:", "xmpNote:",
-    "tiff:Orientation", "tiff:ImageWidth", "tiff:ImageLength", "exif:PixelXDimension",
-    "exif:PixelYDimension"};
+static const char *const unwanted_properties[] = {"xmp:Thumbnails",
+                                                  "xap:Thumbnails",
+                                                  "xmpGImg:",
+                                                  "xapGImg:",
+                                                  "GImage:",
+                                                  "GDepth:",
+                                                  "GCamera:",
+                                                  "Container:",
+                                                  "GContainer:",
+                                                  "Item:",
+                                                  "GContainerItem:",
+                                                  "hdrgm:",
+                                                  "HDRGainMap:",
+                                                  "xmpNote:",
+                                                  "tiff:Orientation",
+                                                  "tiff:ImageWidth",
+                                                  "tiff:ImageLength",
+                                                  "exif:PixelXDimension",
+                                                  "exif:PixelYDimension"};
 
 static size_t name_length(const char *text) {
     return strcspn(text, " \t\r\n=/<>\"'");

@@ -38,11 +38,14 @@ static bool read_type(cursor *text, io_npy_header *header, sfu_error *error) {
         return damaged(error);
     const char *code = name + (name[0] && strchr("<>|=", name[0]));
     header->big_endian = name[0] == '>' || (name[0] != '<' && IO_BIG_ENDIAN);
-    header->sample = strlen(code) == 2 ? io_sample_find(code[0], (size_t)(code[1] - '0'))
-                                       : IO_SAMPLE_COUNT;
+    header->sample =
+        strlen(code) == 2 ? io_sample_find(code[0], (size_t)(code[1] - '0')) : IO_SAMPLE_COUNT;
     return header->sample != IO_SAMPLE_COUNT ||
            io_fail(error, "the dtype '%s'%s is not supported; save integers, floats or booleans",
-                   name, code[0] == 'c' ? " (complex)" : code[0] == 'O' ? " (objects)" : "");
+                   name,
+                   code[0] == 'c'   ? " (complex)"
+                   : code[0] == 'O' ? " (objects)"
+                                    : "");
 }
 
 static bool read_shape(cursor *text, io_npy_header *header, sfu_error *error) {
@@ -50,7 +53,8 @@ static bool read_shape(cursor *text, io_npy_header *header, sfu_error *error) {
         return damaged(error);
     for (header->axes = 0; !accept(text, ")"); header->axes++) {
         if (header->axes == IO_NPY_MOST_AXES)
-            return io_fail(error, "the array has more than 4 axes; (H, W) or (H, W, C) is a picture");
+            return io_fail(error,
+                           "the array has more than 4 axes; (H, W) or (H, W, C) is a picture");
         const uint8_t *start = text->at;
         uint64_t length = 0;
         for (; text->at < text->end && *text->at >= '0' && *text->at <= '9'; text->at++)

@@ -18,6 +18,7 @@ typedef struct io_npy_header {
 } io_npy_header;
 
 /* `bytes` are the file's first, up to IO_NPY_LONGEST_HEADER of them. */
-bool io_parse_npy_header(const uint8_t *bytes, size_t size, io_npy_header *header, sfu_error *error);
+bool io_parse_npy_header(const uint8_t *bytes, size_t size, io_npy_header *header,
+                         sfu_error *error);
 
 #endif

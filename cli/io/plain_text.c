@@ -71,7 +71,8 @@ static void blank_comments(char *text) {
         bool cell_error = at[0] == '#' && at[1] >= 'A' && at[1] <= 'Z' && at[2] >= '/' &&
                           at[2] <= 'Z' && strchr("!?A", at[strcspn(at, ",;\n ") - 1]);
         const char *end = NULL;
-        if ((*at == '#' && !cell_error) || (*at == '%' && !after_digit) || strncmp(at, "//", 2) == 0)
+        if ((*at == '#' && !cell_error) || (*at == '%' && !after_digit) ||
+            strncmp(at, "//", 2) == 0)
             end = at + strcspn(at, "\n");
         if (strncmp(at, "/*", 2) == 0) {
             end = strstr(at + 2, "*/");

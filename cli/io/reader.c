@@ -90,9 +90,9 @@ bool io_open_file(io_source *source, const char *name, sfu_error *error) {
         return true;
     int stream = source->descriptor;
     source->descriptor = io_scratch_file(error);
-    bool copied = source->descriptor >= 0 &&
-                  (io_copy_stream(stream, source->descriptor, error) ||
-                   io_fail(error, "copying it to TMPDIR: %s", error->message));
+    bool copied =
+        source->descriptor >= 0 && (io_copy_stream(stream, source->descriptor, error) ||
+                                    io_fail(error, "copying it to TMPDIR: %s", error->message));
     close(stream);
     if (copied)
         source->size = (uint64_t)lseek(source->descriptor, 0, SEEK_END);

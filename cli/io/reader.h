@@ -1,9 +1,10 @@
 /* Reading picture files, row by row.
  *
  * Throughout cli/io, a function that can fail returns false or NULL and puts one line in `error`
- * (never NULL) that names the file and the cause. Nothing prints. Each object serves one thread at a time, and
- * different objects may be used on different threads at once. Calls do their work on the calling
- * thread, so decoding and encoding overlap with filtering when they are given threads. */
+ * (never NULL) that names the file and the cause. Nothing prints. Each object serves one thread at
+ * a time, and different objects may be used on different threads at once. Calls do their work on
+ * the calling thread, so decoding and encoding overlap with filtering when they are given threads.
+ */
 #ifndef IO_READER_H
 #define IO_READER_H
 

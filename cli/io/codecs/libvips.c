@@ -33,9 +33,11 @@ bool io_vips_fail(const char *what, sfu_error *error) {
 
 VipsBandFormat io_vips_format(io_sample sample) {
     static const VipsBandFormat formats[IO_SAMPLE_COUNT] = {
-        [IO_U8] = VIPS_FORMAT_UCHAR,   [IO_U16] = VIPS_FORMAT_USHORT, [IO_U32] = VIPS_FORMAT_UINT,
-        [IO_U64] = VIPS_FORMAT_NOTSET, [IO_I8] = VIPS_FORMAT_CHAR,    [IO_I16] = VIPS_FORMAT_SHORT,
-        [IO_I32] = VIPS_FORMAT_INT,    [IO_I64] = VIPS_FORMAT_NOTSET, [IO_F16] = VIPS_FORMAT_NOTSET,
-        [IO_F32] = VIPS_FORMAT_FLOAT,  [IO_F64] = VIPS_FORMAT_DOUBLE, [IO_BOOL] = VIPS_FORMAT_NOTSET};
+        [IO_U8] = VIPS_FORMAT_UCHAR,   [IO_U16] = VIPS_FORMAT_USHORT,
+        [IO_U32] = VIPS_FORMAT_UINT,   [IO_U64] = VIPS_FORMAT_NOTSET,
+        [IO_I8] = VIPS_FORMAT_CHAR,    [IO_I16] = VIPS_FORMAT_SHORT,
+        [IO_I32] = VIPS_FORMAT_INT,    [IO_I64] = VIPS_FORMAT_NOTSET,
+        [IO_F16] = VIPS_FORMAT_NOTSET, [IO_F32] = VIPS_FORMAT_FLOAT,
+        [IO_F64] = VIPS_FORMAT_DOUBLE, [IO_BOOL] = VIPS_FORMAT_NOTSET};
     return formats[sample];
 }

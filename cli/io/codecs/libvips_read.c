@@ -30,11 +30,12 @@ static bool make_plain(decoder *state) {
         failed = io_vips.vips_call("rad2float", loaded, &plain, NULL);
     else if (loaded->Coding == VIPS_CODING_LABQ || loaded->Type == VIPS_INTERPRETATION_LAB ||
              loaded->Type == VIPS_INTERPRETATION_LABS || loaded->Type == VIPS_INTERPRETATION_XYZ)
-        failed = io_vips.vips_call("colourspace", loaded, &plain,
-                                   loaded->BandFmt == VIPS_FORMAT_FLOAT   ? VIPS_INTERPRETATION_scRGB
-                                   : loaded->BandFmt == VIPS_FORMAT_UCHAR ? VIPS_INTERPRETATION_sRGB
-                                                                          : VIPS_INTERPRETATION_RGB16,
-                                   NULL);
+        failed =
+            io_vips.vips_call("colourspace", loaded, &plain,
+                              loaded->BandFmt == VIPS_FORMAT_FLOAT   ? VIPS_INTERPRETATION_scRGB
+                              : loaded->BandFmt == VIPS_FORMAT_UCHAR ? VIPS_INTERPRETATION_sRGB
+                                                                     : VIPS_INTERPRETATION_RGB16,
+                              NULL);
     else
         return true;
     io_vips.g_object_unref(loaded);
@@ -74,7 +75,8 @@ static bool read_metadata(VipsImage *image, io_frame *frame, sfu_error *error) {
     io_blob exif = get_bytes(image, VIPS_META_EXIF_NAME);
     /* libvips counts per millimetre, and says 1 where the file says nothing. */
     if (image->Xres > 0 && image->Yres > 0 && image->Xres != 1)
-        frame->metadata.resolution = (io_resolution){image->Xres * 10, image->Yres * 10, IO_UNIT_CM};
+        frame->metadata.resolution =
+            (io_resolution){image->Xres * 10, image->Yres * 10, IO_UNIT_CM};
     frame->orientation = get_number(image, VIPS_META_ORIENTATION, 1) % 9;
     return io_blob_append(&frame->metadata.icc, icc.data, icc.size, error) &&
            io_read_xmp(&frame->metadata, xmp.data, xmp.size, error) &&
@@ -137,7 +139,7 @@ static bool check_gif(const io_source *source, sfu_error *error) {
 
 static bool choose_loader(io_source *source, sfu_error *error) {
     static const char *const own_extensions[][2] = {
-        {"gifload", "gif"},   {"webpload", "webp"}, {"radload", "hdr"}, {"jp2kload", "jp2"},
+        {"gifload", "gif"},  {"webpload", "webp"}, {"radload", "hdr"}, {"jp2kload", "jp2"},
         {"tiffload", "tif"}, {"vipsload", "v"},    {"csvload", "csv"}, {"matload", "npy"}};
     decoder *state = source->state;
     /* These two have no signature. */
@@ -190,7 +192,8 @@ static bool start(io_source *source, int index, sfu_error *error) {
     decoder *state = source->state;
     const io_frame *frame = &source->frames[index];
     int top = state->stacked ? index * frame->height : 0;
-    bool usable = state->image && state->next_row <= top && (state->stacked || source->frame_count == 1);
+    bool usable =
+        state->image && state->next_row <= top && (state->stacked || source->frame_count == 1);
     if (!usable && !load(state, index, error))
         return false;
     VipsImage *image = state->image;
@@ -214,8 +217,7 @@ static bool read_rows(io_source *source, int index, int y, int count, uint8_t *r
         VipsRect rect = {0, top + done, frame->width, io_min(ROWS_AT_ONCE, count - done)};
         ok = io_vips.vips_region_prepare(region, &rect) == 0;
         if (ok)
-            io_copy_strided(rows + done * row_size, row_size,
-                            VIPS_REGION_ADDR(region, 0, rect.top),
+            io_copy_strided(rows + done * row_size, row_size, region->data,
                             VIPS_REGION_LSKIP(region), rect.height, row_size);
     }
     if (region)

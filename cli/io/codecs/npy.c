@@ -59,8 +59,9 @@ static bool fill_band(const io_source *source, int index, int top, sfu_error *er
             return false;
         for (size_t i = 0; i < count; i++) {
             size_t x = (run + i) % frame->width, channel = (run + i) / frame->width;
-            io_copy_strided(state->band + (x * frame->channels + channel) * size, io_row_size(frame),
-                            state->runs + i * run_size + index * size, step, rows, size);
+            io_copy_strided(state->band + (x * frame->channels + channel) * size,
+                            io_row_size(frame), state->runs + i * run_size + index * size, step,
+                            rows, size);
         }
     }
     state->band_top = top;
@@ -143,8 +144,10 @@ static bool begin(io_sink *sink, sfu_error *error) {
     format_shape(sink, shape, sizeof shape);
     snprintf(dictionary, sizeof dictionary,
              "{'descr': '%c%c%c', 'fortran_order': False, 'shape': (%s), }",
-             sample->size == 1 ? '|' : IO_BIG_ENDIAN ? '>' : '<', sample->kind,
-             (char)('0' + sample->size), shape);
+             sample->size == 1 ? '|'
+             : IO_BIG_ENDIAN   ? '>'
+                               : '<',
+             sample->kind, (char)('0' + sample->size), shape);
     int length = 2 * ALIGNMENT - PREAMBLE;
     header[PREAMBLE - 2] = (char)length;
     snprintf(header + PREAMBLE, sizeof header - PREAMBLE, "%-*s\n", length - 1, dictionary);

@@ -186,10 +186,10 @@ static bool open_png(io_source *source, sfu_error *error) {
     if (!read_header(state, error))
         return false;
     png_structp png = state->png;
-    io_frame *frame = io_add_frame(
-        source, png_get_image_width(png, state->info), png_get_image_height(png, state->info),
-        png_get_channels(png, state->info),
-        png_get_bit_depth(png, state->info) == 16 ? IO_U16 : IO_U8, error);
+    io_frame *frame =
+        io_add_frame(source, png_get_image_width(png, state->info),
+                     png_get_image_height(png, state->info), png_get_channels(png, state->info),
+                     png_get_bit_depth(png, state->info) == 16 ? IO_U16 : IO_U8, error);
     if (!frame)
         return false;
     frame->alpha = io_usual_alpha(frame->channels);

@@ -128,7 +128,8 @@ static bool write_frame_control(io_sink *sink, sfu_error *error) {
 static bool begin(io_sink *sink, sfu_error *error) {
     encoder *state = sink->state;
     png_destroy_write_struct(&state->png, &state->info);
-    state->png = png_create_write_struct(PNG_LIBPNG_VER_STRING, error, io_png_error, io_png_warning);
+    state->png =
+        png_create_write_struct(PNG_LIBPNG_VER_STRING, error, io_png_error, io_png_warning);
     state->info = png_create_info_struct(state->png);
     if (!state->info)
         return io_no_memory(error);
@@ -161,14 +162,14 @@ static void close_png(io_sink *sink) {
     io_blob_free(&state->extra);
 }
 
-const io_encoder io_png_encoder = {
-    .name = "PNG",
-    .extensions = {"png", "apng"},
-    .samples = IO_8_AND_16,
-    .holds = IO_GREY | IO_STRAIGHT | IO_PROFILE | IO_ANIMATION | IO_MOSTLY_STILL,
-    .state_size = sizeof(encoder),
-    .decoder = &io_png_decoder,
-    .begin = begin,
-    .write_rows = write_rows,
-    .finish = finish,
-    .close = close_png};
+const io_encoder io_png_encoder = {.name = "PNG",
+                                   .extensions = {"png", "apng"},
+                                   .samples = IO_8_AND_16,
+                                   .holds = IO_GREY | IO_STRAIGHT | IO_PROFILE | IO_ANIMATION |
+                                            IO_MOSTLY_STILL,
+                                   .state_size = sizeof(encoder),
+                                   .decoder = &io_png_decoder,
+                                   .begin = begin,
+                                   .write_rows = write_rows,
+                                   .finish = finish,
+                                   .close = close_png};

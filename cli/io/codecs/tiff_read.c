@@ -56,10 +56,10 @@ static page read_page(TIFF *tiff) {
 }
 
 static io_sample sample_of(const page *found) {
-    int kind = found->format == SAMPLEFORMAT_INT                                         ? 'i'
-               : found->format == SAMPLEFORMAT_IEEEFP                                    ? 'f'
+    int kind = found->format == SAMPLEFORMAT_INT                                          ? 'i'
+               : found->format == SAMPLEFORMAT_IEEEFP                                     ? 'f'
                : found->format == SAMPLEFORMAT_UINT || found->format == SAMPLEFORMAT_VOID ? 'u'
-                                                                                         : 0;
+                                                                                          : 0;
     if (kind == 'u' && found->bits >= 1 && found->bits <= 16)
         return found->bits <= 8 || found->palette[0] ? IO_U8 : IO_U16;
     return found->bits % 8 || found->palette[0] ? IO_SAMPLE_COUNT

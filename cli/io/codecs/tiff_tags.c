@@ -48,7 +48,8 @@ static bool set_ome_description(TIFF *tiff, const io_frame *frame, io_blob origi
 
 static void set_tag(TIFF *tiff, const io_tag *tag) {
     bool text = tag->type == IO_TYPE_TEXT;
-    if (!TIFFFindField(tiff, tag->id, TIFF_ANY) && io_tag_word_size(tag->type) == io_tag_type_size(tag->type)) {
+    if (!TIFFFindField(tiff, tag->id, TIFF_ANY) &&
+        io_tag_word_size(tag->type) == io_tag_type_size(tag->type)) {
         short count = text ? TIFF_VARIABLE : TIFF_VARIABLE2;
         TIFFFieldInfo field = {tag->id, count, count, tag->type, FIELD_CUSTOM, 1, !text, "copied"};
         TIFFMergeFieldInfo(tiff, &field, 1);

@@ -32,9 +32,11 @@ static bool needs_big_tiff(const io_sink *sink) {
     double bytes = (double)io_frame_size(&sink->frame);
     for (int i = 1; i < sink->frame_count; i++) {
         const io_frame *frame = &sink->source->frames[i];
-        io_sample sample = frame->sample == sink->source->frames->sample ? sink->frame.sample : IO_F64;
+        io_sample sample =
+            frame->sample == sink->source->frames->sample ? sink->frame.sample : IO_F64;
         bytes += (double)frame->width * frame->height * frame->channels *
-                     (double)io_samples[sample].size + 4096;
+                     (double)io_samples[sample].size +
+                 4096;
     }
     tiff_storage storage = choose_storage(sink);
     return bytes * (storage.tiled || storage.compression != COMPRESSION_NONE ? 1.6 : 1) > 4.2e9;
@@ -57,9 +59,13 @@ static bool set_channels(TIFF *tiff, const io_frame *frame, sfu_error *error) {
     TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, (int)io_samples[frame->sample].size * 8);
     TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
     TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT,
-                 kind == 'f' ? SAMPLEFORMAT_IEEEFP : kind == 'i' ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT);
+                 kind == 'f'   ? SAMPLEFORMAT_IEEEFP
+                 : kind == 'i' ? SAMPLEFORMAT_INT
+                               : SAMPLEFORMAT_UINT);
     TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC,
-                 own == 4 ? PHOTOMETRIC_SEPARATED : own == 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
+                 own == 4   ? PHOTOMETRIC_SEPARATED
+                 : own == 3 ? PHOTOMETRIC_RGB
+                            : PHOTOMETRIC_MINISBLACK);
     int extras = frame->channels - own;
     if (extras == 0)
         return true;
