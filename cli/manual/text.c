@@ -1,5 +1,6 @@
 #include "manual/text.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -83,8 +84,14 @@ cli_text cli_option_usage(const sfu_param_info *option) {
     if (option->short_name)
         append(&line, "-%c, ", option->short_name);
     append(&line, "--%s", option->name);
-    if (option->kind != SFU_PARAM_FLAG)
-        append(&line, " %s", option->value_name ? option->value_name : "WHICH");
+    if (option->value_name) {
+        append(&line, " %s", option->value_name);
+    } else if (option->kind == SFU_PARAM_CHOICE) {
+        const char *dash = strrchr(option->name, '-');
+        append(&line, " ");
+        for (const char *letter = dash ? dash + 1 : option->name; *letter; letter++)
+            append(&line, "%c", toupper((unsigned char)*letter));
+    }
     return line;
 }
 

@@ -77,7 +77,9 @@ static bool advance(cli_chain *chain, int index, cli_queue *results, sfu_error *
             cli_queue_send(results);
             continue;
         }
-        /* ROUND */
+        /* Signed and half-float samples are filtered as floats, which a file would round. */
+        if (chain->source->picture)
+            io_reader_round(chain->source->picture, (int)chain->frame, &rows);
         if (!cli_window_add(&next->window, &rows, error) ||
             !advance(chain, index + 1, results, error))
             return false;

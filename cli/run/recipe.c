@@ -43,6 +43,17 @@ static bool load_grey(const char *option, const char *name, const cli_settings *
            cli_fail(error, "--%s: %s", option, error->message);
 }
 
+static bool uses_linear_light(cli_step *step) {
+    const sfu_param_info *option;
+    for (size_t i = 0; (option = cli_step_option_at(step->filter, i)); i++) {
+        if (strcmp(option->name, "light") == 0) {
+            int32_t given = *(const int32_t *)cli_step_field(step, option);
+            return (given ? given : option->default_value) == SFU_LIGHT_LINEAR;
+        }
+    }
+    return false;
+}
+
 static cli_status load_step(cli_step *given, const cli_settings *settings, cli_recipe_step *step,
                             sfu_error *error) {
     *step = (cli_recipe_step){.filter = given->filter, .params = given->params};
@@ -112,6 +123,7 @@ cli_status cli_recipe_load(cli_command *command, cli_recipe *recipe, sfu_error *
         return CLI_FAILED;
     for (int i = 0; i < command->step_count; i++) {
         recipe->step_count++;
+        recipe->linear_light |= uses_linear_light(&command->steps[i]);
         cli_status status =
             load_step(&command->steps[i], &command->settings, &recipe->steps[i], error);
         if (status != CLI_DONE)

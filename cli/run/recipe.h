@@ -18,6 +18,7 @@ typedef struct cli_recipe {
     sfu_context *context;
     cli_recipe_step *steps;
     int step_count;
+    bool linear_light; /* in any step */
     cli_plans *plans;
 } cli_recipe;
 

@@ -63,8 +63,8 @@ cli_status cli_task_check(const cli_task *task, const cli_settings *settings, sf
     return CLI_USAGE;
 }
 
-static cli_source *open_source(const cli_task *task, const cli_settings *settings,
-                               sfu_error *error) {
+static cli_source *open_source(const cli_task *task, const cli_recipe *recipe, sfu_error *error) {
+    const cli_settings *settings = recipe->settings;
     switch (input_medium(task, settings)) {
     case RAW:
         return cli_raw_source(task->input, settings, error);
@@ -72,7 +72,7 @@ static cli_source *open_source(const cli_task *task, const cli_settings *setting
         return cli_video_source(task->input, output_medium(task, settings) == VIDEO, settings,
                                 error);
     default:
-        return cli_picture_source(task->input, settings, error);
+        return cli_picture_source(task->input, recipe->linear_light, settings, error);
     }
 }
 
@@ -121,7 +121,7 @@ bool cli_task_run(const cli_task *task, const cli_recipe *recipe, cli_meter *met
                   sfu_error *error) {
     const cli_settings *settings = recipe->settings;
     double start = cli_now();
-    cli_source *source = open_source(task, settings, error);
+    cli_source *source = open_source(task, recipe, error);
     if (!source)
         return false;
 

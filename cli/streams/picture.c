@@ -33,10 +33,12 @@ static void close_source(cli_source *base) {
     free(base);
 }
 
-cli_source *cli_picture_source(const char *name, const cli_settings *settings, sfu_error *error) {
+cli_source *cli_picture_source(const char *name, bool linear_light, const cli_settings *settings,
+                               sfu_error *error) {
     io_read_options options = {.max_pixels = settings->max_pixels.value,
                                .alpha_given = settings->alpha != 0,
-                               .alpha = cli_settings_alpha(settings, SFU_ALPHA_NONE)};
+                               .alpha = cli_settings_alpha(settings, SFU_ALPHA_NONE),
+                               .ink_as_light = linear_light};
     io_reader *reader = io_reader_open(name, &options, error);
     picture_source *source = reader ? cli_allocate(sizeof *source, error) : NULL;
     if (!source) {

@@ -1,20 +1,24 @@
 #include "streams/raw_layout.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "raw samples are little-endian");
 
+static bool has_alpha(const cli_raw_format *format) {
+    return strchr(format->samples, 'a');
+}
+
 static const char *packed_samples(const cli_raw_format *format) {
-    bool alpha = strchr(format->samples, 'a');
     if (strchr(format->samples, 'y'))
-        return alpha ? "ya" : "y";
-    return alpha ? "rgba" : "rgb";
+        return has_alpha(format) ? "ya" : "y";
+    return has_alpha(format) ? "rgba" : "rgb";
 }
 
 sfu_image cli_raw_shape(const cli_raw_format *format, sfu_size size) {
     sfu_image shape = sfu_image_packed(NULL, format->type, size.width, size.height,
                                        (int32_t)strlen(packed_samples(format)));
-    shape.alpha = strchr(format->samples, 'a') ? SFU_ALPHA_STRAIGHT : SFU_ALPHA_NONE;
+    shape.alpha = has_alpha(format) ? SFU_ALPHA_STRAIGHT : SFU_ALPHA_NONE;
     return shape;
 }
 
@@ -22,52 +26,77 @@ size_t cli_raw_pixel_bytes(const cli_raw_format *format) {
     return strlen(format->samples) * sfu_type_size(format->type);
 }
 
-bool cli_raw_is_packed(const cli_raw_format *format) {
-    return !format->planar && strcmp(format->samples, packed_samples(format)) == 0;
+bool cli_raw_matches(const cli_raw_format *format, const sfu_image *rows) {
+    return !format->planar && strcmp(format->samples, packed_samples(format)) == 0 &&
+           (size_t)rows->channels == strlen(format->samples);
 }
 
-/* With a constant size, this compiles to a plain load and store. */
-static inline void copy_sized(char *to, size_t to_step, const char *from, size_t from_step,
-                              size_t count, size_t size) {
-    for (size_t i = 0; i < count; i++)
-        memcpy(to + i * to_step, from + i * from_step, size);
+static size_t held_bytes(const cli_raw_store *store) {
+    return (size_t)store->size.width * (size_t)store->size.height *
+           cli_raw_pixel_bytes(store->format);
 }
 
-static void copy_samples(char *to, size_t to_step, const char *from, size_t from_step, size_t count,
-                         size_t size) {
-    if (size == 1)
-        copy_sized(to, to_step, from, from_step, count, 1);
-    else if (size == 2)
-        copy_sized(to, to_step, from, from_step, count, 2);
-    else
-        copy_sized(to, to_step, from, from_step, count, 4);
+bool cli_raw_store_reserve(cli_raw_store *store, const sfu_image *rows, int height,
+                           sfu_error *error) {
+    sfu_context_params one_thread = {.struct_size = sizeof one_thread, .threads = 1};
+    if (!store->context && sfu_context_create(&one_thread, &store->context, error) != SFU_OK)
+        return false;
+    store->size = (sfu_size){rows->width, store->format->planar ? height : rows->height};
+    if (held_bytes(store) <= store->memory.size)
+        return true;
+    if (!cli_buffer_reserve(&store->memory, held_bytes(store), error))
+        return false;
+    memset(store->memory.data, has_alpha(store->format) ? 0xFF : 0, store->memory.size);
+    return true;
 }
 
-static void move(const cli_raw_format *format, char *stored, size_t plane_pixels, size_t first,
-                 const sfu_image *rows, bool packing) {
-    const char *packed = packed_samples(format);
-    size_t size = sfu_type_size(format->type), width = (size_t)rows->width;
-    size_t step = format->planar ? size : cli_raw_pixel_bytes(format);
-    for (size_t y = 0; y < (size_t)rows->height; y++) {
-        for (size_t c = 0; packed[c]; c++) {
-            size_t place = (size_t)(strchr(format->samples, packed[c]) - format->samples);
-            char *outer = stored + place * size * (format->planar ? plane_pixels : 1) +
-                          (first + y * width) * step;
-            char *inner = (char *)rows->data + y * (size_t)rows->row_stride + c * size;
-            if (packing)
-                copy_samples(outer, step, inner, (size_t)rows->pixel_stride, width, size);
-            else
-                copy_samples(inner, (size_t)rows->pixel_stride, outer, step, width, size);
-        }
-    }
+char *cli_raw_store_part(const cli_raw_store *store, size_t index, size_t *size) {
+    const cli_raw_format *format = store->format;
+    size_t parts = format->planar ? strlen(format->samples) : 1;
+    *size = held_bytes(store) / parts;
+    if (index >= parts)
+        return NULL;
+    /* Strides cannot say G, B, R, so planes lie in memory as R, G, B. */
+    size_t place = format->planar ? strcspn("rgba", (char[]){format->samples[index], '\0'}) : 0;
+    return store->memory.data + place * *size;
 }
 
-void cli_raw_unpack(const cli_raw_format *format, const char *stored, size_t plane_pixels,
-                    size_t first, const sfu_image *rows) {
-    move(format, (char *)stored, plane_pixels, first, rows, false);
+/* Views of the channels that the store and `rows` share. */
+static void view_both(const cli_raw_store *store, int y, const sfu_image *rows, sfu_image *stored,
+                      sfu_image *packed) {
+    const cli_raw_format *format = store->format;
+    bool with_alpha = has_alpha(format) && rows->channels % 2 == 0;
+    int32_t samples = (int32_t)strlen(format->samples);
+    *stored = (format->planar ? sfu_image_planar : sfu_image_packed)(
+        store->memory.data, format->type, store->size.width, store->size.height, samples);
+    *stored =
+        sfu_image_crop(stored, (sfu_rect){0, format->planar ? y : 0, rows->width, rows->height});
+
+    bool blue_first = strstr(format->samples, "bgr");
+    stored->order = blue_first ? SFU_ORDER_BGRA : SFU_ORDER_RGBA;
+    if (format->samples[0] == 'a' && with_alpha)
+        stored->order = blue_first ? SFU_ORDER_ABGR : SFU_ORDER_ARGB;
+    else if (strchr("a0", format->samples[0]))
+        stored->data = (char *)stored->data + stored->channel_stride;
+
+    *packed = *rows;
+    stored->channels = packed->channels = (rows->channels < 3 ? 1 : 3) + with_alpha;
+    stored->alpha = packed->alpha = with_alpha ? SFU_ALPHA_STRAIGHT : SFU_ALPHA_NONE;
 }
 
-void cli_raw_pack(const cli_raw_format *format, const sfu_image *rows, char *stored,
-                  size_t plane_pixels, size_t first) {
-    move(format, stored, plane_pixels, first, rows, true);
+bool cli_raw_store_get(cli_raw_store *store, int y, const sfu_image *rows, sfu_error *error) {
+    sfu_image stored, packed;
+    view_both(store, y, rows, &stored, &packed);
+    return sfu_convert(store->context, &stored, &packed, error) == SFU_OK;
+}
+
+bool cli_raw_store_put(cli_raw_store *store, int y, const sfu_image *rows, sfu_error *error) {
+    sfu_image stored, packed;
+    view_both(store, y, rows, &stored, &packed);
+    return sfu_convert(store->context, &packed, &stored, error) == SFU_OK;
+}
+
+void cli_raw_store_free(cli_raw_store *store) {
+    sfu_context_destroy(store->context);
+    free(store->memory.data);
 }

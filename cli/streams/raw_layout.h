@@ -1,22 +1,40 @@
-/* Moves pixels between a raw format and packed grey or RGB, with alpha last. */
+/* Raw formats as views, so that the library moves pixels to and from them. */
 #ifndef CLI_STREAMS_RAW_LAYOUT_H
 #define CLI_STREAMS_RAW_LAYOUT_H
 
 #include "command/raw_formats.h"
+#include "streams/system.h"
 
-/* The packed shape of a frame. Alpha is straight. */
+/* The shape of a frame as packed grey or RGB, with straight alpha last. */
 sfu_image cli_raw_shape(const cli_raw_format *format, sfu_size size);
 
 size_t cli_raw_pixel_bytes(const cli_raw_format *format);
 
-/* Whether the format's bytes are those of its packed shape. */
-bool cli_raw_is_packed(const cli_raw_format *format);
+/* Whether `rows`, which are packed, have the format's own bytes. */
+bool cli_raw_matches(const cli_raw_format *format, const sfu_image *rows);
 
-/* `stored` holds `plane_pixels` pixels, in the format. Of those, the ones from `first` on are moved
- * to or from `rows`, which has the format's packed shape. Padding is left as it is. */
-void cli_raw_unpack(const cli_raw_format *format, const char *stored, size_t plane_pixels,
-                    size_t first, const sfu_image *rows);
-void cli_raw_pack(const cli_raw_format *format, const sfu_image *rows, char *stored,
-                  size_t plane_pixels, size_t first);
+/* Rows on their way between a file and packed pixels. A planar frame is held whole, since no row is
+ * complete before its last plane. Start it zeroed, but for `format`. */
+typedef struct cli_raw_store {
+    const cli_raw_format *format;
+    cli_buffer memory;
+    sfu_size size;        /* of what it holds */
+    sfu_context *context; /* on the CPU, whichever device filters */
+} cli_raw_store;
+
+/* Makes room for `rows` of a frame that is `height` high. New padding is 0, and new alpha has every
+ * bit set. */
+bool cli_raw_store_reserve(cli_raw_store *store, const sfu_image *rows, int height,
+                           sfu_error *error);
+
+/* The store's bytes in the order of the file: a plane, or all the rows. NULL past the last. */
+char *cli_raw_store_part(const cli_raw_store *store, size_t index, size_t *size);
+
+/* Move the frame's rows from `y` on, which have the format's type and colours. Alpha that only one
+ * side has is left alone. */
+bool cli_raw_store_get(cli_raw_store *store, int y, const sfu_image *rows, sfu_error *error);
+bool cli_raw_store_put(cli_raw_store *store, int y, const sfu_image *rows, sfu_error *error);
+
+void cli_raw_store_free(cli_raw_store *store);
 
 #endif

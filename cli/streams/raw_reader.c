@@ -4,15 +4,57 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "streams/raw_layout.h"
+bool cli_raw_reader_next(cli_source *base, sfu_image *shape, sfu_error *error) {
+    cli_raw_reader *reader = (cli_raw_reader *)base;
+    ssize_t count = cli_read_fully(reader->descriptor, &reader->first_byte, 1, &base->stopping);
+    *shape = count == 1 ? reader->shape : (sfu_image){0};
+    reader->has_first_byte = true;
+    reader->frame++;
+    reader->y = 0;
+    return count >= 0 || cli_fail_errno(error, base->name);
+}
+
+static bool read_bytes(cli_raw_reader *reader, char *data, size_t size, sfu_error *error) {
+    if (reader->has_first_byte) {
+        reader->has_first_byte = false;
+        *data++ = reader->first_byte;
+        size--;
+    }
+    ssize_t count = cli_read_fully(reader->descriptor, data, size, &reader->base.stopping);
+    if (count < 0)
+        return cli_fail_errno(error, reader->base.name);
+    return (size_t)count == size ||
+           cli_fail(error, "%s: truncated, or not %dx%d:%s: it ends inside frame %lld",
+                    reader->base.name, reader->shape.width, reader->shape.height,
+                    reader->store.format->name, reader->frame);
+}
+
+static bool read_rows(cli_source *base, const sfu_image *rows, sfu_error *error) {
+    cli_raw_reader *reader = (cli_raw_reader *)base;
+    cli_raw_store *store = &reader->store;
+    int y = reader->y;
+    reader->y += rows->height;
+    if (cli_raw_matches(store->format, rows))
+        return read_bytes(reader, rows->data, cli_row_bytes(rows) * (size_t)rows->height, error);
+
+    if (!cli_raw_store_reserve(store, rows, reader->shape.height, error))
+        return cli_fail(error, "%s: %s", base->name, error->message);
+    if (y == 0 || !store->format->planar) {
+        char *part;
+        for (size_t i = 0, size; (part = cli_raw_store_part(store, i, &size)); i++)
+            if (!read_bytes(reader, part, size, error))
+                return false;
+    }
+    return cli_raw_store_get(store, y, rows, error);
+}
 
 bool cli_raw_reader_init(cli_raw_reader *reader, const char *name, cli_raw_frames frames,
                          const cli_settings *settings, sfu_error *error) {
     *reader = (cli_raw_reader){.base = {.next_frame = cli_raw_reader_next,
-                                        .read = cli_raw_reader_read,
+                                        .read = read_rows,
                                         .name = cli_input_name(name)},
                                .descriptor = -1,
-                               .format = frames.format,
+                               .store = {.format = frames.format},
                                .shape = cli_raw_shape(frames.format, frames.size)};
     if (reader->shape.alpha != SFU_ALPHA_NONE)
         reader->shape.alpha = cli_settings_alpha(settings, SFU_ALPHA_STRAIGHT);
@@ -23,57 +65,10 @@ bool cli_raw_reader_init(cli_raw_reader *reader, const char *name, cli_raw_frame
     return true;
 }
 
-bool cli_raw_reader_next(cli_source *base, sfu_image *shape, sfu_error *error) {
-    cli_raw_reader *reader = (cli_raw_reader *)base;
-    ssize_t count = cli_read_fully(reader->descriptor, &reader->first_byte, 1, &base->stopping);
-    *shape = count == 1 ? reader->shape : (sfu_image){0};
-    reader->frame++;
-    reader->y = 0;
-    return count >= 0 || cli_fail_errno(error, base->name);
-}
-
-static bool read_bytes(cli_raw_reader *reader, char *data, size_t size, sfu_error *error) {
-    if (reader->y == 0) {
-        *data++ = reader->first_byte;
-        size--;
-    }
-    ssize_t count = cli_read_fully(reader->descriptor, data, size, &reader->base.stopping);
-    if (count < 0)
-        return cli_fail_errno(error, reader->base.name);
-    return (size_t)count == size ||
-           cli_fail(error, "%s: truncated, or not %dx%d:%s: it ends inside frame %lld",
-                    reader->base.name, reader->shape.width, reader->shape.height,
-                    reader->format->name, reader->frame);
-}
-
-bool cli_raw_reader_read(cli_source *base, const sfu_image *rows, sfu_error *error) {
-    cli_raw_reader *reader = (cli_raw_reader *)base;
-    const cli_raw_format *format = reader->format;
-
-    /* A planar frame's first row is not complete until its last plane, so it is read whole. */
-    size_t width = (size_t)rows->width;
-    size_t pixels = width * (size_t)(format->planar ? reader->shape.height : rows->height);
-    size_t size = pixels * cli_raw_pixel_bytes(format);
-    if (cli_raw_is_packed(format)) {
-        if (!read_bytes(reader, rows->data, size, error))
-            return false;
-    } else {
-        if (!cli_buffer_reserve(&reader->stored, size, error))
-            return cli_fail(error, "%s: %s", base->name, error->message);
-        if ((!format->planar || reader->y == 0) &&
-            !read_bytes(reader, reader->stored.data, size, error))
-            return false;
-        cli_raw_unpack(format, reader->stored.data, pixels,
-                       format->planar ? width * (size_t)reader->y : 0, rows);
-    }
-    reader->y += rows->height;
-    return true;
-}
-
 void cli_raw_reader_free(cli_raw_reader *reader) {
     if (reader->descriptor >= 0)
         close(reader->descriptor);
-    free(reader->stored.data);
+    cli_raw_store_free(&reader->store);
 }
 
 static void close_source(cli_source *base) {
@@ -95,7 +90,7 @@ cli_source *cli_raw_source(const char *name, const cli_settings *settings, sfu_e
     struct stat status;
     if (fstat(reader->descriptor, &status) == 0 && S_ISREG(status.st_mode))
         reader->base.frames = (double)status.st_size / reader->shape.width / reader->shape.height /
-                              (double)cli_raw_pixel_bytes(reader->format);
+                              (double)cli_raw_pixel_bytes(reader->store.format);
     cli_widen_pipe(reader->descriptor);
     return &reader->base;
 }

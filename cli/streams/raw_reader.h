@@ -2,18 +2,18 @@
 #ifndef CLI_STREAMS_RAW_READER_H
 #define CLI_STREAMS_RAW_READER_H
 
+#include "streams/raw_layout.h"
 #include "streams/stream.h"
-#include "streams/system.h"
 
 typedef struct cli_raw_reader {
     cli_source base;
     int descriptor;
-    const cli_raw_format *format;
+    cli_raw_store store;
     sfu_image shape;
     long long frame; /* the current one, from 1 */
     int y;
     char first_byte; /* read ahead, to tell another frame from the end */
-    cli_buffer stored;
+    bool has_first_byte;
 } cli_raw_reader;
 
 /* Fills in all of `base` but `close`. The caller then sets the descriptor. */
@@ -21,7 +21,6 @@ bool cli_raw_reader_init(cli_raw_reader *reader, const char *name, cli_raw_frame
                          const cli_settings *settings, sfu_error *error);
 
 bool cli_raw_reader_next(cli_source *base, sfu_image *shape, sfu_error *error);
-bool cli_raw_reader_read(cli_source *base, const sfu_image *rows, sfu_error *error);
 
 /* Closes the descriptor too. */
 void cli_raw_reader_free(cli_raw_reader *reader);

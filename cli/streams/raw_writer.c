@@ -6,85 +6,110 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/convert.h"
 #include "io/output.h"
 #include "streams/raw_layout.h"
-#include "streams/raw_pixels.h"
 #include "streams/stream.h"
-#include "streams/system.h"
 
 typedef struct raw_sink {
     cli_sink base;
     const char *name;
     const cli_settings *settings;
-    const cli_raw_format *format;
     io_output *output; /* NULL for a pipe or a device, which gets each frame as it is ready */
     int descriptor;
-    sfu_image shape; /* the format's packed one */
+    sfu_image shape; /* of a frame with the format's type and colours */
     int y;
-    cli_buffer converted, stored;
+    io_conversion conversion;
+    cli_buffer converted;
+    cli_raw_store store;
     sfu_error notice;
 } raw_sink;
 
+/* Floats are taken for linear light, and an even channel for alpha. */
+static io_pixels describe_pixels(const sfu_image *shape) {
+    io_sample sample = io_sample_of(shape->type);
+    bool premultiplied = shape->alpha == SFU_ALPHA_PREMULTIPLIED;
+    return (io_pixels){.sample = sample,
+                       .scale = sample,
+                       .linear = io_sample_is_float(sample),
+                       .colours = shape->channels < 3 ? 1 : 3,
+                       .alpha = shape->channels % 2 ? SFU_ALPHA_NONE
+                                : premultiplied     ? SFU_ALPHA_PREMULTIPLIED
+                                                    : SFU_ALPHA_STRAIGHT};
+}
+
+/* The store drops alpha, and adds it to integers, so the conversion need not. */
+static bool start_conversion(raw_sink *sink, const sfu_image *shape, sfu_error *error) {
+    sink->shape = cli_raw_shape(sink->store.format, (sfu_size){shape->width, shape->height});
+    io_pixels from = describe_pixels(shape), to = describe_pixels(&sink->shape);
+    if (from.alpha != SFU_ALPHA_NONE && to.alpha == SFU_ALPHA_NONE) {
+        cli_fail(&sink->notice, "%s: %s holds no alpha, so that was left out", sink->name,
+                 sink->store.format->name);
+        sink->base.notice = sink->notice.message;
+    }
+    if (from.alpha != SFU_ALPHA_NONE)
+        to.alpha = sink->settings->alpha ? from.alpha : SFU_ALPHA_STRAIGHT;
+    else if (!to.linear)
+        to.alpha = SFU_ALPHA_NONE;
+    sink->shape.channels = io_pixels_channels(&to);
+
+    io_conversion_end(&sink->conversion);
+    double gain = from.linear != to.linear ? exp2(sink->settings->exposure.value) : 1;
+    sink->conversion = (io_conversion){.from = from, .to = to, .width = shape->width, .gain = gain};
+    return io_conversion_start(&sink->conversion, error);
+}
+
 static bool begin_frame(cli_sink *base, const sfu_image *shape, sfu_error *error) {
     raw_sink *sink = (raw_sink *)base;
-    bool has_alpha = shape->channels % 2 == 0;
     if (shape->channels > 4 ||
-        (has_alpha && shape->alpha == SFU_ALPHA_NONE && !sink->settings->alpha))
-        return cli_fail(error, "%s: %s cannot hold %d channels that are not grey or RGB with alpha",
-                        sink->name, sink->format->name, shape->channels);
+        (shape->channels % 2 == 0 && shape->alpha == SFU_ALPHA_NONE && !sink->settings->alpha))
+        return cli_fail(error,
+                        "%s: %s holds grey or RGB and alpha, not %d other channels; see --alpha",
+                        sink->name, sink->store.format->name, shape->channels);
     if (sink->shape.width &&
         (shape->width != sink->shape.width || shape->height != sink->shape.height))
         return cli_fail(error, "%s: raw frames must all have one size", sink->name);
-
-    sink->shape = cli_raw_shape(sink->format, (sfu_size){shape->width, shape->height});
     sink->y = 0;
-    if (sink->shape.alpha != SFU_ALPHA_NONE) {
-        sink->shape.alpha = cli_settings_alpha(sink->settings, SFU_ALPHA_STRAIGHT);
-    } else if (has_alpha) {
-        cli_fail(&sink->notice, "%s: %s holds no alpha, so that was left out", sink->name,
-                 sink->format->name);
-        base->notice = sink->notice.message;
-    }
+    return start_conversion(sink, shape, error);
+}
+
+static bool convert_rows(raw_sink *sink, const sfu_image *rows, sfu_image *converted,
+                         sfu_error *error) {
+    *converted = *rows;
+    if (io_conversion_is_copy(&sink->conversion))
+        return true;
+    if (!cli_rows_in(&sink->converted, &sink->shape, rows->height, converted, error))
+        return false;
+    for (int y = 0; y < rows->height; y++)
+        io_convert_row(&sink->conversion, (const char *)rows->data + y * rows->row_stride,
+                       (char *)converted->data + y * converted->row_stride);
     return true;
 }
 
-static bool store_rows(raw_sink *sink, const sfu_image *rows, const char **data, size_t *size,
-                       sfu_error *error) {
-    const cli_raw_format *format = sink->format;
-    sfu_image packed = cli_rows_at(rows->data, &sink->shape, rows->height);
-    if (!cli_same_shape(&packed, rows)) {
-        if (!cli_rows_in(&sink->converted, &sink->shape, rows->height, &packed, error))
-            return false;
-        cli_raw_convert(rows, &packed, exp2(sink->settings->exposure.value));
-    }
-
-    size_t width = (size_t)rows->width;
-    size_t pixels = width * (size_t)(format->planar ? sink->shape.height : rows->height);
-    *size = pixels * cli_raw_pixel_bytes(format);
-    *data = packed.data;
-    if (cli_raw_is_packed(format))
-        return true;
-    if (*size > sink->stored.size) {
-        if (!cli_buffer_reserve(&sink->stored, *size, error))
-            return false;
-        memset(sink->stored.data, 0, *size); /* the padding, which nothing writes again */
-    }
-    cli_raw_pack(format, &packed, sink->stored.data, pixels,
-                 format->planar ? width * (size_t)sink->y : 0);
-    *data = sink->stored.data;
-    return true;
-}
-
-static bool write_rows(cli_sink *base, const sfu_image *rows, sfu_error *error) {
-    raw_sink *sink = (raw_sink *)base;
-    const char *data;
-    size_t size;
-    if (!store_rows(sink, rows, &data, &size, error))
-        return cli_fail(error, "%s: %s", sink->name, error->message);
-    sink->y += rows->height;
-    if (sink->format->planar && sink->y < sink->shape.height)
-        return true;
+static bool write_bytes(raw_sink *sink, const void *data, size_t size, sfu_error *error) {
     return cli_write_fully(sink->descriptor, data, size) || cli_fail_errno(error, sink->name);
+}
+
+static bool write_rows(cli_sink *base, const sfu_image *given, sfu_error *error) {
+    raw_sink *sink = (raw_sink *)base;
+    cli_raw_store *store = &sink->store;
+    sfu_image rows;
+    if (!convert_rows(sink, given, &rows, error))
+        return cli_fail(error, "%s: %s", sink->name, error->message);
+    if (cli_raw_matches(store->format, &rows))
+        return write_bytes(sink, rows.data, cli_row_bytes(&rows) * (size_t)rows.height, error);
+
+    if (!cli_raw_store_reserve(store, &rows, sink->shape.height, error) ||
+        !cli_raw_store_put(store, sink->y, &rows, error))
+        return cli_fail(error, "%s: %s", sink->name, error->message);
+    sink->y += rows.height;
+    if (store->format->planar && sink->y < sink->shape.height)
+        return true;
+    const char *part;
+    for (size_t i = 0, size; (part = cli_raw_store_part(store, i, &size)); i++)
+        if (!write_bytes(sink, part, size, error))
+            return false;
+    return true;
 }
 
 static bool commit(cli_sink *base, sfu_error *error) {
@@ -98,7 +123,8 @@ static void close_sink(cli_sink *base) {
         close(sink->descriptor);
     io_output_close(sink->output);
     free(sink->converted.data);
-    free(sink->stored.data);
+    io_conversion_end(&sink->conversion);
+    cli_raw_store_free(&sink->store);
     free(sink);
 }
 
@@ -127,7 +153,7 @@ cli_sink *cli_raw_sink(const char *name, const cli_raw_format *format, const cli
                                 .close = close_sink},
                        .name = cli_output_name(name),
                        .settings = settings,
-                       .format = format};
+                       .store = {.format = format}};
     sink->descriptor = open_target(sink, name, error);
     if (sink->descriptor < 0) {
         close_sink(&sink->base);

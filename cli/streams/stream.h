@@ -35,7 +35,9 @@ struct cli_sink {
     const char *notice; /* after the commit, what the format could not hold; or NULL */
 };
 
-cli_source *cli_picture_source(const char *name, const cli_settings *settings, sfu_error *error);
+/* `linear_light` says that some filter will decode the colours. */
+cli_source *cli_picture_source(const char *name, bool linear_light, const cli_settings *settings,
+                               sfu_error *error);
 
 /* `format` is an extension. `source` must outlive the sink. */
 cli_sink *cli_picture_sink(const char *name, const char *format, const cli_settings *settings,

@@ -28,7 +28,8 @@ static const cli_container containers[] = {
      .subtitles = " subrip ass webvtt dvd_subtitle dvb_subtitle hdmv_pgs_subtitle "},
     {"webm", .muxer = "webm", .video = " vp9 ", .sound = " opus vorbis ",
      .sound_encoder = "libopus", .subtitles = " webvtt "},
-    {"avi", .muxer = "avi", .video = " h264 ffv1 huffyuv utvideo rawvideo png ",
+    /* AVI has no times of display, so B-frames would make the picture late. */
+    {"avi", .muxer = "avi -bf 0", .video = " h264 ffv1 huffyuv utvideo rawvideo png ",
      .sound = " mp2 mp3 ac3 aac pcm_s16le pcm_s24le pcm_u8 ", .sound_encoder = "pcm_s16le",
      .subtitles = "", .has_fixed_rate = true},
     {"ts", .muxer = "mpegts", TRANSPORT_STREAM},

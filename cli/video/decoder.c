@@ -9,7 +9,10 @@
 #include "video/video.h"
 
 void cli_decoder_add_input(const cli_decoder *decoder, cli_child *child) {
-    cli_child_add(child, "-itsoffset %.6f", -decoder->clip.start);
+    /* Given exactly the start of an MPEG stream, ffmpeg moves it to that of the tracks in use,
+     * which would part the picture from the sound. */
+    const double microsecond = 1e-6;
+    cli_child_add(child, "-itsoffset %.6f", microsecond - decoder->clip.start);
     cli_child_add_input(child, decoder->file);
 }
 
@@ -94,7 +97,7 @@ static void add_arguments(cli_decoder *decoder, int times) {
                   "format=%s%s%s%s",
                   clip->stream, timing, clip->size.width, clip->size.height,
                   cli_clip_scale_matrix(clip), cli_clip_scale_range(clip), CLI_SCALE_FLAGS,
-                  decoder->reader.format->name, clip->turn.transpose ? ",transpose" : "",
+                  decoder->reader.store.format->name, clip->turn.transpose ? ",transpose" : "",
                   clip->turn.flip_x ? ",hflip" : "", clip->turn.flip_y ? ",vflip" : "");
     /* Frames that are numbered afresh can neither clash nor be dropped on their way out. */
     cli_child_add(child, "-vsync passthrough -c:v rawvideo -bsf:v setts=ts=N -flush_packets 1 "
