@@ -17,10 +17,12 @@ SHRINK = 2
 Point = tuple[int, int]
 
 
-def ellipse(left: int, top: int, right: int, bottom: int) -> NDArray[np.bool_]:
-    mask = Image.new("1", (WIDTH, HEIGHT))
-    ImageDraw.Draw(mask).ellipse((left, top, right, bottom), fill=1)
-    return np.asarray(mask)
+def ellipse(left: int, top: int, right: int, bottom: int, lean: float = 0) -> NDArray[np.bool_]:
+    """Fills a box. A positive lean moves its top to the left."""
+    y, x = np.mgrid[:HEIGHT, :WIDTH]
+    u, v = (2 * x - left - right) / (right - left), (2 * y - top - bottom) / (bottom - top)
+    inside: NDArray[np.bool_] = u * u - 2 * lean * u * v + v * v <= 1 - lean * lean
+    return inside
 
 
 def polygon(*corners: Point) -> NDArray[np.bool_]:
@@ -32,7 +34,7 @@ def polygon(*corners: Point) -> NDArray[np.bool_]:
 def main() -> None:
     y, x = np.mgrid[:HEIGHT, :WIDTH]
     floor = polygon((0, 0), (153, 0), (0, 107))
-    saucer = ellipse(76, 62, 480, 389)
+    saucer = ellipse(76, 58, 480, 390, 0.035)
     spoon = ellipse(326, 238, 406, 327) | polygon(
         (396, 70), (412, 66), (425, 76), (409, 136), (383, 240), (368, 238)
     )
@@ -41,7 +43,7 @@ def main() -> None:
         (398, 180), (409, 116),
     )  # fmt: skip
     handle = ellipse(196, 250, 240, 308) | polygon((227, 226), (260, 240), (232, 296), (202, 266))
-    rim = ellipse(172, 18, 409, 208)
+    rim = ellipse(172, 17, 409, 208, 0.05)
 
     table = 0.08 + 0.4 * y / HEIGHT
     below_rim = np.maximum(np.hypot((x - 290) / 118, (y - 113) / 95) - 1, 0)
