@@ -20,9 +20,9 @@ from .settings import CORES, Settings
 PAGE = ROOT / "docs" / "performance.md"
 RESULTS = ROOT / "docs" / "performance"
 
-_PACKAGES = ["opencv-python-headless", "pyvips-binary", "scipy", "pykuwahara", "dask", "dask-image"]
+_PACKAGES = ["opencv-python-headless", "scipy", "pykuwahara", "dask", "dask-image"]
 _PROGRAMS = {"vips": "--version", "convert": "-version", "gmic": "version", "ffmpeg": "-version"}
-_NAMES = {"opencv-python-headless": "OpenCV", "pyvips-binary": "libvips", "convert": "ImageMagick"}
+_NAMES = {"opencv-python-headless": "OpenCV", "vips": "the vips command", "convert": "ImageMagick"}
 
 _METHOD = """\
 The image is 4000 × 3000 and in memory, with the output allocated beforehand; "plane" is its green
@@ -32,8 +32,9 @@ process and with the same thread count, unless a table says otherwise.
 
 Each peer gets its own default border and its quickest call: OpenCV's Gaussian in three forms, and
 libvips's with `min_ampl=0.01` (both stop short of sfumato's 4σ on u8); Kuwahara with the cheaper
-`value` guide. A peer that is 3 times slower than the fastest on an 800 × 600 crop is timed only
-there, and ~ marks that time scaled up. One that is twice as slow on the whole image runs once.
+`value` guide. All are tried on an 800 × 600 crop. The fastest there goes on to the whole image, and
+so does the second unless it is 3 times slower; ~ marks a time scaled up from the crop. One that is
+1.5 times slower on the whole image runs only once.
 
 Every timed result is checked in the same run: patches at two corners and the centre against the
 definition in double precision, and the whole image loosely against the peers'. For `sharpen`, and
@@ -49,7 +50,10 @@ These are CPU times. `scripts/gpu-check` measures a GPU; see [GPUs](gpus.md).
 
 def _machine(settings: Settings) -> str:
     model = re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.M)
+    import pyvips
+
     versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
+    versions["libvips"] = ".".join(str(pyvips.version(part)) for part in range(3))
     for program, option in _PROGRAMS.items():
         if shutil.which(program):
             run = subprocess.run([program, option], capture_output=True, text=True, check=False)

@@ -79,6 +79,8 @@ class _OpenCVKuwahara:
 
 def _libvips(case: Case, image: Array, out: Array) -> Call:
     precision = "float" if image.dtype.kind == "f" else "integer"
+    if case.filter == "box" and case.extent > 6:
+        precision = "approximate"  # running sums, which are exact for a box
     band_format = {"uint8": "uchar", "uint16": "ushort", "float32": "float"}[image.dtype.name]
     height, width, bands = np.atleast_3d(image).shape
 

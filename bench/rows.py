@@ -40,7 +40,7 @@ ROWS = [
 
 CROP = (600, 800)
 # How many times slower than the fastest a peer may be and stay in, on the crop and on the image.
-CROP_MARGIN, FIRST_RUN_MARGIN = 3, 2
+CROP_MARGIN, FIRST_RUN_MARGIN = 3, 1.5
 
 
 @dataclass
@@ -68,7 +68,9 @@ def _estimates(case: Case, image: Array) -> dict[str, float]:
 
 
 def _within(times: dict[str, float], margin: float) -> list[str]:
-    return [name for name, time in times.items() if time <= margin * min(times.values())]
+    """The fastest, and the second if it is close enough."""
+    leaders = sorted(times, key=times.__getitem__)[:2]
+    return [name for name in leaders if times[name] <= margin * times[leaders[0]]]
 
 
 def race(settings: Settings, case: Case, image: Array, threads: int) -> Race:
