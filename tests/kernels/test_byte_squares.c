@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "cpu/kernels/byte_squares.h"
+#include "cpu/kernels/byte_strips.h"
 #include "cpu/kernels/words.h"
+#include "cpu/tiles.h"
 #include "support/check.h"
 #include "support/guarded.h"
 #include "support/random.h"
@@ -56,8 +58,8 @@ static void test_guides(const sfu_words_kernels *kernels, uint32_t alpha, rng *r
     for (uint32_t x = 0; x < 256; x++)
         visible[x] = words[x] = alpha | x << 8 | random_word(r, 2) << 16;
     kernels->premultiply(words, 0, premultiplied, 256);
-    kernels->largest(words, 0xffffff00, largest, 256);
-    kernels->weigh(words, 54 << 8 | 183 << 16 | 19 << 24, luma, 256);
+    kernels->largest(words, 0xffffff00, false, largest, 256);
+    kernels->weigh(words, 54 << 8 | 183 << 16 | 19 << 24, false, luma, 256);
     kernels->clear_invisible(visible, 0, 256);
     for (int x = 0; x < 256; x++) {
         unsigned red = byte_of(words[x], 1), green = byte_of(words[x], 2);
@@ -69,6 +71,29 @@ static void test_guides(const sfu_words_kernels *kernels, uint32_t alpha, rng *r
         CHECK(luma[x] == (54 * red + 183 * green + 19 * blue + 128) / 256);
         CHECK(visible[x] == (alpha ? words[x] : 0));
     }
+}
+
+typedef struct square {
+    int64_t score;
+    uint32_t mean;
+} square;
+
+static square square_at(const uint32_t *corner, ptrdiff_t stride, int width, int height,
+                        int first_guide) {
+    int64_t area = (int64_t)width * height;
+    int rows = stride ? height : 1, repeats = height / rows;
+    square result = {0};
+    for (int c = 0; c < 4; c++) {
+        int64_t sum = 0, energy = 0;
+        for (int i = 0; i < width * rows; i++) {
+            int64_t sample = byte_of(corner[i / width * stride + i % width], c);
+            sum += repeats * sample;
+            energy += repeats * sample * sample;
+        }
+        result.score += c >= first_guide ? area * energy - sum * sum : 0;
+        result.mean |= (uint32_t)((2 * sum + area) / (2 * area)) << 8 * c;
+    }
+    return result;
 }
 
 typedef struct square_row {
@@ -94,7 +119,7 @@ static void test_measures(const sfu_byte_squares_kernels *kernels, int channels,
     int count = random_int(r, 1, LONGEST), inputs = count + side - 1;
     int64_t area = (int64_t)side * height;
     bool paired = area <= SFU_PAIRED_AREA;
-    sfu_byte_sums sums = {channels, paired, true, side, columns, prefixes + 1, STRIDE};
+    sfu_byte_sums sums = {channels, paired, true, true, side, columns, prefixes + 1, STRIDE};
     kernels->slide(&sums, gone, zeros, inputs);
     for (int y = 0; y < height; y++)
         kernels->slide(&sums, words, y ? zeros : gone, inputs);
@@ -103,26 +128,39 @@ static void test_measures(const sfu_byte_squares_kernels *kernels, int channels,
     for (int x = 0; x < ROOM; x++)
         row.widths[x] = (float)side;
     sfu_byte_squares squares = squares_of(&row, paired, height);
-    kernels->score(&sums, &squares, 0, count);
-    kernels->mean(&sums, &squares, 0, count);
+    kernels->measure(&sums, &squares, 0, count);
     squares = squares_of(&alike, paired, height);
-    if (paired && area > 1)
+    bool has_shortcut = area > 1 && area <= SFU_ALIKE_AREA;
+    if (has_shortcut)
         kernels->measure_alike(&sums, &squares, (int32_t)area, 0, count);
     for (int x = 0; x < count; x++) {
-        int64_t score = 0;
-        uint32_t mean = 0;
-        for (int c = 0; c < channels; c++) {
-            int64_t sum = 0;
-            for (int i = 0; i < side; i++) {
-                int64_t sample = byte_of(words[x + i], c);
-                sum += height * sample;
-                score += area * height * sample * sample;
-            }
-            score -= sum * sum;
-            mean |= (uint32_t)((2 * sum + area) / (2 * area)) << 8 * c;
+        square wanted = square_at(words + x, 0, side, height, 0);
+        CHECK(row.high[x] * ((int64_t)1 << 32) + row.low[x] == wanted.score &&
+              row.means[x] == wanted.mean);
+        CHECK(!has_shortcut || (alike.low[x] == row.low[x] && alike.high[x] == row.high[x] &&
+                                alike.means[x] == wanted.mean));
+    }
+}
+
+/* Every sum that lies next to a half, where a mean's rounding could go wrong. */
+static void test_halves(const sfu_byte_squares_kernels *kernels, int width, int height) {
+    uint32_t area = width * height, prefixes[ROOM + 1] = {0};
+    sfu_byte_sums sums = {1, area <= SFU_PAIRED_AREA, false, true, 1, NULL, prefixes + 1, 0};
+    square_row row = {0};
+    sfu_byte_squares squares = squares_of(&row, sums.paired, height);
+    for (uint32_t first = 0; first < 255; first += 17) {
+        for (uint32_t x = 0; x < 34; x++) {
+            prefixes[x + 1] = prefixes[x] + (first + x / 2) * area + (area - 1) / 2 + x % 2;
+            row.widths[x] = (float)width;
         }
-        CHECK(row.high[x] * ((int64_t)1 << 32) + row.low[x] == score && row.means[x] == mean);
-        CHECK(!paired || area == 1 || (alike.low[x] == score && alike.means[x] == mean));
+        for (int alike = 0; alike <= (area > 1 && area <= SFU_ALIKE_AREA); alike++) {
+            if (alike)
+                kernels->measure_alike(&sums, &squares, (int32_t)area, 0, 34);
+            else
+                kernels->measure(&sums, &squares, 0, 34);
+            for (uint32_t x = 0; x < 34; x++)
+                CHECK_THAT(row.means[x] == first + x / 2 + x % 2, "area %u", area);
+        }
     }
 }
 
@@ -179,6 +217,43 @@ static void test_closest_call(const sfu_byte_squares_kernels *kernels) {
     }
 }
 
+/* A short sweep, whose rows end against a guard page after the slack that scratch has. */
+static void test_strips(sfu_isa isa, int side, int gap, int channels, bool on_top, rng *r) {
+    enum { WIDTH = 128, HEIGHT = 26 };
+    static uint32_t picture[HEIGHT][WIDTH],
+        state[2 * 11 + 11 + 4][SFU_STRIP_BYTES(WIDTH) / 4] __attribute__((aligned(64)));
+    memset(state, 0, sizeof state);
+    int halo = side - 1 + gap, count = random_int(r, 1, LONGEST);
+    guarded in = guarded_create((count + halo) * 4 + 2 * SFU_SLACK, true);
+    guarded out = guarded_create(count * 4 + SFU_SLACK, true);
+    uint32_t *entering = (uint32_t *)in.data + SFU_SLACK / 4, *chosen = out.data;
+    sfu_byte_strips strips = {side,
+                              gap,
+                              channels == 1,
+                              on_top,
+                              state[0],
+                              .recent = state[3],
+                              .ahead = {in.data, out.data}};
+    for (int y = 0; y < halo + 4; y++) {
+        for (int x = 0; x < count + halo; x++)
+            entering[x] = picture[y][x] = random_word(r, channels);
+        strips.leaving = state[4 + y % side];
+        strips.upper = state[15 + y % gap * 2];
+        sfu_byte_strips_kernels_for(isa)->step(&strips, entering, chosen, count);
+        for (int x = 0; y >= halo && x < count; x++) {
+            square best = {INT64_MAX, 0};
+            for (int i = 0; i < 4; i++) {
+                square one = square_at(&picture[y - halo + i / 2 * gap][x + i % 2 * gap], WIDTH,
+                                       side, side, on_top ? 3 : 0);
+                best = one.score <= best.score ? one : best;
+            }
+            CHECK(chosen[x] == best.mean);
+        }
+    }
+    guarded_free(&out);
+    guarded_free(&in);
+}
+
 static void test_instruction_set(sfu_isa isa, rng *r) {
     const sfu_words_kernels *words = sfu_words_kernels_for(isa);
     const sfu_byte_squares_kernels *squares = sfu_byte_squares_kernels_for(isa);
@@ -188,7 +263,10 @@ static void test_instruction_set(sfu_isa isa, rng *r) {
             test_layouts(words, channels, count, r);
         for (int side = 1; side <= SFU_PAIRED_AREA + 1; side++)
             test_measures(squares, channels, side, 1, r);
-        static const int sides[] = {2, 11, 12, 181, 182, 255, 256};
+        for (int side = 2; side <= 11; side++)
+            for (int variant = 0; variant < (channels == 4 ? 4 : 2); variant++)
+                test_strips(isa, side, side - variant % 2, channels, variant >= 2, r);
+        static const int sides[] = {2, 11, 12, 104, 105, 181, 182, 255, 256};
         for (size_t i = 0; i < COUNT_OF(sides); i++)
             test_measures(squares, channels, sides[i], sides[i], r);
     }
@@ -198,6 +276,9 @@ static void test_instruction_set(sfu_isa isa, rng *r) {
     for (int round = 0; round < 200; round++)
         test_choice(squares, round & 1, round & 2, r);
     test_closest_call(squares);
+    for (int width = 1; width <= 256; width++)
+        for (int height = width; height >= 1; height -= 1 + (width - height) * 3)
+            test_halves(squares, width, height);
 }
 
 int main(void) {

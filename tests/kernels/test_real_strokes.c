@@ -29,7 +29,9 @@ static void test_sums(const sfu_double_squares_kernels *kernels, int count, rng 
     for (int terms = 1; terms <= SFU_MAX_TERMS; terms++) {
         rows[terms - 1] = samples + terms - 1;
         kernels->add(rows, terms, sums, count);
+        kernels->add_neighbours(samples, terms, prefix, count);
         for (int x = 0; x < count; x++) {
+            CHECK(prefix[x] == sums[x]);
             for (int i = 0; i < terms; i++)
                 sums[x] -= samples[x + i];
             CHECK(sums[x] == 0);

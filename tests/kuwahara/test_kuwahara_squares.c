@@ -22,17 +22,36 @@ static void test_every_kind_of_byte_pixel(context_pair contexts, rng *r) {
                 }
 }
 
+/* The inside of a picture goes by strips once it is 32 squares wide and 2 high. */
+static void test_strips(context_pair contexts, rng *r) {
+    for (int round = 0; round < 48; round++) {
+        int radius = round < 44 ? 1 + round % 3 : 10, channels = 1 + round / 2 % 4;
+        sfu_size size = {2 * radius + 32 * (radius + 1) + random_int(r, -1, 2),
+                         2 * radius + 2 * (radius + 1) + random_int(r, -1, 4)};
+        sfu_alpha alpha = channels > 1 && random_one_in(r, 3) ? SFU_ALPHA_PREMULTIPLIED : 0;
+        pattern colours = random_int(r, 0, PATTERN_EXTREMES);
+        trial t = kuwahara_of(styles[round % 2], radius,
+                              painted(SFU_U8, size, channels, alpha, colours, r));
+        t.params.kuwahara.guide = SFU_GUIDE_COLOR + round / 8 % 3;
+        if (round % 10 == 1) {
+            t.params.kuwahara.radius.is_set = 0;
+            t.params.kuwahara.size = (sfu_number)SFU_SET(2 * radius);
+        }
+        verify(t, contexts, r);
+    }
+}
+
 static void test_shapes(context_pair contexts, rng *r) {
     static const struct {
         sfu_size size;
         int radius;
-    } shapes[] = {{{2200, 7}, 2},                 /* several tiles across */
-                  {{33, 530}, 2},                 /* and down */
-                  {{31, 70}, 3},  {{32, 70}, 3},  /* swept along columns, and along rows */
-                  {{1, 90}, 4},   {{90, 1}, 4},   /* squares that are cut to a line */
-                  {{40, 20}, 7},  {{40, 20}, 8},  /* sums across in one step, and in two */
-                  {{80, 4}, 34},  {{80, 4}, 35},  /* in two steps, and in three */
-                  {{70, 4}, 31},  {{70, 3}, 42}}; /* areas of 128 and 129 */
+    } shapes[] = {{{2900, 12}, 2},                 /* several tiles across */
+                  {{33, 530}, 2},                  /* and down */
+                  {{31, 70}, 3},   {{32, 70}, 3},  /* swept along columns, and along rows */
+                  {{1, 90}, 4},    {{90, 1}, 4},   /* squares that are cut to a line */
+                  {{40, 20}, 7},   {{40, 20}, 8},  /* sums across in one step, and in two */
+                  {{80, 4}, 34},   {{80, 4}, 35},  /* in two steps, and in three */
+                  {{70, 4}, 31},   {{70, 3}, 42}}; /* areas of 128 and 129 */
     for (size_t i = 0; i < COUNT_OF(shapes); i++)
         for (int type = SFU_U8; type <= SFU_F64; type++)
             for (size_t s = 0; s < COUNT_OF(styles); s++) {
@@ -118,6 +137,8 @@ static void test_large_squares(sfu_context *context, rng *r) {
         pattern colours;
     } cases[] = {{SFU_U8, 255, 520, 4, PATTERN_EXTREMES},  {SFU_U8, 255, 270, 4, PATTERN_BRIGHT},
                  {SFU_U8, 255, 270, 4, PATTERN_PHOTO},     {SFU_U8, 100, 230, 1, PATTERN_PATCHES},
+                 {SFU_U8, 103, 230, 3, PATTERN_PHOTO},     {SFU_U8, 104, 230, 3, PATTERN_PHOTO},
+                 {SFU_U8, 6, 600, 3, PATTERN_PHOTO},       {SFU_U8, 6, 600, 3, PATTERN_PATCHES},
                  {SFU_U16, 27, 90, 3, PATTERN_EXTREMES},   {SFU_U16, 28, 90, 3, PATTERN_EXTREMES},
                  {SFU_U16, 27, 90, 3, PATTERN_BRIGHT},     {SFU_U16, 28, 90, 3, PATTERN_BRIGHT},
                  {SFU_U16, 255, 300, 4, PATTERN_EXTREMES}, {SFU_U16, 255, 300, 2, PATTERN_BRIGHT},
@@ -203,6 +224,7 @@ int main(void) {
     test_ties_without_whole_numbers(contexts.first);
     test_ties_between_sizes(contexts.first);
     test_every_kind_of_byte_pixel(contexts, &r);
+    test_strips(contexts, &r);
     test_shapes(contexts, &r);
     test_large_squares(contexts.first, &r);
     for (size_t s = 0; s < COUNT_OF(styles); s++)

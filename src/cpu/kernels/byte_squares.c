@@ -1,6 +1,6 @@
 #include "cpu/kernels/byte_squares.h"
 
-#include "cpu/simd/simd.h"
+#include "cpu/kernels/pairs.h"
 
 /* Calls an inline function with the number of planes of `sums`, and their pairing, as constants. */
 #define FOR_LAYOUT(function, sums, ...)                                                            \
@@ -36,11 +36,11 @@ INLINE void slide_planes(int planes, bool paired, bool has_slack, sfu_byte_sums 
     const int halves = planes > 1 ? 2 : 1;
     vu32 carries[5] = {0};
     for (int32_t x = 0; x < count; x += LANES32) {
-        vu16 in = load_u16(entering + x), out = load_u16(leaving + x);
+        vu32 in = load_u32(entering + x), out = load_u32(leaving + x);
         vi32 slack = {0};
         EACH(half, halves) {
-            vu16 a = half ? in >> 8 : planes > 1 ? in & 255 : in;
-            vu16 b = half ? out >> 8 : planes > 1 ? out & 255 : out;
+            vu16 a = planes > 1 ? pair_of(in, half) : (vu16)in;
+            vu16 b = planes > 1 ? pair_of(out, half) : (vu16)out;
             vi16 change = (vi16)(a - b);
             slack += dot_i16(change, (vi16)((a ^ 255) - b));
             /* In a pair, a borrow from the upper sum is paid back as the lower one is added to. */
@@ -89,46 +89,28 @@ INLINE vu32 square_sum(const sfu_byte_sums *sums, int plane, int32_t x) {
     return load_u32(before + sums->side) - load_u32(before);
 }
 
-INLINE vi32 channel_sum(const sfu_byte_sums *sums, bool paired, int channel, int32_t x) {
-    if (!paired)
-        return (vi32)square_sum(sums, channel, x);
-    vu32 pair = square_sum(sums, channel % 2, x);
-    return (vi32)(channel < 2 ? pair & 0xFFFF : pair >> 16);
-}
-
 INLINE vf32 area_of(const sfu_byte_squares *squares, int32_t x) {
     return load_f32(squares->widths + x) * (float)squares->height;
 }
 
 /* ---- Scores and means ---- */
 
-INLINE void score_planes(int planes, bool paired, sfu_byte_sums sums, sfu_byte_squares squares,
-                         int32_t first, int32_t end) {
-    for (int32_t x = first; x < end; x += LANES32) {
-        vf32 area = area_of(&squares, x), full = area * 255;
-        vu32 slack = square_sum(&sums, planes, x), whole_full = (vu32)to_i32(full);
-        vu32 low = -((vu32)to_i32(area) * slack);
-        vf32 rough = area * -2 * to_f32((vi32)(slack >> 1));
-        EACH(plane, planes) {
-            vu32 sum = square_sum(&sums, plane, x);
-            if (paired) {
-                low += (vu32)dot_i16((vi16)sum, (vi16)((whole_full | whole_full << 16) - sum));
-            } else {
-                low += sum * (whole_full - sum);
-                rough = fma_f32(to_f32((vi32)sum), full - to_f32((vi32)sum), rough);
-            }
-        }
-        store_u32(squares.low + x, low);
-        /* Terms are under 2^48, so the rough score is within 2^27, which settles the upper word. */
-        if (!paired)
-            store_i32(squares.high + x, to_i32(fma_f32(rough - to_f32((vi32)low),
-                                                       splat_f32(0x1p-32f), splat_f32(0.5f))));
+INLINE void store_scores(int planes, bool paired, const vu32 totals[4], vu32 slack, vf32 area,
+                         const sfu_byte_squares *squares, int32_t x) {
+    vf32 full = area * 255, rough[2] = {area * -2 * to_f32((vi32)(slack >> 1)), splat_f32(0x1p31f)};
+    vu32 whole_full = (vu32)to_i32(full), low = -((vu32)to_i32(area) * slack);
+    EACH(plane, planes) {
+        vu32 sum = totals[plane];
+        vf32 real_sum = to_f32((vi32)sum);
+        low += paired ? (vu32)dot_i16((vi16)sum, (vi16)((whole_full | whole_full << 16) - sum))
+                      : sum * (whole_full - sum);
+        rough[plane < 2] = fma_f32(real_sum, full - real_sum, rough[plane < 2]);
     }
-}
-
-static void score(const sfu_byte_sums *sums, const sfu_byte_squares *squares, int32_t first,
-                  int32_t end) {
-    FOR_LAYOUT(score_planes, sums, *sums, *squares, first, end);
+    store_u32(squares->low + x, low);
+    /* Terms are under 2^48, so the rough score is within 2^27, which settles the upper word. The
+     * 2^31 that it starts from makes the truncation round. */
+    if (!paired)
+        store_i32(squares->high + x, to_i32((rough[0] + rough[1] - to_f32((vi32)low)) * 0x1p-32f));
 }
 
 /* Exact for a sum of up to 2^16 bytes: a quotient that is no half lies more than 2^-17 from one,
@@ -137,49 +119,70 @@ INLINE vu32 rounded_quotient(vf32 sum, vf32 divisor) {
     return (vu32)to_i32(sum / divisor + 0.5f);
 }
 
-INLINE void mean_planes(int planes, bool paired, sfu_byte_sums sums, sfu_byte_squares squares,
-                        int32_t first, int32_t end) {
+/* The quarter rounds halves up, and leaves every quotient 1 / (4 area) from a half, which is more
+ * than the error of 1.5 / 2^16. Adding 2^23 puts the nearest whole number in the lowest bits. */
+INLINE vu32 rounded_product(vf32 sum, float reciprocal) {
+    return (vu32)fma_f32(sum + 0.25f, splat_f32(reciprocal), splat_f32(0x1p23f)) & 255;
+}
+
+INLINE vi32 channel_sum(const vu32 totals[4], bool paired, int channel) {
+    vu32 pair = totals[channel % 2];
+    return (vi32)(!paired ? totals[channel] : channel < 2 ? pair & 0xFFFF : pair >> 16);
+}
+
+INLINE void measure_planes(int planes, bool paired, sfu_byte_sums sums, sfu_byte_squares squares,
+                           bool alike, int32_t common_area, int32_t first, int32_t end) {
+    const float reciprocal = alike ? 1 / (float)common_area : 0;
     const int channels = paired && planes == 2 ? 4 : planes;
     for (int32_t x = first; x < end; x += LANES32) {
-        vf32 area = max_f32(area_of(&squares, x), splat_f32(1));
-        vu32 word = {0};
+        vf32 area = alike ? splat_f32((float)common_area) : area_of(&squares, x);
+        vu32 totals[4] = {0}, word = {0};
+        EACH(plane, planes) {
+            totals[plane] = square_sum(&sums, plane, x);
+        }
+        if (sums.has_slack)
+            store_scores(planes, paired, totals, square_sum(&sums, planes, x), area, &squares, x);
+        if (!sums.has_means)
+            continue;
+        area = max_f32(area, splat_f32(1));
         EACH(channel, channels) {
-            word |= rounded_quotient(to_f32(channel_sum(&sums, paired, channel, x)), area)
+            vf32 sum = to_f32(channel_sum(totals, paired, channel));
+            word |= (alike ? rounded_product(sum, reciprocal) : rounded_quotient(sum, area))
                     << 8 * channel;
         }
         store_u32(squares.means + x, word);
     }
 }
 
-static void mean(const sfu_byte_sums *sums, const sfu_byte_squares *squares, int32_t first,
-                 int32_t end) {
-    FOR_LAYOUT(mean_planes, sums, *sums, *squares, first, end);
+static void measure(const sfu_byte_sums *sums, const sfu_byte_squares *squares, int32_t first,
+                    int32_t end) {
+    FOR_LAYOUT(measure_planes, sums, *sums, *squares, false, 0, first, end);
 }
 
 INLINE void measure_pairs(int planes, bool has_slack, sfu_byte_sums sums, sfu_byte_squares squares,
                           int32_t area, int32_t first, int32_t end) {
-    /* With 2^shift < area <= 2^(shift + 1), the multiplier fits 16 bits, and divides exactly all
-     * that is below 2^15. */
-    int shift = 31 - __builtin_clz((unsigned)area - 1);
-    vu16 multiplier = splat_u16((uint16_t)(((65536 << shift) + area - 1) / area));
-    vu16 half = splat_u16((uint16_t)(area / 2)), full = splat_u16((uint16_t)(255 * area));
+    pair_divider divider = pair_divider_for(area);
+    vu16 full = splat_u16((uint16_t)(255 * area));
     for (int32_t x = first; x < end; x += LANES32) {
         vu32 low = -(square_sum(&sums, has_slack ? planes : 0, x) * (uint32_t)area);
-        vu16 word = {0};
+        vu32 word = {0};
         EACH(plane, planes) {
             vu16 sum = (vu16)square_sum(&sums, plane, x);
             low += (vu32)dot_i16((vi16)sum, (vi16)(full - sum));
-            word |= mul_high_u16(sum + half, multiplier) >> shift << 8 * plane;
+            word |= pair_mean(divider, sum, plane);
         }
         if (has_slack)
             store_u32(squares.low + x, low);
-        store_u16(squares.means + x, word);
+        if (sums.has_means)
+            store_u32(squares.means + x, word);
     }
 }
 
 static void measure_alike(const sfu_byte_sums *sums, const sfu_byte_squares *squares, int32_t area,
                           int32_t first, int32_t end) {
-    if (sums->channels == 1)
+    if (!sums->paired)
+        FOR_LAYOUT(measure_planes, sums, *sums, *squares, true, area, first, end);
+    else if (sums->channels == 1)
         measure_pairs(1, sums->has_slack, *sums, *squares, area, first, end);
     else
         measure_pairs(2, sums->has_slack, *sums, *squares, area, first, end);
@@ -190,7 +193,8 @@ static void mean_weighted(const sfu_byte_sums *weighted, const sfu_byte_sums *pl
     const sfu_byte_sums colours = *weighted, opacities = *plain;
     const sfu_byte_squares squares = *given;
     for (int32_t x = 0; x < count; x += LANES32) {
-        vf32 total = to_f32(channel_sum(&opacities, opacities.paired, alpha, x));
+        vu32 sums = square_sum(&opacities, opacities.paired ? alpha % 2 : alpha, x);
+        vf32 total = to_f32((vi32)(opacities.paired ? sums >> 16 * (alpha / 2) & 0xFFFF : sums));
         vu32 opacity = rounded_quotient(total, max_f32(area_of(&squares, x), splat_f32(1)));
         vu32 word = opacity << 8 * alpha;
         total = max_f32(total, splat_f32(1));
@@ -221,22 +225,28 @@ INLINE candidate candidate_at(const sfu_byte_squares *squares, bool has_high, in
 typedef double doubles __attribute__((vector_size(2 * SIMD_BYTES)));
 #define TO_DOUBLES(vector) __builtin_convertvector(vector, doubles)
 
-/* Compares score(a) * area(b)^2 with score(b) * area(a)^2. Each is under 2^80 and rounded once, so
- * either they differ the right way, or the true difference is under 2^28 and shows modulo 2^32. */
-INLINE vi32 is_calmer(candidate a, candidate b) {
-    doubles a_area = TO_DOUBLES(a.area), b_area = TO_DOUBLES(b.area);
-    doubles a_side = (TO_DOUBLES(a.high) * 0x1p32 + TO_DOUBLES(a.low)) * (b_area * b_area);
-    doubles b_side = (TO_DOUBLES(b.high) * 0x1p32 + TO_DOUBLES(b.low)) * (a_area * a_area);
-    vf32 rough = __builtin_convertvector(a_side - b_side, vf32);
+/* Compares score(a) * area(b)^2 with score(b) * area(a)^2. Their rough difference has the right
+ * sign, or else the true one is under 2^31 and shows modulo 2^32. Without an upper word they are
+ * under 2^45, for which floats will do. With it they are under 2^80, and rounded only once. */
+INLINE vi32 is_calmer(candidate a, candidate b, bool has_high) {
+    vf32 rough = to_f32(a.low) * (b.area * b.area) - to_f32(b.low) * (a.area * a.area);
+    if (has_high) {
+        doubles a_area = TO_DOUBLES(a.area), b_area = TO_DOUBLES(b.area);
+        doubles a_side = (TO_DOUBLES(a.high) * 0x1p32 + TO_DOUBLES(a.low)) * (b_area * b_area);
+        doubles b_side = (TO_DOUBLES(b.high) * 0x1p32 + TO_DOUBLES(b.low)) * (a_area * a_area);
+        rough = __builtin_convertvector(a_side - b_side, vf32);
+    }
     vu32 a_count = (vu32)to_i32(a.area), b_count = (vu32)to_i32(b.area);
-    vi32 fine = (vi32)((vu32)a.low * b_count * b_count - (vu32)b.low * a_count * a_count);
-    return (rough < 0) | ((rough == 0) & (fine < 0)) | (b.area == 0);
+    vu32 a_factor = has_high ? a_count * a_count : (vu32)to_i32(a.area * a.area);
+    vu32 b_factor = has_high ? b_count * b_count : (vu32)to_i32(b.area * b.area);
+    vi32 fine = (vi32)((vu32)a.low * b_factor - (vu32)b.low * a_factor);
+    return (rough < -0x1p30f) | ((rough < 0x1p30f) & (fine < 0)) | (b.area == 0);
 }
 
 INLINE candidate better(candidate earlier, candidate later, bool alike, bool has_high) {
     vi32 stays = earlier.low < later.low;
     if (!alike)
-        stays = is_calmer(earlier, later);
+        stays = is_calmer(earlier, later, has_high);
     else if (has_high)
         stays = earlier.high + stays < later.high;
     return (candidate){
@@ -273,4 +283,4 @@ static void choose(const sfu_byte_squares four[4], uint32_t *words, int32_t firs
 }
 
 const sfu_byte_squares_kernels KERNEL_TABLE(byte_squares) = {
-    slide, slide_weighted, score, mean, measure_alike, mean_weighted, choose_alike, choose};
+    slide, slide_weighted, measure, measure_alike, mean_weighted, choose_alike, choose};

@@ -14,15 +14,19 @@
 /* Up to this area sums fit in 15 bits, so two share a lane, and scores fit in 31. */
 #define SFU_PAIRED_AREA 128
 
+/* Up to this area, a float's reciprocal gives exact means. */
+#define SFU_ALIKE_AREA 10922
+
 /* The sums of one kind of word. There is a plane for each channel, or if they are paired, one for
  * bytes 0 and 2 and one for bytes 1 and 3. The slack has the plane after those. */
 typedef struct sfu_byte_sums {
     int channels;
-    bool paired, has_slack;
-    int32_t side;       /* the width of a square */
-    uint32_t *columns;  /* sums down the rows of a square */
-    uint32_t *prefixes; /* sums of the columns so far; each plane has a 0 before it */
-    int32_t stride;     /* from one plane to the next, in both */
+    bool paired;
+    bool has_slack, has_means; /* whether the scores, and the means, come from these sums */
+    int32_t side;              /* the width of a square */
+    uint32_t *columns;         /* sums down the rows of a square */
+    uint32_t *prefixes;        /* sums of the columns so far; each plane has a 0 before it */
+    int32_t stride;            /* from one plane to the next, in both */
 } sfu_byte_sums;
 
 /* A row of squares. Square x holds widths[x] * height pixels, and its score, n^2 times the
@@ -43,14 +47,10 @@ typedef struct sfu_byte_squares_kernels {
     void (*slide_weighted)(const sfu_byte_sums *sums, int alpha, const uint32_t *entering,
                            const uint32_t *leaving, int32_t count);
 
-    /* Each fills in squares from `first` up to `end`, and maybe a vector beyond. */
-    void (*score)(const sfu_byte_sums *sums, const sfu_byte_squares *squares, int32_t first,
-                  int32_t end);
-    void (*mean)(const sfu_byte_sums *sums, const sfu_byte_squares *squares, int32_t first,
-                 int32_t end);
-
-    /* Both at once, for paired sums and squares that all hold `area` pixels, at least 2. Without
-     * slack there are no scores. */
+    /* Fills in squares from `first` up to `end`, and maybe a vector beyond. The second is for
+     * squares that all hold `area` pixels, from 2 to SFU_ALIKE_AREA. */
+    void (*measure)(const sfu_byte_sums *sums, const sfu_byte_squares *squares, int32_t first,
+                    int32_t end);
     void (*measure_alike)(const sfu_byte_sums *sums, const sfu_byte_squares *squares, int32_t area,
                           int32_t first, int32_t end);
 

@@ -96,6 +96,36 @@ static void add(const double *const rows[], int terms, double *sum, int32_t coun
     }
 }
 
+/* Each vector is loaded once at each offset within a vector. Those sums then serve again, for the
+ * outputs one vector further on. */
+INLINE void add_neighbours_of(int side, const double *row, double *sum, int32_t count) {
+    const int whole = side / LANES64, rest = side % LANES64;
+    vf64 runs[SFU_MAX_TERMS / LANES64 + 1] = {0};
+    for (int32_t x = -whole * LANES64; x < count; x += LANES64) {
+        const double *next = row + x + whole * LANES64;
+        vf64 run = load_f64(next), total = rest ? run : runs[0];
+        UNROLL for (int i = 1; i < LANES64; i++) {
+            run += load_f64(next + i);
+            total = i < rest ? run : total;
+        }
+        runs[whole] = run;
+        UNROLL for (int i = 0; i < whole; i++) {
+            if (i > 0 || rest)
+                total += runs[i];
+            runs[i] = runs[i + 1];
+        }
+        if (x >= 0)
+            store_f64(sum + x, total);
+    }
+}
+
+static void add_neighbours(const double *row, int side, double *sum, int32_t count) {
+    UNROLL for (int constant = 1; constant <= SFU_MAX_TERMS; constant++) {
+        if (side == constant)
+            add_neighbours_of(constant, row, sum, count);
+    }
+}
+
 /* ---- Variances ---- */
 
 INLINE vf64 area_of(const sfu_double_squares *squares, int32_t x) {
@@ -237,4 +267,4 @@ static void keep(const int64_t *mask, const double *from, double *to, int32_t co
 }
 
 const sfu_double_squares_kernels KERNEL_TABLE(double_squares) = {
-    round_colours, value, luma, energy, descend, add, measure, choose, keep};
+    round_colours, value, luma, energy, descend, add, add_neighbours, measure, choose, keep};

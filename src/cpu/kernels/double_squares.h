@@ -55,6 +55,9 @@ typedef struct sfu_double_squares_kernels {
      */
     void (*add)(const double *const rows[], int terms, double *sum, int32_t count);
 
+    /* The sum of each 1 to SFU_MAX_TERMS neighbours in a row. */
+    void (*add_neighbours)(const double *row, int side, double *sum, int32_t count);
+
     /* These run from `first` up to `end`, and maybe a vector beyond. `area` is that of every square
      * there, if they are alike and the planes are not large, and otherwise 0. */
     void (*measure)(const sfu_square_planes *planes, const sfu_double_squares *squares, double area,

@@ -1,6 +1,6 @@
 #include "cpu/kernels/words.h"
 
-#include "cpu/simd/simd.h"
+#include "cpu/kernels/pairs.h"
 
 enum { BLOCKS = SIMD_BYTES / 16 };
 
@@ -27,9 +27,8 @@ INLINE void spread_pixels(const uint8_t *bytes, int channels, uint32_t *words, i
     int32_t x = 0;
     if (SIMD_HAS_SHUFFLE && channels < 4) {
         vu8 indices = in_every_block(spread[channels - 1]);
-        for (; x <= last_start(count, channels); x += LANES32)
-            store_u8(words + x,
-                     shuffle_u8(load_blocks(bytes + x * channels, 4 * channels), indices));
+        _Pragma("GCC unroll 4") for (; x <= last_start(count, channels); x += LANES32) store_u8(
+            words + x, shuffle_u8(load_blocks(bytes + x * channels, 4 * channels), indices));
     }
     for (; x < count; x++) {
         uint32_t word = 0;
@@ -107,15 +106,6 @@ static void to_planar(const uint32_t *words, int channels, void *const rows[], i
     }
 }
 
-/* Bytes 0 and 2, or 1 and 3, in 16-bit lanes. */
-INLINE vu16 even_bytes(vu32 words) {
-    return (vu16)words & 255;
-}
-
-INLINE vu16 odd_bytes(vu32 words) {
-    return (vu16)words >> 8;
-}
-
 /* Exact for products of two bytes. */
 INLINE vu16 over_255(vu16 product) {
     return mul_high_u16(product + 128, splat_u16(257));
@@ -128,7 +118,7 @@ static void premultiply(const uint32_t *words, int alpha, uint32_t *result, int3
         vu16 factor = (vu16)(opacity | opacity << 16);
         word |= alpha_byte;
         store_u16(result + x,
-                  over_255(even_bytes(word) * factor) | over_255(odd_bytes(word) * factor) << 8);
+                  over_255(pair_of(word, 0) * factor) | over_255(pair_of(word, 1) * factor) << 8);
     }
 }
 
@@ -140,20 +130,24 @@ static void clear_invisible(uint32_t *words, int alpha, int32_t count) {
     }
 }
 
-static void largest(const uint32_t *words, uint32_t mask, uint32_t *result, int32_t count) {
+static void largest(const uint32_t *words, uint32_t mask, bool on_top, uint32_t *result,
+                    int32_t count) {
     for (int32_t x = 0; x < count; x += LANES32) {
-        vu32 word = load_u32(words + x) & mask;
-        word = (vu32)max_u8((vu8)word, (vu8)(word >> 16));
-        store_u32(result + x, (vu32)max_u8((vu8)word, (vu8)(word >> 8)) & 255);
+        vu32 word = load_u32(words + x), most = word & mask;
+        most = (vu32)max_u8((vu8)most, (vu8)(most >> 16));
+        most = (vu32)max_u8((vu8)most, (vu8)(most >> 8));
+        store_u32(result + x, on_top ? word | most << 24 : most & 255);
     }
 }
 
-static void weigh(const uint32_t *words, uint32_t weights, uint32_t *result, int32_t count) {
-    vi16 even = (vi16)even_bytes(splat_u32(weights)), odd = (vi16)odd_bytes(splat_u32(weights));
+static void weigh(const uint32_t *words, uint32_t weights, bool on_top, uint32_t *result,
+                  int32_t count) {
+    vi16 even = (vi16)pair_of(splat_u32(weights), 0), odd = (vi16)pair_of(splat_u32(weights), 1);
     for (int32_t x = 0; x < count; x += LANES32) {
         vu32 word = load_u32(words + x);
-        vi32 sum = dot_i16((vi16)even_bytes(word), even) + dot_i16((vi16)odd_bytes(word), odd);
-        store_i32(result + x, (sum + 128) >> 8);
+        vi32 sum = dot_i16((vi16)pair_of(word, 0), even) + dot_i16((vi16)pair_of(word, 1), odd);
+        vu32 mean = (vu32)(sum + 128) >> 8;
+        store_u32(result + x, on_top ? word | mean << 24 : mean);
     }
 }
 

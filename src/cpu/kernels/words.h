@@ -22,11 +22,15 @@ typedef struct sfu_words_kernels {
     /* Clears the words whose byte `alpha` is 0. */
     void (*clear_invisible)(uint32_t *words, int alpha, int32_t count);
 
-    /* The largest of the bytes that `mask` keeps. */
-    void (*largest)(const uint32_t *words, uint32_t mask, uint32_t *result, int32_t count);
+    /* The largest of the bytes that `mask` keeps: alone, or `on_top` of the word, in its unused
+     * byte 3. */
+    void (*largest)(const uint32_t *words, uint32_t mask, bool on_top, uint32_t *result,
+                    int32_t count);
 
-    /* The mean of the bytes, to the nearest, under four bytes of weights that sum to 256. */
-    void (*weigh)(const uint32_t *words, uint32_t weights, uint32_t *result, int32_t count);
+    /* Likewise the mean of the bytes, to the nearest, under four bytes of weights that sum to 256.
+     */
+    void (*weigh)(const uint32_t *words, uint32_t weights, bool on_top, uint32_t *result,
+                  int32_t count);
 } sfu_words_kernels;
 
 SFU_DECLARE_KERNELS(words)

@@ -2,10 +2,9 @@
 #include <string.h>
 
 #include "cpu/kernels/byte_squares.h"
-#include "cpu/kernels/words.h"
-#include "cpu/kuwahara/squares.h"
+#include "cpu/kuwahara/strips.h"
 
-enum { TILE_WIDTH = 1024, NO_ALPHA = -1 };
+enum { TILE_WIDTH = 1400 };
 
 /* Words of one kind: the rows that the squares cover and the one that leaves, and their sums. */
 typedef struct layer {
@@ -16,23 +15,18 @@ typedef struct layer {
 typedef struct worker {
     const sfu_cpu_job *job;
     const sfu_squares *squares;
-    const sfu_words_kernels *words;
     const sfu_byte_squares_kernels *kernels;
-    sfu_channels channels;
-    int alpha;            /* its byte */
-    sfu_guide guide;      /* color wherever that comes to the same */
-    uint32_t guide_bytes; /* the mask of the colours for value, or the weights for luma */
+    sfu_word_rows rows;
+    sfu_strips strips;
 
     /* Scores come from the last layer that is in use, and means from the first. */
     layer pixels;
     layer premultiplied; /* straight alpha only, and then the plain sums are its, not the pixels' */
     layer grey;          /* value and luma only */
-    const sfu_byte_sums *scored;
 
     sfu_ring low, high, means;
     float *widths;
     uint32_t *zeros, *chosen;
-    void *stored[SFU_GROUP];
 
     sfu_rect rect;
 } worker;
@@ -47,23 +41,6 @@ static bool is_straight(const worker *self) {
 }
 
 /* ---- Setting up ---- */
-
-static int byte_of(const worker *self, int channel) {
-    return self->channels.interleaved ? sfu_channel_slot(&self->job->job->source.image, channel)
-                                      : channel;
-}
-
-static void set_up_guide(worker *self) {
-    const sfu_operation *operation = self->job->operation;
-    static const uint32_t luma[3] = {54, 183, 19};
-    self->guide = operation->channels == 1 ? SFU_GUIDE_COLOR : operation->quadrant.guide;
-    int colours = operation->colours;
-    if (self->guide == SFU_GUIDE_LUMA && colours < 3)
-        self->guide = SFU_GUIDE_VALUE, colours = 1;
-    bool is_luma = self->guide == SFU_GUIDE_LUMA;
-    for (int c = 0; c < (is_luma ? 3 : colours); c++)
-        self->guide_bytes |= (is_luma ? luma[c] : 255) << 8 * byte_of(self, c);
-}
 
 static size_t sums_bytes(const sfu_byte_sums *sums) {
     return (size_t)(sums->channels + 1) * sums->stride * sizeof(uint32_t);
@@ -80,38 +57,34 @@ static layer take_layer(const worker *self, sfu_byte_sums sums, int32_t inputs, 
 
 static void set_up_layers(worker *self, bool paired, int32_t inputs, sfu_arena *arena) {
     const sfu_operation *operation = self->job->operation;
-    bool by_colour = self->guide == SFU_GUIDE_COLOR;
-    sfu_byte_sums plain = {.channels = operation->channels, paired, .has_slack = by_colour};
-    self->scored = &self->pixels.sums;
+    bool by_colour = self->rows.guide == SFU_GUIDE_COLOR;
+    sfu_byte_sums plain = {
+        .channels = operation->channels, .paired = paired, .has_slack = by_colour};
     if (is_straight(self)) {
         self->pixels =
             take_layer(self, (sfu_byte_sums){.channels = operation->colours}, inputs, arena);
         self->premultiplied = take_layer(self, plain, inputs, arena);
-        self->scored = &self->premultiplied.sums;
     } else {
+        plain.has_means = true;
         self->pixels = take_layer(self, plain, inputs, arena);
     }
     if (!by_colour) {
-        sfu_byte_sums grey = {.channels = 1, paired, .has_slack = true};
+        sfu_byte_sums grey = {.channels = 1, .paired = paired, .has_slack = true};
         self->grey = take_layer(self, grey, inputs, arena);
-        self->scored = &self->grey.sums;
     }
 }
 
 static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
     worker *self = memory;
-    const sfu_operation *operation = job->operation;
     const sfu_squares *squares = job->state;
     self->job = job;
     self->squares = squares;
-    self->words = sfu_words_kernels_for(job->cpu->isa);
     self->kernels = sfu_byte_squares_kernels_for(job->cpu->isa);
-    self->channels = (sfu_channels){0, operation->channels, sfu_job_is_packed(job->job)};
-    self->alpha = operation->alpha ? byte_of(self, operation->colours) : NO_ALPHA;
-    set_up_guide(self);
 
     bool paired = squares->x.side * squares->y.side <= SFU_PAIRED_AREA;
     int32_t inputs = sfu_square_inputs(&squares->x, largest.width);
+    sfu_word_rows_set_up(&self->rows, job, inputs, arena);
+    sfu_strips_set_up(&self->strips, &self->rows, largest.width, arena);
     set_up_layers(self, paired, inputs, arena);
 
     size_t row = sfu_square_count(&squares->x, largest.width) * sizeof(uint32_t);
@@ -122,34 +95,9 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     self->widths = sfu_arena_take(arena, row);
     self->chosen = sfu_arena_take(arena, row);
     self->zeros = sfu_arena_take(arena, inputs * sizeof(uint32_t));
-    for (int c = 0; c < SFU_GROUP; c++)
-        self->stored[c] = sfu_arena_take(arena, (size_t)inputs * (c ? 1 : SFU_GROUP));
 }
 
 /* ---- The sweep ---- */
-
-static void read_words(const worker *self, sfu_span span, uint32_t *words) {
-    const void *rows[SFU_GROUP];
-    sfu_read_row(self->job, &self->job->job->source, span, self->channels, self->stored, rows);
-    if (self->channels.interleaved)
-        self->words->from_packed(rows[0], self->channels.count, words, span.width);
-    else
-        self->words->from_planar(rows, self->channels.count, words, span.width);
-    if (self->job->operation->alpha == SFU_ALPHA_PREMULTIPLIED)
-        self->words->clear_invisible(words, self->alpha, span.width);
-}
-
-static void write_words(const worker *self, sfu_span span, uint32_t *words) {
-    if (self->job->operation->alpha == SFU_ALPHA_PREMULTIPLIED)
-        self->words->clear_invisible(words, self->alpha, span.width);
-    void *rows[SFU_GROUP];
-    sfu_row_targets(self->job, span, self->channels, self->stored, rows);
-    if (self->channels.interleaved)
-        self->words->to_packed(words, self->channels.count, rows[0], span.width);
-    else
-        self->words->to_planar(words, self->channels.count, rows, span.width);
-    sfu_write_row(self->job, span, self->channels, rows);
-}
 
 static const uint32_t *leaving_row(const worker *self, const layer *from, int32_t y) {
     int32_t leaving = y - self->squares->y.side;
@@ -163,20 +111,19 @@ static void enter(void *memory, int32_t y) {
     int32_t count = sfu_square_inputs(axis, self->rect.width);
     const layer *latest = &self->pixels;
     uint32_t *words = sfu_ring_row(&latest->rows, y);
-    read_words(self, (sfu_span){self->rect.x + axis->first, y, count}, words);
+    sfu_read_words(&self->rows, (sfu_span){self->rect.x + axis->first, y, count}, words);
     if (is_straight(self)) {
-        self->kernels->slide_weighted(&latest->sums, self->alpha, words,
+        self->kernels->slide_weighted(&latest->sums, self->rows.alpha, words,
                                       leaving_row(self, latest, y), count);
         latest = &self->premultiplied;
         uint32_t *premultiplied = sfu_ring_row(&latest->rows, y);
-        self->words->premultiply(words, self->alpha, premultiplied, count);
+        self->rows.kernels->premultiply(words, self->rows.alpha, premultiplied, count);
         words = premultiplied;
     }
     self->kernels->slide(&latest->sums, words, leaving_row(self, latest, y), count);
-    if (self->guide != SFU_GUIDE_COLOR) {
+    if (self->rows.guide != SFU_GUIDE_COLOR) {
         uint32_t *grey = sfu_ring_row(&self->grey.rows, y);
-        (self->guide == SFU_GUIDE_LUMA ? self->words->weigh : self->words->largest)(
-            words, self->guide_bytes, grey, count);
+        sfu_guide_words(&self->rows, words, false, grey, count);
         self->kernels->slide(&self->grey.sums, grey, leaving_row(self, &self->grey, y), count);
     }
 }
@@ -190,32 +137,33 @@ static sfu_byte_squares squares_at(const worker *self, int32_t skipped, int32_t 
                               sfu_square_extent(&self->squares->y, y)};
 }
 
-static void measure_any(const worker *self, const sfu_byte_squares *row, int32_t first,
-                        int32_t end) {
-    self->kernels->score(self->scored, row, first, end);
-    if (!is_straight(self))
-        self->kernels->mean(&self->pixels.sums, row, first, end);
+static void measure_layer(const worker *self, const layer *from, const sfu_byte_squares *row) {
+    const sfu_square_axis *axis = &self->squares->x;
+    const sfu_byte_sums *sums = &from->sums;
+    int32_t area = axis->side * row->height;
+    if (!sums->has_slack && !sums->has_means)
+        return;
+
+    /* From left to right, since each call may spoil a vector beyond its end. */
+    sfu_range alike = {0, 0};
+    if (area >= 2 && area <= SFU_ALIKE_AREA) {
+        alike = sfu_unclipped_squares(axis, self->rect);
+        self->kernels->measure(sums, row, 0, alike.first);
+        self->kernels->measure_alike(sums, row, area, alike.first, alike.end);
+    }
+    self->kernels->measure(sums, row, alike.end, sfu_square_count(axis, self->rect.width));
 }
 
 static void measure(void *memory, int32_t y) {
     const worker *self = memory;
-    const sfu_square_axis *axis = &self->squares->x;
     sfu_byte_squares row = squares_at(self, 0, y);
-    int32_t count = sfu_square_count(axis, self->rect.width), area = axis->side * row.height;
-    if (self->scored->paired && area >= 2) {
-        /* From left to right, since each call may spoil a vector beyond its end. */
-        sfu_range alike = sfu_unclipped_squares(axis, self->rect);
-        measure_any(self, &row, 0, alike.first);
-        self->kernels->measure_alike(self->scored, &row, area, alike.first, alike.end);
-        if (self->scored != &self->pixels.sums && !is_straight(self))
-            self->kernels->measure_alike(&self->pixels.sums, &row, area, alike.first, alike.end);
-        measure_any(self, &row, alike.end, count);
-    } else {
-        measure_any(self, &row, 0, count);
-    }
+    measure_layer(self, &self->pixels, &row);
+    measure_layer(self, &self->premultiplied, &row);
+    measure_layer(self, &self->grey, &row);
     if (is_straight(self))
-        self->kernels->mean_weighted(&self->pixels.sums, &self->premultiplied.sums, self->alpha,
-                                     &row, count);
+        self->kernels->mean_weighted(&self->pixels.sums, &self->premultiplied.sums,
+                                     self->rows.alpha, &row,
+                                     sfu_square_count(&self->squares->x, self->rect.width));
 }
 
 static void choose(void *memory, int32_t y) {
@@ -232,11 +180,10 @@ static void choose(void *memory, int32_t y) {
     self->kernels->choose(four, self->chosen, 0, alike.first);
     self->kernels->choose_alike(four, self->chosen, alike.first, alike.end);
     self->kernels->choose(four, self->chosen, alike.end, self->rect.width);
-    write_words(self, (sfu_span){self->rect.x, y, self->rect.width}, self->chosen);
+    sfu_write_words(&self->rows, (sfu_span){self->rect.x, y, self->rect.width}, self->chosen);
 }
 
-static void run(void *memory, const sfu_tile *tile) {
-    worker *self = memory;
+static void sweep(worker *self, const sfu_tile *tile) {
     const sfu_square_axis *axis = &self->squares->x;
     self->rect = tile->rect;
     for (int32_t i = 0; i < sfu_square_count(axis, tile->rect.width); i++)
@@ -248,8 +195,23 @@ static void run(void *memory, const sfu_tile *tile) {
     sfu_squares_sweep(self->squares, tile, &(sfu_sweep){enter, measure, choose}, self);
 }
 
+static void run(void *memory, const sfu_tile *tile) {
+    worker *self = memory;
+    sfu_rect all = tile->rect, done = sfu_strips_sweep(&self->strips, tile);
+    if (sfu_rect_is_empty(done))
+        done = (sfu_rect){all.x, all.y, all.width, 0};
+    int32_t right = done.x + done.width, bottom = done.y + done.height;
+    const sfu_rect frame[] = {{all.x, all.y, all.width, done.y - all.y},
+                              {all.x, done.y, done.x - all.x, done.height},
+                              {right, done.y, all.x + all.width - right, done.height},
+                              {all.x, bottom, all.width, all.y + all.height - bottom}};
+    for (size_t i = 0; i < SFU_COUNT(frame); i++)
+        if (!sfu_rect_is_empty(frame[i]))
+            sweep(self, &(sfu_tile){frame[i], tile->part, tile->shift});
+}
+
 sfu_status sfu_squares_run_bytes(const sfu_cpu_job *job, sfu_error *error) {
-    sfu_tiling tiling = {.tile = sfu_squares_tile(job, TILE_WIDTH, 10),
+    sfu_tiling tiling = {.tile = sfu_squares_tile(job, TILE_WIDTH, 20),
                          .exact = true,
                          .worker_size = sizeof(worker),
                          .set_up = set_up,

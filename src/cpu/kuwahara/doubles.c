@@ -5,7 +5,7 @@
 #include "cpu/kuwahara/paint.h"
 #include "cpu/kuwahara/squares.h"
 
-enum { TILE_WIDTH = 256 };
+enum { TILE_WIDTH = 512 };
 
 /* With very many channels and large squares, fewer threads work. */
 #define MAX_SCRATCH ((size_t)1 << 30)
@@ -98,14 +98,15 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
 
 /* Sums each `side` neighbours among the columns. A long side is four short ones and a remainder. */
 static void sum_across(const worker *self, int32_t side, double *sums, int32_t count) {
-    const double *terms[SFU_MAX_TERMS];
-    int32_t used = 0, covered = 0;
-    if (side > SFU_MAX_TERMS) {
-        int32_t quarter = side / 4;
-        sum_across(self, quarter, self->partial, count + 3 * quarter);
-        for (; used < 4; covered += quarter)
-            terms[used++] = self->partial + covered;
+    if (side <= SFU_MAX_TERMS) {
+        self->kernels->add_neighbours(self->columns, side, sums, count);
+        return;
     }
+    int32_t quarter = side / 4, used = 0, covered = 0;
+    sum_across(self, quarter, self->partial, count + 3 * quarter);
+    const double *terms[SFU_MAX_TERMS];
+    for (; used < 4; covered += quarter)
+        terms[used++] = self->partial + covered;
     while (covered < side)
         terms[used++] = self->columns + covered++;
     self->kernels->add(terms, used, sums, count);
@@ -279,7 +280,7 @@ static void run(void *memory, const sfu_tile *tile) {
 }
 
 sfu_status sfu_squares_run_doubles(const sfu_cpu_job *job, sfu_error *error) {
-    sfu_tiling tiling = {.tile = sfu_squares_tile(job, TILE_WIDTH, 3),
+    sfu_tiling tiling = {.tile = sfu_squares_tile(job, TILE_WIDTH, 5),
                          .max_scratch = MAX_SCRATCH,
                          .exact = true,
                          .worker_size = sizeof(worker),

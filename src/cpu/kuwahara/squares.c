@@ -8,7 +8,7 @@
 /* Rows shorter than this cost more to start than to filter, so the sweep runs along columns. */
 enum { SHORT_ROW = 32 };
 
-enum { WIDEST_TILE = 1536 };
+enum { WIDEST_TILE = 2048 };
 
 static sfu_square_axis axis_of(const sfu_quadrant *quadrant, int32_t length) {
     int32_t side = SFU_MIN(quadrant->side, length);
@@ -34,7 +34,8 @@ void sfu_squares_sweep(const sfu_squares *squares, const sfu_tile *tile, const s
 
 sfu_ring sfu_ring_take(sfu_arena *arena, int32_t count, size_t row_bytes) {
     size_t stride = sfu_row_pitch(row_bytes + SFU_MAX_VECTOR_BYTES);
-    return (sfu_ring){sfu_arena_take(arena, stride * count), stride, count};
+    return (sfu_ring){sfu_arena_take(arena, stride * count), stride, count,
+                      (uint64_t)sfu_ceil_div((int64_t)1 << 32, count)};
 }
 
 sfu_size sfu_squares_tile(const sfu_cpu_job *job, int32_t width, int32_t sides) {

@@ -74,13 +74,16 @@ typedef struct sfu_ring {
     char *base;
     size_t stride;
     int32_t count;
+    uint64_t reciprocal; /* 2^32 / count, rounded up */
 } sfu_ring;
 
 sfu_ring sfu_ring_take(sfu_arena *arena, int32_t count, size_t row_bytes);
 
-/* Sweeps start less than 1024 rows above the image. */
+/* Sweeps start less than 1024 rows above the image. The quotient is exact, since `row` times the
+ * count stays under 2^32. */
 static inline int32_t sfu_ring_slot(const sfu_ring *ring, int32_t y) {
-    return (int32_t)((uint32_t)(y + 1024 * ring->count) % (uint32_t)ring->count);
+    int32_t row = y + 1024 * ring->count;
+    return row - (int32_t)(row * ring->reciprocal >> 32) * ring->count;
 }
 
 static inline void *sfu_ring_row(const sfu_ring *ring, int32_t y) {

@@ -43,12 +43,13 @@ INLINE vu32 running_sum_u32(vu32 values, vu32 *carry) {
     values += (vu32)_mm256_shuffle_epi8(
         (__m256i)values,
         _mm256_setr_epi32(-1, -1, 0x07060504, 0x07060504, -1, -1, 0x07060504, 0x07060504));
-    __m256i totals = _mm256_shuffle_epi32((__m256i)values, 0xFF);
-    values +=
-        (vu32)_mm256_inserti128_si256(_mm256_setzero_si256(), _mm256_castsi256_si128(totals), 1);
-    vu32 sums = values + *carry;
-    *carry += (vu32)_mm256_permute4x64_epi64(_mm256_shuffle_epi32((__m256i)values, 0xFF), 0xFF);
-    return sums;
+    /* Only the carry's lower half is kept up. */
+    __m128i before = _mm256_castsi256_si128((__m256i)*carry);
+    __m128i low = _mm_add_epi32(_mm256_castsi256_si128((__m256i)values), before);
+    __m128i high =
+        _mm_add_epi32(_mm256_extracti128_si256((__m256i)values, 1), _mm_shuffle_epi32(low, 0xFF));
+    *carry = (vu32)_mm256_castsi128_si256(_mm_shuffle_epi32(high, 0xFF));
+    return (vu32)_mm256_setr_m128i(low, high);
 }
 INLINE vf32 sqrt_f32(vf32 a) {
     return _mm256_sqrt_ps(a);

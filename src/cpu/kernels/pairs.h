@@ -1,0 +1,31 @@
+/* The four bytes of a word as two pairs of 16-bit lanes. For kernels only. */
+#ifndef SFU_CPU_KERNELS_PAIRS_H
+#define SFU_CPU_KERNELS_PAIRS_H
+
+#include "cpu/simd/simd.h"
+
+/* Bytes 0 and 2, or 1 and 3. */
+INLINE vu16 pair_of(vu32 words, int which) {
+    return which ? (vu16)words >> 8 : (vu16)words & 255;
+}
+
+/* Divides sums of 2 to 128 bytes by their number, to the nearest. */
+typedef struct pair_divider {
+    vu16 half, multiplier;
+    int shift;
+} pair_divider;
+
+/* With 2^shift < area <= 2^(shift + 1), the multiplier fits 16 bits, and is exact below 2^15. */
+INLINE pair_divider pair_divider_for(int32_t area) {
+    int shift = 31 - __builtin_clz((unsigned)area - 1);
+    return (pair_divider){splat_u16((uint16_t)(area / 2)),
+                          splat_u16((uint16_t)(((65536 << shift) + area - 1) / area)), shift};
+}
+
+/* Gives the bytes in their places in a word. */
+INLINE vu32 pair_mean(pair_divider divider, vu16 sums, int which) {
+    return (vu32)(mul_high_u16(sums + divider.half, divider.multiplier) >> divider.shift
+                                                                               << 8 * which);
+}
+
+#endif
