@@ -96,9 +96,9 @@ static void test_reach_of(double outlier, sfu_style style, sfu_context *context)
     trial_free(&t);
 }
 
-int main(void) {
+int main(int count, char **arguments) {
     rng r = {.state = 2};
-    context_pair contexts = context_pair_open((sfu_context_params){0});
+    context_pair contexts = context_pair_open(options_parse(count, arguments).context);
     for (size_t s = 0; s < COUNT_OF(styles); s++) {
         test_constant_pictures(styles[s], contexts.first, &r);
         test_straight_edges(styles[s], contexts, &r);

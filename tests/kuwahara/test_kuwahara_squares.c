@@ -216,9 +216,9 @@ static void test_options_of_other_styles(void) {
     }
 }
 
-int main(void) {
+int main(int count, char **arguments) {
     rng r = {.state = 1};
-    context_pair contexts = context_pair_open((sfu_context_params){0});
+    context_pair contexts = context_pair_open(options_parse(count, arguments).context);
     test_options_of_other_styles();
     test_large_squares_with_alpha(contexts.first);
     test_ties_without_whole_numbers(contexts.first);
