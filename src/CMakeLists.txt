@@ -8,7 +8,8 @@ file(GLOB sources CONFIGURE_DEPENDS api/*.c base/*.c filters/*.c cpu/*.c cpu/*/*
 list(FILTER sources EXCLUDE REGEX "/cpu/kernels/[^/]*$")
 add_library(sfumato_core OBJECT ${sources})
 target_link_libraries(sfumato_core PRIVATE sfumato_internal)
-set(objects $<TARGET_OBJECTS:sfumato_core>)
+add_subdirectory(gpu)
+set(objects $<TARGET_OBJECTS:sfumato_core> $<TARGET_OBJECTS:sfumato_gpu>)
 
 # Inner loops are compiled once per instruction set, and those in real/ once per precision too.
 set(instruction_sets generic)

@@ -4,9 +4,12 @@
 #include "api/context.h"
 #include "base/error.h"
 #include "cpu/cpu.h"
+#include "gpu/backend.h"
 
 static const sfu_backend *const backends[] = {
     &sfu_backend_cpu,
+    &sfu_backend_cuda,
+    &sfu_backend_opencl,
 };
 
 void sfu_devices(sfu_device_visitor visit, void *user) {

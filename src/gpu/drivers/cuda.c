@@ -1,0 +1,251 @@
+/* CUDA, through its driver API. Work runs in the device's primary context, so pointers and streams
+ * are shared with whatever else the process uses; the caller's current context is put back. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "gpu/driver.h"
+#include "gpu/drivers/cuda_api.h"
+#include "gpu/drivers/library.h"
+
+#ifndef SFU_NVCC_MAJOR
+#define SFU_NVCC_MAJOR 0
+#define SFU_OLDEST_ARCHITECTURE 0
+#endif
+
+static struct { SFU_CUDA_FUNCTIONS(SFU_FUNCTION_MEMBER) } cuda;
+
+typedef struct session {
+    int index, device;
+    cuda_context context;
+    cuda_module modules[SFU_PROGRAM_COUNT];
+} session;
+
+typedef struct queue {
+    session *session;
+    cuda_stream own, current;
+    cuda_event ended;
+} queue;
+
+static sfu_status outcome(unsigned result, const char *call, sfu_error *error) {
+    if (result == 0)
+        return SFU_OK;
+    if (result == SFU_CUDA_ERROR_OUT_OF_MEMORY)
+        return SFU_FAIL(error, SFU_ERROR_MEMORY, "out of GPU memory (in %s)", call);
+    const char *text = NULL;
+    if (result == SFU_CUDA_ERROR_NO_DEVICE)
+        text = "the driver finds no GPU";
+    else if (result == SFU_CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
+        text = "the driver is too old for these kernels; update it";
+    else if (result == SFU_CUDA_ERROR_NO_BINARY_FOR_GPU)
+        text = "the kernels were not built for this GPU; see SFUMATO_CUDA_ARCHITECTURES";
+    else if (cuda.cuGetErrorString(result, &text) != 0 || !text)
+        text = "unknown error";
+    return SFU_FAIL(error, SFU_ERROR_DEVICE, "%s (CUDA error %u in %s)", text, result, call);
+}
+
+static sfu_status leave(sfu_status status) {
+    cuda_context popped;
+    cuda.cuCtxPopCurrent_v2(&popped);
+    return status;
+}
+
+#define CALL(error, function, ...) outcome(cuda.function(__VA_ARGS__), #function, error)
+
+/* Makes the call with the session's context current. */
+#define CALL_IN(session, error, function, ...)                                                     \
+    (CALL(error, cuCtxPushCurrent_v2, (session)->context) == SFU_OK                                \
+         ? leave(CALL(error, function, __VA_ARGS__))                                               \
+         : SFU_ERROR_DEVICE)
+
+static cuda_address address_of(const void *pointer) {
+    return (cuda_address)(uintptr_t)pointer;
+}
+
+static sfu_status start(int *count, sfu_error *error) {
+    static const char *const names[] = {SFU_CUDA_FUNCTIONS(SFU_FUNCTION_NAME)};
+    if (!sfu_gpu_programs[0].image)
+        return SFU_FAIL(error, SFU_ERROR_DEVICE, "this build has no CUDA kernels, which need nvcc");
+    SFU_TRY(sfu_load_functions("libcuda.so.1", names, SFU_COUNT(names), &cuda, error));
+    int version = 0;
+    SFU_TRY(CALL(error, cuDriverGetVersion, &version));
+    if (version / 1000 < SFU_NVCC_MAJOR)
+        return SFU_FAIL(error, SFU_ERROR_DEVICE,
+                        "the driver is too old: it supports CUDA %d.%d, and this build needs %d",
+                        version / 1000, version % 1000 / 10, SFU_NVCC_MAJOR);
+    SFU_TRY(CALL(error, cuInit, 0));
+    SFU_TRY(CALL(error, cuDeviceGetCount, count));
+    return outcome(*count > 0 ? 0 : SFU_CUDA_ERROR_NO_DEVICE, "cuDeviceGetCount", error);
+}
+
+static sfu_status describe(int index, sfu_gpu_facts *facts, sfu_error *error) {
+    int device, major, minor, units;
+    size_t memory;
+    char name[128] = "";
+    SFU_TRY(CALL(error, cuDeviceGet, &device, index));
+    SFU_TRY(CALL(error, cuDeviceGetName, name, sizeof name - 1, device));
+    SFU_TRY(CALL(error, cuDeviceTotalMem_v2, &memory, device));
+    SFU_TRY(CALL(error, cuDeviceGetAttribute, &major,
+                 SFU_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
+    SFU_TRY(CALL(error, cuDeviceGetAttribute, &minor,
+                 SFU_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device));
+    SFU_TRY(CALL(error, cuDeviceGetAttribute, &units, SFU_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+                 device));
+    *facts = (sfu_gpu_facts){
+        .memory = memory, .largest_buffer = memory, .units = units, .has_double = true};
+    snprintf(facts->description, sizeof facts->description, "%s, sm_%d%d, %zu MiB", name, major,
+             minor, memory >> 20);
+    if (10 * major + minor < SFU_OLDEST_ARCHITECTURE)
+        facts->defect = "it is older than any GPU that the kernels were built for";
+    return SFU_OK;
+}
+
+static sfu_status open_session(int index, sfu_session **opened, sfu_error *error) {
+    session *own = calloc(1, sizeof *own);
+    if (!own)
+        return SFU_NO_MEMORY(error);
+    own->index = index;
+    sfu_status status = CALL(error, cuDeviceGet, &own->device, index);
+    if (status == SFU_OK)
+        status = CALL(error, cuDevicePrimaryCtxRetain, &own->context, own->device);
+    if (status == SFU_OK)
+        *opened = (sfu_session *)own;
+    else
+        free(own);
+    return status;
+}
+
+static void close_session(sfu_session *opened) {
+    session *own = (session *)opened;
+    for (int i = 0; i < SFU_PROGRAM_COUNT; i++)
+        if (own->modules[i])
+            (void)CALL_IN(own, NULL, cuModuleUnload, own->modules[i]);
+    cuda.cuDevicePrimaryCtxRelease_v2(own->device);
+    free(own);
+}
+
+static sfu_status allocate(sfu_session *opened, sfu_gpu_memory kind, size_t bytes, void **address,
+                           sfu_error *error) {
+    session *own = (session *)opened;
+    if (kind == SFU_PINNED)
+        return CALL_IN(own, error, cuMemAllocHost_v2, address, bytes);
+    cuda_address allocated = 0;
+    SFU_TRY(CALL_IN(own, error, cuMemAlloc_v2, &allocated, bytes));
+    *address = (void *)(uintptr_t)allocated;
+    return SFU_OK;
+}
+
+static void free_memory(sfu_session *opened, sfu_gpu_memory kind, void *address) {
+    session *own = (session *)opened;
+    if (kind == SFU_PINNED)
+        (void)CALL_IN(own, NULL, cuMemFreeHost, address);
+    else
+        (void)CALL_IN(own, NULL, cuMemFree_v2, address_of(address));
+}
+
+static bool owns_byte(session *own, uintptr_t address) {
+    int index = -1;
+    return CALL_IN(own, NULL, cuPointerGetAttribute, &index,
+                   SFU_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address) == SFU_OK &&
+           index == own->index;
+}
+
+/* A stray address in a kernel would end the whole process's use of the GPU. */
+static bool owns(sfu_session *opened, sfu_extent extent) {
+    session *own = (session *)opened;
+    return owns_byte(own, extent.first) && owns_byte(own, extent.end - 1);
+}
+
+static void drain(sfu_session *opened) {
+    if (cuda.cuCtxPushCurrent_v2(((session *)opened)->context) == 0) {
+        cuda.cuCtxSynchronize();
+        leave(SFU_OK);
+    }
+}
+
+static sfu_status find(sfu_session *opened, const sfu_gpu_entry *entry, sfu_gpu_function *function,
+                       sfu_error *error) {
+    session *own = (session *)opened;
+    cuda_module module = own->modules[entry->program];
+    if (!module)
+        SFU_TRY(
+            CALL_IN(own, error, cuModuleLoadData, &module, sfu_gpu_programs[entry->program].image));
+    own->modules[entry->program] = module;
+    cuda_function found = NULL;
+    SFU_TRY(CALL_IN(own, error, cuModuleGetFunction, &found, module, entry->symbol));
+    function->handle = found;
+    return CALL_IN(own, error, cuFuncGetAttribute, &function->most_threads,
+                   SFU_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, found);
+}
+
+static void close_queue(sfu_queue *opened) {
+    queue *own = (queue *)opened;
+    if (own->ended)
+        (void)CALL_IN(own->session, NULL, cuEventDestroy_v2, own->ended);
+    if (own->own)
+        (void)CALL_IN(own->session, NULL, cuStreamDestroy_v2, own->own);
+    free(own);
+}
+
+/* The stream waits for the default one, on which callers without a stream make their pixels. */
+static sfu_status open_queue(sfu_session *opened, sfu_queue **made, sfu_error *error) {
+    queue *own = calloc(1, sizeof *own);
+    if (!own)
+        return SFU_NO_MEMORY(error);
+    own->session = (session *)opened;
+    sfu_status status =
+        CALL_IN(own->session, error, cuStreamCreate, &own->own, SFU_CU_STREAM_DEFAULT);
+    if (status == SFU_OK)
+        status =
+            CALL_IN(own->session, error, cuEventCreate, &own->ended, SFU_CU_EVENT_DISABLE_TIMING);
+    if (status == SFU_OK)
+        *made = (sfu_queue *)own;
+    else
+        close_queue((sfu_queue *)own);
+    return status;
+}
+
+static sfu_status begin(sfu_queue *opened, void *stream, sfu_error *error) {
+    queue *own = (queue *)opened;
+    own->current = stream ? stream : own->own;
+    return CALL_IN(own->session, error, cuStreamWaitEvent, own->current, own->ended, 0);
+}
+
+static sfu_status upload(sfu_queue *opened, void *device, const void *host, size_t bytes,
+                         sfu_error *error) {
+    queue *own = (queue *)opened;
+    return CALL_IN(own->session, error, cuMemcpyHtoDAsync_v2, address_of(device), host, bytes,
+                   own->current);
+}
+
+static sfu_status download(sfu_queue *opened, void *host, const void *device, size_t bytes,
+                           sfu_error *error) {
+    queue *own = (queue *)opened;
+    return CALL_IN(own->session, error, cuMemcpyDtoHAsync_v2, host, address_of(device), bytes,
+                   own->current);
+}
+
+static sfu_status launch(sfu_queue *opened, const sfu_gpu_launch *what, sfu_error *error) {
+    queue *own = (queue *)opened;
+    void *parameters[GPU_BUFFERS + 1];
+    for (int i = 0; i < GPU_BUFFERS; i++)
+        parameters[i] = (void *)&what->buffers[i];
+    parameters[GPU_BUFFERS] = (void *)what->arguments;
+    return CALL_IN(own->session, error, cuLaunchKernel, what->function, what->blocks, 1, 1,
+                   what->threads, 1, 1, what->shared_bytes, own->current, parameters, NULL);
+}
+
+static sfu_status end(sfu_queue *opened, sfu_error *error) {
+    queue *own = (queue *)opened;
+    return CALL_IN(own->session, error, cuEventRecord, own->ended, own->current);
+}
+
+static sfu_status wait_for(sfu_queue *opened, sfu_error *error) {
+    queue *own = (queue *)opened;
+    return CALL_IN(own->session, error, cuEventSynchronize, own->ended);
+}
+
+const sfu_gpu_driver sfu_driver_cuda = {
+    start,  describe, open_session, close_session, allocate,    free_memory,
+    owns,   drain,    find,         open_queue,    close_queue, begin,
+    upload, download, launch,       end,           wait_for,
+};

@@ -1,0 +1,204 @@
+/* Single pixels of any type and layout. Colours stay on the samples' own scale, in linear light
+ * too; alpha runs from 0 to 1. */
+
+INLINE i64 channel_offset(const gpu_view *view, i32 channel) {
+    if ((view->order == GPU_BGRA || view->order == GPU_ABGR) && channel < 3)
+        channel = 2 - channel;
+    if (view->order == GPU_ARGB || view->order == GPU_ABGR)
+        channel = channel + 1 == view->channels ? 0 : channel + 1;
+    return channel * view->channel_stride;
+}
+
+/* For a pixel that the view holds. */
+INLINE i64 pixel_offset(const gpu_view *view, i32 x, i32 y) {
+    return (y - view->rect.y) * view->row_stride + (x - view->rect.x) * view->pixel_stride;
+}
+
+INLINE i32 held_column(const gpu_view *view, const gpu_picture *picture, i32 x) {
+    return held_index(picture->border, x, picture->width, view->rect.x, view->rect.width);
+}
+
+INLINE i32 held_row(const gpu_view *view, const gpu_picture *picture, i32 y) {
+    return held_index(picture->border, y, picture->height, view->rect.y, view->rect.height);
+}
+
+/* Finds a pixel of the endless bordered image. False if there is none. */
+INLINE bool find_pixel(const gpu_view *view, const gpu_picture *picture, i32 x, i32 y,
+                       i64 *offset) {
+    i32 column = held_column(view, picture, x), row = held_row(view, picture, y);
+    *offset = row * view->row_stride + column * view->pixel_stride;
+    return column >= 0 && row >= 0;
+}
+
+/* The pixel of `rect` that this thread serves. False if there is none. */
+INLINE bool own_pixel(gpu_rect rect, i32 *x, i32 *y) {
+    u32 item = ITEM;
+    *x = rect.x + take(&item, rect.width);
+    *y = rect.y + (i32)item;
+    return item < (u32)rect.height;
+}
+
+INLINE gpu_rect planes_rect(const gpu_planes *planes) {
+    gpu_rect rect = {planes->x.first, planes->y.first, planes->x.count, planes->y.count};
+    return rect;
+}
+
+INLINE real load_sample(GLOBAL const u8 *pixel, const gpu_view *view, i32 channel) {
+    GLOBAL const u8 *sample = pixel + channel_offset(view, channel);
+    if (view->type == GPU_U8)
+        return (real)*sample;
+    if (view->type == GPU_U16)
+        return (real)(*(GLOBAL const u16 *)sample);
+#ifdef REAL_IS_double
+    if (view->type == GPU_F64)
+        return *(GLOBAL const double *)sample;
+#endif
+    return (real)(*(GLOBAL const float *)sample);
+}
+
+#ifndef REAL_IS_whole
+
+/* To nearest with halves up, and clamped. NaN becomes 0. */
+INLINE u32 round_sample(real value, real largest) {
+    return (u32)fmin(fmax(value + REAL(0.5), REAL(0.0)), largest);
+}
+
+INLINE void store_sample(GLOBAL u8 *pixel, const gpu_view *view, i32 channel, real value) {
+    GLOBAL u8 *sample = pixel + channel_offset(view, channel);
+    if (view->type == GPU_U8)
+        *sample = (u8)round_sample(value, 255);
+    else if (view->type == GPU_U16)
+        *(GLOBAL u16 *)sample = (u16)round_sample(value, 65535);
+#ifdef REAL_IS_double
+    else if (view->type == GPU_F64)
+        *(GLOBAL double *)sample = value;
+#endif
+    else
+        *(GLOBAL float *)sample = (float)value;
+}
+
+/* Between samples of one type, the bits are kept. */
+INLINE void copy_pixel(GLOBAL const u8 *from, const gpu_view *source, GLOBAL u8 *to,
+                       const gpu_view *destination) {
+    ROLLED
+    for (i32 channel = 0; channel < source->channels; channel++) {
+        GLOBAL const u8 *in = from + channel_offset(source, channel);
+        GLOBAL u8 *out = to + channel_offset(destination, channel);
+        if (source->type != destination->type)
+            store_sample(to, destination, channel, load_sample(from, source, channel));
+        else if (source->type == GPU_U8)
+            *out = *in;
+        else if (source->type == GPU_U16)
+            *(GLOBAL u16 *)out = *(GLOBAL const u16 *)in;
+        else if (source->type == GPU_F32)
+            *(GLOBAL u32 *)out = *(GLOBAL const u32 *)in;
+        else
+            *(GLOBAL u64 *)out = *(GLOBAL const u64 *)in;
+    }
+}
+
+INLINE bool is_nan(real value) {
+    return value != value;
+}
+
+INLINE bool is_finite(real value) {
+    return fabs(value) < REAL_INFINITY;
+}
+
+INLINE bool has_nan(GLOBAL const u8 *pixel, const gpu_view *view) {
+    bool found = false;
+    ROLLED
+    for (i32 channel = 0; channel < view->channels; channel++)
+        found = found || is_nan(load_sample(pixel, view, channel));
+    return found;
+}
+
+/* For a positive base. */
+OUT_OF_LINE real power(real base, real exponent) {
+    return exp2(log2(base) * exponent);
+}
+
+INLINE real decode_srgb(real value, real full) {
+    if (value <= REAL(0.04045) * full)
+        return value * (1 / REAL(12.92));
+    return full * power((value / full + REAL(0.055)) * (1 / REAL(1.055)), REAL(2.4));
+}
+
+INLINE real encode_srgb(real value, real full) {
+    if (value <= REAL(0.0031308) * full)
+        return value * REAL(12.92);
+    return full * (REAL(1.055) * power(value / full, 1 / REAL(2.4)) - REAL(0.055));
+}
+
+INLINE real load_alpha(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_picture *picture) {
+    if (picture->alpha == GPU_NO_ALPHA)
+        return 1;
+    return load_sample(pixel, view, picture->colours) / NUMBER(picture->full);
+}
+
+/* Straight, but not decoded. */
+INLINE real load_stored_colour(GLOBAL const u8 *pixel, const gpu_view *view,
+                               const gpu_picture *picture, i32 colour, real alpha) {
+    real value = load_sample(pixel, view, colour);
+    if (picture->alpha == GPU_PREMULTIPLIED)
+        value = alpha == 0 ? 0 : value / alpha;
+    return value;
+}
+
+/* Straight, and in the filter's light. */
+INLINE real load_colour(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_picture *picture,
+                        i32 colour, real alpha) {
+    real value = load_stored_colour(pixel, view, picture, colour, alpha);
+    return picture->linear ? decode_srgb(value, NUMBER(picture->full)) : value;
+}
+
+/* An invisible pixel lends no colour, even if that is not finite. */
+INLINE real premultiply(real colour, real alpha) {
+    return alpha == 0 ? 0 : colour * alpha;
+}
+
+/* smoothstep(threshold, 1, v), where v is the largest stored colour on a scale of 0 to 1. */
+INLINE real load_highlight(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_picture *picture,
+                           real alpha, real threshold) {
+    real largest = 0;
+    ROLLED
+    for (i32 colour = 0; colour < picture->colours; colour++)
+        largest = fmax(largest, load_stored_colour(pixel, view, picture, colour, alpha));
+    largest /= NUMBER(picture->full);
+    if (largest >= 1)
+        return 1;
+    real t = largest > threshold ? (largest - threshold) / (1 - threshold) : 0;
+    return t * t * (3 - 2 * t);
+}
+
+/* Whether this alpha is 0 once it is stored. */
+INLINE bool is_invisible(const gpu_view *view, const gpu_picture *picture, real alpha) {
+    return view->type < GPU_F32 ? !(alpha * NUMBER(picture->full) >= REAL(0.5)) : alpha == 0;
+}
+
+/* The reverse of load_colour. The offset is added to the straight, encoded colour. */
+INLINE void store_colour(GLOBAL u8 *pixel, const gpu_view *view, const gpu_picture *picture,
+                         i32 colour, real value, real offset, real alpha) {
+    real full = NUMBER(picture->full);
+    if (picture->linear)
+        value = encode_srgb(value, full);
+    value += offset;
+    if (picture->alpha == GPU_PREMULTIPLIED)
+        value = premultiply(view->type < GPU_F32 ? fmin(value, full) : value, alpha);
+    store_sample(pixel, view, colour, value);
+}
+
+/* Stores a colour that was weighed by alpha, which is 0 wherever the stored alpha is. */
+INLINE void store_visible_colour(GLOBAL u8 *pixel, const gpu_view *view, const gpu_picture *picture,
+                                 i32 colour, real value, real offset, real alpha) {
+    bool clears = is_invisible(view, picture, alpha);
+    store_colour(pixel, view, picture, colour, clears ? 0 : value, clears ? 0 : offset, alpha);
+}
+
+INLINE void store_alpha(GLOBAL u8 *pixel, const gpu_view *view, const gpu_picture *picture,
+                        real alpha) {
+    if (picture->alpha != GPU_NO_ALPHA)
+        store_sample(pixel, view, picture->colours, alpha * NUMBER(picture->full));
+}
+
+#endif

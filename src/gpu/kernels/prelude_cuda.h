@@ -1,0 +1,43 @@
+/* The kernel language, in CUDA's terms. */
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef int i32;
+typedef unsigned int u32;
+typedef long long i64;
+typedef unsigned long long u64;
+
+#define HAS_DOUBLE 1
+
+#define GLOBAL
+#define LOCAL
+#define INLINE static __device__ __forceinline__
+#define OUT_OF_LINE static __device__ __noinline__ __attribute__((unused))
+
+#define THREAD ((i32)threadIdx.x)
+#define THREADS ((i32)blockDim.x)
+#define BLOCK ((u32)blockIdx.x)
+#define BARRIER() __syncthreads()
+
+#define shared_add(address, value) atomicAdd(address, value)
+#define high_product_32(a, b) __umulhi(a, b)
+#define high_product_64(a, b) __umul64hi(a, b)
+#define float_of_bits(bits) __uint_as_float(bits)
+#define bits_of_float(value) __float_as_uint(value)
+#define bits_of_double(value) ((u64)__double_as_longlong(value))
+
+#ifdef __cplusplus
+#define UNMANGLED extern "C"
+#else
+#define UNMANGLED
+#endif
+
+extern __shared__ __align__(16) u8 shared_bytes[];
+
+#define KERNEL_HEAD(name, arguments)                                                               \
+    UNMANGLED __global__ void WITH_PRECISION(name)(                                                \
+        u8 *__restrict__ buffer0, u8 *__restrict__ buffer1, u8 *__restrict__ buffer2,              \
+        u8 *__restrict__ buffer3, u8 *__restrict__ buffer4, u8 *__restrict__ buffer5,              \
+        const __grid_constant__ arguments args)
+#define KERNEL(name, arguments) KERNEL_HEAD(name, arguments)
+#define BUFFER(type, index) ((type *)buffer##index)
+#define SHARED(type) ((type *)shared_bytes)

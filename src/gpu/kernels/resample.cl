@@ -1,0 +1,115 @@
+/* A wide 8-bit Gaussian at a flat cost. Two Gaussians in a row are one, and the first leaves so
+ * little detail that only every `factor`-th row of its result is needed. Between the two kernels
+ * here, correlate_columns blurs those rows from side to side. */
+
+/* The shrunk image is stored on its side: a row for each column of pixels, which holds each channel
+ * in turn. The weights are, for each input row, those of the thread's outputs.
+ * Buffers: source, shrunk image, table. */
+KERNEL(shrink_bytes, gpu_resample_args) {
+    const gpu_axis columns = args.planes.y;
+    const i32 channels = args.view.channels, skew = (columns.first - args.view.rect.x) & 3;
+    u32 item = ITEM;
+    i32 column = 4 * take(&item, ceil_div(columns.count + skew, 4)) - skew;
+    i32 row = GPU_SHRINK_ROWS * (i32)item;
+    if (row >= args.rows)
+        return;
+    GLOBAL const real4 *weights = (GLOBAL const real4 *)(BUFFER(const real, 2) + args.weights);
+    i32 x = columns.first + column, top = (args.first_row + row) * args.factor - args.reach;
+    i32 height = (GPU_SHRINK_ROWS - 1) * args.factor + 2 * args.reach + 1;
+
+    real4 sums[16];
+    UNROLL
+    for (i32 i = 0; i < 16 * GPU_SHRINK_ROWS; i++)
+        sums[i / GPU_SHRINK_ROWS].at[i % GPU_SHRINK_ROWS] = 0;
+    quad next = load_quad(BUFFER(const u8, 0), &args.view, &args.picture, x, top);
+    ROLLED
+    for (i32 i = 0; i < height; i++) {
+        quad packed = next;
+        next = load_quad(BUFFER(const u8, 0), &args.view, &args.picture, x, top + i + 1);
+        real4 weight = weights[i];
+        UNROLL
+        for (i32 word = 0; word < 4; word++) {
+            if (word >= channels)
+                continue;
+            UNROLL
+            for (i32 b = 0; b < 4; b++) {
+                real value = byte_as_float(packed.word[word], b);
+                UNROLL
+                for (i32 k = 0; k < GPU_SHRINK_ROWS; k++)
+                    sums[4 * word + b].at[k] = fma(weight.at[k], value, sums[4 * word + b].at[k]);
+            }
+        }
+    }
+
+    UNROLL
+    for (i32 i = 0; i < 16; i++) {
+        i32 sample = column * channels + i;
+        if (i < 4 * channels && is_below(sample, columns.count * channels))
+            *(GLOBAL real4 *)(BUFFER(real, 1) + (i64)sample * args.rows + row) = sums[i];
+    }
+}
+
+/* What scales the weights inside the image up to 1, along one axis. */
+OUT_OF_LINE real edge_gain(GLOBAL const real *outward, i32 length, i32 size, i32 at) {
+    return 1 / inside_line(outward, length, length / 2, size, lesser(greater(at, 0), size - 1));
+}
+
+/* A thread fills up to GPU_ENLARGE_ROWS rows of a quad, all between the same two shrunk rows. The
+ * weights are, for each row between those, the taps. Buffers: shrunk image, destination, table. */
+KERNEL(enlarge_bytes, gpu_resample_args) {
+    const gpu_rect rect = args.view.rect;
+    const gpu_window *window = &args.window;
+    u32 item = ITEM;
+    i32 column = 4 * take(&item, ceil_div(rect.width, 4));
+    i32 phase = GPU_ENLARGE_ROWS * take(&item, ceil_div(args.factor, GPU_ENLARGE_ROWS));
+    i32 row = (i32)item, rows = lesser(args.factor - phase, GPU_ENLARGE_ROWS);
+    i32 top = (args.first_row + row + GPU_ENLARGE_TAPS / 2 - 1) * args.factor + phase;
+    if (top >= rect.y + rect.height)
+        return;
+    GLOBAL const real *table = BUFFER(const real, 2), *outward = table + window->outward;
+    GLOBAL const real4 *weights =
+        (GLOBAL const real4 *)(table + args.weights + phase * GPU_ENLARGE_TAPS);
+    i32 x = rect.x + column;
+    bool is_at_edge = is_renormalized(window, &args.picture, x, top) ||
+                      is_renormalized(window, &args.picture, x + 3, top + rows - 1);
+    real gains[4];
+    UNROLL
+    for (i32 i = 0; i < 4; i++)
+        gains[i] = is_at_edge ? edge_gain(outward, window->width, args.picture.width, x + i) : 1;
+
+    quad results[GPU_ENLARGE_ROWS];
+    UNROLL
+    for (i32 i = 0; i < 4 * GPU_ENLARGE_ROWS; i++)
+        results[i / 4].word[i % 4] = 0;
+    ROLLED
+    for (i32 channel = 0; channel < args.view.channels; channel++) {
+        real4 values[GPU_ENLARGE_TAPS];
+        UNROLL
+        for (i32 tap = 0; tap < GPU_ENLARGE_TAPS; tap++)
+            values[tap] = *(GLOBAL const real4 *)(BUFFER(const real, 0) +
+                                                  plane_offset(&args.planes, 0, column,
+                                                               channel * args.rows + row + tap));
+        UNROLL
+        for (i32 r = 0; r < GPU_ENLARGE_ROWS; r++) {
+            if (r >= rows)
+                continue;
+            real4 upper = weights[2 * r], lower = weights[2 * r + 1];
+            real gain = is_at_edge ? edge_gain(outward + window->width, window->height,
+                                               args.picture.height, top + r)
+                                   : 1;
+            UNROLL
+            for (i32 i = 0; i < 4; i++) {
+                real sum = 0;
+                UNROLL
+                for (i32 tap = 0; tap < 4; tap++)
+                    sum = fma(lower.at[tap], values[tap + 4].at[i],
+                              fma(upper.at[tap], values[tap].at[i], sum));
+                results[r].word[i] |= round_sample(sum * gain * gains[i], 255) << 8 * channel;
+            }
+        }
+    }
+    UNROLL
+    for (i32 r = 0; r < GPU_ENLARGE_ROWS; r++)
+        if (r < rows && top + r >= rect.y)
+            store_quad(BUFFER(u8, 1), &args.view, x, top + r, results[r]);
+}

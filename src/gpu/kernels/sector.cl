@@ -1,0 +1,241 @@
+/* The generalized and anisotropic Kuwahara filters, on planes of premultiplied pixels. */
+
+enum { SECTORS = 8, GROUP = 4 };
+
+/* E, F and G, before they are smoothed. Buffers: pixels, tensor. */
+KERNEL(find_tensor, gpu_sector_args) {
+    const gpu_planes *planes = &args.pixels;
+    i32 x, y;
+    if (!own_pixel(planes_rect(&args.tensor), &x, &y))
+        return;
+    i32 left = axis_index(planes->x, x - 1), right = axis_index(planes->x, x + 1);
+    i32 middle = axis_index(planes->x, x);
+    real side = NUMBER(args.side_weight) * NUMBER(args.scale);
+    real centre = NUMBER(args.middle_weight) * NUMBER(args.scale), e = 0, f = 0, g = 0;
+    for (i32 c = 0; c < args.picture.colours; c++) {
+        GLOBAL const real *plane = BUFFER(const real, 0) + c * planes->size;
+        GLOBAL const real *above = plane + (i64)axis_index(planes->y, y - 1) * planes->pitch;
+        GLOBAL const real *level = plane + (i64)axis_index(planes->y, y) * planes->pitch;
+        GLOBAL const real *below = plane + (i64)axis_index(planes->y, y + 1) * planes->pitch;
+        real across = side * ((above[right] - above[left]) + (below[right] - below[left])) +
+                      centre * (level[right] - level[left]);
+        real down = side * ((below[left] - above[left]) + (below[right] - above[right])) +
+                    centre * (below[middle] - above[middle]);
+        if (!is_finite(across) || !is_finite(down))
+            continue;
+        e += across * across;
+        f += across * down;
+        g += down * down;
+    }
+    GLOBAL real *out = BUFFER(real, 1) + offset_at(&args.tensor, x, y);
+    out[0] = e;
+    out[args.tensor.size] = f;
+    out[2 * args.tensor.size] = g;
+}
+
+/* Maps an offset (x, y) onto the unit disc. */
+typedef struct ellipse {
+    real u_x, u_y, v_x, v_y;
+} ellipse;
+
+INLINE ellipse find_ellipse(GLOBAL const real *tensor, const gpu_sector_args *args, i32 x, i32 y) {
+    real along_x = 1, along_y = 0, stretch = 1;
+    if (args->tensor.count > 0) {
+        tensor += offset_at(&args->tensor, x, y);
+        real e = tensor[0], g = tensor[2 * args->tensor.size], trace = e + g;
+        real cosine = (e - g) / trace, sine = 2 * tensor[args->tensor.size] / trace;
+        real length = sqrt(cosine * cosine + sine * sine);
+        /* Those are of twice the gradient's angle. Halving it this way never cancels. */
+        if (length > REAL(1e-15)) {
+            real normal_x = cosine >= 0 ? length + cosine : sine;
+            real normal_y = cosine >= 0 ? sine : length - cosine;
+            real norm = sqrt(normal_x * normal_x + normal_y * normal_y);
+            along_x = -normal_y / norm;
+            along_y = normal_x / norm;
+            stretch += NUMBER(args->eccentricity) * fmin(length, REAL(1.0)) *
+                       (trace / (trace + NUMBER(args->trace_floor)));
+        }
+    }
+    real along = 1 / (NUMBER(args->radius) * stretch), across = stretch / NUMBER(args->radius);
+    ellipse result = {along_x * along, along_y * along, -along_y * across, along_x * across};
+    return result;
+}
+
+/* The opposite point has the same weights, four sectors on. False on the rim, where it has none. */
+INLINE bool weigh_sectors(real *weights, real u, real v, const gpu_sector_args *args) {
+    const real zeta = NUMBER(args->zeta), eta = NUMBER(args->eta),
+               half_root = REAL(0.7071067811865476);
+    real fade = exp2(REAL(-4.532360141827194) * fma(u, u, v * v)) - REAL(0.04321391826377226);
+    real total = 0;
+    UNROLL
+    for (i32 turn = 0; turn < 2; turn++) {
+        real p = turn ? (u - v) * half_root : u, q = turn ? (u + v) * half_root : v;
+        real bend_p = fma(-eta * q, q, zeta), bend_q = fma(-eta * p, p, zeta);
+        real sides[4] = {bend_p + p, bend_q - q, bend_p - p, bend_q + q};
+        UNROLL
+        for (i32 i = 0; i < 4; i++) {
+            real k = fmax(sides[i], REAL(0.0));
+            weights[2 * i + turn] = k * k;
+            total += k * k;
+        }
+    }
+    real share = fade / total;
+    UNROLL
+    for (i32 i = 0; i < SECTORS; i++)
+        weights[i] *= share;
+    return fade > (sizeof(real) == 4 ? REAL(1e-7) : REAL(1e-14));
+}
+
+/* Of a group of channels, as scaled differences from the middle pixel, so that little cancels. */
+typedef struct moments {
+    real weight[SECTORS], sum[GROUP][SECTORS], squares[GROUP][SECTORS];
+    real middle[GROUP];
+} moments;
+
+INLINE void add_pixel(moments *m, GLOBAL const real *pixel, const gpu_sector_args *args,
+                      i32 channels, const real *weights, i32 turn) {
+    if (args->skip_nan && is_nan(*pixel))
+        return;
+    UNROLL
+    for (i32 i = 0; i < SECTORS; i++)
+        m->weight[i] += weights[i ^ turn];
+    UNROLL
+    for (i32 c = 0; c < GROUP; c++) {
+        if (c >= channels)
+            continue;
+        real difference = (pixel[c * args->pixels.size] - m->middle[c]) * NUMBER(args->scale);
+        real square = difference * difference;
+        UNROLL
+        for (i32 i = 0; i < SECTORS; i++) {
+            m->sum[c][i] = fma(weights[i ^ turn], difference, m->sum[c][i]);
+            m->squares[c][i] = fma(weights[i ^ turn], square, m->squares[c][i]);
+        }
+    }
+}
+
+/* Visits half of the ellipse, row by row, and takes each point together with its opposite. */
+INLINE void gather_moments(moments *m, GLOBAL const real *pixel, const gpu_sector_args *args,
+                           i32 channels, ellipse shape, i32 x, i32 y) {
+    const i32 width = args->picture.width, height = args->picture.height;
+    real weights[SECTORS];
+    weigh_sectors(weights, 0, 0, args);
+    bool has_middle = !(args->skip_nan && is_nan(*pixel));
+    UNROLL
+    for (i32 c = 0; c < GROUP; c++) {
+        m->middle[c] = c < channels && has_middle ? pixel[c * args->pixels.size] : 0;
+        UNROLL
+        for (i32 i = 0; i < SECTORS; i++) {
+            m->weight[i] = has_middle ? weights[i] : 0;
+            m->sum[c][i] = m->squares[c][i] = 0;
+        }
+    }
+    /* Inside it, a dx^2 + 2 b dx dy + c dy^2 < 1, where a c - b^2 is the determinant squared. */
+    real inverse_a = 1 / (shape.u_x * shape.u_x + shape.v_x * shape.v_x);
+    real slant = (shape.u_x * shape.u_y + shape.v_x * shape.v_y) * inverse_a;
+    real narrowing = (shape.u_x * shape.v_y - shape.u_y * shape.v_x) * inverse_a;
+    ROLLED
+    for (i32 dy = 0; dy <= args->reach; dy++) {
+        real room = inverse_a - (narrowing * (real)dy) * (narrowing * (real)dy);
+        if (!(room > 0))
+            break;
+        real half_width = sqrt(room), middle = -slant * (real)dy;
+        i32 first = greater((i32)floor(middle - half_width) + 1, dy == 0 ? 1 : -args->reach);
+        i32 last = lesser((i32)ceil(middle + half_width) - 1, args->reach);
+        ROLLED
+        for (i32 dx = first; dx <= last; dx++) {
+            if (!weigh_sectors(weights, fma(shape.u_x, (real)dx, shape.u_y * (real)dy),
+                               fma(shape.v_x, (real)dx, shape.v_y * (real)dy), args))
+                continue;
+            i32 step = dy * args->pixels.pitch + dx;
+            if (is_below(x + dx, width) && y + dy < height)
+                add_pixel(m, pixel + step, args, channels, weights, 0);
+            if (is_below(x - dx, width) && y >= dy)
+                add_pixel(m, pixel - step, args, channels, weights, SECTORS / 2);
+        }
+    }
+}
+
+/* Turns the sectors' deviations into their shares of the result. Those without weight get none, and
+ * it gives false if that is all of them. A NaN among the deviations spreads to every share. */
+INLINE bool share_out(real *deviations, const real *weights, const gpu_sector_args *args) {
+    real least = REAL_INFINITY, total = 0;
+    UNROLL
+    for (i32 i = 0; i < SECTORS; i++) {
+        total += 0 * deviations[i];
+        deviations[i] = fmax(deviations[i], NUMBER(args->deviation_floor));
+        least = weights[i] > 0 ? fmin(least, deviations[i]) : least;
+    }
+    UNROLL
+    for (i32 i = 0; i < SECTORS; i++) {
+        real ratio = fmax(least / deviations[i], REAL(1e-37));
+        deviations[i] = weights[i] > 0 ? power(ratio, NUMBER(args->sharpness)) : 0;
+        total += deviations[i];
+    }
+    UNROLL
+    for (i32 i = 0; i < SECTORS; i++)
+        deviations[i] /= total;
+    return total != 0;
+}
+
+/* With more than one group of channels, all are gathered for their deviations, and then all but the
+ * last again for their means. The last holds alpha.
+ * Buffers: pixels, destination, tensor, source. */
+KERNEL(blend_sectors, gpu_sector_args) {
+    const gpu_view *destination = &args.destination;
+    const gpu_picture *picture = &args.picture;
+    i32 x, y;
+    if (!own_pixel(destination->rect, &x, &y))
+        return;
+    GLOBAL const real *pixel = BUFFER(const real, 0) + offset_at(&args.pixels, x, y);
+    ellipse shape = find_ellipse(BUFFER(const real, 2), &args, x, y);
+    i32 groups = ceil_div(args.pixels.count, GROUP);
+    real shares[SECTORS] = {0}, alpha = 1;
+    ROLLED
+    for (i32 step = 0; step < 2 * groups - 1; step++) {
+        i32 first = GROUP * (step < groups ? step : step - groups);
+        i32 channels = lesser(args.pixels.count - first, GROUP);
+        moments m;
+        gather_moments(&m, pixel + first * args.pixels.size, &args, channels, shape, x, y);
+        UNROLL
+        for (i32 i = 0; i < SECTORS; i++) {
+            real inverse = m.weight[i] > 0 ? 1 / m.weight[i] : 0;
+            UNROLL
+            for (i32 c = 0; c < GROUP; c++) {
+                real mean = m.sum[c][i] *= inverse;
+                real unit = first + c == picture->colours ? NUMBER(picture->full) : 1;
+                real variance = m.squares[c][i] * inverse - mean * mean + 0 * m.middle[c];
+                if (step < groups)
+                    shares[i] += unit * sqrt(variance < 0 ? 0 : variance);
+            }
+        }
+        if (step < groups - 1)
+            continue;
+        GLOBAL u8 *out = BUFFER(u8, 1) + pixel_offset(destination, x, y);
+        if (step == groups - 1 && !share_out(shares, m.weight, &args)) {
+            copy_pixel(BUFFER(const u8, 3) + pixel_offset(&args.source, x, y), &args.source, out,
+                       destination);
+            return;
+        }
+
+        real4 result;
+        UNROLL
+        for (i32 c = 0; c < GROUP; c++) {
+            real mean = 0;
+            UNROLL
+            for (i32 i = 0; i < SECTORS; i++)
+                mean = fma(shares[i], m.sum[c][i], mean);
+            result.at[c] = m.middle[c] + mean / NUMBER(args.scale);
+        }
+        ROLLED
+        for (i32 c = channels - 1; c >= 0; c--) {
+            real value = c == 0   ? result.at[0]
+                         : c == 1 ? result.at[1]
+                         : c == 2 ? result.at[2]
+                                  : result.at[3];
+            if (first + c == picture->colours)
+                store_alpha(out, destination, picture, alpha = value);
+            else
+                store_visible_colour(out, destination, picture, first + c, value / alpha, 0, alpha);
+        }
+    }
+}

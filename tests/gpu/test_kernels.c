@@ -1,0 +1,121 @@
+/* A tour of every GPU kernel at every precision, on pictures small enough for a simulator and large
+ * enough for more than one block. Each stop says which method it must get, so both sides of each
+ * change of method stay covered. Defocus has its own tests. */
+#include <stdio.h>
+#include <string.h>
+
+#include "support/check.h"
+#include "support/compare.h"
+#include "support/pictures.h"
+#include "support/trial.h"
+
+typedef struct stop {
+    const char *filter, *method;
+    ref_params params;
+    sfu_type type;
+    sfu_size size;
+    int channels;
+    sfu_alpha alpha;
+    sfu_type out_type;
+    sfu_size kernel; /* random weights */
+    double outlier;  /* sprinkled over the picture, if it is not 0 */
+    bool masked;
+    test_scale scale; /* the least that includes it */
+} stop;
+
+#define BOX(width, height, ...) .box = {.size = SFU_SET_XY(width, height), __VA_ARGS__}
+#define GAUSSIAN(x, y, ...) .gaussian = {.sigma = SFU_SET_XY(x, y), __VA_ARGS__}
+#define BY(method_, ...) .convolve = {.method = SFU_METHOD_##method_, __VA_ARGS__}
+#define KUWAHARA(style_, radius_, ...)                                                             \
+    .kuwahara = {.style = SFU_STYLE_##style_, .radius = SFU_SET(radius_), __VA_ARGS__}
+#define BORDER(name) .border = SFU_BORDER_##name
+#define SKIP .nan = SFU_NAN_SKIP
+#define STRAIGHT SFU_ALPHA_STRAIGHT
+#define SMALL .scale = SCALE_SMALL
+#define FULL .scale = SCALE_FULL
+
+/* clang-format off */
+static const stop tour[] = {
+    {"box", "running", {BOX(5, 3, BORDER(RENORMALIZE))}, SFU_U8, {24, 18}, 3, .masked = true},
+    {"box", "running", {BOX(4, 2, BORDER(WRAP))}, SFU_U8, {9, 3}, 4},
+    {"box", "running", {BOX(51, 51)}, SFU_U8, {1100, 40}, 3, FULL},
+    {"box", "running", {BOX(7, 9, BORDER(MIRROR))}, SFU_U8, {1032, 20}, 1, SMALL},
+    {"box", "running", {BOX(3, 3, BORDER(ZERO))}, SFU_U8, {36, 5}, 2, SMALL},
+    {"box", "running", {BOX(192, 2, BORDER(REFLECT))}, SFU_U8, {300, 3}, 3, SMALL},
+    {"box", "", {BOX(768, 1)}, SFU_U8, {900, 2}, 1, SMALL},
+    {"box", "of integers", {BOX(769, 1)}, SFU_U8, {900, 2}, 1, SMALL},
+    {"box", "of integers", {BOX(3, 4, BORDER(MIRROR))}, SFU_U16, {34, 5}, 1},
+    {"box", "f32", {BOX(3, 5, SKIP)}, SFU_F32, {7, 6}, 2, STRAIGHT, .outlier = NAN},
+    {"box", "f64", {BOX(70, 2, BORDER(ZERO))}, SFU_F64, {6, 5}, 1, .masked = true},
+
+    {"correlate", "fused", {BY(AUTO)}, SFU_U8, {68, 6}, 3, .kernel = {3, 2}},
+    {"correlate", "fused", {BY(AUTO, .normalize = 1)}, SFU_U8, {132, 70}, 3, .kernel = {7, 7}, SMALL},
+    {"correlate", "fused", {BY(DIRECT, BORDER(RENORMALIZE), .normalize = 1)}, SFU_U8, {70, 20}, 4,
+     .kernel = {16, 16}, SMALL},
+    {"correlate", "direct, f32", {BY(DIRECT, .normalize = 1)}, SFU_U8, {70, 20}, 1,
+     .kernel = {17, 17}, SMALL},
+    {"correlate", "direct, f32", {BY(DIRECT)}, SFU_F32, {9, 5}, 1, .kernel = {17, 2}, .outlier = NAN},
+    {"correlate", "direct, f64", {BY(DIRECT, BORDER(WRAP))}, SFU_F64, {5, 4}, 1, .kernel = {2, 9}},
+    {"correlate", "fft", {BY(FFT, SKIP)}, SFU_F32, {12, 7}, 1, .kernel = {3, 4}, .outlier = NAN},
+    {"correlate", "fft", {BY(FFT)}, SFU_F64, {9, 6}, 1, .kernel = {4, 3}, .outlier = 1e20},
+    {"correlate", "fft", {BY(FFT, BORDER(RENORMALIZE))}, SFU_F32, {12, 3}, 2, STRAIGHT,
+     .kernel = {1500, 3}, .outlier = 1e20, SMALL},
+    {"correlate", "fft", {BY(FFT)}, SFU_F64, {700, 300}, 1, .kernel = {9, 11}, .outlier = 1e9, FULL},
+    {"bokeh", "fft", {.bokeh = {.radius = SFU_SET(25)}}, SFU_U8, {250, 130}, 3, FULL},
+
+    {"gaussian", "separable, f32", {GAUSSIAN(1, 2)}, SFU_U16, {18, 9}, 1},
+    {"gaussian", "separable, f64", {GAUSSIAN(2, 1, BORDER(WRAP))}, SFU_F64, {5, 17}, 1},
+    {"gaussian", "separable", {GAUSSIAN(2.85, 2.85)}, SFU_U8, {40, 30}, 3, SMALL},
+    {"gaussian", "resample", {GAUSSIAN(1, 2.86)}, SFU_U8, {12, 9}, 3},
+    {"gaussian", "resample", {GAUSSIAN(10, 10)}, SFU_U8, {90, 120}, 3, SMALL},
+    {"gaussian", "resample", {GAUSSIAN(0, 14, BORDER(WRAP))}, SFU_U8, {13, 70}, 4, SMALL},
+    {"gaussian", "resample", {GAUSSIAN(60, 60)}, SFU_U8, {33, 1}, 1, SMALL},
+
+    {"kuwahara", "running", {KUWAHARA(CLASSIC, 2)}, SFU_U8, {16, 17}, 3},
+    {"kuwahara", "running", {KUWAHARA(DISJOINT, 6)}, SFU_U8, {1030, 20}, 3, SMALL},
+    {"kuwahara", "running", {KUWAHARA(CLASSIC, 16)}, SFU_U8, {40, 40}, 3, SMALL},
+    {"kuwahara", "running", {KUWAHARA(CLASSIC, 17)}, SFU_U8, {40, 40}, 3, SMALL},
+    {"kuwahara", "running", {KUWAHARA(CLASSIC, 147)}, SFU_U8, {300, 3}, 3, SMALL},
+    {"kuwahara", "of integers", {KUWAHARA(CLASSIC, 148)}, SFU_U8, {300, 3}, 3, SMALL},
+    {"kuwahara", "f32", {KUWAHARA(DISJOINT, 2)}, SFU_U16, {7, 5}, 2, STRAIGHT},
+    {"kuwahara", "f32", {KUWAHARA(CLASSIC, 1)}, SFU_F32, {7, 5}, 1, .outlier = INFINITY},
+    {"kuwahara", "sectors, f32", {KUWAHARA(ANISOTROPIC, 2)}, SFU_U8, {6, 5}, 5, STRAIGHT},
+    {"kuwahara", "sectors, f64", {KUWAHARA(ANISOTROPIC, 1)}, SFU_F64, {4, 4}, 1},
+};
+/* clang-format on */
+
+static ref_picture painted(sfu_type type, sfu_size size, int channels, sfu_alpha alpha, rng *r) {
+    ref_picture picture = ref_picture_create(type, size.width, size.height, channels, alpha);
+    picture_paint(&picture, PATTERN_NOISE, r);
+    return picture;
+}
+
+static void visit(const stop *at, context_pair contexts, rng *r) {
+    trial t = {at->filter, at->params, painted(at->type, at->size, at->channels, at->alpha, r),
+               .out_type = at->out_type};
+    if (at->kernel.width)
+        t.weights = painted(SFU_F64, at->kernel, 1, SFU_ALPHA_NONE, r);
+    if (at->masked)
+        t.mask = painted(SFU_U8, at->size, 1, SFU_ALPHA_NONE, r);
+    if (at->outlier != 0)
+        picture_sprinkle(&t.source, ref_round(at->type, at->outlier), 1, r);
+    check_context("%s", trial_describe(&t));
+    const char *plan = trial_verify(&t, contexts, r);
+    CHECK_THAT(plan && strstr(plan, at->method), "it ran as '%s', not '%s'", plan, at->method);
+    trial_free(&t);
+}
+
+int main(int count, char **arguments) {
+    options given = options_parse(count, arguments);
+    context_pair contexts = context_pair_open(given.context);
+    for (long i = 0; i < (long)COUNT_OF(tour); i++) {
+        if (tour[i].scale > given.scale || !options_select(&given, tour[i].filter) ||
+            (given.only_case >= 0 && given.only_case != i))
+            continue;
+        if (given.verbose)
+            fprintf(stderr, "%ld: %s\n", i, tour[i].filter);
+        visit(&tour[i], contexts, &(rng){.state = (uint64_t)(given.seed << 16 | i)});
+    }
+    context_pair_close(&contexts);
+    return check_summary();
+}
