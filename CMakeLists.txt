@@ -40,6 +40,7 @@ if(SFUMATO_SANITIZE)
   add_compile_options(-fsanitize=${SFUMATO_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -O1 -g1)
   add_link_options(-fsanitize=${SFUMATO_SANITIZE})
+  add_compile_definitions(SFU_SANITIZED)
 endif()
 
 add_subdirectory(src)

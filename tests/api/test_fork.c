@@ -59,7 +59,7 @@ int main(void) {
     fork_and_filter(2);
 
     /* AddressSanitizer's own allocator can be left locked by a fork beside a busy thread. */
-#ifndef SFUMATO_SANITIZED
+#ifndef SFU_SANITIZED
     pthread_t busy;
     if (CHECK(pthread_create(&busy, NULL, keep_busy, NULL) == 0)) {
         for (int i = 0; i < 12; i++)

@@ -8,13 +8,17 @@
 #include <stdint.h>
 #include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
-
-/* Before a loop whose count is a constant once it is inlined. */
-#ifdef __clang__
+/* UNROLL stands before a loop whose count is a constant once it is inlined. A sanitizer would take
+ * minutes to instrument all the copies that these two make. */
+#if defined(SFU_SANITIZED)
+#define INLINE static inline
+#define UNROLL
+#elif defined(__clang__)
 #pragma clang diagnostic ignored "-Wpass-failed"
+#define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("clang loop unroll(full)")
 #else
+#define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")
 #endif
 
