@@ -138,6 +138,8 @@ static io_metadata choose_metadata(io_sink *sink, const io_frame *original,
     if (io_swaps_axes(original->orientation))
         metadata.resolution =
             (io_resolution){metadata.resolution.y, metadata.resolution.x, metadata.resolution.unit};
+    if (!sink->same_format && original->caveat)
+        io_note(sink, "%s", original->caveat);
     if (!sink->same_format)
         metadata.own = (io_blob){0};
     unsigned holds = sink->encoder->holds;

@@ -84,6 +84,7 @@ typedef struct io_sink {
     bool same_format;        /* the source was read by this encoder's decoder */
     int quality;
     bool strip;
+    bool retyped; /* the user chose the type */
     bool animated;
     int loops;
     int frame_count, index;

@@ -189,6 +189,13 @@ bool io_read_exif(io_frame *frame, const uint8_t *data, size_t size, sfu_error *
     return read_structure(&tiff, frame, 0, error);
 }
 
+bool io_read_boxed_exif(io_frame *frame, io_blob box, sfu_error *error) {
+    uint64_t start = 4 + (box.size > 4 ? io_get_number(box.data, 4, true) : 0);
+    bool ok = start >= box.size || io_read_exif(frame, box.data + start, box.size - start, error);
+    frame->orientation = 0;
+    return ok;
+}
+
 bool io_read_tiff_tags(io_frame *frame, int descriptor, uint64_t file_size, uint64_t offset,
                        sfu_error *error) {
     structure tiff = {.descriptor = descriptor, .size = file_size};

@@ -46,9 +46,10 @@ typedef struct io_frame {
     sfu_alpha alpha;
     sfu_alpha filtered_alpha; /* set by the reader: the same, unless --alpha is given */
     io_model model;
-    bool encoded;    /* floats that are not linear light, but have a curve as integers do */
-    int orientation; /* EXIF's, 1 to 8; 0 is upright too */
-    double delay;    /* how long an animation shows it, in milliseconds */
+    bool encoded;       /* floats that are not linear light, but have a curve as integers do */
+    int orientation;    /* EXIF's, 1 to 8; 0 is upright too */
+    double delay;       /* how long an animation shows it, in milliseconds */
+    const char *caveat; /* a notice for whoever writes it in another format, or NULL */
     io_metadata metadata;
 } io_frame;
 

@@ -19,6 +19,10 @@ enum {
  * block, with or without its "Exif" prefix. */
 bool io_read_exif(io_frame *frame, const uint8_t *data, size_t size, sfu_error *error);
 
+/* The same from a box of HEIF or JPEG XL, which starts with the block's offset. Its orientation is
+ * not taken: those formats have their own, which their libraries apply. */
+bool io_read_boxed_exif(io_frame *frame, io_blob box, sfu_error *error);
+
 /* The same from the directory at `offset` of a TIFF file. */
 bool io_read_tiff_tags(io_frame *frame, int descriptor, uint64_t file_size, uint64_t offset,
                        sfu_error *error);

@@ -98,6 +98,7 @@ static bool prepare(io_writer *writer, const char *name, sfu_error *error) {
     sink->same_format = sink->source && sink->source->decoder == sink->encoder->decoder;
     sink->quality = writer->options.quality ? writer->options.quality : DEFAULT_QUALITY;
     sink->strip = writer->options.strip;
+    sink->retyped = writer->options.out_type || writer->options.bits;
     sink->index = -1;
     choose_frames(writer);
     sink->state = calloc(1, sink->encoder->state_size + 1);
