@@ -79,18 +79,20 @@ sfu_status sfu_picture_read(const sfu_image *image, bool keep_colour, sfu_turn t
     bool by_quarters = turn.cosine == 0 || turn.sine == 0, on_its_side = turn.cosine == 0;
     *picture = (sfu_picture){.width = on_its_side ? image->height : image->width,
                              .height = on_its_side ? image->width : image->height,
-                             .planes = colours_of(image),
+                             .planes = colours_of(image) == 1 ? 1 : 3,
                              .turn = by_quarters ? none : turn};
     size_t size = plane_size(picture);
-    double *weights = picture->weights = malloc(size * picture->planes * sizeof *weights);
+    double *weights = picture->weights = calloc(size * picture->planes, sizeof *weights);
     if (!weights)
         return SFU_NO_MEMORY(error);
 
-    static const char *const names[] = {"red", "green", "blue"};
     sfu_view view = {.image = *image};
     for (int colour = 0; colour < picture->planes; colour++)
         if (!read_plane(&view, colour, by_quarters ? turn : none, picture) && keep_colour)
-            return SFU_INVALID(error, "the aperture's %s weights are all zero", names[colour]);
+            return SFU_INVALID(error, "the aperture's %s weights are all zero",
+                               colour == 0   ? "red"
+                               : colour == 1 ? "green"
+                                             : "blue");
     if (picture->planes == 1)
         return SFU_OK;
 

@@ -35,15 +35,15 @@ static double at(const spot *s, int x, int y) {
     return s->at[MIDDLE + y][MIDDLE + x];
 }
 
-#define EACH_PIXEL(x, y)                                                                           \
-    for (int y = -MIDDLE; (y) <= MIDDLE; (y)++)                                                    \
-        for (int x = -MIDDLE; (x) <= MIDDLE; (x)++)
+#define EACH_X_AND_Y                                                                               \
+    for (int y = -MIDDLE; y <= MIDDLE; y++)                                                        \
+        for (int x = -MIDDLE; x <= MIDDLE; x++)
 
 static void test_named_shape(const char *name) {
     sfu_weights aperture = {.name = name};
     spot turned = spot_of(aperture, RADIUS, 90), upright = spot_of(aperture, RADIUS, 0);
     int reach = 0;
-    EACH_PIXEL(x, y) {
+    EACH_X_AND_Y {
         CHECK(is_near(at(&upright, x, y), at(&upright, -x, y), 1e-9));
         CHECK(is_near(at(&upright, x, y), at(&turned, -y, x), 1e-9));
         if (at(&upright, x, y) != 0)
@@ -55,7 +55,7 @@ static void test_named_shape(const char *name) {
     for (size_t i = 0; i < COUNT_OF(radii); i++) {
         spot small = spot_of(aperture, radii[i], 33);
         double sum = 0;
-        EACH_PIXEL(x, y) {
+        EACH_X_AND_Y {
             sum += fabs(at(&small, x, y));
         }
         CHECK_THAT(is_near(sum, 1, 1e-12), "its magnitudes sum to %g", sum);
@@ -89,7 +89,7 @@ static void test_a_picture_turns_as_a_shape_does(void) {
         spot wanted = spot_of((sfu_weights){.name = "heart"}, 9.5, degrees);
         spot got = spot_of((sfu_weights){.image = &picture}, 9.5, degrees);
         double moved = 0;
-        EACH_PIXEL(x, y) {
+        EACH_X_AND_Y {
             moved += fabs(at(&got, x, y) - at(&wanted, x, y));
         }
         CHECK_THAT(moved < 0.02, "%g of the light lies elsewhere", moved);

@@ -11,6 +11,9 @@
 /* A small tile holds few layers, and a large one wastes little on its margin. */
 enum { TILE_IN_REACHES = 4, SMALLEST_TILE = 128, LARGEST_TILE = 1024 };
 
+/* With more, a light's noise in single precision could reach an 8-bit level in the shadows. */
+#define MOST_SINGLE_GAIN 256
+
 #define MAX_SCRATCH ((size_t)1 << 30)
 
 typedef struct plan {
@@ -187,7 +190,7 @@ static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prep
     int32_t side = SFU_CLAMP(TILE_IN_REACHES * layers->reach, SMALLEST_TILE, LARGEST_TILE);
     side = (int32_t)sfu_round_up(side, SFU_LAYER_LANES);
     *p = (plan){
-        .wide = operation->type != SFU_U8,
+        .wide = operation->type != SFU_U8 || layers->highlight_gain > MOST_SINGLE_GAIN,
         .tile = {SFU_MIN(side, operation->size.width), SFU_MIN(side, operation->size.height)},
         .for_planes = *operation,
         .for_depths = *operation};
