@@ -7,14 +7,20 @@
 #include "cpu/method.h"
 
 /* Among methods of equal cost, the first wins. */
-#define EACH_METHOD(X)                                                                             \
-    X(integer_mean)                                                                                \
-    X(quadrant)                                                                                    \
-    X(sector)                                                                                      \
-    X(real_mean)                                                                                   \
-    X(layers)                                                                                      \
-    X(direct)                                                                                      \
-    X(separable) X(fixed) X(resample) X(fft)
+/* clang-format off */
+#define EACH_METHOD(X) \
+    X(integer_mean) \
+    X(quadrant) \
+    X(sector) \
+    X(real_mean) \
+    X(layers) \
+    X(direct) \
+    X(separable) \
+    X(fixed) \
+    X(resample) \
+    X(fft) \
+    X(factored_fft)
+/* clang-format on */
 #define DECLARE(name) extern const sfu_cpu_method sfu_method_##name;
 #define ADDRESS(name) &sfu_method_##name,
 

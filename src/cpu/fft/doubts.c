@@ -9,7 +9,7 @@
 
 /* The least share of the kernel that may be divided by. */
 static double least_share(const sfu_fft_worker *worker) {
-    return fmin(1 / sfu_fft_headroom(worker->job->operation, worker->wide), 1);
+    return fmin(1 / worker->stage->precision.headroom[worker->wide], 1);
 }
 
 /* The sum of the weights that the transform is given. */
@@ -22,7 +22,7 @@ static double folded_sum(const sfu_operation *operation, const sfu_kernel *kerne
 }
 
 static double least_divisor(const sfu_fft_worker *worker, int plane) {
-    const sfu_operation *operation = worker->job->operation;
+    const sfu_operation *operation = worker->stage->operation;
     /* Noise in the dividend and in the divisor add up. */
     double share = 2 * least_share(worker);
     if (!operation->skip_nan && operation->sum.kernel_count == 1)
@@ -31,7 +31,7 @@ static double least_divisor(const sfu_fft_worker *worker, int plane) {
 }
 
 static uint8_t *doubts_at(const sfu_fft_worker *worker, int32_t x, int32_t y) {
-    return worker->doubts + (size_t)y * worker->plan->layout.step.width + x;
+    return worker->doubts + (size_t)y * worker->stage->layout.step.width + x;
 }
 
 /* Finds outputs in `rect` with some weight inside the image, but less than `least`. It stops at the
@@ -39,7 +39,7 @@ static uint8_t *doubts_at(const sfu_fft_worker *worker, int32_t x, int32_t y) {
 static bool find_thin_border(const sfu_fft_worker *worker, const sfu_kernel *kernel, double least,
                              sfu_rect rect, bool mark) {
     /* The weights that fall inside for every output of the rectangle. */
-    sfu_size size = worker->job->operation->size;
+    sfu_size size = worker->stage->operation->size;
     sfu_size shrunk = {size.width - rect.width + 1, size.height - rect.height + 1};
     double inside = sfu_kernel_inside(kernel, shrunk, rect.x, rect.y);
     if (inside >= least)
@@ -62,7 +62,7 @@ static bool find_thin_border(const sfu_fft_worker *worker, const sfu_kernel *ker
 }
 
 static bool has_thin_border(const sfu_fft_worker *worker, bool mark) {
-    const sfu_operation *operation = worker->job->operation;
+    const sfu_operation *operation = worker->stage->operation;
     bool found = false;
     if (operation->border == SFU_BORDER_RENORMALIZE) {
         for (int k = 0; k < operation->sum.kernel_count; k++) {
@@ -142,7 +142,7 @@ static void settle_row(const sfu_fft_worker *worker, int plane, sfu_rect piece, 
 }
 
 static void settle_plane(const sfu_fft_worker *worker, int plane) {
-    const sfu_fft_layout *layout = &worker->plan->layout;
+    const sfu_fft_layout *layout = &worker->stage->layout;
     const sfu_kernel *kernel = sfu_fft_kernel_of(worker, plane);
     sfu_rect piece = sfu_fft_piece(layout, worker->piece);
     if (kernel->row)
@@ -160,7 +160,7 @@ static void settle_plane(const sfu_fft_worker *worker, int plane) {
 }
 
 void sfu_fft_settle_doubts(sfu_fft_worker *worker) {
-    const sfu_fft_layout *layout = &worker->plan->layout;
+    const sfu_fft_layout *layout = &worker->stage->layout;
     memset(worker->doubts, 0, (size_t)layout->step.width * worker->tile->rect.height);
     bool found = has_thin_border(worker, true);
     for (int plane = 0; plane < worker->planes->count; plane++)

@@ -2,17 +2,19 @@
 
 #include <math.h>
 
-#include "cpu/fft/precision.h"
 #include "cpu/fft/transform.h"
 #include "cpu/planes.h"
 
 /* Powers of two, and 3 and 5 times those. */
-static const int32_t sides[] = {16,   32,   48,   64,   80,   96,   128,  160,
-                                192,  256,  320,  384,  512,  640,  768,  1024,
-                                1280, 1536, 2048, 2560, 3072, 4096, 6144, 8192};
+static const int32_t sides[] = {16,   32,   48,   64,   80,   96,   128,   160,   192,
+                                256,  320,  384,  512,  640,  768,  1024,  1280,  1536,
+                                2048, 2560, 3072, 4096, 6144, 8192, 10240, 12288, 16384};
 
 /* A worker holds two tiles of doubles for each plane, and this many more. */
 enum { SPARE_TILES = 11 };
+
+/* Measured: cycles to move a sample in and out, to start on a row, and to start on a tile. */
+enum { SAMPLE_CYCLES = 2, ROW_CYCLES = 500, TILE_CYCLES = 3000, CACHE_BYTES = 512 << 10 };
 
 /* One way to cut one axis. */
 typedef struct cut {
@@ -39,18 +41,18 @@ static cut best_cut(int32_t side, int32_t taps, int32_t outputs) {
     return best;
 }
 
-/* Cycles for each sample of a tile, there and back. */
-static double transform_cost(double area, bool wide, sfu_isa isa) {
-    double bytes = area * (double)sfu_fft_real_size(wide);
-    double arithmetic = 0.5 * log2(area) + 1.5;
-    double memory = 1.2 * fmax(log2(bytes / (192 << 10)), 0);
-    return (arithmetic * (isa == SFU_ISA_generic ? 1.5 : 1) + memory) * (wide ? 2 : 1) + 600 / area;
+/* Cycles for each sample of a tile, there and back. It is slower once the planes and a spectrum
+ * outgrow the second-level cache. */
+static double transform_cost(double area, double planes, bool wide, sfu_isa isa) {
+    double bytes = area * (planes + 1) * (double)sfu_fft_real_size(wide);
+    double spill = fmax(log2(bytes / CACHE_BYTES), 0);
+    double arithmetic = log2(area) * (isa == SFU_ISA_generic ? 0.8 : 0.5);
+    return (arithmetic + 0.2 * spill * spill) * (wide ? 2 : 1);
 }
 
-sfu_fft_layout sfu_fft_lay_out(const sfu_operation *operation, sfu_isa isa) {
+sfu_fft_layout sfu_fft_lay_out(const sfu_operation *operation, sfu_size size, bool wide,
+                               sfu_isa isa) {
     sfu_fft_layout layout = {.folds = sfu_fold_kernel(operation), .cost = INFINITY};
-    sfu_size size = operation->size;
-    bool wide = sfu_fft_is_wide(operation);
     double planes = sfu_planes_count(operation), pixels = (double)size.width * size.height;
     double most_bytes = SFU_FFT_MAX_SCRATCH / 1.1 / (2 * planes + SPARE_TILES);
 
@@ -62,13 +64,16 @@ sfu_fft_layout sfu_fft_lay_out(const sfu_operation *operation, sfu_isa isa) {
         for (size_t i = 0; i < SFU_COUNT(sides); i++) {
             cut y = rows[i];
             sfu_size tile = {x.side, y.side};
+            if (isinf(x.transforms * y.transforms))
+                continue;
             if ((double)sfu_fft_tile_bytes(tile, true) > most_bytes)
                 break;
             /* A whole kernel is analysed once, and a piece for each tile. */
             double area = (double)x.side * y.side, transforms = x.transforms * y.transforms;
             double analyses = x.pieces * y.pieces > 1 ? transforms : 1;
-            double each = transform_cost(area, wide, isa);
-            double reading = 1 + 100.0 / x.side;
+            double each = transform_cost(area, planes, wide, isa);
+            double reading =
+                SAMPLE_CYCLES + (ROW_CYCLES + TILE_CYCLES / (double)y.side) / planes / x.side;
             double cost = area / pixels *
                           (transforms * (each + reading) +
                            analyses * operation->sum.kernel_count * each / planes);

@@ -2,11 +2,14 @@
 #ifndef SFU_CPU_FFT_LAYOUT_H
 #define SFU_CPU_FFT_LAYOUT_H
 
+#include "cpu/fft/precision.h"
 #include "cpu/fft/taps.h"
 #include "cpu/isa.h"
 
-/* All workers' scratch. With the plan's spectra, of one worker's size at most, it is under 1 GB. */
+/* For all workers, and for the store between two stages. A plan has spectra instead of a store
+ * if they are large, so that the total stays under 1 GB. */
 #define SFU_FFT_MAX_SCRATCH ((size_t)720 << 20)
+#define SFU_FFT_MAX_STORE ((size_t)192 << 20)
 
 typedef struct sfu_fft_layout {
     sfu_folds folds;
@@ -17,7 +20,9 @@ typedef struct sfu_fft_layout {
     double cost;     /* cycles for each output sample of one plane */
 } sfu_fft_layout;
 
-sfu_fft_layout sfu_fft_lay_out(const sfu_operation *operation, sfu_isa isa);
+/* The best for a rectangle of outputs of this size. */
+sfu_fft_layout sfu_fft_lay_out(const sfu_operation *operation, sfu_size size, bool wide,
+                               sfu_isa isa);
 
 static inline int32_t sfu_fft_piece_count(const sfu_fft_layout *layout) {
     return layout->pieces.width * layout->pieces.height;

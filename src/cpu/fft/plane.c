@@ -17,14 +17,35 @@ static sfu_survey survey_rect(const sfu_fft_worker *worker, int plane, sfu_rect 
                                  block, worker->rows[0]);
 }
 
-static sfu_survey survey_plane(const sfu_fft_worker *worker, int plane) {
-    const sfu_operation *operation = worker->job->operation;
-    sfu_rect input = sfu_fft_input(worker), whole = {0, 0, input.width, input.height};
-    sfu_rect piece = sfu_fft_piece(&worker->plan->layout, worker->piece);
+/* Every window holds a whole block. A border can repeat a small image's one outlier, but not so
+ * often that it is in all of them. */
+static sfu_size block_size(const sfu_fft_worker *worker) {
+    sfu_size image = worker->stage->operation->size;
+    sfu_rect piece = sfu_fft_piece(&worker->stage->layout, worker->piece);
+    return (sfu_size){SFU_CLAMP(image.width / 4, 1, SFU_MIN(BLOCK_SIDE, piece.width)),
+                      SFU_CLAMP(image.height / 4, 1, SFU_MIN(BLOCK_SIDE, (piece.height + 1) / 2))};
+}
 
-    /* Every window holds a whole block. */
-    sfu_size block = {SFU_MIN(BLOCK_SIDE, piece.width),
-                      SFU_MIN(BLOCK_SIDE, (piece.height + 1) / 2)};
+/* Whether every output is sure to weigh all the samples of some block. */
+static bool weighs_whole_block(const sfu_fft_worker *worker, const sfu_kernel *kernel) {
+    if (kernel->taps == (int64_t)kernel->width * kernel->height)
+        return true;
+    sfu_size piece = worker->stage->layout.piece, block = block_size(worker);
+    if (piece.width < kernel->width || piece.height < kernel->height)
+        return false;
+    sfu_size solid = {block.width, 2 * block.height - 1};
+    for (int32_t i = 0; i < solid.height; i++)
+        for (int32_t j = 0; j < solid.width; j++)
+            if (sfu_kernel_weight(kernel, (kernel->width - solid.width) / 2 + j,
+                                  (kernel->height - solid.height) / 2 + i) == 0)
+                return false;
+    return true;
+}
+
+static sfu_survey survey_plane(const sfu_fft_worker *worker, int plane) {
+    const sfu_operation *operation = worker->stage->operation;
+    sfu_rect input = sfu_fft_input(worker), whole = {0, 0, input.width, input.height};
+    sfu_size block = block_size(worker);
     sfu_survey survey = survey_rect(worker, plane, whole, block);
 
     /* Every window meets the image too, so the zeros around it do not make one quiet. */
@@ -43,7 +64,7 @@ static bool suits_one_transform(const sfu_fft_worker *worker, const sfu_kernel *
                                 sfu_survey survey) {
     /* Room for the sum of a whole tile above, and for the last bits of small products below. */
     double limit = worker->wide ? 1e280 : 1e28;
-    return survey.floor >= ldexp(survey.peak, -sfu_fft_range_bits(worker)) &&
+    return survey.floor >= ldexp(survey.peak, -worker->stage->precision.range[worker->wide]) &&
            survey.peak * fmax(kernel->absolute_sum, 1) < limit &&
            survey.peak * fmin(kernel->absolute_sum, 1) > 1e8 / limit;
 }
@@ -80,8 +101,8 @@ static bool filter_with_marks(sfu_fft_worker *worker, int plane, double floor) {
     sfu_fft_correlate(worker, plane, SFU_TAP_SUPPORT, worker->marks);
     if (sfu_fft_least_result(worker, worker->marks) < 0.5) {
         sfu_survey survey = survey_plane(worker, plane);
-        /* Noise is no harm where a window holds a mark, unless the kernel may well miss it. */
-        if (2 * kernel->taps > (int64_t)kernel->width * kernel->height)
+        /* Noise is no harm to an output that weighs a mark, so a block with one is not quiet. */
+        if (weighs_whole_block(worker, kernel))
             survey.floor = fmin(floor, survey.peak);
         if (!filter_finite(worker, plane, survey))
             return false;

@@ -12,12 +12,4 @@ bool sfu_fft_filter_plane(sfu_fft_worker *worker, int plane);
  * weighs only zeros. Any other is at least `least`, which is negative if products may cancel. */
 void sfu_fft_filter_in_strata(sfu_fft_worker *worker, int plane, sfu_survey survey, double least);
 
-/* The powers of two that the samples of one transform may span, from the tile's peak down to the
- * peak of its quietest window. */
-static inline int sfu_fft_range_bits(const sfu_fft_worker *worker) {
-    /* Floats keep a thousandth of a quiet output. Doubles keep its whole bound if that is a
-     * float's, and else part at any ratio of 10,000. */
-    return !worker->wide ? 8 : sfu_fft_has_double_bound(worker->job->operation) ? 12 : 24;
-}
-
 #endif

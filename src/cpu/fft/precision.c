@@ -7,10 +7,14 @@
 /* The steepest slope of the sRGB curve. */
 #define ENCODING_GAIN 12.92
 
+static bool has_double_bound(const sfu_operation *operation) {
+    return operation->type == SFU_F64 || operation->out_type == SFU_F64;
+}
+
 /* The error allowed in a stored result, as a share of the largest sample times the sum of the
  * weights' magnitudes. */
 static double bound(const sfu_operation *operation) {
-    if (sfu_fft_has_double_bound(operation))
+    if (has_double_bound(operation))
         return 1e-12;
     if (operation->out_type == SFU_F32)
         return 1e-5;
@@ -20,7 +24,7 @@ static double bound(const sfu_operation *operation) {
     return levels / weight / sfu_full_scale(operation->out_type);
 }
 
-double sfu_fft_headroom(const sfu_operation *operation, bool wide) {
+sfu_fft_precision sfu_fft_precision_for(const sfu_operation *operation, int stages) {
     double allowed = bound(operation);
     if (operation->linear)
         allowed /= ENCODING_GAIN;
@@ -28,9 +32,19 @@ double sfu_fft_headroom(const sfu_operation *operation, bool wide) {
     /* A constant image must round back to itself. */
     if (!sfu_type_is_float(operation->out_type))
         allowed = fmin(allowed, 0.45 / sfu_full_scale(operation->out_type));
-    return allowed / sfu_fft_noise(wide);
-}
+    allowed /= stages;
 
-bool sfu_fft_is_wide(const sfu_operation *operation) {
-    return sfu_planes_need_double(operation) || sfu_fft_headroom(operation, false) < 1;
+    /* At these ranges floats keep a thousandth of a quiet output, and doubles a float's bound. */
+    sfu_fft_precision precision = {
+        .wide = sfu_planes_need_double(operation) || allowed < sfu_fft_noise(false),
+        .headroom = {allowed / sfu_fft_noise(false), allowed / sfu_fft_noise(true)},
+        .range = {8, 24},
+        .depth = 24};
+    /* Their own bound holds beside an outlier, for it stands 10,000 times apart. A first stage
+     * smears it and can close that gap, so then no stratum is deeper than the headroom. */
+    if (has_double_bound(operation) && stages == 1)
+        precision.range[1] = 12;
+    else if (has_double_bound(operation))
+        precision.range[1] = precision.depth = 7;
+    return precision;
 }

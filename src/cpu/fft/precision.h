@@ -11,15 +11,18 @@ static inline double sfu_fft_noise(bool wide) {
     return 20 * (wide ? 0x1p-53 : 0x1p-24);
 }
 
-/* How many times that noise may be magnified before a result leaves its bound. */
-double sfu_fft_headroom(const sfu_operation *operation, bool wide);
+/* Arrays of two are indexed by `wide`. */
+typedef struct sfu_fft_precision {
+    bool wide; /* otherwise a tile takes double precision only if its samples call for it */
+    double headroom[2]; /* how many times that noise may be magnified */
 
-/* Whether every tile takes double precision, whatever it holds. */
-bool sfu_fft_is_wide(const sfu_operation *operation);
+    /* The powers of two from a tile's peak down to that of its quietest window, up to which it
+     * takes one transform. Past that its samples are sorted into strata, which end at a gap as
+     * wide, or at the given depth. */
+    int range[2], depth;
+} sfu_fft_precision;
 
-/* Whether a result is held to the bound of double precision. */
-static inline bool sfu_fft_has_double_bound(const sfu_operation *operation) {
-    return operation->type == SFU_F64 || operation->out_type == SFU_F64;
-}
+/* For each of the stages that share the operation's bound. */
+sfu_fft_precision sfu_fft_precision_for(const sfu_operation *operation, int stages);
 
 #endif

@@ -4,22 +4,22 @@
 
 #include "cpu/fft/plane.h"
 
-/* The most powers of two in the first stratum. */
-enum { FIRST_DEPTH = 24 };
+/* After this many strata have ended at their depth, each is twice as deep as the last, so that a
+ * smooth fall through hundreds of powers of ten takes only a few more. */
+enum { SHALLOW_STRATA = 3 };
 
 /* The stratum that the worker holds. */
 typedef struct dig {
     sfu_stratum stratum;
     sfu_seam seam;
-    int depth;
+    int depth, full; /* the latter counts the strata that ended at their depth */
     bool everywhere; /* every window holds a sample of it, or a larger one */
 } dig;
 
-/* Takes the samples from `top` down to a gap, or to the greatest depth. In that case the next may
- * be deeper, so that a smooth fall through hundreds of powers of ten takes only a few strata. */
+/* Takes the samples from `top` down to a gap, or to the greatest depth. */
 static void take_stratum(const sfu_fft_worker *worker, int plane, double top, double floor,
                          dig *taken) {
-    int gap = sfu_fft_range_bits(worker);
+    int gap = worker->stage->precision.range[1];
     double deepest = ldexp(top, -taken->depth);
     sfu_stratum *stratum = &taken->stratum;
     *stratum = (sfu_stratum){ldexp(top, -gap), top, ldexp(1, SFU_CLAMP(ilogb(top), -1021, 1021))};
@@ -33,7 +33,8 @@ static void take_stratum(const sfu_fft_worker *worker, int plane, double top, do
         if (taken->seam.below == 0 || taken->seam.below < stratum->low)
             return;
         if (taken->seam.below < deepest) {
-            taken->depth *= 2;
+            if (++taken->full >= SHALLOW_STRATA)
+                taken->depth *= 2;
             return;
         }
         stratum->low = fmax(stratum->low, deepest);
@@ -64,7 +65,7 @@ static void filter_stratum(sfu_fft_worker *worker, int plane, const dig *taken, 
 }
 
 void sfu_fft_filter_in_strata(sfu_fft_worker *worker, int plane, sfu_survey survey, double least) {
-    dig taken = {.seam.below = survey.peak, .depth = FIRST_DEPTH};
+    dig taken = {.seam.below = survey.peak, .depth = worker->stage->precision.depth};
     for (int index = 0; taken.seam.below > 0; index++) {
         take_stratum(worker, plane, taken.seam.below, survey.floor, &taken);
         /* Results take the samples' place only when the last of those has been taken. */

@@ -15,9 +15,15 @@ static sfu_fold fold_axis(sfu_border border, int32_t weights, int32_t anchor, in
 
 sfu_folds sfu_fold_kernel(const sfu_operation *operation) {
     const sfu_kernel *kernel = &operation->sum.kernels[0];
-    return (sfu_folds){
-        fold_axis(operation->border, kernel->width, kernel->anchor.x, operation->size.width),
-        fold_axis(operation->border, kernel->height, kernel->anchor.y, operation->size.height)};
+    sfu_border border = operation->border;
+    sfu_size size = operation->size;
+    /* The zeros outside count as valid samples, so their weights go to the nearest tap there. */
+    if (border == SFU_BORDER_ZERO && operation->skip_nan) {
+        border = SFU_BORDER_NEAREST;
+        size = (sfu_size){size.width + 1, size.height + 1};
+    }
+    return (sfu_folds){fold_axis(border, kernel->width, kernel->anchor.x, size.width),
+                       fold_axis(border, kernel->height, kernel->anchor.y, size.height)};
 }
 
 /* The tap for the weight at `offset` from the anchor. That of a dropped weight is out of range. */

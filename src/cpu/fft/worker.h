@@ -1,24 +1,15 @@
-/* What the FFT method keeps in a plan, and what each thread works with. */
+/* What each thread of a stage works with. */
 #ifndef SFU_CPU_FFT_WORKER_H
 #define SFU_CPU_FFT_WORKER_H
 
-#include "cpu/fft/layout.h"
-#include "cpu/fft/precision.h"
+#include "cpu/fft/stage.h"
 #include "cpu/fft/transform.h"
 #include "cpu/kernels/real/sieve.h"
 #include "cpu/planes.h"
 
-/* One allocation. Arrays of two are indexed by `wide`. */
-typedef struct sfu_fft_plan {
-    sfu_fft_layout layout;
-    bool wide; /* otherwise a tile takes double precision only if its samples call for it */
-    sfu_fft_transform transforms[2];
-    void *spectra[SFU_MAX_KERNELS]; /* in that precision; NULL if the kernel is in pieces */
-} sfu_fft_plan;
-
 /* Room to analyse a piece of a kernel in. */
 typedef struct sfu_fft_analyser {
-    const sfu_fft_plan *plan;
+    const sfu_fft_stage *stage;
     sfu_isa isa;
     double *factors, *taps;
     void *tile, *band;
@@ -30,7 +21,7 @@ typedef struct sfu_fft_spectrum_key {
     bool wide;
 } sfu_fft_spectrum_key;
 
-void sfu_fft_analyser_set_up(sfu_fft_analyser *analyser, const sfu_fft_plan *plan, sfu_isa isa,
+void sfu_fft_analyser_set_up(sfu_fft_analyser *analyser, const sfu_fft_stage *stage, sfu_isa isa,
                              bool wide, sfu_arena *arena);
 void sfu_fft_analyse(const sfu_fft_analyser *analyser, sfu_fft_spectrum_key key, sfu_tap_role role,
                      void *spectrum);
@@ -38,8 +29,8 @@ void sfu_fft_analyse(const sfu_fft_analyser *analyser, sfu_fft_spectrum_key key,
 /* Every buffer called a tile has room for doubles, and holds the precision in use. Results take the
  * place of samples, from the first. */
 typedef struct sfu_fft_worker {
-    const sfu_cpu_job *job;
-    const sfu_fft_plan *plan;
+    const sfu_fft_sweep *sweep;
+    const sfu_fft_stage *stage;
     sfu_planes planes_of[2];
     sfu_fft_analyser analyser;
 
@@ -64,7 +55,7 @@ typedef struct sfu_fft_worker {
 } sfu_fft_worker;
 
 static inline const sfu_kernel *sfu_fft_kernel_of(const sfu_fft_worker *worker, int plane) {
-    return &worker->job->operation->sum.kernels[worker->planes->plane[plane].kernel];
+    return &worker->stage->operation->sum.kernels[worker->planes->plane[plane].kernel];
 }
 
 static inline bool sfu_fft_is_divisor(const sfu_fft_worker *worker, int plane) {
@@ -89,7 +80,7 @@ static inline void *sfu_fft_at(const sfu_fft_worker *worker, void *tile, int32_t
 
 /* Whether `piece` has not run past the last, and the run goes on. */
 static inline bool sfu_fft_has_piece(const sfu_fft_worker *worker) {
-    return worker->piece < sfu_fft_piece_count(&worker->plan->layout) &&
+    return worker->piece < sfu_fft_piece_count(&worker->stage->layout) &&
            !sfu_shift_cancelled(worker->tile->shift);
 }
 
@@ -99,11 +90,11 @@ void sfu_fft_swap_tiles(sfu_fft_worker *worker);
 /* The part of the bordered image that the piece in hand meets. */
 sfu_rect sfu_fft_input(const sfu_fft_worker *worker);
 
-/* A tile's rows are too short for the processor to foresee, so this asks for one below `span`. */
-void sfu_fft_prefetch(const sfu_view *view, sfu_span span);
-
 /* Fills `samples` with that, and with zeros beyond it. */
 void sfu_fft_read(const sfu_fft_worker *worker);
+
+/* Stores the results in `samples`. */
+void sfu_fft_write(const sfu_fft_worker *worker);
 
 /* Correlates a tile with the piece in hand of a plane's kernel, noise and all. */
 void sfu_fft_correlate(sfu_fft_worker *worker, int plane, sfu_tap_role role, void *tile);
