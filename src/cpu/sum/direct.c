@@ -17,6 +17,9 @@
 #define LEAST_ROW_BYTES 1536
 #define MOST_RING_BYTES (32 << 20)
 
+/* To move a sample in and out. */
+#define SAMPLE_CYCLES 1.5
+
 typedef struct compiled {
     bool wide;
     sfu_program programs[SFU_MAX_KERNELS];
@@ -46,7 +49,8 @@ static bool needs_double(const sfu_operation *operation, sfu_scheme scheme) {
 static double scheme_cost(const sfu_operation *operation, sfu_isa isa, sfu_scheme scheme) {
     double lanes = sfu_isa_vector_bytes(isa) / (needs_double(operation, scheme) ? 8.0 : 4.0);
     return sfu_program_cost(&operation->sum.kernels[operation->sum.kernel_count - 1], scheme) /
-           lanes;
+               lanes +
+           SAMPLE_CYCLES;
 }
 
 static void release(void *state) {

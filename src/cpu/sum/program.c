@@ -7,7 +7,7 @@
 #include "base/error.h"
 
 /* In fma. A tap that feeds one sum is bound by its load, which is seldom aligned. */
-#define LONE_TAP_COST 1.4
+#define LONE_TAP_COST 1.6
 #define RUN_COST 0.7
 #define STEP_COST 5.0
 
