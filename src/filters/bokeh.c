@@ -27,7 +27,7 @@ static sfu_status build_sum(const sfu_bokeh_params *bokeh, const sfu_aperture *a
     double radius = bokeh->radius.is_set ? bokeh->radius.value
                     : own_size           ? sfu_picture_radius(&aperture->picture)
                                          : DEFAULT_RADIUS;
-    if (radius == 0)
+    if (radius == 0 && !own_size)
         return SFU_OK;
     sfu_sum *sum = &operation->sum;
     sum->kernel_count = aperture->kernel_count;
