@@ -2,7 +2,7 @@
 #include "filters/filter.h"
 #include "filters/sector.h"
 
-enum { MAX_RADIUS = 255, MAX_SECTOR_RADIUS = 64 };
+enum { MAX_RADIUS = 255 };
 
 /* In the order of their values. */
 static const sfu_choice styles[] = {{"classic", SFU_STYLE_CLASSIC},
@@ -33,8 +33,8 @@ static const sfu_param_info table[] = {
         .help = "generalized and anisotropic: how strongly the calmest sector prevails",
         SFU_RANGE(0, 64), SFU_DEFAULT(8)),
     ROW(eccentricity, SFU_PARAM_NUMBER, .value_name = "E",
-        .help = "anisotropic: how far strokes stretch along edges", SFU_RANGE(0, 2),
-        SFU_DEFAULT(1)),
+        .help = "anisotropic: how far strokes stretch along edges",
+        SFU_RANGE(0, SFU_MAX_ECCENTRICITY), SFU_DEFAULT(1)),
     ROW(uniformity, SFU_PARAM_NUMBER, .value_name = "SIGMA",
         .help = "anisotropic: how widely the direction of strokes is smoothed", SFU_RANGE(0, 64),
         SFU_DEFAULT(2)),
@@ -65,9 +65,9 @@ static sfu_status check(const sfu_params *resolved, sfu_error *error) {
                                options[i].styles, style);
     if (params->size.is_set && params->radius.is_set)
         return SFU_INVALID(error, "give a radius or a size, not both");
-    if (sectors && params->radius.value > MAX_SECTOR_RADIUS)
+    if (sectors && params->radius.value > SFU_MAX_SECTOR_RADIUS)
         return SFU_INVALID(error, "radius %g is past the limit of %d for the style %s",
-                           params->radius.value, MAX_SECTOR_RADIUS, style);
+                           params->radius.value, SFU_MAX_SECTOR_RADIUS, style);
     return SFU_OK;
 }
 

@@ -8,6 +8,10 @@
 
 #define SFU_SECTORS 8
 
+#define SFU_MAX_SECTOR_RADIUS 64
+#define SFU_MAX_ECCENTRICITY 2
+#define SFU_LONGEST_SECTOR_REACH (SFU_MAX_SECTOR_RADIUS * (1 + SFU_MAX_ECCENTRICITY))
+
 /* A gradient is the difference across a pixel, smoothed sideways by [SIDE, MIDDLE, SIDE]. */
 #define SFU_GRADIENT_SIDE 0.182
 #define SFU_GRADIENT_MIDDLE 0.636

@@ -86,12 +86,20 @@ INLINE ellipse ellipse_at(const sfu_sector_row *row, int32_t x, real scale) {
 
 /* ---- Weights ---- */
 
-typedef struct tap_lists {
-    vreal weights[SFU_SECTORS][SFU_TAP_BATCH];
-    int32_t offsets[SFU_SECTORS][SFU_TAP_BATCH];
-} tap_lists;
+/* An offset's weight in a sector is its share there times its factor. */
+typedef struct tap_list {
+    vreal weights[SFU_TAP_BATCH];   /* at first the shares */
+    int32_t offsets[SFU_TAP_BATCH]; /* at first the places in the batch */
+} tap_list;
 
-_Static_assert(sizeof(tap_lists) <= SFU_TAP_BYTES, "the lists must fit their scratch");
+typedef struct tap_batch {
+    tap_list lists[SFU_SECTORS];
+    vreal factors[SFU_TAP_BATCH]; /* at first the sums of the shares */
+    vreal inside[SFU_TAP_BATCH];  /* 1 - rho^2 */
+    int32_t offsets[SFU_TAP_BATCH];
+} tap_batch;
+
+_Static_assert(sizeof(tap_batch) <= SFU_TAP_BYTES, "a batch must fit its scratch");
 
 /* Pixels that share their weights, and how far these have got. */
 typedef struct stroke {
@@ -100,12 +108,13 @@ typedef struct stroke {
     real peak;                  /* eta * zeta */
     real rim_slope, rim_offset; /* take 2 * peak - (eta * rho)^2 to 1 - rho^2 */
     ellipse window;
-    int32_t weighed, lengths[SFU_SECTORS];
+    int32_t weighed;
+    size_t lengths[SFU_SECTORS];
 } stroke;
 
 /* Appends the offsets from (dx, dy) rightward. */
-INLINE void weigh(stroke *self, int32_t dx, int32_t dy, int32_t count) {
-    tap_lists *lists = self->row->taps;
+static __attribute__((noinline)) void weigh(stroke *self, int32_t dx, int32_t dy, int32_t count) {
+    tap_batch *batch = self->row->taps;
     vreal along[AXES];
     EACH(i, AXES) {
         along[i] = self->window.per_x[i] * (real)dx + self->window.per_y[i] * (real)dy;
@@ -116,35 +125,49 @@ INLINE void weigh(stroke *self, int32_t dx, int32_t dy, int32_t count) {
     }
     const vreal zero = {0}, peak = splat_real(self->peak);
     const vreal slope = splat_real(self->rim_slope), rim = splat_real(self->rim_offset);
-    int32_t start = (int32_t)(dy * self->row->row_stride + dx);
-    for (int32_t offset = start; offset < start + count; offset++) {
-        vreal height[AXES], share[SFU_SECTORS], totals[AXES];
+    int32_t offset = (int32_t)(dy * self->row->row_stride + dx);
+    for (ptrdiff_t tap = self->weighed, end = tap + count; tap < end; tap++) {
+        vreal height[AXES], totals[2];
         EACH(i, AXES) {
             vreal aside = along[(i + 2) % AXES];
             height[i] = fnma_real(aside, aside, peak);
         }
-        vreal weight = fade(max_real(fma_real(height[0] + height[2], slope, rim), zero));
-        EACH(i, AXES) {
-            vreal ahead = max_real(height[i] + along[i], zero);
-            vreal behind = max_real(height[i] - along[i], zero);
-            share[i] = ahead * ahead;
-            share[i + AXES] = behind * behind;
-            totals[i] = share[i] + share[i + AXES];
-            along[i] += self->window.per_x[i];
-        }
-        /* Only far outside the disc does no sector have a share. */
-        weight /= (totals[0] + totals[1]) + (totals[2] + totals[3]) + (real)1e-30;
+        vreal inside = fma_real(height[0] + height[2], slope, rim);
+        batch->inside[tap] = inside;
+        batch->offsets[tap] = offset++;
         EACH(i, SFU_SECTORS) {
-            vreal product = share[i] * weight;
-            lists->weights[i][lengths[i]] = product;
-            lists->offsets[i][lengths[i]] = offset;
-            lengths[i] += any_set((vi32)product);
+            vreal root = i < AXES ? height[i] + along[i] : height[i - AXES] - along[i - AXES];
+            vreal share = max_real(root, zero) * max_real(root, zero);
+            batch->lists[i].weights[lengths[i]] = share;
+            batch->lists[i].offsets[lengths[i]] = (int32_t)tap;
+            lengths[i] += any_set((vi32)keep_real(inside > 0, share));
+            totals[i % 2] = i < 2 ? share : totals[i % 2] + share;
+        }
+        batch->factors[tap] = totals[0] + totals[1];
+        EACH(i, AXES) {
+            along[i] += self->window.per_x[i];
         }
     }
     EACH(i, SFU_SECTORS) {
-        self->lengths[i] = (int32_t)lengths[i];
+        self->lengths[i] = lengths[i];
     }
     self->weighed += count;
+}
+
+/* Apart from the loop above, which the fade's long chain would hold up. Only far outside the disc
+ * does no sector have a share. */
+static void finish_weights(const stroke *self) {
+    tap_batch *batch = self->row->taps;
+    for (int32_t tap = 0, end = self->weighed; tap < end; tap++)
+        batch->factors[tap] =
+            fade(max_real(batch->inside[tap], splat_real(0))) / (batch->factors[tap] + (real)1e-30);
+    for (int sector = 0; sector < SFU_SECTORS; sector++) {
+        tap_list *list = &batch->lists[sector];
+        for (size_t i = 0, end = self->lengths[sector]; i < end; i++) {
+            list->weights[i] *= batch->factors[list->offsets[i]];
+            list->offsets[i] = batch->offsets[list->offsets[i]];
+        }
+    }
 }
 
 /* ---- Moments ---- */
@@ -163,7 +186,7 @@ INLINE vreal *moments_at(const stroke *self, int32_t x, int sector) {
 
 INLINE void sum_group(const stroke *self, int32_t x, int first, int planes, bool is_whole) {
     const sfu_sector_row *row = self->row;
-    const tap_lists *lists = row->taps;
+    const tap_batch *batch = row->taps;
     const real *present = (const real *)row->present + x, *plane[GROUP];
     vreal middle[GROUP];
     EACH(p, planes) {
@@ -171,15 +194,19 @@ INLINE void sum_group(const stroke *self, int32_t x, int first, int planes, bool
         middle[p] = load_real(plane[p]);
     }
     for (int list = 0; list < SFU_SECTORS; list++) {
+        vreal total = {0};
         EACH(is_opposite, 2) {
-            vreal total = {0}, sums[GROUP] = {0}, squares[GROUP] = {0};
-            for (ptrdiff_t i = 0; i < self->lengths[list]; i++) {
-                ptrdiff_t offset = lists->offsets[list][i];
+            vreal sums[GROUP] = {0}, squares[GROUP] = {0};
+            if (!is_whole)
+                total = splat_real(0);
+            for (size_t i = 0; i < self->lengths[list]; i++) {
+                ptrdiff_t offset = batch->lists[list].offsets[i];
                 offset = is_opposite ? -offset : offset;
-                vreal weight = lists->weights[list][i];
+                vreal weight = batch->lists[list].weights[i];
                 if (!is_whole)
                     weight *= load_real(present + offset);
-                total += weight;
+                if (!is_whole || !is_opposite)
+                    total += weight;
                 EACH(p, planes) {
                     vreal difference = middle[p] - load_real(plane[p] + offset);
                     vreal weighted = weight * difference;
@@ -201,6 +228,7 @@ INLINE void sum_group(const stroke *self, int32_t x, int first, int planes, bool
 static void sum_batch(stroke *self) {
     const sfu_sector_row *row = self->row;
     int planes = row->channels + row->has_spoilt;
+    finish_weights(self);
     for (int32_t x = self->first; x < self->end; x += LANES) {
         bool is_whole = x >= row->first_whole && x + LANES <= row->end_whole;
         for (int first = 0; first < planes; first += GROUP) {
@@ -227,65 +255,91 @@ static void start_moments(const stroke *self) {
             *moments_at(self, x, sector) = own_weight * load_real((const real *)row->present + x);
 }
 
-INLINE real largest_lane(vreal values) {
-    real largest = values[0];
+/* The offsets in one row that any lane's ellipse holds. */
+typedef struct chord {
+    int32_t left, right;
+} chord;
+
+/* The largest lane of each of a square of vectors, cut to a whole number. */
+INLINE void largest_lanes(vreal rows[LANES], int32_t largest[LANES]) {
+    transpose_real(rows);
     EACH(i, LANES - 1) {
-        largest = values[i + 1] > largest ? values[i + 1] : largest;
+        rows[0] = max_real(rows[0], rows[i + 1]);
     }
-    return largest;
+    EACH(i, LANES) {
+        largest[i] = (int32_t)rows[0][i];
+    }
 }
 
-/* Visits the lower half of every lane's ellipse, a row at a time. */
-static void gather_moments(stroke *self, real eta) {
-    const sfu_sector_row *row = self->row;
+/* Covers the lower half of the ellipses, and returns the number of rows. */
+static int32_t find_chords(const stroke *self, real eta, chord *chords) {
+    /* An ellipse is a dx^2 + 2 b dx dy + c dy^2 < eta^2, and has the area of the circle. */
     const ellipse *window = &self->window;
-
-    /* The ellipse is a dx^2 + 2 b dx dy + c dy^2 < eta^2, and has the area of the circle. */
     vreal a = window->per_x[0] * window->per_x[0] + window->per_x[2] * window->per_x[2];
     vreal b = window->per_x[0] * window->per_y[0] + window->per_x[2] * window->per_y[2];
     vreal lean = -b / a, width_squared = eta * eta / a;
-    vreal narrowing = width_squared / (real)(row->sector->radius * row->sector->radius);
+    int32_t radius = self->row->sector->radius;
+    vreal narrowing = width_squared / (real)(radius * radius);
     narrowing *= narrowing;
 
+    /* Ends are counted from beyond the far side of the reach, so that truncating rounds inward. */
+    sfu_point reach = self->row->reach;
+    int32_t beyond = reach.x + 1, rows = 0;
+    while (rows <= reach.y && any_set((vi32)(width_squared > narrowing * (real)(rows * rows)))) {
+        vreal lefts[LANES], rights[LANES];
+        EACH(i, LANES) {
+            real dy = (real)(rows + i);
+            vreal half_squared = width_squared - narrowing * (dy * dy);
+            vreal half = sqrt_real(max_real(half_squared, splat_real(0))) + (real)beyond;
+            lefts[i] = keep_real(half_squared > 0, half - lean * dy);
+            rights[i] = keep_real(half_squared > 0, half + lean * dy);
+        }
+        int32_t left[LANES], right[LANES];
+        largest_lanes(lefts, left);
+        largest_lanes(rights, right);
+        for (int i = 0; i < LANES; i++)
+            chords[rows++] =
+                (chord){SFU_MAX(beyond - left[i], -reach.x), SFU_MIN(right[i] - beyond, reach.x)};
+    }
+    chords[0].left = 1;
+    return SFU_MIN(rows, reach.y + 1);
+}
+
+static void gather_moments(stroke *self, real eta) {
+    chord chords[SFU_LONGEST_SECTOR_REACH + LANES];
+    int32_t rows = find_chords(self, eta, chords);
     start_moments(self);
-    const real beyond = (real)row->reach.x;
-    for (int32_t dy = 0; dy <= row->reach.y; dy++) {
-        vreal half_squared = width_squared - narrowing * (real)(dy * dy);
-        vmask is_cut = half_squared > 0;
-        if (!any_set((vi32)is_cut))
-            break;
-        /* Counted from the far side of the reach, so that truncating rounds inward. */
-        vreal half = sqrt_real(keep_real(is_cut, half_squared)) + beyond, middle = lean * (real)dy;
-        int32_t right = (int32_t)largest_lane(keep_real(is_cut, half + middle)) - row->reach.x;
-        int32_t left = row->reach.x - (int32_t)largest_lane(keep_real(is_cut, half - middle));
-        right = SFU_MIN(right, row->reach.x);
-        for (int32_t dx = dy ? SFU_MAX(left, -row->reach.x) : 1, count; dx <= right; dx += count) {
-            count = SFU_MIN(right + 1 - dx, SFU_TAP_BATCH - self->weighed);
+    for (int32_t dy = 0; dy < rows; dy++)
+        for (int32_t dx = chords[dy].left, count; dx <= chords[dy].right; dx += count) {
+            count = SFU_MIN(chords[dy].right + 1 - dx, SFU_TAP_BATCH - self->weighed);
             weigh(self, dx, dy, count);
             if (self->weighed == SFU_TAP_BATCH)
                 sum_batch(self);
         }
-    }
     if (self->weighed)
         sum_batch(self);
 }
 
 /* ---- The blend ---- */
 
-/* For bases from 0 to 1. */
-INLINE vreal power(vreal base, double exponent) {
-    vreal result = splat_real(1);
+/* Raises each sector's base, from 0 to 1, to a power. */
+INLINE void raise_all(vreal bases[SFU_SECTORS], double exponent, vreal results[SFU_SECTORS]) {
     unsigned whole = (unsigned)exponent;
-    for (int i = 0; exponent > whole && i < LANES; i++)
-        result[i] = (real)pow(base[i], exponent - whole);
-    for (; whole; whole >>= 1) {
-        /* What is this small counts for nothing, and would go on to be a slow denormal. */
-        base = keep_real(base > (real)(REAL_BITS == 32 ? 1e-12 : 1e-100), base);
-        if (whole & 1)
-            result *= base;
-        base *= base;
+    EACH(sector, SFU_SECTORS) {
+        results[sector] = splat_real(1);
     }
-    return result;
+    for (int i = 0; exponent > whole && i < SFU_SECTORS * LANES; i++)
+        results[i / LANES][i % LANES] = (real)pow(bases[i / LANES][i % LANES], exponent - whole);
+    for (; whole; whole >>= 1) {
+        EACH(sector, SFU_SECTORS) {
+            /* What is this small counts for nothing, and would go on to be a slow denormal. */
+            vreal base =
+                keep_real(bases[sector] > (real)(REAL_BITS == 32 ? 1e-12 : 1e-100), bases[sector]);
+            if (whole & 1)
+                results[sector] *= base;
+            bases[sector] = base * base;
+        }
+    }
 }
 
 static void blend_moments(const stroke *self, int32_t x, real *result) {
@@ -310,10 +364,13 @@ static void blend_moments(const stroke *self, int32_t x, real *result) {
         least = min_real(deviations[sector], least);
     }
 
-    vreal shares[SFU_SECTORS], total = zero;
-    for (int sector = 0; sector < SFU_SECTORS; sector++) {
-        shares[sector] = keep_real(deviations[sector] < endless,
-                                   power(least / deviations[sector], row->sector->sharpness));
+    vreal ratios[SFU_SECTORS], shares[SFU_SECTORS], total = zero;
+    EACH(sector, SFU_SECTORS) {
+        ratios[sector] = least / deviations[sector];
+    }
+    raise_all(ratios, row->sector->sharpness, shares);
+    EACH(sector, SFU_SECTORS) {
+        shares[sector] = keep_real(deviations[sector] < endless, shares[sector]);
         total += shares[sector];
     }
     vreal inverse = select_real(spoilt | (total == 0), splat_real(NAN), 1 / total);

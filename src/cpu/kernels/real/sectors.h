@@ -10,7 +10,7 @@
 
 /* The bytes that the kernel works in: for each sector, the weights and offsets of a batch, and the
  * moments of each pixel in a row. */
-#define SFU_TAP_BYTES ((size_t)SFU_SECTORS * SFU_TAP_BATCH * (SFU_MAX_VECTOR_BYTES + 4))
+#define SFU_TAP_BYTES (SFU_TAP_BATCH * (SFU_SECTORS + 2) * (SFU_MAX_VECTOR_BYTES + sizeof(int32_t)))
 #define SFU_MOMENT_BYTES(planes, count)                                                            \
     ((size_t)SFU_SECTORS * (1 + 2 * (planes)) * (count) * sizeof(double))
 
