@@ -25,6 +25,8 @@ void ref_limit(ref_expectation *expected, const ref_picture *source, const ref_p
     double largest = fmax(ref_largest(source->samples, ref_sample_count(source), INFINITY),
                           ref_largest(filtered->samples, ref_sample_count(filtered), INFINITY));
     double bound = ref_bound(expected, 1, largest);
+    /* The mix has a bound of its own, and `filtered` has been held to the filter's. */
+    expected->mostly_tight &= !mask;
     double *mixed = ref_allocate(source->channels, sizeof *mixed);
     for (int y = 0; y < filtered->height; y++)
         for (int x = 0; x < filtered->width; x++) {

@@ -32,7 +32,8 @@ bool check_expected(const ref_picture *got, sfu_point origin, const ref_expectat
                 ref_answer answer = ref_answers(expected, origin.x + x, origin.y + y)[c];
                 if (answer.zero_if_hidden && pixel[got->channels - 1] == 0)
                     answer = (ref_answer){.count = 1};
-                loose += expected->mostly_tight && !is_answer(pixel[c], &answer, 4);
+                /* A bound of 4 levels can come out an ulp short, and 1 level must still pass. */
+                loose += expected->mostly_tight && !is_answer(pixel[c], &answer, 4 - 1e-12);
                 if (is_answer(pixel[c], &answer, 1) && !(expected->non_negative && pixel[c] < 0))
                     continue;
                 if (wrong++ == 0) {
