@@ -225,20 +225,31 @@ INLINE candidate candidate_at(const sfu_byte_squares *squares, bool has_high, in
 typedef double doubles __attribute__((vector_size(2 * SIMD_BYTES)));
 #define TO_DOUBLES(vector) __builtin_convertvector(vector, doubles)
 
+/* Modulo 2^32. A small area's square is exact as a float. */
+INLINE vu32 squared(vf32 area, bool is_large) {
+    return is_large ? (vu32)to_i32(area) * (vu32)to_i32(area) : (vu32)to_i32(area * area);
+}
+
+INLINE vf32 rough_score(candidate square, bool has_high) {
+    return has_high ? fma_f32(to_f32(square.high), splat_f32(0x1p32f), to_f32(square.low))
+                    : to_f32(square.low);
+}
+
 /* Compares score(a) * area(b)^2 with score(b) * area(a)^2. Their rough difference has the right
- * sign, or else the true one is under 2^31 and shows modulo 2^32. Without an upper word they are
- * under 2^45, for which floats will do. With it they are under 2^80, and rounded only once. */
+ * sign, or else the true one is under 2^31 and shows modulo 2^32. Floats will do for that up to
+ * 2^45, and where the two are far apart. In doubles they are under 2^80, and rounded only once. */
 INLINE vi32 is_calmer(candidate a, candidate b, bool has_high) {
-    vf32 rough = to_f32(a.low) * (b.area * b.area) - to_f32(b.low) * (a.area * a.area);
-    if (has_high) {
+    vf32 a_rough = rough_score(a, has_high) * (b.area * b.area);
+    vf32 b_rough = rough_score(b, has_high) * (a.area * a.area), rough = a_rough - b_rough;
+    if (has_high && any_set((a_rough > 0x1p45f) & (max_f32(rough, -rough) < a_rough * 0x1p-18f))) {
         doubles a_area = TO_DOUBLES(a.area), b_area = TO_DOUBLES(b.area);
         doubles a_side = (TO_DOUBLES(a.high) * 0x1p32 + TO_DOUBLES(a.low)) * (b_area * b_area);
         doubles b_side = (TO_DOUBLES(b.high) * 0x1p32 + TO_DOUBLES(b.low)) * (a_area * a_area);
         rough = __builtin_convertvector(a_side - b_side, vf32);
     }
-    vu32 a_count = (vu32)to_i32(a.area), b_count = (vu32)to_i32(b.area);
-    vu32 a_factor = has_high ? a_count * a_count : (vu32)to_i32(a.area * a.area);
-    vu32 b_factor = has_high ? b_count * b_count : (vu32)to_i32(b.area * b.area);
+    if (has_high && !any_set(max_f32(rough, -rough) < 0x1p30f))
+        return rough < 0;
+    vu32 a_factor = squared(a.area, has_high), b_factor = squared(b.area, has_high);
     vi32 fine = (vi32)((vu32)a.low * b_factor - (vu32)b.low * a_factor);
     return (rough < -0x1p30f) | ((rough < 0x1p30f) & (fine < 0)) | (b.area == 0);
 }

@@ -88,10 +88,6 @@ static sfu_span held_span(const worker *self, int32_t y) {
     return (sfu_span){self->held.x, y, self->held.width};
 }
 
-static const sfu_sectors_kernels *sector_kernels(const worker *self) {
-    return sfu_sectors_kernels_for(self->job->cpu->isa, self->paint->pixels.wide);
-}
-
 /* Gives up, and returns false, at the first row that single precision will not do for. */
 static bool read_tile(worker *self, bool wide) {
     const sfu_operation *operation = self->job->operation;
@@ -101,7 +97,7 @@ static bool read_tile(worker *self, bool wide) {
         sfu_paint_read(self->paint, held_span(self, y), sample_at(self, self->held.x, y, 0),
                        self->stride);
         for (int c = 0; !wide && operation->type == SFU_F32 && c < operation->channels; c++)
-            if (!sector_kernels(self)->all_within(sample_at(self, self->held.x, y, c),
+            if (!self->paint->kernels->all_within(sample_at(self, self->held.x, y, c),
                                                   BRIGHTEST_SINGLE, self->held.width))
                 return false;
     }
@@ -117,7 +113,7 @@ static bool mark_tile(const worker *self) {
         sfu_paint_mark(self->paint, held_span(self, y), row, self->stride,
                        sample_at(self, self->held.x, y, channels + 1));
         if (self->paint->pixels.wide)
-            any_spoilt |= sector_kernels(self)->mark_spoilt(row, self->stride, channels,
+            any_spoilt |= self->paint->kernels->mark_spoilt(row, self->stride, channels,
                                                             BRIGHTEST_DOUBLE, self->held.width);
     }
     return any_spoilt;
@@ -208,7 +204,8 @@ static void run_tile(void *memory, const sfu_tile *tile) {
         row.end_whole = has_gaps ? 0 : size.width - reach - x;
         row.planes = sample_at(self, x, y, 0);
         row.present = sample_at(self, x, y, operation->channels + 1);
-        sector_kernels(self)->blend(&row, self->result, self->rect.width);
+        sfu_sectors_kernels_for(self->job->cpu->isa, wide)
+            ->blend(&row, self->result, self->rect.width);
         sfu_paint_write(self->paint, (sfu_span){x, y, tile->rect.width}, self->result,
                         self->stride);
     }

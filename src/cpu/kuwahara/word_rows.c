@@ -1,5 +1,7 @@
 #include "cpu/kuwahara/word_rows.h"
 
+#include <string.h>
+
 static int byte_of(const sfu_word_rows *rows, int channel) {
     return rows->channels.interleaved ? sfu_channel_slot(&rows->job->job->source.image, channel)
                                       : channel;
@@ -34,6 +36,14 @@ void sfu_word_rows_set_up(sfu_word_rows *rows, const sfu_cpu_job *job, int32_t w
 }
 
 void sfu_read_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words) {
+    /* Reading only what lies inside the image saves a copy. */
+    int32_t before = SFU_MAX(-span.x, 0);
+    int32_t after = SFU_MAX(span.x + span.width - rows->job->operation->size.width, 0);
+    memset(words, 0, before * sizeof *words);
+    memset(words + span.width - after, 0, after * sizeof *words);
+    words += before;
+    span = (sfu_span){span.x + before, span.y, span.width - before - after};
+
     const void *stored[SFU_GROUP];
     sfu_read_row(rows->job, &rows->job->job->source, span, rows->channels, rows->stored, stored);
     if (rows->channels.interleaved)

@@ -1,5 +1,7 @@
 #include "cpu/kernels/real/paint.h"
 
+#include <math.h>
+
 #include "cpu/simd/real.h"
 
 static void premultiply(void *planes, ptrdiff_t stride, int colours, double opaque, int32_t count) {
@@ -25,17 +27,42 @@ static void unpremultiply(void *planes, ptrdiff_t stride, int colours, double op
     }
 }
 
+/* Clears the pixels of one vector in which a magnitude is not at most `limit`, and says which stay.
+ */
+INLINE vmask keep_within(real *at, ptrdiff_t stride, int channels, real limit) {
+    vmask within = ~(vmask){0};
+    for (int c = 0; c < channels; c++)
+        within &= abs_real(load_real(at + c * stride)) <= limit;
+    for (int c = 0; c < channels; c++)
+        store_real(at + c * stride, keep_real(within, load_real(at + c * stride)));
+    return within;
+}
+
 static void leave_out_nan(void *planes, ptrdiff_t stride, int channels, void *present,
                           int32_t count) {
-    real *row = planes, *flags = present;
+    real *flags = present;
     for (int32_t x = 0; x < count; x += LANES) {
-        vmask valid = ~(vmask){0};
-        for (int c = 0; c < channels; c++)
-            valid &= abs_real(load_real(row + c * stride + x)) >= 0;
-        for (int c = 0; c < channels; c++)
-            store_real(row + c * stride + x, keep_real(valid, load_real(row + c * stride + x)));
+        vmask valid = keep_within((real *)planes + x, stride, channels, INFINITY);
         store_real(flags + x, keep_real(valid, load_real(flags + x)));
     }
 }
 
-const sfu_paint_kernels REAL_KERNEL_TABLE(paint) = {premultiply, unpremultiply, leave_out_nan};
+static bool all_within(const void *samples, double limit, int32_t count) {
+    vmask within = ~(vmask){0};
+    for (int32_t x = 0; x < count; x += LANES)
+        within &= abs_real(load_real((const real *)samples + x)) <= (real)limit;
+    return !any_set((vi32)~within);
+}
+
+static bool mark_spoilt(void *planes, ptrdiff_t stride, int channels, double limit, int32_t count) {
+    vmask any = {0};
+    for (real *at = planes; at < (real *)planes + count; at += LANES) {
+        vmask spoilt = ~keep_within(at, stride, channels, (real)limit);
+        store_real(at + channels * stride, keep_real(spoilt, splat_real(1)));
+        any |= spoilt;
+    }
+    return any_set((vi32)any);
+}
+
+const sfu_paint_kernels REAL_KERNEL_TABLE(paint) = {premultiply, unpremultiply, leave_out_nan,
+                                                    all_within, mark_spoilt};

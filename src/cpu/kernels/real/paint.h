@@ -17,6 +17,13 @@ typedef struct sfu_paint_kernels {
     /* Clears each pixel that has a NaN in any channel, and its place in `present`. */
     void (*leave_out_nan)(void *planes, ptrdiff_t stride, int channels, void *present,
                           int32_t count);
+
+    /* Whether every sample's magnitude is at most `limit`, which that of a NaN is not. */
+    bool (*all_within)(const void *samples, double limit, int32_t count);
+
+    /* Clears the pixels in which one is not, and sets the plane after the channels to 1 there and
+     * to 0 elsewhere. Returns whether there were any. */
+    bool (*mark_spoilt)(void *planes, ptrdiff_t stride, int channels, double limit, int32_t count);
 } sfu_paint_kernels;
 
 SFU_DECLARE_REAL_KERNELS(paint)

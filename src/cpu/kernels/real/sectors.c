@@ -402,27 +402,4 @@ static void blend(const sfu_sector_row *row, void *result, int32_t count) {
     }
 }
 
-/* ---- Samples out of range ---- */
-
-static bool all_within(const void *samples, double limit, int32_t count) {
-    vmask within = ~(vmask){0};
-    for (int32_t x = 0; x < count; x += LANES)
-        within &= abs_real(load_real((const real *)samples + x)) <= (real)limit;
-    return !any_set((vi32)~within);
-}
-
-static bool mark_spoilt(void *planes, ptrdiff_t stride, int channels, double limit, int32_t count) {
-    vmask any = {0};
-    for (real *at = planes; at < (real *)planes + count; at += LANES) {
-        vmask within = ~(vmask){0};
-        for (int c = 0; c < channels; c++)
-            within &= abs_real(load_real(at + c * stride)) <= (real)limit;
-        for (int c = 0; c < channels; c++)
-            store_real(at + c * stride, keep_real(within, load_real(at + c * stride)));
-        store_real(at + channels * stride, keep_real(~within, splat_real(1)));
-        any |= ~within;
-    }
-    return any_set((vi32)any);
-}
-
-const sfu_sectors_kernels REAL_KERNEL_TABLE(sectors) = {blend, all_within, mark_spoilt};
+const sfu_sectors_kernels REAL_KERNEL_TABLE(sectors) = {blend};

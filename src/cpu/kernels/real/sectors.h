@@ -37,13 +37,6 @@ typedef struct sfu_sector_row {
 typedef struct sfu_sectors_kernels {
     /* `count` is a multiple of 8. The result's planes lie as far apart as the row's. */
     void (*blend)(const sfu_sector_row *row, void *result, int32_t count);
-
-    /* Whether every sample's magnitude is at most `limit`, which that of a NaN is not. */
-    bool (*all_within)(const void *samples, double limit, int32_t count);
-
-    /* Clears the pixels in which one is not, and sets the plane after the channels to 1 there and
-     * to 0 elsewhere. Returns whether there were any. */
-    bool (*mark_spoilt)(void *planes, ptrdiff_t stride, int channels, double limit, int32_t count);
 } sfu_sectors_kernels;
 
 SFU_DECLARE_REAL_KERNELS(sectors)
