@@ -9,11 +9,6 @@ static bool takes_file(const sfu_param_info *option) {
     return option->kind == CLI_PARAM_FILE || option->kind == SFU_PARAM_WEIGHTS;
 }
 
-static void write_words(FILE *stream, const sfu_param_info *option) {
-    for (size_t i = 0; cli_option_word_at(option, i); i++)
-        fprintf(stream, "%s%s", i ? " " : "", cli_option_word_at(option, i));
-}
-
 /* A case of the shell for each filter, and one named "run". */
 static void write_cases(FILE *stream, void (*write_option)(FILE *, const sfu_param_info *)) {
     fputs("_sfumato_options() {\n    case $1 in\n", stream);
@@ -39,7 +34,8 @@ static void write_bash_option(FILE *stream, const sfu_param_info *option) {
             fprintf(stream, "        [--%s]='%s:", option->name, kind);
         else
             fprintf(stream, "        [-%c]='%s:", option->short_name, kind);
-        write_words(stream, option);
+        for (size_t i = 0; cli_option_word_at(option, i); i++)
+            fprintf(stream, " %s", cli_option_word_at(option, i));
         fputs("'\n", stream);
     }
 }
@@ -113,8 +109,11 @@ static void write_zsh_option(FILE *stream, const sfu_param_info *option) {
     if (!flag)
         fprintf(stream, ":%s:", option->name);
     if (cli_option_word_at(option, 0)) {
-        fputs(takes_file(option) ? "{_files; compadd -- " : "{compadd -- ", stream);
-        write_words(stream, option);
+        fputs(takes_file(option) ? "{_files; compadd --" : "{compadd --", stream);
+        for (size_t i = 0; cli_option_word_at(option, i); i++) {
+            fputc(' ', stream);
+            write_zsh_text(stream, cli_option_word_at(option, i));
+        }
         fputc('}', stream);
     } else if (takes_file(option) || option->kind == CLI_PARAM_FOLDER) {
         fputs(takes_file(option) ? "_files" : "_files -/", stream);
@@ -122,12 +121,12 @@ static void write_zsh_option(FILE *stream, const sfu_param_info *option) {
     fputs("'\n", stream);
 }
 
-static const char zsh_body[] = "local -a known\n"
+static const char zsh_body[] = "local -a known names=(${topics%%:*})\n"
                                "local -i i start=0\n"
                                "for ((i = 2; i < CURRENT; i++)); do\n"
                                "    if [[ $words[i] == + ]]; then\n"
                                "        start=0\n"
-                               "    elif ((!start && ${${topics%%:*}[(Ie)$words[i]]})); then\n"
+                               "    elif ((!start && ${names[(Ie)$words[i]]})); then\n"
                                "        start=i\n"
                                "    fi\n"
                                "done\n"

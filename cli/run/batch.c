@@ -1,7 +1,7 @@
 #include "run/batch.h"
 
 #include <errno.h>
-#include <sched.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,17 +32,9 @@ struct batch {
 };
 
 /* Most decoders and encoders use one core, so it takes a file for each core to keep all busy. */
-static int count_workers(const cli_settings *settings, int tasks) {
-    cpu_set_t allowed;
-    double count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                       ? CPU_COUNT(&allowed)
-                       : (double)sysconf(_SC_NPROCESSORS_ONLN);
+static int count_workers(int threads, int tasks) {
     double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    const double limits[] = {tasks, MOST_WORKERS, memory / bytes_per_worker,
-                             settings->threads.is_set ? settings->threads.value : count};
-    for (size_t i = 0; i < sizeof limits / sizeof limits[0]; i++)
-        if (limits[i] < count)
-            count = limits[i];
+    double count = fmin(fmin(threads, tasks), fmin(MOST_WORKERS, memory / bytes_per_worker));
     return count >= 1 ? (int)count : 1;
 }
 
@@ -98,7 +90,7 @@ static cli_status run_tasks(const cli_recipe *recipe, const cli_task_list *list)
     if (!settings->quiet)
         cli_console_start_bar(measure, &all);
 
-    int wanted = count_workers(settings, list->count), started = 1;
+    int wanted = count_workers(recipe->threads, list->count), started = 1;
     while (started < wanted &&
            pthread_create(&all.workers[started].thread, NULL, work, &all.workers[started]) == 0)
         started++;

@@ -1,6 +1,5 @@
 #include "run/console.h"
 
-#include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -29,28 +28,29 @@ void cli_console_abandon(void) {
         cli_write_fully(STDERR_FILENO, wipe, sizeof wipe - 1);
 }
 
-void cli_console_print(const char *text) {
+/* A file's name may hold a line break, or a sequence that would drive the terminal. */
+static void defuse(char *text, char spared) {
+    for (; *text; text++)
+        if (((unsigned char)*text < ' ' || *text == '\177') && *text != spared)
+            *text = '?';
+}
+
+void cli_console_print(char *lines) {
+    defuse(lines, '\n');
     pthread_mutex_lock(&bar.lock);
     cli_console_abandon();
-    fputs(text, stderr);
+    fprintf(stderr, "%s\n", lines);
     pthread_mutex_unlock(&bar.lock);
 }
 
 void cli_console_say(const char *format, ...) {
-    char line[3 * PATH_MAX] = "sfumato: ";
+    char line[2 * sizeof(sfu_error)] = "sfumato: ";
     size_t start = strlen(line);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(line + start, sizeof line - start - 1, format, arguments);
+    vsnprintf(line + start, sizeof line - start, format, arguments);
     va_end(arguments);
-
-    /* A file's name may hold a line break, or a sequence that would drive the terminal. */
-    char *end = line;
-    for (; *end; end++)
-        if ((unsigned char)*end < ' ' || *end == '\177')
-            *end = '?';
-    end[0] = '\n';
-    end[1] = '\0';
+    defuse(line, '\0');
     cli_console_print(line);
 }
 

@@ -5,8 +5,8 @@
 /* Prints a line after the program's name. */
 __attribute__((format(printf, 1, 2))) void cli_console_say(const char *format, ...);
 
-/* Prints text of any number of lines as it is, in one piece. */
-void cli_console_print(const char *text);
+/* Prints any number of lines in one piece, and ends the last. It overwrites control characters. */
+void cli_console_print(char *lines);
 
 typedef struct cli_progress {
     double fraction; /* negative if the end is unknown */

@@ -1,6 +1,7 @@
 #include "run/recipe.h"
 
 #include <ctype.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -114,9 +115,21 @@ static cli_status open_device(const cli_settings *settings, sfu_context **contex
     return status == SFU_ERROR_INVALID ? CLI_USAGE : CLI_FAILED;
 }
 
+static int count_cores(void) {
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return CPU_COUNT(&allowed);
+#endif
+    long online = sysconf(_SC_NPROCESSORS_ONLN);
+    return online > 0 ? (int)online : 1;
+}
+
 cli_status cli_recipe_load(cli_command *command, cli_recipe *recipe, sfu_error *error) {
+    sfu_number threads = command->settings.threads;
     *recipe = (cli_recipe){
         .settings = &command->settings,
+        .threads = threads.is_set ? (int)threads.value : count_cores(),
         .steps = cli_allocate((size_t)command->step_count * sizeof(cli_recipe_step), error),
         .plans = cli_plans_create(command->step_count, error)};
     if (!recipe->steps || !recipe->plans)

@@ -16,6 +16,7 @@ typedef struct cli_recipe_step {
 typedef struct cli_recipe {
     const cli_settings *settings;
     sfu_context *context;
+    int threads; /* as given, or one for each core */
     cli_recipe_step *steps;
     int step_count;
     bool linear_light; /* in any step */

@@ -8,8 +8,8 @@
 
 #define MIB ((size_t)1 << 20)
 
-/* A strip this large gives every thread work, and still passes through the cache. */
-static const size_t usual_strip_bytes = 2 * MIB;
+/* A strip this large is worth a hand-over, and still passes through the cache. */
+static const size_t usual_strip_bytes = 2 * MIB, thread_share_bytes = MIB / 2;
 
 /* Seven strips can be alive at once, so beyond this size memory matters more than the grain. */
 static const size_t largest_strip_bytes = 48 * MIB;
@@ -44,9 +44,14 @@ static int choose_strip_height(const cli_stage *stage) {
     const sfu_image *output = &stage->output;
     sfu_rect one_row = {0, output->height / 2, output->width, 1};
     int halo = sfu_plan_input_rect(stage->plan, one_row).height - 1;
-    int grain = sfu_plan_grain(stage->plan).height;
+    sfu_size tile = sfu_plan_grain(stage->plan);
+    int grain = tile.height, threads = stage->recipe->threads;
 
-    int rows = most(cli_strip_rows(output), 2 * halo);
+    /* Every thread gets a share, and two tiles at least. */
+    int tiles_across = (output->width - 1) / tile.width + 1;
+    int rows = most(rows_within(thread_share_bytes * (size_t)threads, output),
+                    ((2 * threads - 1) / tiles_across + 1) * grain);
+    rows = most(rows, most(cli_strip_rows(output), 2 * halo));
     rows = (rows + grain - 1) / grain * grain;
     int limit = most(rows_within(largest_strip_bytes, output), halo);
     if (rows > limit)

@@ -98,7 +98,7 @@ static cli_sink *open_sink(const cli_task *task, const cli_settings *settings, c
 
 static void print_details(const cli_task *task, const cli_chain *chain, cli_times times,
                           double seconds) {
-    char *text;
+    char *text = NULL;
     size_t size;
     FILE *stream = open_memstream(&text, &size);
     if (!stream)
@@ -111,7 +111,6 @@ static void print_details(const cli_task *task, const cli_chain *chain, cli_time
             times.reading * 1e3, chain->seconds * 1e3, times.writing * 1e3, seconds * 1e3);
     if (chain->frame > 0)
         fprintf(stream, " for %lld frames", chain->frame + 1);
-    fputc('\n', stream);
     if (fclose(stream) == 0)
         cli_console_print(text);
     free(text);

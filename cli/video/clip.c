@@ -155,7 +155,8 @@ bool cli_clip_is_grey(const cli_clip *clip) {
 }
 
 const cli_raw_format *cli_clip_frame_format(const cli_clip *clip) {
-    static const char *const names[2][2][2] = {{{"rgb24", "rgb48le"}, {"rgba", "rgba64le"}},
+    /* The scale filter makes planar RGB three times as fast as packed. */
+    static const char *const names[2][2][2] = {{{"gbrp", "gbrp16le"}, {"gbrap", "gbrap16le"}},
                                                {{"gray", "gray16le"}, {"ya8", "ya16le"}}};
     bool alpha = format_holds(clip, (const char *const[]){"yuva", "ayuv", "rgba", "bgra", "argb",
                                                           "abgr", "gbrap", "ya8", "ya16", NULL});

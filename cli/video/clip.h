@@ -37,7 +37,7 @@ bool cli_clip_probe(int descriptor, const char *name, cli_clip *clip, sfu_error 
 bool cli_clip_is_rgb(const cli_clip *clip);
 bool cli_clip_is_grey(const cli_clip *clip);
 
-/* The packed format that holds the clip's channels and depth. */
+/* The raw format that holds the clip's channels and depth. */
 const cli_raw_format *cli_clip_frame_format(const cli_clip *clip);
 
 /* The clip's matrix and range, as the scale filter names them. */

@@ -100,7 +100,7 @@ static void add_arguments(cli_decoder *decoder, int times) {
                   decoder->reader.store.format->name, clip->turn.transpose ? ",transpose" : "",
                   clip->turn.flip_x ? ",hflip" : "", clip->turn.flip_y ? ",vflip" : "");
     /* Frames that are numbered afresh can neither clash nor be dropped on their way out. */
-    cli_child_add(child, "-vsync passthrough -c:v rawvideo -bsf:v setts=ts=N -flush_packets 1 "
+    cli_child_add(child, "-fps_mode passthrough -c:v rawvideo -bsf:v setts=ts=N -flush_packets 1 "
                          "-f rawvideo pipe:1");
 }
 

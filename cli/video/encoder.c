@@ -99,7 +99,7 @@ static void add_video(encoder *self, const sfu_image *shape) {
     cli_ratio tick = self->container->has_fixed_rate
                          ? (cli_ratio){clip.rate.denominator, clip.rate.numerator}
                          : clip.time_base;
-    cli_child_add(child, "-vsync passthrough -enc_time_base:v %d/%d", tick.numerator,
+    cli_child_add(child, "-fps_mode:v passthrough -enc_time_base:v %d/%d", tick.numerator,
                   tick.denominator);
 }
 
