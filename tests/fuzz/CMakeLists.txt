@@ -21,3 +21,12 @@ sfumato_fuzz_target(calls)
 if(TARGET sfumato_command)
   sfumato_fuzz_target(options sfumato_command)
 endif()
+
+# These parsers are built apart from the rest of the file layer, which needs libvips.
+set(io ${PROJECT_SOURCE_DIR}/cli/io)
+add_library(sfumato_parsers STATIC ${io}/bytes.c ${io}/kernel_text.c ${io}/npy_header.c
+                                   ${io}/plain_text.c ${io}/samples.c)
+target_include_directories(sfumato_parsers PUBLIC ${io}/..)
+target_link_libraries(sfumato_parsers PUBLIC sfumato_static m)
+sfumato_fuzz_target(npy sfumato_parsers)
+sfumato_fuzz_target(kernel_text sfumato_parsers)

@@ -80,9 +80,10 @@ static void wild_param(const sfu_param_info *param, void *field, const sfu_image
 }
 
 static bool works(sfu_status status) {
-    CHECK_THAT(status == SFU_OK || (status == SFU_ERROR_INVALID && *check_error.message &&
-                                    !strchr(check_error.message, '\n')),
-               "status %d: %s", status, check_error.message);
+    if (CHECK_THAT(status == SFU_OK || status == SFU_ERROR_INVALID, "status %d: %s", status,
+                   check_error.message) &&
+        status != SFU_OK)
+        check_one_line(check_error.message);
     check_error.message[0] = 0;
     return status == SFU_OK;
 }

@@ -5,10 +5,15 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "support/check.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static inline void check_one_line(const char *message) {
+    CHECK_THAT(*message && !strchr(message, '\n'), "the message is not one line: \"%s\"", message);
+}
 
 /* Ends an input. A fuzzer takes notice of crashes only. */
 static inline int fuzz_verdict(void) {
