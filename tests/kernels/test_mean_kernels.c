@@ -40,7 +40,7 @@ static void test_slide(const sfu_mean_lanes *lanes, size_t count, rng *r) {
 static void test_accumulate(const sfu_mean_lanes *lanes, int step, size_t count, rng *r) {
     int column = lanes->column_size, sum = lanes->sum_size;
     guarded columns = sums_row(count, column, r), sums = sums_row(count, sum, r);
-    lanes->accumulate(sums.data, columns.data, step, count);
+    lanes->accumulate(sums.data, columns.data, step, count, NULL);
     uint64_t totals[4] = {0};
     size_t wrong = 0;
     for (size_t i = 0; i < count; i++)
@@ -70,7 +70,8 @@ static void test_divide(const sfu_mean_lanes *lanes, size_t count, rng *r) {
         int shift = (int)ceil(log2(area)) - 1;
         uint64_t multiplier = ((UINT64_C(1) << (bits + shift)) + area - 1) / area;
         lanes->divide(means.data, ends.data, starts.data,
-                      (sfu_divider){area / 2, multiplier, shift}, count);
+                      (sfu_divider){.bias = area / 2, .multiplier = multiplier, .shift = shift},
+                      count);
     }
     size_t wrong = 0;
     for (size_t i = 0; i < count; i++) {
@@ -87,7 +88,7 @@ static void test_divide(const sfu_mean_lanes *lanes, size_t count, rng *r) {
 static void test_add_columns(const sfu_mean_kernels *kernels, int width, size_t count, rng *r) {
     int step = random_int(r, 1, 4);
     guarded columns = sums_row(count + (width - 1) * step, 2, r), sums = sums_row(count, 2, r);
-    kernels->add_columns(sums.data, columns.data, width, step, count);
+    kernels->add_columns(sums.data, columns.data, width, step, count, NULL);
     size_t wrong = 0;
     for (size_t i = 0; i < count; i++) {
         uint16_t total = 0;

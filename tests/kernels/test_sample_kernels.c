@@ -39,7 +39,8 @@ static bool check_sample(const bench *b, const char *name, size_t i, double want
     double got = row_get(b->row.data, b->type, i),
            epsilon = b->type == SFU_F32 ? FLT_EPSILON : DBL_EPSILON;
     wanted = ref_round(b->type, wanted);
-    double bound = scale == 0 ? 0 : epsilon * (fmax(fabs(scale), 0) + fabs(wanted)) * 2 + FLT_TRUE_MIN;
+    double bound =
+        scale == 0 ? 0 : epsilon * (fmax(fabs(scale), 0) + fabs(wanted)) * 2 + FLT_TRUE_MIN;
     return CHECK_THAT(is_near(got, wanted, bound), "%s of %.17g in %zu bytes is %.17g, not %.17g",
                       name, row_get(b->before.data, b->type, i), sfu_type_size(b->type), got,
                       wanted);
@@ -70,6 +71,7 @@ static void test_arithmetic(const sfu_sample_kernels *kernels, const bench *b) {
     void *row = b->row.data, *other = b->other.data, *shares = b->shares.data;
     size_t count = b->count;
     COMPARE(scale, (row, other, 0.75, 3, count), y * 0.75 + 3, 3);
+    COMPARE(unscale, (row, 255, count), x / 255, 0);
     COMPARE(weigh, (row, shares, count), share == 0 ? 0 : x * share, x);
     COMPARE(divide, (row, shares, 3, 7, count), share == 0 ? 7 : 3 * x / share, x);
     COMPARE(clear, (row, shares, 0.25, 0.5, count), share >= 0.25 && share < 0.5 ? 0 : x, 0);
@@ -83,6 +85,10 @@ static void test_arithmetic(const sfu_sample_kernels *kernels, const bench *b) {
     COMPARE(mix, (row, other, shares, count), x * share + y * (1 - share), fabs(x) + fabs(y));
 }
 
+static double encoded(double x) {
+    return x > 0.0031308 * 255 ? 255 * (1.055 * pow(x / 255, 1 / 2.4) - 0.055) : x * 12.92;
+}
+
 /* Beyond a thousand times white the curves are of no use, and one would overflow. */
 static void test_curves(const sfu_sample_kernels *kernels, const bench *b) {
     void *row = b->row.data, *other = b->other.data, *shares = b->shares.data;
@@ -93,9 +99,15 @@ static void test_curves(const sfu_sample_kernels *kernels, const bench *b) {
     COMPARE(decode, (row, 255, count),
             x > 0.04045 * 255 ? 255 * pow((x / 255 + 0.055) / 1.055, 2.4) : x / 12.92,
             8 * x * fmax(1, pow(x / 255, 1.4)));
-    COMPARE(encode, (row, 255, count),
-            x > 0.0031308 * 255 ? 255 * (1.055 * pow(x / 255, 1 / 2.4) - 0.055) : x * 12.92,
-            255 + x / 8);
+    COMPARE(encode, (row, 255, count), encoded(x), 255 + x / 8);
+
+    kernels->encode_bytes(memcpy(row, b->before.data, b->row.size), count);
+    for (size_t i = 0; i < count; i++) {
+        double x = row_get(b->before.data, b->type, i), got = row_get(row, b->type, i);
+        CHECK_THAT(x > 255 ? got > 254.98 : !(x >= 0) || is_near(got, encoded(x), 0.02),
+                   "encode_bytes of %g is %g", x, got);
+    }
+    check_tail(b, "encode_bytes");
 }
 
 static void test_types(const sfu_sample_kernels *kernels, const bench *b, sfu_type type, rng *r) {

@@ -15,28 +15,33 @@ static guarded random_row(sfu_type type, size_t length, rng *r) {
     return row;
 }
 
-static void make_taps(sfu_tap_run runs[RUNS], sfu_tap *tap, sfu_type type, rng *r) {
+/* A start and a step that keep `count` taps from 0 to `last`. */
+static void make_steps(int32_t *start, int32_t *step, int count, int last, rng *r) {
+    *start = random_int(r, 0, last);
+    *step = count == 1 ? 0 : (random_int(r, 0, last) - *start) / (count - 1);
+}
+
+static void make_taps(sfu_tap_run runs[RUNS], void *weights, sfu_type type, rng *r) {
     for (sfu_tap_run *run = runs; run < runs + RUNS; run++) {
         run->sums = random_int(r, SFU_FIRST_SUM, SFU_BOTH_SUMS);
         run->count = random_int(r, 1, MOST_TAPS / RUNS);
-        for (const sfu_tap *end = tap + run->count; tap < end; tap++) {
-            tap->row = random_int(r, 0, INPUTS - 1);
-            tap->column = random_int(r, 0, LAST_COLUMN);
-            for (int sum = 0; sum < 2; sum++)
-                row_set(&tap->weights, type, sum, (2 * random_int(r, -8, 8) + 1) / 16.0);
-        }
+        make_steps(&run->row, &run->row_step, run->count, INPUTS - 1, r);
+        make_steps(&run->column, &run->column_step, run->count, LAST_COLUMN, r);
     }
+    for (int i = 0; i < 2 * MOST_TAPS; i++)
+        row_set(weights, type, i, (2 * random_int(r, -8, 8) + 1) / 16.0);
 }
 
 static double plain_sum(const sfu_tap_step *sums, int sum, void *const rows[], sfu_type type,
                         size_t step, size_t i) {
     double total = 0;
-    const sfu_tap *tap = sums->taps;
+    size_t tap = 0;
     for (const sfu_tap_run *run = sums->runs; run < sums->runs + sums->run_count; run++)
         for (int k = 0; k < run->count; k++, tap++)
             if (run->sums & 1 << sum)
-                total += row_get(&tap->weights, type, sum) *
-                         row_get(rows[tap->row], type, i + tap->column * step);
+                total += row_get(sums->weights, type, 2 * tap + sum) *
+                         row_get(rows[run->row + k * run->row_step], type,
+                                 i + (run->column + k * run->column_step) * step);
     return total;
 }
 
@@ -50,24 +55,25 @@ static void test_weigh(const sfu_taps_kernels *kernels, sfu_type type, size_t co
         rows[i] = memory[i].data;
     }
     sfu_tap_run runs[RUNS];
-    sfu_tap taps[MOST_TAPS];
-    make_taps(runs, taps, type, r);
+    guarded weights = row_create(2 * MOST_TAPS * sfu_type_size(type), r);
+    make_taps(runs, weights.data, type, r);
     sfu_tap_step sums = {.targets = {INPUTS, INPUTS + 1},
                          .run_count = random_int(r, 0, RUNS),
                          .runs = runs,
-                         .taps = taps};
-    kernels->weigh(&sums, rows, step, count);
+                         .weights = weights.data};
+    kernels->weigh(&sums, rows, step, count, NULL);
     for (int sum = 0; sum < 2; sum++)
         for (size_t i = 0; i < count; i++)
             wrong += !is_near(row_get(rows[INPUTS + sum], type, i),
                               plain_sum(&sums, sum, rows, type, step, i), 0);
     CHECK_THAT(!wrong, "weigh in type %d, step %zu", type, step);
+    guarded_free(&weights);
     for (int i = 0; i < ROWS; i++)
         guarded_free(&memory[i]);
 }
 
 static void test_add(const sfu_taps_kernels *kernels, sfu_type type, size_t count, rng *r) {
-    size_t length = sfu_round_up(count, SFU_SLACK / 2 / sfu_type_size(type)), wrong = 0;
+    size_t length = sfu_round_up(count, SFU_SLACK / sfu_type_size(type)), wrong = 0;
     int terms = random_int(r, 1, INPUTS);
     guarded memory[INPUTS], to = row_create(length * sfu_type_size(type), r);
     const void *rows[INPUTS];
@@ -77,7 +83,7 @@ static void test_add(const sfu_taps_kernels *kernels, sfu_type type, size_t coun
     }
     if (random_one_in(r, 2))
         rows[0] = memcpy(to.data, memory[0].data, to.size);
-    kernels->add(to.data, rows, terms, count);
+    kernels->add(to.data, rows, terms, count, NULL);
     for (size_t i = 0; i < count; i++) {
         double total = 0;
         for (int term = 0; term < terms; term++)
