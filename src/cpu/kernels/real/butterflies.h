@@ -91,22 +91,28 @@ INLINE void dft(int radix, vcomplex z[]) {
         dft5(z);
 }
 
-INLINE void twiddle(int radix, vcomplex z[], const real *twiddles) {
+/* Powers 1 and up of a block's root, in every lane. */
+typedef struct roots {
+    vcomplex power[MAX_RADIX];
+} roots;
+
+INLINE roots load_roots(int radix, const real *twiddles) {
+    roots w;
     UNROLL for (int j = 1; j < radix; j++) {
-        const real *factor = twiddles + 2 * (j - 1);
-        z[j] = multiply(z[j], (vcomplex){splat_real(factor[0]), splat_real(factor[1])});
+        w.power[j] = (vcomplex){splat_real(twiddles[2 * j - 2]), splat_real(twiddles[2 * j - 1])};
     }
+    return w;
 }
 
-INLINE void butterfly_forward(int radix, vcomplex z[], const real *twiddles) {
-    twiddle(radix, z, twiddles);
+INLINE void butterfly_forward(int radix, vcomplex z[], const roots *w) {
+    UNROLL for (int j = 1; j < radix; j++) z[j] = multiply(z[j], w->power[j]);
     dft(radix, z);
 }
 
 /* Undoes butterfly_forward, but for a factor of `radix`, if the parts are exchanged. */
-INLINE void butterfly_back(int radix, vcomplex z[], const real *twiddles) {
+INLINE void butterfly_back(int radix, vcomplex z[], const roots *w) {
     dft(radix, z);
-    twiddle(radix, z, twiddles);
+    UNROLL for (int j = 1; j < radix; j++) z[j] = multiply(z[j], w->power[j]);
 }
 
 #endif

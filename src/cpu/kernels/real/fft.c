@@ -28,13 +28,15 @@ INLINE void store_complex(real *to, ptrdiff_t imaginary, bool back, vcomplex val
 }
 
 INLINE void butterfly_in_place(int radix, bool back, real *at, ptrdiff_t leg, ptrdiff_t imaginary,
-                               const real *twiddles) {
+                               const roots *w) {
     vcomplex z[MAX_RADIX];
     UNROLL for (int j = 0; j < radix; j++) z[j] = load_complex(at + j * leg, imaginary, back);
-    if (back)
-        butterfly_back(radix, z, twiddles);
+    if (!w)
+        dft(radix, z);
+    else if (back)
+        butterfly_back(radix, z, w);
     else
-        butterfly_forward(radix, z, twiddles);
+        butterfly_forward(radix, z, w);
     UNROLL for (int j = 0; j < radix; j++) store_complex(at + j * leg, imaginary, back, z[j]);
 }
 
@@ -46,20 +48,22 @@ INLINE void pass_down(int radix, bool back, const walk *state, const sfu_fft_pas
                       int32_t block, real *rows) {
     ptrdiff_t pitch = state->transform->pitch, width = state->transform->width;
     ptrdiff_t leg = pass->leg * pitch, imaginary = state->imaginary;
-    const real *twiddles = block_twiddles(pass, block);
+    roots w = load_roots(radix, block_twiddles(pass, block));
     for (real *row = rows; row < rows + leg; row += pitch)
         for (real *at = row; at < row + width; at += LANES)
-            butterfly_in_place(radix, back, at, leg, imaginary, twiddles);
+            butterfly_in_place(radix, back, at, leg, imaginary, &w);
 }
 
 INLINE void pass_across(int radix, bool back, const sfu_fft_pass *pass, real *band) {
     ptrdiff_t leg = (ptrdiff_t)pass->leg * ELEMENT;
-    const real *twiddles = pass->twiddles;
-    for (int32_t left = pass->blocks; left > 0; left--) {
-        for (real *at = band; at < band + leg; at += ELEMENT)
-            butterfly_in_place(radix, back, at, leg, LANES, twiddles);
+    /* The first block's root is 1. */
+    for (real *at = band; at < band + leg; at += ELEMENT)
+        butterfly_in_place(radix, back, at, leg, LANES, NULL);
+    for (int32_t block = 1; block < pass->blocks; block++) {
+        roots w = load_roots(radix, (const real *)pass->twiddles + 2 * (radix - 1) * block);
         band += radix * leg;
-        twiddles += 2 * (radix - 1);
+        for (real *at = band; at < band + leg; at += ELEMENT)
+            butterfly_in_place(radix, back, at, leg, LANES, &w);
     }
 }
 
@@ -92,11 +96,12 @@ static void go_across(const sfu_fft_pass *pass, bool back,
 INLINE void core(bool analysing, const sfu_fft_pass *pass, real *band, real *spectrum) {
     const real *twiddles = pass->twiddles;
     for (int32_t left = pass->blocks; left > 0; left--) {
+        roots w = load_roots(SFU_FFT_CORE, twiddles);
         vcomplex z[SFU_FFT_CORE];
         UNROLL for (int j = 0; j < SFU_FFT_CORE; j++) {
             z[j] = load_complex(band + j * ELEMENT, LANES, false);
         }
-        butterfly_forward(SFU_FFT_CORE, z, twiddles);
+        butterfly_forward(SFU_FFT_CORE, z, &w);
         UNROLL for (int j = 0; j < SFU_FFT_CORE; j++) {
             if (analysing)
                 store_complex(spectrum + j * ELEMENT, LANES, false, z[j]);
@@ -104,7 +109,7 @@ INLINE void core(bool analysing, const sfu_fft_pass *pass, real *band, real *spe
                 z[j] = multiply(exchange(z[j]), load_complex(spectrum + j * ELEMENT, LANES, false));
         }
         if (!analysing) {
-            butterfly_back(SFU_FFT_CORE, z, twiddles);
+            butterfly_back(SFU_FFT_CORE, z, &w);
             UNROLL for (int j = 0; j < SFU_FFT_CORE; j++) {
                 store_complex(band + j * ELEMENT, LANES, true, z[j]);
             }
@@ -133,13 +138,14 @@ INLINE void from_band(vreal square[BLOCK_LANES], const real *band) {
 /* The last pass down the columns, whose rows become one block of the band's lanes. */
 INLINE void enter_band(const walk *state, const real *twiddles, const real *rows, real *band) {
     ptrdiff_t pitch = state->transform->pitch, imaginary = state->imaginary;
+    roots w = load_roots(BLOCK_LANES, twiddles);
     for (const real *end = rows + state->transform->width; rows < end; rows += LANES) {
         vcomplex z[BLOCK_LANES];
         vreal re[BLOCK_LANES], im[BLOCK_LANES];
         UNROLL for (int j = 0; j < BLOCK_LANES; j++) {
             z[j] = load_complex(rows + j * pitch, imaginary, false);
         }
-        butterfly_forward(BLOCK_LANES, z, twiddles);
+        butterfly_forward(BLOCK_LANES, z, &w);
         UNROLL for (int j = 0; j < BLOCK_LANES; j++) re[j] = z[j].re, im[j] = z[j].im;
         to_band(re, band);
         to_band(im, band + LANES);
@@ -149,13 +155,14 @@ INLINE void enter_band(const walk *state, const real *twiddles, const real *rows
 
 INLINE void leave_band(const walk *state, const real *twiddles, real *rows, const real *band) {
     ptrdiff_t pitch = state->transform->pitch, imaginary = state->imaginary;
+    roots w = load_roots(BLOCK_LANES, twiddles);
     for (const real *end = rows + state->transform->width; rows < end; rows += LANES) {
         vcomplex z[BLOCK_LANES];
         vreal re[BLOCK_LANES], im[BLOCK_LANES];
         from_band(re, band);
         from_band(im, band + LANES);
         UNROLL for (int j = 0; j < BLOCK_LANES; j++) z[j] = (vcomplex){im[j], re[j]};
-        butterfly_back(BLOCK_LANES, z, twiddles);
+        butterfly_back(BLOCK_LANES, z, &w);
         UNROLL for (int j = 0; j < BLOCK_LANES; j++) {
             store_complex(rows + j * pitch, imaginary, true, z[j]);
         }
