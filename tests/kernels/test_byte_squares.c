@@ -2,9 +2,7 @@
 #include <string.h>
 
 #include "cpu/kernels/byte_squares.h"
-#include "cpu/kernels/byte_strips.h"
 #include "cpu/kernels/words.h"
-#include "cpu/tiles.h"
 #include "support/check.h"
 #include "support/guarded.h"
 #include "support/random.h"
@@ -78,19 +76,17 @@ typedef struct square {
     uint32_t mean;
 } square;
 
-static square square_at(const uint32_t *corner, ptrdiff_t stride, int width, int height,
-                        int first_guide) {
-    int64_t area = (int64_t)width * height;
-    int rows = stride ? height : 1, repeats = height / rows;
+static square square_at(const uint32_t *row, int width, int64_t height) {
+    int64_t area = width * height;
     square result = {0};
     for (int c = 0; c < 4; c++) {
         int64_t sum = 0, energy = 0;
-        for (int i = 0; i < width * rows; i++) {
-            int64_t sample = byte_of(corner[i / width * stride + i % width], c);
-            sum += repeats * sample;
-            energy += repeats * sample * sample;
+        for (int x = 0; x < width; x++) {
+            int64_t sample = byte_of(row[x], c);
+            sum += height * sample;
+            energy += height * sample * sample;
         }
-        result.score += c >= first_guide ? area * energy - sum * sum : 0;
+        result.score += area * energy - sum * sum;
         result.mean |= (uint32_t)((2 * sum + area) / (2 * area)) << 8 * c;
     }
     return result;
@@ -134,7 +130,7 @@ static void test_measures(const sfu_byte_squares_kernels *kernels, int channels,
     if (has_shortcut)
         kernels->measure_alike(&sums, &squares, (int32_t)area, 0, count);
     for (int x = 0; x < count; x++) {
-        square wanted = square_at(words + x, 0, side, height, 0);
+        square wanted = square_at(words + x, side, height);
         CHECK(row.high[x] * ((int64_t)1 << 32) + row.low[x] == wanted.score &&
               row.means[x] == wanted.mean);
         CHECK(!has_shortcut || (alike.low[x] == row.low[x] && alike.high[x] == row.high[x] &&
@@ -217,43 +213,6 @@ static void test_closest_call(const sfu_byte_squares_kernels *kernels) {
     }
 }
 
-/* A short sweep, whose rows end against a guard page after the slack that scratch has. */
-static void test_strips(sfu_isa isa, int side, int gap, int channels, bool on_top, rng *r) {
-    enum { WIDTH = 128, HEIGHT = 26 };
-    static uint32_t picture[HEIGHT][WIDTH],
-        state[2 * 11 + 11 + 4][SFU_STRIP_BYTES(WIDTH) / 4] __attribute__((aligned(64)));
-    memset(state, 0, sizeof state);
-    int halo = side - 1 + gap, count = random_int(r, 1, LONGEST);
-    guarded in = guarded_create((count + halo) * 4 + 2 * SFU_SLACK, true);
-    guarded out = guarded_create(count * 4 + SFU_SLACK, true);
-    uint32_t *entering = (uint32_t *)in.data + SFU_SLACK / 4, *chosen = out.data;
-    sfu_byte_strips strips = {side,
-                              gap,
-                              channels == 1,
-                              on_top,
-                              state[0],
-                              .recent = state[3],
-                              .ahead = {in.data, out.data}};
-    for (int y = 0; y < halo + 4; y++) {
-        for (int x = 0; x < count + halo; x++)
-            entering[x] = picture[y][x] = random_word(r, channels);
-        strips.leaving = state[4 + y % side];
-        strips.upper = state[15 + y % gap * 2];
-        sfu_byte_strips_kernels_for(isa)->step(&strips, entering, chosen, count);
-        for (int x = 0; y >= halo && x < count; x++) {
-            square best = {INT64_MAX, 0};
-            for (int i = 0; i < 4; i++) {
-                square one = square_at(&picture[y - halo + i / 2 * gap][x + i % 2 * gap], WIDTH,
-                                       side, side, on_top ? 3 : 0);
-                best = one.score <= best.score ? one : best;
-            }
-            CHECK(chosen[x] == best.mean);
-        }
-    }
-    guarded_free(&out);
-    guarded_free(&in);
-}
-
 static void test_instruction_set(sfu_isa isa, rng *r) {
     const sfu_words_kernels *words = sfu_words_kernels_for(isa);
     const sfu_byte_squares_kernels *squares = sfu_byte_squares_kernels_for(isa);
@@ -263,9 +222,6 @@ static void test_instruction_set(sfu_isa isa, rng *r) {
             test_layouts(words, channels, count, r);
         for (int side = 1; side <= SFU_PAIRED_AREA + 1; side++)
             test_measures(squares, channels, side, 1, r);
-        for (int side = 2; side <= 11; side++)
-            for (int variant = 0; variant < (channels == 4 ? 4 : 2); variant++)
-                test_strips(isa, side, side - variant % 2, channels, variant >= 2, r);
         static const int sides[] = {2, 11, 12, 104, 105, 181, 182, 255, 256};
         for (size_t i = 0; i < COUNT_OF(sides); i++)
             test_measures(squares, channels, sides[i], sides[i], r);

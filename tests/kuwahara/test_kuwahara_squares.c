@@ -23,15 +23,15 @@ static void test_every_kind_of_byte_pixel(context_pair contexts, rng *r) {
 }
 
 /* The inside of a picture goes by strips once it is 32 squares wide and 2 high. */
-static void test_strips(context_pair contexts, rng *r) {
+static void test_strips(sfu_type type, context_pair contexts, rng *r) {
     for (int round = 0; round < 48; round++) {
         int radius = round < 44 ? 1 + round % 3 : 10, channels = 1 + round / 2 % 4;
         sfu_size size = {2 * radius + 32 * (radius + 1) + random_int(r, -1, 2),
                          2 * radius + 2 * (radius + 1) + random_int(r, -1, 4)};
         sfu_alpha alpha = channels > 1 && random_one_in(r, 3) ? SFU_ALPHA_PREMULTIPLIED : 0;
-        pattern colours = random_int(r, 0, PATTERN_EXTREMES);
+        pattern colours = random_int(r, 0, PATTERN_BRIGHT);
         trial t = kuwahara_of(styles[round % 2], radius,
-                              painted(SFU_U8, size, channels, alpha, colours, r));
+                              painted(type, size, channels, alpha, colours, r));
         t.params.kuwahara.guide = SFU_GUIDE_COLOR + round / 8 % 3;
         if (round % 10 == 1) {
             t.params.kuwahara.radius.is_set = 0;
@@ -142,6 +142,8 @@ static void test_large_squares(sfu_context *context, rng *r) {
                  {SFU_U16, 27, 90, 3, PATTERN_EXTREMES},   {SFU_U16, 28, 90, 3, PATTERN_EXTREMES},
                  {SFU_U16, 27, 90, 3, PATTERN_BRIGHT},     {SFU_U16, 28, 90, 3, PATTERN_BRIGHT},
                  {SFU_U16, 255, 300, 4, PATTERN_EXTREMES}, {SFU_U16, 255, 300, 2, PATTERN_BRIGHT},
+                 {SFU_U16, 10, 400, 4, PATTERN_EXTREMES},  {SFU_U16, 10, 400, 4, PATTERN_BRIGHT},
+                 {SFU_U16, 10, 400, 4, PATTERN_SPARKS},    {SFU_U16, 9, 400, 3, PATTERN_NOISE},
                  {SFU_U16, 2, 40, 33, PATTERN_PATCHES},    {SFU_U16, 255, 256, 33, PATTERN_BRIGHT}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         sfu_size size = {cases[i].side + 3, cases[i].side};
@@ -224,7 +226,8 @@ int main(int count, char **arguments) {
     test_ties_without_whole_numbers(contexts.first);
     test_ties_between_sizes(contexts.first);
     test_every_kind_of_byte_pixel(contexts, &r);
-    test_strips(contexts, &r);
+    test_strips(SFU_U8, contexts, &r);
+    test_strips(SFU_U16, contexts, &r);
     test_shapes(contexts, &r);
     test_large_squares(contexts.first, &r);
     for (size_t s = 0; s < COUNT_OF(styles); s++)

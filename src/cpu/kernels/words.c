@@ -151,5 +151,49 @@ static void weigh(const uint32_t *words, uint32_t weights, bool on_top, uint32_t
     }
 }
 
+static void from_shorts(const uint16_t *low, const uint16_t *high, uint32_t *words, int32_t count) {
+    uint32_t middle = high ? 0x80008000 : 0x8000;
+    int32_t x = 0;
+    for (; x + LANES32 <= count; x += LANES32) {
+        vu32 upper = high ? (vu32)load_u16_as_i32(high + x) << 16 : splat_u32(0);
+        store_u32(words + x, ((vu32)load_u16_as_i32(low + x) | upper) ^ middle);
+    }
+    for (; x < count; x++)
+        words[x] = (low[x] | (high ? (uint32_t)high[x] << 16 : 0)) ^ middle;
+}
+
+static void to_shorts(const uint32_t *words, uint16_t *low, uint16_t *high, int32_t count) {
+    int32_t x = 0;
+    for (; x + LANES16 <= count; x += LANES16) {
+        vu32 a = load_u32(words + x), b = load_u32(words + x + LANES32);
+        store_u16(low + x, narrow_i32((vi32)(a & 0xFFFF), (vi32)(b & 0xFFFF)) ^ 0x8000);
+        if (high)
+            store_u16(high + x, narrow_i32((vi32)(a >> 16), (vi32)(b >> 16)) ^ 0x8000);
+    }
+    for (; x < count; x++) {
+        low[x] = (uint16_t)(words[x] ^ 0x8000);
+        if (high)
+            high[x] = (uint16_t)(words[x] >> 16 ^ 0x8000);
+    }
+}
+
+static void guide_shorts(const uint32_t *first, uint32_t *second, int colours, bool is_luma,
+                         int32_t count) {
+    for (int32_t x = 0; x < count; x += LANES32) {
+        vu32 pair = load_u32(first + x), last = colours > 2 ? load_u32(second + x) : splat_u32(0);
+        vi32 guide = (vi32)(pair << 16);
+        if (colours > 1)
+            guide = select_i32((vi32)pair > guide, (vi32)pair, guide);
+        if (colours > 2)
+            guide = select_i32((vi32)(last << 16) > guide, (vi32)(last << 16), guide);
+        if (is_luma)
+            guide = (vi32)((vu32)(dot_i16((vi16)pair, (vi16)splat_u32(54 | 183 << 16)) +
+                                  dot_i16((vi16)last, (vi16)splat_u32(19)) + 128)
+                           << 8);
+        store_u32(second + x, last | ((vu32)guide & 0xFFFF0000));
+    }
+}
+
 const sfu_words_kernels KERNEL_TABLE(words) = {from_packed, to_packed,       from_planar, to_planar,
-                                               premultiply, clear_invisible, largest,     weigh};
+                                               premultiply, clear_invisible, largest,     weigh,
+                                               from_shorts, to_shorts,       guide_shorts};

@@ -31,6 +31,15 @@ typedef struct sfu_words_kernels {
      */
     void (*weigh)(const uint32_t *words, uint32_t weights, bool on_top, uint32_t *result,
                   int32_t count);
+
+    /* Shorts travel two to a word, less 32768. The second row may be NULL, and is 0 then. */
+    void (*from_shorts)(const uint16_t *low, const uint16_t *high, uint32_t *words, int32_t count);
+    void (*to_shorts)(const uint32_t *words, uint16_t *low, uint16_t *high, int32_t count);
+
+    /* The largest of up to three shorts, or the luma of three. It goes on top of the second word.
+     */
+    void (*guide_shorts)(const uint32_t *first, uint32_t *second, int colours, bool is_luma,
+                         int32_t count);
 } sfu_words_kernels;
 
 SFU_DECLARE_KERNELS(words)

@@ -84,7 +84,7 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     bool paired = squares->x.side * squares->y.side <= SFU_PAIRED_AREA;
     int32_t inputs = sfu_square_inputs(&squares->x, largest.width);
     sfu_word_rows_set_up(&self->rows, job, inputs, arena);
-    sfu_strips_set_up(&self->strips, &self->rows, largest.width, arena);
+    sfu_strips_set_up(&self->strips, job, largest.width, arena);
     set_up_layers(self, paired, inputs, arena);
 
     size_t row = sfu_square_count(&squares->x, largest.width) * sizeof(uint32_t);
@@ -183,7 +183,8 @@ static void choose(void *memory, int32_t y) {
     sfu_write_words(&self->rows, (sfu_span){self->rect.x, y, self->rect.width}, self->chosen);
 }
 
-static void sweep(worker *self, const sfu_tile *tile) {
+static void sweep(void *memory, const sfu_tile *tile) {
+    worker *self = memory;
     const sfu_square_axis *axis = &self->squares->x;
     self->rect = tile->rect;
     for (int32_t i = 0; i < sfu_square_count(axis, tile->rect.width); i++)
@@ -197,17 +198,7 @@ static void sweep(worker *self, const sfu_tile *tile) {
 
 static void run(void *memory, const sfu_tile *tile) {
     worker *self = memory;
-    sfu_rect all = tile->rect, done = sfu_strips_sweep(&self->strips, tile);
-    if (sfu_rect_is_empty(done))
-        done = (sfu_rect){all.x, all.y, all.width, 0};
-    int32_t right = done.x + done.width, bottom = done.y + done.height;
-    const sfu_rect frame[] = {{all.x, all.y, all.width, done.y - all.y},
-                              {all.x, done.y, done.x - all.x, done.height},
-                              {right, done.y, all.x + all.width - right, done.height},
-                              {all.x, bottom, all.width, all.y + all.height - bottom}};
-    for (size_t i = 0; i < SFU_COUNT(frame); i++)
-        if (!sfu_rect_is_empty(frame[i]))
-            sweep(self, &(sfu_tile){frame[i], tile->part, tile->shift});
+    sfu_strips_run(&self->strips, tile, sweep, self);
 }
 
 sfu_status sfu_squares_run_bytes(const sfu_cpu_job *job, sfu_error *error) {

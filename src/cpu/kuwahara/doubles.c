@@ -3,9 +3,9 @@
 
 #include "cpu/kernels/double_squares.h"
 #include "cpu/kuwahara/paint.h"
-#include "cpu/kuwahara/squares.h"
+#include "cpu/kuwahara/strips.h"
 
-enum { TILE_WIDTH = 512 };
+enum { TILE_WIDTH = 1024 };
 
 /* With very many channels and large squares, fewer threads work. */
 #define MAX_SCRATCH ((size_t)1 << 30)
@@ -14,6 +14,7 @@ typedef struct worker {
     const sfu_operation *operation;
     const sfu_squares *squares;
     const sfu_double_squares_kernels *kernels;
+    sfu_strips strips;
     sfu_paint paint;
     sfu_square_planes planes;
     int plane_count; /* if NaN is skipped, the last counts the pixels */
@@ -80,6 +81,7 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     size_t plane = sfu_row_pitch(inputs * sizeof(double) + SFU_MAX_VECTOR_BYTES),
            row = plane * self->plane_count;
     self->planes.stride = (ptrdiff_t)(plane / sizeof(double));
+    sfu_strips_set_up(&self->strips, job, largest.width, arena);
     sfu_paint_set_up(&self->paint, job, true, inputs, arena);
     self->rows = sfu_ring_take(arena, squares->y.side, row);
     self->sums = sfu_ring_take(arena, squares->y.gap + 1, row);
@@ -270,13 +272,18 @@ static void choose(void *memory, int32_t y) {
         keep_input(self, span);
 }
 
-static void run(void *memory, const sfu_tile *tile) {
+static void sweep(void *memory, const sfu_tile *tile) {
     worker *self = memory;
     const sfu_square_axis *axis = &self->squares->x;
     self->rect = tile->rect;
     for (int32_t i = 0; i < sfu_square_count(axis, tile->rect.width); i++)
         self->widths[i] = sfu_square_extent(axis, tile->rect.x + axis->first + i);
     sfu_squares_sweep(self->squares, tile, &(sfu_sweep){enter, measure, choose}, self);
+}
+
+static void run(void *memory, const sfu_tile *tile) {
+    worker *self = memory;
+    sfu_strips_run(&self->strips, tile, sweep, self);
 }
 
 sfu_status sfu_squares_run_doubles(const sfu_cpu_job *job, sfu_error *error) {

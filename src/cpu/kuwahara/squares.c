@@ -59,8 +59,7 @@ static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prep
     (void)cpu, (void)error;
     int32_t side = operation->quadrant.side;
     prepared->grain = (sfu_size){1, 1};
-    snprintf(prepared->method, sizeof prepared->method, "four %dx%d squares, %s", side, side,
-             sfu_squares_fit_bytes(operation, operation->out_type) ? "u8" : "f64");
+    snprintf(prepared->method, sizeof prepared->method, "four %dx%d squares", side, side);
     return SFU_OK;
 }
 

@@ -11,28 +11,33 @@ static void set_up_guide(sfu_word_rows *rows) {
     const sfu_operation *operation = rows->job->operation;
     static const uint32_t luma[3] = {54, 183, 19};
     rows->guide = operation->channels == 1 ? SFU_GUIDE_COLOR : operation->quadrant.guide;
-    int colours = operation->colours;
-    if (rows->guide == SFU_GUIDE_LUMA && colours < 3) {
+    rows->colours = operation->colours;
+    if (rows->guide == SFU_GUIDE_LUMA && rows->colours < 3) {
         rows->guide = SFU_GUIDE_VALUE;
-        colours = 1;
+        rows->colours = 1;
     }
     bool is_luma = rows->guide == SFU_GUIDE_LUMA;
-    for (int c = 0; c < (is_luma ? 3 : colours); c++)
+    for (int c = 0; c < (is_luma ? 3 : rows->colours); c++)
         rows->guide_bytes |= (is_luma ? luma[c] : 255) << 8 * byte_of(rows, c);
 }
 
 void sfu_word_rows_set_up(sfu_word_rows *rows, const sfu_cpu_job *job, int32_t width,
                           sfu_arena *arena) {
     const sfu_operation *operation = job->operation;
-    *rows = (sfu_word_rows){.job = job,
-                            .kernels = sfu_words_kernels_for(job->cpu->isa),
-                            .channels = {0, operation->channels,
-                                         operation->channels > 1 && sfu_job_is_packed(job->job)}};
+    bool shorts = operation->type == SFU_U16;
+    bool interleaved = !shorts && operation->channels > 1 && sfu_job_is_packed(job->job);
+    *rows = (sfu_word_rows){
+        .job = job,
+        .kernels = sfu_words_kernels_for(job->cpu->isa),
+        .channels = {0, operation->channels, interleaved},
+        .shorts = shorts,
+        .word_stride =
+            (ptrdiff_t)(sfu_row_pitch(width * sizeof(uint32_t) + SFU_SLACK) / sizeof(uint32_t))};
     rows->alpha = byte_of(rows, operation->channels - 1);
     set_up_guide(rows);
     for (int i = 0; i < sfu_row_count(rows->channels); i++)
-        rows->stored[i] =
-            sfu_arena_take(arena, sfu_row_samples((sfu_span){.width = width}, rows->channels));
+        rows->stored[i] = sfu_arena_take(
+            arena, sfu_row_samples((sfu_span){.width = width}, rows->channels) << shorts);
 }
 
 void sfu_read_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words) {
@@ -44,9 +49,13 @@ void sfu_read_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words) {
     words += before;
     span = (sfu_span){span.x + before, span.y, span.width - before - after};
 
-    const void *stored[SFU_GROUP];
+    const void *stored[SFU_GROUP] = {0};
     sfu_read_row(rows->job, &rows->job->job->source, span, rows->channels, rows->stored, stored);
-    if (rows->channels.interleaved)
+    if (rows->shorts)
+        for (int c = 0; c < rows->channels.count; c += 2)
+            rows->kernels->from_shorts(stored[c], stored[c + 1], words + c / 2 * rows->word_stride,
+                                       span.width);
+    else if (rows->channels.interleaved)
         rows->kernels->from_packed(stored[0], rows->channels.count, words, span.width);
     else
         rows->kernels->from_planar(stored, rows->channels.count, words, span.width);
@@ -57,9 +66,13 @@ void sfu_read_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words) {
 void sfu_write_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words) {
     if (rows->job->operation->alpha == SFU_ALPHA_PREMULTIPLIED)
         rows->kernels->clear_invisible(words, rows->alpha, span.width);
-    void *stored[SFU_GROUP];
+    void *stored[SFU_GROUP] = {0};
     sfu_row_targets(rows->job, span, rows->channels, rows->stored, stored);
-    if (rows->channels.interleaved)
+    if (rows->shorts)
+        for (int c = 0; c < rows->channels.count; c += 2)
+            rows->kernels->to_shorts(words + c / 2 * rows->word_stride, stored[c], stored[c + 1],
+                                     span.width);
+    else if (rows->channels.interleaved)
         rows->kernels->to_packed(words, rows->channels.count, stored[0], span.width);
     else
         rows->kernels->to_planar(words, rows->channels.count, stored, span.width);
@@ -68,7 +81,10 @@ void sfu_write_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words) 
 
 void sfu_guide_words(const sfu_word_rows *rows, const uint32_t *words, bool on_top,
                      uint32_t *guides, int32_t count) {
-    if (rows->guide == SFU_GUIDE_LUMA)
+    if (rows->shorts)
+        rows->kernels->guide_shorts(words, guides + rows->word_stride, rows->colours,
+                                    rows->guide == SFU_GUIDE_LUMA, count);
+    else if (rows->guide == SFU_GUIDE_LUMA)
         rows->kernels->weigh(words, rows->guide_bytes, on_top, guides, count);
     else
         rows->kernels->largest(words, rows->guide_bytes, on_top, guides, count);

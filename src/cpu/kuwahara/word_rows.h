@@ -1,4 +1,5 @@
-/* 8-bit pixels entering and leaving a tile, each as one word (see kernels/words.h). */
+/* Pixels of up to four integers entering and leaving a tile, as words (see kernels/words.h). Shorts
+ * must have no alpha, and only their guide can be on top. */
 #ifndef SFU_CPU_KUWAHARA_WORD_ROWS_H
 #define SFU_CPU_KUWAHARA_WORD_ROWS_H
 
@@ -9,9 +10,12 @@ typedef struct sfu_word_rows {
     const sfu_cpu_job *job;
     const sfu_words_kernels *kernels;
     sfu_channels channels;
-    int alpha;            /* its byte, if there is one */
-    sfu_guide guide;      /* the simplest that comes to the same */
-    uint32_t guide_bytes; /* the mask of the colours for value, or the weights for luma */
+    bool shorts;
+    ptrdiff_t word_stride; /* from a pixel's first word to its second */
+    int colours;           /* that the value is the largest of */
+    int alpha;             /* its byte, if there is one */
+    sfu_guide guide;       /* the simplest that comes to the same */
+    uint32_t guide_bytes;  /* the mask of the colours for value, or the weights for luma */
     void *stored[SFU_GROUP];
 } sfu_word_rows;
 
@@ -23,7 +27,7 @@ void sfu_read_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words);
 /* Spoils the words. Bytes past the last channel are ignored. */
 void sfu_write_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words);
 
-/* The value or the luma of each word: alone, or else `on_top` of its first three bytes. */
+/* The value or the luma of each word: alone, or else `on_top` of its first three samples. */
 void sfu_guide_words(const sfu_word_rows *rows, const uint32_t *words, bool on_top,
                      uint32_t *guides, int32_t count);
 

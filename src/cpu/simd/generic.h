@@ -49,10 +49,10 @@ INLINE vu8 max_u8(vu8 a, vu8 b) {
     return select_u8(a > b, a, b);
 }
 
-/* The sum of the two products in each 32-bit lane. No factor may be -32768. */
+/* The sum of the two products in each 32-bit lane, modulo 2^32. */
 INLINE vi32 dot_i16(vi16 a, vi16 b) {
-    return ((vi32)((vu32)a << 16) >> 16) * ((vi32)((vu32)b << 16) >> 16) +
-           ((vi32)a >> 16) * ((vi32)b >> 16);
+    return (vi32)((vu32)(((vi32)((vu32)a << 16) >> 16) * ((vi32)((vu32)b << 16) >> 16)) +
+                  (vu32)(((vi32)a >> 16) * ((vi32)b >> 16)));
 }
 
 /* The sums from the start of a row up to each lane. `carry` starts as 0, and is passed on. */

@@ -1,0 +1,51 @@
+/* A whole step of the sweep in one loop, for rows of words (see words.h) whose squares are small
+ * and unclipped. A row is cut into one strip for each lane, so that a pixel's neighbour is the next
+ * vector, and a running sum along the row takes two instructions. */
+#ifndef SFU_CPU_KERNELS_STRIPS_H
+#define SFU_CPU_KERNELS_STRIPS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "cpu/isa.h"
+
+/* The bytes of a row in strips, with their halos, for each word that a pixel takes. */
+#define SFU_STRIP_BYTES(count) (((size_t)(count) + 384) * sizeof(uint32_t))
+
+/* A power of two above the widest gap. */
+#define SFU_RECENT_SQUARES 16
+
+/* The most words in a pixel's sums, and in a square's mean and score. */
+#define SFU_STRIP_SUMS 6
+#define SFU_STRIP_PARTS 4
+
+/* Squares have 2 to SFU_PAIRED_AREA pixels. All memory is scratch. */
+typedef struct sfu_strip_row {
+    int32_t side, gap; /* on both axes; the gap is from one square to the next of a pixel's */
+    int channels;
+    bool guide_on_top; /* the variance is that of the fourth sample alone */
+    bool shorts; /* a pixel of more than two has a second word, `word_stride` after the first */
+    ptrdiff_t word_stride;
+
+    /* Rows in strips. The first two are zeroed before a sweep. */
+    void *columns; /* the sums down each column */
+    void *leaving; /* the pixels of `side` rows ago, which those of this row replace */
+    void *upper;   /* the better square of each pair of `gap` rows ago, likewise */
+    void *recent;  /* SFU_STRIP_PARTS vectors for each of the SFU_RECENT_SQUARES along the strips */
+
+    /* Rows to fetch into the cache meanwhile, and the bytes from one of their pixels to the next.
+     */
+    const char *ahead[2];
+    ptrdiff_t ahead_step[2];
+} sfu_strip_row;
+
+typedef struct sfu_strips_kernels {
+    /* Takes a row with its halo, and gives the `count` pixels whose lower squares it completes. */
+    void (*step)(const sfu_strip_row *strips, const uint32_t *entering, uint32_t *chosen,
+                 int32_t count);
+} sfu_strips_kernels;
+
+SFU_DECLARE_KERNELS(strips)
+
+#endif
