@@ -79,6 +79,7 @@ typedef struct io_encoder io_encoder;
 typedef struct io_sink {
     const io_encoder *encoder;
     int descriptor;
+    const char *path;        /* of the same file, with the format's extension */
     uint64_t size;           /* of what io_append has written */
     const io_source *source; /* or NULL */
     bool same_format;        /* the source was read by this encoder's decoder */
@@ -148,7 +149,7 @@ extern const io_encoder io_jpeg_encoder, io_png_encoder, io_tiff_encoder, io_npy
     io_pnm_encoder, io_ppm_encoder, io_pgm_encoder, io_pbm_encoder, io_pam_encoder, io_pfm_encoder,
     io_fits_encoder, io_exr_encoder, io_heic_encoder, io_avif_encoder, io_jxl_encoder,
     io_webp_encoder, io_gif_encoder, io_radiance_encoder, io_jpeg2000_encoder, io_bmp_encoder,
-    io_tga_encoder, io_vips_encoder, io_csv_encoder;
+    io_vips_encoder, io_csv_encoder;
 
 /* libvips, for whatever no other decoder knows. */
 const io_decoder *io_find_decoder(const uint8_t *head, size_t size);

@@ -12,9 +12,9 @@ static const io_decoder *const decoders[] = {&io_jpeg_decoder, &io_png_decoder, 
 static const io_encoder *const encoders[] = {
     &io_jpeg_encoder,     &io_png_encoder,  &io_tiff_encoder,     &io_npy_encoder, &io_webp_encoder,
     &io_heic_encoder,     &io_avif_encoder, &io_jxl_encoder,      &io_gif_encoder, &io_exr_encoder,
-    &io_radiance_encoder, &io_fits_encoder, &io_jpeg2000_encoder, &io_bmp_encoder, &io_tga_encoder,
-    &io_pnm_encoder,      &io_ppm_encoder,  &io_pgm_encoder,      &io_pbm_encoder, &io_pam_encoder,
-    &io_pfm_encoder,      &io_vips_encoder, &io_csv_encoder};
+    &io_radiance_encoder, &io_fits_encoder, &io_jpeg2000_encoder, &io_bmp_encoder, &io_pnm_encoder,
+    &io_ppm_encoder,      &io_pgm_encoder,  &io_pbm_encoder,      &io_pam_encoder, &io_pfm_encoder,
+    &io_vips_encoder,     &io_csv_encoder};
 
 const io_decoder *io_find_decoder(const uint8_t *head, size_t size) {
     for (size_t i = 0; i < IO_COUNT(decoders); i++)

@@ -130,14 +130,14 @@ static const char *skip_titles(parser *state) {
             bool number =
                 (size <= 4 && special) || (digits && !letters && !isalpha((unsigned char)*at));
             numbers += number;
-            words += size > 0 && !number;
+            words += !number && (letters || isalpha((unsigned char)*at));
             cells += size > 0;
             at += size > 0 ? size : 1;
         }
         bool brackets = is_in(line[strspn(line, " ")], OPENERS);
         if ((numbers > 0 && (words == 0 || brackets)) || (brackets && words == 0) || state->typed)
             break;
-        if (numbers > 0 && numbers >= words) {
+        if (numbers > 0 && numbers >= words && cells > state->title_cells) {
             state->doubtful_title = line;
             state->title_cells = cells;
         }

@@ -72,7 +72,7 @@ static void blank_comments(char *text) {
                           at[2] <= 'Z' && strchr("!?A", at[strcspn(at, ",;\n ") - 1]);
         const char *end = NULL;
         if ((*at == '#' && !cell_error) || (*at == '%' && !after_digit) ||
-            strncmp(at, "//", 2) == 0)
+            strncmp(at, "//", 2) == 0 || strncmp(at, "```", 3) == 0)
             end = at + strcspn(at, "\n");
         if (strncmp(at, "/*", 2) == 0) {
             end = strstr(at + 2, "*/");

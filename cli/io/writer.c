@@ -116,13 +116,14 @@ io_writer *io_writer_open(const char *name, const io_write_options *options,
         writer->reader = source;
     }
     if (writer ? prepare(writer, name, error) : io_no_memory(error))
-        writer->output = io_output_open(name, NULL, error);
+        writer->output = io_output_open(name, writer->sink.encoder->extensions[0], error);
     else
         io_blame(error, shown);
     if (!writer || !writer->output) {
         io_writer_close(writer);
         return NULL;
     }
+    writer->sink.path = io_output_path(writer->output);
     writer->sink.descriptor = io_output_descriptor(writer->output);
     return writer;
 }

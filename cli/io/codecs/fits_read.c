@@ -9,8 +9,8 @@
 /* These are the short names that cfitsio exports. */
 #define FUNCTIONS(X)                                                                               \
     X(ffdkopn)                                                                                     \
-    X(ffclos) X(ffmahd) X(ffgiprll) X(ffghadll) X(ffgky) X(ffcnvthdr2str) X(fffree) X(ffgpv)       \
-        X(ffgerr)
+    X(ffclos)                                                                                      \
+    X(ffmahd) X(ffgiprll) X(ffghadll) X(ffgky) X(ffcnvthdr2str) X(fffree) X(ffgpv) X(ffgerr)
 
 static struct { FUNCTIONS(IO_POINTER) } fits;
 

@@ -4,8 +4,6 @@
 
 #include "io/metadata.h"
 
-enum { DEEP_BITS = 10 }; /* what phones and browsers decode */
-
 typedef struct encoder {
     struct heif_context *context;
     struct heif_encoder *codec;
@@ -18,6 +16,11 @@ typedef struct encoder {
 
 static bool check(struct heif_error result, sfu_error *error) {
     return result.code == heif_error_Ok || io_fail(error, "cannot write HEIF: %s", result.message);
+}
+
+/* Phones decode HEIC of 10 bits. For AVIF of 10, libheif 1.15 picks a profile that aborts aom. */
+static int deep_bits(const io_sink *sink) {
+    return sink->encoder == &io_avif_encoder ? 12 : 10;
 }
 
 static bool start_file(io_sink *sink, sfu_error *error) {
@@ -59,14 +62,14 @@ static bool begin(io_sink *sink, sfu_error *error) {
     state->colour->matrix_coefficients = heif_matrix_coefficients_ITU_R_BT_601_6;
     state->colour->full_range_flag = 1;
     if (frame->sample == IO_U16 && !sink->same_format)
-        io_note(sink, "16-bit samples were stored in %d bits", DEEP_BITS);
+        io_note(sink, "16-bit samples were stored in %d bits", deep_bits(sink));
     const io_blob *icc = &frame->metadata.icc;
     return check(io_heif.heif_image_create(frame->width, frame->height, heif_colorspace_RGB,
                                            io_heif_chroma(frame), &state->image),
                  error) &&
            check(io_heif.heif_image_add_plane(state->image, heif_channel_interleaved, frame->width,
                                               frame->height,
-                                              frame->sample == IO_U16 ? DEEP_BITS : 8),
+                                              frame->sample == IO_U16 ? deep_bits(sink) : 8),
                  error) &&
            check(icc->size > 0
                      ? io_heif.heif_image_set_raw_color_profile(state->image, "prof", icc->data,
@@ -104,7 +107,8 @@ static bool write_rows(io_sink *sink, int y, int count, const uint8_t *rows, sfu
     for (int i = 0; i < count; i++) {
         uint8_t *row = memcpy(plane + (size_t)(y + i) * stride, rows + i * row_size, row_size);
         for (size_t at = 0; frame->sample == IO_U16 && at < row_size; at += 2) {
-            uint64_t value = io_get_number(row + at, 2, IO_BIG_ENDIAN) * ((1U << DEEP_BITS) - 1);
+            uint64_t value =
+                io_get_number(row + at, 2, IO_BIG_ENDIAN) * ((1U << deep_bits(sink)) - 1);
             io_put_number(row + at, 2, true, (value + UINT16_MAX / 2) / UINT16_MAX);
         }
     }

@@ -12,27 +12,28 @@
 
 #define IO_JXL_FUNCTIONS(X)                                                                        \
     X(JxlDecoderCreate)                                                                            \
-    X(JxlDecoderDestroy) X(JxlDecoderReset) X(JxlDecoderSubscribeEvents) X(                        \
-        JxlDecoderSetParallelRunner) X(JxlDecoderSetInput) X(JxlDecoderProcessInput)               \
-        X(JxlDecoderCloseInput) X(JxlDecoderGetBasicInfo) X(JxlDecoderGetExtraChannelInfo) X(      \
-            JxlDecoderGetFrameHeader) X(JxlDecoderGetColorAsEncodedProfile)                        \
-            X(JxlDecoderGetICCProfileSize) X(JxlDecoderGetColorAsICCProfile) X(                    \
-                JxlDecoderSetPreferredColorProfile) X(JxlDecoderSetImageOutBuffer)                 \
-                X(JxlDecoderSetDecompressBoxes) X(JxlDecoderGetBoxType) X(JxlDecoderSetBoxBuffer)  \
-                    X(JxlDecoderReleaseBoxBuffer) X(JxlEncoderCreate) X(JxlEncoderDestroy)         \
-                        X(JxlEncoderSetParallelRunner) X(JxlEncoderInitBasicInfo)                  \
-                            X(JxlEncoderSetBasicInfo) X(JxlEncoderSetICCProfile)                   \
-                                X(JxlEncoderSetColorEncoding) X(JxlColorEncodingSetToSRGB)         \
-                                    X(JxlColorEncodingSetToLinearSRGB) X(JxlEncoderUseBoxes)       \
-                                        X(JxlEncoderAddBox) X(JxlEncoderFrameSettingsCreate)       \
-                                            X(JxlEncoderFrameSettingsSetOption)                    \
-                                                X(JxlEncoderSetFrameDistance)                      \
-                                                    X(JxlEncoderSetFrameLossless)                  \
-                                                        X(JxlEncoderInitFrameHeader)               \
-                                                            X(JxlEncoderSetFrameHeader)            \
-                                                                X(JxlEncoderAddImageFrame)         \
-                                                                    X(JxlEncoderCloseInput)        \
-                                                                        X(JxlEncoderProcessOutput)
+    X(JxlDecoderDestroy)                                                                           \
+    X(JxlDecoderReset)                                                                             \
+    X(JxlDecoderSubscribeEvents)                                                                   \
+    X(JxlDecoderSetParallelRunner) X(JxlDecoderSetInput) X(JxlDecoderProcessInput) X(              \
+        JxlDecoderGetBasicInfo) X(JxlDecoderGetExtraChannelInfo) X(JxlDecoderGetFrameHeader)       \
+        X(JxlDecoderGetColorAsEncodedProfile) X(JxlDecoderGetICCProfileSize) X(                    \
+            JxlDecoderGetColorAsICCProfile) X(JxlDecoderSetPreferredColorProfile)                  \
+            X(JxlDecoderSetImageOutBuffer) X(JxlDecoderSetDecompressBoxes) X(JxlDecoderGetBoxType) \
+                X(JxlDecoderSetBoxBuffer) X(JxlDecoderReleaseBoxBuffer) X(JxlEncoderCreate)        \
+                    X(JxlEncoderDestroy) X(JxlEncoderSetParallelRunner) X(JxlEncoderInitBasicInfo) \
+                        X(JxlEncoderSetBasicInfo) X(JxlEncoderSetICCProfile)                       \
+                            X(JxlEncoderSetColorEncoding) X(JxlColorEncodingSetToSRGB)             \
+                                X(JxlColorEncodingSetToLinearSRGB) X(JxlEncoderUseBoxes)           \
+                                    X(JxlEncoderAddBox) X(JxlEncoderFrameSettingsCreate)           \
+                                        X(JxlEncoderFrameSettingsSetOption)                        \
+                                            X(JxlEncoderSetFrameDistance)                          \
+                                                X(JxlEncoderSetFrameLossless)                      \
+                                                    X(JxlEncoderInitFrameHeader)                   \
+                                                        X(JxlEncoderSetFrameHeader)                \
+                                                            X(JxlEncoderAddImageFrame)             \
+                                                                X(JxlEncoderCloseInput)            \
+                                                                    X(JxlEncoderProcessOutput)
 
 #define IO_JXL_THREAD_FUNCTIONS(X)                                                                 \
     X(JxlThreadParallelRunner) X(JxlThreadParallelRunnerCreate) X(JxlThreadParallelRunnerDestroy)

@@ -27,6 +27,7 @@ typedef struct decoder {
     /* Lossy pixels are stored in a space of the format's own, and libjxl turns them into named
      * spaces only. For a profile, they come as unclipped linear sRGB, and are converted here. */
     bool through_linear;
+    bool saw_last_frame;
     uint8_t *pixels;
     int decoded; /* how many frames have been, the last of which is in `pixels` */
 } decoder;
@@ -62,7 +63,7 @@ static void restart(decoder *state, int events) {
     io_jxl.JxlDecoderSetParallelRunner(state->jxl, io_jxl_threads.JxlThreadParallelRunner,
                                        state->runner);
     io_jxl.JxlDecoderSetInput(state->jxl, state->file.data, state->file.size);
-    io_jxl.JxlDecoderCloseInput(state->jxl);
+
     state->decoded = 0;
 }
 
@@ -123,6 +124,7 @@ static bool read_frame_header(io_source *source, int index, sfu_error *error) {
     JxlFrameHeader header;
     if (io_jxl.JxlDecoderGetFrameHeader(state->jxl, &header))
         return damaged(error);
+    state->saw_last_frame = header.is_last;
     if (index > 0 && !add_frame(source, error))
         return false;
     JxlAnimationHeader ticks = state->info.animation;
@@ -159,8 +161,10 @@ static bool read_headers(io_source *source, io_blob *exif, io_blob *xmp, sfu_err
     bool ok = true;
     for (int frames = 0; ok;) {
         JxlDecoderStatus event = io_jxl.JxlDecoderProcessInput(state->jxl);
-        if (event == JXL_DEC_SUCCESS)
-            return frames > 0 ? next_box(state, &box, NULL, NULL, error) : damaged(error);
+        /* Told that the input has ended, libjxl would print a complaint of a truncated file. */
+        if (event == JXL_DEC_SUCCESS || event == JXL_DEC_NEED_MORE_INPUT)
+            return state->saw_last_frame ? next_box(state, &box, NULL, NULL, error)
+                                         : damaged(error);
         if (event == JXL_DEC_BOX_NEED_MORE_OUTPUT && box) {
             io_jxl.JxlDecoderReleaseBoxBuffer(state->jxl);
             box->size = 0;

@@ -10,7 +10,7 @@ enum { ROWS_AT_ONCE = 64 };
 
 typedef struct decoder {
     const char *loader;
-    char path[48];
+    io_plain_name path;
     bool stacked; /* an animation, which libvips gives as one tall image */
     VipsImage *image;
     int next_row; /* of the image */
@@ -47,7 +47,7 @@ static bool load(decoder *state, int page, sfu_error *error) {
     release(state);
     state->next_row = 0;
     const char *option = state->stacked ? "n" : page > 0 ? "page" : NULL;
-    if (io_vips.vips_call(state->loader, state->path, &state->image, "access",
+    if (io_vips.vips_call(state->loader, state->path.text, &state->image, "access",
                           VIPS_ACCESS_SEQUENTIAL, "fail_on", VIPS_FAIL_ON_ERROR, option,
                           state->stacked ? -1 : page, NULL) != 0 ||
         !make_plain(state))
@@ -142,16 +142,12 @@ static bool choose_loader(io_source *source, sfu_error *error) {
         {"gifload", "gif"},  {"webpload", "webp"}, {"radload", "hdr"}, {"jp2kload", "jp2"},
         {"tiffload", "tif"}, {"vipsload", "v"},    {"csvload", "csv"}, {"matload", "npy"}};
     decoder *state = source->state;
-    /* These two have no signature. */
     const char *extension = io_extension(source->name);
-    bool targa = strcasecmp(extension, "tga") == 0, table = strcasecmp(extension, "csv") == 0;
-    snprintf(state->path, sizeof state->path, "%s%s", targa ? "tga:" : "",
-             io_name_descriptor(source->descriptor).text);
-    const char *type = targa || table ? NULL : io_vips.vips_foreign_find_load(state->path);
-    state->loader = targa   ? "magickload"
-                    : table ? "csvload"
-                    : type  ? io_vips.vips_nickname_find(io_vips.g_type_from_name(type))
-                            : NULL;
+    state->path = io_name_descriptor(source->descriptor);
+    const char *type = io_vips.vips_foreign_find_load(state->path.text);
+    state->loader = type ? io_vips.vips_nickname_find(io_vips.g_type_from_name(type)) : NULL;
+    if (strcasecmp(extension, "csv") == 0) /* it has no signature */
+        state->loader = "csvload";
     if (!state->loader) {
         io_vips_fail("", NULL);
         return io_fail(error, "it is not a picture in any known format");
@@ -159,8 +155,8 @@ static bool choose_loader(io_source *source, sfu_error *error) {
     for (size_t i = 0; i < IO_COUNT(own_extensions); i++)
         if (strcmp(state->loader, own_extensions[i][0]) == 0)
             source->extension = own_extensions[i][1];
-    if (targa || strcasecmp(extension, "bmp") == 0)
-        source->extension = targa ? "tga" : "bmp";
+    if (strcasecmp(extension, "bmp") == 0)
+        source->extension = "bmp";
     bool gif = strcmp(state->loader, "gifload") == 0;
     state->stacked = gif || strcmp(state->loader, "webpload") == 0;
     return !gif || check_gif(source, error);

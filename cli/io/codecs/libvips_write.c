@@ -96,10 +96,10 @@ static int save(const io_sink *sink, VipsImage *image, VipsBlob **bytes) {
     if (format == &io_gif_encoder || format == &io_radiance_encoder)
         return io_vips.vips_call(format == &io_gif_encoder ? "gifsave_buffer" : "radsave_buffer",
                                  image, bytes, NULL);
-    if (format == &io_vips_encoder || format == &io_csv_encoder)
-        return io_vips.vips_call(format == &io_vips_encoder ? "vipssave" : "csvsave", image,
-                                 path.text, format == &io_csv_encoder ? "separator" : NULL, ",",
-                                 NULL);
+    if (format == &io_csv_encoder)
+        return io_vips.vips_call("csvsave", image, path.text, "separator", ",", NULL);
+    if (format == &io_vips_encoder)
+        return io_vips.vips_call("vipssave", image, sink->path, NULL);
     return io_vips.vips_call("magicksave_buffer", image, bytes, "format", format->extensions[0],
                              NULL);
 }
@@ -162,13 +162,6 @@ const io_encoder io_bmp_encoder = {.name = "BMP",
                                    .extensions = {"bmp"},
                                    .samples = IO_BIT(IO_U8),
                                    .holds = IO_STRAIGHT,
-                                   THROUGH_LIBVIPS};
-
-const io_encoder io_tga_encoder = {.name = "TGA",
-                                   .extensions = {"tga"},
-                                   .samples = IO_BIT(IO_U8),
-                                   .holds = IO_STRAIGHT,
-                                   .longest_side = 65535,
                                    THROUGH_LIBVIPS};
 
 const io_encoder io_vips_encoder = {.name = "libvips's own format",

@@ -28,9 +28,9 @@ static tmsize_t write_bytes(thandle_t handle, void *data, tmsize_t size) {
 
 static toff_t seek(thandle_t handle, toff_t offset, int whence) {
     tiff_file *file = handle;
-    file->position = offset + (whence == SEEK_CUR   ? file->position
-                               : whence == SEEK_END ? file_size(file)
-                                                    : 0);
+    if (whence == SEEK_END)
+        offset += file->feigned_end ? file->feigned_end : file_size(file);
+    file->position = offset + (whence == SEEK_CUR ? file->position : 0);
     return file->position;
 }
 

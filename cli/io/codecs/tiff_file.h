@@ -10,8 +10,9 @@ typedef struct tiff_file {
     TIFF *tiff;
     int descriptor;
     uint64_t position;
-    bool ran_out;    /* a read went past the end */
-    sfu_error cause; /* the first thing that went wrong, or empty */
+    uint64_t feigned_end; /* if not 0, where libtiff is told that the file ends */
+    bool ran_out;         /* a read went past the end */
+    sfu_error cause;      /* the first thing that went wrong, or empty */
 } tiff_file;
 
 /* A frame's own metadata. */

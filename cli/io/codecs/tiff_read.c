@@ -77,10 +77,10 @@ static bool check_page(io_source *source, TIFF *tiff, const page *found, sfu_err
     if (sample_of(found) == IO_SAMPLE_COUNT || (found->palette[0] && found->samples > 1))
         return io_fail(error, "TIFF with %d samples of %d bits in format %d is not supported",
                        found->samples, found->bits, found->format);
-    if (photometric == PHOTOMETRIC_YCBCR || photometric == PHOTOMETRIC_CIELAB ||
-        photometric == PHOTOMETRIC_LOGLUV)
+    if (photometric == PHOTOMETRIC_CIELAB || photometric == PHOTOMETRIC_LOGLUV)
         source->instead = &io_vips_decoder;
-    if (photometric > PHOTOMETRIC_SEPARATED)
+    if (photometric > PHOTOMETRIC_YCBCR ||
+        (photometric == PHOTOMETRIC_YCBCR && (found->samples != 3 || sample_of(found) != IO_U8)))
         return io_fail(error, "TIFF's photometric interpretation %d is not supported", photometric);
     return (found->block_width > 0 && found->block_height > 0) || io_fail(error, "damaged TIFF");
 }
@@ -93,9 +93,9 @@ static const char *description_of(const io_frame *frame) {
 static void describe_channels(TIFF *tiff, const page *found, bool ome, io_frame *frame) {
     uint16_t extras = 0, *kinds = NULL;
     TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &extras, &kinds);
-    int own = found->photometric == PHOTOMETRIC_SEPARATED                  ? 4
-              : found->photometric == PHOTOMETRIC_RGB || found->palette[0] ? 3
-                                                                           : 1;
+    int own = found->photometric == PHOTOMETRIC_SEPARATED                           ? 4
+              : found->photometric > PHOTOMETRIC_MINISBLACK && frame->channels >= 3 ? 3
+                                                                                    : 1;
     if (extras > 0 && kinds[extras - 1] <= EXTRASAMPLE_UNASSALPHA && !ome && frame->channels > own)
         frame->alpha = kinds[extras - 1] == EXTRASAMPLE_ASSOCALPHA   ? SFU_ALPHA_PREMULTIPLIED
                        : kinds[extras - 1] == EXTRASAMPLE_UNASSALPHA ? SFU_ALPHA_STRAIGHT
@@ -195,11 +195,11 @@ static bool select_page(io_source *source, int index, sfu_error *error) {
     uint64_t block_size = tiled ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
     uint16_t fill_order = FILLORDER_MSB2LSB;
     TIFFGetFieldDefaulted(tiff, TIFFTAG_FILLORDER, &fill_order);
-    state->access = tiled || block_size <= LARGEST_STRIP ? BY_BLOCK
-                    : found.compression == COMPRESSION_NONE && fill_order == FILLORDER_MSB2LSB
-                        ? BY_FILE_ROW
-                    : found.planes == 1 && found.compression != COMPRESSION_WEBP ? BY_SCANLINE
-                                                                                 : BY_BLOCK;
+    state->access =
+        tiled || block_size <= LARGEST_STRIP || found.photometric == PHOTOMETRIC_YCBCR ? BY_BLOCK
+        : found.compression == COMPRESSION_NONE && fill_order == FILLORDER_MSB2LSB     ? BY_FILE_ROW
+        : found.planes == 1 && found.compression != COMPRESSION_WEBP                   ? BY_SCANLINE
+                                                                                       : BY_BLOCK;
     state->band_rows = state->access != BY_BLOCK           ? 1
                        : found.block_height < found.height ? (int)found.block_height
                                                            : frame->height;
@@ -270,9 +270,32 @@ static void unpack(const page *found, const io_frame *frame, const uint8_t *from
     }
 }
 
+/* Subsampled colour, which libtiff converts only on its way to a viewer's RGBA. */
+static bool convert_band(decoder *state, const io_frame *frame, int top, int rows,
+                         sfu_error *error) {
+    TIFFRGBAImage image;
+    char cause[1024];
+    if (!TIFFRGBAImageBegin(&image, state->file.tiff, 1, cause))
+        return io_fail(error, "unsupported TIFF: %s", cause);
+    image.orientation = image.req_orientation = ORIENTATION_TOPLEFT;
+    image.row_offset = top;
+    size_t count = (size_t)rows * frame->width;
+    uint32_t *pixels = malloc(count * sizeof *pixels);
+    bool ok = pixels ? TIFFRGBAImageGet(&image, pixels, (uint32_t)frame->width, (uint32_t)rows) ||
+                           io_tiff_fail(&state->file, error)
+                     : io_no_memory(error);
+    for (size_t i = 0; ok && i < count; i++)
+        io_put_number(state->band + 3 * i, 3, false, pixels[i]);
+    free(pixels);
+    TIFFRGBAImageEnd(&image);
+    return ok;
+}
+
 static bool fill_band(decoder *state, const io_frame *frame, int top, sfu_error *error) {
     const page *found = &state->page;
     int rows = io_min(state->band_rows, frame->height - top);
+    if (found->photometric == PHOTOMETRIC_YCBCR)
+        return convert_band(state, frame, top, rows, error);
     for (uint16_t plane = 0; plane < found->planes; plane++) {
         for (uint64_t x = 0; x < found->width; x += found->block_width) {
             if (!read_block(state, (uint32_t)x, (uint32_t)top, plane, error))

@@ -5,13 +5,14 @@
 
 #include "io/metadata.h"
 
-enum { STRIP_BYTES = 256 << 10, TILE_SIDE = 256 };
+enum { STRIP_BYTES = 256 << 10, TILE_SIDE = 256, HEADER_ROOM = 16 };
 
 typedef struct encoder {
     tiff_file file;
     int band_rows;
     uint8_t *band; /* one strip, or one row of tiles; libtiff changes it as it encodes */
     uint8_t *tile;
+    uint64_t next_strip, strips_end; /* room that is set aside for the strips of all pages */
 } encoder;
 
 /* As the source was stored, except that nothing is lost again. Other pictures are not compressed,
@@ -47,7 +48,19 @@ static bool open_file(io_sink *sink, sfu_error *error) {
     const io_tag *imagej = io_find_tag(&sink->frame.metadata, IO_MAIN_TAGS, IO_TAG_IMAGEJ_DATA);
     char mode[] = {'w', imagej && imagej->value.data[0] == 'I' ? 'b' : 'l',
                    needs_big_tiff(sink) ? '8' : '\0', '\0'};
-    return io_tiff_open(&((encoder *)sink->state)->file, sink->descriptor, mode, error);
+    encoder *state = sink->state;
+    if (!io_tiff_open(&state->file, sink->descriptor, mode, error))
+        return false;
+    /* ImageJ reads only a stack's first directory, and takes the other pages to follow the first
+     * without a gap. libtiff would put a directory after each. */
+    const io_tag *description =
+        io_find_tag(&sink->frame.metadata, IO_MAIN_TAGS, IO_TAG_DESCRIPTION);
+    if (!description || !IO_STARTS(description->value.data, description->value.size, "ImageJ=") ||
+        choose_storage(sink).compression != COMPRESSION_NONE)
+        return true;
+    state->next_strip = HEADER_ROOM;
+    state->strips_end = HEADER_ROOM + (uint64_t)io_frame_size(&sink->frame) * sink->frame_count;
+    return io_write_at(sink->descriptor, state->strips_end, "", 1, error);
 }
 
 static bool set_channels(TIFF *tiff, const io_frame *frame, sfu_error *error) {
@@ -119,12 +132,21 @@ static bool begin(io_sink *sink, sfu_error *error) {
     return io_tiff_set_metadata(&state->file, sink, error);
 }
 
+static bool write_strip(encoder *state, uint32_t strip, size_t size) {
+    if (state->next_strip + size <= state->strips_end) {
+        state->file.feigned_end = state->next_strip;
+        state->next_strip += size;
+    }
+    bool ok = TIFFWriteEncodedStrip(state->file.tiff, strip, state->band, (tmsize_t)size) >= 0;
+    state->file.feigned_end = 0;
+    return ok;
+}
+
 static bool write_band(encoder *state, const io_frame *frame, int top, int rows) {
     TIFF *tiff = state->file.tiff;
     size_t pixel = io_pixel_size(frame), row_size = io_row_size(frame);
     if (!state->tile)
-        return TIFFWriteEncodedStrip(tiff, (uint32_t)(top / state->band_rows), state->band,
-                                     (tmsize_t)(rows * row_size)) >= 0;
+        return write_strip(state, (uint32_t)(top / state->band_rows), rows * row_size);
     for (int x = 0; x < frame->width; x += TILE_SIDE) {
         memset(state->tile, 0, pixel * TILE_SIDE * TILE_SIDE);
         io_copy_strided(state->tile, TILE_SIDE * pixel, state->band + x * pixel, row_size, rows,
