@@ -12,7 +12,8 @@
     X(exr_start_write)                                                                             \
     X(exr_finish)                                                                                  \
     X(exr_get_count)                                                                               \
-    X(exr_get_storage) X(exr_get_data_window) X(exr_get_display_window) X(exr_set_data_window)     \
+    X(exr_get_storage)                                                                             \
+    X(exr_get_data_window) X(exr_get_display_window) X(exr_set_data_window)                        \
         X(exr_set_display_window) X(exr_get_channels) X(exr_get_compression) X(exr_get_tile_sizes) \
             X(exr_get_scanlines_per_chunk) X(exr_attr_get_chromaticities)                          \
                 X(exr_attr_set_chromaticities) X(exr_read_scanline_chunk_info)                     \

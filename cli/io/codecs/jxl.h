@@ -15,8 +15,9 @@
     X(JxlDecoderDestroy)                                                                           \
     X(JxlDecoderReset)                                                                             \
     X(JxlDecoderSubscribeEvents)                                                                   \
-    X(JxlDecoderSetParallelRunner) X(JxlDecoderSetInput) X(JxlDecoderProcessInput) X(              \
-        JxlDecoderGetBasicInfo) X(JxlDecoderGetExtraChannelInfo) X(JxlDecoderGetFrameHeader)       \
+    X(JxlDecoderSetParallelRunner)                                                                 \
+    X(JxlDecoderSetInput) X(JxlDecoderProcessInput) X(JxlDecoderGetBasicInfo) X(                   \
+        JxlDecoderGetExtraChannelInfo) X(JxlDecoderGetFrameHeader)                                 \
         X(JxlDecoderGetColorAsEncodedProfile) X(JxlDecoderGetICCProfileSize) X(                    \
             JxlDecoderGetColorAsICCProfile) X(JxlDecoderSetPreferredColorProfile)                  \
             X(JxlDecoderSetImageOutBuffer) X(JxlDecoderSetDecompressBoxes) X(JxlDecoderGetBoxType) \
