@@ -17,6 +17,7 @@
     X(direct) \
     X(separable) \
     X(fixed) \
+    X(symmetric) \
     X(resample) \
     X(fft) \
     X(factored_fft)

@@ -62,10 +62,8 @@ static void blur_down(void *user, int plane, sfu_span part, bool bytes, void *to
     sfu_ahead ahead = {0};
     sfu_look_ahead(&ahead, &job->job->destination, part.x, part.y + 1, own->planes.colours, plane);
     own->kernels->fold[bytes](bytes ? to : own->fixed, rows, &own->axes->down, count, &ahead);
-    if (bytes)
-        return;
-    own->planes.pixels.kernels->widen[SFU_U16 - SFU_U8](to, own->fixed, count);
-    own->planes.pixels.kernels->scale(to, to, 1.0 / (1 << SFU_FRACTION_BITS), 0, count);
+    if (!bytes)
+        sfu_fixed_to_floats(&own->planes, to, own->fixed, count);
 }
 
 static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
