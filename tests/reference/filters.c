@@ -76,7 +76,8 @@ static ref_expectation sum_filter(const char *filter, const ref_params *params, 
     }
     ref_expectation expected = ref_weighted_sum(&sum, source, out_type);
     /* A blur of one pixel changes nothing, so it may as well be a copy, with its hidden colours. */
-    bool may_copy = !kernels->weights && kernels->width * kernels->height == 1;
+    bool may_copy =
+        (!kernels->weights || is(filter, "bokeh")) && kernels->width * kernels->height == 1;
     for (size_t i = 0; may_copy && i < ref_sample_count(source); i++) {
         ref_answer *answer = &expected.answers[i];
         ref_accept(&expected, answer, source->samples[i], 0);

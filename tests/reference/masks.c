@@ -38,6 +38,8 @@ void ref_limit(ref_expectation *expected, const ref_picture *source, const ref_p
                 continue;
             ref_answer *answers = ref_answers(expected, x, y);
             bool clears_hidden = answers->zero_if_hidden;
+            /* A run over less of the image may differ from `filtered` by the filter's own bound. */
+            double own_bound = fmax(bound, share * answers[source->channels - 1].bound);
             memset(answers, 0, sizeof *answers * source->channels);
             const double *from = ref_pixel(&before, source_x, source_y);
             const double *to = ref_pixel(&after, x, y);
@@ -49,7 +51,7 @@ void ref_limit(ref_expectation *expected, const ref_picture *source, const ref_p
                 double opacity = ref_opacity(source, mixed);
                 for (int c = 0; c < ref_colours(source); c++)
                     mixed[c] = opacity == 0 ? 0 : mixed[c] / opacity;
-                ref_accept_pixel(expected, source, x, y, mixed, bound);
+                ref_accept_pixel(expected, source, x, y, mixed, own_bound);
             }
             /* A filter that leaves hidden colours alone may do so under a mask too. */
             for (int c = 0;

@@ -64,6 +64,9 @@ static void choose_box(maker *m) {
     }
     if (random_one_in(r, 5))
         box->passes = set(random_int(r, 1, 4));
+    /* Between passes values have the source's type, so the last is no more exact than that. */
+    if (box->passes.is_set && m->t.out_type == SFU_F64 && m->t.source.type != SFU_F64)
+        m->t.out_type = SFU_F32;
     if (box->light != SFU_LIGHT_LINEAR && !m->t.source.alpha && random_one_in(r, 4))
         box->rounding = SFU_ROUNDING_DOWN;
 }
