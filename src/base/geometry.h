@@ -46,28 +46,27 @@ static inline int32_t sfu_window_inside(int32_t position, int32_t before, int32_
     return SFU_MIN(position + after, length - 1) - SFU_MAX(position - before, 0) + 1;
 }
 
+/* The distance at which the bordered image repeats itself, or 0 if it does not. */
+static inline int32_t sfu_border_period(sfu_border border, int32_t length) {
+    return border == SFU_BORDER_WRAP      ? length
+           : border == SFU_BORDER_REFLECT ? 2 * length
+           : border == SFU_BORDER_MIRROR  ? SFU_MAX(2 * length - 2, 1)
+                                          : 0;
+}
+
 #define SFU_OUTSIDE INT32_MIN
 
 /* The index in [0, length) that `index` stands for, or SFU_OUTSIDE where the border has none. */
 static inline int32_t sfu_border_index(sfu_border border, int32_t index, int32_t length) {
     if (index >= 0 && index < length)
         return index;
-    int32_t period = border == SFU_BORDER_WRAP      ? length
-                     : border == SFU_BORDER_REFLECT ? 2 * length
-                                                    : SFU_MAX(2 * length - 2, 1);
-    int32_t phase = index - (int32_t)sfu_floor_div(index, period) * period;
-    switch (border) {
-    case SFU_BORDER_NEAREST:
+    if (border == SFU_BORDER_NEAREST)
         return index < 0 ? 0 : length - 1;
-    case SFU_BORDER_WRAP:
-        return phase;
-    case SFU_BORDER_REFLECT:
-        return phase < length ? phase : period - 1 - phase;
-    case SFU_BORDER_MIRROR:
-        return phase < length ? phase : period - phase;
-    default:
+    int32_t period = sfu_border_period(border, length);
+    if (period == 0)
         return SFU_OUTSIDE;
-    }
+    int32_t phase = index % period + (index % period < 0 ? period : 0);
+    return phase < length ? phase : period - phase - (border == SFU_BORDER_REFLECT);
 }
 
 #endif

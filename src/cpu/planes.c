@@ -3,13 +3,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "cpu/normalize.h"
+
 /* Weights outside this range could underflow in single precision, or overflow with samples of 1e30.
  */
 #define LEAST_SINGLE_WEIGHT 1e-30
 #define MOST_SINGLE_WEIGHT 1e7
-
-/* The spare rows hold a group of colours, then these. */
-enum { SPARE_ALPHA = SFU_GROUP, SPARE_FACTORS };
 
 static bool has_colour_kernels(const sfu_operation *operation) {
     return operation->sum.kernel_count > 1;
@@ -73,6 +72,8 @@ void sfu_planes_set_up(sfu_planes *planes, const sfu_cpu_job *job, bool wide, bo
     sfu_pixels_set_up(&planes->pixels, job, wide, capacity, arena);
     for (size_t i = 0; i < SFU_COUNT(planes->spare); i++)
         planes->spare[i] = sfu_arena_take(arena, capacity * planes->pixels.real_size);
+    if (operation->border == SFU_BORDER_RENORMALIZE)
+        sfu_edges_set_up(planes, arena);
     sfu_planes_select(planes, 0);
 }
 
@@ -82,16 +83,12 @@ void sfu_planes_select(sfu_planes *planes, int part) {
     lay_out(operation, planes);
 }
 
-static char *row_at(const sfu_planes *planes, void *row, int64_t pixel) {
-    return (char *)row + (size_t)pixel * (size_t)planes->step * planes->pixels.real_size;
-}
-
 /* ---- Reading ---- */
 
 static void boost_highlights(const sfu_planes *planes, sfu_span span, void *const rows[]) {
     const sfu_sum *sum = &planes->pixels.job->operation->sum;
     const sfu_sample_kernels *kernels = planes->pixels.kernels;
-    void *gains = planes->spare[SPARE_FACTORS];
+    void *gains = planes->spare[SFU_SPARE_FACTORS];
     sfu_read_highlights(&planes->pixels, span, sum->highlight_threshold, gains, planes->spare);
     kernels->scale(gains, gains, sum->highlight_gain, 1, (size_t)span.width);
     for (int i = 0; i < planes->colours.count; i++)
@@ -112,7 +109,7 @@ static void skip_missing(const sfu_planes *planes, sfu_span span, void *row, con
     int32_t first = inside ? SFU_CLAMP(-span.x, 0, span.width) : span.width;
     int32_t end = SFU_CLAMP(operation->size.width - span.x, first, span.width);
     memset(valid, 0, (size_t)first * size);
-    memset(row_at(planes, valid, end), 0, (size_t)(span.width - end) * size);
+    memset(sfu_planes_at(planes, valid, end), 0, (size_t)(span.width - end) * size);
 }
 
 void sfu_planes_read(const sfu_planes *planes, sfu_span span, void *const rows[]) {
@@ -120,7 +117,7 @@ void sfu_planes_read(const sfu_planes *planes, sfu_span span, void *const rows[]
     const sfu_operation *operation = pixels->job->operation;
     void *alpha = planes->alpha_plane >= 0 ? rows[planes->alpha_plane] : NULL;
     sfu_read_colours(pixels, &pixels->job->job->source, span, planes->colours, rows,
-                     alpha ? alpha : planes->spare[SPARE_ALPHA]);
+                     alpha ? alpha : planes->spare[SFU_SPARE_ALPHA]);
     if (operation->sum.highlight_gain != 0)
         boost_highlights(planes, span, rows);
 
@@ -164,11 +161,7 @@ sfu_span sfu_planes_finished(const sfu_operation *operation, sfu_span span) {
         return none;
     if (operation->border != SFU_BORDER_RENORMALIZE)
         return span;
-    sfu_halo halo = operation->halo;
-    sfu_rect uncut = sfu_rect_intersect(
-        (sfu_rect){span.x, span.y, span.width, 1},
-        (sfu_rect){halo.left, halo.top, operation->size.width - halo.left - halo.right,
-                   operation->size.height - halo.top - halo.bottom});
+    sfu_rect uncut = sfu_rect_intersect((sfu_rect){span.x, span.y, span.width, 1}, sfu_uncut_rect(operation));
     return sfu_rect_is_empty(uncut) ? none : (sfu_span){uncut.x, span.y, uncut.width};
 }
 
@@ -182,84 +175,14 @@ void sfu_planes_targets(const sfu_planes *planes, sfu_span span, void *const buf
         memcpy(rows, buffers, (size_t)planes->count * sizeof *rows);
 }
 
-static double whole_weight(const sfu_operation *operation, int kernel) {
-    return operation->kind == SFU_OP_MEAN ? (double)operation->mean.width * operation->mean.height
-                                          : operation->sum.kernels[kernel].sum;
-}
-
-static double weight_inside(const sfu_operation *operation, int kernel, int32_t x, int32_t y) {
-    sfu_size size = operation->size;
-    sfu_halo halo = operation->halo;
-    if (operation->kind == SFU_OP_MEAN)
-        return (double)sfu_window_inside(x, halo.left, halo.right, size.width) *
-               sfu_window_inside(y, halo.top, halo.bottom, size.height);
-    return sfu_kernel_inside(&operation->sum.kernels[kernel], size, x, y);
-}
-
-static void scale_run(const sfu_planes *planes, void *row, int32_t first, int32_t end,
-                      double factor) {
-    char *start = row_at(planes, row, first);
-    if (factor != 1 && first < end)
-        planes->pixels.kernels->scale(start, start, factor, 0,
-                                      (size_t)(end - first) * (size_t)planes->step);
-}
-
-static double ratio(double gain, double weight) {
-    return weight == 0 ? 0 : gain / weight;
-}
-
-/* Sets the spare factors of pixels [first, end) of the span, whose windows a side edge cuts. */
-static void find_edge_factors(const sfu_planes *planes, sfu_span span, int kernel, double gain,
-                              int32_t first, int32_t end) {
-    const sfu_operation *operation = planes->pixels.job->operation;
-    void *factors = planes->spare[SPARE_FACTORS];
-    for (int32_t x = first; x < end; x++) {
-        double factor = ratio(gain, weight_inside(operation, kernel, span.x + x, span.y));
-        for (int64_t i = (int64_t)x * planes->step; i < (int64_t)(x + 1) * planes->step; i++)
-            if (planes->pixels.wide)
-                ((double *)factors)[i] = factor;
-            else
-                ((float *)factors)[i] = (float)factor;
-    }
-}
-
-/* Makes the weights that went into `count` rows sum to `gain`. */
-static void normalize(const sfu_planes *planes, sfu_span span, int kernel, double gain,
-                      void *const rows[], int count) {
-    const sfu_operation *operation = planes->pixels.job->operation;
-    sfu_halo halo = operation->halo;
-    double whole = whole_weight(operation, kernel);
-    double factor = gain == whole ? 1 : ratio(gain, whole);
-    int32_t first = 0, end = span.width;
-    if (operation->border == SFU_BORDER_RENORMALIZE) {
-        first = SFU_CLAMP(halo.left - span.x, 0, span.width);
-        end = SFU_CLAMP(operation->size.width - halo.right - span.x, first, span.width);
-        if (first < end && (span.y < halo.top || span.y >= operation->size.height - halo.bottom))
-            factor = ratio(gain, weight_inside(operation, kernel, span.x + first, span.y));
-        find_edge_factors(planes, span, kernel, gain, 0, first);
-        find_edge_factors(planes, span, kernel, gain, end, span.width);
-    }
-    void *factors = planes->spare[SPARE_FACTORS];
-    size_t step = (size_t)planes->step;
-    for (int i = 0; i < count; i++) {
-        scale_run(planes, rows[i], first, end, factor);
-        if (first > 0)
-            planes->pixels.kernels->weigh(rows[i], factors, (size_t)first * step);
-        if (end < span.width)
-            planes->pixels.kernels->weigh(row_at(planes, rows[i], end),
-                                          row_at(planes, factors, end),
-                                          (size_t)(span.width - end) * step);
-    }
-}
-
 /* What the weights of a colour sum to in the end. */
 static double colour_gain(const sfu_operation *operation, int kernel) {
-    return operation->kind == SFU_OP_MEAN ? 1 : whole_weight(operation, kernel);
+    return operation->kind == SFU_OP_MEAN ? 1 : sfu_whole_weight(operation, kernel);
 }
 
 static void read_input(const sfu_planes *planes, sfu_span span) {
     sfu_read_colours(&planes->pixels, &planes->pixels.job->job->source, span, planes->colours,
-                     planes->spare, planes->spare[SPARE_ALPHA]);
+                     planes->spare, planes->spare[SFU_SPARE_ALPHA]);
 }
 
 /* Where a kernel with a hole at its anchor has no weight inside the image, the input is kept. */
@@ -280,7 +203,7 @@ static void keep_unreached(const sfu_planes *planes, sfu_span span, int plane, i
         if (!has_input)
             read_input(planes, span);
         has_input = true;
-        memcpy(row_at(planes, rows[plane], x), row_at(planes, planes->spare[spare], x),
+        memcpy(sfu_planes_at(planes, rows[plane], x), sfu_planes_at(planes, planes->spare[spare], x),
                (size_t)planes->step * planes->pixels.real_size);
     }
 }
@@ -290,28 +213,27 @@ static void finish_means(const sfu_planes *planes, sfu_span span, void *const ro
     const sfu_operation *operation = planes->pixels.job->operation;
     const sfu_sample_kernels *kernels = planes->pixels.kernels;
     int colours = sfu_row_count(planes->colours), alpha = planes->alpha_plane;
-    int together = has_colour_kernels(operation) ? 1 : colours;
     double no_data = operation->skip_nan ? NAN : 0;
     for (int i = 0; i < colours; i++) {
         sfu_plane plane = planes->plane[i];
         double gain = colour_gain(operation, plane.kernel);
         if (plane.divisor >= 0)
             kernels->divide(rows[i], rows[plane.divisor], gain, no_data, (size_t)span.width);
-        else if (i % together == 0)
-            normalize(planes, span, plane.kernel, gain, rows + i, together);
+        else
+            sfu_normalize(planes, span, plane.kernel, gain, rows[i]);
     }
     if (alpha >= 0 && operation->skip_nan)
         kernels->divide(rows[alpha], rows[planes->plane[alpha].divisor], 1, NAN,
                         (size_t)span.width);
     else if (alpha >= 0)
-        normalize(planes, span, planes->plane[alpha].kernel, 1, rows + alpha, 1);
+        sfu_normalize(planes, span, planes->plane[alpha].kernel, 1, rows[alpha]);
 
     if (operation->kind != SFU_OP_SUM || operation->border != SFU_BORDER_RENORMALIZE)
         return;
     for (int i = 0; i < colours; i++)
         keep_unreached(planes, span, i, i, rows);
     if (alpha >= 0)
-        keep_unreached(planes, span, alpha, SPARE_ALPHA, rows);
+        keep_unreached(planes, span, alpha, SFU_SPARE_ALPHA, rows);
 }
 
 void sfu_planes_write(const sfu_planes *planes, sfu_span span, void *const rows[]) {
@@ -326,5 +248,5 @@ void sfu_planes_write(const sfu_planes *planes, sfu_span span, void *const rows[
         planes->pixels.kernels->unsharp(rows[i], planes->spare[i], sum->amount, sum->threshold,
                                         sfu_row_samples(span, planes->colours));
     sfu_write_colours(&planes->pixels, span, planes->colours, rows,
-                      copies_alpha ? planes->spare[SPARE_ALPHA] : rows[planes->alpha_plane]);
+                      copies_alpha ? planes->spare[SFU_SPARE_ALPHA] : rows[planes->alpha_plane]);
 }

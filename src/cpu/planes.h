@@ -9,6 +9,9 @@
 /* Four colours, a divisor for each, alpha, and a divisor for that. */
 #define SFU_MAX_PLANES (2 * SFU_GROUP + 2)
 
+/* The spare rows hold a group of colours, then these. */
+enum { SFU_SPARE_ALPHA = SFU_GROUP, SFU_SPARE_FACTORS, SFU_SPARE_ROWS };
+
 typedef struct sfu_plane {
     int kernel;  /* which of the sum's kernels filters it */
     int divisor; /* the plane that its result is divided by, or -1 */
@@ -29,8 +32,13 @@ typedef struct sfu_planes {
     /* The rest is private. */
     sfu_pixels pixels;
     int alpha_plane;
-    void *spare[SFU_GROUP + 2];
+    void *spare[SFU_SPARE_ROWS];
+    void *edges[SFU_MAX_KERNELS];
 } sfu_planes;
+
+static inline char *sfu_planes_at(const sfu_planes *planes, void *row, int64_t pixel) {
+    return (char *)row + (size_t)pixel * (size_t)planes->step * planes->pixels.real_size;
+}
 
 /* The parts of a tile (groups of colours), and the planes in the largest. */
 int sfu_planes_parts(const sfu_operation *operation);

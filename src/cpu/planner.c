@@ -9,6 +9,7 @@
 /* Among methods of equal cost, the first wins. */
 /* clang-format off */
 #define EACH_METHOD(X) \
+    X(nine) \
     X(integer_mean) \
     X(quadrant) \
     X(sector) \

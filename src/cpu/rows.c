@@ -97,12 +97,24 @@ static stretch next_stretch(const sfu_operation *operation, const sfu_view *view
     return found;
 }
 
+/* Fills a row with copies of its first `period` bytes. */
+static void repeat_start(char *row, int64_t period, int64_t bytes) {
+    for (int64_t done = period; done < bytes; done *= 2)
+        memcpy(row + done, row, (size_t)SFU_MIN(done, bytes - done));
+}
+
 static void gather(const sfu_cpu_job *job, const sfu_view *view, stretch from, int32_t y,
                    sfu_channels channels, void *const rows[]) {
     const sfu_image *image = &view->image;
     const sfu_layout_kernels *kernels = sfu_layout_kernels_for(job->cpu->isa);
     int kind = image->type - SFU_U8;
     int64_t size = sample_size(image), step = row_step(image, channels);
+    if (from.direction == 0 && from.length > 1) {
+        gather(job, view, (stretch){from.column, 0, 1}, y, channels, rows);
+        for (int i = 0; i < sfu_row_count(channels); i++)
+            repeat_start(rows[i], step, from.length * step);
+        return;
+    }
     if (from.direction == 1 && image->pixel_stride == step) {
         for (int i = 0; i < sfu_row_count(channels); i++)
             memcpy(rows[i], row_start(view, from.column, y, channels, i),
@@ -137,9 +149,14 @@ void sfu_read_row(const sfu_cpu_job *job, const sfu_view *view, sfu_span span,
     for (int i = 0; i < sfu_row_count(channels); i++)
         rows[i] = borrows ? row_start(view, span.x, y, channels, i) : buffers[i];
 
-    for (int32_t done = 0; !borrows && done < span.width;) {
+    if (borrows)
+        return;
+
+    int32_t period = sfu_border_period(job->operation->border, job->operation->size.width);
+    int32_t distinct = period && has_row ? SFU_MIN(period, span.width) : span.width;
+    for (int32_t done = 0; done < distinct;) {
         stretch from = has_row
-                           ? next_stretch(job->operation, view, span.x + done, span.width - done)
+                           ? next_stretch(job->operation, view, span.x + done, distinct - done)
                            : (stretch){SFU_OUTSIDE, 0, span.width};
         void *to[SFU_GROUP] = {0};
         for (int i = 0; i < sfu_row_count(channels); i++) {
@@ -151,6 +168,8 @@ void sfu_read_row(const sfu_cpu_job *job, const sfu_view *view, sfu_span span,
             gather(job, view, from, y, channels, to);
         done += from.length;
     }
+    for (int i = 0; i < sfu_row_count(channels); i++)
+        repeat_start(buffers[i], distinct * step, span.width * step);
 }
 
 void sfu_row_targets(const sfu_cpu_job *job, sfu_span span, sfu_channels channels,

@@ -1,5 +1,6 @@
 /* The Gaussian blur, and the unsharp mask that is built on it. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "filters/filter.h"
 
@@ -33,19 +34,41 @@ static const sfu_param_info sharpen_table[] = {
     SFU_USUAL_ROWS,
 };
 
+/* The offset, at most `length`, that lands on the same samples as a larger one, from every pixel. */
+static int32_t fold_offset(sfu_border border, int32_t offset, int32_t length) {
+    int32_t period = sfu_border_period(border, length);
+    return period ? offset - (int32_t)sfu_round_up(offset - length, period) : length;
+}
+
+/* Makes one axis's weights, folded so that they reach no further than the image is long. */
+static sfu_status build_axis(double sigma, sfu_border border, int32_t length, double **weights,
+                             int32_t *radius, sfu_error *error) {
+    int32_t reach = sfu_gaussian_radius(sigma);
+    *weights = calloc(2 * (size_t)reach + 1, sizeof(double));
+    if (!*weights)
+        return SFU_NO_MEMORY(error);
+    sfu_gaussian_weights(sigma, *weights);
+    double *middle = *weights + reach;
+    for (int32_t offset = length + 1; offset <= reach; offset++) {
+        int32_t folded = fold_offset(border, offset, length);
+        middle[folded] += middle[offset];
+        middle[-folded] += middle[offset];
+    }
+    *radius = SFU_MIN(reach, length);
+    memmove(*weights, middle - *radius, (2 * (size_t)*radius + 1) * sizeof(double));
+    return SFU_OK;
+}
+
 static sfu_status build_blur(sfu_pair sigma, sfu_method method, sfu_operation *operation,
                              sfu_error *error) {
     sfu_sum *sum = &operation->sum;
     sfu_kernel *kernel = &sum->kernels[0];
-    kernel->anchor = (sfu_point){sfu_gaussian_radius(sigma.x), sfu_gaussian_radius(sigma.y)};
+    SFU_TRY(build_axis(sigma.x, operation->border, operation->size.width, &kernel->row,
+                       &kernel->anchor.x, error));
+    SFU_TRY(build_axis(sigma.y, operation->border, operation->size.height, &kernel->column,
+                       &kernel->anchor.y, error));
     kernel->width = 2 * kernel->anchor.x + 1;
     kernel->height = 2 * kernel->anchor.y + 1;
-    kernel->row = calloc((size_t)kernel->width, sizeof(double));
-    kernel->column = calloc((size_t)kernel->height, sizeof(double));
-    if (!kernel->row || !kernel->column)
-        return SFU_NO_MEMORY(error);
-    sfu_gaussian_weights(sigma.x, kernel->row);
-    sfu_gaussian_weights(sigma.y, kernel->column);
 
     sum->kernel_count = 1;
     sum->is_gaussian = true;

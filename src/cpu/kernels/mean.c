@@ -114,8 +114,13 @@ INLINE vu16 quotient_16(const uint16_t *ends, const uint16_t *starts, sfu_divide
 }
 
 INLINE vi32 quotient_32(const uint32_t *ends, const uint32_t *starts, sfu_divider by) {
-    vu32 sums = load_u32(ends) - load_u32(starts) + by.bias;
-    return (vi32)(mul_high_u32(sums, splat_u32(by.multiplier)) >> by.shift);
+    vu32 sums = load_u32(ends) - load_u32(starts);
+    if (by.reciprocal == 0)
+        return (vi32)(mul_high_u32(sums + by.bias, splat_u32(by.multiplier)) >> by.shift);
+    /* Adding 2^23 makes the fma's one rounding a rounding to a whole number. */
+    vf32 shifted = fma_f32(__builtin_convertvector((vi32)sums, vf32), splat_f32(by.reciprocal),
+                           splat_f32(0x1p23f));
+    return (vi32)shifted & 0xFF;
 }
 
 /* One vector of means, from sample i on. */
@@ -134,6 +139,13 @@ INLINE vu8 quotients(int sample, int sum, const void *ends, const void *starts, 
 INLINE void divide(int sample, int sum, char *means, const void *ends, const void *starts,
                    sfu_divider by, size_t count) {
     size_t lanes = SIMD_BYTES / (size_t)sample;
+    if (SIMD_HAS_FMA && sample == 1 && sum == 4 && by.reciprocal != 0 && count >= lanes) {
+        EACH_CHUNK(at, count, lanes) {
+            store_u8(means + at, quotients(sample, sum, ends, starts, at, by));
+        }
+        return;
+    }
+    by.reciprocal = 0;
     if (count < lanes) {
         vu8 few = quotients(sample, sum, ends, starts, 0, by);
         memcpy(means, &few, count * sample);
@@ -172,6 +184,35 @@ static void add_columns(uint16_t *sums, const uint16_t *columns, int width, int 
     }
 }
 
+/* Each 16-bit lane holds two samples. Summing whole lanes, and their upper bytes alone, gives both
+ * sums with no widening. */
+static void mean_of_nine(uint8_t *const given_means[], const uint8_t *const given_rows[], int step,
+                         bool round_down, size_t count) {
+    enum { ROWS = SFU_NINE_ROWS, NINTH = 65536 / 9 + 1 };
+    uint8_t *means[ROWS];
+    const uint8_t *rows[ROWS + 2];
+    memcpy(means, given_means, sizeof means);
+    memcpy(rows, given_rows, sizeof rows);
+    vu16 bias = splat_u16(round_down ? 0 : 4), ninth = splat_u16(NINTH);
+    EACH_CHUNK(at, count, LANES8) {
+        vu16 lower[ROWS + 2], upper[ROWS + 2];
+        UNROLL for (int i = 0; i < ROWS + 2; i++) {
+            const uint8_t *from = rows[i] + at;
+            vu16 a = load_u16(from), b = load_u16(from + step), c = load_u16(from + 2 * step);
+            upper[i] = (a >> 8) + (b >> 8) + (c >> 8);
+            lower[i] = a + b + c - (upper[i] << 8);
+            if (i % 3 == 1) {
+                lower[i] += bias;
+                upper[i] += bias;
+            }
+            if (i >= 2)
+                store_u16(means[i - 2] + at,
+                          mul_high_u16(lower[i - 2] + lower[i - 1] + lower[i], ninth) |
+                              mul_high_u16(upper[i - 2] + upper[i - 1] + upper[i], ninth) << 8);
+        }
+    }
+}
+
 #define EACH_LANE_SET(X) X(1, 2, 2) X(1, 2, 4) X(1, 4, 4) X(1, 4, 8) X(2, 4, 4) X(2, 4, 8)
 
 #define DEFINE(sample, column, sum)                                                                \
@@ -203,4 +244,4 @@ static void add_columns(uint16_t *sums, const uint16_t *columns, int width, int 
 
 EACH_LANE_SET(DEFINE)
 
-const sfu_mean_kernels KERNEL_TABLE(mean) = {{EACH_LANE_SET(ENTRY)}, add_columns};
+const sfu_mean_kernels KERNEL_TABLE(mean) = {{EACH_LANE_SET(ENTRY)}, add_columns, mean_of_nine};

@@ -12,6 +12,7 @@
 /* (sum + bias) / n as (sum + bias) * multiplier >> (the sums' bits + shift). */
 typedef struct sfu_divider {
     uint32_t bias, multiplier, shift;
+    float reciprocal; /* if not 0, the whole number nearest to sum * reciprocal is the mean too */
 } sfu_divider;
 
 /* The kernels for one set of widths, given in bytes. */
@@ -35,6 +36,7 @@ typedef struct sfu_mean_lanes {
 } sfu_mean_lanes;
 
 #define SFU_MEAN_LANE_SETS 6
+#define SFU_NINE_ROWS 4
 
 typedef struct sfu_mean_kernels {
     sfu_mean_lanes lanes[SFU_MEAN_LANE_SETS]; /* for each sample size, from the narrowest */
@@ -42,6 +44,11 @@ typedef struct sfu_mean_kernels {
     /* For 16-bit sums of a few columns: sums[i] = columns[i] + columns[i + step] + ... */
     void (*add_columns)(uint16_t *sums, const uint16_t *columns, int width, int step, size_t count,
                         const sfu_ahead *ahead);
+
+    /* The 3x3 means of SFU_NINE_ROWS rows of bytes, from two rows more that start a pixel further
+     * left. `count` is at least a vector. */
+    void (*mean_of_nine)(uint8_t *const means[], const uint8_t *const rows[], int step,
+                         bool round_down, size_t count);
 } sfu_mean_kernels;
 
 SFU_DECLARE_KERNELS(mean)

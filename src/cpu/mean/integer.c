@@ -1,5 +1,6 @@
 /* Exact window means of integers: running sums down the columns, then a prefix sum along the row,
  * in the narrowest lanes that cannot overflow. */
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -26,7 +27,13 @@ static bool find_divider(const sfu_operation *operation, uint64_t count, int bit
         return false;
     int shift = 63 - __builtin_clzll(count - 1);
     uint64_t one = UINT64_C(1) << (bits + shift), multiplier = (one + count - 1) / count;
-    *divider = (sfu_divider){(uint32_t)bias, (uint32_t)multiplier, (uint32_t)shift};
+    *divider = (sfu_divider){(uint32_t)bias, (uint32_t)multiplier, (uint32_t)shift, 0};
+
+    /* The mean of an odd count is at least 1 / (2 count) from a half. */
+    float reciprocal = 1 / (float)count;
+    if (bias && count % 2 && largest < 1 << 24 &&
+        fabs(reciprocal * (double)count - 1) * 2 * (double)largest < 1)
+        divider->reciprocal = reciprocal;
     return (multiplier * count - one) * largest < one;
 }
 
@@ -59,6 +66,11 @@ typedef struct averager {
     const char *zeros; /* as long as any row */
     double *widths;    /* of each sample's window */
     double *means;
+
+    /* For whole windows of the height that the last row had. */
+    int32_t height;
+    bool multiplies;
+    sfu_divider divider;
 } averager;
 
 static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
@@ -165,7 +177,7 @@ static void write_means(const averager *own, char *row, windows sums, int32_t fi
     sfu_sample_kernels_for(own->job->cpu->isa, true)->narrow[type - SFU_U8](row, own->means, count);
 }
 
-static void write_row(const averager *own, sfu_span span) {
+static void write_row(averager *own, sfu_span span) {
     const sfu_operation *operation = own->job->operation;
     sfu_halo halo = operation->halo;
     int32_t height = operation->mean.height, first = 0, end = span.width;
@@ -174,17 +186,17 @@ static void write_row(const averager *own, sfu_span span) {
         first = SFU_CLAMP(halo.left - span.x, 0, span.width);
         end = SFU_CLAMP(operation->size.width - halo.right - span.x, first, span.width);
     }
-    sfu_divider divider;
-    bool multiplies = own->lanes->divide &&
-                      !sfu_type_is_float(own->job->job->destination.image.type) &&
+    if (height != own->height)
+        own->multiplies = own->lanes->divide && !sfu_type_is_float(own->job->job->destination.image.type) &&
                       find_divider(operation, (uint64_t)operation->mean.width * (uint64_t)height,
-                                   8 * own->lanes->sum_size, &divider);
+                                   8 * own->lanes->sum_size, &own->divider);
+    own->height = height;
     void *rows[SFU_GROUP];
     sfu_row_targets(own->job, span, own->channels, own->results, rows);
     for (int i = 0; i < sfu_row_count(own->channels); i++) {
         windows sums = sum_along(own, i, span);
         write_means(own, rows[i], sums, 0, first, height, NULL);
-        write_means(own, rows[i], sums, first, end, height, multiplies ? &divider : NULL);
+        write_means(own, rows[i], sums, first, end, height, own->multiplies ? &own->divider : NULL);
         write_means(own, rows[i], sums, end, span.width, height, NULL);
     }
     sfu_write_row(own->job, span, own->channels, rows);

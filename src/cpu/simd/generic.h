@@ -7,6 +7,9 @@
 /* Whether shuffle_u8 is one instruction, and so beats moving samples one by one. */
 #define SIMD_HAS_SHUFFLE 0
 
+/* Whether fma rounds only once. */
+#define SIMD_HAS_FMA 0
+
 #define EACH_LANE(type, lanes, expression)                                                         \
     type result;                                                                                   \
     for (int i = 0; i < (lanes); i++)                                                              \

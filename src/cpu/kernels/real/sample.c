@@ -99,10 +99,15 @@ INLINE void narrow_integers(int size, char *to, const real *from, size_t count) 
         }
         return;
     }
-    real padded[SIMD_BYTES] = {0};
-    memcpy(padded, from, count * sizeof(real));
-    vu8 rounded = round_vector(size, padded);
-    memcpy(to, &rounded, count * size);
+    real full = size == 1 ? 255 : 65535;
+    for (size_t i = 0; i < count; i++) {
+        real clamped = from[i] > 0 ? from[i] < full ? from[i] : full : 0;
+        uint16_t level = (uint16_t)(clamped + NEARLY_HALF);
+        if (size == 1)
+            ((uint8_t *)to)[i] = (uint8_t)level;
+        else
+            ((uint16_t *)to)[i] = level;
+    }
 }
 
 static void narrow_to_u8(void *stored, const void *reals, size_t count) {

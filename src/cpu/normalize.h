@@ -1,0 +1,26 @@
+/* Scaling a filtered plane by the weight that went into it, which the renormalize border makes vary.
+ */
+#ifndef SFU_CPU_NORMALIZE_H
+#define SFU_CPU_NORMALIZE_H
+
+#include "cpu/planes.h"
+
+/* The pixels whose windows no edge cuts. If there are none, it lies where the cuts meet. */
+static inline sfu_rect sfu_uncut_rect(const sfu_operation *operation) {
+    sfu_halo halo = operation->halo;
+    sfu_size size = operation->size;
+    return (sfu_rect){SFU_MIN(halo.left, size.width - 1), SFU_MIN(halo.top, size.height - 1),
+                      SFU_MAX(size.width - halo.left - halo.right, 0),
+                      SFU_MAX(size.height - halo.top - halo.bottom, 0)};
+}
+
+/* A mean's area, or the sum of one of a weighted sum's kernels. */
+double sfu_whole_weight(const sfu_operation *operation, int kernel);
+
+/* Fills in the planes' `edges`, for the renormalize border. */
+void sfu_edges_set_up(sfu_planes *planes, sfu_arena *arena);
+
+/* Makes the weights that went into a row sum to `gain`. */
+void sfu_normalize(const sfu_planes *planes, sfu_span span, int kernel, double gain, void *row);
+
+#endif
