@@ -19,8 +19,8 @@ static double ratio(double gain, double weight) {
 }
 
 /* Sets the factors of `count` pixels from (x, y) on to `gain` over the weight inside. */
-static void find_factors(const sfu_planes *planes, void *factors, int kernel, double gain, int32_t x,
-                         int32_t y, int32_t count) {
+static void find_factors(const sfu_planes *planes, void *factors, int kernel, double gain,
+                         int32_t x, int32_t y, int32_t count) {
     const sfu_operation *operation = planes->pixels.job->operation;
     for (int64_t pixel = 0; pixel < count; pixel++) {
         double factor = ratio(gain, weight_inside(operation, kernel, x + (int32_t)pixel, y));
@@ -38,14 +38,14 @@ void sfu_edges_set_up(sfu_planes *planes, sfu_arena *arena) {
     sfu_rect uncut = sfu_uncut_rect(operation);
     int32_t columns = operation->size.width - uncut.width;
     for (int k = 0; k < SFU_MAX(operation->sum.kernel_count, 1); k++) {
-        void *edges = planes->edges[k] =
-            sfu_arena_take(arena, (size_t)columns * (size_t)planes->step * planes->pixels.real_size);
+        void *edges = planes->edges[k] = sfu_arena_take(
+            arena, (size_t)columns * (size_t)planes->step * planes->pixels.real_size);
         if (!edges)
             continue;
         double gain = weight_inside(operation, k, uncut.x, uncut.y);
         find_factors(planes, edges, k, gain, 0, uncut.y, uncut.x);
-        find_factors(planes, sfu_planes_at(planes, edges, uncut.x), k, gain, uncut.x + uncut.width, uncut.y,
-                     columns - uncut.x);
+        find_factors(planes, sfu_planes_at(planes, edges, uncut.x), k, gain, uncut.x + uncut.width,
+                     uncut.y, columns - uncut.x);
     }
 }
 
@@ -57,8 +57,8 @@ static void scale_run(const sfu_planes *planes, void *row, int32_t first, int32_
                                       (size_t)(end - first) * (size_t)planes->step);
 }
 
-/* Scales pixels [first, end) of the span, whose windows a side edge cuts. The stored factors hold for
- * every row that is not cut itself, and for all rows if the axes weigh independently. */
+/* Scales pixels [first, end) of the span, whose windows a side edge cuts. The stored factors hold
+ * for every row that is not cut itself, and for all rows if the axes weigh independently. */
 static void scale_edge(const sfu_planes *planes, sfu_span span, int32_t first, int32_t end,
                        int kernel, double gain, double factor, void *row) {
     if (first == end)
@@ -94,4 +94,3 @@ void sfu_normalize(const sfu_planes *planes, sfu_span span, int kernel, double g
     }
     scale_run(planes, row, first, end, factor);
 }
-

@@ -1,4 +1,5 @@
-/* Scaling a filtered plane by the weight that went into it, which the renormalize border makes vary.
+/* Scaling a filtered plane by the weight that went into it, which the renormalize border makes
+ * vary.
  */
 #ifndef SFU_CPU_NORMALIZE_H
 #define SFU_CPU_NORMALIZE_H

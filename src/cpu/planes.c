@@ -161,7 +161,8 @@ sfu_span sfu_planes_finished(const sfu_operation *operation, sfu_span span) {
         return none;
     if (operation->border != SFU_BORDER_RENORMALIZE)
         return span;
-    sfu_rect uncut = sfu_rect_intersect((sfu_rect){span.x, span.y, span.width, 1}, sfu_uncut_rect(operation));
+    sfu_rect uncut =
+        sfu_rect_intersect((sfu_rect){span.x, span.y, span.width, 1}, sfu_uncut_rect(operation));
     return sfu_rect_is_empty(uncut) ? none : (sfu_span){uncut.x, span.y, uncut.width};
 }
 
@@ -203,7 +204,8 @@ static void keep_unreached(const sfu_planes *planes, sfu_span span, int plane, i
         if (!has_input)
             read_input(planes, span);
         has_input = true;
-        memcpy(sfu_planes_at(planes, rows[plane], x), sfu_planes_at(planes, planes->spare[spare], x),
+        memcpy(sfu_planes_at(planes, rows[plane], x),
+               sfu_planes_at(planes, planes->spare[spare], x),
                (size_t)planes->step * planes->pixels.real_size);
     }
 }

@@ -155,9 +155,8 @@ void sfu_read_row(const sfu_cpu_job *job, const sfu_view *view, sfu_span span,
     int32_t period = sfu_border_period(job->operation->border, job->operation->size.width);
     int32_t distinct = period && has_row ? SFU_MIN(period, span.width) : span.width;
     for (int32_t done = 0; done < distinct;) {
-        stretch from = has_row
-                           ? next_stretch(job->operation, view, span.x + done, distinct - done)
-                           : (stretch){SFU_OUTSIDE, 0, span.width};
+        stretch from = has_row ? next_stretch(job->operation, view, span.x + done, distinct - done)
+                               : (stretch){SFU_OUTSIDE, 0, span.width};
         void *to[SFU_GROUP] = {0};
         for (int i = 0; i < sfu_row_count(channels); i++) {
             to[i] = (char *)buffers[i] + done * step;

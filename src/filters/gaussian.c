@@ -34,7 +34,8 @@ static const sfu_param_info sharpen_table[] = {
     SFU_USUAL_ROWS,
 };
 
-/* The offset, at most `length`, that lands on the same samples as a larger one, from every pixel. */
+/* The offset, at most `length`, that lands on the same samples as a larger one, from every pixel.
+ */
 static int32_t fold_offset(sfu_border border, int32_t offset, int32_t length) {
     int32_t period = sfu_border_period(border, length);
     return period ? offset - (int32_t)sfu_round_up(offset - length, period) : length;

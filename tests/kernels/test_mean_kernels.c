@@ -70,7 +70,10 @@ static void test_divide(const sfu_mean_lanes *lanes, size_t count, rng *r) {
         int shift = (int)ceil(log2(area)) - 1;
         uint64_t multiplier = ((UINT64_C(1) << (bits + shift)) + area - 1) / area;
         lanes->divide(means.data, ends.data, starts.data,
-                      (sfu_divider){.bias = area / 2, .multiplier = multiplier, .shift = shift},
+                      (sfu_divider){.bias = area / 2,
+                                    .multiplier = multiplier,
+                                    .shift = shift,
+                                    .reciprocal = area % 2 && area < 30000 ? 1.0f / area : 0},
                       count);
     }
     size_t wrong = 0;
@@ -101,6 +104,32 @@ static void test_add_columns(const sfu_mean_kernels *kernels, int width, size_t 
     guarded_free(&columns);
 }
 
+static void test_mean_of_nine(const sfu_mean_kernels *kernels, size_t count, rng *r) {
+    int step = random_int(r, 1, 4);
+    bool round_down = random_one_in(r, 2);
+    guarded rows[SFU_NINE_ROWS + 2], means[SFU_NINE_ROWS];
+    const uint8_t *from[SFU_NINE_ROWS + 2];
+    uint8_t *to[SFU_NINE_ROWS];
+    for (int i = 0; i < SFU_NINE_ROWS + 2; i++)
+        from[i] = (rows[i] = row_of_bytes(count + 2 * step, r)).data;
+    for (int i = 0; i < SFU_NINE_ROWS; i++)
+        to[i] = (means[i] = row_create(count, r)).data;
+    kernels->mean_of_nine(to, from, step, round_down, count);
+    size_t wrong = 0;
+    for (int row = 0; row < SFU_NINE_ROWS; row++) {
+        for (size_t i = 0; i < count; i++) {
+            int total = round_down ? 0 : 4;
+            for (int k = 0; k < 9; k++)
+                total += from[row + k / 3][i + k % 3 * step];
+            wrong += to[row][i] != total / 9;
+        }
+        guarded_free(&means[row]);
+    }
+    CHECK_THAT(!wrong, "mean_of_nine, step %d", step);
+    for (int i = 0; i < SFU_NINE_ROWS + 2; i++)
+        guarded_free(&rows[i]);
+}
+
 static void test(sfu_isa isa, size_t count, rng *r) {
     const sfu_mean_kernels *kernels = sfu_mean_kernels_for(isa);
     for (int i = 0; i < SFU_MEAN_LANE_SETS; i++) {
@@ -111,6 +140,7 @@ static void test(sfu_isa isa, size_t count, rng *r) {
     }
     for (int width = 1; width <= 7; width++)
         test_add_columns(kernels, width, count, r);
+    test_mean_of_nine(kernels, count + SFU_MAX_VECTOR_BYTES, r);
 }
 
 int main(void) {

@@ -187,9 +187,10 @@ static void write_row(averager *own, sfu_span span) {
         end = SFU_CLAMP(operation->size.width - halo.right - span.x, first, span.width);
     }
     if (height != own->height)
-        own->multiplies = own->lanes->divide && !sfu_type_is_float(own->job->job->destination.image.type) &&
-                      find_divider(operation, (uint64_t)operation->mean.width * (uint64_t)height,
-                                   8 * own->lanes->sum_size, &own->divider);
+        own->multiplies =
+            own->lanes->divide && !sfu_type_is_float(own->job->job->destination.image.type) &&
+            find_divider(operation, (uint64_t)operation->mean.width * (uint64_t)height,
+                         8 * own->lanes->sum_size, &own->divider);
     own->height = height;
     void *rows[SFU_GROUP];
     sfu_row_targets(own->job, span, own->channels, own->results, rows);

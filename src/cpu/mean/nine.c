@@ -1,5 +1,5 @@
-/* The 3x3 mean of bytes, which is over too soon for running sums to pay: each vector is summed where
- * it lies, and goes straight to the destination. */
+/* The 3x3 mean of bytes, which is over too soon for running sums to pay: each vector is summed
+ * where it lies, and goes straight to the destination. */
 #include <string.h>
 
 #include "cpu/kernels/mean.h"
@@ -45,17 +45,22 @@ static void average_slowly(const averager *own, const band *rows, int32_t first,
         int32_t columns[3], count = 0;
         for (int32_t near = x - 1; near <= x + 1; near++) {
             bool is_held = near >= rows->held.x && near < rows->held.x + rows->held.width;
-            int32_t column = is_held ? near : sfu_border_index(operation->border, near, operation->size.width);
+            int32_t column =
+                is_held ? near : sfu_border_index(operation->border, near, operation->size.width);
             if (column != SFU_OUTSIDE)
                 columns[count++] = (column - rows->held.x) * step;
         }
         for (int32_t i = top; i < bottom; i++) {
-            int area = renormalizes ? count * sfu_window_inside(rows->rect.y + i, 1, 1, operation->size.height) : 9;
+            int area = renormalizes ? count * sfu_window_inside(rows->rect.y + i, 1, 1,
+                                                                operation->size.height)
+                                    : 9;
             for (int c = 0; c < own->channels.count; c++) {
-                int p = c / step, sample = c % step, sum = operation->mean.round_down ? 0 : area / 2;
+                int p = c / step, sample = c % step,
+                    sum = operation->mean.round_down ? 0 : area / 2;
                 for (int k = 0; k < 3 * count; k++)
                     sum += ((const uint8_t *)rows->input[i + k % 3][p])[columns[k / 3] + sample];
-                ((uint8_t *)rows->output[i][p])[(x - rows->rect.x) * step + sample] = (uint8_t)(sum / area);
+                ((uint8_t *)rows->output[i][p])[(x - rows->rect.x) * step + sample] =
+                    (uint8_t)(sum / area);
             }
         }
     }
@@ -78,7 +83,8 @@ static void average_band(const averager *own, const band *rows) {
             break;
         }
         sfu_mean_kernels_for(own->job->cpu->isa)
-            ->mean_of_nine(output, input, step, operation->mean.round_down, (size_t)(end - first) * (size_t)step);
+            ->mean_of_nine(output, input, step, operation->mean.round_down,
+                           (size_t)(end - first) * (size_t)step);
     }
     average_slowly(own, rows, rect.x, first, 0, rect.height);
     average_slowly(own, rows, end, rect.x + rect.width, 0, rect.height);
@@ -110,7 +116,8 @@ static void average_tile(void *worker, const sfu_tile *tile) {
                             own->results[i], rows.output[i]);
         average_band(own, &rows);
         for (int i = 0; i < rows.rect.height; i++)
-            sfu_write_row(job, (sfu_span){rect.x, y + i, rect.width}, own->channels, rows.output[i]);
+            sfu_write_row(job, (sfu_span){rect.x, y + i, rect.width}, own->channels,
+                          rows.output[i]);
     }
 }
 

@@ -287,7 +287,9 @@ static double cost(const sfu_operation *operation, sfu_isa isa) {
     double taps =
         8 * (operation->sum.sigma_x / factors.width + operation->sum.sigma_y / factors.height);
     double per_row = 18 + 1.5 * taps / factors.width;
-    return (8 + per_row / factors.height) * 4 / sfu_isa_vector_bytes(isa);
+    double margins = (1 + 10 * operation->sum.sigma_x / operation->size.width) *
+                     (1 + 10 * operation->sum.sigma_y / operation->size.height);
+    return (4 + 4 * margins + per_row / factors.height) * 4 / sfu_isa_vector_bytes(isa);
 }
 
 static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,
