@@ -11,6 +11,13 @@ add_library(sfumato_testing STATIC ${support_sources})
 target_include_directories(sfumato_testing PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(sfumato_testing PUBLIC sfumato_static Threads::Threads m)
 
+# For --scale: a sanitizer or an emulator gets less to do.
+if(SFUMATO_SANITIZE OR CMAKE_CROSSCOMPILING)
+  set(test_scale small)
+else()
+  set(test_scale full)
+endif()
+
 # sfumato_test_program(TARGET SOURCE...)
 function(sfumato_test_program target)
   add_executable(${target} ${ARGN})

@@ -14,17 +14,17 @@
 
 static faults planned;
 static atomic_bool watching;
-static atomic_long requests, failed, blocks, bytes, peak;
+static atomic_long requests, failed, failed_threads, blocks, bytes, peak;
 
 void allocator_watch(faults plan) {
     planned = plan;
-    requests = failed = blocks = bytes = peak = 0;
+    requests = failed = failed_threads = blocks = bytes = peak = 0;
     watching = true;
 }
 
 usage allocator_stop(void) {
     watching = false;
-    return (usage){requests, failed, blocks, peak};
+    return (usage){requests, failed, failed_threads, blocks, peak};
 }
 
 static bool is_granted(double size) {
@@ -85,5 +85,8 @@ WRAPPED(void, free, void *block) {
 
 WRAPPED(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes,
         void *(*start)(void *), void *argument) {
-    return is_granted(0) ? __real_pthread_create(thread, attributes, start, argument) : EAGAIN;
+    if (is_granted(0))
+        return __real_pthread_create(thread, attributes, start, argument);
+    failed_threads++;
+    return EAGAIN;
 }

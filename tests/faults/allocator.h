@@ -14,7 +14,7 @@ typedef struct faults {
 } faults;
 
 typedef struct usage {
-    long requests, failed;
+    long requests, failed, failed_threads;
     long leaked; /* blocks */
     size_t peak; /* bytes */
 } usage;

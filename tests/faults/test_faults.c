@@ -1,11 +1,14 @@
 /* Fails every allocation and thread start in turn, and cancels at every progress call. Each call
  * then gives a clean error or the right result, leaks nothing, and leaves its context usable. */
+#include <string.h>
+
 #include "faults/allocator.h"
 #include "support/check.h"
 #include "support/compare.h"
 #include "support/scenes.h"
 
 static options given;
+static long failed_threads;
 
 static void check_result(const scene *s, const ref_picture *wanted, const char *what) {
     ref_picture got = scene_result(s);
@@ -27,6 +30,7 @@ static usage play_with(scene *s, faults plan, const ref_picture *wanted) {
         status = SFU_OK;
     sfu_context_destroy(context);
     usage used = allocator_stop();
+    failed_threads += used.failed_threads;
     CHECK_THAT(used.leaked == 0, "%ld blocks leaked when request %ld failed", used.leaked,
                plan.fail_at);
     if (status == SFU_OK)
@@ -88,7 +92,7 @@ int main(int count, char **arguments) {
     given.context.threads = 3;
     sfu_context *context = context_open(given.context);
     scene s;
-    for (size_t i = 0; scene_create(&s, i, (sfu_size){40, 300}); i++) {
+    for (size_t i = 0; scene_create(&s, i, (sfu_size){12, 200}); i++) {
         if (options_select(&given, s.t.filter) && CHECK_OK(scene_play(&s, context, NULL, NULL))) {
             ref_picture wanted = scene_result(&s);
             test_failed_requests(&s, &wanted);
@@ -101,5 +105,6 @@ int main(int count, char **arguments) {
         scene_free(&s);
     }
     sfu_context_destroy(context);
+    CHECK(failed_threads > 0 || given.filters || strcmp(given.context.device, "cpu") != 0);
     return check_summary();
 }

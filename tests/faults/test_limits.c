@@ -18,9 +18,9 @@ static sfu_image endless(sfu_type type, void *value, int width, int height) {
     return (sfu_image){type, width, height, .channels = 1, .data = value};
 }
 
-/* Filters a flat image, which every filter here must leave as it is. */
-static void filter_flat(const char *filter, ref_params params, sfu_type type, sfu_size size,
-                        size_t ceiling) {
+/* Filters a flat image, which every filter here must leave as it is. Gives the peak memory. */
+static size_t filter_flat(const char *filter, ref_params params, sfu_type type, sfu_size size,
+                          size_t ceiling) {
     ref_picture flat = ref_picture_create(type, size.width, size.height, 1, SFU_ALPHA_NONE);
     picture_fill(&flat, 200);
     buffer source = buffer_create(&flat, (layout){0});
@@ -51,6 +51,7 @@ static void filter_flat(const char *filter, ref_params params, sfu_type type, sf
     ref_picture_free(&flat);
     buffer_free(&destination);
     buffer_free(&source);
+    return used.peak;
 }
 
 static void check_refused(const char *filter, ref_params params, sfu_image like, const char *value,
@@ -103,8 +104,11 @@ static void test_parameter_limits(void) {
         check_context("%s at its limit of %s", filter, limits[i].limit);
         check_refused(filter, limits[i].past, endless(SFU_U8, NULL, 9, 7), limits[i].value,
                       limits[i].limit);
-        filter_flat(filter, limits[i].at, SFU_U8, (sfu_size){9, 7}, 1000 * MEGABYTE);
-        if (strcmp(filter, "bokeh") != 0)
+        /* These two take a second or so, whatever the image. */
+        bool is_slow = !strcmp(filter, "bokeh") || limits[i].at.common.border == SFU_BORDER_MIRROR;
+        if (!is_slow || given.scale == SCALE_FULL)
+            filter_flat(filter, limits[i].at, SFU_U8, (sfu_size){9, 7}, 1000 * MEGABYTE);
+        if (!is_slow)
             filter_flat(filter, limits[i].at, SFU_F32, (sfu_size){9, 7}, 1000 * MEGABYTE);
     }
 }
@@ -117,7 +121,8 @@ static void test_kernel_limits(void) {
         sfu_image kernel = endless(SFU_U8, &(uint8_t){1}, side.width, side.height);
         ref_params convolve = {.convolve = {.kernel.image = &kernel, .normalize = 1}};
         ref_params bokeh = {.bokeh = {.aperture.image = &kernel}};
-        filter_flat("convolve", convolve, SFU_F32, (sfu_size){9, 7}, 1000 * MEGABYTE);
+        if (side.width != side.height || given.scale == SCALE_FULL)
+            filter_flat("convolve", convolve, SFU_F32, (sfu_size){9, 7}, 1000 * MEGABYTE);
         if (side.width != side.height)
             filter_flat("bokeh", bokeh, SFU_U8, (sfu_size){9, 7}, 1000 * MEGABYTE);
         kernel.width++;
@@ -150,10 +155,26 @@ static void test_image_limits(void) {
         for (int tall = 0; tall < 2; tall++) {
             sfu_size size = {tall ? 1 : SFU_MAX_SIDE, tall ? SFU_MAX_SIDE : 1};
             check_context("%s (ordinary[%zu]) on %dx%d", filter, i, size.width, size.height);
-            filter_flat(filter, ordinary[i].params, SFU_U8, size, 64 * MEGABYTE);
+            if (given.scale == SCALE_FULL || i == 0)
+                filter_flat(filter, ordinary[i].params, SFU_U8, size, 64 * MEGABYTE);
             check_refused(filter, ordinary[i].params,
                           endless(SFU_U8, NULL, size.width + 1, size.height + 1), "1000001",
                           "1000000");
+        }
+    }
+}
+
+/* Ten times the height, or the width, of a picture that fills the tiles needs about the same
+ * scratch. */
+static void test_scratch_is_flat(void) {
+    static const sfu_size sizes[] = {{4000, 40}, {40000, 40}, {40, 4000}, {40, 40000}};
+    for (size_t i = 0; i < COUNT_OF(ordinary); i++) {
+        const char *filter = ordinary[i].filter;
+        for (size_t s = 0; options_select(&given, filter) && s < COUNT_OF(sizes); s += 2) {
+            check_context("%s (ordinary[%zu]) from %dx%d", filter, i, sizes[s].width,
+                          sizes[s].height);
+            size_t peak = filter_flat(filter, ordinary[i].params, SFU_U8, sizes[s], 64 * MEGABYTE);
+            filter_flat(filter, ordinary[i].params, SFU_U8, sizes[s + 1], 4 * peak + MEGABYTE);
         }
     }
 }
@@ -174,6 +195,8 @@ int main(int count, char **arguments) {
     context = context_open(given.context);
     test_parameter_limits();
     test_image_limits();
+    if (given.scale == SCALE_FULL)
+        test_scratch_is_flat();
     if (options_select(&given, "convolve")) {
         test_kernel_limits();
         test_scratch_for_many_taps();
