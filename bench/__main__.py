@@ -63,16 +63,18 @@ def main() -> int:
     )
     is_tuning = bool(arguments.rows or arguments.threads or arguments.quick)
     rows = []
-    for section in [] if arguments.page else arguments.sections or SECTIONS:
-        start = time.monotonic()
-        report: Report = importlib.import_module(f"bench.{section}").measure(settings)
-        rows += [row for table in report.tables for row in table.rows]
+    try:
+        for section in [] if arguments.page else arguments.sections or SECTIONS:
+            start = time.monotonic()
+            report: Report = importlib.import_module(f"bench.{section}").measure(settings)
+            rows += [row for table in report.tables for row in table.rows]
+            if not is_tuning:
+                page.keep(section, report, settings)
+                print(f"({section} took {time.monotonic() - start:.0f} s)")
+    finally:  # an interrupted run still shows the sections that it finished
         if not is_tuning:
-            page.keep(section, report, settings)
-            print(f"({section} took {time.monotonic() - start:.0f} s)")
-    if not is_tuning:
-        page.build(SECTIONS)
-    elif not rows:
+            page.build(SECTIONS)
+    if is_tuning and not rows:
         print("no row has those words", file=sys.stderr)
         return 2
     return int(any(WRONG in row for row in rows))

@@ -19,7 +19,7 @@ from .checks import is_right
 from .images import Array
 from .report import WRONG, Report, Table, number
 from .settings import Settings
-from .timing import seconds
+from .timing import process_megabytes, seconds
 
 WORKERS, WORKER_LIMIT_MB = 2, 350
 CHUNK = (2048, 2048)
@@ -31,11 +31,6 @@ CASE = Case("gaussian", 3)
 def _create(path: Path) -> zarr.Array:
     """Uncompressed, so that filtering is what is timed."""
     return zarr.create_array(path, shape=SHAPE, chunks=CHUNK, dtype="float32", compressors=None)
-
-
-def _peak_megabytes() -> float:
-    status = Path("/proc/self/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
 def _has_no_seams(source: zarr.Array, result: zarr.Array) -> bool:
@@ -98,4 +93,4 @@ def _run(folder: Path, work: da.Array) -> tuple[float, float]:
         ) as cluster,
         Client(cluster) as client,
     ):
-        return seconds(work.compute), max(client.run(_peak_megabytes).values())
+        return seconds(work.compute), max(client.run(process_megabytes, "VmHWM").values())

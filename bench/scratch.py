@@ -9,15 +9,9 @@ from . import images
 from .report import Report, Table, number, verdict
 from .rows import ROWS
 from .settings import Settings
-from .timing import Trial
+from .timing import Trial, process_megabytes
 
 LIMIT_MB = 64
-
-
-def process_megabytes(field: str) -> float:
-    """A line of this process's status, such as VmRSS."""
-    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
-    return int(status[field].split()[0]) * 1024 / 1e6
 
 
 def _growth(settings: Settings, row: int) -> tuple[float, bool]:

@@ -1,7 +1,8 @@
-"""Best times of calls that take turns."""
+"""Best times of calls that take turns, and the memory of a process."""
 
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -33,6 +34,12 @@ def best_times(
         for key, call in calls.items():
             best[key] = min(best[key], seconds(call))
     return best
+
+
+def process_megabytes(field: str) -> float:
+    """VmRSS is what this process holds now, and VmHWM its peak."""
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition(f"{field}:")[2].split()[0]) * 1024 / 1e6
 
 
 class Trial:
