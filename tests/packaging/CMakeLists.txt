@@ -5,10 +5,11 @@ project(sfumato_user LANGUAGES C)
 
 if(REPOSITORY)
   include(FetchContent)
-  # The two folders are only there to let ccache recognise the objects.
+  # The last three lines are only there to let ccache recognise the objects.
   FetchContent_Declare(sfumato GIT_REPOSITORY ${REPOSITORY} GIT_TAG ${REVISION}
                        SOURCE_DIR ${PROJECT_BINARY_DIR}/sfumato
-                       BINARY_DIR ${PROJECT_BINARY_DIR}/sfumato/build)
+                       BINARY_DIR ${PROJECT_BINARY_DIR}/sfumato/build
+                       PATCH_COMMAND ${CMAKE_COMMAND} -E make_directory build)
   FetchContent_MakeAvailable(sfumato)
 else()
   find_package(sfumato 1 REQUIRED)
