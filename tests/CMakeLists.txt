@@ -2,7 +2,8 @@
 # support/, reference/ and the library's internal headers. A folder that has a CMakeLists.txt
 # declares its own tests instead, with the functions below.
 #
-# Labels: `threads` is what ThreadSanitizer runs, and `emulated` what an emulator runs.
+# Labels: `threads` is what ThreadSanitizer runs, and `emulated` what an emulator runs. The target
+# tests_LABEL builds the programs of one label alone.
 
 find_package(Threads REQUIRED)
 
@@ -31,6 +32,15 @@ function(sfumato_test name)
   add_test(NAME ${name} COMMAND ${test_COMMAND})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 LABELS "${test_LABELS}"
                                           ENVIRONMENT "${test_ENVIRONMENT}")
+  list(GET test_COMMAND 0 program)
+  foreach(label IN LISTS test_LABELS)
+    if(NOT TARGET tests_${label})
+      add_custom_target(tests_${label})
+    endif()
+    if(TARGET ${program})
+      add_dependencies(tests_${label} ${program})
+    endif()
+  endforeach()
 endfunction()
 
 file(GLOB entries CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -35,6 +35,8 @@
 /* Stops the compiler from loading a vector again, or from regrouping the sums around it. */
 #if defined(__x86_64__)
 #define KEEP_IN_REGISTER(vector) __asm__("" : "+x"(vector))
+#elif defined(__aarch64__)
+#define KEEP_IN_REGISTER(vector) __asm__("" : "+w"(vector))
 #else
 #define KEEP_IN_REGISTER(vector) (void)(vector)
 #endif

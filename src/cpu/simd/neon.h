@@ -1,0 +1,133 @@
+/* The helpers of generic.h for the NEON of 64-bit Arm. */
+#ifndef SFU_CPU_SIMD_NEON_H
+#define SFU_CPU_SIMD_NEON_H
+
+#include <arm_neon.h>
+
+#define SIMD_HAS_SHUFFLE 1
+
+/* ---- Arithmetic ---- */
+
+INLINE vf32 fma_f32(vf32 a, vf32 b, vf32 c) {
+    return vfmaq_f32(c, a, b);
+}
+INLINE vf64 fma_f64(vf64 a, vf64 b, vf64 c) {
+    return vfmaq_f64(c, a, b);
+}
+INLINE vf32 fnma_f32(vf32 a, vf32 b, vf32 c) {
+    return vfmsq_f32(c, a, b);
+}
+INLINE vf64 fnma_f64(vf64 a, vf64 b, vf64 c) {
+    return vfmsq_f64(c, a, b);
+}
+
+/* Comparisons, since fmin passes on every NaN, and fminnm the signalling ones that a file can hold.
+ */
+INLINE vf32 min_f32(vf32 a, vf32 b) {
+    return vbslq_f32(vcltq_f32(a, b), a, b);
+}
+INLINE vf32 max_f32(vf32 a, vf32 b) {
+    return vbslq_f32(vcgtq_f32(a, b), a, b);
+}
+INLINE vf64 min_f64(vf64 a, vf64 b) {
+    return vbslq_f64(vcltq_f64(a, b), a, b);
+}
+INLINE vf64 max_f64(vf64 a, vf64 b) {
+    return vbslq_f64(vcgtq_f64(a, b), a, b);
+}
+
+INLINE vu8 max_u8(vu8 a, vu8 b) {
+    return vmaxq_u8(a, b);
+}
+INLINE vi32 dot_i16(vi16 a, vi16 b) {
+    return vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b));
+}
+INLINE vu32 running_sum_u32(vu32 values, vu32 *carry) {
+    values += (vu32)vextq_u32(vdupq_n_u32(0), values, 3);
+    values += (vu32)vextq_u32(vdupq_n_u32(0), values, 2);
+    values += *carry;
+    *carry = vdupq_laneq_u32(values, 3);
+    return values;
+}
+INLINE vf32 sqrt_f32(vf32 a) {
+    return vsqrtq_f32(a);
+}
+INLINE vf64 sqrt_f64(vf64 a) {
+    return vsqrtq_f64(a);
+}
+INLINE vu16 mul_high_u16(vu16 a, vu16 b) {
+    return vuzp2q_u16((uint16x8_t)vmull_u16(vget_low_u16(a), vget_low_u16(b)),
+                      (uint16x8_t)vmull_high_u16(a, b));
+}
+INLINE vu32 mul_high_u32(vu32 a, vu32 b) {
+    return vuzp2q_u32((uint32x4_t)vmull_u32(vget_low_u32(a), vget_low_u32(b)),
+                      (uint32x4_t)vmull_high_u32(a, b));
+}
+INLINE bool any_set(vi32 mask) {
+    return vmaxvq_u32((uint32x4_t)mask) != 0;
+}
+
+/* ---- Widening loads ---- */
+
+INLINE vu16 load_u8_as_u16(const uint8_t *from) {
+    return vmovl_u8(vld1_u8(from));
+}
+INLINE vi32 load_u8_as_i32(const uint8_t *from) {
+    uint32_t four;
+    memcpy(&four, from, sizeof four);
+    return (vi32)vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(four))));
+}
+INLINE vi32 load_u16_as_i32(const uint16_t *from) {
+    return (vi32)vmovl_u16((uint16x4_t)vld1_u8((const uint8_t *)from));
+}
+INLINE block_u32 load_u16_as_block(const uint16_t *from) {
+    return (block_u32)load_u16_as_i32(from);
+}
+
+/* ---- Narrowing ---- */
+
+INLINE vu8 narrow_u16(vu16 a, vu16 b) {
+    return vuzp1q_u8((uint8x16_t)a, (uint8x16_t)b);
+}
+INLINE vu16 narrow_i32(vi32 a, vi32 b) {
+    return vuzp1q_u16((uint16x8_t)a, (uint16x8_t)b);
+}
+INLINE vi32 truncate_f64(vf64 a, vf64 b) {
+    return vuzp1q_s32((int32x4_t)vcvtq_s64_f64(a), (int32x4_t)vcvtq_s64_f64(b));
+}
+INLINE vu8 narrow_i32_to_u8(vi32 a, vi32 b, vi32 c, vi32 d) {
+    return narrow_u16(narrow_i32(a, b), narrow_i32(c, d));
+}
+
+/* ---- Moving lanes. A vector is one block ---- */
+
+INLINE vu8 load_blocks(const void *address, ptrdiff_t stride) {
+    (void)stride;
+    return vld1q_u8(address);
+}
+INLINE void store_blocks(void *address, ptrdiff_t stride, vu8 value) {
+    (void)stride;
+    vst1q_u8(address, value);
+}
+INLINE vu8 shuffle_u8(vu8 bytes, vu8 indices) {
+    return vqtbl1q_u8(bytes, indices);
+}
+INLINE block_u8 shuffle_block(block_u8 bytes, block_u8 indices) {
+    return vqtbl1q_u8(bytes, indices);
+}
+
+INLINE void transpose_f32(vf32 rows[LANES32]) {
+    vf32 low02 = vzip1q_f32(rows[0], rows[2]), high02 = vzip2q_f32(rows[0], rows[2]);
+    vf32 low13 = vzip1q_f32(rows[1], rows[3]), high13 = vzip2q_f32(rows[1], rows[3]);
+    rows[0] = vzip1q_f32(low02, low13);
+    rows[1] = vzip2q_f32(low02, low13);
+    rows[2] = vzip1q_f32(high02, high13);
+    rows[3] = vzip2q_f32(high02, high13);
+}
+INLINE void transpose_f64(vf64 rows[LANES64]) {
+    vf64 low = vzip1q_f64(rows[0], rows[1]);
+    rows[1] = vzip2q_f64(rows[0], rows[1]);
+    rows[0] = low;
+}
+
+#endif
