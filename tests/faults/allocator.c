@@ -42,7 +42,8 @@ static bool is_granted(double size) {
 static void *count(void *block, long sign) {
     if (block && watching) {
         blocks += sign;
-        long now = bytes += sign * (long)malloc_usable_size(block), seen = peak;
+        long change = sign * (long)malloc_usable_size(block);
+        long now = atomic_fetch_add(&bytes, change) + change, seen = atomic_load(&peak);
         while (now > seen && !atomic_compare_exchange_weak(&peak, &seen, now))
             continue;
     }

@@ -75,7 +75,7 @@ static void test_weigh(const sfu_taps_kernels *kernels, sfu_type type, size_t co
 static void test_add(const sfu_taps_kernels *kernels, sfu_type type, size_t count, rng *r) {
     size_t length = sfu_round_up(count, SFU_SLACK / sfu_type_size(type)), wrong = 0;
     int terms = random_int(r, 1, INPUTS);
-    guarded memory[INPUTS], to = row_create(length * sfu_type_size(type), r);
+    guarded memory[INPUTS] = {0}, to = row_create(length * sfu_type_size(type), r);
     const void *rows[INPUTS];
     for (int i = 0; i < terms; i++) {
         memory[i] = random_row(type, length, r);

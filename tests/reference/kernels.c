@@ -127,9 +127,10 @@ void ref_correlate(double *plane, int width, int height, const ref_kernel *kerne
         correlate_whole(plane, width, height, kernel, border, outside);
         return;
     }
+    double row_sum = total(kernel->row, kernel->width, false);
     ref_kernel row = {kernel->width, 1, .anchor = {kernel->anchor.x, 0}, .weights = kernel->row};
     ref_kernel column = {1, kernel->height, .anchor = {0, kernel->anchor.y},
                          .weights = kernel->column};
     correlate_whole(plane, width, height, &row, border, outside);
-    correlate_whole(plane, width, height, &column, border, outside * ref_kernel_sum(&row, false));
+    correlate_whole(plane, width, height, &column, border, outside * row_sum);
 }

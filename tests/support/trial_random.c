@@ -33,10 +33,10 @@ static void choose_shape(maker *m, double least_cost) {
     int first, second;
     if (m->limits.large) {
         first = random_size(r, fmin(sqrt(pixels), side), side);
-        second = fmax(1, fmin(side, pixels / first));
+        second = fmax(1, fmin(side, (double)pixels / first));
     } else {
         first = random_one_in(r, 2) ? random_size(r, 1, side) : random_int(r, 1, side);
-        int most = fmax(1, fmin(side, pixels / first));
+        int most = fmax(1, fmin(side, (double)pixels / first));
         second = random_one_in(r, 3) ? random_size(r, 1, most) : random_int(r, 1, most);
     }
     bool wide = !random_one_in(r, 3);
