@@ -1,8 +1,7 @@
 #include "cpu/normalize.h"
 
 double sfu_whole_weight(const sfu_operation *operation, int kernel) {
-    return operation->kind == SFU_OP_MEAN ? (double)operation->mean.width * operation->mean.height
-                                          : operation->sum.kernels[kernel].sum;
+    return operation->kind == SFU_OP_MEAN ? 1 : operation->sum.kernels[kernel].sum;
 }
 
 static double weight_inside(const sfu_operation *operation, int kernel, int32_t x, int32_t y) {
@@ -10,7 +9,8 @@ static double weight_inside(const sfu_operation *operation, int kernel, int32_t 
     sfu_halo halo = operation->halo;
     if (operation->kind == SFU_OP_MEAN)
         return (double)sfu_window_inside(x, halo.left, halo.right, size.width) *
-               sfu_window_inside(y, halo.top, halo.bottom, size.height);
+               sfu_window_inside(y, halo.top, halo.bottom, size.height) /
+               ((double)operation->mean.width * operation->mean.height);
     return sfu_kernel_inside(&operation->sum.kernels[kernel], size, x, y);
 }
 

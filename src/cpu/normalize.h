@@ -15,7 +15,7 @@ static inline sfu_rect sfu_uncut_rect(const sfu_operation *operation) {
                       SFU_MAX(size.height - halo.top - halo.bottom, 0)};
 }
 
-/* A mean's area, or the sum of one of a weighted sum's kernels. */
+/* The sum of one kernel's weights; 1 for a mean. */
 double sfu_whole_weight(const sfu_operation *operation, int kernel);
 
 /* Fills in the planes' `edges`, for the renormalize border. */

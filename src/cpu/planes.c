@@ -176,11 +176,6 @@ void sfu_planes_targets(const sfu_planes *planes, sfu_span span, void *const buf
         memcpy(rows, buffers, (size_t)planes->count * sizeof *rows);
 }
 
-/* What the weights of a colour sum to in the end. */
-static double colour_gain(const sfu_operation *operation, int kernel) {
-    return operation->kind == SFU_OP_MEAN ? 1 : sfu_whole_weight(operation, kernel);
-}
-
 static void read_input(const sfu_planes *planes, sfu_span span) {
     sfu_read_colours(&planes->pixels, &planes->pixels.job->job->source, span, planes->colours,
                      planes->spare, planes->spare[SFU_SPARE_ALPHA]);
@@ -218,7 +213,7 @@ static void finish_means(const sfu_planes *planes, sfu_span span, void *const ro
     double no_data = operation->skip_nan ? NAN : 0;
     for (int i = 0; i < colours; i++) {
         sfu_plane plane = planes->plane[i];
-        double gain = colour_gain(operation, plane.kernel);
+        double gain = sfu_whole_weight(operation, plane.kernel);
         if (plane.divisor >= 0)
             kernels->divide(rows[i], rows[plane.divisor], gain, no_data, (size_t)span.width);
         else

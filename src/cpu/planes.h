@@ -80,7 +80,7 @@ void sfu_planes_targets(const sfu_planes *planes, sfu_span span, void *const buf
                         void *rows[]);
 
 /* Stores the filtered rows, which it spoils along their span. For a mean they hold the window's
- * sum over its whole area. */
+ * sum divided by its whole area. */
 void sfu_planes_write(const sfu_planes *planes, sfu_span span, void *const rows[]);
 
 #endif

@@ -18,36 +18,31 @@ static guarded sums_row(size_t count, int size, rng *r) {
     return row_of_bytes(count * size + SFU_SLACK, r);
 }
 
-static void test_slide(const sfu_mean_lanes *lanes, size_t count, rng *r) {
-    int sample = lanes->sample_size, column = lanes->column_size;
+/* A step of 0 tests `slide` alone. */
+static void test_sliding(const sfu_mean_lanes *lanes, int step, size_t count, rng *r) {
+    int sample = lanes->sample_size, column = lanes->column_size, sum = lanes->sum_size;
+    size_t lead = 32 / sum;
     guarded entering = row_of_bytes(count * sample, r), leaving = row_of_bytes(count * sample, r);
     guarded before = sums_row(count, column, r), columns = row_create(before.size, r);
+    guarded sums = sums_row(lead + count, sum, r);
     memcpy(columns.data, before.data, before.size);
-    lanes->slide(columns.data, entering.data, leaving.data, count);
+    if (step)
+        lanes->accumulate((char *)sums.data + lead * sum, columns.data, entering.data, leaving.data,
+                          step, count, NULL);
+    else
+        lanes->slide(columns.data, entering.data, leaving.data, count);
     size_t wrong = 0;
-    for (size_t i = 0; i < count; i++)
-        wrong +=
-            get(&columns, column, i) !=
-            wrapped(get(&before, column, i) + get(&entering, sample, i) - get(&leaving, sample, i),
-                    column);
-    CHECK_THAT(!wrong, "slide of %d into %d bytes", sample, column);
-    guarded_free(&columns);
-    guarded_free(&before);
-    guarded_free(&leaving);
-    guarded_free(&entering);
-}
-
-static void test_accumulate(const sfu_mean_lanes *lanes, int step, size_t count, rng *r) {
-    int column = lanes->column_size, sum = lanes->sum_size;
-    guarded columns = sums_row(count, column, r), sums = sums_row(count, sum, r);
-    lanes->accumulate(sums.data, columns.data, step, count, NULL);
-    uint64_t totals[4] = {0};
-    size_t wrong = 0;
-    for (size_t i = 0; i < count; i++)
-        wrong += get(&sums, sum, i) != wrapped(totals[i % step] += get(&columns, column, i), sum);
-    CHECK_THAT(!wrong, "accumulate of %d into %d bytes, step %d", column, sum, step);
-    guarded_free(&sums);
-    guarded_free(&columns);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t slid = wrapped(
+            get(&before, column, i) + get(&entering, sample, i) - get(&leaving, sample, i), column);
+        wrong += get(&columns, column, i) != slid;
+        wrong += step &&
+                 get(&sums, sum, lead + i) != wrapped(get(&sums, sum, lead + i - step) + slid, sum);
+    }
+    CHECK_THAT(!wrong, "sliding %d into %d and %d bytes, step %d", sample, column, sum, step);
+    guarded *rows[] = {&entering, &leaving, &before, &columns, &sums};
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        guarded_free(rows[i]);
 }
 
 /* The windows hold `area` samples, so that the plain quotient is the right answer for both. */
@@ -88,22 +83,6 @@ static void test_divide(const sfu_mean_lanes *lanes, size_t count, rng *r) {
         guarded_free(rows[i]);
 }
 
-static void test_add_columns(const sfu_mean_kernels *kernels, int width, size_t count, rng *r) {
-    int step = random_int(r, 1, 4);
-    guarded columns = sums_row(count + (width - 1) * step, 2, r), sums = sums_row(count, 2, r);
-    kernels->add_columns(sums.data, columns.data, width, step, count, NULL);
-    size_t wrong = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint16_t total = 0;
-        for (int j = 0; j < width; j++)
-            total += get(&columns, 2, i + j * step);
-        wrong += get(&sums, 2, i) != total;
-    }
-    CHECK_THAT(!wrong, "add_columns of width %d, step %d", width, step);
-    guarded_free(&sums);
-    guarded_free(&columns);
-}
-
 static void test_mean_of_nine(const sfu_mean_kernels *kernels, size_t count, rng *r) {
     int step = random_int(r, 1, 4);
     bool round_down = random_one_in(r, 2);
@@ -133,13 +112,10 @@ static void test_mean_of_nine(const sfu_mean_kernels *kernels, size_t count, rng
 static void test(sfu_isa isa, size_t count, rng *r) {
     const sfu_mean_kernels *kernels = sfu_mean_kernels_for(isa);
     for (int i = 0; i < SFU_MEAN_LANE_SETS; i++) {
-        test_slide(&kernels->lanes[i], count, r);
-        for (int step = 1; step <= 4; step++)
-            test_accumulate(&kernels->lanes[i], step, count, r);
+        for (int step = 0; step <= 4; step++)
+            test_sliding(&kernels->lanes[i], step, count, r);
         test_divide(&kernels->lanes[i], count, r);
     }
-    for (int width = 1; width <= 7; width++)
-        test_add_columns(kernels, width, count, r);
     test_mean_of_nine(kernels, count + SFU_MAX_VECTOR_BYTES, r);
 }
 

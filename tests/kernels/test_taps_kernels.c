@@ -83,14 +83,28 @@ static void test_add(const sfu_taps_kernels *kernels, sfu_type type, size_t coun
     }
     if (random_one_in(r, 2))
         rows[0] = memcpy(to.data, memory[0].data, to.size);
-    kernels->add(to.data, rows, terms, count, NULL);
+    guarded earlier = random_row(type, length, r), suffix = random_row(type, length, r);
+    guarded prefix = row_create(to.size, r), result = row_create(to.size, r);
+    sfu_window_rows window = {prefix.data, result.data, random_one_in(r, 2) ? earlier.data : NULL,
+                              suffix.data, 0.25};
+    bool has_window = random_one_in(r, 2);
+    kernels->add(to.data, rows, terms, count, has_window ? &window : NULL, NULL);
     for (size_t i = 0; i < count; i++) {
         double total = 0;
         for (int term = 0; term < terms; term++)
             total += row_get(memory[term].data, type, i);
         wrong += !is_near(row_get(to.data, type, i), total, 0);
+        if (!has_window)
+            continue;
+        total += window.earlier ? row_get(earlier.data, type, i) : 0;
+        wrong += !is_near(row_get(prefix.data, type, i), total, 0);
+        wrong +=
+            !is_near(row_get(result.data, type, i), (total + row_get(suffix.data, type, i)) / 4, 0);
     }
     CHECK_THAT(!wrong, "add of %d rows in type %d", terms, type);
+    guarded *others[] = {&earlier, &suffix, &prefix, &result};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        guarded_free(others[i]);
     for (int i = 0; i < terms; i++)
         guarded_free(&memory[i]);
     guarded_free(&to);

@@ -60,11 +60,14 @@ INLINE block_u8 add_blocks(int size, block_u8 a, block_u8 b) {
                      : (block_u8)((block_u32)a + (block_u32)b);
 }
 
-/* The sums within one block, from its start. */
-INLINE block_u8 sum_block(int column, int sum, int step, const char *columns) {
+INLINE block_u8 subtract_blocks(int size, block_u8 a, block_u8 b) {
+    return size == 2 ? (block_u8)((block_u16)a - (block_u16)b)
+                     : (block_u8)((block_u32)a - (block_u32)b);
+}
+
+/* Goes on from the block of sums before. */
+INLINE block_u8 sum_block(int sum, int step, block_u8 block, block_u8 before) {
     int lanes = BLOCK / sum;
-    block_u8 block = column == sum ? *(const block_u8 *)columns
-                                   : (block_u8)load_u16_as_block((const uint16_t *)columns);
     if (step < lanes)
         block = add_blocks(sum, block, SHUFFLE(block, shift_index, sum, step));
     if (2 * step < lanes)
@@ -72,40 +75,73 @@ INLINE block_u8 sum_block(int column, int sum, int step, const char *columns) {
     if (4 * step < lanes)
         block = add_blocks(sum, block, SHUFFLE(block, shift_index, sum, 4 * step));
     KEEP_IN_REGISTER(block); /* or these additions are regrouped onto the chain between blocks */
-    return block;
+    return add_blocks(sum, block, SHUFFLE(before, carry_index, sum, step));
 }
 
-INLINE void accumulate_by(int column, int sum, int step, char *sums, const char *columns,
-                          size_t count, const sfu_ahead *ahead) {
-    if (!SIMD_HAS_SHUFFLE || sum == 8) {
-        uint64_t totals[4] = {0};
-        for (size_t i = 0; i < count; i += (size_t)step) {
-            UNROLL for (int c = 0; c < step; c++)
-                put(sum, sums, i + c, totals[c] += get(column, columns, i + c));
+/* Byte `byte` of a block of `to`-byte lanes that is made of narrower ones, from lane `first` on. */
+INLINE uint8_t widen_index(int from, int to, int first, int byte) {
+    return (uint8_t)(byte % to < from ? (first + byte / to) * from + byte % to : NO_BYTE);
+}
+
+typedef struct sliding {
+    char *sums, *columns;
+    const char *entering, *leaving;
+} sliding;
+
+/* Takes one block of samples, from sample `at` on. Returns the last block of sums. */
+INLINE block_u8 accumulate_block(int sample, int column, int sum, int step, sliding rows, size_t at,
+                                 block_u8 before) {
+    block_u8 in = *(const block_u8 *)(rows.entering + at * sample);
+    block_u8 out = *(const block_u8 *)(rows.leaving + at * sample);
+    UNROLL for (int first = 0; first < BLOCK / sample; first += BLOCK / column) {
+        block_u8 *columns = (block_u8 *)(rows.columns + (at + first) * column);
+        block_u8 block =
+            add_blocks(column, *columns, SHUFFLE(in, widen_index, sample, column, first));
+        *columns = block =
+            subtract_blocks(column, block, SHUFFLE(out, widen_index, sample, column, first));
+        UNROLL for (int part = 0; part < BLOCK / column; part += BLOCK / sum) {
+            before = sum_block(
+                sum, step, column == sum ? block : SHUFFLE(block, widen_index, column, sum, part),
+                before);
+            *(block_u8 *)(rows.sums + (at + first + part) * sum) = before;
         }
-        return;
     }
-    block_u8 before = {0};
-    for (size_t at = 0; at < count; at += FETCH_SAMPLES) {
-        sfu_fetch_ahead(ahead, at, FETCH_SAMPLES);
-        UNROLL for (size_t i = 0; i < FETCH_SAMPLES; i += (size_t)(BLOCK / sum)) {
-            before = add_blocks(sum, sum_block(column, sum, step, columns + (at + i) * column),
-                                SHUFFLE(before, carry_index, sum, step));
-            *(block_u8 *)(sums + (at + i) * sum) = before;
+    return before;
+}
+
+INLINE void accumulate_by(int sample, int column, int sum, int step, sliding rows, size_t count,
+                          const sfu_ahead *ahead) {
+    size_t at = 0, lanes = BLOCK / (size_t)sample;
+    if (SIMD_HAS_SHUFFLE && sum < 8) {
+        block_u8 before = *(const block_u8 *)(rows.sums - BLOCK);
+        for (; at + FETCH_SAMPLES <= count; at += FETCH_SAMPLES) {
+            sfu_fetch_ahead(ahead, at, FETCH_SAMPLES);
+            UNROLL for (size_t i = 0; i < FETCH_SAMPLES; i += lanes) before =
+                accumulate_block(sample, column, sum, step, rows, at + i, before);
         }
+        for (; at + lanes <= count; at += lanes)
+            before = accumulate_block(sample, column, sum, step, rows, at, before);
+    }
+    slide(sample, column, rows.columns + at * column, rows.entering + at * sample,
+          rows.leaving + at * sample, count - at);
+    uint64_t totals[4];
+    UNROLL for (int c = 0; c < step; c++) totals[c] = get(sum, rows.sums - step * sum, at + c);
+    for (; at < count; at += (size_t)step) {
+        UNROLL for (int c = 0; c < step; c++)
+            put(sum, rows.sums, at + c, totals[c] += get(column, rows.columns, at + c));
     }
 }
 
-INLINE void accumulate(int column, int sum, void *sums, const void *columns, int step, size_t count,
+INLINE void accumulate(int sample, int column, int sum, int step, sliding rows, size_t count,
                        const sfu_ahead *ahead) {
     if (step == 1)
-        accumulate_by(column, sum, 1, sums, columns, count, ahead);
+        accumulate_by(sample, column, sum, 1, rows, count, ahead);
     else if (step == 2)
-        accumulate_by(column, sum, 2, sums, columns, count, ahead);
+        accumulate_by(sample, column, sum, 2, rows, count, ahead);
     else if (step == 3)
-        accumulate_by(column, sum, 3, sums, columns, count, ahead);
+        accumulate_by(sample, column, sum, 3, rows, count, ahead);
     else
-        accumulate_by(column, sum, 4, sums, columns, count, ahead);
+        accumulate_by(sample, column, sum, 4, rows, count, ahead);
 }
 
 INLINE vu16 quotient_16(const uint16_t *ends, const uint16_t *starts, sfu_divider by) {
@@ -170,20 +206,6 @@ INLINE void divide_each(int sum, double *restrict means, const void *restrict en
     }
 }
 
-static void add_columns(uint16_t *sums, const uint16_t *columns, int width, int step, size_t count,
-                        const sfu_ahead *ahead) {
-    enum { VECTORS = FETCH_SAMPLES / LANES16 };
-    for (size_t at = 0; at < count; at += FETCH_SAMPLES) {
-        sfu_fetch_ahead(ahead, at, FETCH_SAMPLES);
-        vu16 totals[VECTORS] = {0};
-        for (int k = 0; k < width; k++) {
-            UNROLL for (int v = 0; v < VECTORS; v++) totals[v] +=
-                load_u16(columns + at + k * step + v * LANES16);
-        }
-        UNROLL for (int v = 0; v < VECTORS; v++) store_u16(sums + at + v * LANES16, totals[v]);
-    }
-}
-
 /* Each 16-bit lane holds two samples. Summing whole lanes, and their upper bytes alone, gives both
  * sums with no widening. */
 static void mean_of_nine(uint8_t *const given_means[], const uint8_t *const given_rows[], int step,
@@ -220,9 +242,11 @@ static void mean_of_nine(uint8_t *const given_means[], const uint8_t *const give
                                             const void *leaving, size_t count) {                   \
         slide(sample, column, columns, entering, leaving, count);                                  \
     }                                                                                              \
-    static void accumulate_##sample##column##sum(void *sums, const void *columns, int step,        \
-                                                 size_t count, const sfu_ahead *ahead) {           \
-        accumulate(column, sum, sums, columns, step, count, ahead);                                \
+    static void accumulate_##sample##column##sum(void *sums, void *columns, const void *entering,  \
+                                                 const void *leaving, int step, size_t count,      \
+                                                 const sfu_ahead *ahead) {                         \
+        accumulate(sample, column, sum, step, (sliding){sums, columns, entering, leaving}, count,  \
+                   ahead);                                                                         \
     }                                                                                              \
     static void divide_##sample##column##sum(void *means, const void *ends, const void *starts,    \
                                              sfu_divider by, size_t count) {                       \
@@ -244,4 +268,4 @@ static void mean_of_nine(uint8_t *const given_means[], const uint8_t *const give
 
 EACH_LANE_SET(DEFINE)
 
-const sfu_mean_kernels KERNEL_TABLE(mean) = {{EACH_LANE_SET(ENTRY)}, add_columns, mean_of_nine};
+const sfu_mean_kernels KERNEL_TABLE(mean) = {{EACH_LANE_SET(ENTRY)}, mean_of_nine};

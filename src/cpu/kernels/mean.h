@@ -22,9 +22,10 @@ typedef struct sfu_mean_lanes {
     /* columns += entering - leaving */
     void (*slide)(void *columns, const void *entering, const void *leaving, size_t count);
 
-    /* sums[i] = columns[i] + sums[i - step], for a step from 1 to 4. */
-    void (*accumulate)(void *sums, const void *columns, int step, size_t count,
-                       const sfu_ahead *ahead);
+    /* Slides, and in the same pass sets sums[i] = columns[i] + sums[i - step], for a step from 1 to
+     * 4. That goes on from the 16 bytes before `sums`. */
+    void (*accumulate)(void *sums, void *columns, const void *entering, const void *leaving,
+                       int step, size_t count, const sfu_ahead *ahead);
 
     /* Means of ends[i] - starts[i], as samples. NULL where no multiplier is wide enough. */
     void (*divide)(void *means, const void *ends, const void *starts, sfu_divider divider,
@@ -40,10 +41,6 @@ typedef struct sfu_mean_lanes {
 
 typedef struct sfu_mean_kernels {
     sfu_mean_lanes lanes[SFU_MEAN_LANE_SETS]; /* for each sample size, from the narrowest */
-
-    /* For 16-bit sums of a few columns: sums[i] = columns[i] + columns[i + step] + ... */
-    void (*add_columns)(uint16_t *sums, const uint16_t *columns, int width, int step, size_t count,
-                        const sfu_ahead *ahead);
 
     /* The 3x3 means of SFU_NINE_ROWS rows of bytes, from two rows more that start a pixel further
      * left. `count` is at least a vector. */

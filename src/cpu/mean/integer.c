@@ -10,13 +10,13 @@
 #include "cpu/method.h"
 #include "cpu/rows.h"
 
-/* Up to this width, adding a window's columns is quicker than a prefix sum. */
-#define FEW_COLUMNS 5
+/* Sums start up to this many samples into their rows, so that those of the middle are aligned. */
+#define MOST_LEAD 16
 
 /* Beyond this, a row has left the cache by the time that it leaves the window. */
 #define CACHED_REACH 12
 
-#define ROW_SAMPLES 4096
+#define ROW_SAMPLES 12288
 
 /* False if no multiplier of that many bits gives every mean of `count` samples exactly. */
 static bool find_divider(const sfu_operation *operation, uint64_t count, int bits,
@@ -60,9 +60,11 @@ typedef struct averager {
     sfu_halo reach;
     sfu_channels channels;
     int step;
+    int32_t cuts[4]; /* where the tile's input starts, enters and leaves the image, and ends */
+    size_t lead;
     void *entering[SFU_GROUP], *leaving[SFU_GROUP], *results[SFU_GROUP];
     char *columns[SFU_GROUP];
-    char *sums;        /* the slack before them stays 0, and is where the first window starts */
+    char *sums;        /* what lies before them is 0, and is where the first window starts */
     const char *zeros; /* as long as any row */
     double *widths;    /* of each sample's window */
     double *means;
@@ -81,7 +83,8 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
     own->channels = sfu_channel_group(job->operation->channels, 0, sfu_job_is_packed(job->job));
     own->step = own->channels.interleaved ? own->channels.count : 1;
     size_t samples = (size_t)largest.width * (size_t)own->step;
-    size_t padded = samples + (size_t)(own->reach.left + own->reach.right) * (size_t)own->step;
+    size_t padded =
+        samples + (size_t)(own->reach.left + own->reach.right) * (size_t)own->step + MOST_LEAD;
     for (int i = 0; i < sfu_row_count(own->channels); i++) {
         own->entering[i] = sfu_arena_take(arena, padded * (size_t)own->lanes->sample_size);
         own->leaving[i] = sfu_arena_take(arena, padded * (size_t)own->lanes->sample_size);
@@ -97,36 +100,56 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
 
 /* Zeros stand in for a row that is not to be read. */
 static void read_or_zeros(const averager *own, sfu_span span, bool reads, void *const buffers[],
-                          const void *rows[]) {
-    if (reads)
-        sfu_read_row(own->job, &own->job->job->source, span, own->channels, buffers, rows);
-    for (int i = 0; !reads && i < sfu_row_count(own->channels); i++)
+                          size_t at, const void *rows[]) {
+    void *places[SFU_GROUP];
+    for (int i = 0; i < sfu_row_count(own->channels); i++) {
+        places[i] = (char *)buffers[i] + at * (size_t)own->lanes->sample_size;
         rows[i] = own->zeros;
+    }
+    if (reads)
+        sfu_read_row(own->job, &own->job->job->source, span, own->channels, places, rows);
 }
 
-/* Moves the column sums down to the window of row y. The margins beside the image go on their own,
- * so that the middle can be read where it lies. */
-static void slide_to(const averager *own, sfu_rect rect, int32_t y, bool one_leaves) {
+/* The rows that enter and leave the window, over one stretch of columns. */
+typedef struct change {
+    size_t at, count; /* in samples */
+    const void *entering[SFU_GROUP], *leaving[SFU_GROUP];
+} change;
+
+/* The margins beside the image go on their own, so that the middle can be read where it lies. */
+enum { STRETCHES = 3 };
+
+/* Reads what moves the column sums down to the window of a row. False if that is all zeros. */
+static bool read_changes(const averager *own, sfu_span span, bool one_leaves,
+                         change changes[STRETCHES]) {
     const sfu_operation *operation = own->job->operation;
     const sfu_view *source = &own->job->job->source;
-    int32_t entering_y = y + own->reach.bottom, leaving_y = y - own->reach.top - 1;
+    int32_t entering_y = span.y + own->reach.bottom, leaving_y = span.y - own->reach.top - 1;
     bool enters = sfu_source_row(operation, source, entering_y) != SFU_OUTSIDE;
     bool leaves = one_leaves && sfu_source_row(operation, source, leaving_y) != SFU_OUTSIDE;
-    int32_t first = rect.x - own->reach.left, end = rect.x + rect.width + own->reach.right;
-    int32_t cuts[] = {first, SFU_CLAMP(0, first, end), SFU_CLAMP(operation->size.width, first, end),
-                      end};
-    for (int part = 0; part < 3 && (enters || leaves); part++) {
-        int32_t x = cuts[part], width = cuts[part + 1] - x;
-        if (width == 0 || sfu_source_column(operation, source, x) == SFU_OUTSIDE)
-            continue;
-        const void *entering[SFU_GROUP], *leaving[SFU_GROUP];
-        read_or_zeros(own, (sfu_span){x, entering_y, width}, enters, own->entering, entering);
-        read_or_zeros(own, (sfu_span){x, leaving_y, width}, leaves, own->leaving, leaving);
-        size_t offset = (size_t)(x - first) * (size_t)(own->step * own->lanes->column_size);
-        for (int i = 0; i < sfu_row_count(own->channels); i++)
-            own->lanes->slide(own->columns[i] + offset, entering[i], leaving[i],
-                              (size_t)width * (size_t)own->step);
+    for (int part = 0; part < STRETCHES; part++) {
+        int32_t x = own->cuts[part], width = own->cuts[part + 1] - x;
+        change *next = &changes[part];
+        next->at = (size_t)(x - own->cuts[0]) * (size_t)own->step;
+        next->count = (size_t)width * (size_t)own->step;
+        bool has_samples = width > 0 && sfu_source_column(operation, source, x) != SFU_OUTSIDE;
+        read_or_zeros(own, (sfu_span){x, entering_y, width}, enters && has_samples, own->entering,
+                      next->at, next->entering);
+        read_or_zeros(own, (sfu_span){x, leaving_y, width}, leaves && has_samples, own->leaving,
+                      next->at, next->leaving);
     }
+    return enters || leaves;
+}
+
+static char *columns_at(const averager *own, int row, size_t at) {
+    return own->columns[row] + (own->lead + at) * (size_t)own->lanes->column_size;
+}
+
+static void slide(const averager *own, const change changes[STRETCHES], int row) {
+    for (const change *part = changes; part < changes + STRETCHES; part++)
+        if (part->entering[row] != own->zeros || part->leaving[row] != own->zeros)
+            own->lanes->slide(columns_at(own, row, part->at), part->entering[row],
+                              part->leaving[row], part->count);
 }
 
 /* The sum of each window is ends[i] - starts[i]. */
@@ -134,27 +157,26 @@ typedef struct windows {
     const char *ends, *starts;
 } windows;
 
-static windows sum_along(const averager *own, int row, sfu_span span) {
+static windows slide_and_sum(const averager *own, const change changes[STRETCHES], int row,
+                             sfu_span span) {
     const sfu_job *job = own->job->job;
     sfu_ahead ahead = {0};
-    int32_t left = span.x - own->reach.left, width = span.width;
-    sfu_look_ahead(&ahead, &job->source, left, span.y + own->reach.bottom + 1, own->channels, row);
+    sfu_look_ahead(&ahead, &job->source, own->cuts[1], span.y + own->reach.bottom + 1,
+                   own->channels, row);
     if (own->reach.top > CACHED_REACH)
-        sfu_look_ahead(&ahead, &job->source, left, span.y - own->reach.top, own->channels, row);
+        sfu_look_ahead(&ahead, &job->source, own->cuts[1], span.y - own->reach.top, own->channels,
+                       row);
     sfu_look_ahead(&ahead, &job->destination, span.x, span.y, own->channels, row);
 
-    const void *columns = own->columns[row];
     int32_t window = own->reach.left + 1 + own->reach.right;
-    size_t step = (size_t)own->step, pixel_bytes = step * (size_t)own->lanes->sum_size;
-    if (own->lanes->sum_size == 2 && window <= FEW_COLUMNS) {
-        sfu_mean_kernels_for(own->job->cpu->isa)
-            ->add_columns((uint16_t *)own->sums, columns, window, own->step, (size_t)width * step,
-                          &ahead);
-        return (windows){own->sums, own->zeros};
-    }
-    own->lanes->accumulate(own->sums, columns, own->step, (size_t)(width + window - 1) * step,
-                           &ahead);
-    return (windows){own->sums + (size_t)(window - 1) * pixel_bytes, own->sums - pixel_bytes};
+    size_t size = (size_t)own->lanes->sum_size, pixel_bytes = (size_t)own->step * size;
+    char *sums = own->sums + own->lead * size;
+    for (const change *part = changes; part < changes + STRETCHES; part++)
+        if (part->count)
+            own->lanes->accumulate(sums + part->at * size, columns_at(own, row, part->at),
+                                   part->entering[row], part->leaving[row], own->step, part->count,
+                                   part == changes + 1 ? &ahead : NULL);
+    return (windows){sums + (size_t)(window - 1) * pixel_bytes, sums - pixel_bytes};
 }
 
 /* Writes the means of pixels [first, end): by multiplying if they share a divider, else in doubles,
@@ -177,7 +199,7 @@ static void write_means(const averager *own, char *row, windows sums, int32_t fi
     sfu_sample_kernels_for(own->job->cpu->isa, true)->narrow[type - SFU_U8](row, own->means, count);
 }
 
-static void write_row(averager *own, sfu_span span) {
+static void write_row(averager *own, sfu_span span, const change changes[STRETCHES]) {
     const sfu_operation *operation = own->job->operation;
     sfu_halo halo = operation->halo;
     int32_t height = operation->mean.height, first = 0, end = span.width;
@@ -195,7 +217,7 @@ static void write_row(averager *own, sfu_span span) {
     void *rows[SFU_GROUP];
     sfu_row_targets(own->job, span, own->channels, own->results, rows);
     for (int i = 0; i < sfu_row_count(own->channels); i++) {
-        windows sums = sum_along(own, i, span);
+        windows sums = slide_and_sum(own, changes, i, span);
         write_means(own, rows[i], sums, 0, first, height, NULL);
         write_means(own, rows[i], sums, first, end, height, own->multiplies ? &own->divider : NULL);
         write_means(own, rows[i], sums, end, span.width, height, NULL);
@@ -210,8 +232,16 @@ static void average_tile(void *worker, const sfu_tile *tile) {
     sfu_halo reach = own->reach;
     own->channels = sfu_channel_group(operation->channels, tile->part, own->channels.interleaved);
     int32_t padded = reach.left + rect.width + reach.right;
+    int32_t first = rect.x - reach.left, end = first + padded;
+    memcpy(own->cuts,
+           (int32_t[]){first, SFU_CLAMP(0, first, end),
+                       SFU_CLAMP(operation->size.width, first, end), end},
+           sizeof own->cuts);
+    own->lead = (size_t)(first - own->cuts[1]) * (size_t)own->step % MOST_LEAD;
+    memset(own->sums, 0, MOST_LEAD * sizeof(uint64_t));
     for (int i = 0; i < sfu_row_count(own->channels); i++)
-        memset(own->columns[i], 0, (size_t)padded * (size_t)(own->step * own->lanes->column_size));
+        memset(columns_at(own, i, 0), 0,
+               (size_t)padded * (size_t)(own->step * own->lanes->column_size));
     for (int32_t x = 0; x < rect.width; x++)
         for (int c = 0; c < own->step; c++)
             own->widths[x * own->step + c] =
@@ -222,9 +252,13 @@ static void average_tile(void *worker, const sfu_tile *tile) {
     for (int32_t y = rect.y - reach.top - reach.bottom; y < rect.y + rect.height; y++) {
         if (sfu_tile_is_cancelled(tile, y, padded))
             return;
-        slide_to(own, rect, y, y > rect.y);
+        sfu_span span = {rect.x, y, rect.width};
+        change changes[STRETCHES];
+        bool has_changes = read_changes(own, span, y > rect.y, changes);
         if (y >= rect.y)
-            write_row(own, (sfu_span){rect.x, y, rect.width});
+            write_row(own, span, changes);
+        for (int i = 0; y < rect.y && has_changes && i < sfu_row_count(own->channels); i++)
+            slide(own, changes, i);
     }
 }
 

@@ -15,7 +15,7 @@
 #define MAX_LEVELS 7 /* the widest window is less than 2 * RADIX^MAX_LEVELS */
 #define MAX_TERMS (RADIX * (MAX_LEVELS + 1))
 
-#define ROW_BYTES 6144
+#define ROW_BYTES 16384
 #define MOST_RING_BYTES (256 << 20)
 
 typedef struct plane_rows {
@@ -62,7 +62,7 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
 
 /* Sets `to` to the window sums of `input`, plus `addend` unless that is NULL. */
 static void sum_along(const averager *own, void *to, const void *addend, const void *input,
-                      int32_t width, const sfu_ahead *ahead) {
+                      int32_t width, const sfu_window_rows *also, const sfu_ahead *ahead) {
     int32_t window = own->reach.left + 1 + own->reach.right, covered = 0;
     size_t step = (size_t)own->planes.step;
     const void *terms[MAX_TERMS] = {addend};
@@ -79,36 +79,31 @@ static void sum_along(const averager *own, void *to, const void *addend, const v
         for (int k = 0; k < RADIX; k++)
             parts[k] = level + (size_t)(k * span) * own->pixel_bytes;
         own->kernels->add(own->levels[i], parts, RADIX,
-                          (size_t)(width + window - RADIX * span) * step, NULL);
+                          (size_t)(width + window - RADIX * span) * step, NULL, NULL);
         level = own->levels[i];
     }
-    own->kernels->add(to, terms, count, (size_t)width * step, ahead);
+    own->kernels->add(to, terms, count, (size_t)width * step, also, ahead);
 }
 
-static void add_rows(const averager *own, void *to, const void *first, const void *second,
-                     int32_t width) {
-    own->kernels->add(to, (const void *[]){first, second}, second ? 2 : 1,
-                      (size_t)width * (size_t)own->planes.step, NULL);
-}
-
-/* Takes in row `index` of a block of `height`, and gives the sum of the window that ends with it.
+/* Takes in row `index` of a block of `height`, and gives the mean of the window that ends with it.
  */
 static void sum_down(const averager *own, const plane_rows *rows, int32_t index, int32_t height,
                      bool is_first_block, int32_t width, const sfu_ahead *ahead) {
+    const sfu_mean *mean = &own->planes.pixels.job->operation->mean;
     int32_t last = own->ring_rows - 1;
     char *slot = rows->ring + (size_t)SFU_MIN(index, last) * own->pitch;
-    sum_along(own, slot, index > last ? slot : NULL, rows->input, width, ahead);
-    if (index == height - 1) {
-        for (int32_t i = last - 1; i >= 0; i--) {
-            char *suffix = rows->ring + (size_t)i * own->pitch;
-            add_rows(own, i ? suffix : rows->result, suffix, suffix + own->pitch, width);
-        }
-        if (last == 0)
-            add_rows(own, rows->result, slot, NULL, width);
-    } else if (!is_first_block) {
-        add_rows(own, rows->prefix, index ? rows->prefix : slot, index ? slot : NULL, width);
-        add_rows(own, rows->result, rows->prefix, slot + own->pitch, width);
-    }
+    bool ends_block = index == height - 1;
+    sfu_window_rows window = {rows->prefix, rows->result, index ? rows->prefix : NULL,
+                              slot + own->pitch, 1 / ((double)mean->width * mean->height)};
+    sum_along(own, slot, index > last ? slot : NULL, rows->input, width,
+              is_first_block || ends_block ? NULL : &window, ahead);
+    if (!ends_block)
+        return;
+    size_t count = (size_t)width * (size_t)own->planes.step;
+    for (char *suffix = slot; suffix > rows->ring; suffix -= own->pitch)
+        own->kernels->add(suffix - own->pitch, (const void *[]){suffix - own->pitch, suffix}, 2,
+                          count, NULL, NULL);
+    own->planes.pixels.kernels->scale(rows->result, rows->ring, window.factor, 0, count);
 }
 
 static void average_tile(void *worker, const sfu_tile *tile) {

@@ -81,9 +81,6 @@ INLINE vi32 load_u8_as_i32(const uint8_t *from) {
 INLINE vi32 load_u16_as_i32(const uint16_t *from) {
     return (vi32)_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from));
 }
-INLINE block_u32 load_u16_as_block(const uint16_t *from) {
-    return (block_u32)_mm_cvtepu16_epi32(_mm_loadl_epi64((const void *)from));
-}
 
 /* ---- Narrowing ---- */
 

@@ -100,9 +100,6 @@ INLINE vi32 load_u8_as_i32(const uint8_t *from) {
 INLINE vi32 load_u16_as_i32(const uint16_t *from) {
     return __builtin_convertvector(*(const half_u16 *)from, vi32);
 }
-INLINE block_u32 load_u16_as_block(const uint16_t *from) {
-    return (block_u32)load_u16_as_i32(from);
-}
 
 /* ---- Narrowing: lanes keep their order, and must fit already ---- */
 

@@ -12,9 +12,9 @@
 /* A Gaussian's weights all differ, so its rounding errors do not pile up on one side. */
 #define GAUSSIAN_CHAIN_FACTOR 4
 
-/* The rows of a tile should fit the first cache, but be long enough to stream from memory. */
-#define CACHE_BYTES (28 << 10)
-#define LEAST_ROW_BYTES 1536
+/* Long rows stream best from memory, but all of a tile's should fit the second cache. */
+#define ROW_BYTES 8192
+#define CACHE_BYTES (256 << 10)
 #define MOST_RING_BYTES (32 << 20)
 
 /* To move a sample in and out. */
@@ -205,7 +205,7 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     const sfu_kernel *kernel = &job->operation->sum.kernels[0];
     int32_t pixel_bytes = sfu_planes_count(job->operation) * (own->wide ? 8 : 4);
     int32_t rows = own->programs[0].row_count;
-    int32_t width = SFU_MAX(CACHE_BYTES / rows, LEAST_ROW_BYTES) / pixel_bytes;
+    int32_t width = SFU_MIN(CACHE_BYTES / rows, ROW_BYTES) / pixel_bytes;
     width = SFU_MAX(width, SFU_MIN(8 * kernel->width, MOST_RING_BYTES / rows / pixel_bytes));
     sfu_size wanted = {SFU_MAX(width, 32), SFU_MAX(16 * kernel->height, 256)};
     sfu_tiling tiling = {.tile = sfu_even_tile(job, wanted, SFU_MAX(kernel->height, 32)),

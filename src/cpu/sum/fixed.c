@@ -17,8 +17,7 @@
 #define MOST_AMOUNT 4
 
 #define RING_ROWS (2 * SFU_MAX_FIXED_RADIUS + 1)
-#define CACHE_BYTES (24 << 10)
-#define LEAST_ROW_SAMPLES 1536
+#define ROW_SAMPLES 4096
 
 typedef struct axes {
     sfu_fixed_weights across, down;
@@ -150,8 +149,7 @@ static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prep
 
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     int32_t rows = job->operation->sum.kernels[0].height;
-    int32_t samples = SFU_MAX(CACHE_BYTES / 2 / (rows + 1), LEAST_ROW_SAMPLES);
-    sfu_size wanted = {samples / sfu_planes_count(job->operation), SFU_MAX(32 * rows, 256)};
+    sfu_size wanted = {ROW_SAMPLES / sfu_planes_count(job->operation), SFU_MAX(32 * rows, 256)};
     sfu_tiling tiling = {.tile = sfu_even_tile(job, wanted, SFU_MAX(rows, 32)),
                          .exact = true,
                          .parts = sfu_planes_parts(job->operation),
