@@ -11,6 +11,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILT = ROOT / os.environ.get("SFUMATO_BUILD", "build") / "python"
 if (BUILT / "sfumato").is_dir():
     sys.path.insert(0, str(BUILT))
+# Otherwise PoCL compiles each kernel again for every block size.
+os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
 
 
 @pytest.fixture

@@ -53,6 +53,7 @@ def test_no_copy_is_made(layout, dtype):
     image, out = (VIEWS[layout](np.ones((200, 300, 3), dtype)) for _ in range(2))
     tracemalloc.start()
     sfumato.box(image, out=out)
+    sfumato.box(image[None], out=out[None])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 200 * 300

@@ -86,7 +86,7 @@ def test_unusable_capsules_are_refused(offset, value, kind, words, photo, monkey
 
     monkeypatch.setattr(_libraries.NUMPY, "export", export)
     with pytest.raises(kind, match=words):
-        sfumato.box(photo)
+        sfumato.box(photo[None])  # a single image would take the shortcut, which exports nothing
 
 
 class Place:
