@@ -11,8 +11,6 @@
      : (sums)->channels == 3 ? function(3, false, __VA_ARGS__)                                     \
                              : function(4, false, __VA_ARGS__))
 
-#define EACH(i, count) UNROLL for (int i = 0; i < (count); i++)
-
 INLINE vf32 to_f32(vi32 value) {
     return __builtin_convertvector(value, vf32);
 }
@@ -38,7 +36,7 @@ INLINE void slide_planes(int planes, bool paired, bool has_slack, sfu_byte_sums 
     for (int32_t x = 0; x < count; x += LANES32) {
         vu32 in = load_u32(entering + x), out = load_u32(leaving + x);
         vi32 slack = {0};
-        EACH(half, halves) {
+        UNROLLED(half, halves) {
             vu16 a = planes > 1 ? pair_of(in, half) : (vu16)in;
             vu16 b = planes > 1 ? pair_of(out, half) : (vu16)out;
             vi16 change = (vi16)(a - b);
@@ -99,7 +97,7 @@ INLINE void store_scores(int planes, bool paired, const vu32 totals[4], vu32 sla
                          const sfu_byte_squares *squares, int32_t x) {
     vf32 full = area * 255, rough[2] = {area * -2 * to_f32((vi32)(slack >> 1)), splat_f32(0x1p31f)};
     vu32 whole_full = (vu32)to_i32(full), low = -((vu32)to_i32(area) * slack);
-    EACH(plane, planes) {
+    UNROLLED(plane, planes) {
         vu32 sum = totals[plane];
         vf32 real_sum = to_f32((vi32)sum);
         low += paired ? (vu32)dot_i16((vi16)sum, (vi16)((whole_full | whole_full << 16) - sum))
@@ -137,7 +135,7 @@ INLINE void measure_planes(int planes, bool paired, sfu_byte_sums sums, sfu_byte
     for (int32_t x = first; x < end; x += LANES32) {
         vf32 area = alike ? splat_f32((float)common_area) : area_of(&squares, x);
         vu32 totals[4] = {0}, word = {0};
-        EACH(plane, planes) {
+        UNROLLED(plane, planes) {
             totals[plane] = square_sum(&sums, plane, x);
         }
         if (sums.has_slack)
@@ -145,7 +143,7 @@ INLINE void measure_planes(int planes, bool paired, sfu_byte_sums sums, sfu_byte
         if (!sums.has_means)
             continue;
         area = max_f32(area, splat_f32(1));
-        EACH(channel, channels) {
+        UNROLLED(channel, channels) {
             vf32 sum = to_f32(channel_sum(totals, paired, channel));
             word |= (alike ? rounded_product(sum, reciprocal) : rounded_quotient(sum, area))
                     << 8 * channel;
@@ -166,7 +164,7 @@ INLINE void measure_pairs(int planes, bool has_slack, sfu_byte_sums sums, sfu_by
     for (int32_t x = first; x < end; x += LANES32) {
         vu32 low = -(square_sum(&sums, has_slack ? planes : 0, x) * (uint32_t)area);
         vu32 word = {0};
-        EACH(plane, planes) {
+        UNROLLED(plane, planes) {
             vu16 sum = (vu16)square_sum(&sums, plane, x);
             low += (vu32)dot_i16((vi16)sum, (vi16)(full - sum));
             word |= pair_mean(divider, sum, plane);
@@ -270,7 +268,7 @@ INLINE void choose_among(const sfu_byte_squares given[4], bool alike, bool has_h
     const sfu_byte_squares four[4] = {given[0], given[1], given[2], given[3]};
     for (int32_t x = first; x < end; x += LANES32) {
         candidate pairs[2];
-        EACH(i, 2) {
+        UNROLLED(i, 2) {
             pairs[i] = better(candidate_at(&four[2 * i], has_high, x),
                               candidate_at(&four[2 * i + 1], has_high, x), alike, has_high);
         }

@@ -227,8 +227,9 @@ INLINE void choose_among(sfu_square_planes planes, const sfu_double_squares give
     double allowance = 1 + planes.slack;
     for (int32_t x = first; x < end; x += LANES64) {
         candidate each[4];
-        UNROLL for (int i = 0; i < 4; i++) each[i] =
-            (candidate){load_f64(four[i].variances + x), area_of(&four[i], x)};
+        UNROLLED(i, 4) {
+            each[i] = (candidate){load_f64(four[i].variances + x), area_of(&four[i], x)};
+        }
         vi64 stays[3], close = {0};
         candidate upper = better(each[0], each[1], allowance, &stays[0], &close);
         candidate lower = better(each[2], each[3], allowance, &stays[1], &close);

@@ -5,8 +5,6 @@
 
 _Static_assert(sizeof(real) == sizeof(uint32_t), "words are transposed as reals");
 
-#define EACH(i, count) UNROLL for (int i = 0; i < (count); i++)
-
 /* What a pixel is made of. Each loop is compiled for one of these. */
 typedef struct form {
     bool shorts, guide_on_top;
@@ -36,7 +34,7 @@ INLINE vu32 guide_products(form pixel, int which, vu32 a, vu32 b) {
 
 INLINE void byte_changes(form pixel, vu32 in, vu32 out, vu32 changes[]) {
     changes[pixel.planes] = splat_u32(0);
-    EACH(p, pixel.planes) {
+    UNROLLED(p, pixel.planes) {
         vu16 a = pixel.planes == 1 ? (vu16)in : pair_of(in, p);
         vu16 b = pixel.planes == 1 ? (vu16)out : pair_of(out, p);
         changes[p] = (vu32)(a - b);
@@ -50,11 +48,11 @@ INLINE vu32 short_of(vu32 word, int which) {
 
 INLINE void short_changes(form pixel, const vu32 in[], const vu32 out[], vu32 changes[]) {
     const int words = words_of(pixel);
-    EACH(p, pixel.planes) {
+    UNROLLED(p, pixel.planes) {
         changes[p] = short_of(in[p / 2], p % 2) - short_of(out[p / 2], p % 2);
     }
     changes[pixel.planes] = changes[pixel.planes + 1] = splat_u32(0);
-    EACH(w, words) {
+    UNROLLED(w, words) {
         vu32 a = guide_products(pixel, w, in[w], in[w]),
              b = guide_products(pixel, w, out[w], out[w]);
         changes[pixel.planes] += a - b;
@@ -71,7 +69,7 @@ INLINE void advance(form pixel, const vu32 in[], const vu32 out[], vu32 column[]
         short_changes(pixel, in, out, changes);
     else
         byte_changes(pixel, in[0], out[0], changes);
-    EACH(i, count) {
+    UNROLLED(i, count) {
         bool is_pair = !pixel.shorts && i < pixel.planes;
         vu32 sum = is_pair ? (vu32)((vu16)column[i] + (vu16)changes[i]) : column[i] + changes[i];
         column[i] = sum;
@@ -85,7 +83,7 @@ INLINE void measure_bytes(form pixel, const vu32 totals[], int32_t area, pair_di
                           vu32 square[]) {
     square[0] = splat_u32(0);
     square[1] = totals[pixel.planes] * (uint32_t)area;
-    EACH(p, pixel.planes) {
+    UNROLLED(p, pixel.planes) {
         square[0] |= pair_mean(divider, (vu16)totals[p], p);
         square[1] -= guide_products(pixel, p, totals[p], totals[p]);
     }
@@ -100,7 +98,7 @@ INLINE void measure_shorts(form pixel, const vu32 totals[], int32_t area, vu32 s
     vu32 score = totals[pixel.planes] * (uint32_t)area;
     vf32 rough = __builtin_convertvector((vi32)totals[pixel.planes + 1], vf32) *
                  (float)(area << ROUGH_SHIFT);
-    EACH(p, pixel.planes) {
+    UNROLLED(p, pixel.planes) {
         vf32 sum = __builtin_convertvector((vi32)totals[p], vf32);
         vu32 mean = (vu32)fma_f32(sum + (area % 2 ? 0 : 0.25f), splat_f32(1 / (float)area),
                                   splat_f32(0x1.8p23f));
@@ -122,7 +120,7 @@ INLINE void keep_better(form pixel, const vu32 earlier[], vu32 later[]) {
         stays = select_i32(abs_real(rough) < 0x1p30f, (vi32)(earlier[words] - later[words]),
                            (vi32)rough) < 0;
     }
-    EACH(i, count) {
+    UNROLLED(i, count) {
         later[i] = select_u32(stays, earlier[i], later[i]);
     }
 }
@@ -147,36 +145,36 @@ INLINE void step_with(form pixel, sfu_strip_row row, const uint32_t *entering, u
     vu32 *leaving = row.leaving, *upper = row.upper, *recent = row.recent;
     for (ptrdiff_t x = 0; x < lead + length; x += 4) {
         vf32 four[2][4];
-        EACH(w, words) {
-            EACH(i, 4) {
+        UNROLLED(w, words) {
+            UNROLLED(i, 4) {
                 const uint32_t *from = entering + w * row.word_stride + i * length + x;
                 four[w][i] = (vf32)load_blocks(from, block_stride);
                 __builtin_prefetch(row.ahead[i / 2] + (2 * w + i % 2) * 64, 0, 2);
             }
             transpose_blocks_real(four[w]);
         }
-        EACH(i, 2) {
+        UNROLLED(i, 2) {
             row.ahead[i] += row.ahead_step[i] * 4 * LANES32;
         }
-        EACH(i, 4) {
+        UNROLLED(i, 4) {
             vu32 in[2] = {(vu32)four[0][i], (vu32)four[words - 1][i]}, square[SFU_STRIP_PARTS];
             advance(pixel, in, leaving, column, passed, totals);
             if (pixel.shorts)
                 measure_shorts(pixel, totals, area, square);
             else
                 measure_bytes(pixel, totals, area, divider, square);
-            EACH(part, parts) {
+            UNROLLED(part, parts) {
                 recent[((size_t)x % SFU_RECENT_SQUARES + i) * parts + part] = square[part];
             }
             keep_better(pixel, recent + (size_t)(x + i - row.gap) % SFU_RECENT_SQUARES * parts,
                         square);
             vu32 above[SFU_STRIP_PARTS];
-            EACH(part, parts) {
+            UNROLLED(part, parts) {
                 above[part] = upper[part];
                 upper[part] = square[part];
             }
             keep_better(pixel, above, square);
-            EACH(w, words) {
+            UNROLLED(w, words) {
                 leaving[w] = in[w];
                 four[w][i] = (vf32)square[w];
             }
@@ -184,9 +182,9 @@ INLINE void step_with(form pixel, sfu_strip_row row, const uint32_t *entering, u
         }
         if (x < lead)
             continue;
-        EACH(w, words) {
+        UNROLLED(w, words) {
             transpose_blocks_real(four[w]);
-            EACH(i, 4) {
+            UNROLLED(i, 4) {
                 store_blocks(chosen + w * row.word_stride + i * length + x, block_stride,
                              (vu8)four[w][i]);
             }

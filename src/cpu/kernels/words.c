@@ -32,8 +32,9 @@ INLINE void spread_pixels(const uint8_t *bytes, int channels, uint32_t *words, i
     }
     for (; x < count; x++) {
         uint32_t word = 0;
-        UNROLL for (int c = 0; c < channels; c++) word |= (uint32_t)bytes[x * channels + c]
-                                                          << 8 * c;
+        UNROLLED(c, channels) {
+            word |= (uint32_t)bytes[x * channels + c] << 8 * c;
+        }
         words[x] = word;
     }
 }
@@ -51,7 +52,9 @@ INLINE void squeeze_pixels(const uint32_t *words, int channels, uint8_t *bytes, 
     }
     for (; x < count; x++) {
         uint32_t word = words[x];
-        UNROLL for (int c = 0; c < channels; c++) bytes[x * channels + c] = word >> 8 * c;
+        UNROLLED(c, channels) {
+            bytes[x * channels + c] = word >> 8 * c;
+        }
     }
 }
 
@@ -61,8 +64,9 @@ INLINE void merge_rows(const void *const rows[], int channels, uint32_t *words, 
     int32_t x = 0;
     for (; x + LANES32 <= count; x += LANES32) {
         vu32 word = {0};
-        UNROLL for (int c = 0; c < channels; c++) word |= (vu32)load_u8_as_i32(from[c] + x)
-                                                          << 8 * c;
+        UNROLLED(c, channels) {
+            word |= (vu32)load_u8_as_i32(from[c] + x) << 8 * c;
+        }
         store_u32(words + x, word);
     }
     for (; x < count; x++) {
@@ -97,8 +101,9 @@ static void to_planar(const uint32_t *words, int channels, void *const rows[], i
         int32_t x = 0;
         for (; x + LANES8 <= count; x += LANES8) {
             vi32 parts[4];
-            UNROLL for (int i = 0; i < 4; i++) parts[i] =
-                load_i32(words + x + i * LANES32) >> 8 * c & 255;
+            UNROLLED(i, 4) {
+                parts[i] = load_i32(words + x + i * LANES32) >> 8 * c & 255;
+            }
             store_u8(to + x, narrow_i32_to_u8(parts[0], parts[1], parts[2], parts[3]));
         }
         for (; x < count; x++)

@@ -22,6 +22,10 @@
 #define UNROLL _Pragma("GCC unroll 16")
 #endif
 
+/* Such a loop, from 0. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define UNROLLED(i, count) UNROLL for (int i = 0; i < (count); i++)
+
 /* Steps `at` through a length of at least one chunk. The last chunk overlaps the one before, so the
  * loop's output must not be its input. */
 #define EACH_CHUNK(at, length, chunk)                                                              \

@@ -5,8 +5,6 @@
 
 #include "cpu/simd/real.h"
 
-#define EACH(i, count) UNROLL for (int i = 0; i < (count); i++)
-
 enum { AXES = SFU_SECTORS / 2, GROUP = 4 };
 
 /* (exp(pi r) - 1) / (pi r) on 0..1, within 2e-4 or 4e-11. */
@@ -24,7 +22,7 @@ static const real fade_terms[] = {0.999999999971693,  1.57079633602653,     1.64
 INLINE vreal fade(vreal r) {
     enum { LAST = SFU_COUNT(fade_terms) - 1 };
     vreal sum = splat_real(fade_terms[LAST]);
-    EACH(i, LAST) {
+    UNROLLED(i, LAST) {
         sum = fma_real(sum, r, splat_real(fade_terms[LAST - 1 - i]));
     }
     return sum * r;
@@ -116,11 +114,11 @@ typedef struct stroke {
 static __attribute__((noinline)) void weigh(stroke *self, int32_t dx, int32_t dy, int32_t count) {
     tap_batch *batch = self->row->taps;
     vreal along[AXES];
-    EACH(i, AXES) {
+    UNROLLED(i, AXES) {
         along[i] = self->window.per_x[i] * (real)dx + self->window.per_y[i] * (real)dy;
     }
     size_t lengths[SFU_SECTORS];
-    EACH(i, SFU_SECTORS) {
+    UNROLLED(i, SFU_SECTORS) {
         lengths[i] = self->lengths[i];
     }
     const vreal zero = {0}, peak = splat_real(self->peak);
@@ -128,14 +126,14 @@ static __attribute__((noinline)) void weigh(stroke *self, int32_t dx, int32_t dy
     int32_t offset = (int32_t)(dy * self->row->row_stride + dx);
     for (ptrdiff_t tap = self->weighed, end = tap + count; tap < end; tap++) {
         vreal height[AXES], totals[2];
-        EACH(i, AXES) {
+        UNROLLED(i, AXES) {
             vreal aside = along[(i + 2) % AXES];
             height[i] = fnma_real(aside, aside, peak);
         }
         vreal inside = fma_real(height[0] + height[2], slope, rim);
         batch->inside[tap] = inside;
         batch->offsets[tap] = offset++;
-        EACH(i, SFU_SECTORS) {
+        UNROLLED(i, SFU_SECTORS) {
             vreal root = i < AXES ? height[i] + along[i] : height[i - AXES] - along[i - AXES];
             vreal share = max_real(root, zero) * max_real(root, zero);
             batch->lists[i].weights[lengths[i]] = share;
@@ -144,11 +142,11 @@ static __attribute__((noinline)) void weigh(stroke *self, int32_t dx, int32_t dy
             totals[i % 2] = i < 2 ? share : totals[i % 2] + share;
         }
         batch->factors[tap] = totals[0] + totals[1];
-        EACH(i, AXES) {
+        UNROLLED(i, AXES) {
             along[i] += self->window.per_x[i];
         }
     }
-    EACH(i, SFU_SECTORS) {
+    UNROLLED(i, SFU_SECTORS) {
         self->lengths[i] = lengths[i];
     }
     self->weighed += count;
@@ -189,13 +187,13 @@ INLINE void sum_group(const stroke *self, int32_t x, int first, int planes, bool
     const tap_batch *batch = row->taps;
     const real *present = (const real *)row->present + x, *plane[GROUP];
     vreal middle[GROUP];
-    EACH(p, planes) {
+    UNROLLED(p, planes) {
         plane[p] = (const real *)row->planes + (first + p) * row->stride + x;
         middle[p] = load_real(plane[p]);
     }
     for (int list = 0; list < SFU_SECTORS; list++) {
         vreal total = {0};
-        EACH(is_opposite, 2) {
+        UNROLLED(is_opposite, 2) {
             vreal sums[GROUP] = {0}, squares[GROUP] = {0};
             if (!is_whole)
                 total = splat_real(0);
@@ -207,7 +205,7 @@ INLINE void sum_group(const stroke *self, int32_t x, int first, int planes, bool
                     weight *= load_real(present + offset);
                 if (!is_whole || !is_opposite)
                     total += weight;
-                EACH(p, planes) {
+                UNROLLED(p, planes) {
                     vreal difference = middle[p] - load_real(plane[p] + offset);
                     vreal weighted = weight * difference;
                     sums[p] -= weighted;
@@ -217,7 +215,7 @@ INLINE void sum_group(const stroke *self, int32_t x, int first, int planes, bool
             vreal *moments = moments_at(self, x, (list + is_opposite * AXES) % SFU_SECTORS);
             if (first == 0)
                 moments[0] += total;
-            EACH(p, planes) {
+            UNROLLED(p, planes) {
                 moments[1 + 2 * (first + p)] += sums[p];
                 moments[2 + 2 * (first + p)] += squares[p];
             }
@@ -232,7 +230,7 @@ static void sum_batch(stroke *self) {
     for (int32_t x = self->first; x < self->end; x += LANES) {
         bool is_whole = x >= row->first_whole && x + LANES <= row->end_whole;
         for (int first = 0; first < planes; first += GROUP) {
-            EACH(last, GROUP) {
+            UNROLLED(last, GROUP) {
                 if (last != SFU_MIN(planes - first, GROUP) - 1)
                     continue;
                 if (is_whole)
@@ -263,10 +261,10 @@ typedef struct chord {
 /* The largest lane of each of a square of vectors, cut to a whole number. */
 INLINE void largest_lanes(vreal rows[LANES], int32_t largest[LANES]) {
     transpose_real(rows);
-    EACH(i, LANES - 1) {
+    UNROLLED(i, LANES - 1) {
         rows[0] = max_real(rows[0], rows[i + 1]);
     }
-    EACH(i, LANES) {
+    UNROLLED(i, LANES) {
         largest[i] = (int32_t)rows[0][i];
     }
 }
@@ -287,7 +285,7 @@ static int32_t find_chords(const stroke *self, real eta, chord *chords) {
     int32_t beyond = reach.x + 1, rows = 0;
     while (rows <= reach.y && any_set((vi32)(width_squared > narrowing * (real)(rows * rows)))) {
         vreal lefts[LANES], rights[LANES];
-        EACH(i, LANES) {
+        UNROLLED(i, LANES) {
             real dy = (real)(rows + i);
             vreal half_squared = width_squared - narrowing * (dy * dy);
             vreal half = sqrt_real(max_real(half_squared, splat_real(0))) + (real)beyond;
@@ -325,13 +323,13 @@ static void gather_moments(stroke *self, real eta) {
 /* Raises each sector's base, from 0 to 1, to a power. */
 INLINE void raise_all(vreal bases[SFU_SECTORS], double exponent, vreal results[SFU_SECTORS]) {
     unsigned whole = (unsigned)exponent;
-    EACH(sector, SFU_SECTORS) {
+    UNROLLED(sector, SFU_SECTORS) {
         results[sector] = splat_real(1);
     }
     for (int i = 0; exponent > whole && i < SFU_SECTORS * LANES; i++)
         results[i / LANES][i % LANES] = (real)pow(bases[i / LANES][i % LANES], exponent - whole);
     for (; whole; whole >>= 1) {
-        EACH(sector, SFU_SECTORS) {
+        UNROLLED(sector, SFU_SECTORS) {
             /* What is this small counts for nothing, and would go on to be a slow denormal. */
             vreal base =
                 keep_real(bases[sector] > (real)(REAL_BITS == 32 ? 1e-12 : 1e-100), bases[sector]);
@@ -365,11 +363,11 @@ static void blend_moments(const stroke *self, int32_t x, real *result) {
     }
 
     vreal ratios[SFU_SECTORS], shares[SFU_SECTORS], total = zero;
-    EACH(sector, SFU_SECTORS) {
+    UNROLLED(sector, SFU_SECTORS) {
         ratios[sector] = least / deviations[sector];
     }
     raise_all(ratios, row->sector->sharpness, shares);
-    EACH(sector, SFU_SECTORS) {
+    UNROLLED(sector, SFU_SECTORS) {
         shares[sector] = keep_real(deviations[sector] < endless, shares[sector]);
         total += shares[sector];
     }

@@ -8,8 +8,10 @@
 /* Differences come first, so that a flat area has no gradient at all. */
 INLINE vreal gradient(const real *at, ptrdiff_t along, ptrdiff_t aside) {
     vreal differences[3];
-    UNROLL for (int i = 0; i < 3; i++) differences[i] =
-        load_real(at + (i - 1) * aside + along) - load_real(at + (i - 1) * aside - along);
+    UNROLLED(i, 3) {
+        differences[i] =
+            load_real(at + (i - 1) * aside + along) - load_real(at + (i - 1) * aside - along);
+    }
     return (differences[0] + differences[2]) * (real)SFU_GRADIENT_SIDE +
            differences[1] * (real)SFU_GRADIENT_MIDDLE;
 }
@@ -43,16 +45,20 @@ static void smooth(const void *middle, ptrdiff_t step, const double *weights, in
     for (int32_t x = 0; x < count; x += AT_ONCE * LANES) {
         const real *at = (const real *)middle + x;
         vreal sums[AT_ONCE];
-        UNROLL for (int k = 0; k < AT_ONCE; k++) sums[k] =
-            load_real(at + k * LANES) * (real)weights[0];
+        UNROLLED(k, AT_ONCE) {
+            sums[k] = load_real(at + k * LANES) * (real)weights[0];
+        }
         for (int32_t i = 1; i <= radius; i++) {
             vreal weight = splat_real((real)weights[i]);
-            UNROLL for (int k = 0; k < AT_ONCE; k++) sums[k] = fma_real(
-                load_real(at + k * LANES - i * step) + load_real(at + k * LANES + i * step), weight,
-                sums[k]);
+            UNROLLED(k, AT_ONCE) {
+                sums[k] = fma_real(load_real(at + k * LANES - i * step) +
+                                       load_real(at + k * LANES + i * step),
+                                   weight, sums[k]);
+            }
         }
-        UNROLL for (int k = 0; k < AT_ONCE; k++)
+        UNROLLED(k, AT_ONCE) {
             store_real((real *)result + x + k * LANES, sums[k]);
+        }
     }
 }
 
