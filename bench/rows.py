@@ -60,10 +60,11 @@ def _estimates(case: Case, image: Array) -> dict[str, float]:
     out, estimates = crop.copy(), {}
     for name, peer in peers.peers_for(case, image).items():
         call = peer(case, crop, out)
-        time = seconds(call)
-        if time < 0.1:  # short enough for a library's start-up to matter
-            time = min(time, seconds(call))
-        estimates[name] = time * image.size / crop.size
+        times = [seconds(call)]
+        # Short calls are repeated, so that start-up or a hiccup cannot put the fastest peer out.
+        while len(times) < 5 and sum(times) < 0.1:
+            times.append(seconds(call))
+        estimates[name] = min(times) * image.size / crop.size
     return estimates
 
 
