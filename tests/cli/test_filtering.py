@@ -70,8 +70,8 @@ def test_box_matches_scipy_across_strips(sfumato, border):
 
 @pytest.fixture(scope="module")
 def tall():
-    """Four strips of a picture, with features of many sizes."""
-    coarse = noise((120, 60, 3), seed=2).repeat(20, axis=0).repeat(20, axis=1)
+    """Three strips of a picture, with features of many sizes."""
+    coarse = noise((150, 25, 3), seed=2).repeat(20, axis=0).repeat(20, axis=1)
     return coarse // 2 + noise(coarse.shape) // 2
 
 
@@ -88,12 +88,12 @@ def in_one_piece(sfumato, image, arguments):
         ("box -r 9 --passes 3", 0),
         ("box --size 3x1500", 0),
         ("box -r 20 --border wrap + box -r 3 --border wrap", 0),
-        ("box -r 50 --region 100,1170,300,20", 0),
+        ("box -r 50 --region 100,1400,300,20", 0),
         ("box -r 50 --region 100,0,300,20 --border wrap", 0),
         ("kuwahara -r 7 + box -r 2 --mask mask.npy", 0),
         ("gaussian -s 20", 1),
         ("correlate -k '1 2; 3 4; 5 6' --normalize --valid --mask mask.npy", 1),
-        ("defocus -r 2 --depth mask.npy --region 0,400,60,1000", 1),
+        ("defocus -r 2 --depth mask.npy --region 0,1200,60,400", 1),
     ],
 )
 def test_strips_equal_the_whole(sfumato, tall, command, tolerance):

@@ -152,14 +152,16 @@ def test_version(sfumato):
     assert re.fullmatch(rb"sfumato \d+\.\d+\.\d+\n", sfumato("--version").stdout)
 
 
-def test_every_listed_device_filters_alike(sfumato, monkeypatch):
-    monkeypatch.setenv("POCL_WORK_GROUP_SPECIALIZATION", "0")  # compiles each kernel once
-    names = [line.split()[0] for line in sfumato("devices").stdout.decode().splitlines()]
+def test_devices_lists_names_that_device_takes(sfumato):
+    result = sfumato("devices")
+    names = [line.split()[0] for line in result.stdout.decode().splitlines()]
     assert names[0] == "cpu"
     assert "cpu:generic" in names
-    expected = sfumato.array(IMAGE, "box", "-r", 2)
+    for back_end in ["cuda", "opencl"]:
+        assert (f"{back_end}:0" in names) != (f"{back_end} is unavailable" in result.stderr)
+    # tests/originals filters on each of them.
     for name in names:
-        assert np.array_equal(sfumato.array(IMAGE, "box", "-r", 2, "--device", name), expected)
+        assert np.array_equal(sfumato.array(IMAGE, "convert", "--device", name), IMAGE)
 
 
 def test_verbose_tells_the_device_the_method_and_the_times(sfumato):

@@ -4,7 +4,9 @@ import json
 import os
 import resource
 import shutil
+import signal
 import subprocess
+import time
 
 import numpy as np
 import pytest
@@ -64,7 +66,9 @@ def test_a_clip_keeps_all_but_its_pixels(sfumato, tmp_path, clip):
 @pytest.mark.parametrize("extension", ["mp4", "mkv"])
 def test_a_variable_rate_and_a_late_start_are_kept(sfumato, tmp_path, extension):
     source, result = tmp_path / f"in.{extension}", tmp_path / f"out.{extension}"
-    uneven = "-vf settb=1/1000,setpts=N*N*7+N*20+120 -fps_mode:v passthrough -enc_time_base:v 1/1000"
+    uneven = (
+        "-vf settb=1/1000,setpts=N*N*7+N*20+120 -fps_mode:v passthrough -enc_time_base:v 1/1000"
+    )
     ffmpeg(PATTERN, SOUND, uneven, source)
     sfumato("box", source, result)
     before, after = probe(source), probe(result)
@@ -105,7 +109,15 @@ def test_colours_are_read_and_written_by_the_clips_matrix(
     (tmp_path / "in.yuv").write_bytes(planes.astype("<u2" if scale == 4 else "u1").tobytes())
     tags = f"-colorspace {matrix} -color_range {colour_range}"
     source, result = tmp_path / "in.mkv", tmp_path / "out.mkv"
-    ffmpeg(f"-s 32x32 -pix_fmt {pixel_format} -i", tmp_path / "in.yuv", "-c:v ffv1", tags, source)
+    ffmpeg(
+        f"-s 32x32 -pix_fmt {pixel_format}",
+        tags,
+        "-i",
+        tmp_path / "in.yuv",
+        "-c:v ffv1",
+        tags,
+        source,
+    )
 
     frame = sfumato("convert", "--raw-out", "rgb24", source, "-").stdout
     assert np.abs(np.frombuffer(frame, np.uint8).reshape(-1, 3) - [220, 60, 30]).max() <= 1
@@ -201,6 +213,24 @@ def test_a_full_disk_leaves_the_old_clip(sfumato, tmp_path, clip):
 
     (tmp_path / "out.mp4").write_text("old")
     assert "out.mp4" in sfumato("box", clip, "out.mp4", status=1, preexec_fn=limit_files).stderr
+    assert os.listdir(tmp_path) == ["out.mp4"]
+    assert (tmp_path / "out.mp4").read_text() == "old"
+
+
+def test_ctrl_c_leaves_the_old_clip(sfumato, tmp_path, clip):
+    def heed_signal():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    def is_writing():
+        return len(os.listdir(tmp_path)) > 1
+
+    (tmp_path / "out.mp4").write_text("old")
+    slow = ["kuwahara", "--style", "anisotropic", "-r", 64, clip, "out.mp4"]
+    with sfumato.start(*slow, start_new_session=True, preexec_fn=heed_signal) as process:
+        while process.poll() is None and not is_writing():
+            time.sleep(0.005)
+        os.killpg(process.pid, signal.SIGINT)  # as a terminal does, so ffmpeg gets it too
+        assert process.wait(60) == -signal.SIGINT
     assert os.listdir(tmp_path) == ["out.mp4"]
     assert (tmp_path / "out.mp4").read_text() == "old"
 
