@@ -154,7 +154,7 @@ static cli_status take_filter(parser *p, const char *word) {
     cli_nearest nearest = {.typed = word, .length = strlen(word)};
     for (size_t i = 0; first ? cli_topic_at(i) != NULL : sfu_filter_at(i) != NULL; i++)
         cli_nearest_offer(&nearest, cli_topic_at(i));
-    if (strcmp(nearest.name, word) != 0)
+    if (!nearest.name || strcmp(nearest.name, word) != 0)
         return cli_usage(p->error, "unknown filter '%.200s'; did you mean '%s'?", word,
                          strcmp(word, "blur") == 0 ? "gaussian" : nearest.name);
     if (first)

@@ -13,9 +13,14 @@
 #include "run/plans.h"
 #include "streams/system.h"
 
-/* `word` has the look of a built-in name, not of a file's or of a row of numbers. */
+/* These two tell a mistake on the command line from a missing file. */
 static bool looks_like_name(const char *word) {
     return isalpha((unsigned char)word[0]) && !strpbrk(word, "./ ,;");
+}
+
+static bool looks_like_numbers(const char *text) {
+    return strchr("0123456789+-[(", text[0]) &&
+           (strpbrk(text, " ,;") || strspn(text, "0123456789+-./e") == strlen(text));
 }
 
 static cli_status load_weights(const sfu_param_info *option, sfu_weights *weights, sfu_image *image,
@@ -31,8 +36,7 @@ static cli_status load_weights(const sfu_param_info *option, sfu_weights *weight
 
     if (!io_load_weights(text, strcmp(option->name, "aperture") == 0, image, error)) {
         cli_fail(error, "--%s: %s", option->name, error->message);
-        bool is_inline = !is_file && strspn(text, "0123456789+-.,;/eE[]() \t\n") == strlen(text);
-        return is_inline ? CLI_USAGE : CLI_FAILED;
+        return !is_file && looks_like_numbers(text) ? CLI_USAGE : CLI_FAILED;
     }
     *weights = (sfu_weights){.image = image};
     return CLI_DONE;
@@ -68,8 +72,10 @@ static cli_status load_step(cli_step *given, const cli_settings *settings, cli_r
             return status;
     }
     sfu_status checked = sfu_params_check(given->filter->name, given->params, error);
-    if (checked != SFU_OK)
+    if (checked != SFU_OK) {
+        cli_fail(error, "%s: %s", given->filter->name, error->message);
         return checked == SFU_ERROR_INVALID ? CLI_USAGE : CLI_FAILED;
+    }
     return load_grey("mask", given->mask, settings, &step->mask, error) &&
                    load_grey("depth", given->depth, settings, &step->depth, error)
                ? CLI_DONE
@@ -102,6 +108,8 @@ static cli_status open_device(const cli_settings *settings, sfu_context **contex
         return CLI_DONE;
     const char *name = settings->device ? settings->device : "cpu";
     bool is_gpu = strncmp(name, "cuda", 4) == 0 || strncmp(name, "opencl", 6) == 0;
+    if (strcmp(name, "gpu") == 0)
+        return cli_usage(error, "--device: there is no 'gpu'; did you mean 'cuda' or 'opencl'?");
     if (!is_gpu && strcmp(name, "cpu") != 0) {
         device_search search = {.nearest = {.typed = name, .length = strlen(name)}};
         sfu_devices(offer_device, &search);
@@ -142,11 +150,20 @@ cli_status cli_recipe_load(cli_command *command, cli_recipe *recipe, sfu_error *
         if (status != CLI_DONE)
             return status;
     }
-    return open_device(&command->settings, &recipe->context, error);
+    cli_status status = open_device(&command->settings, &recipe->context, error);
+    recipe->layout_context = recipe->context;
+    if (status != CLI_DONE || command->step_count == 0)
+        return status;
+    sfu_context_params one_thread = {.struct_size = sizeof one_thread, .threads = 1};
+    recipe->layout_context = NULL;
+    return sfu_context_create(&one_thread, &recipe->layout_context, error) == SFU_OK ? CLI_DONE
+                                                                                     : CLI_FAILED;
 }
 
 void cli_recipe_free(cli_recipe *recipe) {
     cli_plans_destroy(recipe->plans);
+    if (recipe->layout_context != recipe->context)
+        sfu_context_destroy(recipe->layout_context);
     sfu_context_destroy(recipe->context);
     for (int i = 0; i < recipe->step_count; i++) {
         io_image_free(&recipe->steps[i].weights);

@@ -16,6 +16,9 @@ typedef struct cli_recipe_step {
 typedef struct cli_recipe {
     const cli_settings *settings;
     sfu_context *context;
+    /* Changes the layout of raw frames. For `convert` that is the device's work; beside filters it
+     * is part of reading and writing, and stays on their threads. */
+    sfu_context *layout_context;
     int threads; /* as given, or one for each core */
     cli_recipe_step *steps;
     int step_count;

@@ -67,23 +67,24 @@ static cli_source *open_source(const cli_task *task, const cli_recipe *recipe, s
     const cli_settings *settings = recipe->settings;
     switch (input_medium(task, settings)) {
     case RAW:
-        return cli_raw_source(task->input, settings, error);
+        return cli_raw_source(task->input, settings, recipe->layout_context, error);
     case VIDEO:
         return cli_video_source(task->input, output_medium(task, settings) == VIDEO, settings,
-                                error);
+                                recipe->layout_context, error);
     default:
         return cli_picture_source(task->input, recipe->linear_light, settings, error);
     }
 }
 
-static cli_sink *open_sink(const cli_task *task, const cli_settings *settings, cli_source *source,
+static cli_sink *open_sink(const cli_task *task, const cli_recipe *recipe, cli_source *source,
                            sfu_error *error) {
+    const cli_settings *settings = recipe->settings;
     const char *format = task->format;
     switch (output_medium(task, settings)) {
     case RAW:
         return cli_raw_sink(task->output,
                             settings->raw_out ? settings->raw_out : settings->raw.format, settings,
-                            error);
+                            recipe->layout_context, error);
     case VIDEO:
         if (!format[0])
             format =
@@ -126,7 +127,7 @@ bool cli_task_run(const cli_task *task, const cli_recipe *recipe, cli_meter *met
 
     cli_chain chain;
     cli_sink *sink = cli_chain_init(&chain, recipe, source, meter, error)
-                         ? open_sink(task, settings, source, error)
+                         ? open_sink(task, recipe, source, error)
                          : NULL;
     bool done = false;
     if (sink) {

@@ -1,6 +1,5 @@
 #include "streams/raw_layout.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "raw samples are little-endian");
@@ -38,9 +37,6 @@ static size_t held_bytes(const cli_raw_store *store) {
 
 bool cli_raw_store_reserve(cli_raw_store *store, const sfu_image *rows, int height,
                            sfu_error *error) {
-    sfu_context_params one_thread = {.struct_size = sizeof one_thread, .threads = 1};
-    if (!store->context && sfu_context_create(&one_thread, &store->context, error) != SFU_OK)
-        return false;
     store->size = (sfu_size){rows->width, store->format->planar ? height : rows->height};
     if (held_bytes(store) <= store->memory.size)
         return true;
@@ -94,9 +90,4 @@ bool cli_raw_store_put(cli_raw_store *store, int y, const sfu_image *rows, sfu_e
     sfu_image stored, packed;
     view_both(store, y, rows, &stored, &packed);
     return sfu_convert(store->context, &packed, &stored, error) == SFU_OK;
-}
-
-void cli_raw_store_free(cli_raw_store *store) {
-    sfu_context_destroy(store->context);
-    free(store->memory.data);
 }

@@ -14,12 +14,12 @@ size_t cli_raw_pixel_bytes(const cli_raw_format *format);
 bool cli_raw_matches(const cli_raw_format *format, const sfu_image *rows);
 
 /* Rows on their way between a file and packed pixels. A planar frame is held whole, since no row is
- * complete before its last plane. Start it zeroed, but for `format`. */
+ * complete before its last plane. Start it zeroed, but for the first two. */
 typedef struct cli_raw_store {
     const cli_raw_format *format;
+    sfu_context *context;
     cli_buffer memory;
-    sfu_size size;        /* of what it holds */
-    sfu_context *context; /* on the CPU, whichever device filters */
+    sfu_size size; /* of what it holds */
 } cli_raw_store;
 
 /* Makes room for `rows` of a frame that is `height` high. New padding is 0, and new alpha has every
@@ -34,7 +34,5 @@ char *cli_raw_store_part(const cli_raw_store *store, size_t index, size_t *size)
  * side has is left alone. */
 bool cli_raw_store_get(cli_raw_store *store, int y, const sfu_image *rows, sfu_error *error);
 bool cli_raw_store_put(cli_raw_store *store, int y, const sfu_image *rows, sfu_error *error);
-
-void cli_raw_store_free(cli_raw_store *store);
 
 #endif

@@ -49,12 +49,12 @@ static bool read_rows(cli_source *base, const sfu_image *rows, sfu_error *error)
 }
 
 bool cli_raw_reader_init(cli_raw_reader *reader, const char *name, cli_raw_frames frames,
-                         const cli_settings *settings, sfu_error *error) {
+                         const cli_settings *settings, sfu_context *context, sfu_error *error) {
     *reader = (cli_raw_reader){.base = {.next_frame = cli_raw_reader_next,
                                         .read = read_rows,
                                         .name = cli_input_name(name)},
                                .descriptor = -1,
-                               .store = {.format = frames.format},
+                               .store = {.format = frames.format, .context = context},
                                .shape = cli_raw_shape(frames.format, frames.size)};
     if (reader->shape.alpha != SFU_ALPHA_NONE)
         reader->shape.alpha = cli_settings_alpha(settings, SFU_ALPHA_STRAIGHT);
@@ -68,7 +68,7 @@ bool cli_raw_reader_init(cli_raw_reader *reader, const char *name, cli_raw_frame
 void cli_raw_reader_free(cli_raw_reader *reader) {
     if (reader->descriptor >= 0)
         close(reader->descriptor);
-    cli_raw_store_free(&reader->store);
+    free(reader->store.memory.data);
 }
 
 static void close_source(cli_source *base) {
@@ -76,11 +76,12 @@ static void close_source(cli_source *base) {
     free(base);
 }
 
-cli_source *cli_raw_source(const char *name, const cli_settings *settings, sfu_error *error) {
+cli_source *cli_raw_source(const char *name, const cli_settings *settings, sfu_context *context,
+                           sfu_error *error) {
     cli_raw_reader *reader = cli_allocate(sizeof *reader, error);
     if (!reader)
         return NULL;
-    if (cli_raw_reader_init(reader, name, settings->raw, settings, error))
+    if (cli_raw_reader_init(reader, name, settings->raw, settings, context, error))
         reader->descriptor = cli_open_input(name, error);
     if (reader->descriptor < 0) {
         free(reader);

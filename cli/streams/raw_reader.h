@@ -18,7 +18,7 @@ typedef struct cli_raw_reader {
 
 /* Fills in all of `base` but `close`. The caller then sets the descriptor. */
 bool cli_raw_reader_init(cli_raw_reader *reader, const char *name, cli_raw_frames frames,
-                         const cli_settings *settings, sfu_error *error);
+                         const cli_settings *settings, sfu_context *context, sfu_error *error);
 
 bool cli_raw_reader_next(cli_source *base, sfu_image *shape, sfu_error *error);
 

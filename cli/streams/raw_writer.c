@@ -124,7 +124,7 @@ static void close_sink(cli_sink *base) {
     io_output_close(sink->output);
     free(sink->converted.data);
     io_conversion_end(&sink->conversion);
-    cli_raw_store_free(&sink->store);
+    free(sink->store.memory.data);
     free(sink);
 }
 
@@ -143,7 +143,7 @@ static int open_target(raw_sink *sink, const char *name, sfu_error *error) {
 }
 
 cli_sink *cli_raw_sink(const char *name, const cli_raw_format *format, const cli_settings *settings,
-                       sfu_error *error) {
+                       sfu_context *context, sfu_error *error) {
     raw_sink *sink = cli_allocate(sizeof *sink, error);
     if (!sink)
         return NULL;
@@ -153,7 +153,7 @@ cli_sink *cli_raw_sink(const char *name, const cli_raw_format *format, const cli
                                 .close = close_sink},
                        .name = cli_output_name(name),
                        .settings = settings,
-                       .store = {.format = format}};
+                       .store = {.format = format, .context = context}};
     sink->descriptor = open_target(sink, name, error);
     if (sink->descriptor < 0) {
         close_sink(&sink->base);

@@ -43,9 +43,11 @@ cli_source *cli_picture_source(const char *name, bool linear_light, const cli_se
 cli_sink *cli_picture_sink(const char *name, const char *format, const cli_settings *settings,
                            const cli_source *source, sfu_error *error);
 
-cli_source *cli_raw_source(const char *name, const cli_settings *settings, sfu_error *error);
+/* For these two, `context` changes the layout. */
+cli_source *cli_raw_source(const char *name, const cli_settings *settings, sfu_context *context,
+                           sfu_error *error);
 
 cli_sink *cli_raw_sink(const char *name, const cli_raw_format *format, const cli_settings *settings,
-                       sfu_error *error);
+                       sfu_context *context, sfu_error *error);
 
 #endif

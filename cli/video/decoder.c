@@ -124,7 +124,7 @@ static bool start(cli_decoder *decoder, bool timed, sfu_error *error) {
 }
 
 static bool open_decoder(cli_decoder *decoder, const char *name, bool timed,
-                         const cli_settings *settings, sfu_error *error) {
+                         const cli_settings *settings, sfu_context *context, sfu_error *error) {
     cli_clip *clip = &decoder->clip;
     decoder->file = open_seekable(name, error);
     if (decoder->file < 0 || !cli_clip_probe(decoder->file, cli_input_name(name), clip, error))
@@ -132,7 +132,7 @@ static bool open_decoder(cli_decoder *decoder, const char *name, bool timed,
     cli_raw_frames frames = {clip->size, cli_clip_frame_format(clip)};
     if (clip->turn.transpose)
         frames.size = (sfu_size){clip->size.height, clip->size.width};
-    if (!cli_raw_reader_init(&decoder->reader, name, frames, settings, error))
+    if (!cli_raw_reader_init(&decoder->reader, name, frames, settings, context, error))
         return false;
     decoder->reader.base.next_frame = next_frame;
     decoder->reader.base.close = close_decoder;
@@ -141,13 +141,13 @@ static bool open_decoder(cli_decoder *decoder, const char *name, bool timed,
 }
 
 cli_source *cli_video_source(const char *name, bool timed, const cli_settings *settings,
-                             sfu_error *error) {
+                             sfu_context *context, sfu_error *error) {
     cli_decoder *decoder = cli_allocate(sizeof *decoder, error);
     if (!decoder)
         return NULL;
     decoder->reader.descriptor = -1;
     decoder->last_time = -1;
-    if (open_decoder(decoder, name, timed, settings, error))
+    if (open_decoder(decoder, name, timed, settings, context, error))
         return &decoder->reader.base;
     close_decoder(&decoder->reader.base);
     return NULL;

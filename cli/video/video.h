@@ -13,7 +13,7 @@ const char *cli_video_writable_at(int index);
 
 /* With `timed`, the source keeps each frame's time for a cli_video_sink, which it must then get. */
 cli_source *cli_video_source(const char *name, bool timed, const cli_settings *settings,
-                             sfu_error *error);
+                             sfu_context *context, sfu_error *error);
 
 /* Sound, timing and colours come from `source`, which must outlive the sink. */
 cli_sink *cli_video_sink(const char *name, const char *extension, const cli_settings *settings,

@@ -69,6 +69,7 @@ def test_names_after_two_dashes_are_only_names(sfumato, name):
         ("box --format jgp a.png b.png", "did you mean 'jpg'"),
         ("box a.png b.pgn", "did you mean 'png'"),
         ("box --device cpu:generik a.png b.png", "did you mean 'cpu:generic'"),
+        ("box --device gpu a.png b.png", "did you mean 'cuda' or 'opencl'"),
         ("box --sigma 2 a b", "box has no option --sigma"),
         ("convert -r 2 a b", "convert has no option -r"),
         ("-r 2 box a b", "after the name of its filter"),
@@ -87,7 +88,8 @@ def test_names_after_two_dashes_are_only_names(sfumato, name):
         ("box --region 0,0,0,0 a b", "--region: '0,0,0,0' is not X,Y,W,H"),
         ("correlate -k 1 --anchor 0 a b", "--anchor: '0' is not a position"),
         ("correlate -k '1 2; 3' a.png b.png", "--kernel"),
-        ("correlate a.png b.png", "kernel"),
+        ("correlate -k '1 x' a.png b.png", "--kernel"),
+        ("box + correlate a.png b.png", "correlate: a kernel is required"),
         ("box -r 1 --size 3 a.png b.png", "size"),
         ("box --strip=no a b", "--strip takes no value"),
         ("box --raw 4:gray a b", "is not WxH:FORMAT"),
@@ -160,8 +162,10 @@ def test_devices_lists_names_that_device_takes(sfumato):
     for back_end in ["cuda", "opencl"]:
         assert (f"{back_end}:0" in names) != (f"{back_end} is unavailable" in result.stderr)
     # tests/originals filters on each of them.
+    padded = np.pad(IMAGE[..., ::-1], [(0, 0), (0, 0), (0, 1)]).tobytes()
     for name in names:
-        assert np.array_equal(sfumato.array(IMAGE, "convert", "--device", name), IMAGE)
+        command = ["convert", "--device", name, "--raw", "11x9:rgb24", "--raw-out", "bgr0"]
+        assert sfumato(*command, "-", "-", input=IMAGE.tobytes()).stdout == padded
 
 
 def test_verbose_tells_the_device_the_method_and_the_times(sfumato):

@@ -123,7 +123,7 @@ def test_colours_are_read_and_written_by_the_clips_matrix(
     assert np.abs(np.frombuffer(frame, np.uint8).reshape(-1, 3) - [220, 60, 30]).max() <= 1
     sfumato("correlate", "-k", 0.5, source, result)
     assert probe(result)["kept"] == probe(source)["kept"]
-    expected = np.repeat(yuv((110, 30, 15)), counts)
+    expected = np.repeat(yuv((110, 30, 15)).round(), counts)
     assert np.abs(samples(result, pixel_format) - expected).max() <= tolerance
 
 
