@@ -263,6 +263,27 @@ static void test_two_stages(sfu_type type, sfu_border border) {
     verify(t, "separable");
 }
 
+static int cancel(void *calls, double fraction) {
+    ++*(int *)calls;
+    return fraction < 1;
+}
+
+static void test_cancelling(double sigma) {
+    trial t = gaussian(noise(SFU_F64, 1200, 900, 1), SFU_BORDER_REFLECT, sigma, sigma);
+    check_context("%s", trial_describe(&t));
+    buffer in = buffer_create(&t.source, (layout){0}), out = buffer_create(&t.source, (layout){0});
+    int calls = 0;
+    sfu_run_params run = {sizeof run, .source = &in.image, .destination = &out.image,
+                          .progress = cancel, .user = &calls};
+    sfu_plan *plan = NULL;
+    if (CHECK_OK(trial_plan(&t, contexts.second, &plan)))
+        CHECK(sfu_plan_run(plan, &run, &check_error) == SFU_ERROR_CANCELLED && calls == 1);
+    sfu_plan_destroy(plan);
+    buffer_free(&in);
+    buffer_free(&out);
+    trial_free(&t);
+}
+
 int main(void) {
     contexts = context_pair_open((sfu_context_params){.struct_size = sizeof(sfu_context_params)});
     for (int kind = 0; kind < WEIGHTS_KINDS; kind++) {
@@ -284,8 +305,10 @@ int main(void) {
     test_outlier_among_nans(SFU_F32);
     test_extreme_magnitudes();
     test_integers();
-    for (int lamp = 100; lamp <= 100000000; lamp *= 100)
-        test_high_dynamic_range(lamp);
+    for (int power = 2; power <= 8; power += 2)
+        test_high_dynamic_range(pow(10, power));
+    test_cancelling(5);
+    test_cancelling(100);
     context_pair_close(&contexts);
     return check_summary();
 }
