@@ -3,7 +3,13 @@
  * each row the block takes their prefix sums, and a window is the difference of two. The prefixes
  * may wrap round, as long as one window's sum fits in 32 bits. */
 
-enum { LANES = GPU_SQUARE_LANES, GROUP = GPU_MARCH_GROUP };
+/* Shared memory is laid out for the largest block, which makes most offsets constants. */
+enum { LANES = GPU_SQUARE_LANES, GROUP = GPU_MARCH_GROUP, PITCH = GPU_MARCH_THREADS };
+
+/* Three lanes are those of an RGB box. */
+INLINE i32 channels_of(const gpu_march_args *args, i32 lanes) {
+    return lanes == 3 ? 3 : args->source.channels;
+}
 
 typedef struct lane_sums {
     u32 at[LANES][4];
@@ -12,7 +18,7 @@ typedef struct lane_sums {
 /* For a box, the lanes are the channels. */
 INLINE void add_quad(lane_sums *sums, quad packed, const gpu_march_args *args, i32 lanes,
                      bool subtracts) {
-    quad pixels = spread_quad(packed, args->source.channels);
+    quad pixels = spread_quad(packed, channels_of(args, lanes));
     UNROLL
     for (i32 i = 0; i < 4; i++) {
         u32 word = pixels.word[i];
@@ -51,20 +57,21 @@ INLINE u32 scan_serially(LOCAL u32 *values, i32 stride, i32 count) {
 }
 
 /* Leaves in `prefixes` the sum of the columns before each one. Column 4 * t + i lies at
- * i * THREADS + t, and each group of threads' totals is followed by the group's own, so neither
+ * i * PITCH + t, and each group of threads' totals is followed by the group's own, so neither
  * suffers bank conflicts. */
 INLINE void scan_columns(LOCAL u32 *prefixes, const lane_sums *columns, i32 lanes) {
-    const i32 groups = THREADS / GROUP, lane_size = groups * (GROUP + 1);
+    const i32 groups = THREADS / GROUP, lane_size = PITCH / GROUP * (GROUP + 1);
     const i32 own = THREAD + THREAD / GROUP, own_group = THREAD / GROUP * (GROUP + 1) + GROUP;
-    LOCAL u32 *totals = prefixes + lanes * 4 * THREADS;
+    LOCAL u32 *totals = prefixes + lanes * 4 * PITCH;
     UNROLL
     for (i32 lane = 0; lane < LANES; lane++)
         if (lane < lanes)
             totals[lane * lane_size + own] = columns->at[lane][0] + columns->at[lane][1] +
                                              columns->at[lane][2] + columns->at[lane][3];
     BARRIER();
-    if (THREAD < lanes * groups) {
-        LOCAL u32 *group = totals + THREAD * (GROUP + 1);
+    for (i32 i = THREAD; i < lanes * (PITCH / GROUP); i += THREADS) {
+        LOCAL u32 *group = totals + i * (GROUP + 1);
+        if (i % (PITCH / GROUP) < groups)
         group[GROUP] = scan_serially(group, 1, GROUP);
     }
     BARRIER();
@@ -78,7 +85,7 @@ INLINE void scan_columns(LOCAL u32 *prefixes, const lane_sums *columns, i32 lane
         u32 sum = totals[lane * lane_size + own] + totals[lane * lane_size + own_group];
         UNROLL
         for (i32 i = 0; i < 4; i++) {
-            prefixes[(lane * 4 + i) * THREADS + THREAD] = sum;
+            prefixes[(lane * 4 + i) * PITCH + THREAD] = sum;
             sum += columns->at[lane][i];
         }
     }
@@ -86,20 +93,32 @@ INLINE void scan_columns(LOCAL u32 *prefixes, const lane_sums *columns, i32 lane
 }
 
 INLINE u32 prefix_at(LOCAL const u32 *prefixes, i32 lane, i32 column) {
-    return prefixes[(lane * 4 + (column & 3)) * THREADS + (column >> 2) + THREAD];
+    return prefixes[(lane * 4 + (column & 3)) * PITCH + (column >> 2) + THREAD];
+}
+
+typedef struct divisor {
+    u32 value, reciprocal, bias;
+} divisor;
+
+INLINE divisor divisor_of(const gpu_march_args *args, i32 area) {
+    divisor result = {(u32)area, 0xFFFFFFFFu / (u32)area, args->round_down ? 0 : (u32)area / 2};
+    return result;
+}
+
+OUT_OF_LINE divisor divisor_at(const gpu_march_args *args, i32 x, i32 y) {
+    return divisor_of(args, greater(window_area(&args->window, &args->picture, x, y), 1));
 }
 
 /* Divides the sums of one pixel, exactly. The estimate is at most 1 too small. */
-INLINE u32 mean_pixel(const lane_sums *sums, i32 i, u32 area, u32 reciprocal, bool round_down,
-                      i32 channels) {
+INLINE u32 mean_pixel(const lane_sums *sums, i32 i, divisor area, i32 channels) {
     u32 pixel = 0;
     UNROLL
     for (i32 channel = 0; channel < 4; channel++) {
         if (channel >= channels)
             continue;
-        u32 sum = sums->at[channel][i] + (round_down ? 0 : area / 2);
-        u32 mean = high_product_32(sum, reciprocal);
-        pixel |= (mean + (sum - mean * area >= area ? 1 : 0)) << 8 * channel;
+        u32 sum = sums->at[channel][i] + area.bias;
+        u32 mean = high_product_32(sum, area.reciprocal);
+        pixel |= (mean + (sum - mean * area.value >= area.value ? 1 : 0)) << 8 * channel;
     }
     return pixel;
 }
@@ -132,7 +151,7 @@ INLINE void store_records(GLOBAL u32 *records, const gpu_march_args *args, const
 
 /* Turns the prefixes into this thread's four outputs. */
 INLINE void finish_row(GLOBAL u8 *out, LOCAL const u32 *prefixes, const gpu_march_args *args,
-                       i32 lanes, u32 usual_reciprocal, i32 x, i32 y) {
+                       i32 lanes, divisor usual, i32 x, i32 y) {
     const gpu_window *window = &args->window;
     const i32 skew = -window->anchor_x & 3;
     bool is_at_edge = is_renormalized(window, &args->picture, x, y) ||
@@ -147,14 +166,12 @@ INLINE void finish_row(GLOBAL u8 *out, LOCAL const u32 *prefixes, const gpu_marc
             sums.at[lane][i] = lane < lanes ? prefix_at(prefixes, lane, skew + i + window->width) -
                                                   prefix_at(prefixes, lane, skew + i)
                                             : 0;
-        u32 reciprocal = usual_reciprocal;
-        areas[i] = (u32)(window->width * window->height);
-        if (is_at_edge) {
-            areas[i] = (u32)greater(window_area(window, &args->picture, x + i, y), 1);
-            reciprocal = 0xFFFFFFFFu / areas[i];
-        }
-        means.word[i] = mean_pixel(&sums, i, areas[i], reciprocal, args->round_down != 0,
-                                   lanes == GPU_SQUARE_LANES ? 3 : args->source.channels);
+        divisor area = usual;
+        if (is_at_edge)
+            area = divisor_at(args, x + i, y);
+        areas[i] = area.value;
+        means.word[i] = mean_pixel(&sums, i, area,
+                                   lanes == GPU_SQUARE_LANES ? 3 : channels_of(args, lanes));
     }
     if (lanes == GPU_SQUARE_LANES)
         store_records((GLOBAL u32 *)out, args, &sums, means, areas, x, y);
@@ -177,7 +194,7 @@ INLINE void march(GLOBAL const u8 *in, GLOBAL u8 *out, LOCAL u32 *prefixes,
     i32 skew = -window->anchor_x & 3, x = rect.x + left + 4 * THREAD;
     i32 in_x = x - window->anchor_x - skew, in_y = top - window->anchor_y;
     bool loads = 4 * THREAD < skew + width + window->width - 1;
-    u32 reciprocal = 0xFFFFFFFFu / (u32)(window->width * window->height);
+    divisor usual = divisor_of(args, window->width * window->height);
 
     lane_sums columns;
     UNROLL
@@ -209,13 +226,17 @@ INLINE void march(GLOBAL const u8 *in, GLOBAL u8 *out, LOCAL u32 *prefixes,
         add_quad(&columns, leaving, args, lanes, true);
         add_quad(&columns, entering, args, lanes, false);
         if (4 * THREAD < width)
-            finish_row(out, prefixes, args, lanes, reciprocal, x, y);
+            finish_row(out, prefixes, args, lanes, usual, x, y);
     }
 }
 
 /* Buffers: source, destination. */
 KERNEL(box_bytes, gpu_march_args) {
     march(BUFFER(const u8, 0), BUFFER(u8, 1), SHARED(u32), &args, GPU_BOX_LANES);
+}
+
+KERNEL(box_rgb, gpu_march_args) {
+    march(BUFFER(const u8, 0), BUFFER(u8, 1), SHARED(u32), &args, 3);
 }
 
 /* Finds the mean and the spread of the square that starts at each pixel. Buffers: source, records.

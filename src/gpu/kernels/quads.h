@@ -11,24 +11,37 @@ INLINE bool moves_in_words(GLOBAL const u8 *pixel, const gpu_view *view) {
     return view->is_packed && ((size_t)pixel & 3) == 0;
 }
 
-OUT_OF_LINE quad gather_quad(GLOBAL const u8 *data, const gpu_view *view,
+INLINE quad pack_quad(quad pixels, i32 channels) {
+    u32 a = pixels.word[0], b = pixels.word[1], c = pixels.word[2], d = pixels.word[3];
+    quad one = {{a | b << 8 | c << 16 | d << 24, 0, 0, 0}};
+    quad two = {{a | b << 16, c | d << 16, 0, 0}};
+    quad three = {{a | b << 24, b >> 8 | c << 16, c >> 16 | d << 8, 0}};
+    if (channels == 3)
+        return three;
+    if (channels == 4)
+        return pixels;
+    return channels == 1 ? one : two;
+}
+
+OUT_OF_LINE quad gather_quad(GLOBAL const u8 *data, const gpu_view *source,
                              const gpu_picture *picture, i32 x, i32 y) {
-    u64 low = 0, high = 0;
-    i32 row = held_row(view, picture, y);
+    const gpu_view view = *source;
+    quad pixels = {{0, 0, 0, 0}};
+    i32 row = held_row(&view, picture, y), columns[4];
+    if (row < 0)
+        return pixels;
+    UNROLL
+    for (i32 i = 0; i < 4; i++)
+        columns[i] = held_column(&view, picture, x + i);
     ROLLED
-    for (i32 i = 3; i >= 0 && row >= 0; i--) {
-        i32 column = held_column(view, picture, x + i), bits = 8 * view->channels;
-        i64 offset = row * view->row_stride + column * view->pixel_stride;
-        u32 pixel = 0;
+    for (i32 channel = 0; channel < view.channels; channel++) {
+        GLOBAL const u8 *samples = data + row * view.row_stride + channel_offset(&view, channel);
         UNROLL
-        for (i32 channel = 0; channel < 4; channel++)
-            if (channel < view->channels && column >= 0)
-                pixel |= (u32)data[offset + channel_offset(view, channel)] << 8 * channel;
-        high = high << bits | low >> (64 - bits);
-        low = low << bits | pixel;
+        for (i32 i = 0; i < 4; i++)
+            if (columns[i] >= 0)
+                pixels.word[i] |= (u32)samples[columns[i] * view.pixel_stride] << 8 * channel;
     }
-    quad packed = {{(u32)low, (u32)(low >> 32), (u32)high, (u32)(high >> 32)}};
-    return packed;
+    return pack_quad(pixels, view.channels);
 }
 
 /* The packed pixels from (x, y) of the endless bordered image. Nothing here waits for the loads, so
@@ -64,14 +77,15 @@ INLINE quad spread_quad(quad packed, i32 channels) {
     return channels == 1 ? one : two;
 }
 
-OUT_OF_LINE void scatter_quad(GLOBAL u8 *pixel, const gpu_view *view, i32 count, quad pixels) {
+OUT_OF_LINE void scatter_quad(GLOBAL u8 *pixel, const gpu_view *destination, i32 count, quad pixels) {
+    const gpu_view view = *destination;
     ROLLED
-    for (i32 channel = 0; channel < view->channels; channel++) {
-        GLOBAL u8 *sample = pixel + channel_offset(view, channel);
+    for (i32 channel = 0; channel < view.channels; channel++) {
+        GLOBAL u8 *sample = pixel + channel_offset(&view, channel);
         UNROLL
         for (i32 i = 0; i < 4; i++)
             if (i < count)
-                sample[i * view->pixel_stride] = (u8)(pixels.word[i] >> 8 * channel);
+                sample[i * view.pixel_stride] = (u8)(pixels.word[i] >> 8 * channel);
     }
 }
 
@@ -81,23 +95,15 @@ INLINE void store_quad(GLOBAL u8 *data, const gpu_view *view, i32 x, i32 y, quad
     if (count <= 0 || y >= view->rect.y + view->rect.height)
         return;
     GLOBAL u8 *pixel = data + pixel_offset(view, x, y);
-    if (count < 4 || view->channels == 2 || !moves_in_words(pixel, view)) {
+    if (count < 4 || !moves_in_words(pixel, view)) {
         scatter_quad(pixel, view, count, pixels);
         return;
     }
-    GLOBAL u32 *words = (GLOBAL u32 *)pixel;
-    u32 a = pixels.word[0], b = pixels.word[1], c = pixels.word[2], d = pixels.word[3];
-    if (view->channels == 3) {
-        words[0] = a | b << 24;
-        words[1] = b >> 8 | c << 16;
-        words[2] = c >> 16 | d << 8;
-    } else if (view->channels == 1) {
-        words[0] = a | b << 8 | c << 16 | d << 24;
-    } else {
-        UNROLL
-        for (i32 i = 0; i < 4; i++)
-            words[i] = pixels.word[i];
-    }
+    quad packed = pack_quad(pixels, view->channels);
+    UNROLL
+    for (i32 i = 0; i < 4; i++)
+        if (i < view->channels)
+            ((GLOBAL u32 *)pixel)[i] = packed.word[i];
 }
 
 INLINE u32 byte_of(u32 word, i32 index) {

@@ -158,18 +158,17 @@ KERNEL(correlate_planes, gpu_correlate_args) {
 /* Fills the tile with one channel, from a column that is a multiple of 4 from the destination's. */
 INLINE void load_channel(LOCAL real *tile, GLOBAL const u8 *data, const gpu_bytes_args *args,
                          i32 channel, i32 x, i32 y, i32 quads, i32 rows) {
-    const i32 pitch = GPU_TILE_PITCH / 4;
-    for (i32 cell = THREAD; cell < rows * pitch; cell += THREADS) {
-        if (cell % pitch >= quads)
-            continue;
-        quad packed =
-            load_quad(data, &args->source, &args->picture, x + cell % pitch * 4, y + cell / pitch);
+    const i32 pitch = GPU_TILE_PITCH / 4, column = THREAD % pitch, step = THREADS / pitch;
+    if (column >= quads || THREAD >= step * pitch)
+        return;
+    for (i32 row = THREAD / pitch; row < rows; row += step) {
+        quad packed = load_quad(data, &args->source, &args->picture, x + 4 * column, y + row);
         quad pixels = spread_quad(packed, args->source.channels);
         real4 four;
         UNROLL
         for (i32 i = 0; i < 4; i++)
             four.at[i] = byte_as_float(pixels.word[i], channel);
-        ((LOCAL real4 *)tile)[cell] = four;
+        ((LOCAL real4 *)tile)[row * pitch + column] = four;
     }
 }
 

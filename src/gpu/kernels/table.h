@@ -44,6 +44,7 @@
     ENTRY(quadrant, import_guides) \
     ENTRY(quadrant, choose_squares) \
     ENTRY(march, box_bytes) \
+    ENTRY(march, box_rgb) \
     ENTRY(march, measure_squares) \
     ENTRY(march, choose_bytes) \
     ENTRY(resample, shrink_bytes) \
