@@ -68,7 +68,7 @@ set_target_properties(sfumato_gpu PROPERTIES HAS_CUDA ON)
 set(flags -x cu --fatbin -arch compute_${oldest} -code ${targets} --fmad=false
           -Xfatbin -compress-all --Werror all-warnings --diag-suppress 177)
 if(SFUMATO_WERROR)
-  list(APPEND flags -Xptxas --warn-on-spills,--warn-on-local-memory-usage)
+  list(APPEND flags -Xptxas --warn-on-spills)
 endif()
 list(PREPEND headers ${kernels}/prelude_cuda.h)
 list(TRANSFORM headers PREPEND "--pre-include=" OUTPUT_VARIABLE includes)

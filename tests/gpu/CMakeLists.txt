@@ -1,14 +1,93 @@
+# The GPU back ends without a GPU. Every test has the label `gpu`, and one of these:
+#   opencl    on the first OpenCL device, which is PoCL where there is no other
+#   oclgrind  on that simulator, with its race and bounds checks
+#   standin   on a stand-in for CUDA's driver, which runs the kernels as host code
+# With sanitizers, only the last is of use. scripts/gpu-check runs the programs on real GPUs.
+if(CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  return()
+endif()
+
 sfumato_test_program(test_gpu_kernels test_kernels.c)
+sfumato_test_program(test_gpu_devices test_devices.c)
+sfumato_test_program(probe_gpu probe.c)
+
+function(skipped_test name reason)
+  sfumato_test(${name} COMMAND sh -c "echo skipped: ${reason}; exit 77" LABELS gpu)
+endfunction()
+
+# The suites that take --device, each as NAME:SCALE.
+set(suites gpu_kernels:full gpu_devices:small random:small pitfalls:small switches:small
+           sharing:small convert:small defocus:small defocus_layers:small kuwahara_squares:small
+           kuwahara_sectors:small)
+
+# on_device(KIND DEVICE LAUNCHER ENVIRONMENT SUITE...)
+function(on_device kind device launcher environment)
+  foreach(suite IN LISTS ARGN)
+    string(REPLACE ":" ";" words ${suite})
+    list(POP_FRONT words name scale)
+    list(JOIN words "" suffix)
+    string(REGEX REPLACE "[-=]+" "_" suffix "${suffix}")
+    sfumato_test(${name}${suffix}_${kind}
+                 COMMAND ${launcher} $<TARGET_FILE:test_${name}> --device ${device} --scale ${scale}
+                         ${words}
+                 LABELS gpu ${kind} ENVIRONMENT ${environment})
+  endforeach()
+endfunction()
+
+# ---- OpenCL ----
+
+if(NOT SFUMATO_SANITIZE)
+  set(with ${CMAKE_CURRENT_SOURCE_DIR}/with-device $<TARGET_FILE:probe_gpu>)
+  # PoCL would otherwise compile each kernel again for each block size.
+  on_device(opencl opencl "${with};opencl" POCL_WORK_GROUP_SPECIALIZATION=0 ${suites}
+            random:small:--memory-budget=400000)
+  on_device(oclgrind opencl "${with};oclgrind" "" gpu_kernels:tiny:--block-size=64
+            defocus_layers:tiny:--block-size=64)
+  sfumato_test(oclgrind_notices_faults COMMAND ${with} oclgrind LABELS gpu oclgrind)
+  sfumato_test(opencl_missing COMMAND ${with} none LABELS gpu opencl)
+endif()
+
+find_path(SFUMATO_OPENCL_HEADERS CL/cl.h)
+if(SFUMATO_OPENCL_HEADERS)
+  add_library(declarations_opencl OBJECT declarations_opencl.c)
+  target_link_libraries(declarations_opencl PRIVATE sfumato_internal)
+  target_include_directories(declarations_opencl SYSTEM PRIVATE ${SFUMATO_OPENCL_HEADERS})
+endif()
+
+# No device here compiles the kernels as a GPU without double precision would.
+get_target_property(programs sfumato_gpu PROGRAMS)
+find_program(SFUMATO_CLANG clang)
+if(SFUMATO_CLANG AND NOT SFUMATO_SANITIZE)
+  sfumato_test(opencl_without_double LABELS gpu opencl
+               COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compile-for-gpu ${SFUMATO_CLANG} ${programs})
+elseif(NOT SFUMATO_SANITIZE)
+  skipped_test(opencl_without_double "clang is not installed")
+endif()
+
+# ---- CUDA ----
 
 get_target_property(has_cuda sfumato_gpu HAS_CUDA)
-get_target_property(programs sfumato_gpu PROGRAMS)
-add_library(standin SHARED EXCLUDE_FROM_ALL standin/driver.c standin/blocks.c)
+if(NOT has_cuda)
+  skipped_test(standin "this build has no CUDA kernels")
+  return()
+endif()
+
+get_filename_component(nvcc_folder ${SFUMATO_NVCC} DIRECTORY)
+find_path(SFUMATO_CUDA_HEADERS cuda.h HINTS ${nvcc_folder}/../include)
+if(SFUMATO_CUDA_HEADERS)
+  add_library(declarations_cuda OBJECT declarations_cuda.c)
+  target_link_libraries(declarations_cuda PRIVATE sfumato_internal)
+  target_include_directories(declarations_cuda SYSTEM PRIVATE ${SFUMATO_CUDA_HEADERS})
+endif()
+
+set(standin_folder ${CMAKE_CURRENT_BINARY_DIR}/standin)
+add_library(standin SHARED standin/driver.c standin/blocks.c)
 target_link_libraries(standin PRIVATE sfumato_internal Threads::Threads m ${CMAKE_DL_LIBS})
 set_target_properties(standin PROPERTIES OUTPUT_NAME cuda SOVERSION 1
-                                         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/standin)
+                                         LIBRARY_OUTPUT_DIRECTORY ${standin_folder})
 foreach(program IN LISTS programs)
   string(REGEX MATCH "(.*)_(.*)" program ${program})
-  add_library(standin_${program} OBJECT EXCLUDE_FROM_ALL standin/program.c)
+  add_library(standin_${program} OBJECT standin/program.c)
   target_link_libraries(standin_${program} PRIVATE sfumato_internal)
   target_compile_definitions(standin_${program} PRIVATE PRECISION=${CMAKE_MATCH_2}
                              REAL_IS_${CMAKE_MATCH_2} FAMILY_FILE="gpu/kernels/${CMAKE_MATCH_1}.cl")
@@ -16,3 +95,13 @@ foreach(program IN LISTS programs)
                                                     -Wno-unused-parameter)
   target_sources(standin PRIVATE $<TARGET_OBJECTS:standin_${program}>)
 endforeach()
+
+set(environment LD_LIBRARY_PATH=${standin_folder} OCL_ICD_VENDORS=${standin_folder})
+if(SFUMATO_SANITIZE)
+  # These take too long there.
+  list(REMOVE_ITEM suites kuwahara_squares:small kuwahara_sectors:small defocus:small)
+endif()
+on_device(standin cuda "" "${environment}" ${suites})
+sfumato_test_program(test_gpu_standin test_standin.c)
+target_link_libraries(test_gpu_standin PRIVATE standin)
+sfumato_test(gpu_standin COMMAND test_gpu_standin LABELS gpu standin ENVIRONMENT ${environment})

@@ -71,6 +71,10 @@ static uint64_t property(ocl_device id, uint32_t name) {
     return size == sizeof value.narrow ? value.narrow : value.wide;
 }
 
+static bool is_gpu(ocl_device id) {
+    return (property(id, SFU_CL_DEVICE_TYPE) & SFU_CL_DEVICE_TYPE_GPU) != 0;
+}
+
 /* GPUs come first, so that the first device is one if there is any. */
 static sfu_status start(int *count, sfu_error *error) {
     static const char *const names[] = {SFU_OPENCL_FUNCTIONS(SFU_FUNCTION_NAME)};
@@ -88,7 +92,7 @@ static sfu_status start(int *count, sfu_error *error) {
     *count = 0;
     for (int gpus = 1; gpus >= 0; gpus--)
         for (uint32_t i = 0; i < total; i++)
-            if (((property(ids[i], SFU_CL_DEVICE_TYPE) & SFU_CL_DEVICE_TYPE_GPU) != 0) == gpus)
+            if (is_gpu(ids[i]) == gpus)
                 devices[(*count)++] = (device){.id = ids[i],
                                                .building = PTHREAD_MUTEX_INITIALIZER,
                                                .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -113,9 +117,8 @@ static sfu_status describe(int index, sfu_gpu_facts *facts, sfu_error *error) {
                              .largest_buffer = property(id, SFU_CL_DEVICE_MAX_MEM_ALLOC_SIZE),
                              .units = (int)property(id, SFU_CL_DEVICE_MAX_COMPUTE_UNITS),
                              .has_double = has_double(id)};
-    bool is_gpu = property(id, SFU_CL_DEVICE_TYPE) & SFU_CL_DEVICE_TYPE_GPU;
     snprintf(facts->description, sizeof facts->description, "%.120s, %llu MiB%s%s", name,
-             (unsigned long long)facts->memory >> 20, is_gpu ? "" : ", not a GPU",
+             (unsigned long long)facts->memory >> 20, is_gpu(id) ? "" : ", not a GPU",
              facts->has_double ? "" : ", no double precision");
     if (strncmp(version, "OpenCL 1.2", 10) < 0)
         facts->defect = "its driver is older than OpenCL 1.2";
@@ -283,8 +286,8 @@ static sfu_status build(device *shared, int index, sfu_error *error) {
                        SFU_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     char options[160];
     snprintf(options, sizeof options,
-             "-cl-std=CL1.2 -w -DHAS_DOUBLE=%d -DPRECISION=%s -DREAL_IS_%s%s",
-             has_double(shared->id), wanted->precision, wanted->precision,
+             "-cl-std=CL1.2 -w -DIS_GPU=%d -DHAS_DOUBLE=%d -DPRECISION=%s -DREAL_IS_%s%s",
+             is_gpu(shared->id), has_double(shared->id), wanted->precision, wanted->precision,
              rounds_well ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
     result = cl.clBuildProgram(program, 1, &shared->id, options, NULL, NULL);
     sfu_status status = result == SFU_CL_BUILD_PROGRAM_FAILURE

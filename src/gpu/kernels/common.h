@@ -24,9 +24,6 @@ typedef struct __attribute__((aligned(16))) real4 {
     real at[4];
 } real4;
 
-#define UNROLL _Pragma("unroll")
-#define ROLLED _Pragma("unroll 1")
-
 /* The host keeps a launch under 2^31 threads. */
 #define ITEM (BLOCK * (u32)THREADS + (u32)THREAD)
 

@@ -72,7 +72,7 @@ INLINE void scan_columns(LOCAL u32 *prefixes, const lane_sums *columns, i32 lane
     for (i32 i = THREAD; i < lanes * (PITCH / GROUP); i += THREADS) {
         LOCAL u32 *group = totals + i * (GROUP + 1);
         if (i % (PITCH / GROUP) < groups)
-        group[GROUP] = scan_serially(group, 1, GROUP);
+            group[GROUP] = scan_serially(group, 1, GROUP);
     }
     BARRIER();
     if (THREAD < lanes)
@@ -170,8 +170,8 @@ INLINE void finish_row(GLOBAL u8 *out, LOCAL const u32 *prefixes, const gpu_marc
         if (is_at_edge)
             area = divisor_at(args, x + i, y);
         areas[i] = area.value;
-        means.word[i] = mean_pixel(&sums, i, area,
-                                   lanes == GPU_SQUARE_LANES ? 3 : channels_of(args, lanes));
+        means.word[i] =
+            mean_pixel(&sums, i, area, lanes == GPU_SQUARE_LANES ? 3 : channels_of(args, lanes));
     }
     if (lanes == GPU_SQUARE_LANES)
         store_records((GLOBAL u32 *)out, args, &sums, means, areas, x, y);

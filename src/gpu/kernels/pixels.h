@@ -58,9 +58,11 @@ INLINE real load_sample(GLOBAL const u8 *pixel, const gpu_view *view, i32 channe
 
 #ifndef REAL_IS_whole
 
-/* To nearest with halves up, and clamped. NaN becomes 0. */
+/* To nearest with halves up, and clamped. NaN becomes 0. Adding a whole half would also round up
+ * the number just below it. */
 INLINE u32 round_sample(real value, real largest) {
-    return (u32)fmin(fmax(value + REAL(0.5), REAL(0.0)), largest);
+    real nearly_half = sizeof(real) == 4 ? REAL(0.49999997) : REAL(0.49999999999999994);
+    return (u32)fmin(fmax(value + nearly_half, REAL(0.0)), largest);
 }
 
 INLINE void store_sample(GLOBAL u8 *pixel, const gpu_view *view, i32 channel, real value) {

@@ -12,6 +12,8 @@ typedef unsigned long long u64;
 #define LOCAL
 #define INLINE static __device__ __forceinline__
 #define OUT_OF_LINE static __device__ __noinline__ __attribute__((unused))
+#define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
 
 #define THREAD ((i32)threadIdx.x)
 #define THREADS ((i32)blockDim.x)

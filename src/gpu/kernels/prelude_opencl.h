@@ -1,4 +1,4 @@
-/* The kernel language, in OpenCL 1.2's terms. The driver defines HAS_DOUBLE. */
+/* The kernel language, in OpenCL 1.2's terms. The driver defines HAS_DOUBLE and IS_GPU. */
 typedef uchar u8;
 typedef ushort u16;
 typedef int i32;
@@ -13,8 +13,18 @@ typedef ulong u64;
 
 #define GLOBAL __global
 #define LOCAL __local
+#define ROLLED _Pragma("unroll 1")
+
+/* Inlining and unrolling keep a GPU's arrays in registers. On a CPU they only slow the compiler. */
+#if IS_GPU
 #define INLINE static inline __attribute__((always_inline))
 #define OUT_OF_LINE static
+#define UNROLL _Pragma("unroll")
+#else
+#define INLINE static inline
+#define OUT_OF_LINE static __attribute__((noinline))
+#define UNROLL ROLLED
+#endif
 
 #define THREAD ((i32)get_local_id(0))
 #define THREADS ((i32)get_local_size(0))

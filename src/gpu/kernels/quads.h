@@ -77,7 +77,8 @@ INLINE quad spread_quad(quad packed, i32 channels) {
     return channels == 1 ? one : two;
 }
 
-OUT_OF_LINE void scatter_quad(GLOBAL u8 *pixel, const gpu_view *destination, i32 count, quad pixels) {
+OUT_OF_LINE void scatter_quad(GLOBAL u8 *pixel, const gpu_view *destination, i32 count,
+                              quad pixels) {
     const gpu_view view = *destination;
     ROLLED
     for (i32 channel = 0; channel < view.channels; channel++) {

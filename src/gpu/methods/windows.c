@@ -34,7 +34,8 @@ static bool march(sfu_gpu_task *task, sfu_gpu_kernel kernel, int lanes, gpu_marc
     int64_t band = sfu_ceil_div(args->rect.height, SFU_MAX(wanted / across, 1));
     args->band = (int32_t)SFU_MAX(band, SFU_MAX(window->height / 4, SHORTEST_BAND));
 
-    size_t words = 4 * GPU_MARCH_THREADS + GPU_MARCH_THREADS / GPU_MARCH_GROUP * (GPU_MARCH_GROUP + 1);
+    size_t words =
+        4 * GPU_MARCH_THREADS + GPU_MARCH_THREADS / GPU_MARCH_GROUP * (GPU_MARCH_GROUP + 1);
     sfu_gpu_call call = {.kernel = kernel,
                          .precision = SFU_WHOLE,
                          .blocks = sfu_ceil_div(args->rect.width, args->step) *
@@ -97,7 +98,8 @@ static void enqueue_mean(sfu_gpu_task *task) {
     if (sfu_is_plain_bytes(operation, task->destination.image.type)) {
         gpu_march_args bytes = march_arguments(task, &args, task->rect);
         bool is_rgb = operation->channels == 3;
-        if (march(task, is_rgb ? sfu_kernel_box_rgb : sfu_kernel_box_bytes, is_rgb ? 3 : GPU_BOX_LANES, &bytes, task->destination.image.data))
+        if (march(task, is_rgb ? sfu_kernel_box_rgb : sfu_kernel_box_bytes,
+                  is_rgb ? 3 : GPU_BOX_LANES, &bytes, task->destination.image.data))
             return;
     }
     export_means(task, args, task->rect, operation->skip_nan, NULL);

@@ -1,0 +1,190 @@
+"""The GPU rows as a user of CuPy or PyTorch would write them, from u8 RGB to u8 RGB.
+
+Each is spared the borders and the linear light that sfumato's defaults pay for. Without a GPU,
+SciPy and PyTorch's CPU build stand in, so that the benchmark itself can be tried.
+"""
+
+import contextlib
+import importlib
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .cases import Case
+from .images import Array
+
+
+def wall_clock(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return 1e3 * (time.perf_counter() - start)
+
+
+class Library(ABC):
+    name: str
+    xp: Any
+
+    def __init__(self, on_gpu: bool) -> None:
+        self.on_gpu = on_gpu
+        self._ballast = self.put(np.zeros(1 << 28 if on_gpu else 1, np.uint8))
+
+    @abstractmethod
+    def put(self, array: Array) -> Any: ...
+
+    @abstractmethod
+    def get(self, array: Any) -> Array: ...
+
+    @abstractmethod
+    def event(self) -> Any: ...
+
+    @abstractmethod
+    def between(self, start: Any, end: Any) -> float: ...
+
+    def time(self, call: Callable[[], object]) -> float:
+        """By device events, behind work that empties the cache and hides Python's own time."""
+        if not self.on_gpu:
+            return wall_clock(call)
+        start, end = self.event(), self.event()
+        for _ in range(20):
+            self._ballast += 1
+        start.record()
+        call()
+        end.record()
+        end.synchronize()
+        return self.between(start, end)
+
+    def calmest(self, means: Any, variances: Any, radius: int) -> Any:
+        """Kuwahara's choice, from (C, H + radius, W + radius) means and (1, ...) variances."""
+        before, after = slice(None, -radius), slice(radius, None)
+        best, least = means[:, before, before], variances[:, before, before]
+        for y, x in (before, after), (after, before), (after, after):
+            wins = variances[:, y, x] <= least
+            best = self.xp.where(wins, means[:, y, x], best)
+            least = self.xp.where(wins, variances[:, y, x], least)
+        return best
+
+
+class CuPy(Library):
+    def __init__(self, on_gpu: bool) -> None:
+        self.name = "CuPy" if on_gpu else "SciPy"
+        self.xp = importlib.import_module("cupy" if on_gpu else "numpy")
+        scipy = "cupyx.scipy" if on_gpu else "scipy"
+        self.ndimage = importlib.import_module(scipy + ".ndimage")
+        self.signal = importlib.import_module(scipy + ".signal")
+        super().__init__(on_gpu)
+
+    def put(self, array: Array) -> Any:
+        return self.xp.asarray(array)
+
+    def get(self, array: Any) -> Array:
+        return np.asarray(array.get() if self.on_gpu else array)
+
+    def event(self) -> Any:
+        return self.xp.cuda.Event()
+
+    def between(self, start: Any, end: Any) -> float:
+        return float(self.xp.cuda.get_elapsed_time(start, end))
+
+    def box(self, image: Any, weights: Any) -> Any:
+        return self.ndimage.uniform_filter(image, (*weights.shape, 1))
+
+    def correlate(self, image: Any, weights: Any) -> Any:
+        return self.ndimage.correlate(image, weights[..., None])
+
+    def gaussian(self, image: Any, weights: Any) -> Any:
+        sigma = (len(weights) - 1) / 8
+        return self.ndimage.gaussian_filter(image, (sigma, sigma, 0))
+
+    def bokeh(self, image: Any, weights: Any) -> Any:
+        planes = image.astype("float32").transpose(2, 0, 1)
+        blurred = self.signal.fftconvolve(planes, weights[None], "same", axes=(1, 2))
+        return (blurred.transpose(1, 2, 0) + 0.5).astype("uint8", order="C")
+
+    def kuwahara(self, image: Any, weights: Any) -> Any:
+        radius = len(weights) // 2
+        margin = (radius - radius // 2, radius // 2)
+        planes = self.xp.pad(image.transpose(2, 0, 1), ((0, 0), margin, margin)).astype("float32")
+        size = (1, radius + 1, radius + 1)
+        means = self.ndimage.uniform_filter(planes, size)
+        squares = self.ndimage.uniform_filter((planes * planes).sum(0, keepdims=True), size)
+        best = self.calmest(means, squares - (means * means).sum(0, keepdims=True), radius)
+        return (best.transpose(1, 2, 0) + 0.5).astype("uint8", order="C")
+
+
+class PyTorch(Library):
+    name = "PyTorch"
+
+    def __init__(self, on_gpu: bool) -> None:
+        self.xp = importlib.import_module("torch")
+        self.functional = self.xp.nn.functional
+        self.xp.backends.cudnn.benchmark = True
+        super().__init__(on_gpu)
+
+    def put(self, array: Array) -> Any:
+        return self.xp.from_numpy(array).to("cuda" if self.on_gpu else "cpu")
+
+    def get(self, array: Any) -> Array:
+        return np.asarray(array.cpu())
+
+    def event(self) -> Any:
+        return self.xp.cuda.Event(enable_timing=True)
+
+    def between(self, start: Any, end: Any) -> float:
+        return float(start.elapsed_time(end))
+
+    def _planes(self, image: Any) -> Any:
+        return image.permute(2, 0, 1).contiguous().float()
+
+    def _bytes(self, planes: Any) -> Any:
+        return (planes + 0.5).byte().permute(1, 2, 0).contiguous()
+
+    def _mean(self, planes: Any, side: int, padding: int) -> Any:
+        rows = self.functional.avg_pool2d(planes, (1, side), 1, (0, padding))
+        return self.functional.avg_pool2d(rows, (side, 1), 1, (padding, 0))
+
+    def _correlate(self, planes: Any, weights: Any) -> Any:
+        kernels = weights.expand(3, 1, -1, -1)
+        return self.functional.conv2d(planes[None], kernels, padding="same", groups=3)[0]
+
+    def box(self, image: Any, weights: Any) -> Any:
+        return self._bytes(self._mean(self._planes(image), len(weights), len(weights) // 2))
+
+    def correlate(self, image: Any, weights: Any) -> Any:
+        return self._bytes(self._correlate(self._planes(image), weights))
+
+    def gaussian(self, image: Any, weights: Any) -> Any:
+        line = weights.sum(0, keepdim=True)
+        return self._bytes(self._correlate(self._correlate(self._planes(image), line), line.T))
+
+    def bokeh(self, image: Any, weights: Any) -> Any:
+        fft, reach, (height, width) = self.xp.fft, len(weights) // 2, image.shape[:2]
+        size = [-(-(side + 2 * reach) // 256) * 256 for side in (height, width)]
+        blurred = fft.irfft2(fft.rfft2(self._planes(image), size) * fft.rfft2(weights, size), size)
+        return self._bytes(blurred[:, reach : reach + height, reach : reach + width])
+
+    def kuwahara(self, image: Any, weights: Any) -> Any:
+        radius = len(weights) // 2
+        planes = self.functional.pad(self._planes(image), (radius,) * 4)
+        means = self._mean(planes, radius + 1, 0)
+        squares = self._mean((planes * planes).sum(0, keepdim=True), radius + 1, 0)
+        variances = squares - (means * means).sum(0, keepdim=True)
+        return self._bytes(self.calmest(means, variances, radius))
+
+
+def call_of(library: Library, case: Case, image: Array) -> Callable[[], Any]:
+    """Its picture and weights are on the device beforehand."""
+    method = getattr(library, case.filter)
+    pixels, weights = library.put(image), library.put(case.weights().astype(np.float32))
+    return lambda: method(pixels, weights)
+
+
+def available(on_gpu: bool) -> list[Library]:
+    libraries: list[Library] = []
+    for kind in CuPy, PyTorch:
+        # PyTorch raises the second and third if it was built without CUDA, or finds no GPU.
+        with contextlib.suppress(ImportError, AssertionError, RuntimeError):
+            libraries.append(kind(on_gpu))
+    return libraries
