@@ -29,7 +29,7 @@
 /* Steps `at` through a length of at least one chunk. The last chunk overlaps the one before, so the
  * loop's output must not be its input. */
 #define EACH_CHUNK(at, length, chunk)                                                              \
-    for (size_t next_ = 0, at = 0;                                                                 \
+    for (size_t next_ = 0, (at) = 0;                                                               \
          next_<(length); next_ += (chunk), (at) = next_ + (chunk)>(length) ? (length) - (chunk)    \
                                                                            : next_)
 
