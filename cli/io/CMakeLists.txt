@@ -41,3 +41,7 @@ open_at_run_time(IO_JXL_PATH jxl)
 open_at_run_time(IO_JXL_THREADS_PATH jxl_threads)
 open_at_run_time(IO_EXR_PATH OpenEXR)
 open_at_run_time(IO_EXR_CORE_PATH OpenEXRCore)
+
+# OpenEXR 3.4's own initialisers name only some fields.
+set_source_files_properties(codecs/exr_read.c codecs/exr_write.c
+                            PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)

@@ -5,26 +5,43 @@
 
 #include "io/codec.h"
 
-static const io_decoder *const decoders[] = {&io_jpeg_decoder, &io_png_decoder,  &io_tiff_decoder,
-                                             &io_npy_decoder,  &io_pnm_decoder,  &io_fits_decoder,
-                                             &io_exr_decoder,  &io_heif_decoder, &io_jxl_decoder};
+static const io_decoder *const decoders[] = {
+    &io_jpeg_decoder, &io_png_decoder, &io_tiff_decoder, &io_npy_decoder, &io_pnm_decoder,
+    &io_fits_decoder, &io_exr_decoder, &io_heif_decoder, &io_jxl_decoder, NULL};
 
-static const io_encoder *const encoders[] = {
-    &io_jpeg_encoder,     &io_png_encoder,  &io_tiff_encoder,     &io_npy_encoder, &io_webp_encoder,
-    &io_heic_encoder,     &io_avif_encoder, &io_jxl_encoder,      &io_gif_encoder, &io_exr_encoder,
-    &io_radiance_encoder, &io_fits_encoder, &io_jpeg2000_encoder, &io_bmp_encoder, &io_pnm_encoder,
-    &io_ppm_encoder,      &io_pgm_encoder,  &io_pbm_encoder,      &io_pam_encoder, &io_pfm_encoder,
-    &io_vips_encoder,     &io_csv_encoder};
+static const io_encoder *const encoders[] = {&io_jpeg_encoder,
+                                             &io_png_encoder,
+                                             &io_tiff_encoder,
+                                             &io_npy_encoder,
+                                             &io_webp_encoder,
+                                             &io_heic_encoder,
+                                             &io_avif_encoder,
+                                             &io_jxl_encoder,
+                                             &io_gif_encoder,
+                                             &io_exr_encoder,
+                                             &io_radiance_encoder,
+                                             &io_fits_encoder,
+                                             &io_jpeg2000_encoder,
+                                             &io_bmp_encoder,
+                                             &io_pnm_encoder,
+                                             &io_ppm_encoder,
+                                             &io_pgm_encoder,
+                                             &io_pbm_encoder,
+                                             &io_pam_encoder,
+                                             &io_pfm_encoder,
+                                             &io_vips_encoder,
+                                             &io_csv_encoder,
+                                             NULL};
 
 const io_decoder *io_find_decoder(const uint8_t *head, size_t size) {
-    for (size_t i = 0; i < IO_COUNT(decoders); i++)
+    for (size_t i = 0; decoders[i]; i++)
         if (decoders[i]->recognise(head, size))
             return decoders[i];
     return &io_vips_decoder;
 }
 
 const io_encoder *io_find_encoder(const char *extension) {
-    for (size_t i = 0; i < IO_COUNT(encoders); i++)
+    for (size_t i = 0; encoders[i]; i++)
         for (const char *const *known = encoders[i]->extensions; *known; known++)
             if (strcasecmp(*known, extension) == 0)
                 return encoders[i];
@@ -50,5 +67,8 @@ bool io_can_write(const char *extension) {
 }
 
 const char *io_writable_at(int index) {
-    return index >= 0 && index < (int)IO_COUNT(encoders) ? encoders[index]->extensions[0] : NULL;
+    for (int i = 0; encoders[i]; i++)
+        if (i == index)
+            return encoders[i]->extensions[0];
+    return NULL;
 }

@@ -76,6 +76,13 @@ static inline void io_swap_rows(const io_frame *frame, void *rows, int count, bo
                       (size_t)count * frame->width * frame->channels);
 }
 
+/* For a transfer function with the number that ITU-T H.273 gives it; NULL unless it is HDR. */
+static inline const char *io_curve_caveat(int curve) {
+    enum { PQ = 16, HLG = 18 };
+    return curve == PQ || curve == HLG ? "the samples keep their HDR curve, but not its label"
+                                       : NULL;
+}
+
 /* Straight alpha for 2 or 4 channels, as in most picture formats. */
 static inline sfu_alpha io_usual_alpha(int channels) {
     return channels == 2 || channels == 4 ? SFU_ALPHA_STRAIGHT : SFU_ALPHA_NONE;

@@ -86,7 +86,7 @@ static void blank_comments(char *text) {
 }
 
 char *io_plain_text(const uint8_t *bytes, size_t size) {
-    char *text = malloc(size + 1), *to = text;
+    char *text = calloc(size + 1, 1), *to = text;
     if (!text)
         return NULL;
     encoding kind = guess_encoding(bytes, size);
@@ -98,7 +98,7 @@ char *io_plain_text(const uint8_t *bytes, size_t size) {
             *to++ = plain;
         previous = character;
     }
-    *to = '\0';
+
     blank_comments(text);
     return text;
 }

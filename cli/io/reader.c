@@ -7,13 +7,14 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "io/codec.h"
 #include "io/metadata.h"
 #include "io/output.h"
 #include "io/turn.h"
 
-enum { MOST_CHANNELS = 65535, MOST_FRAMES = 1 << 20, SCRATCH_BYTES = 1 << 20 };
+enum { HEAD_SIZE = 64, MOST_CHANNELS = 65535, MOST_FRAMES = 1 << 20, SCRATCH_BYTES = 1 << 20 };
 
 struct io_reader {
     io_source source;
@@ -99,6 +100,54 @@ bool io_open_file(io_source *source, const char *name, sfu_error *error) {
     return copied;
 }
 
+/* gzread, but -1 for a truncated file too. */
+static int read_zipped(gzFile zipped, void *data, unsigned size) {
+int got = gzread(zipped, data, size), status;
+gzerror(zipped, &status);
+return status == Z_OK ? got : -1;
+}
+
+/* A gzipped file, as FITS often is, gives way to what it holds, if that is a picture. */
+static bool unzip(io_source *source, sfu_error *error) {
+    lseek(source->descriptor, 0, SEEK_SET);
+    int copy = fcntl(source->descriptor, F_DUPFD_CLOEXEC, 3);
+    gzFile zipped = gzdopen(copy, "rb");
+    if (!zipped) {
+        close(copy);
+        return io_no_memory(error);
+    }
+    uint8_t block[1 << 16];
+    int got = read_zipped(zipped, block, sizeof block);
+    bool ok = true;
+    if (got > 0 && io_find_decoder(block, (size_t)io_min(got, HEAD_SIZE)) != &io_vips_decoder) {
+        int plain = io_scratch_file(error);
+        ok = plain >= 0;
+        for (source->size = 0; ok && got > 0; got = read_zipped(zipped, block, sizeof block)) {
+            ok = io_write_at(plain, source->size, block, (size_t)got, error) ||
+                 io_fail(error, "unzipping it to TMPDIR: %s", error->message);
+            source->size += (uint64_t)got;
+        }
+        close(source->descriptor);
+        source->descriptor = plain;
+    }
+    gzclose(zipped);
+    return ok && (got >= 0 || io_fail(error, "the gzip file is truncated or damaged"));
+}
+
+static bool find_decoder(io_source *source, const io_decoder **decoder, sfu_error *error) {
+    uint8_t head[HEAD_SIZE];
+    for (bool unzipped = false;; unzipped = true) {
+        size_t size = source->size < sizeof head ? (size_t)source->size : sizeof head;
+        if (!io_read_at(source->descriptor, 0, head, size, error))
+            return false;
+        *decoder = io_find_decoder(head, size);
+        if (unzipped || !IO_STARTS(head, size, "\x1f\x8b"))
+            return true;
+        if (!unzip(source, error))
+            return false;
+    }
+}
+
 static void close_decoder(io_source *source) {
     if (source->state && source->decoder->close)
         source->decoder->close(source);
@@ -145,12 +194,10 @@ static bool open_source(io_reader *reader, sfu_error *error) {
     io_source *source = &reader->source;
     if (source->size == 0)
         return io_fail(error, "the file is empty");
-    uint8_t head[64];
-    size_t head_size = source->size < sizeof head ? (size_t)source->size : sizeof head;
-    if (!io_read_at(source->descriptor, 0, head, head_size, error))
+    const io_decoder *decoder;
+    if (!find_decoder(source, &decoder, error))
         return false;
-    for (const io_decoder *decoder = io_find_decoder(head, head_size);
-         !open_decoder(source, decoder, error); decoder = source->instead) {
+    for (; !open_decoder(source, decoder, error); decoder = source->instead) {
         if (!source->instead)
             return false;
         close_decoder(source);

@@ -128,12 +128,12 @@ void io_samples_store(io_sample sample, const double *from, void *to, size_t cou
 
 void io_samples_cast(io_sample from_sample, const void *from, io_sample to_sample, void *to,
                      size_t count) {
-    enum { CHUNK = 1024 };
-    double values[CHUNK];
+    enum { CHUNK = 128 };
     if (from_sample == to_sample) {
         memcpy(to, from, count * io_samples[to_sample].size);
         return;
     }
+    double values[CHUNK] = {0};
     for (size_t i = 0; i < count; i += CHUNK) {
         size_t part = count - i < CHUNK ? count - i : CHUNK;
         io_samples_load(from_sample, (const char *)from + i * io_samples[from_sample].size, values,

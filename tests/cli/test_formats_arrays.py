@@ -161,6 +161,23 @@ def test_fits_types(sfumato, dtype):
         assert_same(fits.getdata(sfumato.folder / "out.fits").astype(dtype), samples)
 
 
+def test_gzipped_fits(sfumato):
+    path = sfumato.folder / "in.fits.gz"
+    fits.writeto(path, noise((300, 200), "i2"))
+    assert_same(decode(sfumato, path), noise((300, 200), "i2"))
+    path.write_bytes(path.read_bytes()[:-6])
+    assert "truncated" in sfumato("convert", path, "out.fits", status=1).stderr
+
+
+def test_a_fourth_band_after_rgb_is_not_alpha(sfumato):
+    samples = noise((6, 7, 4))
+    tifffile.imwrite(sfumato.folder / "in.tif", samples, photometric="rgb", extrasamples=[0])
+    sfumato("box", "in.tif", "out.tif")
+    with tifffile.TiffFile(sfumato.folder / "out.tif") as tiff:
+        assert (tiff.pages[0].photometric, tiff.pages[0].extrasamples) == (2, (0,))
+        assert_same(tiff.asarray(), sfumato.array(samples, "box"))
+
+
 def test_fits_planes_are_not_alpha(sfumato):
     samples = noise((4, 6, 7), "f4")
     fits.writeto(sfumato.folder / "in.fits", samples)

@@ -10,7 +10,24 @@ import numpy as np
 import pytest
 from pictures import assert_same, decode, encode, noise
 
-FORMATS = ["jpg", "png", "tif", "npy", "webp", "gif", "heic", "avif", "jxl", "exr", "hdr", "fits", "jp2", "bmp", "ppm", "pfm"]
+FORMATS = [
+    "jpg",
+    "png",
+    "tif",
+    "npy",
+    "webp",
+    "gif",
+    "heic",
+    "avif",
+    "jxl",
+    "exr",
+    "hdr",
+    "fits",
+    "jp2",
+    "bmp",
+    "ppm",
+    "pfm",
+]
 
 
 def assert_fails_cleanly(sfumato, source, target, words, *arguments, **options):

@@ -1,7 +1,9 @@
 """The sample files are read as independent readers read them."""
 
+import cv2
 import imagecodecs
 import numpy as np
+import OpenEXR
 import pillow_heif
 import pytest
 import tifffile
@@ -60,8 +62,6 @@ def test_bmp_webp_and_gif(sfumato, files):
 
 
 def test_netpbm_and_radiance(sfumato, files):
-    import cv2
-
     for path in files("formats/pnm/*", "depth/*.pfm", "photos/*.hdr"):
         expected = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
         expected = expected[..., ::-1] if expected.ndim == 3 else expected
@@ -103,8 +103,6 @@ def test_jpeg_xl(sfumato, files):
 
 
 def test_exr(sfumato, files):
-    import OpenEXR
-
     for path in files("formats/exr/data_window.exr", "formats/exr/overexposed_gradient.exr"):
         assert_same(decode(sfumato, path), OpenEXR.File(str(path)).channels()["RGBA"].pixels)
     (path,) = files("formats/exr/banana_flower.exr")

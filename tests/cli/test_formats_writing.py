@@ -183,9 +183,10 @@ def photo_with_metadata(folder):
     exif.get_ifd(EXIF).update({ISO: 400, MAKER_NOTE: b"SECRET preview"})
     exif.get_ifd(GPS)[2] = (48.0, 51.0, 30.5)
     xmp = (
-        b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="r"><rdf:Description xmlns:xmp="x" '
-        b'xmp:Rating="5" xmlns:GImage="g" GImage:Data="SECRET"><xmp:Thumbnails><rdf:Alt><rdf:li>'
-        b"SECRET</rdf:li></rdf:Alt></xmp:Thumbnails></rdf:Description></rdf:RDF></x:xmpmeta>"
+        b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="r"><rdf:Description '
+        b'xmlns:xmp="x" xmp:Rating="5" xmlns:GImage="g" GImage:Data="SECRET">'
+        b"<xmp:Thumbnails><rdf:Alt><rdf:li>SECRET</rdf:li></rdf:Alt></xmp:Thumbnails>"
+        b"</rdf:Description></rdf:RDF></x:xmpmeta>"
     )
     image = Image.new("RGB", (64, 64), (241, 0, 0))
     image.save(folder / "in.jpg", exif=exif, xmp=xmp, icc_profile=PROFILE, dpi=(300, 300))

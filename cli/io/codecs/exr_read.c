@@ -182,7 +182,9 @@ static void unpack(const io_frame *frame, const exr_decode_pipeline_t *chunk, ui
                 _Alignas(float) uint8_t value[sizeof(float)];
                 io_put_number(value, step, IO_BIG_ENDIAN,
                               io_get_number(from + x * step, step, false));
-                io_samples_cast(stored, value, frame->sample, first + x * pixel, 1);
+                double number;
+                io_samples_load(stored, value, &number, 1);
+                io_samples_store(frame->sample, &number, first + x * pixel, 1);
             }
             from += width * step;
         }

@@ -74,12 +74,11 @@ static bool read_colour(const struct heif_image_handle *handle, io_frame *frame,
     struct heif_color_profile_nclx *colour = NULL;
     if (io_heif.heif_image_handle_get_nclx_color_profile(handle, &colour).code || !colour)
         return true;
-    enum { PQ = 16, HLG = 18, BT2020 = 9, DCI_P3 = 11, DISPLAY_P3 = 12 };
-    int curve = colour->transfer_characteristics, gamut = colour->color_primaries;
+    enum { BT2020 = 9, DCI_P3 = 11, DISPLAY_P3 = 12 };
+    int gamut = colour->color_primaries;
     bool ok = io_blob_append(&frame->metadata.own, colour, sizeof *colour, error);
-    if (curve == PQ || curve == HLG)
-        frame->caveat = "the samples keep their HDR curve (PQ or HLG), but not its label";
-    else if (gamut == BT2020 || gamut == DCI_P3 || gamut == DISPLAY_P3)
+    frame->caveat = io_curve_caveat(colour->transfer_characteristics);
+    if (!frame->caveat && (gamut == BT2020 || gamut == DCI_P3 || gamut == DISPLAY_P3))
         ok = ok && make_profile(colour, icc, error);
     io_heif.heif_nclx_color_profile_free(colour);
     return ok;

@@ -5,8 +5,10 @@
 #include <setjmp.h>
 #include <stdio.h>
 
-#include <jerror.h>
 #include <jpeglib.h>
+
+/* After jpeglib.h, on whose settings the numbers of its messages depend. */
+#include <jerror.h>
 
 #include "io/codec.h"
 

@@ -10,34 +10,27 @@
 #include "io/codec.h"
 #include "io/library.h"
 
-#define IO_JXL_FUNCTIONS(X)                                                                        \
-    X(JxlDecoderCreate)                                                                            \
-    X(JxlDecoderDestroy)                                                                           \
-    X(JxlDecoderReset)                                                                             \
-    X(JxlDecoderSubscribeEvents)                                                                   \
-    X(JxlDecoderSetParallelRunner)                                                                 \
-    X(JxlDecoderSetInput) X(JxlDecoderProcessInput) X(JxlDecoderGetBasicInfo) X(                   \
-        JxlDecoderGetExtraChannelInfo) X(JxlDecoderGetFrameHeader)                                 \
-        X(JxlDecoderGetColorAsEncodedProfile) X(JxlDecoderGetICCProfileSize) X(                    \
-            JxlDecoderGetColorAsICCProfile) X(JxlDecoderSetPreferredColorProfile)                  \
-            X(JxlDecoderSetImageOutBuffer) X(JxlDecoderSetDecompressBoxes) X(JxlDecoderGetBoxType) \
-                X(JxlDecoderSetBoxBuffer) X(JxlDecoderReleaseBoxBuffer) X(JxlEncoderCreate)        \
-                    X(JxlEncoderDestroy) X(JxlEncoderSetParallelRunner) X(JxlEncoderInitBasicInfo) \
-                        X(JxlEncoderSetBasicInfo) X(JxlEncoderSetICCProfile)                       \
-                            X(JxlEncoderSetColorEncoding) X(JxlColorEncodingSetToSRGB)             \
-                                X(JxlColorEncodingSetToLinearSRGB) X(JxlEncoderUseBoxes)           \
-                                    X(JxlEncoderAddBox) X(JxlEncoderFrameSettingsCreate)           \
-                                        X(JxlEncoderFrameSettingsSetOption)                        \
-                                            X(JxlEncoderSetFrameDistance)                          \
-                                                X(JxlEncoderSetFrameLossless)                      \
-                                                    X(JxlEncoderInitFrameHeader)                   \
-                                                        X(JxlEncoderSetFrameHeader)                \
-                                                            X(JxlEncoderAddImageFrame)             \
-                                                                X(JxlEncoderCloseInput)            \
-                                                                    X(JxlEncoderProcessOutput)
+/* clang-format off */
+#define IO_JXL_FUNCTIONS(X) \
+    X(JxlDecoderCreate) X(JxlDecoderDestroy) X(JxlDecoderReset) X(JxlDecoderSubscribeEvents) \
+    X(JxlDecoderSetParallelRunner) X(JxlDecoderSetInput) X(JxlDecoderProcessInput) \
+    X(JxlDecoderGetBasicInfo) X(JxlDecoderGetExtraChannelInfo) X(JxlDecoderGetFrameHeader) \
+    X(JxlDecoderGetICCProfileSize) X(JxlDecoderGetColorAsICCProfile) \
+    X(JxlDecoderSetPreferredColorProfile) X(JxlDecoderSetDecompressBoxes) X(JxlDecoderGetBoxType) \
+    X(JxlDecoderSetBoxBuffer) X(JxlDecoderReleaseBoxBuffer) X(JxlEncoderCreate) \
+    X(JxlEncoderSetParallelRunner) X(JxlEncoderInitBasicInfo) X(JxlEncoderSetBasicInfo) \
+    X(JxlEncoderSetICCProfile) X(JxlEncoderSetColorEncoding) X(JxlColorEncodingSetToSRGB) \
+    X(JxlColorEncodingSetToLinearSRGB) X(JxlEncoderUseBoxes) X(JxlEncoderAddBox) \
+    X(JxlEncoderFrameSettingsCreate) X(JxlEncoderFrameSettingsSetOption) \
+    X(JxlEncoderSetFrameDistance) X(JxlEncoderSetFrameLossless) X(JxlEncoderInitFrameHeader) \
+    X(JxlEncoderSetFrameHeader) X(JxlEncoderAddImageFrame) X(JxlEncoderCloseInput) \
+    X(JxlEncoderProcessOutput)
+/* clang-format on */
 
-#define IO_JXL_THREAD_FUNCTIONS(X)                                                                 \
+/* clang-format off */
+#define IO_JXL_THREAD_FUNCTIONS(X) \
     X(JxlThreadParallelRunner) X(JxlThreadParallelRunnerCreate) X(JxlThreadParallelRunnerDestroy)
+/* clang-format on */
 
 extern struct io_jxl { IO_JXL_FUNCTIONS(IO_POINTER) } io_jxl;
 

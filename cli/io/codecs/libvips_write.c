@@ -7,6 +7,8 @@
 
 #include "io/metadata.h"
 
+enum { TALLEST = 10000000 }; /* libvips's limit on a side */
+
 typedef struct encoder {
     uint8_t *pixels; /* every frame, one below another */
     int *delays;
@@ -18,7 +20,7 @@ static bool begin(io_sink *sink, sfu_error *error) {
     if (sink->index == 0) {
         if (!io_vips_open(error))
             return false;
-        if ((double)sink->frame.height * sink->frame_count > VIPS_MAX_COORD)
+        if ((double)sink->frame.height * sink->frame_count > TALLEST)
             return io_fail(error, "there are too many frames for libvips");
         state->first = sink->frame;
         state->pixels = calloc((size_t)sink->frame_count, io_frame_size(&sink->frame));
@@ -93,9 +95,17 @@ static int save(const io_sink *sink, VipsImage *image, VipsBlob **bytes) {
                                  lossless, sink->strip ? "strip" : NULL, TRUE, NULL);
     if (format == &io_jpeg2000_encoder)
         return io_vips.vips_call("jp2ksave_buffer", image, bytes, "lossless", TRUE, NULL);
-    if (format == &io_gif_encoder || format == &io_radiance_encoder)
-        return io_vips.vips_call(format == &io_gif_encoder ? "gifsave_buffer" : "radsave_buffer",
-                                 image, bytes, NULL);
+    if (format == &io_gif_encoder)
+        return io_vips.vips_call("gifsave_buffer", image, bytes, NULL);
+    if (format == &io_radiance_encoder) {
+        /* Left to pack the floats itself, libvips 8.18 loses their range. */
+        VipsImage *packed = NULL;
+        int failed = io_vips.vips_call("float2rad", image, &packed, NULL) ||
+                     io_vips.vips_call("radsave_buffer", packed, bytes, NULL);
+        if (packed)
+            io_vips.g_object_unref(packed);
+        return failed;
+    }
     if (format == &io_csv_encoder)
         return io_vips.vips_call("csvsave", image, path.text, "separator", ",", NULL);
     if (format == &io_vips_encoder)

@@ -18,7 +18,7 @@ typedef struct tiff_file {
 /* A frame's own metadata. */
 typedef struct tiff_storage {
     uint16_t compression;
-    bool tiled, planar;
+    bool tiled, planar, rgb;
 } tiff_storage;
 
 /* `mode` is libtiff's. The file is never mapped, so it takes no memory. */

@@ -113,7 +113,8 @@ static bool add_page(io_source *source, TIFF *tiff, sfu_error *error) {
     io_frame *frame = io_add_frame(source, found.width, found.height,
                                    found.palette[0] ? 3 : found.samples, sample_of(&found), error);
     uint64_t offset = TIFFCurrentDirOffset(tiff);
-    tiff_storage storage = {found.compression, TIFFIsTiled(tiff), found.planes > 1};
+    tiff_storage storage = {found.compression, TIFFIsTiled(tiff), found.planes > 1,
+                            found.photometric == PHOTOMETRIC_RGB};
     if (!frame || !io_blob_append(&state->offsets, &offset, sizeof offset, error) ||
         !io_blob_append(&frame->metadata.own, &storage, sizeof storage, error) ||
         !io_read_tiff_tags(frame, source->descriptor, source->size, offset, error))

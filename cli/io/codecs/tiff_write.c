@@ -18,7 +18,7 @@ typedef struct encoder {
 /* As the source was stored, except that nothing is lost again. Other pictures are not compressed,
  * which is quickest, and which every program reads. */
 static tiff_storage choose_storage(const io_sink *sink) {
-    tiff_storage storage = {.compression = COMPRESSION_NONE};
+    tiff_storage storage = {.compression = COMPRESSION_NONE, .rgb = sink->frame.channels == 4};
     if (sink->same_format)
         memcpy(&storage, sink->source->frames[sink->index].metadata.own.data, sizeof storage);
     if (storage.compression != COMPRESSION_NONE && storage.compression != COMPRESSION_LZW &&
@@ -63,10 +63,11 @@ static bool open_file(io_sink *sink, sfu_error *error) {
     return io_write_at(sink->descriptor, state->strips_end, "", 1, error);
 }
 
-static bool set_channels(TIFF *tiff, const io_frame *frame, sfu_error *error) {
-    int own = frame->model == IO_MODEL_CMYK                                      ? 4
-              : frame->model == IO_MODEL_PICTURE && io_frame_colours(frame) == 3 ? 3
-                                                                                 : 1;
+/* With `rgb`, bands start with red, green and blue, so that viewers can show them. */
+static bool set_channels(TIFF *tiff, const io_frame *frame, bool rgb, sfu_error *error) {
+    int own = frame->model == IO_MODEL_CMYK                                               ? 4
+              : (frame->model == IO_MODEL_PICTURE || rgb) && io_frame_colours(frame) >= 3 ? 3
+                                                                                          : 1;
     char kind = io_samples[frame->sample].kind;
     TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, frame->channels);
     TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, (int)io_samples[frame->sample].size * 8);
@@ -112,7 +113,7 @@ static bool begin(io_sink *sink, sfu_error *error) {
     tiff_storage storage = choose_storage(sink);
     TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, frame->width);
     TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, frame->height);
-    if (!set_channels(tiff, frame, error))
+    if (!set_channels(tiff, frame, storage.rgb, error))
         return false;
     set_compression(tiff, frame, storage.compression);
     if (storage.tiled) {
