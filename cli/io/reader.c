@@ -102,9 +102,9 @@ bool io_open_file(io_source *source, const char *name, sfu_error *error) {
 
 /* gzread, but -1 for a truncated file too. */
 static int read_zipped(gzFile zipped, void *data, unsigned size) {
-int got = gzread(zipped, data, size), status;
-gzerror(zipped, &status);
-return status == Z_OK ? got : -1;
+    int got = gzread(zipped, data, size), status;
+    gzerror(zipped, &status);
+    return status == Z_OK ? got : -1;
 }
 
 /* A gzipped file, as FITS often is, gives way to what it holds, if that is a picture. */

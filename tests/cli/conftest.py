@@ -8,6 +8,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("SFUMATO_BUILD", "build")
+LEAKS = Path(__file__).with_name("leaks.supp")
+os.environ.setdefault("LSAN_OPTIONS", f'suppressions="{LEAKS}":print_suppressions=0')
 
 
 class Runner:
