@@ -9,16 +9,16 @@
 
 /* clang-format off */
 #define IO_EXR_FUNCTIONS(X) \
-    X(exr_start_read) X(exr_start_write) X(exr_finish) X(exr_get_count) X(exr_get_storage) \
-    X(exr_get_data_window) X(exr_get_display_window) X(exr_set_data_window) \
-    X(exr_set_display_window) X(exr_get_channels) X(exr_get_compression) \
-    X(exr_get_scanlines_per_chunk) X(exr_attr_get_chromaticities) X(exr_attr_set_chromaticities) \
-    X(exr_read_scanline_chunk_info) X(exr_read_tile_chunk_info) X(exr_decoding_initialize) \
-    X(exr_decoding_choose_default_routines) X(exr_decoding_run) X(exr_decoding_destroy) \
-    X(exr_add_part) X(exr_initialize_required_attr_simple) X(exr_add_channel) X(exr_write_header) \
-    X(exr_write_scanline_chunk_info) X(exr_encoding_initialize) \
-    X(exr_encoding_choose_default_routines) X(exr_encoding_run) X(exr_encoding_destroy) \
-    X(exr_get_default_error_message)
+    X(exr_add_channel) X(exr_add_part) X(exr_attr_get_chromaticities) \
+    X(exr_attr_set_chromaticities) X(exr_decoding_choose_default_routines) \
+    X(exr_decoding_destroy) X(exr_decoding_initialize) X(exr_decoding_run) \
+    X(exr_encoding_choose_default_routines) X(exr_encoding_destroy) X(exr_encoding_initialize) \
+    X(exr_encoding_run) X(exr_finish) X(exr_get_channels) X(exr_get_compression) X(exr_get_count) \
+    X(exr_get_data_window) X(exr_get_default_error_message) X(exr_get_display_window) \
+    X(exr_get_scanlines_per_chunk) X(exr_get_storage) X(exr_get_tile_sizes) \
+    X(exr_initialize_required_attr_simple) X(exr_read_scanline_chunk_info) \
+    X(exr_read_tile_chunk_info) X(exr_set_data_window) X(exr_set_display_window) \
+    X(exr_start_read) X(exr_start_write) X(exr_write_header) X(exr_write_scanline_chunk_info)
 /* clang-format on */
 
 extern struct io_exr { IO_EXR_FUNCTIONS(IO_POINTER) } io_exr;

@@ -12,19 +12,20 @@
 
 /* clang-format off */
 #define IO_JXL_FUNCTIONS(X) \
-    X(JxlDecoderCreate) X(JxlDecoderDestroy) X(JxlDecoderReset) X(JxlDecoderSubscribeEvents) \
-    X(JxlDecoderSetParallelRunner) X(JxlDecoderSetInput) X(JxlDecoderProcessInput) \
-    X(JxlDecoderGetBasicInfo) X(JxlDecoderGetExtraChannelInfo) X(JxlDecoderGetFrameHeader) \
-    X(JxlDecoderGetICCProfileSize) X(JxlDecoderGetColorAsICCProfile) \
-    X(JxlDecoderSetPreferredColorProfile) X(JxlDecoderSetDecompressBoxes) X(JxlDecoderGetBoxType) \
-    X(JxlDecoderSetBoxBuffer) X(JxlDecoderReleaseBoxBuffer) X(JxlEncoderCreate) \
-    X(JxlEncoderSetParallelRunner) X(JxlEncoderInitBasicInfo) X(JxlEncoderSetBasicInfo) \
-    X(JxlEncoderSetICCProfile) X(JxlEncoderSetColorEncoding) X(JxlColorEncodingSetToSRGB) \
-    X(JxlColorEncodingSetToLinearSRGB) X(JxlEncoderUseBoxes) X(JxlEncoderAddBox) \
+    X(JxlColorEncodingSetToLinearSRGB) X(JxlColorEncodingSetToSRGB) X(JxlDecoderCreate) \
+    X(JxlDecoderDestroy) X(JxlDecoderGetBasicInfo) X(JxlDecoderGetBoxType) \
+    X(JxlDecoderGetColorAsEncodedProfile) X(JxlDecoderGetColorAsICCProfile) \
+    X(JxlDecoderGetExtraChannelInfo) X(JxlDecoderGetFrameHeader) X(JxlDecoderGetICCProfileSize) \
+    X(JxlDecoderProcessInput) X(JxlDecoderReleaseBoxBuffer) X(JxlDecoderReset) \
+    X(JxlDecoderSetBoxBuffer) X(JxlDecoderSetDecompressBoxes) X(JxlDecoderSetImageOutBuffer) \
+    X(JxlDecoderSetInput) X(JxlDecoderSetParallelRunner) X(JxlDecoderSetPreferredColorProfile) \
+    X(JxlDecoderSubscribeEvents) X(JxlEncoderAddBox) X(JxlEncoderAddImageFrame) \
+    X(JxlEncoderCloseInput) X(JxlEncoderCreate) X(JxlEncoderDestroy) \
     X(JxlEncoderFrameSettingsCreate) X(JxlEncoderFrameSettingsSetOption) \
-    X(JxlEncoderSetFrameDistance) X(JxlEncoderSetFrameLossless) X(JxlEncoderInitFrameHeader) \
-    X(JxlEncoderSetFrameHeader) X(JxlEncoderAddImageFrame) X(JxlEncoderCloseInput) \
-    X(JxlEncoderProcessOutput)
+    X(JxlEncoderInitBasicInfo) X(JxlEncoderInitFrameHeader) X(JxlEncoderProcessOutput) \
+    X(JxlEncoderSetBasicInfo) X(JxlEncoderSetColorEncoding) X(JxlEncoderSetFrameDistance) \
+    X(JxlEncoderSetFrameHeader) X(JxlEncoderSetFrameLossless) X(JxlEncoderSetICCProfile) \
+    X(JxlEncoderSetParallelRunner) X(JxlEncoderUseBoxes)
 /* clang-format on */
 
 /* clang-format off */
