@@ -8,7 +8,7 @@
 
 #include "io/metadata.h"
 
-/* zlib's usual 6 takes several times as long on photos, for a file a few per cent smaller. */
+/* Below zlib's usual 6, since deflating a photo takes longer than filtering it. */
 enum { COMPRESSION_LEVEL = 3, DATA_CHUNK_SIZE = 1 << 16 };
 
 typedef struct encoder {
