@@ -11,7 +11,7 @@
 #define SIMD_HAS_FMA 0
 
 #define EACH_LANE(type, lanes, expression)                                                         \
-    type result;                                                                                   \
+    type result = {0};                                                                             \
     for (int i = 0; i < (lanes); i++)                                                              \
         result[i] = (expression);                                                                  \
     return result
