@@ -246,3 +246,17 @@ def test_masks_spread_under_negative_weights():
     with pytest.raises(ValueError, match="nan"):
         sfumato.correlate(image, [-1, 1])
     assert sfumato.correlate(image, [-1, 1], nan="propagate").tolist() == [[0, 1, 2, 4, None, None]]
+
+
+@pytest.mark.parametrize("style", ["classic", "disjoint", "generalized", "anisotropic"])
+@pytest.mark.parametrize("nan", ["propagate", "skip"])
+def test_kuwahara_ignores_nan_under_zero_alpha(style, nan):
+    clean = np.random.default_rng(0).random((12, 14, 4), dtype=np.float32)
+    clean[:, 7:] = 0
+    divided = clean.copy()
+    divided[:, 7:, :3] = np.nan  # what dividing by alpha leaves
+    results = [
+        sfumato.kuwahara(image, 3, style=style, nan=nan, alpha="straight")
+        for image in (clean, divided)
+    ]
+    assert np.array_equal(*results)

@@ -120,7 +120,8 @@ ref_expectation ref_quadrants(const sfu_kuwahara_params *params, bool linear,
         for (int x = 0; x < source->width; x++) {
             square squares[4];
             for (int i = 0; i < 4; i++)
-                squares[i] = measure(source, &guide, x + starts[i % 2], y + starts[i / 2], side);
+                squares[i] =
+                    measure(&premultiplied, &guide, x + starts[i % 2], y + starts[i / 2], side);
             choose(squares, source, is_whole);
             for (int i = 0; i < 4; i++)
                 if (squares[i].can_win) {

@@ -107,7 +107,10 @@ INLINE bool is_finite(real value) {
     return fabs(value) < REAL_INFINITY;
 }
 
-INLINE bool has_nan(GLOBAL const u8 *pixel, const gpu_view *view) {
+/* An invisible pixel's colours do not count. */
+INLINE bool has_nan(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_picture *picture) {
+    if (picture->alpha != GPU_NO_ALPHA && load_sample(pixel, view, picture->colours) == 0)
+        return false;
     bool found = false;
     ROLLED
     for (i32 channel = 0; channel < view->channels; channel++)

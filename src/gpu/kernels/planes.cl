@@ -78,7 +78,7 @@ KERNEL(import_planes, gpu_import_args) {
 
     GLOBAL const u8 *pixel = BUFFER(const u8, 0) + offset;
     real alpha = load_alpha(pixel, source, picture), boost = 1;
-    bool lacks_alpha = layout->skip_nan == GPU_SKIP_PIXELS ? has_nan(pixel, source)
+    bool lacks_alpha = layout->skip_nan == GPU_SKIP_PIXELS ? has_nan(pixel, source, picture)
                                                            : layout->skip_nan && is_nan(alpha);
     /* Without planes that count what is there, a missing pixel is NaN in all. */
     real missing = layout->divisors < 0 ? REAL_NAN : 0;

@@ -59,7 +59,7 @@ INLINE real luma_of(real weighted_sum) {
 }
 
 INLINE bool is_skipped(GLOBAL const u8 *pixel, const gpu_quadrant_args *args) {
-    return args->skip_nan && has_nan(pixel, &args->source);
+    return args->skip_nan && has_nan(pixel, &args->source, &args->picture);
 }
 
 typedef struct measure {
@@ -105,7 +105,7 @@ KERNEL(import_guides, gpu_quadrant_args) {
     ROLLED
     for (i32 c = 0; c < source->channels; c++) {
         real value = load_guiding(pixel, source, picture, c);
-        poison += 0 * load_sample(pixel, source, c); /* NaN unless the sample is finite */
+        poison += 0 * value; /* NaN unless the value is finite */
         if (guide == GPU_GUIDE_COLOR) {
             out[c * size] = value;
             squares += value * value;

@@ -10,7 +10,7 @@ static void premultiply(void *planes, ptrdiff_t stride, int colours, double opaq
     for (int32_t x = 0; x < count; x += LANES) {
         vreal alpha = load_real(alphas + x);
         for (real *colour = row + x; colour < alphas; colour += stride)
-            store_real(colour, load_real(colour) * alpha);
+            store_real(colour, keep_real(alpha != 0, load_real(colour) * alpha));
         if (opaque != 1)
             store_real(alphas + x, (alpha * (real)opaque + rounder) - rounder);
     }
