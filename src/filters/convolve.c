@@ -61,7 +61,7 @@ static sfu_view kernel_view(const sfu_weights *kernel) {
 
 /* Checks each weight, and finds what they must all be divided by. */
 static sfu_status find_divisor(const sfu_convolve_params *params, const sfu_view *view,
-                               double *divisor, sfu_error *error) {
+                               long double *divisor, sfu_error *error) {
     long double sum = 0, absolute_sum = 0;
     for (int32_t y = 0; y < view->image.height; y++)
         for (int32_t x = 0; x < view->image.width; x++) {
@@ -77,7 +77,7 @@ static sfu_status find_divisor(const sfu_convolve_params *params, const sfu_view
     double rounding = view->image.type == SFU_F32 ? FLT_EPSILON : DBL_EPSILON;
     if (params->normalize && fabsl(sum) <= rounding * absolute_sum)
         return SFU_INVALID(error, "cannot normalize a kernel whose sum is 0");
-    *divisor = params->normalize ? (double)sum : 1;
+    *divisor = params->normalize ? sum : 1;
     return SFU_OK;
 }
 
@@ -96,7 +96,7 @@ static sfu_status check(const sfu_params *params, sfu_error *error) {
     if (given->anchor.is_set && (given->anchor.x >= width || given->anchor.y >= height))
         return SFU_INVALID(error, "anchor x=%g, y=%g lies outside the %dx%d kernel",
                            given->anchor.x, given->anchor.y, width, height);
-    double divisor;
+    long double divisor;
     return find_divisor(given, &view, &divisor, error);
 }
 
@@ -107,7 +107,7 @@ static sfu_status build(const sfu_convolve_params *params, bool flip, sfu_operat
     if (params->valid && (width > operation->size.width || height > operation->size.height))
         return SFU_INVALID(error, "valid leaves nothing: the kernel is %dx%d and the image %dx%d",
                            width, height, operation->size.width, operation->size.height);
-    double divisor;
+    long double divisor;
     SFU_TRY(find_divisor(params, &view, &divisor, error));
 
     sfu_sum *sum = &operation->sum;
@@ -115,7 +115,8 @@ static sfu_status build(const sfu_convolve_params *params, bool flip, sfu_operat
     SFU_TRY(sfu_kernel_create(kernel, width, height, error));
     for (int32_t y = 0; y < height; y++)
         for (int32_t x = 0; x < width; x++)
-            kernel->weights[(size_t)y * width + x] = sfu_view_get(&view, x, y, 0) / divisor;
+            kernel->weights[(size_t)y * width + x] =
+                (double)(sfu_view_get(&view, x, y, 0) / divisor);
     if (params->anchor.is_set)
         kernel->anchor = (sfu_point){(int32_t)params->anchor.x, (int32_t)params->anchor.y};
     if (flip)
