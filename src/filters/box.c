@@ -38,6 +38,12 @@ static sfu_status build(const sfu_params *params, sfu_operation *operation, sfu_
 
     int32_t width = (int32_t)(box->size.is_set ? box->size.x : 2 * box->radius.value + 1);
     int32_t height = (int32_t)(box->size.is_set ? box->size.y : 2 * box->radius.value + 1);
+
+    /* Along an axis of one pixel, every border but zero only repeats that pixel. */
+    if (operation->border != SFU_BORDER_ZERO) {
+        width = operation->size.width == 1 ? 1 : width;
+        height = operation->size.height == 1 ? 1 : height;
+    }
     if (width == 1 && height == 1 && !has_alpha)
         return SFU_OK;
     operation->kind = SFU_OP_MEAN;

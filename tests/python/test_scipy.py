@@ -98,3 +98,19 @@ def test_bokeh(image, radius, border):
         lambda a, mode: ndimage.convolve(a, disc / disc.sum(), mode=mode), image, border
     )
     assert_within_bounds(sfumato.bokeh(image, radius, border=border, light="stored"), exact, image)
+
+
+@seeded
+@given(st.integers(1, 4), st.integers(1, 4), st.sampled_from(["u1", "f4", "f8"]), borders, seeds)
+def test_a_box_far_larger_than_the_image(height, width, dtype, border, rng):
+    image = rng.uniform(0, 255, (height, width, 5)).astype(dtype)
+    radius = int(rng.integers(5, 60))
+    pads = {"reflect": "symmetric", "mirror": "reflect", "nearest": "edge"}
+
+    def apply(array, mode):
+        padded = np.pad(array, [(radius, radius)] * 2 + [(0, 0)], pads.get(mode, mode))
+        means = ndimage.uniform_filter(padded, 2 * radius + 1, axes=(0, 1))
+        return means[radius:-radius, radius:-radius]
+
+    result = sfumato.box(image, radius, border=border)
+    assert_within_bounds(result, by_scipy(apply, image, border), image)

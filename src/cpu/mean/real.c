@@ -5,6 +5,7 @@
  * put together from them as its width is from its digits. Down a column, rows are cut into blocks
  * as high as the window, which is then the end of one block plus the start of the next. */
 #include <stdio.h>
+#include <string.h>
 
 #include "cpu/kernels/real/taps.h"
 #include "cpu/mean/reach.h"
@@ -20,7 +21,8 @@
 
 typedef struct plane_rows {
     void *input, *prefix, *result;
-    char *ring; /* the block's row sums, which turn into its suffix sums when it is complete */
+    char *ring;  /* the block's row sums, which turn into its suffix sums when it is complete */
+    char *known; /* where rows repeat, the sums along each */
 } plane_rows;
 
 typedef struct averager {
@@ -29,6 +31,7 @@ typedef struct averager {
     sfu_halo reach;
     int32_t ring_rows;
     size_t pitch, pixel_bytes;
+    bool *is_known; /* NULL unless rows repeat */
     void *levels[MAX_LEVELS];
     plane_rows rows[SFU_MAX_PLANES];
 } averager;
@@ -37,6 +40,17 @@ static bool needs_double(const sfu_operation *operation) {
     sfu_halo reach = sfu_mean_reach(operation);
     return sfu_planes_need_double(operation) ||
            reach.top + 1 + reach.bottom > sfu_longest_single_sum(operation);
+}
+
+/* A window far taller than the image meets each row many times, so their sums are worth keeping. */
+static bool rows_repeat(const sfu_operation *operation) {
+    sfu_halo reach = sfu_mean_reach(operation);
+    return reach.top + 1 + reach.bottom > 2 * operation->size.height;
+}
+
+/* The image's rows, and then the one that a zero border is made of. */
+static size_t distinct_rows(const sfu_operation *operation) {
+    return (size_t)operation->size.height + 1;
 }
 
 static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
@@ -53,21 +67,30 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
     own->ring_rows = SFU_MIN(own->reach.top + 1 + own->reach.bottom, largest.height);
     for (int i = 0; i < MAX_LEVELS; i++)
         own->levels[i] = sfu_arena_take(arena, (size_t)padded * own->pixel_bytes);
+    size_t kept = rows_repeat(job->operation) ? distinct_rows(job->operation) : 0;
+    own->is_known = kept ? sfu_arena_take(arena, kept * sizeof(bool)) : NULL;
     for (int p = 0; p < own->planes.count; p++)
         own->rows[p] =
             (plane_rows){sfu_arena_take(arena, (size_t)padded * own->pixel_bytes),
                          sfu_arena_take(arena, own->pitch), sfu_arena_take(arena, own->pitch),
-                         sfu_arena_take(arena, own->pitch * (size_t)own->ring_rows)};
+                         sfu_arena_take(arena, own->pitch * (size_t)own->ring_rows),
+                         sfu_arena_take(arena, own->pitch * kept)};
 }
 
+/* A row, and how many of its neighbouring pixels make one sum. */
+typedef struct row_input {
+    const void *samples;
+    int32_t window;
+} row_input;
+
 /* Sets `to` to the window sums of `input`, plus `addend` unless that is NULL. */
-static void sum_along(const averager *own, void *to, const void *addend, const void *input,
+static void sum_along(const averager *own, void *to, const void *addend, row_input input,
                       int32_t width, const sfu_window_rows *also, const sfu_ahead *ahead) {
-    int32_t window = own->reach.left + 1 + own->reach.right, covered = 0;
+    int32_t window = input.window, covered = 0;
     size_t step = (size_t)own->planes.step;
     const void *terms[MAX_TERMS] = {addend};
     int count = addend != NULL;
-    const char *level = input;
+    const char *level = input.samples;
     for (int32_t span = 1, i = 0;; span *= RADIX, i++) {
         int32_t spans = (window - covered) / span;
         bool is_last = spans < 2 * RADIX;
@@ -87,15 +110,15 @@ static void sum_along(const averager *own, void *to, const void *addend, const v
 
 /* Takes in row `index` of a block of `height`, and gives the mean of the window that ends with it.
  */
-static void sum_down(const averager *own, const plane_rows *rows, int32_t index, int32_t height,
-                     bool is_first_block, int32_t width, const sfu_ahead *ahead) {
+static void sum_down(const averager *own, const plane_rows *rows, row_input input, int32_t index,
+                     int32_t height, bool is_first_block, int32_t width, const sfu_ahead *ahead) {
     const sfu_mean *mean = &own->planes.pixels.job->operation->mean;
     int32_t last = own->ring_rows - 1;
     char *slot = rows->ring + (size_t)SFU_MIN(index, last) * own->pitch;
     bool ends_block = index == height - 1;
     sfu_window_rows window = {rows->prefix, rows->result, index ? rows->prefix : NULL,
                               slot + own->pitch, 1 / ((double)mean->width * mean->height)};
-    sum_along(own, slot, index > last ? slot : NULL, rows->input, width,
+    sum_along(own, slot, index > last ? slot : NULL, input, width,
               is_first_block || ends_block ? NULL : &window, ahead);
     if (!ends_block)
         return;
@@ -106,6 +129,32 @@ static void sum_down(const averager *own, const plane_rows *rows, int32_t index,
     own->planes.pixels.kernels->scale(rows->result, rows->ring, window.factor, 0, count);
 }
 
+/* Reads a row of each plane. Where rows repeat, each is read and summed once only. */
+static void read_row(const averager *own, sfu_span span, row_input inputs[]) {
+    const sfu_operation *operation = own->planes.pixels.job->operation;
+    int32_t window = own->reach.left + 1 + own->reach.right;
+    void *buffers[SFU_MAX_PLANES];
+    for (int p = 0; p < own->planes.count; p++) {
+        buffers[p] = own->rows[p].input;
+        inputs[p] = (row_input){buffers[p], window};
+    }
+    if (!own->is_known) {
+        sfu_planes_read(&own->planes, span, buffers);
+        return;
+    }
+    int32_t y = sfu_border_index(operation->border, span.y, operation->size.height);
+    size_t slot = y == SFU_OUTSIDE ? distinct_rows(operation) - 1 : (size_t)y;
+    if (!own->is_known[slot])
+        sfu_planes_read(&own->planes, span, buffers);
+    for (int p = 0; p < own->planes.count; p++) {
+        char *sums = own->rows[p].known + slot * own->pitch;
+        if (!own->is_known[slot])
+            sum_along(own, sums, NULL, inputs[p], span.width - window + 1, NULL, NULL);
+        inputs[p] = (row_input){sums, 1};
+    }
+    own->is_known[slot] = true;
+}
+
 static void average_tile(void *worker, const sfu_tile *tile) {
     averager *own = worker;
     const sfu_job *job = own->planes.pixels.job->job;
@@ -113,22 +162,24 @@ static void average_tile(void *worker, const sfu_tile *tile) {
     sfu_halo reach = own->reach;
     int32_t height = reach.top + 1 + reach.bottom, padded = reach.left + rect.width + reach.right;
     sfu_planes_select(&own->planes, tile->part);
-    void *inputs[SFU_MAX_PLANES], *results[SFU_MAX_PLANES];
-    for (int p = 0; p < own->planes.count; p++) {
-        inputs[p] = own->rows[p].input;
+    if (own->is_known)
+        memset(own->is_known, 0, distinct_rows(own->planes.pixels.job->operation) * sizeof(bool));
+    row_input inputs[SFU_MAX_PLANES];
+    void *results[SFU_MAX_PLANES];
+    for (int p = 0; p < own->planes.count; p++)
         results[p] = own->rows[p].result;
-    }
     for (int32_t i = 0; i < rect.height + height - 1; i++) {
         if (sfu_tile_is_cancelled(tile, i, padded))
             return;
         sfu_span input = {rect.x - reach.left, rect.y - reach.top + i, padded};
         sfu_span output = {rect.x, rect.y + i - height + 1, rect.width};
-        sfu_planes_read(&own->planes, input, inputs);
+        read_row(own, input, inputs);
         for (int p = 0; p < own->planes.count; p++) {
             sfu_ahead ahead = {0};
             sfu_look_ahead(&ahead, &job->source, input.x, input.y + 1, own->planes.colours, p);
             sfu_look_ahead(&ahead, &job->destination, output.x, output.y, own->planes.colours, p);
-            sum_down(own, &own->rows[p], i % height, height, i < height, rect.width, &ahead);
+            sum_down(own, &own->rows[p], inputs[p], i % height, height, i < height, rect.width,
+                     &ahead);
         }
         if (output.y >= rect.y)
             sfu_planes_write(&own->planes, output, results);
@@ -140,7 +191,8 @@ static sfu_size tile_size(const sfu_operation *operation) {
     sfu_halo reach = sfu_mean_reach(operation);
     int32_t window = reach.top + 1 + reach.bottom;
     int32_t pixel_bytes = sfu_planes_count(operation) * (needs_double(operation) ? 8 : 4);
-    int32_t widest = MOST_RING_BYTES / SFU_MIN(window, operation->size.height) / pixel_bytes;
+    int32_t held = SFU_MIN(window, operation->size.height) * (rows_repeat(operation) ? 2 : 1);
+    int32_t widest = MOST_RING_BYTES / held / pixel_bytes;
     int32_t width =
         SFU_MAX(ROW_BYTES / pixel_bytes, SFU_MIN(5 * (reach.left + reach.right), widest));
     return (sfu_size){sfu_even_side(operation->size.width, width),
