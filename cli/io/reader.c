@@ -373,6 +373,11 @@ bool io_reader_read(io_reader *reader, int frame, int y, const sfu_image *rows, 
     return true;
 }
 
+bool io_reader_is_unscaled(const io_reader *reader, int frame) {
+    const io_sample_info *stored = &io_samples[reader->source.frames[frame].sample];
+    return stored->kind == 'i' || (stored->kind == 'u' && stored->size > sizeof(uint16_t));
+}
+
 void io_reader_round(const io_reader *reader, int frame, const sfu_image *rows) {
     enum { CHUNK = 1024 };
     io_sample stored = reader->source.frames[frame].sample, working = io_sample_of(rows->type);

@@ -44,6 +44,9 @@ const char *io_reader_extension(const io_reader *reader);
  * a compressed file decodes it from the frame's start, so do that once a frame at most. */
 bool io_reader_read(io_reader *reader, int frame, int y, const sfu_image *rows, sfu_error *error);
 
+/* Whether the frame holds integers that appear as floats: signed ones, or of more than 16 bits. */
+bool io_reader_is_unscaled(const io_reader *reader, int frame);
+
 /* Rounds and clamps such rows to what the file's own type holds, as writing and reading them would.
  * This may be called while another thread reads. */
 void io_reader_round(const io_reader *reader, int frame, const sfu_image *rows);

@@ -87,11 +87,29 @@ static bool advance(cli_chain *chain, int index, cli_queue *results, sfu_error *
     return true;
 }
 
+/* The library takes these integers for floats, which it never rounds and whose white is 1. */
+static bool suits_unscaled(const cli_recipe_step *step, sfu_error *error) {
+    const char *name = step->filter->name;
+    const sfu_box_params *box = step->params;
+    const sfu_bokeh_params *bokeh = step->params;
+    const sfu_defocus_params *defocus = step->params;
+    if (strcmp(name, "box") == 0 && box->rounding == SFU_ROUNDING_DOWN)
+        return cli_fail(error, "--rounding down needs unsigned samples of 8 or 16 bits");
+    if ((strcmp(name, "bokeh") == 0 && bokeh->highlights.value != 0) ||
+        (strcmp(name, "defocus") == 0 && defocus->highlights.value != 0))
+        return cli_fail(error, "--highlights needs floats, or unsigned samples of 8 or 16 bits");
+    return true;
+}
+
 static bool begin_frame(cli_chain *chain, const cli_strip *strip, sfu_error *error) {
     /* Frames of a stream overlap with each other, so cutting them up would only add halos. */
     bool in_one_piece = !chain->source->picture && strip->rows.height == strip->frame_height;
     sfu_image shape = cli_strip_frame(strip);
+    bool is_unscaled =
+        chain->source->picture && io_reader_is_unscaled(chain->source->picture, (int)chain->frame);
     for (int i = 0; i < chain->recipe->step_count; i++) {
+        if (is_unscaled && !suits_unscaled(&chain->recipe->steps[i], error))
+            return false;
         if (!cli_stage_begin_frame(&chain->stages[i], &shape, in_one_piece, error))
             return false;
         shape = chain->stages[i].output;

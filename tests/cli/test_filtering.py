@@ -205,3 +205,15 @@ def test_a_portrait_photo_supplies_its_own_depth(sfumato, shared):
     assert np.array_equal(before[200:], after[200:])
     detail = [np.abs(np.diff(a[:200, :200].astype(int), axis=0)).mean() for a in (before, after)]
     assert detail[1] < 0.8 * detail[0]
+
+
+@pytest.mark.parametrize("dtype", [np.int16, np.uint32])
+@pytest.mark.parametrize(
+    "command",
+    ["box --rounding down", "bokeh --highlights 2", "defocus --highlights 2 --depth in.npy"],
+)
+def test_unscaled_integers_refuse_what_floats_would_get_wrong(sfumato, dtype, command):
+    np.save(sfumato.folder / "in.npy", noise((5, 6)).astype(dtype))
+    words = command.split()
+    assert f"{words[1]} " in sfumato(*words, "in.npy", "out.npy", status=1).stderr
+    assert not (sfumato.folder / "out.npy").exists()

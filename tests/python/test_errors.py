@@ -74,3 +74,8 @@ def test_a_refusal_leaves_out_alone():
     with pytest.raises(TypeError):
         sfumato.box(IMAGE, mask=np.ones((4, 5), int), out=out)
     assert (out == 7).all()
+
+
+def test_highlights_need_a_white():
+    with pytest.raises(ValueError, match="int64 has no white"):
+        sfumato.bokeh(IMAGE.astype(np.int64), 4, highlights=2)
