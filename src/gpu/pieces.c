@@ -82,7 +82,7 @@ static sfu_gpu_task enqueue(const run *own, sfu_rect rect, sfu_workspace *worksp
         task.mask = stage(&task, &job->mask, rect, true, &pinned_mask);
     task.destination = stage(&task, &destination, rect, own->plan->blends, result);
     own->plan->enqueue(&task);
-    if (result->image.data && task.status == SFU_OK)
+    if (workspace && result->image.data && task.status == SFU_OK)
         task.status = own->gpu->driver->download(workspace->queue, result->image.data,
                                                  task.destination.image.data,
                                                  sfu_staging_bytes(result), own->error);

@@ -37,14 +37,14 @@ typedef struct stop {
 /* clang-format off */
 static const stop tour[] = {
     {"box", "running", {BOX(5, 3, BORDER(RENORMALIZE))}, SFU_U8, {24, 18}, 3, .masked = true},
-    {"box", "running", {BOX(4, 2, BORDER(WRAP))}, SFU_U8, {9, 3}, 4},
+    {"box", "running", {BOX(4, 2, BORDER(WRAP))}, SFU_U8, {9, 3}, .channels = 4},
     {"box", "running", {BOX(51, 51)}, SFU_U8, {1100, 40}, 3, FULL},
     {"box", "running", {BOX(7, 9, BORDER(MIRROR))}, SFU_U8, {1032, 20}, 1, SMALL},
     {"box", "running", {BOX(3, 3, BORDER(ZERO))}, SFU_U8, {36, 5}, 2, SMALL},
     {"box", "running", {BOX(192, 2, BORDER(REFLECT))}, SFU_U8, {300, 3}, 3, SMALL},
     {"box", "", {BOX(768, 1)}, SFU_U8, {900, 2}, 1, SMALL},
     {"box", "of integers", {BOX(769, 1)}, SFU_U8, {900, 2}, 1, SMALL},
-    {"box", "of integers", {BOX(3, 4, BORDER(MIRROR))}, SFU_U16, {34, 5}, 1},
+    {"box", "of integers", {BOX(3, 4, BORDER(MIRROR))}, SFU_U16, {34, 5}, .channels = 1},
     {"box", "f32", {BOX(3, 5, SKIP)}, SFU_F32, {7, 6}, 2, STRAIGHT, .outlier = NAN},
     {"box", "f64", {BOX(70, 2, BORDER(ZERO))}, SFU_F64, {6, 5}, 1, .masked = true},
 
@@ -63,15 +63,15 @@ static const stop tour[] = {
     {"correlate", "fft", {BY(FFT)}, SFU_F64, {700, 300}, 1, .kernel = {9, 11}, .outlier = 1e9, FULL},
     {"bokeh", "fft", {.bokeh = {.radius = SFU_SET(25)}}, SFU_U8, {250, 130}, 3, FULL},
 
-    {"gaussian", "separable, f32", {GAUSSIAN(1, 2)}, SFU_U16, {18, 9}, 1},
-    {"gaussian", "separable, f64", {GAUSSIAN(2, 1, BORDER(WRAP))}, SFU_F64, {5, 17}, 1},
+    {"gaussian", "separable, f32", {GAUSSIAN(1, 2)}, SFU_U16, {18, 9}, .channels = 1},
+    {"gaussian", "separable, f64", {GAUSSIAN(2, 1, BORDER(WRAP))}, SFU_F64, {5, 17}, .channels = 1},
     {"gaussian", "separable", {GAUSSIAN(2.85, 2.85)}, SFU_U8, {40, 30}, 3, SMALL},
-    {"gaussian", "resample", {GAUSSIAN(1, 2.86)}, SFU_U8, {12, 9}, 3},
+    {"gaussian", "resample", {GAUSSIAN(1, 2.86)}, SFU_U8, {12, 9}, .channels = 3},
     {"gaussian", "resample", {GAUSSIAN(10, 10)}, SFU_U8, {90, 120}, 3, SMALL},
     {"gaussian", "resample", {GAUSSIAN(0, 14, BORDER(WRAP))}, SFU_U8, {13, 70}, 4, SMALL},
     {"gaussian", "resample", {GAUSSIAN(60, 60)}, SFU_U8, {33, 1}, 1, SMALL},
 
-    {"kuwahara", "running", {KUWAHARA(CLASSIC, 2)}, SFU_U8, {16, 17}, 3},
+    {"kuwahara", "running", {KUWAHARA(CLASSIC, 2)}, SFU_U8, {16, 17}, .channels = 3},
     {"kuwahara", "running", {KUWAHARA(DISJOINT, 6)}, SFU_U8, {1030, 20}, 3, SMALL},
     {"kuwahara", "running", {KUWAHARA(CLASSIC, 16)}, SFU_U8, {40, 40}, 3, SMALL},
     {"kuwahara", "running", {KUWAHARA(CLASSIC, 17)}, SFU_U8, {40, 40}, 3, SMALL},
@@ -80,7 +80,7 @@ static const stop tour[] = {
     {"kuwahara", "f32", {KUWAHARA(DISJOINT, 2)}, SFU_U16, {7, 5}, 2, STRAIGHT},
     {"kuwahara", "f32", {KUWAHARA(CLASSIC, 1)}, SFU_F32, {7, 5}, 1, .outlier = INFINITY},
     {"kuwahara", "sectors, f32", {KUWAHARA(ANISOTROPIC, 2)}, SFU_U8, {6, 5}, 5, STRAIGHT},
-    {"kuwahara", "sectors, f64", {KUWAHARA(ANISOTROPIC, 1)}, SFU_F64, {4, 4}, 1},
+    {"kuwahara", "sectors, f64", {KUWAHARA(ANISOTROPIC, 1)}, SFU_F64, {4, 4}, .channels = 1},
 };
 /* clang-format on */
 

@@ -58,9 +58,10 @@ void sfu_correlator_load(sfu_correlator *correlator, sfu_gpu_table *table,
                          const sfu_kernel kernels[]) {
     gpu_window *window = &correlator->window;
     bool separates = correlator->method == SFU_METHOD_SEPARABLE;
-    int32_t column = padded(window->height), outward = 0;
+    int32_t column = padded(window->height), outward = 0, counts[SFU_MAX_KERNELS] = {0};
     for (int k = 0; k < window->kernels; k++) {
-        outward = SFU_MAX(outward, outward_count(&kernels[k]));
+        counts[k] = outward_count(&kernels[k]);
+        outward = SFU_MAX(outward, counts[k]);
         window->factored |= (kernels[k].row != NULL) << k;
     }
     window->weights = 4;
@@ -74,7 +75,7 @@ void sfu_correlator_load(sfu_correlator *correlator, sfu_gpu_table *table,
         const sfu_kernel *kernel = &kernels[k];
         size_t record = correlator->records + (size_t)k * window->record_size;
         sfu_table_set(table, record, kernel->sum);
-        set_all(table, record + window->outward, kernel->outward, outward_count(kernel));
+        set_all(table, record + window->outward, kernel->outward, counts[k]);
         if (separates) {
             set_all(table, record + window->weights, kernel->column, kernel->height);
             set_all(table, record + correlator->row_weights, kernel->row, kernel->width);

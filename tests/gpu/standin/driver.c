@@ -137,7 +137,7 @@ static unsigned enqueue(cuda_stream stream, work what) {
 }
 
 static unsigned run_until(long position) {
-    for (; work_done < position; work_done++, counts.queued--) {
+    for (; first_work && work_done < position; work_done++, counts.queued--) {
         work *next = first_work;
         if (next->grid.kernel)
             standin_run_grid(&next->grid);
