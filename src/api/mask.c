@@ -81,6 +81,7 @@ sfu_status sfu_mask_resize(const sfu_image *mask, sfu_size size, sfu_point origi
         columns[x] = locate(origin.x + x, size.width, mask->width);
     for (int32_t y = 0; allocated && y < resized->height; y++) {
         neighbours rows = locate(origin.y + y, size.height, mask->height);
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a checked image has a column. */
         for (int32_t x = columns[0].first; x <= columns[resized->width - 1].second; x++) {
             double upper = sfu_view_get(&from, x, rows.first, 0);
             double lower = rows.share > 0 ? sfu_view_get(&from, x, rows.second, 0) : upper;

@@ -123,6 +123,7 @@ static sfu_status sum_outward(sfu_kernel *kernel, sfu_error *error) {
         return SFU_OK;
     }
     for (size_t k = 0; k < count; k++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no factors means weights. */
         sums[k] = kernel->weights[k];
     for (int32_t i = 0; i < height; i++)
         accumulate_outward(sums + (size_t)i * width, width, kernel->anchor.x, 1);

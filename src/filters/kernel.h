@@ -43,8 +43,10 @@ sfu_status sfu_kernel_finish(sfu_kernel *kernel, sfu_border border, sfu_error *e
 void sfu_kernel_free(sfu_kernel *kernel);
 
 static inline double sfu_kernel_weight(const sfu_kernel *kernel, int32_t j, int32_t i) {
-    return kernel->weights ? kernel->weights[(size_t)i * kernel->width + j]
-                           : kernel->row[j] * kernel->column[i];
+    if (kernel->weights)
+        return kernel->weights[(size_t)i * kernel->width + j];
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no weights means factors. */
+    return kernel->row[j] * kernel->column[i];
 }
 
 /* The sum of the weights that fall inside an image of `size` for the output (x, y). */

@@ -80,9 +80,6 @@ INLINE vi32 load_u8_as_i32(const uint8_t *from) {
 INLINE vi32 load_u16_as_i32(const uint16_t *from) {
     return (vi32)vmovl_u16((uint16x4_t)vld1_u8((const uint8_t *)from));
 }
-INLINE block_u32 load_u16_as_block(const uint16_t *from) {
-    return (block_u32)load_u16_as_i32(from);
-}
 
 /* ---- Narrowing ---- */
 
