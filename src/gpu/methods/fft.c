@@ -16,7 +16,7 @@ typedef struct tiling {
 /* A kernel that takes much of a tile is better applied in parts. */
 static tiling tile_axis(int32_t side, int bits, int32_t length, int tiles_at_once) {
     int32_t points = 1 << bits;
-    tiling best = {.overhead = INFINITY};
+    tiling best = {.part = 1, .step = 1, .overhead = INFINITY};
     int64_t fewest = sfu_ceil_div(side, points);
     for (int64_t parts = fewest; parts <= 2 * fewest + 1; parts++) {
         int32_t part = (int32_t)sfu_ceil_div(side, parts), step = points - part + 1;
