@@ -27,6 +27,9 @@ void ref_limit(ref_expectation *expected, const ref_picture *source, const ref_p
     double bound = ref_bound(expected, 1, largest);
     /* The mix has a bound of its own, and `filtered` has been held to the filter's. */
     expected->mostly_tight &= !mask;
+    /* Earlier passes may have averaged away negative samples that the mix brings back. */
+    for (size_t i = 0; i < ref_sample_count(source); i++)
+        expected->non_negative &= !(source->samples[i] < 0);
     double *mixed = ref_allocate(source->channels, sizeof *mixed);
     for (int y = 0; y < filtered->height; y++)
         for (int x = 0; x < filtered->width; x++) {

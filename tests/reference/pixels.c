@@ -120,7 +120,8 @@ void ref_accept_colour(const ref_expectation *expected, sfu_type source_type, re
             value = ref_clamp(value, 0, full);
         value = colour.opacity == 0 ? 0 : value * colour.opacity;
     } else if (bound > 0) {
-        bound /= colour.opacity;
+        /* An opaque mean can come out an ulp above 1, and a whole level must still pass. */
+        bound /= ref_is_float(source_type) ? colour.opacity : fmin(colour.opacity, 1);
     }
     ref_accept(expected, answer, value, bound);
 }
