@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageChops
 
 from ._libraries import Array
 from ._request import Request
@@ -11,6 +11,8 @@ from ._request import Request
 _ALPHA = {"LA": "straight", "RGBA": "straight", "La": "premultiplied", "RGBa": "premultiplied"}
 # The sRGB curve means nothing for inks or colour differences.
 _NOT_SRGB = {"CMYK", "YCbCr", "LAB"}
+# The library's luma weights, and no offset.
+_LUMA = (54 / 256, 183 / 256, 19 / 256, 0)
 # Pillow hands over a and b as signed bytes. Flipping the top bit puts them in order.
 _LAB_SIGNS = np.array([0, 128, 128], np.uint8)
 
@@ -60,13 +62,24 @@ def close_image(pixels: Array, mode: str, original: Image.Image) -> Image.Image:
 
 
 def plane(image: Image.Image) -> Array:
-    """A mask or a depth map: one channel, as deep as the image has it."""
-    is_deep = image.mode == "F" or image.mode.startswith("I")
-    return np.asarray(image if is_deep else image.convert("L"))
+    """A mask or a depth map: its grey times its alpha, as deep as the image has it."""
+    if image.mode == "F" or image.mode.startswith("I"):
+        return np.asarray(image)
+    image = _straight(image)
+    is_grey = image.mode in ("L", "LA")
+    grey = image.convert("L") if is_grey else image.convert("RGB").convert("L", _LUMA)
+    if image.mode in _ALPHA:
+        grey = ImageChops.multiply(grey, image.getchannel("A"))
+    return np.asarray(grey)
 
 
 def weights(image: Image.Image) -> Any:
-    """A kernel or an aperture: grey or RGB, with straight alpha if any."""
+    """A kernel or an aperture."""
+    return np.asarray(_straight(image))
+
+
+def _straight(image: Image.Image) -> Image.Image:
+    """The image as grey or RGB, with straight alpha if any."""
     image = _averageable(image)
     mode = "RGB" if image.mode in _NOT_SRGB else {"La": "LA", "RGBa": "RGBA"}.get(image.mode)
-    return np.asarray(image.convert(mode) if mode else image)
+    return image.convert(mode) if mode else image

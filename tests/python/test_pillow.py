@@ -87,3 +87,10 @@ def test_masks_depth_maps_and_apertures(photo):
     pictures = {key: Image.fromarray(array) for key, array in arrays.items()}
     expected = sfumato.defocus(photo, radius=3, **arrays)
     assert_same(sfumato.defocus(photo, radius=3, **pictures), expected)
+
+
+@pytest.mark.parametrize("mode", ["LA", "RGBA"])
+def test_a_white_shape_on_a_transparent_ground_is_a_mask(photo, mode):
+    shape = np.where(photo[..., 0] > 127, 255, 0).astype(np.uint8)
+    cut_out = Image.fromarray(np.dstack([np.full_like(shape, 255), shape])).convert(mode)
+    assert_same(sfumato.box(photo, mask=cut_out), sfumato.box(photo, mask=shape))
