@@ -16,7 +16,6 @@ typedef struct stop {
     sfu_size size;
     int channels;
     sfu_alpha alpha;
-    sfu_type out_type;
     sfu_size kernel; /* random weights */
     double outlier;  /* sprinkled over the picture, if it is not 0 */
     bool masked;
@@ -30,7 +29,7 @@ typedef struct stop {
     .kuwahara = {.style = SFU_STYLE_##style_, .radius = SFU_SET(radius_), __VA_ARGS__}
 #define BORDER(name) .border = SFU_BORDER_##name
 #define SKIP .nan = SFU_NAN_SKIP
-#define STRAIGHT SFU_ALPHA_STRAIGHT
+#define STRAIGHT .alpha = SFU_ALPHA_STRAIGHT
 #define SMALL .scale = SCALE_SMALL
 #define FULL .scale = SCALE_FULL
 
@@ -91,8 +90,8 @@ static ref_picture painted(sfu_type type, sfu_size size, int channels, sfu_alpha
 }
 
 static void visit(const stop *at, context_pair contexts, rng *r) {
-    trial t = {at->filter, at->params, painted(at->type, at->size, at->channels, at->alpha, r),
-               .out_type = at->out_type};
+    trial t = {at->filter, at->params,
+               .source = painted(at->type, at->size, at->channels, at->alpha, r)};
     if (at->kernel.width)
         t.weights = painted(SFU_F64, at->kernel, 1, SFU_ALPHA_NONE, r);
     if (at->masked)

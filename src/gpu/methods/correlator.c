@@ -58,10 +58,9 @@ void sfu_correlator_load(sfu_correlator *correlator, sfu_gpu_table *table,
                          const sfu_kernel kernels[]) {
     gpu_window *window = &correlator->window;
     bool separates = correlator->method == SFU_METHOD_SEPARABLE;
-    int32_t column = padded(window->height), outward = 0, counts[SFU_MAX_KERNELS] = {0};
+    int32_t column = padded(window->height), outward = 0;
     for (int k = 0; k < window->kernels; k++) {
-        counts[k] = outward_count(&kernels[k]);
-        outward = SFU_MAX(outward, counts[k]);
+        outward = SFU_MAX(outward, outward_count(&kernels[k]));
         window->factored |= (kernels[k].row != NULL) << k;
     }
     window->weights = 4;
@@ -75,12 +74,14 @@ void sfu_correlator_load(sfu_correlator *correlator, sfu_gpu_table *table,
         const sfu_kernel *kernel = &kernels[k];
         size_t record = correlator->records + (size_t)k * window->record_size;
         sfu_table_set(table, record, kernel->sum);
-        set_all(table, record + window->outward, kernel->outward, counts[k]);
+        set_all(table, record + window->outward, kernel->outward, outward_count(kernel));
         if (separates) {
             set_all(table, record + window->weights, kernel->column, kernel->height);
             set_all(table, record + correlator->row_weights, kernel->row, kernel->width);
             continue;
         }
+        if (!kernel->weights && !kernel->row)
+            __builtin_unreachable(); /* which the static analyser cannot tell */
         for (int32_t j = 0; j < kernel->width; j++)
             for (int32_t i = 0; i < kernel->height; i++)
                 sfu_table_set(table, record + window->weights + (size_t)j * column + i,
