@@ -25,6 +25,13 @@ int main(int count, char **arguments) {
                 .source = ref_picture_create(SFU_U8, 255 + border, 262 - border, channels, 0)};
             verify(&box, contexts, border, &r);
         }
+        if (options_select(&given, "box")) {
+            /* Both sides of the areas at which sums of pixels with alpha outgrow 31 and 32 bits. */
+            static const int sides[] = {5, 181, 182, 257, 258, 30};
+            trial box = {"box", .params.box.size = SFU_SET_XY(sides[border - 1], sides[border - 1]),
+                         .source = ref_picture_create(SFU_U8, 37, 21, 4, 1 + border / 2 % 2)};
+            verify(&box, contexts, border, &r);
+        }
         if (options_select(&given, "gaussian") && given.scale == SCALE_FULL) {
             static const double sigmas[] = {1.2, 5.1, 7.6};
             double sigma = sigmas[border % 3];

@@ -53,8 +53,6 @@ INLINE uint8_t carry_index(int size, int step, int byte) {
     return (uint8_t)(BLOCK - step * size + byte / size % step * size + byte % size);
 }
 
-#define SHUFFLE(block, ...) shuffle_block(block, (block_u8){EACH_BYTE(__VA_ARGS__)})
-
 INLINE block_u8 add_blocks(int size, block_u8 a, block_u8 b) {
     return size == 2 ? (block_u8)((block_u16)a + (block_u16)b)
                      : (block_u8)((block_u32)a + (block_u32)b);

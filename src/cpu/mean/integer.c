@@ -4,7 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cpu/kernels/mean.h"
+#include "cpu/kernels/alpha_mean.h"
+#include "cpu/kernels/layout.h"
 #include "cpu/kernels/real/sample.h"
 #include "cpu/mean/reach.h"
 #include "cpu/method.h"
@@ -38,6 +39,8 @@ static bool find_divider(const sfu_operation *operation, uint64_t count, int bit
 }
 
 static const sfu_mean_lanes *choose_lanes(const sfu_operation *operation, sfu_isa isa) {
+    if (operation->alpha != SFU_ALPHA_NONE)
+        return &sfu_alpha_mean_kernels_for(isa)->lanes[operation->alpha == SFU_ALPHA_PREMULTIPLIED];
     sfu_halo reach = sfu_mean_reach(operation);
     uint64_t area = (uint64_t)operation->mean.width * (uint64_t)operation->mean.height;
     uint64_t full = (uint64_t)sfu_full_scale(operation->type);
@@ -69,6 +72,12 @@ typedef struct averager {
     double *widths;    /* of each sample's window */
     double *means;
 
+    /* With alpha, rows always hold whole pixels with alpha last. Other layouts pass through planes.
+     */
+    bool has_alpha, repacks;
+    void *planes[SFU_GROUP];
+    float *single_widths; /* in the place of `means` */
+
     /* For whole windows of the height that the last row had. */
     int32_t height;
     bool multiplies;
@@ -80,7 +89,11 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
     own->job = job;
     own->lanes = choose_lanes(job->operation, job->cpu->isa);
     own->reach = sfu_mean_reach(job->operation);
-    own->channels = sfu_channel_group(job->operation->channels, 0, sfu_job_is_packed(job->job));
+    bool is_packed = sfu_job_is_packed(job->job);
+    own->has_alpha = job->operation->alpha != SFU_ALPHA_NONE;
+    own->repacks =
+        own->has_alpha && (!is_packed || sfu_channel_slot(&job->job->source.image, 3) != 3);
+    own->channels = sfu_channel_group(job->operation->channels, 0, is_packed || own->has_alpha);
     own->step = own->channels.interleaved ? own->channels.count : 1;
     size_t samples = (size_t)largest.width * (size_t)own->step;
     size_t padded =
@@ -96,18 +109,31 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
     own->zeros = sfu_arena_take(arena, padded * sizeof(uint16_t));
     own->widths = sfu_arena_take(arena, samples * sizeof(double));
     own->means = sfu_arena_take(arena, samples * sizeof(double));
+    own->single_widths = (float *)own->means;
+    for (int i = 0; own->repacks && i < SFU_GROUP; i++)
+        own->planes[i] = sfu_arena_take(arena, padded / SFU_GROUP);
 }
+
+static const sfu_channels four_planes = {0, SFU_GROUP, false};
 
 /* Zeros stand in for a row that is not to be read. */
 static void read_or_zeros(const averager *own, sfu_span span, bool reads, void *const buffers[],
                           size_t at, const void *rows[]) {
-    void *places[SFU_GROUP];
+    void *places[SFU_GROUP] = {0};
     for (int i = 0; i < sfu_row_count(own->channels); i++) {
         places[i] = (char *)buffers[i] + at * (size_t)own->lanes->sample_size;
         rows[i] = own->zeros;
     }
-    if (reads)
-        sfu_read_row(own->job, &own->job->job->source, span, own->channels, places, rows);
+    const sfu_view *source = &own->job->job->source;
+    if (reads && own->repacks) {
+        const void *planes[SFU_GROUP];
+        sfu_read_row(own->job, source, span, four_planes, own->planes, planes);
+        sfu_layout_kernels_for(own->job->cpu->isa)
+            ->merge[0](places[0], (void *const *)planes, SFU_GROUP, (size_t)span.width);
+        rows[0] = places[0];
+    } else if (reads) {
+        sfu_read_row(own->job, source, span, own->channels, places, rows);
+    }
 }
 
 /* The rows that enter and leave the window, over one stretch of columns. */
@@ -199,6 +225,23 @@ static void write_means(const averager *own, char *row, windows sums, int32_t fi
     sfu_sample_kernels_for(own->job->cpu->isa, true)->narrow[type - SFU_U8](row, own->means, count);
 }
 
+static void write_with_alpha(const averager *own, sfu_span span, windows sums, int32_t height) {
+    const sfu_cpu_job *job = own->job;
+    const sfu_mean *mean = &job->operation->mean;
+    void *pixels = own->results[0];
+    if (!own->repacks)
+        sfu_row_targets(job, span, own->channels, own->results, &pixels);
+    sfu_alpha_mean_kernels_for(job->cpu->isa)
+        ->finish[job->operation->alpha == SFU_ALPHA_PREMULTIPLIED](
+            pixels, (const uint32_t *)sums.ends, (const uint32_t *)sums.starts, own->single_widths,
+            height, mean->width * mean->height, sfu_row_samples(span, own->channels));
+    if (!own->repacks)
+        return;
+    sfu_layout_kernels_for(job->cpu->isa)
+        ->split[0](own->planes, pixels, SFU_GROUP, (size_t)span.width);
+    sfu_write_row(job, span, four_planes, own->planes);
+}
+
 static void write_row(averager *own, sfu_span span, const change changes[STRETCHES]) {
     const sfu_operation *operation = own->job->operation;
     sfu_halo halo = operation->halo;
@@ -207,6 +250,10 @@ static void write_row(averager *own, sfu_span span, const change changes[STRETCH
         height = sfu_window_inside(span.y, halo.top, halo.bottom, operation->size.height);
         first = SFU_CLAMP(halo.left - span.x, 0, span.width);
         end = SFU_CLAMP(operation->size.width - halo.right - span.x, first, span.width);
+    }
+    if (own->has_alpha) {
+        write_with_alpha(own, span, slide_and_sum(own, changes, 0, span), height);
+        return;
     }
     if (height != own->height)
         own->multiplies =
@@ -248,6 +295,8 @@ static void average_tile(void *worker, const sfu_tile *tile) {
                 operation->border == SFU_BORDER_RENORMALIZE
                     ? sfu_window_inside(rect.x + x, reach.left, reach.right, operation->size.width)
                     : operation->mean.width;
+    for (int32_t i = 0; own->has_alpha && i < rect.width * own->step; i++)
+        own->single_widths[i] = (float)own->widths[i];
 
     for (int32_t y = rect.y - reach.top - reach.bottom; y < rect.y + rect.height; y++) {
         if (sfu_tile_is_cancelled(tile, y, padded))
@@ -263,10 +312,11 @@ static void average_tile(void *worker, const sfu_tile *tile) {
 }
 
 static const char *objection(const sfu_operation *operation) {
-    return sfu_type_is_float(operation->type) || operation->linear ||
-                   operation->alpha != SFU_ALPHA_NONE
-               ? "the samples are not plain integers"
-               : NULL;
+    bool alpha_fits = operation->out_type == SFU_U8 && operation->channels == SFU_GROUP &&
+                      (int64_t)operation->mean.width * operation->mean.height <= SFU_MAX_ALPHA_AREA;
+    bool applies = !sfu_type_is_float(operation->type) && !operation->linear &&
+                   (operation->alpha == SFU_ALPHA_NONE || alpha_fits);
+    return applies ? NULL : "the sums are not small whole numbers";
 }
 
 static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,

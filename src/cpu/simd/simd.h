@@ -97,6 +97,9 @@ enum { BLOCK = 16, NO_BYTE = 0x80 };
     FOUR_BYTES(f, 0, __VA_ARGS__), FOUR_BYTES(f, 4, __VA_ARGS__), FOUR_BYTES(f, 8, __VA_ARGS__),   \
         FOUR_BYTES(f, 12, __VA_ARGS__)
 
+/* SHUFFLE(block, f, ...) makes byte i of a block the byte f(..., i) of `block`. */
+#define SHUFFLE(block, ...) shuffle_block(block, (block_u8){EACH_BYTE(__VA_ARGS__)})
+
 /* generic.h says what each helper does. */
 #include SIMD_HEADER
 
