@@ -26,7 +26,7 @@ static sfu_status run_strip(const sfu_plan *plan, const sfu_job *strip, sfu_erro
         }
         job.destination = left > 0 ? *next : strip->destination;
         if (status == SFU_OK)
-            status = run_once(plan, &job, error);
+            status = run_once(left > 0 && plan->between ? plan->between : plan, &job, error);
         job.source = job.destination;
         job.reporter.start += job.reporter.span;
     }

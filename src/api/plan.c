@@ -37,18 +37,24 @@ sfu_status sfu_plan_create(sfu_context *context, const char *filter, const void 
     fresh->filter = found;
 
     sfu_status status = prepare(fresh, params, like, out_type, error);
-    if (status == SFU_OK) {
-        *plan = fresh;
-    } else {
+    if (status != SFU_OK) {
         sfu_operation_free(&fresh->operation);
         free(fresh);
+        return status;
     }
+    if (fresh->operation.passes > 1 && fresh->operation.out_type != fresh->operation.type)
+        status = sfu_plan_create(context, filter, params, like, 0, &fresh->between, error);
+    if (status == SFU_OK)
+        *plan = fresh;
+    else
+        sfu_plan_destroy(fresh);
     return status;
 }
 
 void sfu_plan_destroy(sfu_plan *plan) {
     if (!plan)
         return;
+    sfu_plan_destroy(plan->between);
     if (plan->operation.kind != SFU_OP_COPY)
         plan->device->backend->release(plan->device, &plan->operation, &plan->prepared);
     sfu_operation_free(&plan->operation);

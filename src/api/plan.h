@@ -9,6 +9,7 @@ struct sfu_plan {
     const sfu_filter *filter;
     sfu_operation operation;
     sfu_prepared prepared; /* has no state for a copy */
+    sfu_plan *between;     /* for all passes but the last, if that one changes the type */
     char description[256];
 };
 

@@ -20,8 +20,7 @@ static inline bool sfu_report(const sfu_reporter *reporter, double fraction) {
 /* The unit of work: fill `destination`. The front door has checked everything: the views do not
  * overlap, the destination is not empty, and the source and depth hold all that its halo needs, as
  * found by sfu_source_column and sfu_source_row. They may hold no more than that. With the wrap
- * border the destination may reach outside the image. Its type is the source's or a float type, and
- * can differ from the operation's `out_type` between passes. */
+ * border the destination may reach outside the image. */
 typedef struct sfu_job {
     sfu_view source, destination;
     sfu_view mask, depth;
