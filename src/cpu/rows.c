@@ -5,6 +5,9 @@
 
 #include "cpu/kernels/layout.h"
 
+/* From rows this close together, the processor fetches ahead by itself. */
+#define SHORT_ROW_BYTES 1024
+
 static int64_t sample_size(const sfu_image *image) {
     return (int64_t)1 << (image->type - SFU_U8);
 }
@@ -206,6 +209,8 @@ void sfu_look_ahead(sfu_ahead *ahead, const sfu_view *view, int32_t x, int32_t y
                     sfu_channels channels, int row) {
     const sfu_image *image = &view->image;
     int64_t size = sample_size(image);
+    if (llabs(image->row_stride) <= SHORT_ROW_BYTES)
+        return;
     bool is_planar = image->pixel_stride == size;
     x = SFU_MAX(x, view->origin.x);
     if (row >= (is_planar ? sfu_row_count(channels) : 1) || image->pixel_stride <= 0 ||

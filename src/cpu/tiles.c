@@ -7,6 +7,9 @@
 
 #define ALIGNMENT 64
 
+/* Fewer are not worth waking a thread for. */
+#define LEAST_SHARED_PIXELS 32768
+
 void *sfu_arena_take(sfu_arena *arena, size_t bytes) {
     size_t start = arena->used + SFU_SLACK;
     arena->used = start + (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT + SFU_SLACK;
@@ -106,10 +109,11 @@ sfu_size sfu_even_tile(const sfu_cpu_job *job, sfu_size wanted, int32_t least_he
     int64_t width = sfu_even_side(rect.width, wanted.width);
     int64_t columns = sfu_ceil_div(rect.width, width);
 
-    /* A narrow image gets taller tiles, so that a tile is still worth waking a thread for. */
+    /* A narrow image gets taller tiles, of about the same area. */
     int64_t tallness = SFU_MAX(wanted.width / width, 1);
     int64_t rows = sfu_ceil_div(rect.height, wanted.height * tallness);
-    int64_t most_rows = SFU_MAX(rect.height / (least_height * tallness), 1);
+    int64_t most_rows =
+        SFU_MAX(rect.height / SFU_MAX(least_height, LEAST_SHARED_PIXELS / width), 1);
     int64_t shared = sfu_ceil_div(sfu_round_up(rows * columns, threads), columns);
     rows = SFU_MAX(rows, SFU_MIN(shared, most_rows));
     return (sfu_size){(int32_t)width, (int32_t)sfu_ceil_div(rect.height, rows)};

@@ -22,7 +22,8 @@ int main(int count, char **arguments) {
         if (options_select(&given, "box")) {
             trial box = {
                 "box", .params.box.rounding = border % 3 ? SFU_ROUNDING_NEAREST : SFU_ROUNDING_DOWN,
-                .source = ref_picture_create(SFU_U8, 255 + border, 262 - border, channels, 0)};
+                .source =
+                    ref_picture_create(SFU_U8, 61 + 2 * border, 23 - 3 * border, channels, 0)};
             verify(&box, contexts, border, &r);
         }
         if (options_select(&given, "box")) {

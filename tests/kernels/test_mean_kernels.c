@@ -93,7 +93,7 @@ static void test_mean_of_nine(const sfu_mean_kernels *kernels, size_t count, rng
         from[i] = (rows[i] = row_of_bytes(count + 2 * step, r)).data;
     for (int i = 0; i < SFU_NINE_ROWS; i++)
         to[i] = (means[i] = row_create(count, r)).data;
-    kernels->mean_of_nine(to, from, step, round_down, count);
+    kernels->mean_of_nine(to, from, step, round_down ? 0 : 4, 65536 / 9 + 1, count);
     size_t wrong = 0;
     for (int row = 0; row < SFU_NINE_ROWS; row++) {
         for (size_t i = 0; i < count; i++) {

@@ -207,13 +207,13 @@ INLINE void divide_each(int sum, double *restrict means, const void *restrict en
 /* Each 16-bit lane holds two samples. Summing whole lanes, and their upper bytes alone, gives both
  * sums with no widening. */
 static void mean_of_nine(uint8_t *const given_means[], const uint8_t *const given_rows[], int step,
-                         bool round_down, size_t count) {
-    enum { ROWS = SFU_NINE_ROWS, NINTH = 65536 / 9 + 1 };
+                         uint16_t bias, uint16_t multiplier, size_t count) {
+    enum { ROWS = SFU_NINE_ROWS };
     uint8_t *means[ROWS];
     const uint8_t *rows[ROWS + 2];
     memcpy(means, given_means, sizeof means);
     memcpy(rows, given_rows, sizeof rows);
-    vu16 bias = splat_u16(round_down ? 0 : 4), ninth = splat_u16(NINTH);
+    vu16 factor = splat_u16(multiplier);
     EACH_CHUNK(at, count, LANES8) {
         vu16 lower[ROWS + 2], upper[ROWS + 2];
         UNROLL for (int i = 0; i < ROWS + 2; i++) {
@@ -227,8 +227,8 @@ static void mean_of_nine(uint8_t *const given_means[], const uint8_t *const give
             }
             if (i >= 2)
                 store_u16(means[i - 2] + at,
-                          mul_high_u16(lower[i - 2] + lower[i - 1] + lower[i], ninth) |
-                              mul_high_u16(upper[i - 2] + upper[i - 1] + upper[i], ninth) << 8);
+                          mul_high_u16(lower[i - 2] + lower[i - 1] + lower[i], factor) |
+                              mul_high_u16(upper[i - 2] + upper[i - 1] + upper[i], factor) << 8);
         }
     }
 }

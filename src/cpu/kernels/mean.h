@@ -43,9 +43,9 @@ typedef struct sfu_mean_kernels {
     sfu_mean_lanes lanes[SFU_MEAN_LANE_SETS]; /* for each sample size, from the narrowest */
 
     /* The 3x3 means of SFU_NINE_ROWS rows of bytes, from two rows more that start a pixel further
-     * left. `count` is at least a vector. */
+     * left. Each is (sum + bias) * multiplier >> 16. `count` is at least a vector. */
     void (*mean_of_nine)(uint8_t *const means[], const uint8_t *const rows[], int step,
-                         bool round_down, size_t count);
+                         uint16_t bias, uint16_t multiplier, size_t count);
 } sfu_mean_kernels;
 
 SFU_DECLARE_KERNELS(mean)

@@ -57,6 +57,15 @@ static const sfu_mean_lanes *choose_lanes(const sfu_operation *operation, sfu_is
     }
 }
 
+/* The rows that enter and leave the window, over one stretch of columns.*/
+typedef struct change {
+    size_t at, count; /* in samples */
+    const void *entering[SFU_GROUP], *leaving[SFU_GROUP];
+} change;
+
+/* The margins beside the image go on their own, so that the middle can be read where it lies. */
+enum { STRETCHES = 3 };
+
 typedef struct averager {
     const sfu_cpu_job *job;
     const sfu_mean_lanes *lanes;
@@ -64,6 +73,7 @@ typedef struct averager {
     sfu_channels channels;
     int step;
     int32_t cuts[4]; /* where the tile's input starts, enters and leaves the image, and ends */
+    bool is_blank[STRETCHES]; /* all zeros, or empty */
     size_t lead;
     void *entering[SFU_GROUP], *leaving[SFU_GROUP], *results[SFU_GROUP];
     char *columns[SFU_GROUP];
@@ -136,15 +146,6 @@ static void read_or_zeros(const averager *own, sfu_span span, bool reads, void *
     }
 }
 
-/* The rows that enter and leave the window, over one stretch of columns. */
-typedef struct change {
-    size_t at, count; /* in samples */
-    const void *entering[SFU_GROUP], *leaving[SFU_GROUP];
-} change;
-
-/* The margins beside the image go on their own, so that the middle can be read where it lies. */
-enum { STRETCHES = 3 };
-
 /* Reads what moves the column sums down to the window of a row. False if that is all zeros. */
 static bool read_changes(const averager *own, sfu_span span, bool one_leaves,
                          change changes[STRETCHES]) {
@@ -156,13 +157,12 @@ static bool read_changes(const averager *own, sfu_span span, bool one_leaves,
     for (int part = 0; part < STRETCHES; part++) {
         int32_t x = own->cuts[part], width = own->cuts[part + 1] - x;
         change *next = &changes[part];
-        next->at = (size_t)(x - own->cuts[0]) * (size_t)own->step;
-        next->count = (size_t)width * (size_t)own->step;
-        bool has_samples = width > 0 && sfu_source_column(operation, source, x) != SFU_OUTSIDE;
-        read_or_zeros(own, (sfu_span){x, entering_y, width}, enters && has_samples, own->entering,
-                      next->at, next->entering);
-        read_or_zeros(own, (sfu_span){x, leaving_y, width}, leaves && has_samples, own->leaving,
-                      next->at, next->leaving);
+        if (own->is_blank[part])
+            continue;
+        read_or_zeros(own, (sfu_span){x, entering_y, width}, enters, own->entering, next->at,
+                      next->entering);
+        read_or_zeros(own, (sfu_span){x, leaving_y, width}, leaves, own->leaving, next->at,
+                      next->leaving);
     }
     return enters || leaves;
 }
@@ -197,7 +197,7 @@ static windows slide_and_sum(const averager *own, const change changes[STRETCHES
     int32_t window = own->reach.left + 1 + own->reach.right;
     size_t size = (size_t)own->lanes->sum_size, pixel_bytes = (size_t)own->step * size;
     char *sums = own->sums + own->lead * size;
-    for (const change *part = changes; part < changes + STRETCHES; part++)
+    for (const change *part = changes + own->is_blank[0]; part < changes + STRETCHES; part++)
         if (part->count)
             own->lanes->accumulate(sums + part->at * size, columns_at(own, row, part->at),
                                    part->entering[row], part->leaving[row], own->step, part->count,
@@ -285,7 +285,6 @@ static void average_tile(void *worker, const sfu_tile *tile) {
                        SFU_CLAMP(operation->size.width, first, end), end},
            sizeof own->cuts);
     own->lead = (size_t)(first - own->cuts[1]) * (size_t)own->step % MOST_LEAD;
-    memset(own->sums, 0, MOST_LEAD * sizeof(uint64_t));
     for (int i = 0; i < sfu_row_count(own->channels); i++)
         memset(columns_at(own, i, 0), 0,
                (size_t)padded * (size_t)(own->step * own->lanes->column_size));
@@ -298,11 +297,22 @@ static void average_tile(void *worker, const sfu_tile *tile) {
     for (int32_t i = 0; own->has_alpha && i < rect.width * own->step; i++)
         own->single_widths[i] = (float)own->widths[i];
 
+    change changes[STRETCHES];
+    for (int part = 0; part < STRETCHES; part++) {
+        int32_t x = own->cuts[part], width = own->cuts[part + 1] - x;
+        changes[part] = (change){.at = (size_t)(x - first) * (size_t)own->step,
+                                 .count = (size_t)width * (size_t)own->step};
+        for (int i = 0; i < SFU_GROUP; i++)
+            changes[part].entering[i] = changes[part].leaving[i] = own->zeros;
+        own->is_blank[part] =
+            width == 0 || sfu_source_column(operation, &own->job->job->source, x) == SFU_OUTSIDE;
+    }
+    memset(own->sums, 0, (own->lead + changes[0].count) * (size_t)own->lanes->sum_size);
+
     for (int32_t y = rect.y - reach.top - reach.bottom; y < rect.y + rect.height; y++) {
         if (sfu_tile_is_cancelled(tile, y, padded))
             return;
         sfu_span span = {rect.x, y, rect.width};
-        change changes[STRETCHES];
         bool has_changes = read_changes(own, span, y > rect.y, changes);
         if (y >= rect.y)
             write_row(own, span, changes);

@@ -1,7 +1,5 @@
 /* The 3x3 mean of bytes, which is over too soon for running sums to pay: each vector is summed
  * where it lies, and goes straight to the destination. */
-#include <string.h>
-
 #include "cpu/kernels/mean.h"
 #include "cpu/method.h"
 #include "cpu/rows.h"
@@ -12,6 +10,7 @@ typedef struct averager {
     const sfu_cpu_job *job;
     sfu_channels channels;
     void *input[ROWS + 2][SFU_GROUP], *results[ROWS][SFU_GROUP];
+    uint8_t *discarded;
 } averager;
 
 /* A few rows of output and their input, which is the columns that the source holds. */
@@ -27,6 +26,7 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
     own->job = job;
     own->channels = sfu_channel_group(job->operation->channels, 0, sfu_job_is_packed(job->job));
     size_t bytes = sfu_row_samples((sfu_span){0, 0, largest.width + 2}, own->channels);
+    own->discarded = sfu_arena_take(arena, bytes);
     for (int p = 0; p < sfu_row_count(own->channels); p++)
         for (int i = 0; i < ROWS + 2; i++) {
             own->input[i][p] = sfu_arena_take_row(arena, bytes);
@@ -35,62 +35,85 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
         }
 }
 
-/* One by one, for the pixels [first, end) of the band's rows [top, bottom), which an edge cuts. */
-static void average_slowly(const averager *own, const band *rows, int32_t first, int32_t end,
-                           int32_t top, int32_t bottom) {
+/* Exact for sums of up to nine bytes. No window has fewer than four pixels. */
+static uint16_t multiplier_for(int area) {
+    static const uint16_t multipliers[] = {
+        [4] = 65536 / 4, [6] = 65536 / 6 + 1, [9] = 65536 / 9 + 1};
+    return multipliers[area];
+}
+
+static uint16_t bias_for(const sfu_operation *operation, int area) {
+    return (uint16_t)(operation->mean.round_down ? 0 : area / 2);
+}
+
+static int window_side(const sfu_operation *operation, int32_t position, int32_t length) {
+    return operation->border == SFU_BORDER_RENORMALIZE ? sfu_window_inside(position, 1, 1, length)
+                                                       : 3;
+}
+
+/* One column of the band, sample by sample. */
+static void average_column(const averager *own, const band *rows, int plane, int32_t x) {
     const sfu_operation *operation = own->job->operation;
-    bool renormalizes = operation->border == SFU_BORDER_RENORMALIZE;
     int step = (int)sfu_row_samples((sfu_span){0, 0, 1}, own->channels);
-    for (int32_t x = first; x < end; x++) {
-        int32_t columns[3], count = 0;
-        for (int32_t near = x - 1; near <= x + 1; near++) {
-            bool is_held = near >= rows->held.x && near < rows->held.x + rows->held.width;
-            int32_t column =
-                is_held ? near : sfu_border_index(operation->border, near, operation->size.width);
-            if (column != SFU_OUTSIDE)
-                columns[count++] = (column - rows->held.x) * step;
-        }
-        for (int32_t i = top; i < bottom; i++) {
-            int area = renormalizes ? count * sfu_window_inside(rows->rect.y + i, 1, 1,
-                                                                operation->size.height)
-                                    : 9;
-            for (int c = 0; c < own->channels.count; c++) {
-                int p = c / step, sample = c % step,
-                    sum = operation->mean.round_down ? 0 : area / 2;
-                for (int k = 0; k < 3 * count; k++)
-                    sum += ((const uint8_t *)rows->input[i + k % 3][p])[columns[k / 3] + sample];
-                ((uint8_t *)rows->output[i][p])[(x - rows->rect.x) * step + sample] =
-                    (uint8_t)(sum / area);
-            }
+    int32_t columns[3], count = 0;
+    for (int32_t near = x - 1; near <= x + 1; near++) {
+        bool is_held = near >= rows->held.x && near < rows->held.x + rows->held.width;
+        int32_t column =
+            is_held ? near : sfu_border_index(operation->border, near, operation->size.width);
+        if (column != SFU_OUTSIDE)
+            columns[count++] = (column - rows->held.x) * step;
+    }
+    int width = window_side(operation, x, operation->size.width);
+    for (int c = 0; c < step; c++) {
+        int sums[ROWS + 2] = {0};
+        for (int k = 0; k < count; k++)
+            for (int i = 0; i < ROWS + 2; i++)
+                sums[i] += ((const uint8_t *)rows->input[i][plane])[columns[k] + c];
+        for (int i = 0; i < rows->rect.height; i++) {
+            int area = width * window_side(operation, rows->rect.y + i, operation->size.height);
+            int sum = sums[i] + sums[i + 1] + sums[i + 2] + bias_for(operation, area);
+            ((uint8_t *)rows->output[i][plane])[(x - rows->rect.x) * step + c] =
+                (uint8_t)(sum * multiplier_for(area) >> 16);
         }
     }
 }
 
-static void average_band(const averager *own, const band *rows) {
+/* The columns [first, end) of those rows whose windows are `height` high. */
+static void average_rows(const averager *own, const band *rows, int plane, int32_t first,
+                         int32_t end, int height) {
     const sfu_operation *operation = own->job->operation;
-    sfu_rect rect = rows->rect;
-    int step = (int)sfu_row_samples((sfu_span){0, 0, 1}, own->channels);
-    int32_t first = rows->held.x + 1, end = rows->held.x + rows->held.width - 1;
-    for (int p = 0; p < sfu_row_count(own->channels); p++) {
-        const uint8_t *input[ROWS + 2];
-        uint8_t *output[ROWS];
-        for (int i = 0; i < ROWS + 2; i++)
-            input[i] = rows->input[i][p];
-        for (int i = 0; i < ROWS; i++)
-            output[i] = (uint8_t *)rows->output[i][p] + (first - rect.x) * step;
-        if ((end - first) * step < SFU_MAX_VECTOR_BYTES) {
-            first = end = rect.x;
-            break;
-        }
-        sfu_mean_kernels_for(own->job->cpu->isa)
-            ->mean_of_nine(output, input, step, operation->mean.round_down,
-                           (size_t)(end - first) * (size_t)step);
+    int step = (int)sfu_row_samples((sfu_span){0, 0, 1}, own->channels), wanted = 0;
+    const uint8_t *input[ROWS + 2];
+    uint8_t *output[ROWS];
+    for (int i = 0; i < ROWS + 2; i++)
+        input[i] = rows->input[i][plane];
+    for (int i = 0; i < ROWS; i++) {
+        bool is_wanted = i < rows->rect.height &&
+                         window_side(operation, rows->rect.y + i, operation->size.height) == height;
+        output[i] = is_wanted ? (uint8_t *)rows->output[i][plane] + (first - rows->rect.x) * step
+                              : own->discarded;
+        wanted += is_wanted;
     }
-    average_slowly(own, rows, rect.x, first, 0, rect.height);
-    average_slowly(own, rows, end, rect.x + rect.width, 0, rect.height);
-    for (int32_t i = 0; i < rect.height && operation->border == SFU_BORDER_RENORMALIZE; i++)
-        if (rect.y + i == 0 || rect.y + i == operation->size.height - 1)
-            average_slowly(own, rows, first, end, i, i + 1);
+    if (wanted)
+        sfu_mean_kernels_for(own->job->cpu->isa)
+            ->mean_of_nine(output, input, step, bias_for(operation, 3 * height),
+                           multiplier_for(3 * height), (size_t)(end - first) * (size_t)step);
+}
+
+static void average_band(const averager *own, const band *rows, int plane) {
+    sfu_rect rect = rows->rect;
+    int32_t first = rows->held.x + 1, end = rows->held.x + rows->held.width - 1;
+    if (end - first < SFU_MAX_VECTOR_BYTES) {
+        first = end = rect.x;
+    } else {
+        average_rows(own, rows, plane, first, end, 3);
+        if (rect.y <= 0 || rect.y + rect.height >= own->job->operation->size.height)
+            average_rows(own, rows, plane, first, end, 2);
+    }
+    for (int32_t x = rect.x; x < first; x++)
+        average_column(own, rows, plane, x);
+    for (int32_t x = end; x < rect.x + rect.width; x++)
+        average_column(own, rows, plane, x);
 }
 
 static void average_tile(void *worker, const sfu_tile *tile) {
@@ -110,24 +133,24 @@ static void average_tile(void *worker, const sfu_tile *tile) {
         for (int i = 0; i < ROWS + 2; i++)
             sfu_read_row(job, &job->job->source, (sfu_span){held.x, y - 1 + i, held.width},
                          own->channels, own->input[i], rows.input[i]);
-        memcpy(rows.output, own->results, sizeof rows.output);
         for (int i = 0; i < rows.rect.height; i++)
             sfu_row_targets(job, (sfu_span){rect.x, y + i, rect.width}, own->channels,
                             own->results[i], rows.output[i]);
-        average_band(own, &rows);
+        for (int p = 0; p < sfu_row_count(own->channels); p++)
+            average_band(own, &rows, p);
         for (int i = 0; i < rows.rect.height; i++)
             sfu_write_row(job, (sfu_span){rect.x, y + i, rect.width}, own->channels,
                           rows.output[i]);
     }
 }
 
-/* In a small image, too many pixels lie at an edge. */
+/* In a narrow image, too many pixels lie at an edge. */
 static const char *objection(const sfu_operation *operation) {
     bool applies = operation->out_type == SFU_U8 && operation->mean.width == 3 &&
                    operation->mean.height == 3 && !operation->linear &&
-                   operation->alpha == SFU_ALPHA_NONE && operation->size.width >= 256 &&
-                   operation->size.height >= 256;
-    return applies ? NULL : "it is not a 3x3 mean of many plain bytes";
+                   operation->alpha == SFU_ALPHA_NONE && operation->size.width >= 64 &&
+                   operation->size.height >= 2;
+    return applies ? NULL : "it is not a 3x3 mean of long rows of plain bytes";
 }
 
 static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,
@@ -138,7 +161,9 @@ static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prep
 }
 
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
-    sfu_tiling tiling = {.tile = sfu_even_tile(job, (sfu_size){4096, 256}, 32),
+    /* A thread takes about as long to wake as this many pixels take to filter. */
+    int32_t least_height = SFU_MAX((1 << 17) / job->job->destination.image.width, 32);
+    sfu_tiling tiling = {.tile = sfu_even_tile(job, (sfu_size){4096, 256}, least_height),
                          .exact = true,
                          .parts = sfu_channel_groups(job->operation->channels),
                          .worker_size = sizeof(averager),
