@@ -81,7 +81,7 @@ static void test_add(const sfu_taps_kernels *kernels, sfu_type type, size_t coun
         memory[i] = random_row(type, length, r);
         rows[i] = memory[i].data;
     }
-    if (random_one_in(r, 2))
+    if (random_one_in(r, 2) && terms > 0)
         rows[0] = memcpy(to.data, memory[0].data, to.size);
     guarded earlier = random_row(type, length, r), suffix = random_row(type, length, r);
     guarded prefix = row_create(to.size, r), result = row_create(to.size, r);
