@@ -63,6 +63,7 @@ static sfu_view kernel_view(const sfu_weights *kernel) {
 static sfu_status find_divisor(const sfu_convolve_params *params, const sfu_view *view,
                                long double *divisor, sfu_error *error) {
     long double sum = 0, absolute_sum = 0;
+    double least = 0, most = 0;
     for (int32_t y = 0; y < view->image.height; y++)
         for (int32_t x = 0; x < view->image.width; x++) {
             double weight = sfu_view_get(view, x, y, 0);
@@ -71,6 +72,8 @@ static sfu_status find_divisor(const sfu_convolve_params *params, const sfu_view
                                    x + 1, weight);
             sum += weight;
             absolute_sum += fabs(weight);
+            least = SFU_MIN(least, weight);
+            most = SFU_MAX(most, weight);
         }
 
     /* 0.1 + 0.2 - 0.3 is zero too, to the precision that the weights were given in. */
@@ -78,6 +81,12 @@ static sfu_status find_divisor(const sfu_convolve_params *params, const sfu_view
     if (params->normalize && fabsl(sum) <= rounding * absolute_sum)
         return SFU_INVALID(error, "cannot normalize a kernel whose sum is 0");
     *divisor = params->normalize ? sum : 1;
+
+    bool has_negative = *divisor > 0 ? least < 0 : most > 0;
+    if (has_negative && params->border == SFU_BORDER_RENORMALIZE)
+        return SFU_INVALID(error, "border renormalize needs a kernel without negative weights");
+    if (has_negative && params->nan == SFU_NAN_SKIP)
+        return SFU_INVALID(error, "nan skip needs a kernel without negative weights");
     return SFU_OK;
 }
 
@@ -126,10 +135,7 @@ static sfu_status build(const sfu_convolve_params *params, bool flip, sfu_operat
     sum->method = (sfu_method)params->method;
     sum->offset = params->offset.value;
     operation->valid = params->valid != 0;
-    SFU_TRY(sfu_operation_finish_sum(operation, error));
-    if (kernel->has_negative && params->nan == SFU_NAN_SKIP)
-        return SFU_INVALID(error, "nan skip needs a kernel without negative weights");
-    return SFU_OK;
+    return sfu_operation_finish_sum(operation, error);
 }
 
 static sfu_status build_convolve(const sfu_params *params, sfu_operation *operation,

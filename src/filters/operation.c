@@ -56,8 +56,6 @@ sfu_status sfu_operation_finish_sum(sfu_operation *operation, sfu_error *error) 
     const sfu_kernel *kernel = &sum->kernels[0];
     if (!isfinite(kernel->absolute_sum))
         return SFU_INVALID(error, "the kernel's weights are too large to add up");
-    if (kernel->has_negative && operation->border == SFU_BORDER_RENORMALIZE)
-        return SFU_INVALID(error, "border renormalize needs a kernel without negative weights");
     if (sum->method == SFU_METHOD_SEPARABLE && !kernel->row)
         return SFU_INVALID(error, "method separable needs a kernel that is one row times one "
                                   "column (rank one), and this one is not");

@@ -91,8 +91,7 @@ typedef struct sfu_operation {
     sfu_layers *layers;
 } sfu_operation;
 
-/* Measures `sum`'s kernels, sets the kind and halo, and refuses what a negative weight rules out.
- */
+/* Measures `sum`'s kernels, sets the kind and halo, and refuses a method that cannot apply. */
 sfu_status sfu_operation_finish_sum(sfu_operation *operation, sfu_error *error);
 
 /* A kernel with a negative weight copies alpha, and filters the straight colours as they are. */
