@@ -40,6 +40,9 @@ typedef struct axes {
 } axes;
 
 static int32_t factor_of(const sfu_operation *operation, double sigma, int32_t length) {
+    /* The kernel is folded to the image, so on a short axis it is small enough as it is. */
+    if (2 * length + 1 <= MAX_BLUR_TAPS)
+        return 1;
     bool magnified = operation->linear || operation->sum.unsharp ||
                      (operation->border == SFU_BORDER_RENORMALIZE && length < 4 * sigma);
     return SFU_MAX((int32_t)(sigma / (magnified ? FINE_SIGMA : COARSE_SIGMA)), 1);
@@ -60,18 +63,23 @@ static double spline_weight(int32_t sum, int32_t factor) {
 }
 
 /* Returns the end of the tables that it used. */
-static float *build_axis(axis *along, double sigma, int32_t factor, float *tables) {
-    /* Each of the two splines is three boxes, of variance (factor^2 - 1) / 12. */
-    double left = sqrt(sigma * sigma - ((double)factor * factor - 1) / 2) / factor;
+static float *build_axis(axis *along, double sigma, const double *weights, int32_t radius,
+                         int32_t factor, float *tables) {
     double blur[MAX_BLUR_TAPS];
-    sfu_gaussian_weights(left, blur);
+    if (factor > 1) {
+        /* Each of the two splines is three boxes, of variance (factor^2 - 1) / 12. */
+        double left = sqrt(sigma * sigma - ((double)factor * factor - 1) / 2) / factor;
+        sfu_gaussian_weights(left, blur);
+        weights = blur;
+        radius = sfu_gaussian_radius(left);
+    }
     *along = (axis){.factor = factor,
-                    .radius = sfu_gaussian_radius(left),
+                    .radius = radius,
                     .spline = tables,
                     .shrinking = (float(*)[ORDER])tables + factor,
                     .enlarging = (float(*)[ORDER])tables + 2 * factor};
-    for (int32_t i = 0; i <= 2 * along->radius; i++)
-        along->blur[i] = (float)blur[i];
+    for (int32_t i = 0; i <= 2 * radius; i++)
+        along->blur[i] = (float)weights[i];
     for (int32_t i = 0; i < ORDER * factor; i++) {
         double weight = spline_weight(i, factor);
         along->spline[i] = along->shrinking[i % factor][i / factor] = (float)weight;
@@ -284,11 +292,13 @@ static const char *objection(const sfu_operation *operation) {
 
 static double cost(const sfu_operation *operation, sfu_isa isa) {
     sfu_size factors = factors_of(operation);
-    double taps =
-        8 * (operation->sum.sigma_x / factors.width + operation->sum.sigma_y / factors.height);
+    sfu_halo halo = operation->halo;
+    double across = factors.width > 1 ? 5 * operation->sum.sigma_x : halo.left;
+    double down = factors.height > 1 ? 5 * operation->sum.sigma_y : halo.top;
+    double taps = 1.6 * (across / factors.width + down / factors.height);
     double per_row = 18 + 1.5 * taps / factors.width;
-    double margins = (1 + 10 * operation->sum.sigma_x / operation->size.width) *
-                     (1 + 10 * operation->sum.sigma_y / operation->size.height);
+    double margins =
+        (1 + 2 * across / operation->size.width) * (1 + 2 * down / operation->size.height);
     return (4 + 4 * margins + per_row / factors.height) * 4 / sfu_isa_vector_bytes(isa);
 }
 
@@ -300,8 +310,11 @@ static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prep
         malloc(sizeof *own + (size_t)(factors.width + factors.height) * 3 * ORDER * sizeof(float));
     if (!own)
         return SFU_NO_MEMORY(error);
-    float *tables = build_axis(&own->across, operation->sum.sigma_x, factors.width, own->tables);
-    build_axis(&own->down, operation->sum.sigma_y, factors.height, tables);
+    const sfu_kernel *kernel = &operation->sum.kernels[0];
+    float *tables = build_axis(&own->across, operation->sum.sigma_x, kernel->row, kernel->anchor.x,
+                               factors.width, own->tables);
+    build_axis(&own->down, operation->sum.sigma_y, kernel->column, kernel->anchor.y, factors.height,
+               tables);
 
     /* With a factor of 1 the spline is a single weight, and reaches nowhere. */
     int32_t across = own->across.radius * factors.width + ORDER * (factors.width - 1);
