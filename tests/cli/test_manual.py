@@ -12,6 +12,7 @@ from PIL import Image
 
 HERE = Path(__file__).parent
 PAGE = (HERE.parents[1] / "docs/cli.md").read_text()
+README = (HERE.parents[1] / "README.md").read_text()
 RECORD = (HERE / "options.txt").read_text().splitlines()
 FILTERS = sorted({line.split()[0] for line in RECORD} - {"run"})
 
@@ -93,6 +94,7 @@ def run_example(sfumato, tmp_path, request):
 
 
 EXAMPLES = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
+EXAMPLES += re.findall(r"^    (sfumato .*)", README, re.MULTILINE)
 
 
 @pytest.mark.parametrize("script", EXAMPLES, ids=lambda script: script[:40])

@@ -46,6 +46,13 @@ def test_the_examples_run(coffee, tmp_path, monkeypatch):
     assert Path("painted.zarr").is_dir()
 
 
+def test_the_example_of_the_readme_runs():
+    names = {}
+    (example,) = examples((DOCS.parent / "README.md").read_text())
+    exec(example, names)
+    assert np.isfinite(names["smooth"]).all()
+
+
 def by_imagemagick(options, picture):
     program = shutil.which("magick") or shutil.which("convert") or pytest.skip("no ImageMagick")
     file = io.BytesIO()
