@@ -3,6 +3,7 @@
 import _thread
 import multiprocessing
 import pickle
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -100,6 +101,8 @@ def test_ctrl_c_stops_a_long_call(threads):
             _thread.interrupt_main()
 
     ended, watcher = threading.Event(), threading.Thread(target=interrupt)
+    # A shell starts background jobs with the signal ignored.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     watcher.start()
     try:
         with pytest.raises(KeyboardInterrupt):
@@ -107,4 +110,5 @@ def test_ctrl_c_stops_a_long_call(threads):
     finally:
         ended.set()
         watcher.join()
+        signal.signal(signal.SIGINT, handler)
     assert 0 < np.count_nonzero(out) < out.size

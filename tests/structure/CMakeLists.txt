@@ -8,10 +8,10 @@ function(sfumato_skip name reason)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
 endfunction()
 
-find_program(SFUMATO_PYTHON python3)
+find_program(SFUMATO_PYTHON3 python3)
 function(sfumato_python_test name)
-  if(SFUMATO_PYTHON)
-    sfumato_test(${name} COMMAND ${SFUMATO_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_${name}.py
+  if(SFUMATO_PYTHON3)
+    sfumato_test(${name} COMMAND ${SFUMATO_PYTHON3} ${CMAKE_CURRENT_SOURCE_DIR}/check_${name}.py
                  ${ARGN})
   else()
     sfumato_skip(${name} "no python3")
