@@ -5,6 +5,7 @@
 #include <arm_neon.h>
 
 #define SIMD_HAS_SHUFFLE 1
+#define SIMD_HAS_FMA 1
 
 /* ---- Arithmetic ---- */
 
