@@ -7,7 +7,7 @@ foreach(source IN LISTS programs)
   sfumato_test(${name}_cpu COMMAND ${program} --device cpu --scale ${test_scale} LABELS emulated)
   sfumato_test(${name}_generic COMMAND ${program} --device cpu:generic --scale ${test_scale} --seed 1)
 endforeach()
-set_tests_properties(sharing_cpu PROPERTIES LABELS threads)
+sfumato_test(sharing_threads COMMAND test_sharing --scale small --seed 2 LABELS threads)
 sfumato_test(random_threads COMMAND test_random --scale small --cases 20 --seed 2 LABELS threads)
 
 # The small scale alone would show a sanitizer too few images of several tiles.
