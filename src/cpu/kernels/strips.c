@@ -1,3 +1,8 @@
+/* The loop is one long chain for each pixel. On x86, GCC only interleaves such chains if asked. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(SFU_SANITIZED)
+#pragma GCC optimize("schedule-insns", "sched-pressure")
+#endif
+
 #include "cpu/kernels/strips.h"
 
 #include "cpu/kernels/pairs.h"
@@ -121,7 +126,8 @@ INLINE void keep_better(form pixel, const vu32 earlier[], vu32 later[]) {
                            (vi32)rough) < 0;
     }
     UNROLLED(i, count) {
-        later[i] = select_u32(stays, earlier[i], later[i]);
+        later[i] = !pixel.shorts && i == words ? (vu32)min_i32((vi32)earlier[i], (vi32)later[i])
+                                               : select_u32(stays, earlier[i], later[i]);
     }
 }
 

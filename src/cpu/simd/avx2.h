@@ -33,6 +33,9 @@ INLINE vf64 min_f64(vf64 a, vf64 b) {
 INLINE vf64 max_f64(vf64 a, vf64 b) {
     return _mm256_max_pd(a, b);
 }
+INLINE vi32 min_i32(vi32 a, vi32 b) {
+    return (vi32)_mm256_min_epi32((__m256i)a, (__m256i)b);
+}
 INLINE vu8 max_u8(vu8 a, vu8 b) {
     return (vu8)_mm256_max_epu8((__m256i)a, (__m256i)b);
 }

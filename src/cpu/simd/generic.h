@@ -48,6 +48,9 @@ INLINE vf64 max_f64(vf64 a, vf64 b) {
     return select_f64(a > b, a, b);
 }
 
+INLINE vi32 min_i32(vi32 a, vi32 b) {
+    return select_i32(a < b, a, b);
+}
 INLINE vu8 max_u8(vu8 a, vu8 b) {
     return select_u8(a > b, a, b);
 }

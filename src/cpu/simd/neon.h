@@ -37,6 +37,9 @@ INLINE vf64 max_f64(vf64 a, vf64 b) {
     return vbslq_f64(vcgtq_f64(a, b), a, b);
 }
 
+INLINE vi32 min_i32(vi32 a, vi32 b) {
+    return (vi32)vminq_s32((int32x4_t)a, (int32x4_t)b);
+}
 INLINE vu8 max_u8(vu8 a, vu8 b) {
     return vmaxq_u8(a, b);
 }
