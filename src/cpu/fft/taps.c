@@ -3,10 +3,7 @@
 #include <string.h>
 
 static sfu_fold fold_axis(sfu_border border, int32_t weights, int32_t anchor, int32_t length) {
-    int32_t period = border == SFU_BORDER_WRAP      ? length
-                     : border == SFU_BORDER_REFLECT ? 2 * length
-                     : border == SFU_BORDER_MIRROR  ? SFU_MAX(2 * length - 2, 1)
-                                                    : 0;
+    int32_t period = sfu_border_period(border, length);
     if (period)
         return (sfu_fold){border, -anchor, SFU_MIN(weights, period)};
     int32_t before = SFU_MIN(anchor, length - 1), after = SFU_MIN(weights - 1 - anchor, length - 1);

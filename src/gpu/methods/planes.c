@@ -11,10 +11,7 @@ gpu_planes sfu_planes_over(sfu_rect rect, int count) {
 
 /* One period of a border that repeats; otherwise the image, and one sample of what lies outside. */
 static gpu_axis bordered_axis(int32_t border, int32_t first, int32_t count, int32_t length) {
-    int32_t period = border == SFU_BORDER_WRAP      ? length
-                     : border == SFU_BORDER_REFLECT ? 2 * length
-                     : border == SFU_BORDER_MIRROR  ? SFU_MAX(2 * length - 2, 1)
-                                                    : 0;
+    int32_t period = sfu_border_period(border, length);
     if (period)
         return (gpu_axis){
             .first = first, .count = SFU_MIN(count, period), .repeats = count > period};
