@@ -1,38 +1,46 @@
 #include "io/bytes.h"
 
 #include <errno.h>
-#include <poll.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+/* Where the UTF-8 character that holds `at` starts. */
+static const char *character_start(const char *at) {
+    for (int back = 0; back < 3 && (*at & 0xc0) == 0x80; back++)
+        at--;
+    return at;
+}
+
 void io_set_error(sfu_error *error, const char *format, ...) {
     if (!error)
         return;
-    sfu_error line;
+    char text[2 * PATH_MAX];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(line.message, sizeof line.message, format, arguments);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    size_t length = strlen(line.message);
+    size_t length = strlen(text);
+    while (length > 0 && (text[length - 1] == ' ' || text[length - 1] == '\n'))
+        text[--length] = '\0';
     for (size_t i = 0; i < length; i++)
-        if ((unsigned char)line.message[i] < ' ' || line.message[i] == 0x7f)
-            line.message[i] = ' ';
-    while (length > 0 && line.message[length - 1] == ' ')
-        line.message[--length] = '\0';
-    *error = line;
+        if ((unsigned char)text[i] < ' ' || text[i] == 0x7f)
+            text[i] = '?';
+
+    enum { HEAD = sizeof error->message / 4, TAIL = sizeof error->message - HEAD - 8 };
+    if (length < sizeof error->message)
+        memcpy(error->message, text, length + 1);
+    else
+        snprintf(error->message, sizeof error->message, "%.*s...%.*s",
+                 (int)(character_start(text + HEAD) - text), text, TAIL + 3,
+                 character_start(text + length - TAIL));
 }
 
 void io_blame(sfu_error *error, const char *name) {
-    enum { LONGEST_NAME = 280 };
-    if (!error)
-        return;
-    size_t length = strlen(name);
-    const char *shown = length > LONGEST_NAME ? name + length - LONGEST_NAME : name;
-    while (shown != name && (*shown & 0xc0) == 0x80)
-        shown++;
-    io_set_error(error, "%s%s: %s", shown == name ? "" : "...", shown, error->message);
+    if (error)
+        io_set_error(error, "%.*s: %s", PATH_MAX, name, error->message);
 }
 
 bool io_blob_append(io_blob *blob, const void *data, size_t size, sfu_error *error) {
@@ -110,31 +118,6 @@ bool io_write_at(int descriptor, uint64_t offset, const void *data, size_t size,
         done += put > 0 ? (size_t)put : 0;
     }
     return true;
-}
-
-/* After a failed call: whether to try again. A parent may have left a pipe non-blocking. */
-static bool wait_to_retry(int descriptor, short event) {
-    if (errno != EAGAIN)
-        return errno == EINTR;
-    struct pollfd ready = {.fd = descriptor, .events = event};
-    return poll(&ready, 1, -1) >= 0 || errno == EINTR;
-}
-
-bool io_copy_stream(int from, int to, sfu_error *error) {
-    char buffer[1 << 16];
-    for (;;) {
-        ssize_t got = read(from, buffer, sizeof buffer);
-        if (got == 0)
-            return true;
-        if (got < 0 && !wait_to_retry(from, POLLIN))
-            return io_fail(error, "cannot read: %s", strerror(errno));
-        for (ssize_t done = 0; done < got;) {
-            ssize_t put = write(to, buffer + done, (size_t)(got - done));
-            if (put < 0 && !wait_to_retry(to, POLLOUT))
-                return io_fail(error, "cannot write: %s", strerror(errno));
-            done += put > 0 ? put : 0;
-        }
-    }
 }
 
 io_plain_name io_name_descriptor(int descriptor) {

@@ -1,4 +1,4 @@
-/* Errors, owned bytes and plain file access, for the rest of cli/io. */
+/* Errors, owned bytes and plain file access, for all of the program but its parser. */
 #ifndef IO_BYTES_H
 #define IO_BYTES_H
 
@@ -10,7 +10,8 @@
 #define IO_COUNT(array) (sizeof(array) / sizeof *(array))
 #define IO_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
-/* Sets the message, made one printable line. The arguments may point into `error`. */
+/* Sets the message, made one printable line. The arguments may point into `error`. The cause comes
+ * last, so a message that a long name makes too long loses a part near its start. */
 void io_set_error(sfu_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* These set the message and give false. The front doors add the file's name with io_blame. */
@@ -18,7 +19,7 @@ void io_set_error(sfu_error *error, const char *format, ...) __attribute__((form
 #define io_no_memory(error) io_fail(error, "out of memory")
 #define io_truncated(error) io_fail(error, "the file is truncated")
 
-/* Puts the name before the message. A very long name loses its start, so that the cause stays. */
+/* Puts the name before the message. */
 void io_blame(sfu_error *error, const char *name);
 
 typedef struct io_blob {
@@ -44,9 +45,6 @@ void io_swap_bytes(void *items, size_t item_size, size_t count);
 /* All of the bytes, or an error. Neither moves the descriptor's position. */
 bool io_read_at(int descriptor, uint64_t offset, void *data, size_t size, sfu_error *error);
 bool io_write_at(int descriptor, uint64_t offset, const void *data, size_t size, sfu_error *error);
-
-/* Copies from one descriptor's position to its end. Either may be a pipe. */
-bool io_copy_stream(int from, int to, sfu_error *error);
 
 /* A name for an open file that no library can take for options or a URL. */
 typedef struct io_plain_name {

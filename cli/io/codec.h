@@ -59,8 +59,7 @@ bool io_read_source(const io_source *source, io_blob *bytes, sfu_error *error);
 #define io_changed(error) io_fail(error, "the file changed while it was read")
 #define io_no_depth(error) io_fail(error, "it holds no depth image; give one with --depth")
 
-/* Sets the descriptor, which is to be closed even after a failure unless it is -1, and the size.
- * Decoders seek, so a pipe is copied to a file first. */
+/* Sets the descriptor, to -1 on failure, and the size. */
 bool io_open_file(io_source *file, const char *name, sfu_error *error);
 
 /* io_reader_open for a file that is open already, and now belongs to the reader. */

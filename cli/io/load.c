@@ -68,11 +68,6 @@ static bool load(io_reader *reader, bool grey, sfu_image *image, sfu_error *erro
     return ok;
 }
 
-bool io_load_picture(const char *name, double max_pixels, sfu_image *image, sfu_error *error) {
-    io_read_options options = {.max_pixels = max_pixels};
-    return load(io_reader_open(name, &options, error), false, image, error);
-}
-
 bool io_load_grey(const char *name, double max_pixels, sfu_image *image, sfu_error *error) {
     io_read_options options = {.max_pixels = max_pixels};
     return load(io_reader_open(name, &options, error), true, image, error);
@@ -117,9 +112,11 @@ static bool load_weights_file(const char *name, bool colour, sfu_image *image, s
     return ok;
 }
 
-/* Whether an argument that names no file was meant to: it has a letter that no number has, and
- * nothing that parts numbers, or else it ends like a file's name. */
-static bool looks_like_name(const char *argument) {
+bool io_names_weights_file(const char *argument) {
+    if (strcmp(argument, "-") == 0 || access(argument, F_OK) == 0)
+        return true;
+    /* A missing file was meant if the text ends like a file's name, or has a letter that no number
+     * has and nothing that parts numbers. */
     const char *dot = strrchr(argument, '.');
     if (dot && isalpha((unsigned char)dot[1]) && isalpha((unsigned char)dot[2]) &&
         !strpbrk(argument, "[("))
@@ -129,7 +126,7 @@ static bool looks_like_name(const char *argument) {
 
 bool io_load_weights(const char *argument, bool colour, sfu_image *image, sfu_error *error) {
     *image = (sfu_image){0};
-    if (strcmp(argument, "-") == 0 || access(argument, F_OK) == 0 || looks_like_name(argument))
+    if (io_names_weights_file(argument))
         return load_weights_file(argument, colour, image, error);
     return parse_weights((io_blob){(uint8_t *)argument, strlen(argument)}, true, image, error);
 }

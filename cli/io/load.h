@@ -5,11 +5,8 @@
 
 #include "io/reader.h"
 
-/* The first frame of a picture or .npy file, upright, with its own type, channels and alpha. */
-bool io_load_picture(const char *name, double max_pixels, sfu_image *image, sfu_error *error);
-
-/* The same as one channel, for masks and depth maps. Colour becomes its luma; alpha multiplies
- * it, so a shape on a transparent ground is a mask too. */
+/* The first frame of a picture, upright and as one channel, for masks and depth maps. Colour
+ * becomes its luma; alpha multiplies it, so a white shape on a transparent ground is a mask too. */
 bool io_load_grey(const char *name, double max_pixels, sfu_image *image, sfu_error *error);
 
 /* The depth image that a phone stored in the photo that `photo` reads, one channel, upright like
@@ -21,6 +18,9 @@ bool io_load_own_depth(io_reader *photo, sfu_image *image, sfu_depth_kind *kind,
  * `colour` is set, as for an aperture, and is otherwise made one channel. Built-in names are for
  * the caller to try first. */
 bool io_load_weights(const char *argument, bool colour, sfu_image *image, sfu_error *error);
+
+/* Whether io_load_weights takes the argument for a file, which need not exist. */
+bool io_names_weights_file(const char *argument);
 
 /* Frees the pixels and clears `data`. Does nothing if that is NULL. */
 void io_image_free(sfu_image *image);

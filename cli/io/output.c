@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "io/bytes.h"
+#include "io/descriptors.h"
 
 struct io_output {
     io_output *next; /* in `pending`, for as long as the temporary file exists */
@@ -178,7 +178,7 @@ static bool prepare(io_output *output, const char *name, const char *extension, 
 }
 
 io_output *io_output_open(const char *name, const char *extension, sfu_error *error) {
-    const char *shown = strcmp(name, "-") == 0 ? "standard output" : name;
+    const char *shown = io_output_name(name);
     io_output *output = calloc(1, sizeof *output);
     if (output) {
         output->descriptor = output->stream = -1;

@@ -1,6 +1,5 @@
 #include "io/reader.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,6 +9,7 @@
 #include <zlib.h>
 
 #include "io/codec.h"
+#include "io/descriptors.h"
 #include "io/metadata.h"
 #include "io/output.h"
 #include "io/turn.h"
@@ -76,28 +76,14 @@ bool io_read_source(const io_source *source, io_blob *bytes, sfu_error *error) {
 
 /* ---- Opening ------------------------------------------------------------------------------- */
 
-bool io_open_file(io_source *source, const char *name, sfu_error *error) {
-    source->descriptor = strcmp(name, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
-                                                : open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    struct stat status;
-    if (source->descriptor < 0 || fstat(source->descriptor, &status) != 0)
-        return io_fail(error, "%s", strerror(errno));
-    if (S_ISDIR(status.st_mode))
-        return io_fail(error, "it is a folder, not a picture");
-    if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))
-        return io_fail(error, "it is a terminal or a device, not a picture");
-    source->size = (uint64_t)status.st_size;
-    if (S_ISREG(status.st_mode) && lseek(source->descriptor, 0, SEEK_CUR) == 0)
-        return true;
-    int stream = source->descriptor;
-    source->descriptor = io_scratch_file(error);
-    bool copied =
-        source->descriptor >= 0 && (io_copy_stream(stream, source->descriptor, error) ||
-                                    io_fail(error, "copying it to TMPDIR: %s", error->message));
-    close(stream);
-    if (copied)
-        source->size = (uint64_t)lseek(source->descriptor, 0, SEEK_END);
-    return copied;
+bool io_open_file(io_source *file, const char *name, sfu_error *error) {
+    file->descriptor = io_open_seekable(name, error);
+    if (file->descriptor < 0)
+        return false;
+    struct stat status = {0};
+    fstat(file->descriptor, &status);
+    file->size = (uint64_t)status.st_size;
+    return true;
 }
 
 /* gzread, but -1 for a truncated file too. */
@@ -208,16 +194,12 @@ static bool open_source(io_reader *reader, sfu_error *error) {
     return true;
 }
 
-static const char *shown_name(const char *name) {
-    return strcmp(name, "-") == 0 ? "standard input" : name;
-}
-
 io_reader *io_reader_adopt(const char *name, const io_source *file, const io_read_options *options,
                            sfu_error *error) {
-    size_t name_size = strlen(shown_name(name)) + 1;
+    size_t name_size = strlen(io_input_name(name)) + 1;
     io_reader *reader = calloc(1, sizeof *reader + name_size);
     if (reader) {
-        memcpy(reader->name, shown_name(name), name_size);
+        memcpy(reader->name, io_input_name(name), name_size);
         reader->options = options ? *options : (io_read_options){0};
         reader->source = *file;
         reader->source.name = reader->name;
@@ -228,7 +210,7 @@ io_reader *io_reader_adopt(const char *name, const io_source *file, const io_rea
     }
     if (reader ? open_source(reader, error) : io_no_memory(error))
         return reader;
-    io_blame(error, shown_name(name));
+    io_blame(error, io_input_name(name));
     io_reader_close(reader);
     return NULL;
 }
@@ -237,9 +219,7 @@ io_reader *io_reader_open(const char *name, const io_read_options *options, sfu_
     io_source file = {0};
     if (io_open_file(&file, name, error))
         return io_reader_adopt(name, &file, options, error);
-    if (file.descriptor >= 0)
-        close(file.descriptor);
-    io_blame(error, shown_name(name));
+    io_blame(error, io_input_name(name));
     return NULL;
 }
 

@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "io/adapt.h"
-#include "io/formats.h"
+#include "io/descriptors.h"
 #include "io/output.h"
 
-enum { DEFAULT_QUALITY = 92, BATCH_BYTES = 1 << 20, PAGE_DELAY = 100 };
+enum { BATCH_BYTES = 1 << 20, PAGE_DELAY = 100 };
 
 struct io_writer {
     io_sink sink; /* first, so that io_note can find the rest */
@@ -86,17 +86,14 @@ static void choose_frames(io_writer *writer) {
         io_note(sink, "the frames were written without their timing");
 }
 
-static bool prepare(io_writer *writer, const char *name, sfu_error *error) {
+static bool prepare(io_writer *writer, sfu_error *error) {
     io_sink *sink = &writer->sink;
-    const char *extension = writer->options.format ? writer->options.format : io_extension(name);
-    sink->encoder = io_find_encoder(extension);
-    if (!sink->encoder && !*extension)
-        return io_fail(error, "no extension names its format; add one, or give --format");
+    sink->encoder = io_find_encoder(writer->options.format);
     if (!sink->encoder)
-        return io_fail(error, "cannot write .%s files; try jpg, png, tif or npy", extension);
+        return io_fail(error, "cannot write the format '%s'", writer->options.format);
     sink->source = writer->reader ? io_reader_source(writer->reader) : NULL;
     sink->same_format = sink->source && sink->source->decoder == sink->encoder->decoder;
-    sink->quality = writer->options.quality ? writer->options.quality : DEFAULT_QUALITY;
+    sink->quality = writer->options.quality;
     sink->strip = writer->options.strip;
     sink->retyped = writer->options.out_type || writer->options.bits;
     sink->index = -1;
@@ -107,15 +104,15 @@ static bool prepare(io_writer *writer, const char *name, sfu_error *error) {
 
 io_writer *io_writer_open(const char *name, const io_write_options *options,
                           const io_reader *source, sfu_error *error) {
-    const char *shown = strcmp(name, "-") == 0 ? "standard output" : name;
+    const char *shown = io_output_name(name);
     size_t name_size = strlen(shown) + 1;
     io_writer *writer = calloc(1, sizeof *writer + name_size);
     if (writer) {
         memcpy(writer->name, shown, name_size);
-        writer->options = options ? *options : (io_write_options){0};
+        writer->options = *options;
         writer->reader = source;
     }
-    if (writer ? prepare(writer, name, error) : io_no_memory(error))
+    if (writer ? prepare(writer, error) : io_no_memory(error))
         writer->output = io_output_open(name, writer->sink.encoder->extensions[0], error);
     else
         io_blame(error, shown);

@@ -5,11 +5,11 @@
 #include "io/reader.h"
 
 typedef struct io_write_options {
-    const char *format; /* an extension without its dot, or NULL for that of the name */
-    int quality;        /* 1..100, for lossy formats; 0 for 92 */
+    const char *format; /* an extension without its dot */
+    int quality;        /* 1..100, for lossy formats */
     int bits;           /* 8 or 16, or 0 to keep the type where the format holds it */
     int32_t out_type;   /* the sfu_type that the user asked for, or 0 for the source file's own */
-    double exposure;    /* stops, applied where HDR colour becomes integers, or the other way */
+    double exposure;    /* stops, applied in linear light */
     bool strip;         /* leave out ICC profile, EXIF, XMP and resolution */
 } io_write_options;
 

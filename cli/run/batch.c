@@ -122,7 +122,7 @@ static bool make_folder(const char *name, sfu_error *error) {
         *end = cut;
     }
     free(path);
-    return !problem || cli_fail(error, "--out-dir %s: %s", name, strerror(problem));
+    return !problem || io_fail(error, "--out-dir %s: %s", name, strerror(problem));
 }
 
 cli_status cli_batch_run(cli_command *command) {

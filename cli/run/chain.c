@@ -7,11 +7,11 @@
 
 static bool load_own_depth(cli_stage *stage, const cli_source *source, sfu_error *error) {
     if (!source->picture)
-        return cli_fail(error, "%s has no depth map of its own: give --depth FILE", source->name);
+        return io_fail(error, "%s has no depth map of its own: give --depth FILE", source->name);
     if (io_load_own_depth(source->picture, &stage->own_depth, &stage->own_depth_kind, error))
         return true;
     if (!strstr(error->message, "--depth"))
-        cli_fail(error, "%s: give --depth FILE", error->message);
+        io_set_error(error, "%s: give --depth FILE", error->message);
     return false;
 }
 
@@ -94,10 +94,10 @@ static bool suits_unscaled(const cli_recipe_step *step, sfu_error *error) {
     const sfu_bokeh_params *bokeh = step->params;
     const sfu_defocus_params *defocus = step->params;
     if (strcmp(name, "box") == 0 && box->rounding == SFU_ROUNDING_DOWN)
-        return cli_fail(error, "--rounding down needs unsigned samples of 8 or 16 bits");
+        return io_fail(error, "--rounding down needs unsigned samples of 8 or 16 bits");
     if ((strcmp(name, "bokeh") == 0 && bokeh->highlights.value != 0) ||
         (strcmp(name, "defocus") == 0 && defocus->highlights.value != 0))
-        return cli_fail(error, "--highlights needs floats, or unsigned samples of 8 or 16 bits");
+        return io_fail(error, "--highlights needs floats, or unsigned samples of 8 or 16 bits");
     return true;
 }
 
@@ -155,5 +155,5 @@ bool cli_chain_push(cli_chain *chain, const cli_strip *strip, cli_queue *results
                     sfu_error *error) {
     chain->frame += strip->y == 0;
     return (chain->recipe->step_count > 0 ? filter : convert)(chain, strip, results, error) ||
-           cli_fail(error, "%s: %s", chain->source->name, error->message);
+           io_fail(error, "%s: %s", chain->source->name, error->message);
 }

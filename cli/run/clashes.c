@@ -61,10 +61,10 @@ static bool check_uses(const use_list *list, sfu_error *error) {
         if (!first->writes || other->task == first->task)
             continue;
         if (other->writes)
-            return cli_fail(error, "%s and %s would both be written to %s; nothing was done",
-                            first->task->input, other->task->input, first->name);
-        return cli_fail(error, "the result of %s would replace the input %s; nothing was done",
-                        first->task->input, other->name);
+            return io_fail(error, "%s and %s would both be written to %s; nothing was done",
+                           first->task->input, other->task->input, first->name);
+        return io_fail(error, "the result of %s would replace the input %s; nothing was done",
+                       first->task->input, other->name);
     }
     return true;
 }
@@ -85,7 +85,7 @@ cli_status cli_refuse_clashes(const cli_command *command, const cli_task *tasks,
 
     cli_status status = check_uses(&list, error) ? CLI_DONE : CLI_USAGE;
     if (list.failed) {
-        cli_fail(error, "out of memory");
+        io_set_error(error, "out of memory");
         status = CLI_FAILED;
     }
     for (size_t i = 0; i < list.count; i++)

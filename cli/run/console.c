@@ -25,7 +25,7 @@ static struct {
 void cli_console_abandon(void) {
     static const char wipe[] = "\r\033[K";
     if (atomic_exchange(&bar.drawn, false))
-        cli_write_fully(STDERR_FILENO, wipe, sizeof wipe - 1);
+        io_write_fully(STDERR_FILENO, wipe, sizeof wipe - 1);
 }
 
 /* A file's name may hold a line break, or a sequence that would drive the terminal. */

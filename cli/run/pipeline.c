@@ -31,7 +31,7 @@ static bool read_frame(pipeline *line, const sfu_image *shape, sfu_error *error)
         int height = shape->height - y < step ? shape->height - y : step;
         cli_strip *strip = cli_queue_claim(&line->decoded, shape, y, height, error);
         if (!strip)
-            return cli_fail(error, "%s: %s", line->source->name, error->message);
+            return io_fail(error, "%s: %s", line->source->name, error->message);
         double start = cli_now();
         if (!line->source->read(line->source, &strip->rows, error))
             return false;
@@ -97,7 +97,8 @@ static bool start_thread(pipeline *line, pthread_t *thread, void *(*work)(void *
     int problem = pthread_create(thread, NULL, work, line);
     if (problem) {
         sfu_error error;
-        cli_fail(&error, "%s: cannot start a thread: %s", line->source->name, strerror(problem));
+        io_set_error(&error, "%s: cannot start a thread: %s", line->source->name,
+                     strerror(problem));
         stop(line, &error);
     }
     return !problem;

@@ -28,7 +28,7 @@ cli_strip *cli_queue_claim(cli_queue *queue, const sfu_image *shape, int y, int 
     cli_strip *strip = queue->broken ? NULL : &queue->slots[queue->sent % CLI_QUEUE_SLOTS];
     pthread_mutex_unlock(&queue->lock);
     if (!strip) {
-        cli_fail(error, "stopped");
+        io_set_error(error, "stopped");
         return NULL;
     }
     strip->y = y;

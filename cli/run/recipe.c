@@ -1,7 +1,6 @@
 #include "run/recipe.h"
 
 #include <ctype.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,18 +8,13 @@
 #include "command/nearest.h"
 #include "command/options.h"
 #include "command/values.h"
+#include "io/cores.h"
 #include "io/load.h"
 #include "run/plans.h"
 #include "streams/system.h"
 
-/* These two tell a mistake on the command line from a missing file. */
-static bool looks_like_name(const char *word) {
-    return isalpha((unsigned char)word[0]) && !strpbrk(word, "./ ,;");
-}
-
-static bool looks_like_numbers(const char *text) {
-    return strchr("0123456789+-[(", text[0]) &&
-           (strpbrk(text, " ,;") || strspn(text, "0123456789+-./e") == strlen(text));
+static bool is_bare_word(const char *text) {
+    return isalpha((unsigned char)text[0]) && !strpbrk(text, "./ ,;");
 }
 
 static cli_status load_weights(const sfu_param_info *option, sfu_weights *weights, sfu_image *image,
@@ -28,15 +22,14 @@ static cli_status load_weights(const sfu_param_info *option, sfu_weights *weight
     const char *text = weights->name, *nearest = cli_value_nearest(option, text);
     if (nearest && strcmp(nearest, text) == 0)
         return CLI_DONE;
-    bool is_file = access(text, F_OK) == 0;
-    if (nearest && !is_file && looks_like_name(text))
+    if (nearest && is_bare_word(text) && access(text, F_OK) != 0)
         return cli_usage(error,
                          "--%s: '%.200s' is neither a file nor a built-in name; did you mean '%s'?",
                          option->name, text, nearest);
 
     if (!io_load_weights(text, strcmp(option->name, "aperture") == 0, image, error)) {
-        cli_fail(error, "--%s: %s", option->name, error->message);
-        return !is_file && looks_like_numbers(text) ? CLI_USAGE : CLI_FAILED;
+        io_set_error(error, "--%s: %s", option->name, error->message);
+        return io_names_weights_file(text) ? CLI_FAILED : CLI_USAGE;
     }
     *weights = (sfu_weights){.image = image};
     return CLI_DONE;
@@ -45,7 +38,7 @@ static cli_status load_weights(const sfu_param_info *option, sfu_weights *weight
 static bool load_grey(const char *option, const char *name, const cli_settings *settings,
                       sfu_image *image, sfu_error *error) {
     return !name || io_load_grey(name, settings->max_pixels.value, image, error) ||
-           cli_fail(error, "--%s: %s", option, error->message);
+           io_fail(error, "--%s: %s", option, error->message);
 }
 
 static bool uses_linear_light(cli_step *step) {
@@ -73,7 +66,7 @@ static cli_status load_step(cli_step *given, const cli_settings *settings, cli_r
     }
     sfu_status checked = sfu_params_check(given->filter->name, given->params, error);
     if (checked != SFU_OK) {
-        cli_fail(error, "%s: %s", given->filter->name, error->message);
+        io_set_error(error, "%s: %s", given->filter->name, error->message);
         return checked == SFU_ERROR_INVALID ? CLI_USAGE : CLI_FAILED;
     }
     return load_grey("mask", given->mask, settings, &step->mask, error) &&
@@ -119,25 +112,15 @@ static cli_status open_device(const cli_settings *settings, sfu_context **contex
                              "lists them",
                              name, search.name);
     }
-    cli_fail(error, "--device %s: %s", name, error->message);
+    io_set_error(error, "--device %s: %s", name, error->message);
     return status == SFU_ERROR_INVALID ? CLI_USAGE : CLI_FAILED;
-}
-
-static int count_cores(void) {
-#ifdef __linux__
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return CPU_COUNT(&allowed);
-#endif
-    long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? (int)online : 1;
 }
 
 cli_status cli_recipe_load(cli_command *command, cli_recipe *recipe, sfu_error *error) {
     sfu_number threads = command->settings.threads;
     *recipe = (cli_recipe){
         .settings = &command->settings,
-        .threads = threads.is_set ? (int)threads.value : count_cores(),
+        .threads = threads.is_set ? (int)threads.value : io_count_cores(),
         .steps = cli_allocate((size_t)command->step_count * sizeof(cli_recipe_step), error),
         .plans = cli_plans_create(command->step_count, error)};
     if (!recipe->steps || !recipe->plans)

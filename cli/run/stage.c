@@ -17,17 +17,8 @@ static const size_t largest_strip_bytes = 48 * MIB;
 /* A wrapped frame up to this size waits in memory, and a larger one in a file. */
 static const size_t largest_wrapped_bytes = 64 * MIB;
 
-static int least(int a, int b) {
-    return a < b ? a : b;
-}
-
-static int most(int a, int b) {
-    return a > b ? a : b;
-}
-
 static int rows_within(size_t bytes, const sfu_image *shape) {
-    size_t rows = bytes / cli_row_bytes(shape);
-    return rows < (size_t)shape->height ? most((int)rows, 1) : shape->height;
+    return io_rows_within(bytes, cli_row_bytes(shape), shape->height);
 }
 
 int cli_strip_rows(const sfu_image *shape) {
@@ -49,20 +40,20 @@ static int choose_strip_height(const cli_stage *stage) {
 
     /* Every thread gets a share, and two tiles at least. */
     int tiles_across = (output->width - 1) / tile.width + 1;
-    int rows = most(rows_within(thread_share_bytes * (size_t)threads, output),
-                    ((2 * threads - 1) / tiles_across + 1) * grain);
-    rows = most(rows, most(cli_strip_rows(output), 2 * halo));
+    int rows = io_max(rows_within(thread_share_bytes * (size_t)threads, output),
+                      ((2 * threads - 1) / tiles_across + 1) * grain);
+    rows = io_max(rows, io_max(cli_strip_rows(output), 2 * halo));
     rows = (rows + grain - 1) / grain * grain;
-    int limit = most(rows_within(largest_strip_bytes, output), halo);
+    int limit = io_max(rows_within(largest_strip_bytes, output), halo);
     if (rows > limit)
         rows = limit >= grain ? limit / grain * grain : limit;
-    return least(rows, output->height);
+    return io_min(rows, output->height);
 }
 
 static sfu_rect strip_rect(const cli_stage *stage, int strip) {
     int y = strip * stage->strip_height;
     return (sfu_rect){0, y, stage->output.width,
-                      least(stage->strip_height, stage->output.height - y)};
+                      io_min(stage->strip_height, stage->output.height - y)};
 }
 
 static bool list_needs(cli_stage *stage, sfu_error *error) {
@@ -77,7 +68,7 @@ static bool list_needs(cli_stage *stage, sfu_error *error) {
     bool wraps = false, needs_all = step_of(stage)->filter->needs_depth;
     for (int i = stage->strip_count - 1, keep_from = height; i >= 0; i--) {
         sfu_rect rect = sfu_plan_input_rect(stage->plan, strip_rect(stage, i));
-        keep_from = least(keep_from, rect.y);
+        keep_from = io_min(keep_from, rect.y);
         stage->needs[i] = (cli_need){rect.y, rect.y + rect.height, keep_from};
         wraps = wraps || rect.y < 0 || rect.y + rect.height > height;
         needs_all = needs_all || rect.height >= height;

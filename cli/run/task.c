@@ -37,8 +37,8 @@ static cli_status refuse_format(const cli_task *task, const cli_settings *settin
         cli_nearest_offer(&nearest, io_writable_at(i));
     for (int i = 0; cli_video_writable_at(i); i++)
         cli_nearest_offer(&nearest, cli_video_writable_at(i));
-    cli_fail(error, "%s: cannot write the format '%s'; did you mean '%s'?",
-             settings->format ? "--format" : task->output, task->format, nearest.name);
+    io_set_error(error, "%s: cannot write the format '%s'; did you mean '%s'?",
+                 settings->format ? "--format" : task->output, task->format, nearest.name);
     return CLI_USAGE;
 }
 
@@ -59,7 +59,7 @@ cli_status cli_task_check(const cli_task *task, const cli_settings *settings, sf
         problem = "--out-type and --bits are for pictures; raw frames have --raw-out";
     if (!problem)
         return CLI_DONE;
-    cli_fail(error, "%s: %s", cli_output_name(task->output), problem);
+    io_set_error(error, "%s: %s", io_output_name(task->output), problem);
     return CLI_USAGE;
 }
 
@@ -104,7 +104,7 @@ static void print_details(const cli_task *task, const cli_chain *chain, cli_time
     FILE *stream = open_memstream(&text, &size);
     if (!stream)
         return;
-    fprintf(stream, "%s -> %s\n", cli_input_name(task->input), cli_output_name(task->output));
+    fprintf(stream, "%s -> %s\n", io_input_name(task->input), io_output_name(task->output));
     for (int i = 0; i < chain->recipe->step_count; i++)
         if (chain->stages[i].plan)
             fprintf(stream, "  %s\n", sfu_plan_describe(chain->stages[i].plan));

@@ -40,7 +40,7 @@ static bool add_task(cli_task_list *list, char *input, char *output, sfu_error *
     if (!input || !output || list->count == list->capacity) {
         free(input);
         free(output);
-        return cli_fail(error, "out of memory");
+        return io_fail(error, "out of memory");
     }
     list->tasks[list->count++] = (cli_task){input, output, io_extension(output)};
     return true;
@@ -108,15 +108,15 @@ static bool add_folder(cli_task_list *list, const char *folder, const cli_settin
     }
     free(entries);
     return added && (list->count > before ||
-                     cli_fail(error, "%s: this folder holds no picture and no video", folder));
+                     io_fail(error, "%s: this folder holds no picture and no video", folder));
 }
 
 static cli_status list_one(const cli_command *command, cli_task_list *list, sfu_error *error) {
     const char *names[] = {command->inputs[0], command->output};
     for (int i = 0; i < 2; i++) {
         if (strcmp(names[i], "-") != 0 && has_kind(names[i], S_IFDIR)) {
-            cli_fail(error, "%s is a folder: use --out-dir to %s one", names[i],
-                     i == 0 ? "read" : "write to");
+            io_set_error(error, "%s is a folder: use --out-dir to %s one", names[i],
+                         i == 0 ? "read" : "write to");
             return CLI_USAGE;
         }
     }

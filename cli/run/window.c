@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "io/output.h"
+
 static const char spool_name[] = "the temporary file for --border wrap (see TMPDIR)";
 
 bool cli_window_begin(cli_window *window, const sfu_image *shape, bool spooled, sfu_error *error) {
@@ -14,7 +16,7 @@ bool cli_window_begin(cli_window *window, const sfu_image *shape, bool spooled, 
     if (!spooled)
         return true;
     if (!window->has_spool) {
-        window->spool = cli_scratch_file(error);
+        window->spool = io_scratch_file(error);
         window->has_spool = window->spool >= 0;
         return window->has_spool;
     }
@@ -50,7 +52,7 @@ bool cli_window_reserve(cli_window *window, int keep_from, int height, sfu_image
 bool cli_window_add(cli_window *window, const sfu_image *rows, sfu_error *error) {
     window->arrived += rows->height;
     return !window->spooled ||
-           cli_write_fully(window->spool, rows->data, cli_row_bytes(rows) * (size_t)rows->height) ||
+           io_write_fully(window->spool, rows->data, cli_row_bytes(rows) * (size_t)rows->height) ||
            cli_fail_errno(error, spool_name);
 }
 
@@ -68,8 +70,8 @@ static bool read_spool(cli_window *window, int y, const sfu_image *rows, sfu_err
         int count = period - from < rows->height - done ? period - from : rows->height - done;
         size_t size = (size_t)count * row_bytes;
         if (lseek(window->spool, (off_t)from * (off_t)row_bytes, SEEK_SET) < 0 ||
-            cli_read_fully(window->spool, (char *)rows->data + (size_t)done * row_bytes, size,
-                           NULL) != (ssize_t)size)
+            io_read_fully(window->spool, (char *)rows->data + (size_t)done * row_bytes, size,
+                          NULL) != (ssize_t)size)
             return cli_fail_errno(error, spool_name);
         done += count;
     }

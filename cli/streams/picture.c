@@ -48,7 +48,7 @@ cli_source *cli_picture_source(const char *name, bool linear_light, const cli_se
     *source = (picture_source){.base = {.next_frame = next_frame,
                                         .read = read_rows,
                                         .close = close_source,
-                                        .name = cli_input_name(name),
+                                        .name = io_input_name(name),
                                         .frames = io_reader_frames(reader),
                                         .picture = reader},
                                .frame = -1};
@@ -65,7 +65,7 @@ typedef struct picture_sink {
 static bool begin_frame(cli_sink *base, const sfu_image *shape, sfu_error *error) {
     picture_sink *sink = (picture_sink *)base;
     if (sink->frames++ == io_writer_frames(sink->writer))
-        return cli_fail(error, "%s: a picture holds one frame, but the input has more", sink->name);
+        return io_fail(error, "%s: a picture holds one frame, but the input has more", sink->name);
     return io_writer_begin_frame(sink->writer, shape, error);
 }
 
@@ -76,7 +76,7 @@ static bool write_rows(cli_sink *base, const sfu_image *rows, sfu_error *error) 
 static bool commit(cli_sink *base, sfu_error *error) {
     picture_sink *sink = (picture_sink *)base;
     if (sink->frames == 0)
-        return cli_fail(error, "%s: the input has no frame", sink->name);
+        return io_fail(error, "%s: the input has no frame", sink->name);
     if (!io_writer_commit(sink->writer, error))
         return false;
     base->notice = io_writer_notice(sink->writer);
@@ -110,6 +110,6 @@ cli_sink *cli_picture_sink(const char *name, const char *format, const cli_setti
                                     .close = close_sink,
                                     .most_frames = source->picture ? io_writer_frames(writer) : 0},
                            .writer = writer,
-                           .name = cli_output_name(name)};
+                           .name = io_output_name(name)};
     return &sink->base;
 }

@@ -43,8 +43,8 @@ static bool start_conversion(raw_sink *sink, const sfu_image *shape, sfu_error *
     sink->shape = cli_raw_shape(sink->store.format, (sfu_size){shape->width, shape->height});
     io_pixels from = describe_pixels(shape), to = describe_pixels(&sink->shape);
     if (from.alpha != SFU_ALPHA_NONE && to.alpha == SFU_ALPHA_NONE) {
-        cli_fail(&sink->notice, "%s: %s holds no alpha, so that was left out", sink->name,
-                 sink->store.format->name);
+        io_set_error(&sink->notice, "%s: %s holds no alpha, so that was left out", sink->name,
+                     sink->store.format->name);
         sink->base.notice = sink->notice.message;
     }
     if (from.alpha != SFU_ALPHA_NONE)
@@ -63,12 +63,12 @@ static bool begin_frame(cli_sink *base, const sfu_image *shape, sfu_error *error
     raw_sink *sink = (raw_sink *)base;
     if (shape->channels > 4 ||
         (shape->channels % 2 == 0 && shape->alpha == SFU_ALPHA_NONE && !sink->settings->alpha))
-        return cli_fail(error,
-                        "%s: %s holds grey or RGB and alpha, not %d other channels; see --alpha",
-                        sink->name, sink->store.format->name, shape->channels);
+        return io_fail(error,
+                       "%s: %s holds grey or RGB and alpha, not %d other channels; see --alpha",
+                       sink->name, sink->store.format->name, shape->channels);
     if (sink->shape.width &&
         (shape->width != sink->shape.width || shape->height != sink->shape.height))
-        return cli_fail(error, "%s: raw frames must all have one size", sink->name);
+        return io_fail(error, "%s: raw frames must all have one size", sink->name);
     sink->y = 0;
     return start_conversion(sink, shape, error);
 }
@@ -87,7 +87,7 @@ static bool convert_rows(raw_sink *sink, const sfu_image *rows, sfu_image *conve
 }
 
 static bool write_bytes(raw_sink *sink, const void *data, size_t size, sfu_error *error) {
-    return cli_write_fully(sink->descriptor, data, size) || cli_fail_errno(error, sink->name);
+    return io_write_fully(sink->descriptor, data, size) || cli_fail_errno(error, sink->name);
 }
 
 static bool write_rows(cli_sink *base, const sfu_image *given, sfu_error *error) {
@@ -95,13 +95,13 @@ static bool write_rows(cli_sink *base, const sfu_image *given, sfu_error *error)
     cli_raw_store *store = &sink->store;
     sfu_image rows;
     if (!convert_rows(sink, given, &rows, error))
-        return cli_fail(error, "%s: %s", sink->name, error->message);
+        return io_fail(error, "%s: %s", sink->name, error->message);
     if (cli_raw_matches(store->format, &rows))
         return write_bytes(sink, rows.data, cli_row_bytes(&rows) * (size_t)rows.height, error);
 
     if (!cli_raw_store_reserve(store, &rows, sink->shape.height, error) ||
         !cli_raw_store_put(store, sink->y, &rows, error))
-        return cli_fail(error, "%s: %s", sink->name, error->message);
+        return io_fail(error, "%s: %s", sink->name, error->message);
     sink->y += rows.height;
     if (store->format->planar && sink->y < sink->shape.height)
         return true;
@@ -151,7 +151,7 @@ cli_sink *cli_raw_sink(const char *name, const cli_raw_format *format, const cli
                                 .write = write_rows,
                                 .commit = commit,
                                 .close = close_sink},
-                       .name = cli_output_name(name),
+                       .name = io_output_name(name),
                        .settings = settings,
                        .store = {.format = format, .context = context}};
     sink->descriptor = open_target(sink, name, error);

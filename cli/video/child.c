@@ -11,9 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "io/output.h"
 #include "streams/system.h"
-
-#define COUNT(array) ((int)(sizeof(array) / sizeof(array)[0]))
 
 /* Of a long log, the start holds the cause. */
 enum { MOST_TEXT_BYTES = 4 << 20 };
@@ -31,7 +30,7 @@ void cli_child_add(cli_child *child, const char *format, ...) {
     }
     child->text_used += length + 1;
     for (char *word = strtok_r(text, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
-        if (child->argument_count + 1 < COUNT(child->arguments))
+        if (child->argument_count + 1 < (int)IO_COUNT(child->arguments))
             child->arguments[child->argument_count++] = word;
         else
             child->overflowed = true;
@@ -39,7 +38,7 @@ void cli_child_add(cli_child *child, const char *format, ...) {
 }
 
 void cli_child_share(cli_child *child, int descriptor) {
-    if (child->inherited_count < COUNT(child->inherited))
+    if (child->inherited_count < (int)IO_COUNT(child->inherited))
         child->inherited[child->inherited_count++] = descriptor;
     else
         child->overflowed = true;
@@ -66,7 +65,7 @@ static int spawn(cli_child *child, int input, int output) {
     if (problem)
         return problem;
     const int streams[] = {input, output, child->log};
-    for (int i = 0; !problem && i < COUNT(streams); i++)
+    for (int i = 0; !problem && i < (int)IO_COUNT(streams); i++)
         problem = connect_stream(&actions, streams[i], i);
     /* Duplicating a descriptor onto itself keeps it open across the exec. */
     for (int i = 0; !problem && i < child->inherited_count; i++)
@@ -80,21 +79,20 @@ static int spawn(cli_child *child, int input, int output) {
 
 bool cli_child_start(cli_child *child, int input, int output, const char *subject,
                      sfu_error *error) {
-    child->log = cli_scratch_file(error);
+    child->log = io_scratch_file(error);
     if (child->log < 0)
-        return cli_fail(error, "%s: %s", subject, error->message);
+        return io_fail(error, "%s: %s", subject, error->message);
     int problem = child->overflowed ? E2BIG : spawn(child, input, output);
     if (!problem)
         return true;
     child->id = 0;
     close(child->log);
     if (problem == ENOENT)
-        return cli_fail(error,
-                        "%s: video needs ffmpeg, and %s is not on the PATH; on Debian or Ubuntu, "
-                        "run 'sudo apt install ffmpeg'",
-                        subject, child->arguments[0]);
-    return cli_fail(error, "%s: cannot run %s: %s", subject, child->arguments[0],
-                    strerror(problem));
+        return io_fail(error,
+                       "%s: video needs ffmpeg, and %s is not on the PATH; on Debian or Ubuntu, "
+                       "run 'sudo apt install ffmpeg'",
+                       subject, child->arguments[0]);
+    return io_fail(error, "%s: cannot run %s: %s", subject, child->arguments[0], strerror(problem));
 }
 
 char *cli_read_text(int descriptor) {
@@ -142,14 +140,14 @@ bool cli_child_finish(cli_child *child, const char *const *symptoms, const char 
 
     const char *program = child->arguments[0];
     if (words && strstr(words, "not on whitelist"))
-        return cli_fail(error, "%s: not a video file", subject);
+        return io_fail(error, "%s: not a video file", subject);
     if (words)
-        return cli_fail(error, "%s: %s says: %.*s", subject, program, (int)strcspn(words, "\n"),
-                        words);
+        return io_fail(error, "%s: %s says: %.*s", subject, program, (int)strcspn(words, "\n"),
+                       words);
     if (WIFSIGNALED(status))
-        return cli_fail(error, "%s: %s was ended by signal %d", subject, program, WTERMSIG(status));
+        return io_fail(error, "%s: %s was ended by signal %d", subject, program, WTERMSIG(status));
     return status == 0 ||
-           cli_fail(error, "%s: %s failed with status %d", subject, program, WEXITSTATUS(status));
+           io_fail(error, "%s: %s failed with status %d", subject, program, WEXITSTATUS(status));
 }
 
 void cli_child_free(cli_child *child) {

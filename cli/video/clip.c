@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "io/output.h"
 #include "streams/system.h"
 #include "video/child.h"
 
@@ -106,7 +107,7 @@ static bool read_report(const char *report, const char *name, cli_clip *clip, sf
             if (clip->stream < 0 && number_of(report, i, "disposition.attached_pic") == 0)
                 describe_video(report, i, clip);
         } else if (clip->sound_count == CLI_MAX_TRACKS || clip->subtitle_count == CLI_MAX_TRACKS) {
-            return cli_fail(error, "%s: too many tracks of sound or subtitles", name);
+            return io_fail(error, "%s: too many tracks of sound or subtitles", name);
         } else if (strcmp(type.text, "audio") == 0) {
             clip->sound[clip->sound_count++] = codec;
         } else if (strcmp(type.text, "subtitle") == 0) {
@@ -114,16 +115,16 @@ static bool read_report(const char *report, const char *name, cli_clip *clip, sf
         }
     }
     if (clip->stream < 0)
-        return cli_fail(error, "%s: holds no video", name);
+        return io_fail(error, "%s: holds no video", name);
     if (clip->size.width <= 0 || clip->size.height <= 0 || !clip->pixel_format.text[0])
-        return cli_fail(error, "%s: ffmpeg cannot decode its video", name);
+        return io_fail(error, "%s: ffmpeg cannot decode its video", name);
     return true;
 }
 
 bool cli_clip_probe(int descriptor, const char *name, cli_clip *clip, sfu_error *error) {
-    int output = cli_scratch_file(error);
+    int output = io_scratch_file(error);
     if (output < 0)
-        return cli_fail(error, "%s: %s", name, error->message);
+        return io_fail(error, "%s: %s", name, error->message);
     cli_child child = {0};
     cli_child_add(&child, "ffprobe -v level+error -of flat -show_streams -show_format");
     cli_child_add_input(&child, descriptor);

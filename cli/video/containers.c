@@ -3,9 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "io/bytes.h"
 #include "video/video.h"
-
-#define COUNT(array) ((int)(sizeof(array) / sizeof(array)[0]))
 
 #define MP4                                                                                        \
     .muxer = "mp4 -movflags +faststart", .video = " h264 hevc vp9 ",                               \
@@ -57,7 +56,7 @@ static const cli_codec codecs[] = {
 };
 
 const cli_container *cli_container_find(const char *extension) {
-    for (int i = 0; i < COUNT(containers); i++)
+    for (int i = 0; i < (int)IO_COUNT(containers); i++)
         if (strcasecmp(containers[i].extension, extension) == 0)
             return &containers[i];
     return NULL;
@@ -68,14 +67,14 @@ bool cli_video_can_write(const char *extension) {
 }
 
 bool cli_video_can_read(const char *extension) {
-    for (int i = 0; i < COUNT(only_read); i++)
+    for (int i = 0; i < (int)IO_COUNT(only_read); i++)
         if (strcasecmp(only_read[i], extension) == 0)
             return true;
     return cli_video_can_write(extension);
 }
 
 const char *cli_video_writable_at(int index) {
-    return index < COUNT(containers) ? containers[index].extension : NULL;
+    return index < (int)IO_COUNT(containers) ? containers[index].extension : NULL;
 }
 
 bool cli_list_has(const char *list, const char *name) {

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "video/video.h"
@@ -45,7 +44,7 @@ static bool next_frame(cli_source *base, sfu_image *shape, sfu_error *error) {
     if (shape->height > 0)
         return true;
     return finish(decoder, error) &&
-           (decoder->reader.frame > 1 || cli_fail(error, "%s: holds no frame", base->name));
+           (decoder->reader.frame > 1 || io_fail(error, "%s: holds no frame", base->name));
 }
 
 static void close_decoder(cli_source *base) {
@@ -57,25 +56,6 @@ static void close_decoder(cli_source *base) {
         close(decoder->file);
     cli_raw_reader_free(&decoder->reader);
     free(decoder);
-}
-
-/* The clip is read three times, so one that comes through a pipe is put in a scratch file. */
-static int open_seekable(const char *name, sfu_error *error) {
-    int input = cli_open_input(name, error);
-    struct stat status;
-    if (input < 0 || (fstat(input, &status) == 0 && S_ISREG(status.st_mode)))
-        return input;
-    int copy = cli_scratch_file(error);
-    char block[1 << 16];
-    for (ssize_t count; copy >= 0 && (count = cli_read_fully(input, block, sizeof block, NULL));) {
-        if (count < 0 || !cli_write_fully(copy, block, (size_t)count)) {
-            cli_fail_errno(error, count < 0 ? cli_input_name(name) : "a temporary file in TMPDIR");
-            close(copy);
-            copy = -1;
-        }
-    }
-    close(input);
-    return copy;
 }
 
 static void add_arguments(cli_decoder *decoder, int times) {
@@ -126,8 +106,10 @@ static bool start(cli_decoder *decoder, bool timed, sfu_error *error) {
 static bool open_decoder(cli_decoder *decoder, const char *name, bool timed,
                          const cli_settings *settings, sfu_context *context, sfu_error *error) {
     cli_clip *clip = &decoder->clip;
-    decoder->file = open_seekable(name, error);
-    if (decoder->file < 0 || !cli_clip_probe(decoder->file, cli_input_name(name), clip, error))
+    decoder->file = io_open_seekable(name, error); /* the clip is read three times */
+    if (decoder->file < 0)
+        return io_fail(error, "%s: %s", io_input_name(name), error->message);
+    if (!cli_clip_probe(decoder->file, io_input_name(name), clip, error))
         return false;
     cli_raw_frames frames = {clip->size, cli_clip_frame_format(clip)};
     if (clip->turn.transpose)

@@ -23,7 +23,7 @@ typedef struct encoder {
 
 static void add_notice(encoder *self, const char *what, const char *detail) {
     const char *before = self->base.notice ? self->base.notice : self->name;
-    cli_fail(&self->notice, "%s%s %s%s", before, self->base.notice ? ";" : ":", what, detail);
+    io_set_error(&self->notice, "%s%s %s%s", before, self->base.notice ? ";" : ":", what, detail);
     self->base.notice = self->notice.message;
 }
 
@@ -163,9 +163,9 @@ static bool finish(encoder *self, sfu_error *error) {
 }
 
 static bool send_bytes(encoder *self, const void *data, size_t size, sfu_error *error) {
-    if (cli_write_fully(self->frames, data, size))
+    if (io_write_fully(self->frames, data, size))
         return true;
-    return finish(self, error) && cli_fail(error, "%s: ffmpeg stopped early", self->name);
+    return finish(self, error) && io_fail(error, "%s: ffmpeg stopped early", self->name);
 }
 
 static bool begin_frame(cli_sink *base, const sfu_image *shape, sfu_error *error) {
@@ -218,7 +218,7 @@ cli_sink *cli_video_sink(const char *name, const char *extension, const cli_sett
                                .write = write_rows,
                                .commit = commit,
                                .close = close_encoder},
-                      .name = cli_output_name(name),
+                      .name = io_output_name(name),
                       .settings = settings,
                       .container = cli_container_find(extension),
                       .decoder = (cli_decoder *)source,

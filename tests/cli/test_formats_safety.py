@@ -70,6 +70,15 @@ def test_what_is_no_picture(sfumato):
     assert_fails_cleanly(sfumato, "gone.jpg", "out.png", ["gone.jpg", "No such file"])
 
 
+@pytest.mark.parametrize("padding", ["", "x", "xx"])
+@pytest.mark.parametrize("extension", ["png", "mp4"])
+def test_a_long_name_leaves_the_cause_and_whole_characters(sfumato, padding, extension):
+    name = f"{padding}{'写真/' * 300}{padding}.{extension}"
+    message = sfumato("convert", name, f"out.{extension}", status=1).stderr
+    assert message.endswith(f".{extension}: No such file or directory\n")
+    assert "\ufffd" not in message
+
+
 def test_a_huge_header_is_refused_at_once(sfumato):
     path, _ = encode(sfumato, noise((4, 4)), "in.png")
     whole = path.read_bytes()

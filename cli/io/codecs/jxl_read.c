@@ -1,10 +1,10 @@
 #include "io/codecs/jxl.h"
 
 #include <lcms2.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/cores.h"
 #include "io/metadata.h"
 
 /* Until version 0.9, the functions that give a profile took a pixel format too. */
@@ -39,10 +39,8 @@ void *io_jxl_open(sfu_error *error) {
     static io_library threads = {IO_JXL_THREADS_PATH, thread_names, &io_jxl_threads, NULL, false};
     if (!io_library_open(&library, error) || !io_library_open(&threads, error))
         return NULL;
-    cpu_set_t cores;
-    int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-    void *runner =
-        io_jxl_threads.JxlThreadParallelRunnerCreate(NULL, (size_t)io_min(count, MOST_THREADS));
+    void *runner = io_jxl_threads.JxlThreadParallelRunnerCreate(
+        NULL, (size_t)io_min(io_count_cores(), MOST_THREADS));
     if (!runner)
         (void)io_no_memory(error);
     return runner;
