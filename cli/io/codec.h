@@ -30,7 +30,8 @@ struct io_decoder {
     const char *extension;
     size_t state_size; /* the state starts as zeros */
 
-    /* Whether the first bytes, 64 unless the file is shorter, are this format's. */
+    /* Whether the first bytes, 64 unless the file is shorter, are this format's. CSV and libvips
+     * have no such test. */
     bool (*recognise)(const uint8_t *head, size_t size);
 
     /* Adds the frames. */
@@ -142,7 +143,7 @@ void io_note(io_sink *sink, const char *format, ...) __attribute__((format(print
 
 extern const io_decoder io_jpeg_decoder, io_png_decoder, io_tiff_decoder, io_npy_decoder,
     io_pnm_decoder, io_fits_decoder, io_exr_decoder, io_heif_decoder, io_jxl_decoder,
-    io_vips_decoder;
+    io_csv_decoder, io_vips_decoder;
 
 extern const io_encoder io_jpeg_encoder, io_png_encoder, io_tiff_encoder, io_npy_encoder,
     io_pnm_encoder, io_ppm_encoder, io_pgm_encoder, io_pbm_encoder, io_pam_encoder, io_pfm_encoder,
@@ -152,6 +153,11 @@ extern const io_encoder io_jpeg_encoder, io_png_encoder, io_tiff_encoder, io_npy
 
 /* libvips, for whatever no other decoder knows. */
 const io_decoder *io_find_decoder(const uint8_t *head, size_t size);
+
+/* Why a file that starts like this is not read, for kinds that users will try; or NULL. */
+const char *io_find_refusal(const uint8_t *head, size_t size);
+
+#define IO_CAMERA_RAW "a camera's raw file is not supported; develop it to TIFF first"
 
 /* NULL if the extension is that of no format that can be written. */
 const io_encoder *io_find_encoder(const char *extension);

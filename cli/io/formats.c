@@ -33,6 +33,12 @@ static const io_encoder *const encoders[] = {&io_jpeg_encoder,
                                              &io_csv_encoder,
                                              NULL};
 
+static bool is_among(const char *extension, const char *const *extensions) {
+    while (*extensions && strcasecmp(*extensions, extension) != 0)
+        extensions++;
+    return *extensions;
+}
+
 const io_decoder *io_find_decoder(const uint8_t *head, size_t size) {
     for (size_t i = 0; decoders[i]; i++)
         if (decoders[i]->recognise(head, size))
@@ -40,11 +46,23 @@ const io_decoder *io_find_decoder(const uint8_t *head, size_t size) {
     return &io_vips_decoder;
 }
 
+const char *io_find_refusal(const uint8_t *head, size_t size) {
+    /* Fujifilm, Olympus, Panasonic and Canon. The other makers' files are TIFF. */
+    if (IO_STARTS(head, size, "FUJIFILM") || IO_STARTS(head, size, "IIR") ||
+        IO_STARTS(head, size, "MMOR") || IO_STARTS(head, size, "IIU\0") ||
+        (size > 4 && IO_STARTS(head + 4, size - 4, "ftypcrx ")))
+        return IO_CAMERA_RAW;
+    if (IO_STARTS(head, size, "PK\3\4"))
+        return "it is a zip archive, as .npz is; unzip it, and give a file from inside";
+    if (IO_STARTS(head, size, "\x89HDF"))
+        return "HDF5 is not supported; save the array as .npy, or use the Python package";
+    return NULL;
+}
+
 const io_encoder *io_find_encoder(const char *extension) {
     for (size_t i = 0; encoders[i]; i++)
-        for (const char *const *known = encoders[i]->extensions; *known; known++)
-            if (strcasecmp(*known, extension) == 0)
-                return encoders[i];
+        if (is_among(extension, encoders[i]->extensions))
+            return encoders[i];
     return NULL;
 }
 
@@ -53,13 +71,27 @@ const char *io_extension(const char *name) {
     return dot && !strchr(dot, '/') ? dot + 1 : "";
 }
 
-bool io_can_read(const char *extension) {
-    static const char *const read_only[] = {"fz", "svs", "psd", "mpo"};
-    for (size_t i = 0; i < IO_COUNT(read_only); i++)
-        if (strcasecmp(read_only[i], extension) == 0)
-            return true;
+size_t io_stem_length(const char *name) {
+    const char *last = io_extension(name), *inner = NULL;
+    if (last[0] == '\0')
+        return strlen(name);
+    size_t length = (size_t)(last - 1 - name);
+    if (strcasecmp(last, "gz") == 0 || strcasecmp(last, "fz") == 0)
+        inner = memrchr(name, '.', length);
+    return inner && inner != name ? (size_t)(inner - name) : length;
+}
+
+bool io_names_table(const char *name) {
+    return is_among(io_extension(name), (const char *const[]){"csv", "tsv", "txt", NULL});
+}
+
+bool io_names_picture(const char *name) {
+    const char *extension = io_extension(name);
     /* A table in a folder of pictures is a list of them more often than it is one. */
-    return io_can_write(extension) && strcasecmp(extension, "csv") != 0;
+    return (io_can_write(extension) && !io_names_table(name)) ||
+           is_among(extension, (const char *const[]){"fz", "svs", "psd", "mpo", NULL}) ||
+           is_among(name + io_stem_length(name),
+                    (const char *const[]){".fits.gz", ".fit.gz", ".fts.gz", ".npy.gz", NULL});
 }
 
 bool io_can_write(const char *extension) {

@@ -3,12 +3,19 @@
 #define IO_FORMATS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* What follows the last dot of the name's last part, or "" if there is none. */
 const char *io_extension(const char *name);
 
-/* Whether files with this extension are pictures that can be read: what to take from a folder. */
-bool io_can_read(const char *extension);
+/* The length of a name that has no folder, less its extension, or both those of "a.fits.gz". */
+size_t io_stem_length(const char *name);
+
+/* Whether a name that has no folder is that of a picture: what to take from a folder. */
+bool io_names_picture(const char *name);
+
+/* Rows of numbers have no signature, and are known by their name alone. */
+bool io_names_table(const char *name);
 
 bool io_can_write(const char *extension);
 

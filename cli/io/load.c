@@ -7,7 +7,7 @@
 
 #include "io/codec.h"
 #include "io/convert.h"
-#include "io/kernel_text.h"
+#include "io/matrix_text.h"
 #include "io/plain_text.h"
 
 /* An aperture picture is shrunk to its radius, so it may be larger than any kernel. */
@@ -78,9 +78,9 @@ bool io_load_own_depth(io_reader *photo, sfu_image *image, sfu_depth_kind *kind,
     return io_reader_depth(photo, image, kind, error);
 }
 
-static bool parse_weights(io_blob text, bool typed, sfu_image *image, sfu_error *error) {
+static bool parse_weights(io_blob text, io_matrix_kind kind, sfu_image *image, sfu_error *error) {
     io_matrix matrix;
-    if (!io_parse_kernel_text(text.data, text.size, typed, &matrix, error))
+    if (!io_parse_matrix_text(text.data, text.size, kind, &matrix, error))
         return false;
     *image = sfu_image_packed(matrix.values, SFU_F64, matrix.width, matrix.height, 1);
     return true;
@@ -98,8 +98,8 @@ static bool load_weights_file(const char *name, bool colour, sfu_image *image, s
     io_source file = {.descriptor = -1};
     io_blob text = {0};
     bool opened = io_open_file(&file, name, error), is_text = opened && holds_kernel_text(&file);
-    bool ok =
-        is_text && io_read_source(&file, &text, error) && parse_weights(text, false, image, error);
+    bool ok = is_text && io_read_source(&file, &text, error) &&
+              parse_weights(text, IO_KERNEL_FILE, image, error);
     io_blob_free(&text);
     if (opened && !is_text) {
         io_read_options options = {.max_pixels = MOST_WEIGHTS};
@@ -128,5 +128,6 @@ bool io_load_weights(const char *argument, bool colour, sfu_image *image, sfu_er
     *image = (sfu_image){0};
     if (io_names_weights_file(argument))
         return load_weights_file(argument, colour, image, error);
-    return parse_weights((io_blob){(uint8_t *)argument, strlen(argument)}, true, image, error);
+    return parse_weights((io_blob){(uint8_t *)argument, strlen(argument)}, IO_TYPED_KERNEL, image,
+                         error);
 }

@@ -10,6 +10,7 @@
 
 #include "io/codec.h"
 #include "io/descriptors.h"
+#include "io/formats.h"
 #include "io/metadata.h"
 #include "io/output.h"
 #include "io/turn.h"
@@ -126,7 +127,12 @@ static bool find_decoder(io_source *source, const io_decoder **decoder, sfu_erro
         size_t size = source->size < sizeof head ? (size_t)source->size : sizeof head;
         if (!io_read_at(source->descriptor, 0, head, size, error))
             return false;
+        const char *refusal = io_find_refusal(head, size);
+        if (refusal)
+            return io_fail(error, "%s", refusal);
         *decoder = io_find_decoder(head, size);
+        if (*decoder == &io_vips_decoder && io_names_table(source->name))
+            *decoder = &io_csv_decoder;
         if (unzipped || !IO_STARTS(head, size, "\x1f\x8b"))
             return true;
         if (!unzip(source, error))

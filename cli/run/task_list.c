@@ -58,7 +58,7 @@ static void suitable_extension(const char *input, char *extension, size_t size) 
 static char *name_output(const char *input, const cli_settings *settings) {
     const char *base = strrchr(input, '/') ? strrchr(input, '/') + 1 : input;
     const char *own = io_extension(base), *extension = settings->format;
-    int stem = (int)(strlen(base) - strlen(own)) - (own[0] != '\0');
+    int stem = (int)io_stem_length(base);
     char suitable[16];
     if (settings->raw_out) {
         extension = extension ? extension : settings->raw.format && own[0] ? own : "raw";
@@ -84,9 +84,8 @@ static bool add_file(cli_task_list *list, char *input, const cli_settings *setti
 }
 
 static bool is_wanted(const char *name, const cli_settings *settings) {
-    const char *extension = io_extension(name);
-    return name[0] != '.' &&
-           (settings->raw.format || io_can_read(extension) || cli_video_can_read(extension));
+    return name[0] != '.' && (settings->raw.format || io_names_picture(name) ||
+                              cli_video_can_read(io_extension(name)));
 }
 
 static bool add_folder(cli_task_list *list, const char *folder, const cli_settings *settings,
@@ -114,7 +113,8 @@ static bool add_folder(cli_task_list *list, const char *folder, const cli_settin
 static cli_status list_one(const cli_command *command, cli_task_list *list, sfu_error *error) {
     const char *names[] = {command->inputs[0], command->output};
     for (int i = 0; i < 2; i++) {
-        if (strcmp(names[i], "-") != 0 && has_kind(names[i], S_IFDIR)) {
+        if (strcmp(names[i], "-") != 0 &&
+            (has_kind(names[i], S_IFDIR) || !*slash_after(names[i]))) {
             io_set_error(error, "%s is a folder: use --out-dir to %s one", names[i],
                          i == 0 ? "read" : "write to");
             return CLI_USAGE;

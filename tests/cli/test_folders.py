@@ -1,5 +1,6 @@
 """Many files at once, with --out-dir."""
 
+import gzip
 import os
 
 import numpy as np
@@ -95,3 +96,13 @@ def test_an_empty_folder_and_a_file_for_a_folder_are_errors(sfumato, tmp_path):
     picture(tmp_path / "a.png")
     assert "holds no picture" in sfumato("box", "empty", "--out-dir", "out", status=1).stderr
     assert "Not a directory" in sfumato("box", "a.png", "--out-dir", "a.png", status=1).stderr
+
+
+def test_gzipped_arrays_are_taken_and_lose_the_suffix(sfumato, tmp_path):
+    picture(tmp_path / "a.png")
+    sfumato("convert", "a.png", "a.fits")
+    (tmp_path / "in").mkdir()
+    for name in ["m31.r.fits.gz", "notes.tar.gz"]:
+        (tmp_path / "in" / name).write_bytes(gzip.compress((tmp_path / "a.fits").read_bytes()))
+    sfumato("box", "in", "--out-dir", "out")
+    assert os.listdir(tmp_path / "out") == ["m31.r.fits"]

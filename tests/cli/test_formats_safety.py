@@ -70,6 +70,22 @@ def test_what_is_no_picture(sfumato):
     assert_fails_cleanly(sfumato, "gone.jpg", "out.png", ["gone.jpg", "No such file"])
 
 
+@pytest.mark.parametrize(
+    ("head", "words"),
+    [
+        (b"FUJIFILMCCD-RAW ", "camera's raw"),
+        (b"IIRO", "camera's raw"),
+        (b"IIU\0", "camera's raw"),
+        (b"\0\0\0\x18ftypcrx ", "camera's raw"),
+        (b"PK\3\4", ".npz"),
+        (b"\x89HDF\r\n", "HDF5"),
+    ],
+)
+def test_a_known_kind_is_refused_by_name(sfumato, head, words):
+    (sfumato.folder / "in").write_bytes(head + bytes(100))
+    assert_fails_cleanly(sfumato, "in", "out.png", [words])
+
+
 @pytest.mark.parametrize("padding", ["", "x", "xx"])
 @pytest.mark.parametrize("extension", ["png", "mp4"])
 def test_a_long_name_leaves_the_cause_and_whole_characters(sfumato, padding, extension):

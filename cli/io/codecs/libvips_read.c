@@ -140,14 +140,12 @@ static bool check_gif(const io_source *source, sfu_error *error) {
 static bool choose_loader(io_source *source, sfu_error *error) {
     static const char *const own_extensions[][2] = {
         {"gifload", "gif"},  {"webpload", "webp"}, {"radload", "hdr"}, {"jp2kload", "jp2"},
-        {"tiffload", "tif"}, {"vipsload", "v"},    {"csvload", "csv"}, {"matload", "npy"}};
+        {"tiffload", "tif"}, {"vipsload", "v"},    {"matload", "npy"}};
     decoder *state = source->state;
     const char *extension = io_extension(source->name);
     state->path = io_name_descriptor(source->descriptor);
     const char *type = io_vips.vips_foreign_find_load(state->path.text);
     state->loader = type ? io_vips.vips_nickname_find(io_vips.g_type_from_name(type)) : NULL;
-    if (strcasecmp(extension, "csv") == 0) /* it has no signature */
-        state->loader = "csvload";
     if (!state->loader) {
         io_vips_fail("", NULL);
         return io_fail(error, "it is not a picture in any known format");

@@ -88,7 +88,6 @@ static bool describe(const io_sink *sink, VipsImage *image, sfu_error *error) {
 /* To memory where libvips can, so that a full disk is seen here. */
 static int save(const io_sink *sink, VipsImage *image, VipsBlob **bytes) {
     const io_encoder *format = sink->encoder;
-    io_plain_name path = io_name_descriptor(sink->descriptor);
     gboolean lossless = sink->quality == 100;
     if (format == &io_webp_encoder)
         return io_vips.vips_call("webpsave_buffer", image, bytes, "Q", sink->quality, "lossless",
@@ -106,8 +105,6 @@ static int save(const io_sink *sink, VipsImage *image, VipsBlob **bytes) {
             io_vips.g_object_unref(packed);
         return failed;
     }
-    if (format == &io_csv_encoder)
-        return io_vips.vips_call("csvsave", image, path.text, "separator", ",", NULL);
     if (format == &io_vips_encoder)
         return io_vips.vips_call("vipssave", image, sink->path, NULL);
     return io_vips.vips_call("magicksave_buffer", image, bytes, "format", format->extensions[0],
@@ -180,9 +177,3 @@ const io_encoder io_vips_encoder = {.name = "libvips's own format",
                                     .holds =
                                         IO_GREY | IO_STRAIGHT | IO_CMYK | IO_BANDS | IO_PROFILE,
                                     THROUGH_LIBVIPS};
-
-const io_encoder io_csv_encoder = {.name = "CSV",
-                                   .extensions = {"csv"},
-                                   .samples = LIBVIPS_SAMPLES,
-                                   .holds = IO_ONLY_GREY,
-                                   THROUGH_LIBVIPS};

@@ -158,7 +158,7 @@ static bool open_tiff(io_source *source, sfu_error *error) {
         return false;
     TIFF *tiff = state->file.tiff;
     if (is_camera_raw(source, tiff))
-        return io_fail(error, "a camera's raw file is not supported; develop it to TIFF first");
+        return io_fail(error, IO_CAMERA_RAW);
     for (;;) {
         if (state->file.ran_out)
             return io_truncated(error);

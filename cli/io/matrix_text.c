@@ -1,6 +1,6 @@
 /* Titles are skipped, then the whole text is surveyed to learn what its commas and semicolons mean,
- * and then the numbers are read. Text that could mean two kernels is refused. */
-#include "io/kernel_text.h"
+ * and then the numbers are read. Text that could mean two matrices is refused. */
+#include "io/matrix_text.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -17,7 +17,7 @@
 
 typedef struct parser {
     const char *text; /* from its very start, for line numbers */
-    bool typed;
+    io_matrix_kind kind;
     bool semicolon_cells, decimal_commas;
     const char *doubtful_title; /* one that is mostly numbers, and so may be a mistyped row */
     int title_cells;
@@ -48,7 +48,7 @@ static bool refuse(const parser *state, const char *at, size_t length, const cha
     for (const char *before = state->text; before < at; before++)
         line += *before == '\n';
     char place[32] = "";
-    if (!state->typed || line > 1)
+    if (state->kind != IO_TYPED_KERNEL || line > 1)
         snprintf(place, sizeof place, "line %d: ", line);
     if (length == 0)
         return io_fail(state->error, "%s%s", place, cause);
@@ -75,6 +75,20 @@ static const char *read_decimal(const char *at, bool commas, double *value) {
     copy[end - at] = '\0';
     *value = strtod(copy, NULL);
     return end + is_in(*end, "fF"); /* as in C */
+}
+
+/* NaN and infinity, as NumPy, R, MATLAB and spreadsheets spell them. */
+static const char *read_non_finite(const char *at, double *value) {
+    static const char *const words[] = {"inf", "infinity", "nan", "na", "n/a", "#n/a"};
+    const char *word = at + is_in(*at, "+-");
+    size_t length = strcspn(word, SEPARATORS);
+    for (size_t i = 0; i < IO_COUNT(words); i++) {
+        if (length == strlen(words[i]) && strncasecmp(word, words[i], length) == 0) {
+            *value = words[i][0] != 'i' ? NAN : *at == '-' ? -INFINITY : INFINITY;
+            return word + length;
+        }
+    }
+    return NULL;
 }
 
 static const char *read_number(const char *at, bool commas, double *value) {
@@ -125,17 +139,16 @@ static const char *skip_titles(parser *state) {
                 letters |= (isalpha((unsigned char)at[i]) && !is_in(at[i], "eEfF")) || at[i] == '?';
                 digits |= is_digit(at[i]);
             }
-            bool special = size >= 3 && (!strncasecmp(at + size - 3, "nan", 3) ||
-                                         !strncasecmp(at + size - 3, "inf", 3));
-            bool number =
-                (size <= 4 && special) || (digits && !letters && !isalpha((unsigned char)*at));
+            bool number = read_non_finite(at, &(double){0}) ||
+                          (digits && !letters && !isalpha((unsigned char)*at));
             numbers += number;
             words += !number && (letters || isalpha((unsigned char)*at));
             cells += size > 0;
             at += size > 0 ? size : 1;
         }
         bool brackets = is_in(line[strspn(line, " ")], OPENERS);
-        if ((numbers > 0 && (words == 0 || brackets)) || (brackets && words == 0) || state->typed)
+        if ((numbers > 0 && (words == 0 || brackets)) || (brackets && words == 0) ||
+            state->kind == IO_TYPED_KERNEL)
             break;
         if (numbers > 0 && numbers >= words && cells > state->title_cells) {
             state->doubtful_title = line;
@@ -206,8 +219,8 @@ static bool choose_dialect(parser *state, const char *text) {
     const char *word = found.comma_word;
     size_t length = word ? strcspn(word, " ;\"\n") : 0;
     bool commas = word && !found.listing_commas;
-    bool cells = found.semicolon_lines > 0 && !state->typed && !found.brackets && !found.spaces &&
-                 !found.listing_commas;
+    bool cells = found.semicolon_lines > 0 && state->kind != IO_TYPED_KERNEL && !found.brackets &&
+                 !found.spaces && !found.listing_commas;
     if (cells && found.lines == 1)
         return refuse(state, text, 0,
                       "semicolons could end rows or part one row's cells; write each row on a "
@@ -233,7 +246,7 @@ static bool choose_dialect(parser *state, const char *text) {
 static bool end_row(parser *state) {
     if (state->cells > 0 && state->height > 0 && state->cells != state->width) {
         char cause[96];
-        snprintf(cause, sizeof cause, "ragged kernel: row %d has %d number%s, but row 1 has %d",
+        snprintf(cause, sizeof cause, "ragged: row %d has %d number%s, but row 1 has %d",
                  state->height + 1, state->cells, state->cells == 1 ? "" : "s", state->width);
         return refuse(state, state->row_start, 0, cause);
     }
@@ -246,8 +259,12 @@ static bool end_row(parser *state) {
 }
 
 static bool add_value(parser *state, const char *at, double value) {
-    if (state->cells == IO_KERNEL_LONGEST_SIDE || state->height == IO_KERNEL_LONGEST_SIDE)
-        return refuse(state, at, 0, "the kernel is past the limit of 4097 numbers a side");
+    int limit = io_matrix_longest_side(state->kind);
+    if (state->cells == limit || state->height == limit) {
+        char cause[64];
+        snprintf(cause, sizeof cause, "it is past the limit of %d numbers a side", limit);
+        return refuse(state, at, 0, cause);
+    }
     if (state->count == state->room) {
         state->room = 2 * state->room + 64;
         double *grown = realloc(state->values, state->room * sizeof *grown);
@@ -267,9 +284,12 @@ static bool take_number(parser *state, const char **at, bool quoted, double *val
     const char *end = quoted ? read_number(start, true, value) : NULL;
     if (!end || end[strspn(end, " ")] != '"')
         end = read_number(start, state->decimal_commas, value);
+    bool is_table = state->kind == IO_TABLE_FILE;
+    if (!end && is_table)
+        end = read_non_finite(start, value);
     if (!end || (*end && !is_in(*end, SEPARATORS "*")))
         return refuse(state, start, strcspn(start, SEPARATORS), "is not a number");
-    if (!isfinite(*value))
+    if (!isfinite(*value) && !is_table)
         return refuse(state, start, (size_t)(end - start), "is not a finite number");
     *at = end;
     return true;
@@ -292,10 +312,17 @@ static bool take_factor(parser *state, const char **at) {
     return true;
 }
 
+static bool refuse_empty_cell(const parser *state, const char *at) {
+    return refuse(state, at, 0,
+                  state->kind == IO_TABLE_FILE ? "a cell is empty; write nan for a missing value"
+                                               : "a cell is empty; write 0 for no weight");
+}
+
 static bool read_rows(parser *state, const char *at) {
     bool bracketed = strpbrk(at, OPENERS), quoted = false, ok = true;
     int depth = 0, squares = 0, marks = 0; /* `marks` part cells, and follow the last number */
     int indent = 0;                        /* empty cells before each row */
+    const char *empty_row = NULL;
     while (ok && *at) {
         char mark = *at;
         size_t rule = strspn(at, "-=:+ ");
@@ -305,6 +332,10 @@ static bool read_rows(parser *state, const char *at) {
         } else if (is_in(mark, ";\n" OPENERS CLOSERS)) {
             int step = is_in(mark, OPENERS) - is_in(mark, CLOSERS);
             depth += step;
+            /* In a table, that is how pandas writes a row of NaN. */
+            if (state->kind == IO_TABLE_FILE && marks > 0 && state->cells == 0 &&
+                state->height > 0 && !bracketed)
+                empty_row = at;
             squares += is_in(mark, "()") ? 0 : step;
             /* NumPy wraps long rows, each of which has brackets of its own. */
             ok = depth < 0 ? refuse(state, at, 1, "closes no bracket")
@@ -322,9 +353,9 @@ static bool read_rows(parser *state, const char *at) {
         } else {
             indent = state->count == 0 ? marks : indent;
             const char *start = at;
-            ok = (state->cells > 0 ? marks <= 1 : marks == indent || bracketed)
+            ok = !empty_row && (state->cells > 0 ? marks <= 1 : marks == indent || bracketed)
                      ? take_number(state, &at, quoted, &value) && add_value(state, start, value)
-                     : refuse(state, at, 0, "a cell is empty; write 0 for no weight");
+                     : refuse_empty_cell(state, empty_row ? empty_row : at);
             marks = 0;
         }
     }
@@ -343,16 +374,16 @@ static bool parse(parser *state) {
         return io_fail(state->error, "it holds no rows of numbers");
     for (size_t i = 0; i < state->count; i++) {
         state->values[i] *= state->factor;
-        if (!isfinite(state->values[i]))
+        if (!isfinite(state->values[i]) && state->kind != IO_TABLE_FILE)
             return io_fail(state->error, "the factor makes the weights infinite");
     }
     return true;
 }
 
-bool io_parse_kernel_text(const uint8_t *bytes, size_t size, bool typed, io_matrix *matrix,
+bool io_parse_matrix_text(const uint8_t *bytes, size_t size, io_matrix_kind kind, io_matrix *matrix,
                           sfu_error *error) {
     char *text = io_plain_text(bytes, size);
-    parser state = {.text = text, .typed = typed, .factor = 1, .error = error};
+    parser state = {.text = text, .kind = kind, .factor = 1, .error = error};
     bool ok = text ? parse(&state) : io_no_memory(error);
     *matrix = ok ? (io_matrix){state.values, state.width, state.height} : (io_matrix){0};
     if (!ok)
