@@ -79,19 +79,19 @@ static cli_nearest nearest_option(const parser *p, const char *word) {
     return nearest;
 }
 
-/* Lists the filters that take an option. */
-static void list_takers(spelling typed, char *list, size_t size) {
+/* Lists the filters that take an option, or all of them for NULL. */
+static void list_filters(const spelling *typed, char *list, size_t size) {
     list[0] = '\0';
     for (size_t i = 0; sfu_filter_at(i); i++) {
         size_t used = strlen(list);
-        if (find_option(sfu_filter_at(i), typed))
+        if (!typed || find_option(sfu_filter_at(i), *typed))
             snprintf(list + used, size - used, "%s%s", used ? ", " : "", sfu_filter_at(i)->name);
     }
 }
 
 static cli_status refuse_option(const parser *p, spelling typed) {
     char takers[200];
-    list_takers(typed, takers, sizeof takers);
+    list_filters(&typed, takers, sizeof takers);
     if (takers[0] && p->wants_filter)
         return cli_usage(p->error, "%.*s must come after the name of its filter", typed.length,
                          typed.text);
@@ -105,9 +105,22 @@ static cli_status refuse_option(const parser *p, spelling typed) {
         return cli_usage(p->error,
                          "unknown option '%.200s'; put -- before file names that start with a dash",
                          typed.text);
-    return cli_usage(p->error, "unknown option '%.*s'; did you mean --%s?",
-                     (int)strnlen(typed.text, typed.text[1] == '-' ? (size_t)typed.length : 200),
-                     typed.text, nearest_option(p, typed.text).name);
+    int shown = (int)strnlen(typed.text, typed.text[1] == '-' ? (size_t)typed.length : 200);
+    static const char *const file_options[] = {"-i", "-o", "--in", "--out", "--input", "--output"};
+    for (size_t i = 0; i < sizeof file_options / sizeof *file_options; i++)
+        if (strlen(file_options[i]) == (size_t)shown &&
+            memcmp(typed.text, file_options[i], shown) == 0)
+            return cli_usage(
+                p->error,
+                "unknown option '%s'; give INPUT OUTPUT without options, or use --out-dir",
+                file_options[i]);
+    cli_nearest nearest = nearest_option(p, typed.text);
+    if (cli_nearest_is_close(&nearest))
+        return cli_usage(p->error, "unknown option '%.*s'; did you mean --%s?", shown, typed.text,
+                         nearest.name);
+    const cli_step *step = current_step(p);
+    return cli_usage(p->error, "unknown option '%.*s'; see 'sfumato %s%s--help'", shown, typed.text,
+                     step ? step->filter->name : "", step ? " " : "");
 }
 
 static cli_status take_option(parser *p, const char *word) {
@@ -143,6 +156,17 @@ static cli_status take_option(parser *p, const char *word) {
 
 /* ---- Filters and file names ---------------------------------------------------------------- */
 
+static cli_status refuse_filter(const parser *p, const cli_nearest *nearest) {
+    const char *word = nearest->typed;
+    bool is_blur = strcmp(word, "blur") == 0;
+    if (is_blur || cli_nearest_is_close(nearest))
+        return cli_usage(p->error, "unknown filter '%.200s'; did you mean '%s'?", word,
+                         is_blur ? "gaussian" : nearest->name);
+    char filters[200];
+    list_filters(NULL, filters, sizeof filters);
+    return cli_usage(p->error, "unknown filter '%.200s'; the filters are %s", word, filters);
+}
+
 static cli_status take_filter(parser *p, const char *word) {
     cli_command *command = p->command;
     bool first = !command->topic;
@@ -155,8 +179,7 @@ static cli_status take_filter(parser *p, const char *word) {
     for (size_t i = 0; first ? cli_topic_at(i) != NULL : sfu_filter_at(i) != NULL; i++)
         cli_nearest_offer(&nearest, cli_topic_at(i));
     if (!nearest.name || strcmp(nearest.name, word) != 0)
-        return cli_usage(p->error, "unknown filter '%.200s'; did you mean '%s'?", word,
-                         strcmp(word, "blur") == 0 ? "gaussian" : nearest.name);
+        return refuse_filter(p, &nearest);
     if (first)
         command->topic = nearest.name;
     p->wants_filter = false;
@@ -211,6 +234,12 @@ static cli_status assign_files(cli_command *command, sfu_error *error) {
     if (count > 2 && sfu_filter_find(command->inputs[0]))
         return cli_usage(error, "put a + before '%s' to run it after another filter",
                          command->inputs[0]);
+    /* Word processors and web pages turn - and -- into these. */
+    for (int i = 0; count > 2 && i < count; i++)
+        if (strncmp(command->inputs[i], "\u2013", 3) == 0 ||
+            strncmp(command->inputs[i], "\u2014", 3) == 0)
+            return cli_usage(error, "'%.200s' starts with a long dash; an option has - or --",
+                             command->inputs[i]);
     if (count > 2)
         return cli_usage(error,
                          "there are %d file names, from '%.200s' on: give one INPUT and one "

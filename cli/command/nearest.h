@@ -2,6 +2,7 @@
 #ifndef CLI_COMMAND_NEAREST_H
 #define CLI_COMMAND_NEAREST_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Start with the typed text, which need not end in a 0, and its length; then offer each name. */
@@ -13,5 +14,10 @@ typedef struct cli_nearest {
 } cli_nearest;
 
 void cli_nearest_offer(cli_nearest *nearest, const char *name);
+
+/* Whether the typed text could be a slip for the nearest name, and not some other word. */
+static inline bool cli_nearest_is_close(const cli_nearest *nearest) {
+    return nearest->name && (size_t)nearest->distance <= nearest->length;
+}
 
 #endif

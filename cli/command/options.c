@@ -44,7 +44,7 @@ static const sfu_param_info run_options[] = {
     RUN_ROW(bits, SFU_PARAM_CHOICE, .name = "bits", .choices = bits_choices,
             .help = "write integers of this depth", DEFAULT_DEPENDS("as the input")),
     RUN_ROW(exposure, SFU_PARAM_NUMBER, .name = "exposure", .value_name = "STOPS", .minimum = -128,
-            .maximum = 128, .help = "brighten HDR colour that is written as integers", DEFAULT(0)),
+            .maximum = 128, .help = "brighten the output, in linear light", DEFAULT(0)),
     RUN_ROW(quality, SFU_PARAM_NUMBER, .name = "quality", .value_name = "Q", WHOLE(1, 100),
             .help = "the quality of lossy pictures", DEFAULT(92)),
     RUN_ROW(crf, SFU_PARAM_NUMBER, .name = "crf", .value_name = "N", WHOLE(0, 63),

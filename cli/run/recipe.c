@@ -10,6 +10,7 @@
 #include "command/values.h"
 #include "io/cores.h"
 #include "io/load.h"
+#include "run/console.h"
 #include "run/plans.h"
 #include "streams/system.h"
 
@@ -41,6 +42,18 @@ static bool load_grey(const char *option, const char *name, const cli_settings *
            io_fail(error, "--%s: %s", option, error->message);
 }
 
+/* As are labels of 0 and 1 saved as bytes, and a black shape on a transparent ground. */
+static bool is_black(const sfu_image *mask) {
+    size_t count = (size_t)mask->width * (size_t)mask->height, i = 0;
+    if (mask->type == SFU_U8)
+        while (i < count && ((const uint8_t *)mask->data)[i] <= 1)
+            i++;
+    else if (mask->type == SFU_U16)
+        while (i < count && ((const uint16_t *)mask->data)[i] <= UINT8_MAX)
+            i++;
+    return i == count;
+}
+
 static bool uses_linear_light(cli_step *step) {
     const sfu_param_info *option;
     for (size_t i = 0; (option = cli_step_option_at(step->filter, i)); i++) {
@@ -69,10 +82,14 @@ static cli_status load_step(cli_step *given, const cli_settings *settings, cli_r
         io_set_error(error, "%s: %s", given->filter->name, error->message);
         return checked == SFU_ERROR_INVALID ? CLI_USAGE : CLI_FAILED;
     }
-    return load_grey("mask", given->mask, settings, &step->mask, error) &&
-                   load_grey("depth", given->depth, settings, &step->depth, error)
-               ? CLI_DONE
-               : CLI_FAILED;
+    if (!load_grey("mask", given->mask, settings, &step->mask, error) ||
+        !load_grey("depth", given->depth, settings, &step->depth, error))
+        return CLI_FAILED;
+    if (given->mask && !settings->quiet && is_black(&step->mask))
+        cli_console_say("--mask: %s is black or clear all over, so it selects next to nothing; "
+                        "white (%d) selects fully",
+                        given->mask, step->mask.type == SFU_U8 ? UINT8_MAX : UINT16_MAX);
+    return CLI_DONE;
 }
 
 /* The names of the devices last only for the visit, so the nearest is copied. */

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <unistd.h>
 
 #include "command/nearest.h"
 #include "io/formats.h"
@@ -37,8 +39,13 @@ static cli_status refuse_format(const cli_task *task, const cli_settings *settin
         cli_nearest_offer(&nearest, io_writable_at(i));
     for (int i = 0; cli_video_writable_at(i); i++)
         cli_nearest_offer(&nearest, cli_video_writable_at(i));
-    io_set_error(error, "%s: cannot write the format '%s'; did you mean '%s'?",
-                 settings->format ? "--format" : task->output, task->format, nearest.name);
+    if (cli_nearest_is_close(&nearest))
+        io_set_error(error, "cannot write the format '%s'; did you mean '%s'?", task->format,
+                     nearest.name);
+    else
+        io_set_error(error, "cannot write the format '%s'; try jpg, png, tif, npy or csv",
+                     task->format);
+    io_blame(error, settings->format ? "--format" : task->output);
     return CLI_USAGE;
 }
 
@@ -57,6 +64,11 @@ cli_status cli_task_check(const cli_task *task, const cli_settings *settings, sf
         problem = "raw frames have no rate, so pipe them to ffmpeg to make a video";
     else if (output != PICTURE && (settings->out_type || settings->bits))
         problem = "--out-type and --bits are for pictures; raw frames have --raw-out";
+    else if (output == VIDEO && settings->exposure.value != 0)
+        problem = "--exposure is for pictures and raw frames, not for video";
+    else if (strcmp(task->output, "-") == 0 && isatty(STDOUT_FILENO) &&
+             strcasecmp(task->format, "csv") != 0)
+        problem = "it is a terminal; name a file, or pipe the output to a program";
     if (!problem)
         return CLI_DONE;
     io_set_error(error, "%s: %s", io_output_name(task->output), problem);
@@ -117,6 +129,18 @@ static void print_details(const cli_task *task, const cli_chain *chain, cli_time
     free(text);
 }
 
+/* PyTorch's (C, H, W) and a stack's (N, H, W) would be filtered along the wrong axes. */
+static void question_axes(const cli_source *source) {
+    enum { USUAL_CHANNELS = 4 };
+    sfu_image shape = io_reader_shape(source->picture, 0);
+    if (strcmp(io_reader_extension(source->picture), "npy") == 0 &&
+        shape.channels > 4 * USUAL_CHANNELS && shape.height < shape.channels &&
+        (shape.height <= USUAL_CHANNELS || shape.width == shape.channels))
+        cli_console_say(
+            "%s: the last axis, of %d, was taken for channels; a stack has the shape (N, H, W, 1)",
+            source->name, shape.channels);
+}
+
 bool cli_task_run(const cli_task *task, const cli_recipe *recipe, cli_meter *meter,
                   sfu_error *error) {
     const cli_settings *settings = recipe->settings;
@@ -136,6 +160,8 @@ bool cli_task_run(const cli_task *task, const cli_recipe *recipe, cli_meter *met
         done = cli_pipeline_run(source, &chain, sink, &times, error);
         if (done && sink->notice && !settings->quiet)
             cli_console_say("%s", sink->notice);
+        if (done && source->picture && recipe->step_count > 0 && !settings->quiet)
+            question_axes(source);
         if (done && settings->verbose)
             print_details(task, &chain, times, cli_now() - start);
         sink->close(sink);

@@ -54,7 +54,7 @@ static bool start_conversion(raw_sink *sink, const sfu_image *shape, sfu_error *
     sink->shape.channels = io_pixels_channels(&to);
 
     io_conversion_end(&sink->conversion);
-    double gain = from.linear != to.linear ? exp2(sink->settings->exposure.value) : 1;
+    double gain = exp2(sink->settings->exposure.value);
     sink->conversion = (io_conversion){.from = from, .to = to, .width = shape->width, .gain = gain};
     return io_conversion_start(&sink->conversion, error);
 }

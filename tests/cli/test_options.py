@@ -70,6 +70,14 @@ def test_names_after_two_dashes_are_only_names(sfumato, name):
         ("box a.png b.pgn", "did you mean 'png'"),
         ("box --device cpu:generik a.png b.png", "did you mean 'cpu:generic'"),
         ("box --device gpu a.png b.png", "did you mean 'cuda' or 'opencl'"),
+        ("median a b", "the filters are box, gaussian"),
+        ("box --preview a b", "unknown option '--preview'; see 'sfumato box --help'"),
+        ("box a -o b", "give INPUT OUTPUT without options"),
+        ("box a --output=b", "give INPUT OUTPUT without options"),
+        ("box \u2013r 2 a b", "long dash"),
+        ("box a.png b.pdf", "try jpg, png"),
+        ("box a.png new/", "is a folder"),
+        ("convert --exposure 1 a.mp4 b.mp4", "not for video"),
         ("box --sigma 2 a b", "box has no option --sigma"),
         ("convert -r 2 a b", "convert has no option -r"),
         ("-r 2 box a b", "after the name of its filter"),
@@ -183,3 +191,33 @@ def test_quiet_hides_notices_but_not_errors(sfumato):
     assert "out.jpg" in sfumato("convert", "in.npy", "out.jpg").stderr
     assert sfumato("convert", "-q", "in.npy", "out.jpg").stderr == ""
     assert "absent.npy" in sfumato("convert", "-q", "absent.npy", "out.jpg", status=1).stderr
+
+
+def test_only_text_is_sent_to_a_terminal(sfumato):
+    np.save(sfumato.folder / "in.npy", np.array([[7, 8]]))
+    screen, terminal = os.openpty()
+    assert "terminal" in sfumato("convert", "in.npy", "-", stdout=terminal, status=2).stderr
+    sfumato("convert", "in.npy", "-", "--format", "csv", stdout=terminal)
+    assert os.read(screen, 100).split() == [b"7,8"]
+    os.close(screen)
+    os.close(terminal)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "white", "told"),
+    [("u1", 1, True), ("u2", 255, True), ("u1", 255, False), ("?", 1, False), ("i8", 1, False)],
+)
+def test_a_mask_that_selects_nothing_gets_a_notice(sfumato, dtype, white, told):
+    np.save(sfumato.folder / "in.npy", IMAGE)
+    np.save(sfumato.folder / "mask.npy", np.array([[0, white]], dtype))
+    said = sfumato("box", "--mask", "mask.npy", "in.npy", "out.npy").stderr
+    assert ("mask.npy is black" in said) == told
+
+
+@pytest.mark.parametrize(
+    ("shape", "told"),
+    [((3, 20, 30), True), ((9, 32, 32), True), ((14, 14, 20), False), ((9, 32, 32, 1), False)],
+)
+def test_an_array_that_looks_like_planes_gets_a_notice(sfumato, shape, told):
+    np.save(sfumato.folder / "in.npy", np.zeros(shape))
+    assert ("taken for channels" in sfumato("box", "in.npy", "out.npy").stderr) == told

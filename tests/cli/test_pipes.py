@@ -67,6 +67,7 @@ def test_convert_changes_layout_channels_and_depth(sfumato):
 def test_float_frames_are_linear_light(sfumato):
     light = np.full((6, 7), 0.125, "<f4").tobytes()
     assert convert(sfumato, light, "grayf32le", "gray", "--exposure", 2) == bytes([188] * 42)
+    assert convert(sfumato, bytes([99] * 42), "gray", "gray", "--exposure", 2) == bytes([187] * 42)
     back = np.frombuffer(convert(sfumato, bytes([188] * 42), "gray", "grayf32le"), "<f4")
     assert back == pytest.approx(0.50289, abs=1e-5)
 
