@@ -36,4 +36,12 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ffmpeg, ocl-icd-libopencl1")
+if(TARGET sfumato_io)
+  get_target_property(opened_libraries sfumato_io OPENED_LIBRARIES)
+  configure_file(opened-libraries.cmake.in opened-libraries.cmake @ONLY)
+  set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_BINARY_DIR}/opened-libraries.cmake)
+  # Where libheif has its codecs built in, apt passes over these.
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+      "libheif-plugin-libde265, libheif-plugin-x265, libheif-plugin-dav1d, libheif-plugin-aomenc")
+endif()
 include(CPack)

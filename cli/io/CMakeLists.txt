@@ -32,6 +32,7 @@ function(open_at_run_time macro)
     set(path ${short})
   endif()
   target_compile_definitions(sfumato_io PRIVATE ${macro}="${path}")
+  set_property(TARGET sfumato_io APPEND PROPERTY OPENED_LIBRARIES ${path})
 endfunction()
 
 open_at_run_time(IO_VIPS_PATH vips)
