@@ -4,10 +4,10 @@ set(SFUMATO_CUDA_ARCHITECTURES "75;80;90;100;120" CACHE STRING
 set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels)
 set(headers ${kernels}/arguments.h ${kernels}/common.h ${kernels}/pixels.h ${kernels}/quads.h)
 
-# The table's programs, each as FAMILY_PRECISION.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels/table.h)
-file(READ kernels/table.h table)
-string(REGEX MATCHALL "PROGRAM\\([a-z]+, [a-z]+\\)" programs "${table}")
+# The listed programs, each as FAMILY_PRECISION.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels/list.h)
+file(READ kernels/list.h listed)
+string(REGEX MATCHALL "PROGRAM\\([a-z]+, [a-z]+\\)" programs "${listed}")
 list(TRANSFORM programs REPLACE "PROGRAM\\(([a-z]+), ([a-z]+)\\)" "\\1_\\2")
 list(TRANSFORM programs REPLACE "_.*" "" OUTPUT_VARIABLE families)
 list(REMOVE_DUPLICATES families)

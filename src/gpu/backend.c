@@ -3,11 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "gpu/methods/copy.h"
 #include "gpu/pieces.h"
-
-static sfu_precision precision_for(int32_t first_type, int32_t second_type) {
-    return first_type == SFU_F64 || second_type == SFU_F64 ? SFU_DOUBLE : SFU_SINGLE;
-}
 
 static void free_plan(sfu_gpu_plan *plan) {
     free(plan->correlators);
@@ -33,7 +30,7 @@ static sfu_status prepare(sfu_device *device, sfu_operation *operation, sfu_prep
     sfu_gpu_plan *plan = calloc(1, sizeof *plan);
     if (!plan)
         return SFU_NO_MEMORY(error);
-    plan->precision = precision_for(operation->type, operation->out_type);
+    plan->precision = sfu_precision_for(operation->type, operation->out_type);
     plan->grain = (sfu_size){4, 1};
     sfu_gpu_draft draft = {gpu, operation, plan, .table.precision = plan->precision};
     sfu_status status = complete(gpu, &draft, error);
@@ -63,40 +60,6 @@ static sfu_status run(sfu_device *device, const sfu_operation *operation,
     return sfu_gpu_run_pieces((sfu_gpu *)device, operation, prepared->state, job, error);
 }
 
-static void enqueue_pixels(sfu_gpu_task *task) {
-    gpu_copy_args args = {sfu_gpu_view(&task->source), sfu_gpu_view(&task->destination),
-                          sfu_gpu_view(&task->mask), sfu_gpu_picture(task->operation)};
-    sfu_gpu_call call = {
-        .kernel = task->plan->blends ? sfu_kernel_blend_pixels : sfu_kernel_copy_pixels,
-        .precision = task->plan->precision,
-        .items = sfu_rect_area(task->rect),
-        .buffers = {task->source.image.data, task->destination.image.data, task->mask.image.data},
-        .arguments = &args,
-        .arguments_size = sizeof args};
-    sfu_gpu_enqueue(task, &call);
-}
-
-static sfu_status copy(sfu_device *device, const sfu_job *job, sfu_error *error) {
-    int32_t from = job->source.image.type, to = job->destination.image.type;
-    sfu_operation operation = {.kind = SFU_OP_COPY};
-    sfu_gpu_plan plan = {enqueue_pixels, from == to ? SFU_SINGLE : precision_for(from, to),
-                         .grain = {1, 1}};
-    return sfu_gpu_run_pieces((sfu_gpu *)device, &operation, &plan, job, error);
-}
-
-static sfu_status blend(sfu_device *device, const sfu_operation *operation, const sfu_job *job,
-                        sfu_error *error) {
-    sfu_operation mixing = *operation;
-    mixing.kind = SFU_OP_COPY;
-    mixing.halo = (sfu_halo){0};
-    sfu_gpu_plan plan = {enqueue_pixels,
-                         precision_for(job->source.image.type, job->destination.image.type),
-                         .grain = {1, 1}, .blends = true};
-    if (job->mask.image.type == SFU_F64)
-        plan.precision = SFU_DOUBLE;
-    return sfu_gpu_run_pieces((sfu_gpu *)device, &mixing, &plan, job, error);
-}
-
 #define DEFINE_BACKEND(api)                                                                        \
     static sfu_gpu_api api##_api = {&sfu_backend_##api, &sfu_driver_##api,                         \
                                     .lock = PTHREAD_MUTEX_INITIALIZER};                            \
@@ -115,8 +78,8 @@ static sfu_status blend(sfu_device *device, const sfu_operation *operation, cons
                                            .prepare = prepare,                                     \
                                            .release = release,                                     \
                                            .run = run,                                             \
-                                           .copy = copy,                                           \
-                                           .blend = blend,                                         \
+                                           .copy = sfu_gpu_copy,                                   \
+                                           .blend = sfu_gpu_blend,                                 \
                                            .allocate = sfu_gpu_allocate,                           \
                                            .free = sfu_gpu_free};
 

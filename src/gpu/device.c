@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "gpu/workspace.h"
+
 enum { USUAL_BLOCK_SIZE = 256, LARGEST_BLOCK_SIZE = 1024 };
 
 sfu_status sfu_gpu_check_process(const sfu_gpu_api *api, sfu_error *error) {
@@ -61,7 +63,7 @@ static sfu_status connect_to(sfu_gpu *gpu, int index, sfu_error *error) {
         return SFU_FAIL(error, SFU_ERROR_DEVICE, "there is no such device; the last is %s:%d",
                         gpu->api->backend->name, count - 1);
     SFU_TRY(describe(gpu->api, index, &gpu->facts, error));
-    return gpu->driver->open(index, &gpu->session, error);
+    return gpu->driver->open(index, &gpu->connection, error);
 }
 
 sfu_status sfu_gpu_open(sfu_gpu_api *api, const char *which, const sfu_context_params *params,
@@ -103,16 +105,9 @@ sfu_status sfu_gpu_open(sfu_gpu_api *api, const char *which, const sfu_context_p
 void sfu_gpu_close(sfu_device *device) {
     sfu_gpu *gpu = (sfu_gpu *)device;
     bool has_driver = sfu_gpu_check_process(gpu->api, NULL) == SFU_OK;
-    for (sfu_workspace *workspace = gpu->idle, *next; workspace; workspace = next) {
-        next = workspace->next;
-        if (has_driver) {
-            sfu_workspace_empty(gpu, workspace);
-            gpu->driver->close_queue(workspace->queue);
-        }
-        free(workspace);
-    }
+    sfu_workspaces_close(gpu, has_driver);
     if (has_driver)
-        gpu->driver->close(gpu->session);
+        gpu->driver->close(gpu->connection);
     free(gpu);
 }
 
@@ -125,43 +120,18 @@ sfu_status sfu_gpu_check_precision(const sfu_gpu *gpu, sfu_precision precision, 
                     gpu->device.name);
 }
 
-/* True if that freed anything. */
-static bool empty_idle_workspaces(sfu_gpu *gpu) {
-    uint64_t freed = 0;
-    pthread_mutex_lock(&gpu->lock);
-    for (sfu_workspace *workspace = gpu->idle; workspace; workspace = workspace->next) {
-        freed += sfu_gpu_total(&workspace->sizes);
-        sfu_workspace_empty(gpu, workspace);
-    }
-    pthread_mutex_unlock(&gpu->lock);
-    return freed > 0;
-}
-
-static sfu_status allocate(sfu_gpu *gpu, sfu_gpu_memory kind, size_t bytes, void **address,
-                           sfu_error *error) {
-    if (bytes > gpu->facts.largest_buffer)
-        return SFU_FAIL(
-            error, SFU_ERROR_MEMORY,
-            "out of GPU memory: %zu bytes are more than the %llu of %s's largest buffer", bytes,
-            (unsigned long long)gpu->facts.largest_buffer, gpu->device.name);
-    sfu_status status = gpu->driver->allocate(gpu->session, kind, bytes, address, error);
-    if (status == SFU_ERROR_MEMORY && empty_idle_workspaces(gpu))
-        status = gpu->driver->allocate(gpu->session, kind, bytes, address, error);
-    return status;
-}
-
 sfu_status sfu_gpu_allocate(sfu_device *device, size_t bytes, void **address, sfu_error *error) {
     sfu_gpu *gpu = (sfu_gpu *)device;
     SFU_TRY(sfu_gpu_check_process(gpu->api, error));
-    return allocate(gpu, SFU_ON_DEVICE, bytes, address, error);
+    return sfu_gpu_claim(gpu, SFU_ON_DEVICE, bytes, address, error);
 }
 
 void sfu_gpu_free(sfu_device *device, void *address) {
     sfu_gpu *gpu = (sfu_gpu *)device;
     if (!address || sfu_gpu_check_process(gpu->api, NULL) != SFU_OK)
         return;
-    gpu->driver->drain(gpu->session);
-    gpu->driver->free(gpu->session, SFU_ON_DEVICE, address);
+    gpu->driver->drain(gpu->connection);
+    gpu->driver->free(gpu->connection, SFU_ON_DEVICE, address);
 }
 
 sfu_status sfu_gpu_function_of(sfu_gpu *gpu, sfu_gpu_kernel kernel, sfu_precision precision,
@@ -172,93 +142,10 @@ sfu_status sfu_gpu_function_of(sfu_gpu *gpu, sfu_gpu_kernel kernel, sfu_precisio
     *function = gpu->functions[kernel][precision];
     if (!function->handle) {
         sfu_gpu_entry entry = sfu_gpu_entry_of(kernel, precision);
-        status = gpu->driver->find(gpu->session, &entry, function, error);
+        status = gpu->driver->find(gpu->connection, &entry, function, error);
         if (status == SFU_OK)
             gpu->functions[kernel][precision] = *function;
     }
     pthread_mutex_unlock(&gpu->lock);
-    return status;
-}
-
-/* ---- Workspaces ---------------------------------------------------------------------------- */
-
-sfu_status sfu_workspace_take(sfu_gpu *gpu, sfu_workspace **workspace, sfu_error *error) {
-    pthread_mutex_lock(&gpu->lock);
-    *workspace = gpu->idle;
-    if (gpu->idle)
-        gpu->idle = gpu->idle->next;
-    pthread_mutex_unlock(&gpu->lock);
-    if (*workspace)
-        return SFU_OK;
-
-    sfu_workspace *made = calloc(1, sizeof *made);
-    if (!made)
-        return SFU_NO_MEMORY(error);
-    sfu_status status = gpu->driver->open_queue(gpu->session, &made->queue, error);
-    if (status == SFU_OK)
-        *workspace = made;
-    else
-        free(made);
-    return status;
-}
-
-void sfu_workspace_return(sfu_gpu *gpu, sfu_workspace *workspace) {
-    pthread_mutex_lock(&gpu->lock);
-    workspace->next = gpu->idle;
-    gpu->idle = workspace;
-    pthread_mutex_unlock(&gpu->lock);
-}
-
-uint64_t sfu_gpu_total(const sfu_gpu_sizes *sizes) {
-    uint64_t total = 0;
-    for (int i = 0; i < SFU_GPU_SLOTS; i++)
-        total += sizes->slots[i];
-    return total;
-}
-
-static void discard(sfu_gpu *gpu, const sfu_workspace *workspace, sfu_gpu_memory kind,
-                    void **address, size_t *size) {
-    if (*size == 0)
-        return;
-    if (gpu->driver->wait(workspace->queue, NULL) != SFU_OK)
-        gpu->driver->drain(gpu->session);
-    gpu->driver->free(gpu->session, kind, *address);
-    *address = NULL;
-    *size = 0;
-}
-
-void sfu_workspace_empty(sfu_gpu *gpu, sfu_workspace *workspace) {
-    for (int i = 0; i < SFU_GPU_SLOTS; i++)
-        discard(gpu, workspace, SFU_ON_DEVICE, &workspace->slots[i], &workspace->sizes.slots[i]);
-    discard(gpu, workspace, SFU_PINNED, &workspace->pinned, &workspace->sizes.pinned);
-}
-
-static sfu_status grow(sfu_gpu *gpu, const sfu_workspace *workspace, sfu_gpu_memory kind,
-                       void **address, size_t *size, size_t needed, sfu_error *error) {
-    if (needed <= *size)
-        return SFU_OK;
-    discard(gpu, workspace, kind, address, size);
-    SFU_TRY(allocate(gpu, kind, needed, address, error));
-    *size = needed;
-    return SFU_OK;
-}
-
-sfu_status sfu_workspace_reserve(sfu_gpu *gpu, sfu_workspace *workspace,
-                                 const sfu_gpu_sizes *needed, uint64_t limit, sfu_error *error) {
-    sfu_gpu_sizes *held = &workspace->sizes;
-    uint64_t total = 0;
-    for (int i = 0; i < SFU_GPU_SLOTS; i++)
-        total += SFU_MAX(held->slots[i], needed->slots[i]);
-    for (int i = 0; total > limit && i < SFU_GPU_SLOTS; i++)
-        if (held->slots[i] > needed->slots[i])
-            discard(gpu, workspace, SFU_ON_DEVICE, &workspace->slots[i], &held->slots[i]);
-
-    sfu_status status =
-        grow(gpu, workspace, SFU_PINNED, &workspace->pinned, &held->pinned, needed->pinned, error);
-    for (int i = 0; status == SFU_OK && i < SFU_GPU_SLOTS; i++)
-        status = grow(gpu, workspace, SFU_ON_DEVICE, &workspace->slots[i], &held->slots[i],
-                      needed->slots[i], error);
-    if (status != SFU_OK)
-        sfu_workspace_empty(gpu, workspace);
     return status;
 }

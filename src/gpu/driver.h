@@ -7,8 +7,8 @@
 #include "gpu/programs.h"
 
 /* Each driver has its own structs behind these. */
-typedef struct sfu_session sfu_session; /* one open device */
-typedef struct sfu_queue sfu_queue;     /* work that runs in order; for one thread at a time */
+typedef struct sfu_connection sfu_connection; /* to one device: its context and loaded kernels */
+typedef struct sfu_queue sfu_queue; /* work that runs in order; for one thread at a time */
 
 typedef struct sfu_gpu_facts {
     char description[192];
@@ -40,22 +40,22 @@ typedef struct sfu_gpu_driver {
     sfu_status (*start)(int *count, sfu_error *error);
     sfu_status (*describe)(int index, sfu_gpu_facts *facts, sfu_error *error);
 
-    sfu_status (*open)(int index, sfu_session **session, sfu_error *error);
-    void (*close)(sfu_session *session);
+    sfu_status (*open)(int index, sfu_connection **connection, sfu_error *error);
+    void (*close)(sfu_connection *connection);
 
-    sfu_status (*allocate)(sfu_session *session, sfu_gpu_memory kind, size_t bytes, void **address,
-                           sfu_error *error);
-    void (*free)(sfu_session *session, sfu_gpu_memory kind, void *address);
-    bool (*owns)(sfu_session *session, sfu_extent extent);
+    sfu_status (*allocate)(sfu_connection *connection, sfu_gpu_memory kind, size_t bytes,
+                           void **address, sfu_error *error);
+    void (*free)(sfu_connection *connection, sfu_gpu_memory kind, void *address);
+    bool (*owns)(sfu_connection *connection, sfu_extent extent);
 
     /* Waits for everything on the device. */
-    void (*drain)(sfu_session *session);
+    void (*drain)(sfu_connection *connection);
 
-    /* Compiles or loads its program if need be. For one thread at a time in each session. */
-    sfu_status (*find)(sfu_session *session, const sfu_gpu_entry *entry, sfu_gpu_function *function,
-                       sfu_error *error);
+    /* Compiles or loads its program if need be. For one thread at a time in each connection. */
+    sfu_status (*find)(sfu_connection *connection, const sfu_gpu_entry *entry,
+                       sfu_gpu_function *function, sfu_error *error);
 
-    sfu_status (*open_queue)(sfu_session *session, sfu_queue **queue, sfu_error *error);
+    sfu_status (*open_queue)(sfu_connection *connection, sfu_queue **queue, sfu_error *error);
     void (*close_queue)(sfu_queue *queue);
 
     /* Work is queued between `begin` and `end`. It goes on the caller's stream if there is one, and

@@ -210,7 +210,7 @@ static sfu_status check_views(run *own) {
         const sfu_image *image = &views[i]->image;
         own->has_host_pixels |= is_on_host(views[i]);
         if (image->data && image->memory == SFU_MEMORY_DEVICE &&
-            !own->gpu->driver->owns(own->gpu->session, sfu_image_extent(image)))
+            !own->gpu->driver->owns(own->gpu->connection, sfu_image_extent(image)))
             return SFU_INVALID(own->error, "the %s does not lie in the memory of %s", roles[i],
                                own->gpu->device.name);
     }
@@ -229,7 +229,7 @@ sfu_status sfu_gpu_run_pieces(sfu_gpu *gpu, const sfu_operation *operation,
         status = finish(&own, &own.turns[own.next ^ i]);
     /* After a failure, what was queued must not outlive the caller's memory. */
     if (status != SFU_OK && (own.turns[0].is_running || own.turns[1].is_running))
-        gpu->driver->drain(gpu->session);
+        gpu->driver->drain(gpu->connection);
     for (int i = 1; i >= 0; i--) {
         sfu_workspace *workspace = own.turns[i].workspace;
         if (workspace && !own.is_queued && sfu_gpu_total(&workspace->sizes) > AMPLE_SCRATCH)

@@ -51,6 +51,10 @@ sfu_status sfu_gpu_plan_quadrant(sfu_gpu_draft *draft, sfu_error *error);
 sfu_status sfu_gpu_plan_sector(sfu_gpu_draft *draft, sfu_error *error);
 sfu_status sfu_gpu_plan_layers(sfu_gpu_draft *draft, sfu_error *error);
 
+static inline sfu_precision sfu_precision_for(int32_t first_type, int32_t second_type) {
+    return first_type == SFU_F64 || second_type == SFU_F64 ? SFU_DOUBLE : SFU_SINGLE;
+}
+
 /* The address of one real in the plan's table. */
 static inline const void *sfu_gpu_table_at(const sfu_gpu_plan *plan, size_t index) {
     return (const char *)plan->table + index * sfu_real_size(plan->precision);

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "gpu/kernels/table.h"
+#include "gpu/kernels/list.h"
 
 /* The kernel language's names for these. */
 typedef int32_t i32;
@@ -42,7 +42,7 @@ typedef struct sfu_gpu_entry {
     char symbol[48];
 } sfu_gpu_entry;
 
-/* The table must list the kernel's family at that precision. */
+/* kernels/list.h must have the kernel's family at that precision. */
 sfu_gpu_entry sfu_gpu_entry_of(sfu_gpu_kernel kernel, sfu_precision precision);
 
 #endif

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gpu/workspace.h"
+
 size_t sfu_table_append(sfu_gpu_table *table, size_t count) {
     size_t first = table->count, size = sfu_real_size(table->precision);
     table->count += (size_t)sfu_round_up((int64_t)count, 4);

@@ -6,7 +6,7 @@
 #ifndef SFU_GPU_TASK_H
 #define SFU_GPU_TASK_H
 
-#include "gpu/device.h"
+#include "gpu/workspace.h"
 
 typedef struct sfu_gpu_plan sfu_gpu_plan;
 

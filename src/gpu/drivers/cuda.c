@@ -14,14 +14,14 @@
 
 static struct { SFU_CUDA_FUNCTIONS(SFU_FUNCTION_MEMBER) } cuda;
 
-typedef struct session {
+typedef struct connection {
     int index, device;
     cuda_context context;
     cuda_module modules[SFU_PROGRAM_COUNT];
-} session;
+} connection;
 
 typedef struct queue {
-    session *session;
+    connection *connection;
     cuda_stream own, current;
     cuda_event ended;
 } queue;
@@ -51,9 +51,9 @@ static sfu_status leave(sfu_status status) {
 
 #define CALL(error, function, ...) outcome(cuda.function(__VA_ARGS__), #function, error)
 
-/* Makes the call with the session's context current. */
-#define CALL_IN(session, error, function, ...)                                                     \
-    (CALL(error, cuCtxPushCurrent_v2, (session)->context) == SFU_OK                                \
+/* Makes the call with the connection's context current. */
+#define CALL_IN(connection, error, function, ...)                                                  \
+    (CALL(error, cuCtxPushCurrent_v2, (connection)->context) == SFU_OK                             \
          ? leave(CALL(error, function, __VA_ARGS__))                                               \
          : SFU_ERROR_DEVICE)
 
@@ -99,8 +99,8 @@ static sfu_status describe(int index, sfu_gpu_facts *facts, sfu_error *error) {
     return SFU_OK;
 }
 
-static sfu_status open_session(int index, sfu_session **opened, sfu_error *error) {
-    session *own = calloc(1, sizeof *own);
+static sfu_status open_connection(int index, sfu_connection **opened, sfu_error *error) {
+    connection *own = calloc(1, sizeof *own);
     if (!own)
         return SFU_NO_MEMORY(error);
     own->index = index;
@@ -108,14 +108,14 @@ static sfu_status open_session(int index, sfu_session **opened, sfu_error *error
     if (status == SFU_OK)
         status = CALL(error, cuDevicePrimaryCtxRetain, &own->context, own->device);
     if (status == SFU_OK)
-        *opened = (sfu_session *)own;
+        *opened = (sfu_connection *)own;
     else
         free(own);
     return status;
 }
 
-static void close_session(sfu_session *opened) {
-    session *own = (session *)opened;
+static void close_connection(sfu_connection *opened) {
+    connection *own = (connection *)opened;
     for (int i = 0; i < SFU_PROGRAM_COUNT; i++)
         if (own->modules[i])
             (void)CALL_IN(own, NULL, cuModuleUnload, own->modules[i]);
@@ -123,9 +123,9 @@ static void close_session(sfu_session *opened) {
     free(own);
 }
 
-static sfu_status allocate(sfu_session *opened, sfu_gpu_memory kind, size_t bytes, void **address,
-                           sfu_error *error) {
-    session *own = (session *)opened;
+static sfu_status allocate(sfu_connection *opened, sfu_gpu_memory kind, size_t bytes,
+                           void **address, sfu_error *error) {
+    connection *own = (connection *)opened;
     if (kind == SFU_PINNED)
         return CALL_IN(own, error, cuMemAllocHost_v2, address, bytes);
     cuda_address allocated = 0;
@@ -134,15 +134,15 @@ static sfu_status allocate(sfu_session *opened, sfu_gpu_memory kind, size_t byte
     return SFU_OK;
 }
 
-static void free_memory(sfu_session *opened, sfu_gpu_memory kind, void *address) {
-    session *own = (session *)opened;
+static void free_memory(sfu_connection *opened, sfu_gpu_memory kind, void *address) {
+    connection *own = (connection *)opened;
     if (kind == SFU_PINNED)
         (void)CALL_IN(own, NULL, cuMemFreeHost, address);
     else
         (void)CALL_IN(own, NULL, cuMemFree_v2, address_of(address));
 }
 
-static bool owns_byte(session *own, uintptr_t address) {
+static bool owns_byte(connection *own, uintptr_t address) {
     int index = -1;
     return CALL_IN(own, NULL, cuPointerGetAttribute, &index,
                    SFU_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address) == SFU_OK &&
@@ -150,21 +150,21 @@ static bool owns_byte(session *own, uintptr_t address) {
 }
 
 /* A stray address in a kernel would end the whole process's use of the GPU. */
-static bool owns(sfu_session *opened, sfu_extent extent) {
-    session *own = (session *)opened;
+static bool owns(sfu_connection *opened, sfu_extent extent) {
+    connection *own = (connection *)opened;
     return owns_byte(own, extent.first) && owns_byte(own, extent.end - 1);
 }
 
-static void drain(sfu_session *opened) {
-    if (cuda.cuCtxPushCurrent_v2(((session *)opened)->context) == 0) {
+static void drain(sfu_connection *opened) {
+    if (cuda.cuCtxPushCurrent_v2(((connection *)opened)->context) == 0) {
         cuda.cuCtxSynchronize();
         leave(SFU_OK);
     }
 }
 
-static sfu_status find(sfu_session *opened, const sfu_gpu_entry *entry, sfu_gpu_function *function,
-                       sfu_error *error) {
-    session *own = (session *)opened;
+static sfu_status find(sfu_connection *opened, const sfu_gpu_entry *entry,
+                       sfu_gpu_function *function, sfu_error *error) {
+    connection *own = (connection *)opened;
     cuda_module module = own->modules[entry->program];
     if (!module)
         SFU_TRY(
@@ -180,23 +180,23 @@ static sfu_status find(sfu_session *opened, const sfu_gpu_entry *entry, sfu_gpu_
 static void close_queue(sfu_queue *opened) {
     queue *own = (queue *)opened;
     if (own->ended)
-        (void)CALL_IN(own->session, NULL, cuEventDestroy_v2, own->ended);
+        (void)CALL_IN(own->connection, NULL, cuEventDestroy_v2, own->ended);
     if (own->own)
-        (void)CALL_IN(own->session, NULL, cuStreamDestroy_v2, own->own);
+        (void)CALL_IN(own->connection, NULL, cuStreamDestroy_v2, own->own);
     free(own);
 }
 
 /* The stream waits for the default one, on which callers without a stream make their pixels. */
-static sfu_status open_queue(sfu_session *opened, sfu_queue **made, sfu_error *error) {
+static sfu_status open_queue(sfu_connection *opened, sfu_queue **made, sfu_error *error) {
     queue *own = calloc(1, sizeof *own);
     if (!own)
         return SFU_NO_MEMORY(error);
-    own->session = (session *)opened;
+    own->connection = (connection *)opened;
     sfu_status status =
-        CALL_IN(own->session, error, cuStreamCreate, &own->own, SFU_CU_STREAM_DEFAULT);
+        CALL_IN(own->connection, error, cuStreamCreate, &own->own, SFU_CU_STREAM_DEFAULT);
     if (status == SFU_OK)
-        status =
-            CALL_IN(own->session, error, cuEventCreate, &own->ended, SFU_CU_EVENT_DISABLE_TIMING);
+        status = CALL_IN(own->connection, error, cuEventCreate, &own->ended,
+                         SFU_CU_EVENT_DISABLE_TIMING);
     if (status == SFU_OK)
         *made = (sfu_queue *)own;
     else
@@ -207,20 +207,20 @@ static sfu_status open_queue(sfu_session *opened, sfu_queue **made, sfu_error *e
 static sfu_status begin(sfu_queue *opened, void *stream, sfu_error *error) {
     queue *own = (queue *)opened;
     own->current = stream ? stream : own->own;
-    return CALL_IN(own->session, error, cuStreamWaitEvent, own->current, own->ended, 0);
+    return CALL_IN(own->connection, error, cuStreamWaitEvent, own->current, own->ended, 0);
 }
 
 static sfu_status upload(sfu_queue *opened, void *device, const void *host, size_t bytes,
                          sfu_error *error) {
     queue *own = (queue *)opened;
-    return CALL_IN(own->session, error, cuMemcpyHtoDAsync_v2, address_of(device), host, bytes,
+    return CALL_IN(own->connection, error, cuMemcpyHtoDAsync_v2, address_of(device), host, bytes,
                    own->current);
 }
 
 static sfu_status download(sfu_queue *opened, void *host, const void *device, size_t bytes,
                            sfu_error *error) {
     queue *own = (queue *)opened;
-    return CALL_IN(own->session, error, cuMemcpyDtoHAsync_v2, host, address_of(device), bytes,
+    return CALL_IN(own->connection, error, cuMemcpyDtoHAsync_v2, host, address_of(device), bytes,
                    own->current);
 }
 
@@ -230,22 +230,36 @@ static sfu_status launch(sfu_queue *opened, const sfu_gpu_launch *what, sfu_erro
     for (int i = 0; i < GPU_BUFFERS; i++)
         parameters[i] = (void *)&what->buffers[i];
     parameters[GPU_BUFFERS] = (void *)what->arguments;
-    return CALL_IN(own->session, error, cuLaunchKernel, what->function, what->blocks, 1, 1,
+    return CALL_IN(own->connection, error, cuLaunchKernel, what->function, what->blocks, 1, 1,
                    what->threads, 1, 1, what->shared_bytes, own->current, parameters, NULL);
 }
 
 static sfu_status end(sfu_queue *opened, sfu_error *error) {
     queue *own = (queue *)opened;
-    return CALL_IN(own->session, error, cuEventRecord, own->ended, own->current);
+    return CALL_IN(own->connection, error, cuEventRecord, own->ended, own->current);
 }
 
 static sfu_status wait_for(sfu_queue *opened, sfu_error *error) {
     queue *own = (queue *)opened;
-    return CALL_IN(own->session, error, cuEventSynchronize, own->ended);
+    return CALL_IN(own->connection, error, cuEventSynchronize, own->ended);
 }
 
 const sfu_gpu_driver sfu_driver_cuda = {
-    start,  describe, open_session, close_session, allocate,    free_memory,
-    owns,   drain,    find,         open_queue,    close_queue, begin,
-    upload, download, launch,       end,           wait_for,
+    .start = start,
+    .describe = describe,
+    .open = open_connection,
+    .close = close_connection,
+    .allocate = allocate,
+    .free = free_memory,
+    .owns = owns,
+    .drain = drain,
+    .find = find,
+    .open_queue = open_queue,
+    .close_queue = close_queue,
+    .begin = begin,
+    .upload = upload,
+    .download = download,
+    .launch = launch,
+    .end = end,
+    .wait = wait_for,
 };

@@ -35,15 +35,15 @@ typedef struct device {
 static device devices[MOST_DEVICES];
 
 /* All work goes on one queue: two may not write to one buffer at once. */
-typedef struct session {
+typedef struct connection {
     device *device;
     ocl_queue queue;
     int kernel_count;
     ocl_kernel kernels[SFU_KERNEL_COUNT * SFU_PRECISIONS];
-} session;
+} connection;
 
 typedef struct queue {
-    session *session;
+    connection *connection;
     ocl_event ended;
 } queue;
 
@@ -132,7 +132,7 @@ static sfu_status describe(int index, sfu_gpu_facts *facts, sfu_error *error) {
     return SFU_OK;
 }
 
-static sfu_status open_session(int index, sfu_session **opened, sfu_error *error) {
+static sfu_status open_connection(int index, sfu_connection **opened, sfu_error *error) {
     device *shared = &devices[index];
     int32_t result = 0;
     pthread_mutex_lock(&shared->building);
@@ -141,24 +141,24 @@ static sfu_status open_session(int index, sfu_session **opened, sfu_error *error
     pthread_mutex_unlock(&shared->building);
     SFU_TRY(outcome(result, "clCreateContext", error));
 
-    session *own = calloc(1, sizeof *own);
+    connection *own = calloc(1, sizeof *own);
     if (!own)
         return SFU_NO_MEMORY(error);
     own->device = shared;
     own->queue = cl.clCreateCommandQueue(shared->context, shared->id, 0, &result);
     if (result == 0)
-        *opened = (sfu_session *)own;
+        *opened = (sfu_connection *)own;
     else
         free(own);
     return outcome(result, "clCreateCommandQueue", error);
 }
 
-static void drain(sfu_session *opened) {
-    cl.clFinish(((session *)opened)->queue);
+static void drain(sfu_connection *opened) {
+    cl.clFinish(((connection *)opened)->queue);
 }
 
-static void close_session(sfu_session *opened) {
-    session *own = (session *)opened;
+static void close_connection(sfu_connection *opened) {
+    connection *own = (connection *)opened;
     drain(opened);
     for (int i = 0; i < own->kernel_count; i++)
         cl.clReleaseKernel(own->kernels[i]);
@@ -168,7 +168,7 @@ static void close_session(sfu_session *opened) {
 
 /* ---- Memory -------------------------------------------------------------------------------- */
 
-static sfu_status give_address(session *own, buffer *made, sfu_error *error) {
+static sfu_status give_address(connection *own, buffer *made, sfu_error *error) {
     if (made->kind == SFU_ON_DEVICE) {
         made->address =
             mmap(NULL, made->bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -181,9 +181,9 @@ static sfu_status give_address(session *own, buffer *made, sfu_error *error) {
     return outcome(result, "clEnqueueMapBuffer", error);
 }
 
-static sfu_status allocate(sfu_session *opened, sfu_gpu_memory kind, size_t bytes, void **address,
-                           sfu_error *error) {
-    session *own = (session *)opened;
+static sfu_status allocate(sfu_connection *opened, sfu_gpu_memory kind, size_t bytes,
+                           void **address, sfu_error *error) {
+    connection *own = (connection *)opened;
     buffer *made = malloc(sizeof *made);
     if (!made)
         return SFU_NO_MEMORY(error);
@@ -216,8 +216,8 @@ static buffer **link_to(device *shared, const void *address) {
     return link;
 }
 
-static void free_memory(sfu_session *opened, sfu_gpu_memory kind, void *address) {
-    session *own = (session *)opened;
+static void free_memory(sfu_connection *opened, sfu_gpu_memory kind, void *address) {
+    connection *own = (connection *)opened;
     pthread_mutex_lock(&own->device->lock);
     buffer **link = link_to(own->device, address), *found = *link;
     if (found)
@@ -240,7 +240,7 @@ typedef struct place {
     size_t offset, room;
 } place;
 
-static place place_of(session *own, const void *address) {
+static place place_of(connection *own, const void *address) {
     place result = {0};
     pthread_mutex_lock(&own->device->lock);
     const buffer *found = *link_to(own->device, address);
@@ -252,8 +252,8 @@ static place place_of(session *own, const void *address) {
     return result;
 }
 
-static bool owns(sfu_session *opened, sfu_extent extent) {
-    return place_of((session *)opened, (void *)extent.first).room >= extent.end - extent.first;
+static bool owns(sfu_connection *opened, sfu_extent extent) {
+    return place_of((connection *)opened, (void *)extent.first).room >= extent.end - extent.first;
 }
 
 /* ---- Programs ------------------------------------------------------------------------------ */
@@ -300,9 +300,9 @@ static sfu_status build(device *shared, int index, sfu_error *error) {
     return status;
 }
 
-static sfu_status find(sfu_session *opened, const sfu_gpu_entry *entry, sfu_gpu_function *function,
-                       sfu_error *error) {
-    session *own = (session *)opened;
+static sfu_status find(sfu_connection *opened, const sfu_gpu_entry *entry,
+                       sfu_gpu_function *function, sfu_error *error) {
+    connection *own = (connection *)opened;
     device *shared = own->device;
     pthread_mutex_lock(&shared->building);
     sfu_status status =
@@ -327,11 +327,11 @@ static sfu_status find(sfu_session *opened, const sfu_gpu_entry *entry, sfu_gpu_
 
 /* ---- Queues -------------------------------------------------------------------------------- */
 
-static sfu_status open_queue(sfu_session *opened, sfu_queue **made, sfu_error *error) {
+static sfu_status open_queue(sfu_connection *opened, sfu_queue **made, sfu_error *error) {
     queue *own = calloc(1, sizeof *own);
     if (!own)
         return SFU_NO_MEMORY(error);
-    own->session = (session *)opened;
+    own->connection = (connection *)opened;
     *made = (sfu_queue *)own;
     return SFU_OK;
 }
@@ -354,7 +354,7 @@ static sfu_status begin(sfu_queue *opened, void *stream, sfu_error *error) {
 
 static sfu_status upload(sfu_queue *opened, void *address, const void *host, size_t bytes,
                          sfu_error *error) {
-    session *own = ((queue *)opened)->session;
+    connection *own = ((queue *)opened)->connection;
     place to = place_of(own, address);
     return CALL(error, clEnqueueWriteBuffer, own->queue, to.memory, 0, to.offset, bytes, host, 0,
                 NULL, NULL);
@@ -362,13 +362,13 @@ static sfu_status upload(sfu_queue *opened, void *address, const void *host, siz
 
 static sfu_status download(sfu_queue *opened, void *host, const void *address, size_t bytes,
                            sfu_error *error) {
-    session *own = ((queue *)opened)->session;
+    connection *own = ((queue *)opened)->connection;
     place from = place_of(own, address);
     return CALL(error, clEnqueueReadBuffer, own->queue, from.memory, 0, from.offset, bytes, host, 0,
                 NULL, NULL);
 }
 
-static sfu_status set_and_enqueue(session *own, const sfu_gpu_launch *what, const place places[],
+static sfu_status set_and_enqueue(connection *own, const sfu_gpu_launch *what, const place places[],
                                   sfu_error *error) {
     ocl_kernel kernel = what->function;
     _Alignas(64) uint64_t offsets[8] = {0};
@@ -387,7 +387,7 @@ static sfu_status set_and_enqueue(session *own, const sfu_gpu_launch *what, cons
 }
 
 static sfu_status launch(sfu_queue *opened, const sfu_gpu_launch *what, sfu_error *error) {
-    session *own = ((queue *)opened)->session;
+    connection *own = ((queue *)opened)->connection;
     place places[GPU_BUFFERS] = {{0}};
     for (int i = 0; i < GPU_BUFFERS; i++)
         if (what->buffers[i])
@@ -401,8 +401,8 @@ static sfu_status launch(sfu_queue *opened, const sfu_gpu_launch *what, sfu_erro
 static sfu_status end(sfu_queue *opened, sfu_error *error) {
     queue *own = (queue *)opened;
     forget_event(own);
-    SFU_TRY(CALL(error, clEnqueueMarkerWithWaitList, own->session->queue, 0, NULL, &own->ended));
-    return CALL(error, clFlush, own->session->queue);
+    SFU_TRY(CALL(error, clEnqueueMarkerWithWaitList, own->connection->queue, 0, NULL, &own->ended));
+    return CALL(error, clFlush, own->connection->queue);
 }
 
 static sfu_status wait_for(sfu_queue *opened, sfu_error *error) {
@@ -411,7 +411,21 @@ static sfu_status wait_for(sfu_queue *opened, sfu_error *error) {
 }
 
 const sfu_gpu_driver sfu_driver_opencl = {
-    start,  describe, open_session, close_session, allocate,    free_memory,
-    owns,   drain,    find,         open_queue,    close_queue, begin,
-    upload, download, launch,       end,           wait_for,
+    .start = start,
+    .describe = describe,
+    .open = open_connection,
+    .close = close_connection,
+    .allocate = allocate,
+    .free = free_memory,
+    .owns = owns,
+    .drain = drain,
+    .find = find,
+    .open_queue = open_queue,
+    .close_queue = close_queue,
+    .begin = begin,
+    .upload = upload,
+    .download = download,
+    .launch = launch,
+    .end = end,
+    .wait = wait_for,
 };

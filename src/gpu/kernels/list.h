@@ -2,8 +2,8 @@
  *
  * A program is one family's file at one precision: `real` is float (single), double, or a 64-bit
  * integer (whole). Before that file come a prelude, arguments.h, common.h, pixels.h and quads.h. */
-#ifndef SFU_GPU_KERNELS_TABLE_H
-#define SFU_GPU_KERNELS_TABLE_H
+#ifndef SFU_GPU_KERNELS_LIST_H
+#define SFU_GPU_KERNELS_LIST_H
 
 /* clang-format off */
 #define SFU_GPU_PROGRAMS(PROGRAM) \
