@@ -173,7 +173,9 @@ typedef struct gpu_bytes_args {
 enum {
     GPU_FFT_MAX_BITS = 10,
     GPU_SURVEY_SIZE = 4, /* reals for each pair of tiles */
-    GPU_PEAK_ROWS = 32
+    GPU_PEAK_ROWS = 32,
+    GPU_SINGLE_EXPONENTS = 256,
+    GPU_DOUBLE_EXPONENTS = 2048
 };
 
 /* Two tiles side by side are the real and the imaginary part of one transform. */

@@ -113,10 +113,10 @@ INLINE GLOBAL const real *weight_column(GLOBAL const real *table, const gpu_wind
 enum { SURVEY_LIMIT, SURVEY_HAS_OUTSIZED, SURVEY_HAS_NEGATIVE };
 
 #ifdef REAL_IS_double
-enum { EXPONENTS = 2048 };
+enum { EXPONENTS = GPU_DOUBLE_EXPONENTS };
 #define EXPONENT_OF(value) ((i32)(bits_of_double(value) >> 52) & (EXPONENTS - 1))
 #else
-enum { EXPONENTS = 256 };
+enum { EXPONENTS = GPU_SINGLE_EXPONENTS };
 #define EXPONENT_OF(value) ((i32)(bits_of_float(value) >> 23) & (EXPONENTS - 1))
 #endif
 

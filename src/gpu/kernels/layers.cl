@@ -6,8 +6,10 @@ INLINE real clamped(real value, real low, real high) {
     return fmin(fmax(value, low), high);
 }
 
+/* In OpenCL a number divided by itself need not be 1, which would leave a trace of each pixel in a
+ * layer that it does not belong to. */
 INLINE real ramp(real value, real from, real to) {
-    return clamped((value - from) / (to - from), 0, 1);
+    return value >= to ? 1 : clamped((value - from) / (to - from), 0, 1);
 }
 
 INLINE bool is_filtered_by(const gpu_layers_args *args, i32 plane, i32 which) {

@@ -16,9 +16,9 @@ typedef struct lane_sums {
 } lane_sums;
 
 /* For a box, the lanes are the channels. */
-INLINE void add_quad(lane_sums *sums, quad packed, const gpu_march_args *args, i32 lanes,
+INLINE void add_quad(lane_sums *sums, pixel_quad packed, const gpu_march_args *args, i32 lanes,
                      bool subtracts) {
-    quad pixels = spread_quad(packed, channels_of(args, lanes));
+    pixel_quad pixels = spread_quad(packed, channels_of(args, lanes));
     UNROLL
     for (i32 i = 0; i < 4; i++) {
         u32 word = pixels.word[i];
@@ -129,7 +129,7 @@ typedef struct __attribute__((aligned(16))) word4 {
 
 /* Stores the means and spreads of four squares. */
 INLINE void store_records(GLOBAL u32 *records, const gpu_march_args *args, const lane_sums *sums,
-                          quad means, const u32 *areas, i32 x, i32 y) {
+                          pixel_quad means, const u32 *areas, i32 x, i32 y) {
     word4 mean, low, high;
     UNROLL
     for (i32 i = 0; i < 4; i++) {
@@ -157,7 +157,7 @@ INLINE void finish_row(GLOBAL u8 *out, LOCAL const u32 *prefixes, const gpu_marc
     bool is_at_edge = is_renormalized(window, &args->picture, x, y) ||
                       is_renormalized(window, &args->picture, x + 3, y);
     lane_sums sums;
-    quad means;
+    pixel_quad means;
     u32 areas[4];
     UNROLL
     for (i32 i = 0; i < 4; i++) {
@@ -200,10 +200,10 @@ INLINE void march(GLOBAL const u8 *in, GLOBAL u8 *out, LOCAL u32 *prefixes,
     UNROLL
     for (i32 i = 0; i < 4 * LANES; i++)
         columns.at[i / 4][i % 4] = 0;
-    const quad none = {{0, 0, 0, 0}};
+    const pixel_quad none = {{0, 0, 0, 0}};
     ROLLED
     for (i32 row = 0; loads && row < window->height; row += 4) {
-        quad rows[4];
+        pixel_quad rows[4];
         UNROLL
         for (i32 i = 0; i < 4; i++)
             rows[i] = row + i < window->height
@@ -217,7 +217,7 @@ INLINE void march(GLOBAL const u8 *in, GLOBAL u8 *out, LOCAL u32 *prefixes,
     ROLLED
     for (i32 y = top; y < bottom; y++, in_y++) {
         /* The next row's loads are in flight during the scan. */
-        quad leaving = none, entering = none;
+        pixel_quad leaving = none, entering = none;
         if (loads && y + 1 < bottom) {
             leaving = load_quad(in, source, picture, in_x, in_y);
             entering = load_quad(in, source, picture, in_x, in_y + window->height);
@@ -257,7 +257,7 @@ KERNEL(choose_bytes, gpu_march_args) {
     bool is_at_edge =
         is_renormalized(&args.window, &args.picture, x + squares->first, y + squares->first) ||
         is_renormalized(&args.window, &args.picture, x + 3 + squares->second, y + squares->second);
-    quad result;
+    pixel_quad result;
     UNROLL
     for (i32 i = 0; i < 4; i++) {
         u64 least = 0;

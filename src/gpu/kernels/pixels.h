@@ -169,10 +169,10 @@ INLINE real load_highlight(GLOBAL const u8 *pixel, const gpu_view *view, const g
     ROLLED
     for (i32 colour = 0; colour < picture->colours; colour++)
         largest = fmax(largest, load_stored_colour(pixel, view, picture, colour, alpha));
-    largest /= NUMBER(picture->full);
-    if (largest >= 1)
+    if (largest >= NUMBER(picture->full))
         return 1;
-    real t = largest > threshold ? (largest - threshold) / (1 - threshold) : 0;
+    largest /= NUMBER(picture->full);
+    real t = largest > threshold ? fmin((largest - threshold) / (1 - threshold), REAL(1.0)) : 0;
     return t * t * (3 - 2 * t);
 }
 

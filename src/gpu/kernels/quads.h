@@ -2,20 +2,21 @@
  * They move as whole words where they are packed and aligned, and byte by byte elsewhere, so every
  * layout gives the same result. */
 
-/* The bytes of packed pixels, one word for each channel; or, once spread, one for each pixel. */
-typedef struct quad {
+/* The bytes of packed pixels, one word for each channel; or, once spread, one for each pixel.
+ * OpenCL reserves the plain name `quad`. */
+typedef struct pixel_quad {
     u32 word[4];
-} quad;
+} pixel_quad;
 
 INLINE bool moves_in_words(GLOBAL const u8 *pixel, const gpu_view *view) {
     return view->is_packed && ((size_t)pixel & 3) == 0;
 }
 
-INLINE quad pack_quad(quad pixels, i32 channels) {
+INLINE pixel_quad pack_quad(pixel_quad pixels, i32 channels) {
     u32 a = pixels.word[0], b = pixels.word[1], c = pixels.word[2], d = pixels.word[3];
-    quad one = {{a | b << 8 | c << 16 | d << 24, 0, 0, 0}};
-    quad two = {{a | b << 16, c | d << 16, 0, 0}};
-    quad three = {{a | b << 24, b >> 8 | c << 16, c >> 16 | d << 8, 0}};
+    pixel_quad one = {{a | b << 8 | c << 16 | d << 24, 0, 0, 0}};
+    pixel_quad two = {{a | b << 16, c | d << 16, 0, 0}};
+    pixel_quad three = {{a | b << 24, b >> 8 | c << 16, c >> 16 | d << 8, 0}};
     if (channels == 3)
         return three;
     if (channels == 4)
@@ -23,10 +24,10 @@ INLINE quad pack_quad(quad pixels, i32 channels) {
     return channels == 1 ? one : two;
 }
 
-OUT_OF_LINE quad gather_quad(GLOBAL const u8 *data, const gpu_view *source,
-                             const gpu_picture *picture, i32 x, i32 y) {
+OUT_OF_LINE pixel_quad gather_quad(GLOBAL const u8 *data, const gpu_view *source,
+                                   const gpu_picture *picture, i32 x, i32 y) {
     const gpu_view view = *source;
-    quad pixels = {{0, 0, 0, 0}};
+    pixel_quad pixels = {{0, 0, 0, 0}};
     i32 row = held_row(&view, picture, y), columns[4];
     if (row < 0)
         return pixels;
@@ -46,13 +47,13 @@ OUT_OF_LINE quad gather_quad(GLOBAL const u8 *data, const gpu_view *source,
 
 /* The packed pixels from (x, y) of the endless bordered image. Nothing here waits for the loads, so
  * several calls in a row are in flight together. */
-INLINE quad load_quad(GLOBAL const u8 *data, const gpu_view *view, const gpu_picture *picture,
-                      i32 x, i32 y) {
+INLINE pixel_quad load_quad(GLOBAL const u8 *data, const gpu_view *view, const gpu_picture *picture,
+                            i32 x, i32 y) {
     i32 column = x - view->rect.x, row = y - view->rect.y;
     if (column >= 0 && column + 4 <= view->rect.width && is_below(row, view->rect.height)) {
         GLOBAL const u8 *pixel = data + row * view->row_stride + column * view->channels;
         if (moves_in_words(pixel, view)) {
-            quad packed = {{0, 0, 0, 0}};
+            pixel_quad packed = {{0, 0, 0, 0}};
             UNROLL
             for (i32 i = 0; i < 4; i++)
                 if (i < view->channels)
@@ -64,11 +65,11 @@ INLINE quad load_quad(GLOBAL const u8 *data, const gpu_view *view, const gpu_pic
 }
 
 /* Gives each pixel a word of its own, with 0 for the channels that it lacks. */
-INLINE quad spread_quad(quad packed, i32 channels) {
+INLINE pixel_quad spread_quad(pixel_quad packed, i32 channels) {
     u32 a = packed.word[0], b = packed.word[1], c = packed.word[2];
-    quad one = {{a & 255, a >> 8 & 255, a >> 16 & 255, a >> 24}};
-    quad two = {{a & 0xFFFF, a >> 16, b & 0xFFFF, b >> 16}};
-    quad three = {
+    pixel_quad one = {{a & 255, a >> 8 & 255, a >> 16 & 255, a >> 24}};
+    pixel_quad two = {{a & 0xFFFF, a >> 16, b & 0xFFFF, b >> 16}};
+    pixel_quad three = {
         {a & 0xFFFFFF, (a >> 24 | b << 8) & 0xFFFFFF, (b >> 16 | c << 16) & 0xFFFFFF, c >> 8}};
     if (channels == 3)
         return three;
@@ -78,7 +79,7 @@ INLINE quad spread_quad(quad packed, i32 channels) {
 }
 
 OUT_OF_LINE void scatter_quad(GLOBAL u8 *pixel, const gpu_view *destination, i32 count,
-                              quad pixels) {
+                              pixel_quad pixels) {
     const gpu_view view = *destination;
     ROLLED
     for (i32 channel = 0; channel < view.channels; channel++) {
@@ -91,7 +92,7 @@ OUT_OF_LINE void scatter_quad(GLOBAL u8 *pixel, const gpu_view *destination, i32
 }
 
 /* Stores spread pixels from (x, y), as far as the view reaches to the right and down. */
-INLINE void store_quad(GLOBAL u8 *data, const gpu_view *view, i32 x, i32 y, quad pixels) {
+INLINE void store_quad(GLOBAL u8 *data, const gpu_view *view, i32 x, i32 y, pixel_quad pixels) {
     i32 count = view->rect.x + view->rect.width - x;
     if (count <= 0 || y >= view->rect.y + view->rect.height)
         return;
@@ -100,7 +101,7 @@ INLINE void store_quad(GLOBAL u8 *data, const gpu_view *view, i32 x, i32 y, quad
         scatter_quad(pixel, view, count, pixels);
         return;
     }
-    quad packed = pack_quad(pixels, view->channels);
+    pixel_quad packed = pack_quad(pixels, view->channels);
     UNROLL
     for (i32 i = 0; i < 4; i++)
         if (i < view->channels)

@@ -21,10 +21,10 @@ KERNEL(shrink_bytes, gpu_resample_args) {
     UNROLL
     for (i32 i = 0; i < 16 * GPU_SHRINK_ROWS; i++)
         sums[i / GPU_SHRINK_ROWS].at[i % GPU_SHRINK_ROWS] = 0;
-    quad next = load_quad(BUFFER(const u8, 0), &args.view, &args.picture, x, top);
+    pixel_quad next = load_quad(BUFFER(const u8, 0), &args.view, &args.picture, x, top);
     ROLLED
     for (i32 i = 0; i < height; i++) {
-        quad packed = next;
+        pixel_quad packed = next;
         next = load_quad(BUFFER(const u8, 0), &args.view, &args.picture, x, top + i + 1);
         real4 weight = weights[i];
         UNROLL
@@ -77,7 +77,7 @@ KERNEL(enlarge_bytes, gpu_resample_args) {
     for (i32 i = 0; i < 4; i++)
         gains[i] = is_at_edge ? edge_gain(outward, window->width, args.picture.width, x + i) : 1;
 
-    quad results[GPU_ENLARGE_ROWS];
+    pixel_quad results[GPU_ENLARGE_ROWS];
     UNROLL
     for (i32 i = 0; i < 4 * GPU_ENLARGE_ROWS; i++)
         results[i / 4].word[i % 4] = 0;

@@ -162,8 +162,8 @@ INLINE void load_channel(LOCAL real *tile, GLOBAL const u8 *data, const gpu_byte
     if (column >= quads || THREAD >= step * pitch)
         return;
     for (i32 row = THREAD / pitch; row < rows; row += step) {
-        quad packed = load_quad(data, &args->source, &args->picture, x + 4 * column, y + row);
-        quad pixels = spread_quad(packed, args->source.channels);
+        pixel_quad packed = load_quad(data, &args->source, &args->picture, x + 4 * column, y + row);
+        pixel_quad pixels = spread_quad(packed, args->source.channels);
         real4 four;
         UNROLL
         for (i32 i = 0; i < 4; i++)
@@ -231,7 +231,7 @@ KERNEL(correlate_bytes, gpu_bytes_args) {
         pixels[(row + i) * GPU_TILE_WIDTH + column] = results[i];
     BARRIER();
     for (i32 cell = 4 * THREAD; cell < tile_height() * GPU_TILE_WIDTH; cell += 4 * THREADS) {
-        quad four = {{pixels[cell], pixels[cell + 1], pixels[cell + 2], pixels[cell + 3]}};
+        pixel_quad four = {{pixels[cell], pixels[cell + 1], pixels[cell + 2], pixels[cell + 3]}};
         store_quad(BUFFER(u8, 1), &args.destination, left + cell % GPU_TILE_WIDTH,
                    top + cell / GPU_TILE_WIDTH, four);
     }

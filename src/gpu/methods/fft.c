@@ -165,7 +165,7 @@ void sfu_gpu_fft_run(sfu_gpu_task *task, const sfu_correlation *how, const sfu_s
                                                     sfu_real_size(in->precision));
     buffers at = {in->memory.address, out->memory.address,
                   sfu_gpu_table_at(task->plan, correlator->records), .surveys = surveys.address};
-    size_t exponents = in->precision == SFU_DOUBLE ? 2048 : 256;
+    size_t exponents = in->precision == SFU_DOUBLE ? GPU_DOUBLE_EXPONENTS : GPU_SINGLE_EXPONENTS;
     if (args.is_surveyed)
         SFU_LAUNCH(task, survey_tiles, in->precision, args, .blocks = pairs_of(&args),
                    .shared_bytes = (2 * exponents + 2) * sizeof(uint32_t),
