@@ -105,6 +105,9 @@ sfu_status sfu_gpu_open(sfu_gpu_api *api, const char *which, const sfu_context_p
 void sfu_gpu_close(sfu_device *device) {
     sfu_gpu *gpu = (sfu_gpu *)device;
     bool has_driver = sfu_gpu_check_process(gpu->api, NULL) == SFU_OK;
+    /* A run that needed no scratch memory may still be queued on a caller's stream. */
+    if (has_driver)
+        gpu->driver->drain(gpu->connection);
     sfu_workspaces_close(gpu, has_driver);
     if (has_driver)
         gpu->driver->close(gpu->connection);

@@ -41,7 +41,7 @@ typedef struct sfu_gpu_driver {
     sfu_status (*describe)(int index, sfu_gpu_facts *facts, sfu_error *error);
 
     sfu_status (*open)(int index, sfu_connection **connection, sfu_error *error);
-    void (*close)(sfu_connection *connection);
+    void (*close)(sfu_connection *connection); /* its work must have ended */
 
     sfu_status (*allocate)(sfu_connection *connection, sfu_gpu_memory kind, size_t bytes,
                            void **address, sfu_error *error);
@@ -57,6 +57,9 @@ typedef struct sfu_gpu_driver {
 
     sfu_status (*open_queue)(sfu_connection *connection, sfu_queue **queue, sfu_error *error);
     void (*close_queue)(sfu_queue *queue);
+
+    /* Fails if work cannot be queued on this stream of the caller's. */
+    sfu_status (*check_stream)(sfu_connection *connection, void *stream, sfu_error *error);
 
     /* Work is queued between `begin` and `end`. It goes on the caller's stream if there is one, and
      * follows the queue's earlier work either way. `wait` returns when all that has ended is done.

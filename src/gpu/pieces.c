@@ -7,7 +7,8 @@
 /* A piece is halved, if its halo makes that cheap, when it goes past one of these: */
 #define AMPLE_SCRATCH (768ull << 20) /* more would gain nothing, and is kept between runs */
 #define AMPLE_STAGING (16ull << 20)  /* copies overlap with work only from piece to piece */
-#define AMPLE_WORK 4e11              /* instructions; progress and display watchdogs need pauses */
+#define AMPLE_WORK                                                                                 \
+    3e9 /* instructions for each multiprocessor; progress and watchdogs need pauses */
 
 /* The longest that a piece may take, whatever its halo. */
 #define MOST_WORK (8 * AMPLE_WORK)
@@ -161,7 +162,8 @@ static cut halve(sfu_rect rect, sfu_size grain, sfu_halo halo) {
 }
 
 static bool is_better_cut(const run *own, const sfu_gpu_task *task, cut halves) {
-    double work = own->plan->cost * (double)sfu_rect_area(task->rect);
+    double work =
+        own->plan->cost * (double)sfu_rect_area(task->rect) / SFU_MAX(own->gpu->facts.units, 1);
     uint64_t ample = SFU_MIN(own->limit >> own->has_host_pixels, AMPLE_SCRATCH);
     if (sfu_rect_is_empty(halves.second))
         return false;
@@ -222,6 +224,8 @@ sfu_status sfu_gpu_run_pieces(sfu_gpu *gpu, const sfu_operation *operation,
     SFU_TRY(sfu_gpu_check_process(gpu->api, error));
     run own = {gpu, operation, plan, job, error, .limit = gpu->budget};
     SFU_TRY(check_views(&own));
+    if (job->stream)
+        SFU_TRY(gpu->driver->check_stream(gpu->connection, job->stream, error));
     own.is_queued = job->stream && !own.has_host_pixels;
 
     sfu_status status = run_piece(&own, sfu_view_rect(&job->destination));

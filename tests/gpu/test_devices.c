@@ -8,6 +8,9 @@
 #include "cases.h"
 #include "gpu/device.h"
 
+/* The C of docs/gpus.md. */
+#include "example.inc"
+
 static options given;
 static sfu_context *context;
 
@@ -100,6 +103,22 @@ static void test_same_bits_as_the_cpu(int index) {
     check_same(trial_run(&t, context), &wanted, "on the GPU");
     ref_picture_free(&wanted);
     trial_free(&t);
+}
+
+static void test_example(void) {
+    check_context("the example");
+    trial paint = {"kuwahara", .source = picture_painted(SFU_U8, 40, 30, 3, PATTERN_PHOTO, 1)};
+    trial sharpen = {"sharpen", .source = trial_run(&paint, context)};
+    ref_picture wanted = trial_run(&sharpen, context);
+    buffer photo = buffer_create(&paint.source, (layout){0}),
+           result = buffer_create(&paint.source, (layout){0});
+    CHECK_OK(paint_and_sharpen(context, &photo.image, &result.image, &check_error));
+    check_same(image_read(&result.image), &wanted, "without leaving the device");
+    buffer_free(&photo);
+    buffer_free(&result);
+    ref_picture_free(&wanted);
+    trial_free(&paint);
+    trial_free(&sharpen);
 }
 
 static int cancel_midway(void *calls, double fraction) {
@@ -205,6 +224,7 @@ int main(int count, char **arguments) {
     static const int exact_cases[] = {0, 6, 7};
     for (size_t i = 0; i < COUNT_OF(exact_cases); i++)
         test_same_bits_as_the_cpu(exact_cases[i]);
+    test_example();
     test_refusals();
     test_without_double_precision();
     test_fork();

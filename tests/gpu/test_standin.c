@@ -8,9 +8,6 @@
 #include "gpu/drivers/cuda_api.h"
 #include "standin/standin.h"
 
-#define DECLARE(result, name, parameters) result name parameters;
-SFU_CUDA_FUNCTIONS(DECLARE)
-
 enum { LAUNCH_FAILED = 719 };
 
 static const sfu_context_params on_cuda = {sizeof on_cuda, .device = "cuda"};
@@ -137,53 +134,20 @@ static void test_block_size_is_used(void) {
     trial_free(&t);
 }
 
-/* As PyTorch would: memory and a stream of the caller's own, in the primary context. */
-static void test_callers_stream(int index) {
-    trial t = gpu_case(index, 40, 30);
-    ref_picture_free(&t.mask);
-    if (strcmp(t.filter, "box") == 0)
-        t.params.box.passes.is_set = false; /* freeing the picture between passes waits */
-    sfu_context *context = context_open(on_cuda);
-    ref_picture wanted = trial_run(&t, context);
-    sfu_image source = on_device(context, &t.source), destination = source;
-    cuda_context primary;
-    cuda_stream stream;
-    cuda_address address;
-    cuDevicePrimaryCtxRetain(&primary, 0);
-    cuCtxPushCurrent_v2(primary);
-    cuStreamCreate(&stream, 1);
-    cuMemAlloc_v2(&address, (size_t)source.row_stride * source.height);
-    cuCtxPopCurrent_v2(&primary);
-    destination.data = (void *)(uintptr_t)address;
-
-    sfu_plan *plan = NULL;
-    CHECK_OK(trial_plan(&t, context, &plan));
-    sfu_run_params run = {sizeof run, .source = &source, .destination = &destination};
-    CHECK_OK(sfu_plan_run(plan, &run, &check_error));
-    standin_counts before = standin_count();
-    CHECK_THAT(before.queued == 0, "without a stream, the run returned early");
-    run.stream = stream;
-    CHECK_OK(sfu_plan_run(plan, &run, &check_error));
-    standin_counts after = standin_count();
-    CHECK_THAT(after.queued > 0, "with a stream, the run waited");
-    CHECK_THAT(after.copies == before.copies, "pixels went through the host");
-    sfu_plan_destroy(plan);
-
-    cuCtxPushCurrent_v2(primary);
-    cuCtxSynchronize();
-    cuCtxPopCurrent_v2(&primary);
-    check_same(from_device(context, &destination), &wanted, "on the caller's stream");
-
-    sfu_context *second = context_open((sfu_context_params){.device = "cuda:1"});
-    CHECK_REFUSED(sfu_convert(second, &source, &destination, &check_error), "memory of cuda:1");
-    sfu_context_destroy(second);
-
-    cuCtxPushCurrent_v2(primary);
-    cuMemFree_v2(address);
-    cuStreamDestroy_v2(stream);
-    cuCtxPopCurrent_v2(&primary);
-    cuDevicePrimaryCtxRelease_v2(0);
-    sfu_image_free(context, &source);
+/* A kernel's registers allow any multiple of a warp. */
+static void test_block_size_is_lowered(int index) {
+    sfu_context_params params = on_cuda;
+    params.block_size = 1024;
+    trial t = gpu_case(index, 20, 12);
+    sfu_context *usual = context_open(on_cuda);
+    ref_picture wanted = trial_run(&t, usual);
+    sfu_context_destroy(usual);
+    standin_limit_threads(224);
+    sfu_context *context = context_open(params);
+    standin_count();
+    check_same(trial_run(&t, context), &wanted, "in smaller blocks");
+    CHECK(standin_count().largest_block == 128);
+    standin_limit_threads(1024);
     sfu_context_destroy(context);
     ref_picture_free(&wanted);
     trial_free(&t);
@@ -193,10 +157,13 @@ int main(void) {
     test_lazy_start();
     test_unusable("STANDIN_DRIVER_VERSION", "10020", "driver is too old: it supports CUDA 10.2");
     test_unusable("STANDIN_DEVICES", "0", "finds no GPU");
+    test_unusable("STANDIN_INIT_ERROR", "100", "finds no GPU");
+    test_unusable("STANDIN_INIT_ERROR", "3", "after a fork");
+    test_unusable("STANDIN_INIT_ERROR", "34", "stub");
     test_unusable("STANDIN_CAPABILITY", "61", "older than any GPU");
     for (int index = 0; index < GPU_CASES; index++) {
         test_every_call_failing(index, 0, LAUNCH_FAILED);
-        test_callers_stream(index);
+        test_block_size_is_lowered(index);
     }
     test_every_call_failing(0, 1200, LAUNCH_FAILED);
     test_every_call_failing(0, 1200, SFU_CUDA_ERROR_OUT_OF_MEMORY);

@@ -22,7 +22,7 @@ typedef struct connection {
 
 typedef struct queue {
     connection *connection;
-    cuda_stream own, current;
+    cuda_stream stream, current; /* its own, and the one in use since `begin` */
     cuda_event ended;
 } queue;
 
@@ -34,6 +34,10 @@ static sfu_status outcome(unsigned result, const char *call, sfu_error *error) {
     const char *text = NULL;
     if (result == SFU_CUDA_ERROR_NO_DEVICE)
         text = "the driver finds no GPU";
+    else if (result == SFU_CUDA_ERROR_NOT_INITIALIZED)
+        text = "the driver cannot start, as happens after a fork if the parent used CUDA";
+    else if (result == SFU_CUDA_ERROR_STUB_LIBRARY)
+        text = "the libcuda.so.1 that was found is the toolkit's stub, not a driver";
     else if (result == SFU_CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
         text = "the driver is too old for these kernels; update it";
     else if (result == SFU_CUDA_ERROR_NO_BINARY_FOR_GPU)
@@ -181,8 +185,8 @@ static void close_queue(sfu_queue *opened) {
     queue *own = (queue *)opened;
     if (own->ended)
         (void)CALL_IN(own->connection, NULL, cuEventDestroy_v2, own->ended);
-    if (own->own)
-        (void)CALL_IN(own->connection, NULL, cuStreamDestroy_v2, own->own);
+    if (own->stream)
+        (void)CALL_IN(own->connection, NULL, cuStreamDestroy_v2, own->stream);
     free(own);
 }
 
@@ -193,7 +197,7 @@ static sfu_status open_queue(sfu_connection *opened, sfu_queue **made, sfu_error
         return SFU_NO_MEMORY(error);
     own->connection = (connection *)opened;
     sfu_status status =
-        CALL_IN(own->connection, error, cuStreamCreate, &own->own, SFU_CU_STREAM_DEFAULT);
+        CALL_IN(own->connection, error, cuStreamCreate, &own->stream, SFU_CU_STREAM_DEFAULT);
     if (status == SFU_OK)
         status = CALL_IN(own->connection, error, cuEventCreate, &own->ended,
                          SFU_CU_EVENT_DISABLE_TIMING);
@@ -204,9 +208,20 @@ static sfu_status open_queue(sfu_connection *opened, sfu_queue **made, sfu_error
     return status;
 }
 
+/* A graph would keep the addresses of scratch memory that later runs reuse or free, and an event
+ * that it has captured cannot be waited for again. */
+static sfu_status check_stream(sfu_connection *opened, void *stream, sfu_error *error) {
+    unsigned capture = SFU_CU_STREAM_CAPTURE_STATUS_NONE;
+    SFU_TRY(CALL_IN((connection *)opened, error, cuStreamIsCapturing, stream, &capture));
+    if (capture != SFU_CU_STREAM_CAPTURE_STATUS_NONE)
+        return SFU_INVALID(
+            error, "the stream is capturing a CUDA graph, which a filter cannot be part of");
+    return SFU_OK;
+}
+
 static sfu_status begin(sfu_queue *opened, void *stream, sfu_error *error) {
     queue *own = (queue *)opened;
-    own->current = stream ? stream : own->own;
+    own->current = stream ? stream : own->stream;
     return CALL_IN(own->connection, error, cuStreamWaitEvent, own->current, own->ended, 0);
 }
 
@@ -256,6 +271,7 @@ const sfu_gpu_driver sfu_driver_cuda = {
     .find = find,
     .open_queue = open_queue,
     .close_queue = close_queue,
+    .check_stream = check_stream,
     .begin = begin,
     .upload = upload,
     .download = download,

@@ -15,6 +15,8 @@ typedef unsigned long long cuda_address;
 /* clang-format off */
 #define SFU_CUDA_CONSTANTS(C) \
     C(CUDA_ERROR_OUT_OF_MEMORY, 2) \
+    C(CUDA_ERROR_NOT_INITIALIZED, 3) \
+    C(CUDA_ERROR_STUB_LIBRARY, 34) \
     C(CUDA_ERROR_NO_DEVICE, 100) \
     C(CUDA_ERROR_NO_BINARY_FOR_GPU, 209) \
     C(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222) \
@@ -24,6 +26,7 @@ typedef unsigned long long cuda_address;
     C(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0) \
     C(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9) \
     C(CU_STREAM_DEFAULT, 0) \
+    C(CU_STREAM_CAPTURE_STATUS_NONE, 0) \
     C(CU_EVENT_DISABLE_TIMING, 2)
 
 #define SFU_CUDA_FUNCTIONS(F) \
@@ -53,6 +56,7 @@ typedef unsigned long long cuda_address;
     F(unsigned, cuMemcpyDtoHAsync_v2, (void *, cuda_address, size_t, cuda_stream)) \
     F(unsigned, cuStreamCreate, (cuda_stream *, unsigned)) \
     F(unsigned, cuStreamDestroy_v2, (cuda_stream)) \
+    F(unsigned, cuStreamIsCapturing, (cuda_stream, unsigned *)) \
     F(unsigned, cuStreamWaitEvent, (cuda_stream, cuda_event, unsigned)) \
     F(unsigned, cuEventCreate, (cuda_event *, unsigned)) \
     F(unsigned, cuEventDestroy_v2, (cuda_event)) \

@@ -8,15 +8,15 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "blocks.h"
 #include "gpu/drivers/cuda_api.h"
 #include "standin.h"
+#include "work.h"
 
 #define DECLARE(result, name, parameters) STANDIN_API result name parameters;
 SFU_CUDA_FUNCTIONS(DECLARE)
 
 enum { INVALID_VALUE = 1, INVALID_DEVICE = 101, INVALID_IMAGE = 200, NOT_FOUND = 500 };
-enum { MOST_DEVICES = 4, MOST_SHARED = 48 << 10, MOST_PARAMETER_BYTES = 4096 };
+enum { MOST_DEVICES = 4, MOST_FUNCTIONS = 32, MOST_SHARED = 48 << 10, MOST_PARAMETER_BYTES = 4096 };
 
 /* Device addresses are host addresses with this bit set, so the host faults on them. */
 #define DEVICE_BIT (1ull << 55)
@@ -30,26 +30,17 @@ typedef struct object {
     int device;
     char *memory;
     size_t size;
-    long position; /* of an event: how much work was queued before it */
+    long value; /* an event's mark in the work, a stream's flags, or a module's functions so far */
 } object;
-
-/* A copy, or else a launch. */
-typedef struct work {
-    struct work *next;
-    void *to;
-    const void *from;
-    size_t bytes;
-    standin_grid grid;
-    void *owned;
-} work;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pid_t process;
 static struct CUctx_st { int references; } contexts[MOST_DEVICES];
-static _Thread_local cuda_context current;
+static _Thread_local cuda_context current, below;
 static object *objects;
-static work *first_work, **last_link = &first_work;
-static long work_done, failing_call = -1;
+static cuda_stream capturing;
+static unsigned thread_limit = STANDIN_MOST_THREADS;
+static long failing_call = -1;
 static unsigned failure;
 static size_t memory_limit = (size_t)1 << 30;
 static standin_counts counts;
@@ -108,6 +99,7 @@ static object *require(kind what, const void *handle) {
 static unsigned destroy(kind what, const void *handle) {
     object *found = require(what, handle);
     REQUIRE(handle == found || handle == found->memory, "not the start of an allocation");
+    REQUIRE(!work_uses(found->memory, found->size), "queued work still uses it");
     *link_to(what, handle) = found->next;
     counts.objects--;
     free(found->memory);
@@ -122,51 +114,28 @@ static char *on_host(cuda_address address, size_t bytes) {
     return pointer;
 }
 
-/* Streams 0, 1 and 2 are the default ones. */
-static void check_stream(cuda_stream stream) {
-    if ((uintptr_t)stream > 2)
-        require(STREAM, stream);
+/* Streams 0 and 1 are the legacy default stream, and 2 is the thread's own. */
+static stream_id identify(cuda_stream stream) {
+    static _Thread_local char per_thread;
+    int device = (int)(current - contexts);
+    if ((uintptr_t)stream <= 2)
+        return (uintptr_t)stream == 2 ? (stream_id){&per_thread, BLOCKING_STREAM, device}
+                                      : (stream_id){NULL, LEGACY_STREAM, device};
+    return (stream_id){
+        stream, require(STREAM, stream)->value ? NON_BLOCKING_STREAM : BLOCKING_STREAM, device};
 }
 
-static unsigned enqueue(cuda_stream stream, work what) {
-    check_stream(stream);
-    *last_link = memcpy(standin_allocate(sizeof what), &what, sizeof what);
-    last_link = &(*last_link)->next;
-    counts.queued++;
-    return 0;
-}
-
-static unsigned run_until(long position) {
-    for (; first_work && work_done < position; work_done++, counts.queued--) {
-        work *next = first_work;
-        if (next->grid.kernel)
-            standin_run_grid(&next->grid);
-        else
-            memcpy(next->to, next->from, next->bytes);
-        first_work = next->next;
-        if (!first_work)
-            last_link = &first_work;
-        free(next->owned);
-        free(next);
-    }
-    return 0;
-}
-
-static bool is_in_use(const object *memory) {
-    bool found = false;
-    for (const work *w = first_work; w; w = w->next) {
-        const void *used[8] = {w->to, w->from};
-        memcpy(used + 2, w->grid.buffers, sizeof w->grid.buffers);
-        for (int i = 0; i < 8; i++)
-            found |= (uintptr_t)used[i] - (uintptr_t)memory->memory < memory->size;
-    }
-    return found;
+static long enqueue(cuda_stream stream, work what) {
+    REQUIRE(!stream || stream != capturing, "it would become part of a graph");
+    what.stream = identify(stream);
+    return work_queue(what);
 }
 
 /* ---- For tests ---- */
 
 standin_counts standin_count(void) {
     LOCKED;
+    counts.queued = work_pending();
     standin_counts result = counts;
     counts.most_device_bytes = counts.device_bytes;
     counts.largest_block = 0;
@@ -182,6 +151,16 @@ void standin_fail(long calls_ahead, unsigned error) {
 void standin_limit_memory(size_t bytes) {
     LOCKED;
     memory_limit = bytes;
+}
+
+void standin_limit_threads(unsigned threads) {
+    LOCKED;
+    thread_limit = threads;
+}
+
+void standin_capture(void *stream) {
+    LOCKED;
+    capturing = stream;
 }
 
 /* ---- Devices and contexts ---- */
@@ -201,7 +180,7 @@ unsigned cuInit(unsigned flags) {
     REQUIRE(flags == 0 && (!process || process == getpid()), "bad flags, or after a fork");
     MAY_FAIL;
     process = getpid();
-    return setting("STANDIN_DEVICES", 2) > 0 ? 0 : SFU_CUDA_ERROR_NO_DEVICE;
+    return (unsigned)setting("STANDIN_INIT_ERROR", 0);
 }
 
 unsigned cuDeviceGetCount(int *count) {
@@ -258,10 +237,11 @@ unsigned cuDevicePrimaryCtxRelease_v2(int device) {
     return 0;
 }
 
-/* The stack holds one context, so one that is never popped is noticed at the next push. */
+/* The stack is short, so contexts that are never popped are soon noticed. */
 unsigned cuCtxPushCurrent_v2(cuda_context context) {
     STARTED;
-    REQUIRE(!current && context->references > 0, "a context was left current, or was released");
+    REQUIRE(!below && context->references > 0, "a context was left current, or was released");
+    below = current;
     current = context;
     return 0;
 }
@@ -269,13 +249,15 @@ unsigned cuCtxPushCurrent_v2(cuda_context context) {
 unsigned cuCtxPopCurrent_v2(cuda_context *context) {
     IN_CONTEXT;
     *context = current;
-    current = NULL;
+    current = below;
+    below = NULL;
     return 0;
 }
 
 unsigned cuCtxSynchronize(void) {
     IN_CONTEXT;
-    return run_until(work_done + counts.queued);
+    work_finish_device((int)(current - contexts));
+    return 0;
 }
 
 /* ---- Memory ---- */
@@ -295,7 +277,6 @@ unsigned cuMemAlloc_v2(cuda_address *address, size_t bytes) {
 unsigned cuMemFree_v2(cuda_address address) {
     IN_CONTEXT;
     object *found = require(DEVICE_MEMORY, on_host(address, 0));
-    REQUIRE(!is_in_use(found), "queued work still uses it");
     counts.device_bytes -= found->size;
     return destroy(DEVICE_MEMORY, on_host(address, 0));
 }
@@ -309,7 +290,6 @@ unsigned cuMemAllocHost_v2(void **address, size_t bytes) {
 
 unsigned cuMemFreeHost(void *address) {
     IN_CONTEXT;
-    REQUIRE(!is_in_use(require(PINNED_MEMORY, address)), "queued work still uses it");
     return destroy(PINNED_MEMORY, address);
 }
 
@@ -326,22 +306,26 @@ unsigned cuMemcpyHtoDAsync_v2(cuda_address to, const void *from, size_t bytes, c
     IN_CONTEXT;
     MAY_FAIL;
     counts.copies++;
-    return enqueue(stream, (work){.to = on_host(to, bytes), .from = from, .bytes = bytes});
+    enqueue(stream, (work){.to = on_host(to, bytes), .from = from, .bytes = bytes});
+    return 0;
 }
 
 unsigned cuMemcpyDtoHAsync_v2(void *to, cuda_address from, size_t bytes, cuda_stream stream) {
     IN_CONTEXT;
     MAY_FAIL;
     counts.copies++;
-    return enqueue(stream, (work){.to = to, .from = on_host(from, bytes), .bytes = bytes});
+    enqueue(stream, (work){.to = to, .from = on_host(from, bytes), .bytes = bytes});
+    return 0;
 }
 
-/* ---- Streams and events. All streams share one queue, which keeps every order asked for. ---- */
+/* ---- Streams and events ---- */
 
 unsigned cuStreamCreate(cuda_stream *stream, unsigned flags) {
     IN_CONTEXT;
     MAY_FAIL;
-    *stream = (cuda_stream)create(STREAM, 0);
+    object *made = create(STREAM, 0);
+    made->value = flags;
+    *stream = (cuda_stream)made;
     return flags <= 1 ? 0 : INVALID_VALUE;
 }
 
@@ -350,11 +334,17 @@ unsigned cuStreamDestroy_v2(cuda_stream stream) {
     return destroy(STREAM, stream);
 }
 
+unsigned cuStreamIsCapturing(cuda_stream stream, unsigned *status) {
+    IN_CONTEXT;
+    MAY_FAIL;
+    *status = capturing && identify(stream).handle == capturing;
+    return 0;
+}
+
 unsigned cuStreamWaitEvent(cuda_stream stream, cuda_event event, unsigned flags) {
     IN_CONTEXT;
     MAY_FAIL;
-    check_stream(stream);
-    require(EVENT, event);
+    enqueue(stream, (work){.awaited = require(EVENT, event)->value});
     return flags == 0 ? 0 : INVALID_VALUE;
 }
 
@@ -373,15 +363,15 @@ unsigned cuEventDestroy_v2(cuda_event event) {
 unsigned cuEventRecord(cuda_event event, cuda_stream stream) {
     IN_CONTEXT;
     MAY_FAIL;
-    check_stream(stream);
-    require(EVENT, event)->position = work_done + counts.queued;
+    require(EVENT, event)->value = enqueue(stream, (work){0});
     return 0;
 }
 
 unsigned cuEventSynchronize(cuda_event event) {
     IN_CONTEXT;
     MAY_FAIL;
-    return run_until(require(EVENT, event)->position);
+    work_finish(require(EVENT, event)->value);
+    return 0;
 }
 
 /* ---- Modules and launches ---- */
@@ -392,7 +382,7 @@ unsigned cuModuleLoadData(cuda_module *module, const void *image) {
     const uint32_t fatbin_magic = 0xBA55ED50;
     if ((uintptr_t)image % 8 != 0 || memcmp(image, &fatbin_magic, sizeof fatbin_magic) != 0)
         return INVALID_IMAGE;
-    *module = (cuda_module)create(MODULE, 0);
+    *module = (cuda_module)create(MODULE, MOST_FUNCTIONS * sizeof(void *));
     return 0;
 }
 
@@ -401,22 +391,26 @@ unsigned cuModuleUnload(cuda_module module) {
     return destroy(MODULE, module);
 }
 
+/* A function's handle lies in its module's memory, and leads to its kernel. */
 unsigned cuModuleGetFunction(cuda_function *function, cuda_module module, const char *name) {
     IN_CONTEXT;
     MAY_FAIL;
-    require(MODULE, module);
+    object *owner = require(MODULE, module);
+    REQUIRE(owner->value < MOST_FUNCTIONS, "functions are looked up over and over");
+    void **handle = (void **)owner->memory + owner->value++;
     char symbol[96];
     snprintf(symbol, sizeof symbol, "standin_%s", name);
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-    *function = dlsym(library, symbol);
+    *handle = dlsym(library, symbol);
     dlclose(library);
-    return *function ? 0 : NOT_FOUND;
+    *function = (cuda_function)handle;
+    return *handle ? 0 : NOT_FOUND;
 }
 
 unsigned cuFuncGetAttribute(int *value, unsigned attribute, cuda_function function) {
     IN_CONTEXT;
     MAY_FAIL;
-    *value = STANDIN_MOST_THREADS;
+    *value = (int)thread_limit;
     return function && attribute == SFU_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 0 : INVALID_VALUE;
 }
 
@@ -425,11 +419,11 @@ unsigned cuLaunchKernel(cuda_function function, unsigned grid_x, unsigned grid_y
                         cuda_stream stream, void **parameters, void **extra) {
     IN_CONTEXT;
     MAY_FAIL;
-    standin_grid grid = {(const standin_kernel *)function, grid_x, block_x, shared_size, {0}, NULL};
+    require(MODULE, function);
+    standin_grid grid = {*(void **)function, grid_x, block_x, shared_size, {0}, NULL};
     size_t size = grid.kernel->arguments_size;
     REQUIRE(grid_x >= 1 && grid_x <= INT32_MAX && grid_y == 1 && grid_z == 1, "a bad grid");
-    REQUIRE(block_x >= 1 && block_x <= STANDIN_MOST_THREADS && block_y == 1 && block_z == 1,
-            "a bad block");
+    REQUIRE(block_x >= 1 && block_x <= thread_limit && block_y == 1 && block_z == 1, "a bad block");
     REQUIRE(shared_size <= MOST_SHARED, "more shared memory than a kernel gets without asking");
     REQUIRE(!extra && size + sizeof grid.buffers <= MOST_PARAMETER_BYTES, "bad parameters");
     for (int i = 0; i < 6; i++) {
@@ -441,5 +435,6 @@ unsigned cuLaunchKernel(cuda_function function, unsigned grid_x, unsigned grid_y
     counts.launches++;
     if ((int)block_x > counts.largest_block)
         counts.largest_block = (int)block_x;
-    return enqueue(stream, (work){.grid = grid, .owned = grid.arguments});
+    enqueue(stream, (work){.from = function, .grid = grid});
+    return 0;
 }

@@ -2,11 +2,10 @@
  *
  * The stand-in runs the real kernels, compiled as host code with the CUDA prelude. It is strict
  * where a driver is, and stricter where a driver would only misbehave: misuse ends the process.
- * Device memory cannot be touched by the host, and queued work runs only when something waits for
- * it.
+ * Device memory cannot be touched by the host, and streams keep only the order that CUDA promises.
  *
- * The environment variables STANDIN_DRIVER_VERSION, STANDIN_DEVICES and STANDIN_CAPABILITY change
- * what it reports. */
+ * The environment variables STANDIN_DRIVER_VERSION, STANDIN_INIT_ERROR, STANDIN_DEVICES and
+ * STANDIN_CAPABILITY change what it reports. */
 #ifndef TESTS_GPU_STANDIN_H
 #define TESTS_GPU_STANDIN_H
 
@@ -28,5 +27,11 @@ STANDIN_API standin_counts standin_count(void);
 STANDIN_API void standin_fail(long calls_ahead, unsigned error);
 
 STANDIN_API void standin_limit_memory(size_t bytes);
+
+/* Of a block, as a kernel's registers would. */
+STANDIN_API void standin_limit_threads(unsigned threads);
+
+/* Says that this stream is capturing a graph, or with NULL that none is. */
+STANDIN_API void standin_capture(void *stream);
 
 #endif
