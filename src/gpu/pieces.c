@@ -59,9 +59,8 @@ static sfu_view stage(sfu_gpu_task *task, const sfu_view *view, sfu_rect rect, b
     return dense;
 }
 
-static sfu_view stage_input(sfu_gpu_task *task, const sfu_view *view) {
-    sfu_view pinned;
-    return stage(task, view, sfu_staging_input(task->operation, view, task->rect), true, &pinned);
+static sfu_view stage_input(sfu_gpu_task *task, const sfu_view *view, sfu_view *pinned) {
+    return stage(task, view, sfu_staging_input(task->operation, view, task->rect), true, pinned);
 }
 
 /* Queues the piece in `workspace`, or only measures it if that is NULL. */
@@ -74,13 +73,13 @@ static sfu_gpu_task enqueue(const run *own, sfu_rect rect, sfu_workspace *worksp
                          .rect = rect,
                          .workspace = workspace,
                          .error = own->error};
-    sfu_view destination = sfu_view_crop(&job->destination, rect), pinned_mask;
+    sfu_view destination = sfu_view_crop(&job->destination, rect), unused;
     *result = (sfu_view){0};
-    task.source = stage_input(&task, &job->source);
+    task.source = stage_input(&task, &job->source, &unused);
     if (own->operation->kind == SFU_OP_LAYERS)
-        task.depth = stage_input(&task, &job->depth);
+        task.depth = stage_input(&task, &job->depth, &task.host_depth);
     if (own->plan->blends)
-        task.mask = stage(&task, &job->mask, rect, true, &pinned_mask);
+        task.mask = stage(&task, &job->mask, rect, true, &unused);
     task.destination = stage(&task, &destination, rect, own->plan->blends, result);
     own->plan->enqueue(&task);
     if (workspace && result->image.data && task.status == SFU_OK)

@@ -16,6 +16,7 @@ typedef struct sfu_gpu_task {
     const sfu_gpu_plan *plan;
     sfu_rect rect; /* of the destination */
     sfu_view source, destination, mask, depth;
+    sfu_view host_depth; /* the same without gaps, if it came from the host; else it has no data */
 
     sfu_workspace *workspace; /* NULL while measuring */
     sfu_gpu_sizes sizes;

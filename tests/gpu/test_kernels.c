@@ -65,6 +65,8 @@ static const stop tour[] = {
     {"gaussian", "separable, f32", {GAUSSIAN(1, 2)}, SFU_U16, {18, 9}, .channels = 1},
     {"gaussian", "separable, f64", {GAUSSIAN(2, 1, BORDER(WRAP))}, SFU_F64, {5, 17}, .channels = 1},
     {"gaussian", "separable", {GAUSSIAN(2.85, 2.85)}, SFU_U8, {40, 30}, 3, SMALL},
+    {"gaussian", "fft", {GAUSSIAN(512, 0, .method = SFU_METHOD_FFT)}, SFU_F32, {2100, 1}, 1, SMALL},
+    {"gaussian", "separable", {GAUSSIAN(513, 0, .method = SFU_METHOD_FFT)}, SFU_F32, {2100, 1}, 1, SMALL},
     {"gaussian", "resample", {GAUSSIAN(1, 2.86)}, SFU_U8, {12, 9}, .channels = 3},
     {"gaussian", "resample", {GAUSSIAN(10, 10)}, SFU_U8, {90, 120}, 3, SMALL},
     {"gaussian", "resample", {GAUSSIAN(0, 14, BORDER(WRAP))}, SFU_U8, {13, 70}, 4, SMALL},

@@ -153,6 +153,42 @@ static void test_block_size_is_lowered(int index) {
     trial_free(&t);
 }
 
+/* A depth map from the host shows which layers there are; one on the device gets them all. */
+static void test_absent_layers(double farthest, double nearest) {
+    trial t = {"defocus", .params.defocus.radius = SFU_SET(4),
+               .source = picture_painted(SFU_F32, 14, 9, 1, PATTERN_NOISE, 1)};
+    check_context("defocus with depths from %g to %g", farthest, nearest);
+    ref_picture map = ref_picture_create(SFU_F32, 14, 9, 1, SFU_ALPHA_NONE), results[2];
+    for (size_t i = 0; i < ref_sample_count(&map); i++)
+        map.samples[i] = i % 14 < 6 ? farthest : nearest;
+    sfu_context *context = context_open(on_cuda);
+    buffer in = buffer_create(&t.source, (layout){0}), out = buffer_create(&t.source, (layout){0});
+    buffer host = buffer_create(&map, (layout){0});
+    sfu_image depths[2] = {host.image, on_device(context, &map)};
+    sfu_plan *plan = NULL;
+    CHECK_OK(trial_plan(&t, context, &plan));
+    long launches[2];
+    for (int i = 0; i < 2; i++) {
+        sfu_run_params run = {sizeof run, .source = &in.image, .destination = &out.image,
+                              .depth = &depths[i]};
+        long before = standin_count().launches;
+        CHECK_OK(sfu_plan_run(plan, &run, &check_error));
+        launches[i] = standin_count().launches - before;
+        results[i] = image_read(&out.image);
+    }
+    CHECK(3 * launches[0] < 2 * launches[1]);
+    check_same(results[0], &results[1], "with fewer layers");
+    sfu_plan_destroy(plan);
+    sfu_image_free(context, &depths[1]);
+    sfu_context_destroy(context);
+    buffer_free(&host);
+    buffer_free(&out);
+    buffer_free(&in);
+    ref_picture_free(&results[1]);
+    ref_picture_free(&map);
+    trial_free(&t);
+}
+
 int main(void) {
     test_lazy_start();
     test_unusable("STANDIN_DRIVER_VERSION", "10020", "driver is too old: it supports CUDA 10.2");
@@ -168,6 +204,11 @@ int main(void) {
     test_every_call_failing(0, 1200, LAUNCH_FAILED);
     test_every_call_failing(0, 1200, SFU_CUDA_ERROR_OUT_OF_MEMORY);
     test_every_call_failing(4, 0, SFU_CUDA_ERROR_OUT_OF_MEMORY);
+    test_absent_layers(-0.7, 0.1);
+    test_absent_layers(0.5, 0.5);
+    test_absent_layers(NAN, 0.3);
+    test_absent_layers(-INFINITY, -3);
+    test_absent_layers(2, 9);
     test_scarce_memory();
     test_block_size_is_used();
     CHECK(standin_count().objects == 0);

@@ -53,7 +53,10 @@ static setup set_up(int index) {
     ref_picture_free(&s.t.mask);
     if (strcmp(s.t.filter, "box") == 0)
         s.t.params.box.passes.is_set = false; /* freeing the picture between passes waits */
-    s.wanted = trial_run(&s.t, s.context);
+    /* In another context, so that this one starts without scratch memory to wait for. */
+    sfu_context *other = context_open((sfu_context_params){.device = "cuda"});
+    s.wanted = trial_run(&s.t, other);
+    sfu_context_destroy(other);
     CHECK_OK(trial_plan(&s.t, s.context, &s.plan));
     s.host = buffer_create(&s.t.source, (layout){0});
     s.source = callers_image(s.host.image);

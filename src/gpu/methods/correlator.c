@@ -33,8 +33,7 @@ sfu_correlator sfu_correlator_choose(const sfu_gpu_draft *draft, const sfu_kerne
         best.method = SFU_METHOD_SEPARABLE;
         best.cost = separable_cost(&best.window);
     }
-    if ((is_free || forced == SFU_METHOD_FFT) &&
-        SFU_MAX(kernels->width, kernels->height) <= SFU_MAX_KERNEL_SIDE) {
+    if ((is_free || forced == SFU_METHOD_FFT) && sfu_gpu_fft_takes(kernels)) {
         sfu_correlator transformed = best;
         sfu_gpu_fft_choose(&transformed, draft, planes);
         if (!is_free || transformed.cost < best.cost)

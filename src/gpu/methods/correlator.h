@@ -40,6 +40,11 @@ static inline int64_t sfu_direct_tiles(sfu_rect rect, int threads) {
 
 /* ---- fft.c ---- */
 
+/* The FFT needs every weight in the table. Only a Gaussian can have more than this. */
+static inline bool sfu_gpu_fft_takes(const sfu_kernel *kernel) {
+    return SFU_MAX(kernel->width, kernel->height) <= SFU_MAX_KERNEL_SIDE;
+}
+
 /* Fills in the cheapest tiles that fit the memory budget, and their cost. */
 void sfu_gpu_fft_choose(sfu_correlator *correlator, const sfu_gpu_draft *draft, int planes);
 void sfu_gpu_fft_load(sfu_correlator *correlator, sfu_gpu_table *table);

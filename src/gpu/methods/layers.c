@@ -1,6 +1,7 @@
 /* The host's side of kernels/layers.cl. */
 #include "filters/layers.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -38,15 +39,31 @@ static inputs import(sfu_gpu_task *task, gpu_layers_args args) {
     return (inputs){sfu_stack_import(task, colours, depths.memory.address), depths};
 }
 
+typedef struct depth_range {
+    float farthest, nearest;
+} depth_range;
+
+/* A map in device memory could hold any depth: to look would mean waiting for the device. */
+static depth_range find_range(const sfu_image *map) {
+    if (!map->data)
+        return (depth_range){-1, 1};
+    depth_range range = {1, -1};
+    const float *depths = map->data;
+    for (int64_t i = 0; i < (int64_t)map->width * map->height; i++) {
+        float depth = isnan(depths[i]) ? 0 : depths[i];
+        range.farthest = SFU_MIN(range.farthest, depth);
+        range.nearest = SFU_MAX(range.nearest, depth);
+    }
+    return (depth_range){SFU_MAX(range.farthest, -1), SFU_MIN(range.nearest, 1)};
+}
+
 static void add_layer(sfu_gpu_task *task, gpu_layers_args args, const inputs *in,
-                      const sfu_stack *state, int index) {
-    const sfu_layer *layer = &task->operation->layers->layer[index];
+                      const sfu_stack *state, const sfu_layer *layer) {
     sfu_correlation how = {&task->plan->correlators[layer->blur], args.picture, args.layout,
                            .has_floats = sfu_type_is_float(task->operation->type)};
     args.farther = layer->farther;
     args.own = layer->depth;
     args.nearer = layer->nearer;
-    args.is_first = index == 0;
     args.slice = sfu_correlation_input(task, &how, state->planes.count);
     sfu_stack slice = sfu_stack_take(task, state->precision, args.slice);
     SFU_LAUNCH(
@@ -79,8 +96,13 @@ static void enqueue_layers(sfu_gpu_task *task) {
 
     inputs in = import(task, args);
     sfu_stack state = sfu_stack_take(task, precision, args.state);
-    for (int i = 0; i < layers->count; i++)
-        add_layer(task, args, &in, &state, i);
+    depth_range held = find_range(&task->host_depth.image);
+    args.is_first = true;
+    for (const sfu_layer *layer = layers->layer; layer < layers->layer + layers->count; layer++)
+        if (held.nearest > layer->farther && held.farthest < layer->nearer) {
+            add_layer(task, args, &in, &state, layer);
+            args.is_first = false;
+        }
     SFU_LAUNCH(task, finish_layers, precision, args, .items = sfu_rect_area(task->rect),
                .buffers = {in.values.memory.address, in.depths.memory.address, state.memory.address,
                            sfu_gpu_table_at(task->plan, task->plan->probes)});

@@ -123,17 +123,16 @@ sfu_status sfu_gpu_plan_sum(sfu_gpu_draft *draft, sfu_error *error) {
         plan->precision = draft->table.precision = SFU_DOUBLE;
 
     /* Where resampling does not apply, an exact method stands in for it. A Gaussian's direct method
-     * is its two passes. */
+     * is its two passes, which also serve one that is too wide for the FFT. */
     sfu_method method = sum->method == SFU_METHOD_RESAMPLE ? SFU_METHOD_AUTO : sum->method;
+    if (method == SFU_METHOD_FFT && !sfu_gpu_fft_takes(sum->kernels))
+        method = SFU_METHOD_SEPARABLE;
     bool resamples = method == SFU_METHOD_AUTO && sfu_gpu_can_resample(operation);
     if (resamples || (method == SFU_METHOD_DIRECT && sum->is_gaussian))
         method = SFU_METHOD_SEPARABLE;
     gpu_layout layout;
     int planes = sfu_planes_layout(operation, sum->kernel_count, operation->skip_nan, &layout);
     *chosen = sfu_correlator_choose(draft, sum->kernels, sum->kernel_count, planes, method);
-    if (method == SFU_METHOD_FFT && chosen->method != SFU_METHOD_FFT)
-        return SFU_INVALID(error, "method fft takes kernels up to %d across on a GPU, not %dx%d",
-                           SFU_MAX_KERNEL_SIDE, sum->kernels->width, sum->kernels->height);
 
     bool fuses = false;
     if (can_fuse(draft) && (method == SFU_METHOD_AUTO || method == SFU_METHOD_DIRECT)) {
