@@ -155,7 +155,7 @@ static void test_image_limits(void) {
         for (int tall = 0; tall < 2; tall++) {
             sfu_size size = {tall ? 1 : SFU_MAX_SIDE, tall ? SFU_MAX_SIDE : 1};
             check_context("%s (ordinary[%zu]) on %dx%d", filter, i, size.width, size.height);
-            if (given.scale == SCALE_FULL || i == 0)
+            if (given.scale == SCALE_FULL || (given.scale == SCALE_SMALL && i == 0))
                 filter_flat(filter, ordinary[i].params, SFU_U8, size, 64 * MEGABYTE);
             check_refused(filter, ordinary[i].params,
                           endless(SFU_U8, NULL, size.width + 1, size.height + 1), "1000001",
@@ -197,10 +197,10 @@ int main(int count, char **arguments) {
     test_image_limits();
     if (given.scale == SCALE_FULL)
         test_scratch_is_flat();
-    if (options_select(&given, "convolve")) {
+    if (options_select(&given, "convolve"))
         test_kernel_limits();
+    if (options_select(&given, "correlate"))
         test_scratch_for_many_taps();
-    }
     sfu_context_destroy(context);
     return check_summary();
 }

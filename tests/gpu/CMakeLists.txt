@@ -22,7 +22,7 @@ function(skipped_test name reason)
   sfumato_test(${name} COMMAND sh -c "echo skipped: ${reason}; exit 77" LABELS gpu)
 endfunction()
 
-# The suites that take --device, each as NAME:SCALE.
+# The suites that take --device, each as NAME:SCALE, and perhaps :OPTION.
 set(suites gpu_kernels:full gpu_devices:small random:small pitfalls:small switches:small
            sharing:small convert:small defocus:small defocus_layers:small kuwahara_squares:small
            kuwahara_sectors:small)
@@ -33,6 +33,7 @@ function(on_device kind device launcher environment)
     string(REPLACE ":" ";" words ${suite})
     list(POP_FRONT words name scale)
     list(JOIN words "" suffix)
+    string(REGEX REPLACE "--filter=.*" "" suffix "${suffix}")
     string(REGEX REPLACE "[-=]+" "_" suffix "${suffix}")
     sfumato_test(${name}${suffix}_${kind}
                  COMMAND ${launcher} $<TARGET_FILE:test_${name}> --device ${device} --scale ${scale}
@@ -47,7 +48,7 @@ if(NOT SFUMATO_SANITIZE)
   set(with ${CMAKE_CURRENT_SOURCE_DIR}/with-device $<TARGET_FILE:probe_gpu>)
   # PoCL would otherwise compile each kernel again for each block size.
   on_device(opencl opencl "${with};opencl" POCL_WORK_GROUP_SPECIALIZATION=0 ${suites}
-            random:small:--memory-budget=400000)
+            random:small:--memory-budget=400000 faults:small:--filter=sharpen)
   on_device(oclgrind opencl "${with};oclgrind" "" gpu_kernels:tiny:--block-size=64
             defocus_layers:tiny:--block-size=64)
   sfumato_test(oclgrind_notices_faults COMMAND ${with} oclgrind LABELS gpu oclgrind)
@@ -111,6 +112,10 @@ set(environment LD_LIBRARY_PATH=${standin_folder} OCL_ICD_VENDORS=${standin_fold
 if(SFUMATO_SANITIZE)
   # These take too long there.
   list(REMOVE_ITEM suites kuwahara_squares:small kuwahara_sectors:small defocus:small)
+  list(APPEND suites faults:small:--filter=box)
+else()
+  list(APPEND suites faults:small huge:small
+                     limits:tiny:--filter=box,gaussian,sharpen,convolve,bokeh,kuwahara)
 endif()
 on_device(standin cuda "" "${environment}" ${suites})
 foreach(name standin streams)
