@@ -156,8 +156,8 @@ void sfu_planes_borrow(const sfu_planes *planes, sfu_span span, void *const buff
 
 sfu_span sfu_planes_finished(const sfu_operation *operation, sfu_span span) {
     sfu_span none = {span.x, span.y, 0};
-    if (operation->kind != SFU_OP_SUM || !sfu_planes_are_plain(operation) || operation->linear ||
-        operation->sum.unsharp || operation->sum.offset != 0)
+    if (!sfu_planes_are_plain(operation) || operation->linear || operation->sum.unsharp ||
+        operation->sum.offset != 0)
         return none;
     if (operation->border != SFU_BORDER_RENORMALIZE)
         return span;

@@ -53,4 +53,14 @@ static inline void row_set(void *row, sfu_type type, size_t i, double value) {
     image_write(&one, &(ref_picture){.samples = &value});
 }
 
+/* Whole numbers, and a few that are not finite. */
+static inline guarded row_of_reals(sfu_type type, size_t length, rng *r) {
+    static const double oddities[] = {NAN, INFINITY, -INFINITY};
+    guarded row = row_create(length * sfu_type_size(type), r);
+    for (size_t i = 0; i < length; i++)
+        row_set(row.data, type, i,
+                random_one_in(r, 100) ? RANDOM_PICK(r, oddities) : random_int(r, -255, 255));
+    return row;
+}
+
 #endif

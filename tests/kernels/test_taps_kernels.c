@@ -6,15 +6,6 @@
 
 enum { INPUTS = 4, ROWS = INPUTS + 2, RUNS = 4, MOST_TAPS = 5 * RUNS, LAST_COLUMN = 6 };
 
-static guarded random_row(sfu_type type, size_t length, rng *r) {
-    static const double oddities[] = {NAN, INFINITY, -INFINITY};
-    guarded row = row_create(length * sfu_type_size(type), r);
-    for (size_t i = 0; i < length; i++)
-        row_set(row.data, type, i,
-                random_one_in(r, 100) ? RANDOM_PICK(r, oddities) : random_int(r, -255, 255));
-    return row;
-}
-
 /* A start and a step that keep `count` taps from 0 to `last`. */
 static void make_steps(int32_t *start, int32_t *step, int count, int last, rng *r) {
     *start = random_int(r, 0, last);
@@ -51,7 +42,7 @@ static void test_weigh(const sfu_taps_kernels *kernels, sfu_type type, size_t co
     guarded memory[ROWS];
     void *rows[ROWS];
     for (int i = 0; i < ROWS; i++) {
-        memory[i] = random_row(type, length + (i < INPUTS ? LAST_COLUMN * step : 0), r);
+        memory[i] = row_of_reals(type, length + (i < INPUTS ? LAST_COLUMN * step : 0), r);
         rows[i] = memory[i].data;
     }
     sfu_tap_run runs[RUNS];
@@ -72,48 +63,9 @@ static void test_weigh(const sfu_taps_kernels *kernels, sfu_type type, size_t co
         guarded_free(&memory[i]);
 }
 
-static void test_add(const sfu_taps_kernels *kernels, sfu_type type, size_t count, rng *r) {
-    size_t length = sfu_round_up(count, SFU_SLACK / sfu_type_size(type)), wrong = 0;
-    int terms = random_int(r, 1, INPUTS);
-    guarded memory[INPUTS] = {0}, to = row_create(length * sfu_type_size(type), r);
-    const void *rows[INPUTS];
-    for (int i = 0; i < terms; i++) {
-        memory[i] = random_row(type, length, r);
-        rows[i] = memory[i].data;
-    }
-    if (random_one_in(r, 2) && terms > 0)
-        rows[0] = memcpy(to.data, memory[0].data, to.size);
-    guarded earlier = random_row(type, length, r), suffix = random_row(type, length, r);
-    guarded prefix = row_create(to.size, r), result = row_create(to.size, r);
-    sfu_window_rows window = {prefix.data, result.data, random_one_in(r, 2) ? earlier.data : NULL,
-                              suffix.data, 0.25};
-    bool has_window = random_one_in(r, 2);
-    kernels->add(to.data, rows, terms, count, has_window ? &window : NULL, NULL);
-    for (size_t i = 0; i < count; i++) {
-        double total = 0;
-        for (int term = 0; term < terms; term++)
-            total += row_get(memory[term].data, type, i);
-        wrong += !is_near(row_get(to.data, type, i), total, 0);
-        if (!has_window)
-            continue;
-        total += window.earlier ? row_get(earlier.data, type, i) : 0;
-        wrong += !is_near(row_get(prefix.data, type, i), total, 0);
-        wrong +=
-            !is_near(row_get(result.data, type, i), (total + row_get(suffix.data, type, i)) / 4, 0);
-    }
-    CHECK_THAT(!wrong, "add of %d rows in type %d", terms, type);
-    guarded *others[] = {&earlier, &suffix, &prefix, &result};
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        guarded_free(others[i]);
-    for (int i = 0; i < terms; i++)
-        guarded_free(&memory[i]);
-    guarded_free(&to);
-}
-
 static void test(sfu_isa isa, size_t count, rng *r) {
     for (sfu_type type = SFU_F32; type <= SFU_F64; type++) {
         test_weigh(sfu_taps_kernels_for(isa, type == SFU_F64), type, count, r);
-        test_add(sfu_taps_kernels_for(isa, type == SFU_F64), type, count, r);
     }
 }
 

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cpu/kernels/real/taps.h"
+#include "cpu/kernels/real/row_sums.h"
 #include "cpu/mean/reach.h"
 #include "cpu/method.h"
 #include "cpu/planes.h"
@@ -26,7 +26,7 @@ typedef struct plane_rows {
 } plane_rows;
 
 typedef struct averager {
-    const sfu_taps_kernels *kernels;
+    const sfu_row_sums_kernels *kernels;
     sfu_planes planes;
     sfu_halo reach;
     int32_t ring_rows;
@@ -56,10 +56,11 @@ static size_t distinct_rows(const sfu_operation *operation) {
 static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
     averager *own = worker;
     bool wide = needs_double(job->operation);
-    own->kernels = sfu_taps_kernels_for(job->cpu->isa, wide);
+    own->kernels = sfu_row_sums_kernels_for(job->cpu->isa, wide);
     own->reach = sfu_mean_reach(job->operation);
-    int32_t padded = own->reach.left + largest.width + own->reach.right;
+    int32_t padded = own->reach.left + largest.width + own->reach.right + SFU_ADD_CHUNK;
     sfu_planes_set_up(&own->planes, job, wide, true, padded, arena);
+    own->planes.may_borrow = true;
     own->pixel_bytes = (size_t)own->planes.step * own->planes.pixels.real_size;
     own->pitch = sfu_row_pitch((size_t)largest.width * own->pixel_bytes + SFU_SLACK);
 
@@ -105,19 +106,26 @@ static void sum_along(const averager *own, void *to, const void *addend, row_inp
                           (size_t)(width + window - RADIX * span) * step, NULL, NULL);
         level = own->levels[i];
     }
-    own->kernels->add(to, terms, count, (size_t)width * step, also, ahead);
+    const void **rest = terms;
+    for (; count > SFU_MOST_TERMS; count -= SFU_MOST_TERMS - 1) {
+        own->kernels->add(to, rest, SFU_MOST_TERMS, (size_t)width * step, NULL, NULL);
+        rest += SFU_MOST_TERMS - 1;
+        rest[0] = to;
+    }
+    own->kernels->add(to, rest, count, (size_t)width * step, also, ahead);
 }
 
 /* Takes in row `index` of a block of `height`, and gives the mean of the window that ends with it.
  */
-static void sum_down(const averager *own, const plane_rows *rows, row_input input, int32_t index,
-                     int32_t height, bool is_first_block, int32_t width, const sfu_ahead *ahead) {
+static void sum_down(const averager *own, const plane_rows *rows, void *result, row_input input,
+                     int32_t index, int32_t height, bool is_first_block, int32_t width,
+                     const sfu_ahead *ahead) {
     const sfu_mean *mean = &own->planes.pixels.job->operation->mean;
     int32_t last = own->ring_rows - 1;
     char *slot = rows->ring + (size_t)SFU_MIN(index, last) * own->pitch;
     bool ends_block = index == height - 1;
-    sfu_window_rows window = {rows->prefix, rows->result, index ? rows->prefix : NULL,
-                              slot + own->pitch, 1 / ((double)mean->width * mean->height)};
+    sfu_window_rows window = {rows->prefix, result, slot + own->pitch,
+                              1 / ((double)mean->width * mean->height)};
     sum_along(own, slot, index > last ? slot : NULL, input, width,
               is_first_block || ends_block ? NULL : &window, ahead);
     if (!ends_block)
@@ -126,30 +134,43 @@ static void sum_down(const averager *own, const plane_rows *rows, row_input inpu
     for (char *suffix = slot; suffix > rows->ring; suffix -= own->pitch)
         own->kernels->add(suffix - own->pitch, (const void *[]){suffix - own->pitch, suffix}, 2,
                           count, NULL, NULL);
-    own->planes.pixels.kernels->scale(rows->result, rows->ring, window.factor, 0, count);
+    memset(rows->prefix, 0, own->pitch);
+    own->planes.pixels.kernels->scale(result, rows->ring, window.factor, 0, count);
 }
 
-/* Reads a row of each plane. Where rows repeat, each is read and summed once only. */
-static void read_row(const averager *own, sfu_span span, row_input inputs[]) {
+/* Sums run on past their end, so a row can only be borrowed if it does too. */
+static void read_row(const averager *own, sfu_span span, void *rows[]) {
+    const sfu_view *source = &own->planes.pixels.job->job->source;
+    void *buffers[SFU_MAX_PLANES];
+    for (int p = 0; p < own->planes.count; p++)
+        rows[p] = buffers[p] = own->rows[p].input;
+    sfu_span longer = {span.x, span.y, span.width + SFU_ADD_CHUNK};
+    if (longer.x + longer.width <= source->origin.x + source->image.width)
+        sfu_planes_borrow(&own->planes, longer, buffers, rows);
+    else
+        sfu_planes_read(&own->planes, span, buffers);
+}
+
+/* Takes a row of each plane. Where rows repeat, each is read and summed once only. */
+static void take_row(const averager *own, sfu_span span, row_input inputs[]) {
     const sfu_operation *operation = own->planes.pixels.job->operation;
     int32_t window = own->reach.left + 1 + own->reach.right;
-    void *buffers[SFU_MAX_PLANES];
-    for (int p = 0; p < own->planes.count; p++) {
-        buffers[p] = own->rows[p].input;
-        inputs[p] = (row_input){buffers[p], window};
-    }
+    void *rows[SFU_MAX_PLANES];
     if (!own->is_known) {
-        sfu_planes_read(&own->planes, span, buffers);
+        read_row(own, span, rows);
+        for (int p = 0; p < own->planes.count; p++)
+            inputs[p] = (row_input){rows[p], window};
         return;
     }
     int32_t y = sfu_border_index(operation->border, span.y, operation->size.height);
     size_t slot = y == SFU_OUTSIDE ? distinct_rows(operation) - 1 : (size_t)y;
     if (!own->is_known[slot])
-        sfu_planes_read(&own->planes, span, buffers);
+        read_row(own, span, rows);
     for (int p = 0; p < own->planes.count; p++) {
         char *sums = own->rows[p].known + slot * own->pitch;
         if (!own->is_known[slot])
-            sum_along(own, sums, NULL, inputs[p], span.width - window + 1, NULL, NULL);
+            sum_along(own, sums, NULL, (row_input){rows[p], window}, span.width - window + 1, NULL,
+                      NULL);
         inputs[p] = (row_input){sums, 1};
     }
     own->is_known[slot] = true;
@@ -165,21 +186,24 @@ static void average_tile(void *worker, const sfu_tile *tile) {
     if (own->is_known)
         memset(own->is_known, 0, distinct_rows(own->planes.pixels.job->operation) * sizeof(bool));
     row_input inputs[SFU_MAX_PLANES];
-    void *results[SFU_MAX_PLANES];
+    void *buffers[SFU_MAX_PLANES], *results[SFU_MAX_PLANES];
     for (int p = 0; p < own->planes.count; p++)
-        results[p] = own->rows[p].result;
+        results[p] = buffers[p] = own->rows[p].result;
     for (int32_t i = 0; i < rect.height + height - 1; i++) {
         if (sfu_tile_is_cancelled(tile, i, padded))
             return;
         sfu_span input = {rect.x - reach.left, rect.y - reach.top + i, padded};
         sfu_span output = {rect.x, rect.y + i - height + 1, rect.width};
-        read_row(own, input, inputs);
+        take_row(own, input, inputs);
+        if (output.y >= rect.y && rect.width % SFU_ADD_CHUNK == 0)
+            sfu_planes_targets(&own->planes, output, buffers, results);
         for (int p = 0; p < own->planes.count; p++) {
             sfu_ahead ahead = {0};
             sfu_look_ahead(&ahead, &job->source, input.x, input.y + 1, own->planes.colours, p);
-            sfu_look_ahead(&ahead, &job->destination, output.x, output.y, own->planes.colours, p);
-            sum_down(own, &own->rows[p], inputs[p], i % height, height, i < height, rect.width,
-                     &ahead);
+            sfu_look_ahead(&ahead, &job->destination, output.x, output.y + 1, own->planes.colours,
+                           p);
+            sum_down(own, &own->rows[p], results[p], inputs[p], i % height, height, i < height,
+                     rect.width, &ahead);
         }
         if (output.y >= rect.y)
             sfu_planes_write(&own->planes, output, results);
@@ -196,7 +220,7 @@ static sfu_size tile_size(const sfu_operation *operation) {
     int32_t width =
         SFU_MAX(ROW_BYTES / pixel_bytes, SFU_MIN(5 * (reach.left + reach.right), widest));
     return (sfu_size){sfu_even_side(operation->size.width, width),
-                      sfu_even_side(operation->size.height, SFU_MAX(8 * window, 256))};
+                      sfu_even_side(operation->size.height, SFU_MAX(8 * window, 512))};
 }
 
 static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,

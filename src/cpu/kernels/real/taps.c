@@ -51,32 +51,4 @@ static void weigh(const sfu_tap_step *sums, void *const rows[], size_t step, siz
     }
 }
 
-static void add(void *to, const void *const rows[], int terms, size_t count,
-                const sfu_window_rows *window, const sfu_ahead *ahead) {
-    sfu_window_rows also = window ? *window : (sfu_window_rows){0};
-    vreal factor = splat_real((real)also.factor);
-    enum { ABREAST = 8 };
-    for (size_t at = 0; at < count; at += ABREAST * LANES) {
-        sfu_fetch_ahead(ahead, at, ABREAST * LANES);
-        vreal sums[ABREAST];
-        UNROLL for (int v = 0; v < ABREAST; v++) sums[v] =
-            load_real((const real *)rows[0] + at + v * LANES);
-        for (int term = 1; term < terms; term++) {
-            UNROLL for (int v = 0; v < ABREAST; v++) sums[v] +=
-                load_real((const real *)rows[term] + at + v * LANES);
-        }
-        UNROLL for (int v = 0; v < ABREAST; v++) store_real((real *)to + at + v * LANES, sums[v]);
-        if (!window)
-            continue;
-        UNROLL for (size_t v = 0; v < ABREAST; v++) {
-            size_t i = at + v * LANES;
-            vreal prefix =
-                also.earlier ? load_real((const real *)also.earlier + i) + sums[v] : sums[v];
-            store_real((real *)also.prefix + i, prefix);
-            store_real((real *)also.result + i,
-                       (prefix + load_real((const real *)also.suffix + i)) * factor);
-        }
-    }
-}
-
-const sfu_taps_kernels REAL_KERNEL_TABLE(taps) = {weigh, add};
+const sfu_taps_kernels REAL_KERNEL_TABLE(taps) = {weigh};

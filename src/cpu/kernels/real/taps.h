@@ -29,23 +29,10 @@ typedef struct sfu_tap_step {
 /* A row shorter than this is read and written to this length; a longer one exactly. */
 #define SFU_TAP_CHUNK_BYTES (6 * SFU_MAX_VECTOR_BYTES)
 
-/* What a sum of rows also goes into: prefix = earlier + sum, and result = (prefix + suffix) *
- * factor. */
-typedef struct sfu_window_rows {
-    void *prefix, *result;
-    const void *earlier, *suffix; /* `earlier` is the prefix itself, or NULL for zeros */
-    double factor;
-} sfu_window_rows;
-
 typedef struct sfu_taps_kernels {
     /* `step` is the samples from one pixel to the next, and `count` the samples in each sum. */
     void (*weigh)(const sfu_tap_step *sums, void *const rows[], size_t step, size_t count,
                   const sfu_ahead *ahead);
-
-    /* to = the sum of `terms` rows, of which only the first may be `to` itself. It goes on to a
-     * whole number of SFU_SLACK bytes at most. `window` may be NULL. */
-    void (*add)(void *to, const void *const rows[], int terms, size_t count,
-                const sfu_window_rows *window, const sfu_ahead *ahead);
 } sfu_taps_kernels;
 
 SFU_DECLARE_REAL_KERNELS(taps)
