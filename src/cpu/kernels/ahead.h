@@ -18,6 +18,14 @@ typedef struct sfu_ahead {
     } rows[SFU_MAX_AHEAD];
 } sfu_ahead;
 
+/* Part `part` of the rows, for work that is done in `parts` passes. */
+static inline sfu_ahead sfu_ahead_share(const sfu_ahead *ahead, int part, int parts) {
+    sfu_ahead share = {0};
+    for (int i = part; ahead && i < ahead->count; i += parts)
+        share.rows[share.count++] = ahead->rows[i];
+    return share;
+}
+
 /* For samples [at, at + samples). `ahead` may be NULL. */
 static inline __attribute__((always_inline)) void sfu_fetch_ahead(const sfu_ahead *ahead, size_t at,
                                                                   size_t samples) {

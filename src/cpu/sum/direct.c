@@ -98,6 +98,7 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
     summer *own = worker;
     own->compiled = job->state;
     const sfu_program *program = &own->compiled->programs[0];
+    largest.width = SFU_MAX(largest.width, SFU_TAP_CHUNK);
     int32_t padded = largest.width + job->operation->sum.kernels[0].width - 1;
     own->kernels = sfu_taps_kernels_for(job->cpu->isa, own->compiled->wide);
     sfu_planes_set_up(&own->planes, job, own->compiled->wide, true, padded, arena);
@@ -168,8 +169,7 @@ static void sum_tile(void *worker, const sfu_tile *tile) {
     int32_t entry_steps = program->scheme == SFU_SCHEME_FACTORED;
     int64_t kernel_work = own->planes.pixels.job->operation->sum.kernels[0].taps / 64 * padded;
     sfu_planes_select(&own->planes, tile->part);
-    own->planes.may_borrow =
-        (size_t)rect.width * own->planes.pixels.real_size >= SFU_TAP_CHUNK_BYTES;
+    own->planes.may_borrow = rect.width >= SFU_TAP_CHUNK;
 
     for (int32_t y = rect.y - program->ring_rows + 2; y < bottom; y += 2) {
         if (sfu_tile_is_cancelled(tile, y / 2, kernel_work))

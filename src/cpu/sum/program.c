@@ -6,10 +6,12 @@
 
 #include "base/error.h"
 
-/* In fma. A tap that feeds one sum is bound by its load, which is seldom aligned. */
-#define LONE_TAP_COST 1.6
-#define RUN_COST 0.7
+/* In fma. The two rows at the ends of a run feed one sum each, and so are bound by their loads. */
+#define RUN_COST 1.2
 #define STEP_COST 5.0
+
+/* So are this many taps at the start of a run along a row. */
+#define UNSHARED_TAPS 8
 
 /* Mirroring keeps two rows for each column, and beyond this a transform is far cheaper anyway. */
 #define MAX_MIRRORED_WIDTH 129
@@ -22,58 +24,49 @@ typedef struct writer {
     char *weights;
     size_t run_count, tap_count;
     sfu_tap_run open; /* the last run, which has no taps at the start of a step */
+    bool is_across;
     double cost;
 } writer;
 
 static size_t tap_bytes(bool wide) {
-    return 2 * (wide ? sizeof(double) : sizeof(float));
+    return wide ? sizeof(double) : sizeof(float);
 }
 
-static void begin_step(writer *out, int32_t first_target, bool with_halo) {
+static void begin_step(writer *out, sfu_tap_step step) {
     sfu_program *program = out->program;
-    if (out->runs)
-        program->steps[program->step_count] =
-            (sfu_tap_step){{first_target, first_target + 1},
-                           with_halo,
-                           0,
-                           out->runs + out->run_count,
-                           out->weights + out->tap_count * tap_bytes(out->wide)};
+    if (out->runs) {
+        step.runs = out->runs + out->run_count;
+        step.weights = out->weights + out->tap_count * tap_bytes(out->wide);
+        program->steps[program->step_count] = step;
+    }
     program->step_count++;
-    program->row_count = SFU_MAX(program->row_count, first_target + 2);
+    program->row_count = SFU_MAX(program->row_count, step.target + 2);
     out->open = (sfu_tap_run){0};
+    out->is_across = step.is_across;
     out->cost += STEP_COST;
 }
 
-static bool extend_run(sfu_tap_run *run, int32_t sums, int32_t row, int32_t column) {
-    if (run->sums != sums)
-        return false;
-    if (run->count == 1) {
-        run->row_step = row - run->row;
-        run->column_step = column - run->column;
-    }
-    if (row != run->row + run->count * run->row_step ||
-        column != run->column + run->count * run->column_step)
-        return false;
-    run->count++;
-    return true;
+static bool is_zero(const writer *out, double weight) {
+    return out->wide ? weight == 0 : (float)weight == 0;
 }
 
-static void add_tap(writer *out, int32_t row, int32_t column, double first, double second) {
-    float singles[2] = {(float)first, (float)second};
-    double doubles[2] = {out->wide ? first : singles[0], out->wide ? second : singles[1]};
-    int32_t sums = (doubles[0] != 0 ? SFU_FIRST_SUM : 0) | (doubles[1] != 0 ? SFU_SECOND_SUM : 0);
-    if (!sums)
+static void add_tap(writer *out, int32_t row, int32_t column, double weight) {
+    if (is_zero(out, weight))
         return;
-    bool opens_run = !extend_run(&out->open, sums, row, column);
+    sfu_tap_run *run = &out->open;
+    bool opens_run = run->count == 0 ||
+                     (!out->is_across && (column != run->column || row != run->row + run->count));
     if (opens_run)
-        out->open = (sfu_tap_run){sums, 1, row, column, 0, 0};
+        *run = (sfu_tap_run){row, column, 0};
+    run->count++;
     out->run_count += opens_run;
-    out->cost += (sums == SFU_BOTH_SUMS ? 2 : LONE_TAP_COST) + opens_run * RUN_COST;
+    out->cost += 2 + (opens_run || (out->is_across && column < UNSHARED_TAPS)) * RUN_COST;
     if (out->runs) {
         size_t bytes = tap_bytes(out->wide);
+        float single = (float)weight;
         out->program->steps[out->program->step_count - 1].run_count += opens_run;
-        out->runs[out->run_count - 1] = out->open;
-        memcpy(out->weights + out->tap_count * bytes, out->wide ? (void *)doubles : singles, bytes);
+        out->runs[out->run_count - 1] = *run;
+        memcpy(out->weights + out->tap_count * bytes, out->wide ? (void *)&weight : &single, bytes);
     }
     out->tap_count++;
 }
@@ -83,17 +76,16 @@ static int32_t top_row(const writer *out, const sfu_kernel *kernel) {
     return out->program->ring_rows - 1 - kernel->height;
 }
 
-/* Zero outside the kernel. */
+/* Zero left of the kernel. */
 static double weight_at(const sfu_kernel *kernel, int32_t j, int32_t i) {
-    return j >= 0 && i >= 0 && i < kernel->height ? sfu_kernel_weight(kernel, j, i) : 0;
+    return j >= 0 ? sfu_kernel_weight(kernel, j, i) : 0;
 }
 
 static void write_plain(writer *out, const sfu_kernel *kernel) {
-    begin_step(out, out->program->outputs, false);
-    for (int32_t i = 0; i <= kernel->height; i++)
-        for (int32_t j = 0; j < kernel->width; j++)
-            add_tap(out, top_row(out, kernel) + i, j, weight_at(kernel, j, i),
-                    weight_at(kernel, j, i - 1));
+    begin_step(out, (sfu_tap_step){.target = out->program->outputs});
+    for (int32_t j = 0; j < kernel->width; j++)
+        for (int32_t i = 0; i < kernel->height; i++)
+            add_tap(out, top_row(out, kernel) + i, j, weight_at(kernel, j, i));
 }
 
 /* Whether column j is best made from the one to its left. In a disc they differ only at the rim.
@@ -112,21 +104,17 @@ static bool extends_neighbour(const sfu_kernel *kernel, int32_t j) {
 static void write_mirrored(writer *out, const sfu_kernel *kernel) {
     int32_t columns = out->program->outputs + 2;
     for (int32_t j = 0; j < (kernel->width + 1) / 2; j++) {
-        begin_step(out, columns + 2 * j, true);
+        begin_step(out, (sfu_tap_step){.target = columns + 2 * j, .with_halo = true});
         int32_t base = extends_neighbour(kernel, j) ? j - 1 : -1;
-        if (base >= 0) {
-            add_tap(out, columns + 2 * base, 0, 1, 0);
-            add_tap(out, columns + 2 * base + 1, 0, 0, 1);
-        }
-        for (int32_t i = 0; i <= kernel->height; i++)
+        if (base >= 0)
+            add_tap(out, columns + 2 * base, 0, 1);
+        for (int32_t i = 0; i < kernel->height; i++)
             add_tap(out, top_row(out, kernel) + i, 0,
-                    weight_at(kernel, j, i) - weight_at(kernel, base, i),
-                    weight_at(kernel, j, i - 1) - weight_at(kernel, base, i - 1));
+                    weight_at(kernel, j, i) - weight_at(kernel, base, i));
     }
-    begin_step(out, out->program->outputs, false);
-    for (int32_t sum = 0; sum < 2; sum++)
-        for (int32_t j = 0; j < kernel->width; j++)
-            add_tap(out, columns + 2 * SFU_MIN(j, kernel->width - 1 - j) + sum, j, !sum, sum);
+    begin_step(out, (sfu_tap_step){.target = out->program->outputs});
+    for (int32_t j = 0; j < kernel->width; j++)
+        add_tap(out, columns + 2 * SFU_MIN(j, kernel->width - 1 - j), j, 1);
 }
 
 static void write_factored(writer *out, const sfu_kernel *kernel) {
@@ -136,16 +124,15 @@ static void write_factored(writer *out, const sfu_kernel *kernel) {
         row_sum += fabs(kernel->row[j]);
     double scale = row_sum > 0 ? ldexp(1, ilogb(row_sum)) : 1;
 
-    begin_step(out, out->program->ring_rows - 2, false);
-    for (int32_t sum = 0; sum < 2; sum++)
-        for (int32_t j = 0; j < kernel->width; j++)
-            add_tap(out, out->program->arrivals + sum, j, !sum * kernel->row[j] / scale,
-                    sum * kernel->row[j] / scale);
-    begin_step(out, out->program->outputs, false);
-    for (int32_t i = 0; i <= kernel->height; i++)
-        add_tap(out, top_row(out, kernel) + i, 0,
-                i < kernel->height ? kernel->column[i] * scale : 0,
-                i > 0 ? kernel->column[i - 1] * scale : 0);
+    bool is_dense = true;
+    for (int32_t j = 0; j < kernel->width; j++)
+        is_dense &= !is_zero(out, kernel->row[j] / scale);
+    begin_step(out, (sfu_tap_step){.target = out->program->ring_rows - 2, .is_across = is_dense});
+    for (int32_t j = 0; j < kernel->width; j++)
+        add_tap(out, out->program->arrivals, j, kernel->row[j] / scale);
+    begin_step(out, (sfu_tap_step){.target = out->program->outputs});
+    for (int32_t i = 0; i < kernel->height; i++)
+        add_tap(out, top_row(out, kernel) + i, 0, kernel->column[i] * scale);
 }
 
 static void write_program(writer *out, const sfu_kernel *kernel, sfu_scheme scheme) {
@@ -173,7 +160,7 @@ static bool is_mirrored(const sfu_kernel *kernel) {
 
 double sfu_program_cost(const sfu_kernel *kernel, sfu_scheme scheme) {
     if (scheme == SFU_SCHEME_PLAIN)
-        return (double)kernel->taps * (1 + (LONE_TAP_COST - 1) / kernel->height) + STEP_COST / 2;
+        return (double)kernel->taps * (1 + RUN_COST / 2 / kernel->height) + STEP_COST / 2;
     if (scheme == SFU_SCHEME_FACTORED ? !kernel->row
                                       : kernel->width > MAX_MIRRORED_WIDTH || !is_mirrored(kernel))
         return INFINITY;

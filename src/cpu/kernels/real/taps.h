@@ -1,33 +1,34 @@
-/* Weighted sums of shifted rows. */
+/* Weighted sums of shifted rows. A weight of zero is never given, since the sample may be NaN. */
 #ifndef SFU_CPU_KERNELS_REAL_TAPS_H
 #define SFU_CPU_KERNELS_REAL_TAPS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "cpu/isa.h"
 #include "cpu/kernels/ahead.h"
 
-enum { SFU_FIRST_SUM = 1, SFU_SECOND_SUM = 2, SFU_BOTH_SUMS = 3 };
-
-/* A tap is one row, shifted left by `column` pixels. A run is taps at even steps that go to the
- * same sums. A weight of zero is left out, not multiplied by, since the sample may be NaN. */
+/* A tap is one row, shifted left by `column` pixels, and a run is `count` taps from `row` down. */
 typedef struct sfu_tap_run {
-    int32_t sums, count;
-    int32_t row, column, row_step, column_step;
+    int32_t row, column, count;
 } sfu_tap_run;
 
-/* Two sums at once, so that most loads feed two fma. */
+/* Two sums at once. The second takes each tap a row lower, so most loads feed two fma. */
 typedef struct sfu_tap_step {
-    int32_t targets[2]; /* rows that no tap reads */
-    bool with_halo;     /* the sums are as wide as the input, since a later step shifts them */
+    int32_t target; /* and the next: rows that no tap reads */
+    bool with_halo; /* the sums are as wide as the input, since a later step shifts them */
+
+    /* There is one run, which goes to the right instead, from column 0. */
+    bool is_across;
+
     int32_t run_count;
     const sfu_tap_run *runs;
-    const void *weights; /* two reals for each tap */
+    const void *weights; /* a real for each tap */
 } sfu_tap_step;
 
-/* A row shorter than this is read and written to this length; a longer one exactly. */
-#define SFU_TAP_CHUNK_BYTES (6 * SFU_MAX_VECTOR_BYTES)
+/* A row of fewer pixels may be read and written to this length; a longer one is exactly. */
+#define SFU_TAP_CHUNK 48
 
 typedef struct sfu_taps_kernels {
     /* `step` is the samples from one pixel to the next, and `count` the samples in each sum. */
