@@ -18,7 +18,9 @@
     X(direct) \
     X(separable) \
     X(fixed) \
+    X(halved) \
     X(symmetric) \
+    X(paired) \
     X(resample) \
     X(fft) \
     X(factored_fft)

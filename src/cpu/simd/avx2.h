@@ -6,6 +6,7 @@
 
 #define SIMD_HAS_SHUFFLE 1
 #define SIMD_HAS_FMA 1
+#define SIMD_HAS_DOT_BYTES 1
 
 /* ---- Arithmetic ---- */
 
@@ -41,6 +42,9 @@ INLINE vu8 max_u8(vu8 a, vu8 b) {
 }
 INLINE vi32 dot_i16(vi16 a, vi16 b) {
     return (vi32)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+}
+INLINE vi16 dot_bytes(vu8 a, vi8 b) {
+    return (vi16)_mm256_maddubs_epi16((__m256i)a, (__m256i)b);
 }
 INLINE vu32 running_sum_u32(vu32 values, vu32 *carry) {
     values += (vu32)((vu64)values << 32);
@@ -100,6 +104,9 @@ INLINE vu8 narrow_i32_to_u8(vi32 a, vi32 b, vi32 c, vi32 d) {
     __m256i bytes = _mm256_packus_epi16(_mm256_packs_epi32((__m256i)a, (__m256i)b),
                                         _mm256_packs_epi32((__m256i)c, (__m256i)d));
     return (vu8)_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+INLINE vu8 clamp_i16_to_u8(vi16 a, vi16 b) {
+    return narrow_u16((vu16)a, (vu16)b);
 }
 
 /* ---- Moving lanes ---- */

@@ -10,6 +10,9 @@
 /* Whether fma rounds only once. */
 #define SIMD_HAS_FMA 0
 
+/* Whether dot_bytes is one instruction. */
+#define SIMD_HAS_DOT_BYTES 0
+
 #define EACH_LANE(type, lanes, expression)                                                         \
     type result = {0};                                                                             \
     for (int i = 0; i < (lanes); i++)                                                              \
@@ -59,6 +62,12 @@ INLINE vu8 max_u8(vu8 a, vu8 b) {
 INLINE vi32 dot_i16(vi16 a, vi16 b) {
     return (vi32)((vu32)(((vi32)((vu32)a << 16) >> 16) * ((vi32)((vu32)b << 16) >> 16)) +
                   (vu32)(((vi32)a >> 16) * ((vi32)b >> 16)));
+}
+
+/* The sum of the two products in each 16-bit lane, which must fit. */
+INLINE vi16 dot_bytes(vu8 a, vi8 b) {
+    return (vi16)((vu16)a & 255) * ((vi16)((vu16)b << 8) >> 8) +
+           (vi16)((vu16)a >> 8) * ((vi16)b >> 8);
 }
 
 /* The sums from the start of a row up to each lane. `carry` starts as 0, and is passed on. */
@@ -117,6 +126,14 @@ INLINE vi32 truncate_f64(vf64 a, vf64 b) {
 }
 INLINE vu8 narrow_i32_to_u8(vi32 a, vi32 b, vi32 c, vi32 d) {
     return narrow_u16(narrow_i32(a, b), narrow_i32(c, d));
+}
+
+/* These need not fit. */
+INLINE vu16 clamp_to_byte(vi16 a) {
+    return (vu16)(((a & (a > 0)) | (a > 255)) & 255);
+}
+INLINE vu8 clamp_i16_to_u8(vi16 a, vi16 b) {
+    return narrow_u16(clamp_to_byte(a), clamp_to_byte(b));
 }
 
 /* ---- Moving lanes. A vector is made of blocks of 16 bytes ---- */

@@ -6,6 +6,7 @@
 
 #define SIMD_HAS_SHUFFLE 1
 #define SIMD_HAS_FMA 1
+#define SIMD_HAS_DOT_BYTES 0
 
 /* ---- Arithmetic ---- */
 
@@ -45,6 +46,10 @@ INLINE vu8 max_u8(vu8 a, vu8 b) {
 }
 INLINE vi32 dot_i16(vi16 a, vi16 b) {
     return vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b));
+}
+INLINE vi16 dot_bytes(vu8 a, vi8 b) {
+    return (vi16)((vu16)a & 255) * ((vi16)((vu16)b << 8) >> 8) +
+           (vi16)((vu16)a >> 8) * ((vi16)b >> 8);
 }
 INLINE vu32 running_sum_u32(vu32 values, vu32 *carry) {
     values += (vu32)vextq_u32(vdupq_n_u32(0), values, 3);
@@ -98,6 +103,9 @@ INLINE vi32 truncate_f64(vf64 a, vf64 b) {
 }
 INLINE vu8 narrow_i32_to_u8(vi32 a, vi32 b, vi32 c, vi32 d) {
     return narrow_u16(narrow_i32(a, b), narrow_i32(c, d));
+}
+INLINE vu8 clamp_i16_to_u8(vi16 a, vi16 b) {
+    return vqmovun_high_s16(vqmovun_s16(a), b);
 }
 
 /* ---- Moving lanes. A vector is one block ---- */

@@ -1,7 +1,5 @@
 #include "cpu/sum/bytes.h"
 
-#include "cpu/kernels/gaussian.h"
-
 void sfu_byte_writer_set_up(sfu_byte_writer *writer, int32_t width, sfu_arena *arena) {
     for (int p = 0; p < writer->planes->count; p++)
         writer->rows[p] =
@@ -29,9 +27,4 @@ void sfu_write_bytes(const sfu_byte_writer *writer, sfu_span span) {
         sfu_write_row(planes->pixels.job, finished, planes->colours, rows);
     }
     write_through_planes(writer, (sfu_span){end, span.y, span.x + span.width - end});
-}
-
-void sfu_fixed_to_floats(const sfu_planes *planes, void *to, const uint16_t *fixed, size_t count) {
-    planes->pixels.kernels->widen[SFU_U16 - SFU_U8](to, fixed, count);
-    planes->pixels.kernels->scale(to, to, 1.0 / (1 << SFU_FRACTION_BITS), 0, count);
 }

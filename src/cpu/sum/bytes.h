@@ -18,6 +18,4 @@ void sfu_byte_writer_set_up(sfu_byte_writer *writer, int32_t width, sfu_arena *a
 
 void sfu_write_bytes(const sfu_byte_writer *writer, sfu_span span);
 
-void sfu_fixed_to_floats(const sfu_planes *planes, void *to, const uint16_t *fixed, size_t count);
-
 #endif

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "cpu/kernels/gaussian.h"
+#include "cpu/kernels/resample.h"
 #include "cpu/method.h"
 #include "cpu/sum/bytes.h"
 
@@ -108,7 +108,7 @@ typedef struct plane_rows {
 } plane_rows;
 
 typedef struct resampler {
-    const sfu_gaussian_kernels *kernels;
+    const sfu_resample_kernels *kernels;
     const axes *axes;
     size_t lanes, pitch; /* floats in a vector, and in a column of `coarse` */
     sfu_planes planes;
@@ -136,7 +136,7 @@ static void enlarge_down(void *user, int plane, sfu_span part, bool bytes, void 
 
 static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
     resampler *own = worker;
-    own->kernels = sfu_gaussian_kernels_for(job->cpu->isa);
+    own->kernels = sfu_resample_kernels_for(job->cpu->isa);
     own->axes = job->state;
     own->lanes = (size_t)sfu_isa_vector_bytes(job->cpu->isa) / sizeof(float);
 

@@ -7,11 +7,12 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "cpu/kernels/gaussian.h"
+#include "cpu/kernels/fixed.h"
 #include "cpu/method.h"
 #include "cpu/sum/bytes.h"
+#include "cpu/sum/ring.h"
 
-enum { MAX_RADIUS = 12, MAX_ROWS = 2 * MAX_RADIUS + 1, ROW_SAMPLES = 1024, ONE = 1 << 16 };
+enum { MAX_RADIUS = 12, MAX_ROWS = 2 * MAX_RADIUS + 1, ROW_SAMPLES = 4096, ONE = 1 << 16 };
 
 /* In place of a row of the kernel: the sums of the column to the left. */
 enum { NEIGHBOUR = -1 };
@@ -31,8 +32,9 @@ typedef struct recipe {
 } recipe;
 
 static void add_term(column *to, int32_t row, long weight) {
-    to->terms.weights[++to->terms.radius] = (uint16_t)weight;
-    to->rows[to->terms.radius] = row;
+    to->terms.taps += 2;
+    to->terms.weights[to->terms.taps / 2] = (uint16_t)weight;
+    to->rows[to->terms.taps / 2] = row;
 }
 
 /* `weights` and `before` are the upper halves of a column and of its neighbour. */
@@ -41,7 +43,7 @@ static bool write_column(column *to, const long *weights, const long *before, in
     for (int32_t i = 0; i <= radius && shared >= 0; i++)
         shared = weights[i] < before[i] ? -1 : shared + (weights[i] > 0 && weights[i] == before[i]);
     bool extends = shared > 1;
-    to->terms.radius = -1;
+    to->terms.taps = -1;
     for (int32_t i = 0; i <= radius; i++) {
         long weight = weights[i] - (extends ? before[i] : 0);
         if (weight > 0 || (i == radius && !extends))
@@ -67,7 +69,7 @@ static recipe write_recipe(const sfu_kernel *kernel) {
     sfu_point radius = kernel->anchor;
     long share = SFU_CLAMP(2 * lround(heaviest_column(kernel) * ONE / 2 + 1), 2, ONE - 2);
     double gain = (double)ONE * ONE / (double)share, unit = 1.0 / (1 << SFU_FRACTION_BITS);
-    recipe made = {.across.radius = radius.x, .terms = radius.x + 1};
+    recipe made = {.across.taps = kernel->width, .terms = radius.x + 1};
     long before[MAX_RADIUS + 1] = {0}, weights[MAX_RADIUS + 1];
     double cut = 0; /* how far a column's sums may be off, for each product is cut short */
     for (int32_t j = 0; j <= radius.x; j++) {
@@ -79,7 +81,7 @@ static recipe write_recipe(const sfu_kernel *kernel) {
         }
         bool extends = write_column(&made.columns[j], weights, before, radius.y);
         memcpy(before, weights, (radius.y + 1) * sizeof *before);
-        int32_t terms = made.columns[j].terms.radius + 1;
+        int32_t terms = made.columns[j].terms.taps / 2 + 1;
         cut = (extends ? cut : 0) + (terms + 1 - extends) / 2.0 * unit;
         made.error += sides * cut * (double)share / ONE + unit / 2;
         made.terms += terms;
@@ -89,35 +91,34 @@ static recipe write_recipe(const sfu_kernel *kernel) {
 }
 
 typedef struct summer {
-    const sfu_gaussian_kernels *kernels;
+    const sfu_fixed_kernels *kernels;
     const recipe *recipe;
     sfu_planes planes;
     sfu_byte_writer writer;
     int32_t left; /* of the tile */
-    void *stored[SFU_GROUP];
-    uint16_t *fixed;
-    uint16_t *ring[SFU_GROUP][MAX_ROWS]; /* from the oldest */
+    sfu_ring ring;
     uint16_t *columns[MAX_RADIUS + 1];
 } summer;
 
 static void sum_column(const summer *own, int plane, int32_t j, size_t first, size_t count) {
     const column *from = &own->recipe->columns[j];
-    int32_t last_row = 2 * own->planes.pixels.job->operation->halo.top, last = from->terms.radius;
+    int32_t last_row = 2 * own->planes.pixels.job->operation->halo.top, last = from->terms.taps / 2;
+    uint16_t *const *ring = sfu_ring_rows(&own->ring, plane);
     const uint16_t *rows[2 * (MAX_RADIUS + 1) + 1];
     for (int32_t k = 0; k <= last; k++) {
         int32_t row = from->rows[k];
-        rows[k] = row == NEIGHBOUR ? own->columns[j - 1] : own->ring[plane][row] + first;
+        rows[k] = row == NEIGHBOUR ? own->columns[j - 1] : ring[row] + first;
         if (k < last)
-            rows[2 * last - k] = own->ring[plane][last_row - row] + first;
+            rows[2 * last - k] = ring[last_row - row] + first;
     }
-    own->kernels->fold[false](own->columns[j], rows, &from->terms, count, NULL);
+    own->kernels->fold[SFU_FOLD_WORDS](own->columns[j], rows, &from->terms, count, NULL);
 }
 
 static void sum_part(void *user, int plane, sfu_span part, bool bytes, void *to) {
     const summer *own = user;
     const sfu_job *job = own->planes.pixels.job->job;
     size_t step = (size_t)own->planes.step, count = sfu_row_samples(part, own->planes.colours);
-    int32_t radius = own->recipe->across.radius;
+    int32_t radius = own->recipe->across.taps / 2;
     const uint16_t *rows[MAX_ROWS];
     for (int32_t j = 0; j <= radius; j++) {
         sum_column(own, plane, j, (part.x - own->left) * step, count + 2 * radius * step);
@@ -128,28 +129,23 @@ static void sum_part(void *user, int plane, sfu_span part, bool bytes, void *to)
     int32_t next = part.y + own->planes.pixels.job->operation->halo.bottom + 1;
     sfu_look_ahead(&ahead, &job->source, part.x, next, own->planes.colours, plane);
     sfu_look_ahead(&ahead, &job->destination, part.x, part.y + 1, own->planes.colours, plane);
-    own->kernels->fold[bytes](bytes ? to : own->fixed, rows, &own->recipe->across, count, &ahead);
-    if (!bytes)
-        sfu_fixed_to_floats(&own->planes, to, own->fixed, count);
+    own->kernels->fold[bytes ? SFU_FOLD_BYTES : SFU_FOLD_FLOATS](to, rows, &own->recipe->across,
+                                                                 count, &ahead);
 }
 
 static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
     summer *own = worker;
     sfu_halo halo = job->operation->halo;
-    own->kernels = sfu_gaussian_kernels_for(job->cpu->isa);
+    own->kernels = sfu_fixed_kernels_for(job->cpu->isa);
     own->recipe = job->state;
     sfu_planes_set_up(&own->planes, job, false, true, largest.width, arena);
     own->writer = (sfu_byte_writer){.planes = &own->planes, .make = sum_part, .user = own};
     sfu_byte_writer_set_up(&own->writer, largest.width, arena);
-    size_t samples = (size_t)(largest.width + 2 * halo.left) * own->planes.step;
-    own->fixed = sfu_arena_take_row(arena, samples * sizeof(uint16_t));
+    int32_t padded = largest.width + 2 * halo.left;
+    sfu_ring_set_up(&own->ring, own->planes.colours, 2 * halo.top + 1, padded, arena);
     for (int32_t j = 0; j <= halo.left; j++)
-        own->columns[j] = sfu_arena_take_row(arena, samples * sizeof(uint16_t));
-    for (int p = 0; p < own->planes.count; p++) {
-        own->stored[p] = sfu_arena_take(arena, samples);
-        for (int32_t i = 0; i <= 2 * halo.top; i++)
-            own->ring[p][i] = sfu_arena_take_row(arena, samples * sizeof(uint16_t));
-    }
+        own->columns[j] =
+            sfu_arena_take_row(arena, (size_t)padded * (size_t)own->planes.step * sizeof(uint16_t));
 }
 
 static void sum_tile(void *worker, const sfu_tile *tile) {
@@ -161,14 +157,7 @@ static void sum_tile(void *worker, const sfu_tile *tile) {
     sfu_planes_select(&own->planes, tile->part);
     for (int32_t y = rect.y - 2 * halo.top; y < rect.y + rect.height; y++) {
         sfu_span padded = {rect.x - halo.left, y + halo.top, rect.width + 2 * halo.left};
-        const void *stored[SFU_GROUP];
-        sfu_read_row(job, &job->job->source, padded, own->planes.colours, own->stored, stored);
-        for (int p = 0; p < own->planes.count; p++) {
-            uint16_t **ring = own->ring[p], *row = ring[0];
-            memmove(ring, ring + 1, (size_t)2 * halo.top * sizeof *ring);
-            ring[2 * halo.top] = row;
-            own->kernels->to_fixed(row, stored[p], sfu_row_samples(padded, own->planes.colours));
-        }
+        sfu_ring_enter(&own->ring, job, padded, own->planes.colours, own->kernels->to_fixed);
         if (y >= rect.y)
             sfu_write_bytes(&own->writer, (sfu_span){rect.x, y, rect.width});
     }

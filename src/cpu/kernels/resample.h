@@ -1,23 +1,12 @@
-/* The inner loops of the two Gaussians for 8-bit results. Bytes are read and written exactly; all
- * other rows have slack. */
-#ifndef SFU_CPU_KERNELS_GAUSSIAN_H
-#define SFU_CPU_KERNELS_GAUSSIAN_H
+/* The inner loops of the wide Gaussian for 8-bit results. Bytes are read and written exactly; rows
+ * of floats have slack. */
+#ifndef SFU_CPU_KERNELS_RESAMPLE_H
+#define SFU_CPU_KERNELS_RESAMPLE_H
 
 #include <stdint.h>
 
 #include "cpu/isa.h"
 #include "cpu/kernels/ahead.h"
-
-/* A level is held times 2^7, so that two of them add up within 16 bits. */
-#define SFU_FRACTION_BITS 7
-#define SFU_MAX_FIXED_RADIUS 24
-
-/* Weight k, in units of 2^-16, applies to the sum of rows k and 2 * radius - k. The last so takes
- * the middle row twice. */
-typedef struct sfu_fixed_weights {
-    int32_t radius;
-    uint16_t weights[SFU_MAX_FIXED_RADIUS + 1];
-} sfu_fixed_weights;
 
 /* A quadratic spline lies on this many coarse samples. */
 #define SFU_SPLINE_ORDER 3
@@ -33,13 +22,8 @@ typedef struct sfu_vector_sums {
     int32_t taps;
 } sfu_vector_sums;
 
-typedef struct sfu_gaussian_kernels {
-    void (*to_fixed)(uint16_t *to, const uint8_t *from, size_t count);
-
-    /* These three are indexed by whether the full-size rows are bytes, rather than fixed-point
-     * numbers (`fold`) or floats. */
-    void (*fold[2])(void *to, const uint16_t *const rows[], const sfu_fixed_weights *weights,
-                    size_t count, const sfu_ahead *ahead);
+typedef struct sfu_resample_kernels {
+    /* These two are indexed by whether the full-size rows are bytes, rather than floats. */
 
     /* coarse[j] += the sum of weights[i][j] * rows[i]. If `starts`, coarse[0] counts as zero. */
     void (*shrink[2])(float *const coarse[SFU_SPLINE_ORDER], bool starts,
@@ -53,8 +37,8 @@ typedef struct sfu_gaussian_kernels {
     void (*to_columns)(float *columns, float *const rows[], size_t count);
     void (*to_rows)(float *const rows[], const float *columns, size_t count);
     void (*sum_vectors)(const sfu_vector_sums *sums);
-} sfu_gaussian_kernels;
+} sfu_resample_kernels;
 
-SFU_DECLARE_KERNELS(gaussian)
+SFU_DECLARE_KERNELS(resample)
 
 #endif

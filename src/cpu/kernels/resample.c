@@ -1,62 +1,6 @@
-#include "cpu/kernels/gaussian.h"
+#include "cpu/kernels/resample.h"
 
 #include "cpu/simd/simd.h"
-
-/* ---- Fixed point ---- */
-
-static void to_fixed(uint16_t *to, const uint8_t *from, size_t count) {
-    size_t i = 0;
-    _Pragma("GCC unroll 2") for (; i + LANES16 <= count; i += LANES16)
-        store_u16(to + i, load_u8_as_u16(from + i) << SFU_FRACTION_BITS);
-    for (; i < count; i++)
-        to[i] = (uint16_t)(from[i] << SFU_FRACTION_BITS);
-}
-
-enum { FOLD_VECTORS = 8, FOLD_CHUNK = FOLD_VECTORS * LANES16 };
-
-INLINE void fold_chunk(bool bytes, void *to, const uint16_t *const rows[],
-                       const sfu_fixed_weights *weights, size_t at) {
-    /* Each product is cut short by half a unit on average. */
-    int32_t radius = weights->radius;
-    int start = (radius + 1) / 2 + (bytes ? 1 << (SFU_FRACTION_BITS - 1) : 0);
-    vu16 sums[FOLD_VECTORS];
-    UNROLL for (int v = 0; v < FOLD_VECTORS; v++) sums[v] = splat_u16((uint16_t)start);
-    for (int32_t k = 0; k <= radius; k++) {
-        const uint16_t *near = rows[k] + at, *far = rows[2 * radius - k] + at;
-        vu16 weight = splat_u16(weights->weights[k]);
-        UNROLL for (int v = 0; v < FOLD_VECTORS; v++) sums[v] +=
-            mul_high_u16(load_u16(near + v * LANES16) + load_u16(far + v * LANES16), weight);
-    }
-    UNROLL for (int v = 0; v < FOLD_VECTORS; v++) {
-        if (!bytes)
-            store_u16((uint16_t *)to + v * LANES16, sums[v]);
-        else if (v % 2)
-            store_u8((uint8_t *)to + v / 2 * LANES8,
-                     narrow_u16(sums[v - 1] >> SFU_FRACTION_BITS, sums[v] >> SFU_FRACTION_BITS));
-    }
-}
-
-static void fold_fixed(void *to, const uint16_t *const rows[], const sfu_fixed_weights *weights,
-                       size_t count, const sfu_ahead *ahead) {
-    for (size_t at = 0; at < count; at += FOLD_CHUNK) {
-        sfu_fetch_ahead(ahead, at, FOLD_CHUNK);
-        fold_chunk(false, (uint16_t *)to + at, rows, weights, at);
-    }
-}
-
-static void fold_bytes(void *to, const uint16_t *const rows[], const sfu_fixed_weights *weights,
-                       size_t count, const sfu_ahead *ahead) {
-    uint8_t few[FOLD_CHUNK], *target = count < FOLD_CHUNK ? few : to;
-    size_t length = count < FOLD_CHUNK ? FOLD_CHUNK : count;
-    EACH_CHUNK(at, length, FOLD_CHUNK) {
-        sfu_fetch_ahead(ahead, at, FOLD_CHUNK);
-        fold_chunk(true, target + at, rows, weights, at);
-    }
-    if (target == few)
-        memcpy(to, few, count);
-}
-
-/* ---- Resampling ---- */
 
 typedef struct shrinking {
     float *coarse[SFU_SPLINE_ORDER];
@@ -199,9 +143,7 @@ static void sum_vectors(const sfu_vector_sums *sums) {
         sum_abreast(1, of, i);
 }
 
-const sfu_gaussian_kernels KERNEL_TABLE(gaussian) = {
-    .to_fixed = to_fixed,
-    .fold = {fold_fixed, fold_bytes},
+const sfu_resample_kernels KERNEL_TABLE(resample) = {
     .shrink = {shrink_floats, shrink_bytes},
     .enlarge = {enlarge_floats, enlarge_bytes},
     .to_columns = to_columns,

@@ -1,66 +1,9 @@
-/* The kernels of the two Gaussians for 8-bit results. Weights are eighths and samples whole, so
+/* The kernels of the wide Gaussian for 8-bit results. Weights are eighths and samples whole, so
  * sums of floats are exact. */
-#include "cpu/kernels/gaussian.h"
-#include "cpu/tiles.h"
-#include "kernels/harness.h"
+#include "cpu/kernels/resample.h"
+#include "kernels/levels.h"
 
-enum { MOST_ROWS = 2 * SFU_MAX_FIXED_RADIUS + 1, MOST_LANES = SFU_MAX_VECTOR_BYTES / 4 };
-
-/* The rows of one test, to be freed together. */
-static guarded held[MOST_ROWS + 4];
-static size_t held_count;
-
-/* Levels from 0 to 255. Only rows that are not bytes have slack. */
-static void *levels(sfu_type type, size_t count, rng *r) {
-    guarded *row = &held[held_count++];
-    *row = row_create(count * sfu_type_size(type) + (type == SFU_U8 ? 0 : SFU_SLACK), r);
-    for (size_t i = 0; i < count; i++)
-        row_set(row->data, type, i, random_one_in(r, 3) ? 255 : random_int(r, 0, 255));
-    return row->data;
-}
-
-static void finish(size_t wrong, const char *kernel, bool bytes) {
-    CHECK_THAT(!wrong, "%s%s", kernel, bytes ? " of bytes" : "");
-    while (held_count > 0)
-        guarded_free(&held[--held_count]);
-}
-
-static void test_to_fixed(const sfu_gaussian_kernels *kernels, size_t count, rng *r) {
-    const uint8_t *from = levels(SFU_U8, count, r);
-    uint16_t *to = levels(SFU_U16, count, r);
-    kernels->to_fixed(to, from, count);
-    size_t wrong = 0;
-    for (size_t i = 0; i < count; i++)
-        wrong += to[i] != from[i] << SFU_FRACTION_BITS;
-    finish(wrong, "to_fixed", true);
-}
-
-static void test_fold(const sfu_gaussian_kernels *kernels, bool bytes, size_t count, rng *r) {
-    sfu_fixed_weights weights = {.radius = random_size(r, 1, SFU_MAX_FIXED_RADIUS)};
-    int radius = weights.radius;
-    for (int k = 0; k <= radius; k++)
-        weights.weights[k] = random_int(r, 0, 32768 / (radius + 1));
-    uint16_t *rows[MOST_ROWS];
-    for (int k = 0; k <= 2 * radius; k++) {
-        rows[k] = levels(SFU_U16, count, r);
-        for (size_t i = 0; i < count; i++)
-            rows[k][i] <<= SFU_FRACTION_BITS;
-    }
-    sfu_type type = bytes ? SFU_U8 : SFU_U16;
-    void *to = levels(type, count, r);
-    kernels->fold[bytes](to, (const uint16_t *const *)rows, &weights, count, NULL);
-    /* Each product may be half a unit off, and a byte is then rounded. */
-    double unit = bytes ? 1.0 / (1 << SFU_FRACTION_BITS) : 1;
-    double bound = unit * (radius + 2) / 2 + (bytes ? 0.5 : 0);
-    size_t wrong = 0;
-    for (size_t i = 0; i < count; i++) {
-        double sum = 0;
-        for (int k = 0; k <= radius; k++)
-            sum += (rows[k][i] + rows[2 * radius - k][i]) * (weights.weights[k] / 65536.0);
-        wrong += !is_near(row_get(to, type, i), sum * unit, bound);
-    }
-    finish(wrong, "fold", bytes);
-}
+enum { MOST_LANES = SFU_MAX_VECTOR_BYTES / 4 };
 
 static void spline_weights(float weights[SFU_SPLINE_ORDER], rng *r) {
     weights[0] = random_int(r, 0, 4) / 8.0F;
@@ -68,7 +11,7 @@ static void spline_weights(float weights[SFU_SPLINE_ORDER], rng *r) {
     weights[1] = 1 - weights[0] - weights[2];
 }
 
-static void test_shrink(const sfu_gaussian_kernels *kernels, bool bytes, size_t count, rng *r) {
+static void test_shrink(const sfu_resample_kernels *kernels, bool bytes, size_t count, rng *r) {
     sfu_type type = bytes ? SFU_U8 : SFU_F32;
     float *coarse[SFU_SPLINE_ORDER], *before[SFU_SPLINE_ORDER];
     for (int j = 0; j < SFU_SPLINE_ORDER; j++) {
@@ -96,7 +39,7 @@ static void test_shrink(const sfu_gaussian_kernels *kernels, bool bytes, size_t 
     finish(wrong, "shrink", bytes);
 }
 
-static void test_enlarge(const sfu_gaussian_kernels *kernels, bool bytes, size_t count, rng *r) {
+static void test_enlarge(const sfu_resample_kernels *kernels, bool bytes, size_t count, rng *r) {
     sfu_type type = bytes ? SFU_U8 : SFU_F32;
     const float *coarse[SFU_SPLINE_ORDER];
     for (int j = 0; j < SFU_SPLINE_ORDER; j++)
@@ -116,7 +59,7 @@ static void test_enlarge(const sfu_gaussian_kernels *kernels, bool bytes, size_t
 }
 
 /* The floats that one weighted vector covers. */
-static size_t lanes_of(const sfu_gaussian_kernels *kernels) {
+static size_t lanes_of(const sfu_resample_kernels *kernels) {
     float from[MOST_LANES] = {0}, to[MOST_LANES + 1], weight = 1;
     memset(to, GUARDED_FILL, sizeof to);
     kernels->sum_vectors(&(sfu_vector_sums){to, from, .count = 1, .weights = &weight, .taps = 1});
@@ -126,7 +69,7 @@ static size_t lanes_of(const sfu_gaussian_kernels *kernels) {
     return lanes;
 }
 
-static void test_transposes(const sfu_gaussian_kernels *kernels, size_t count, rng *r) {
+static void test_transposes(const sfu_resample_kernels *kernels, size_t count, rng *r) {
     size_t lanes = lanes_of(kernels), wrong = 0;
     float *rows[MOST_LANES], *again[MOST_LANES], *columns = levels(SFU_F32, count * lanes, r);
     for (size_t k = 0; k < lanes; k++) {
@@ -141,7 +84,7 @@ static void test_transposes(const sfu_gaussian_kernels *kernels, size_t count, r
     finish(wrong, "to_columns and to_rows", false);
 }
 
-static void test_sum_vectors(const sfu_gaussian_kernels *kernels, size_t count, rng *r) {
+static void test_sum_vectors(const sfu_resample_kernels *kernels, size_t count, rng *r) {
     size_t lanes = lanes_of(kernels), wrong = 0;
     float weights[SFU_SPLINE_ORDER];
     spline_weights(weights, r);
@@ -163,10 +106,8 @@ static void test_sum_vectors(const sfu_gaussian_kernels *kernels, size_t count, 
 }
 
 static void test(sfu_isa isa, size_t count, rng *r) {
-    const sfu_gaussian_kernels *kernels = sfu_gaussian_kernels_for(isa);
-    test_to_fixed(kernels, count, r);
+    const sfu_resample_kernels *kernels = sfu_resample_kernels_for(isa);
     for (int bytes = 0; bytes < 2; bytes++) {
-        test_fold(kernels, bytes, count, r);
         test_shrink(kernels, bytes, count, r);
         test_enlarge(kernels, bytes, count, r);
     }

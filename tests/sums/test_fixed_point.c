@@ -1,0 +1,159 @@
+/* The CPU's fixed-point sums of 8-bit samples, against the reference. */
+#include <string.h>
+
+#include "support/check.h"
+#include "support/compare.h"
+#include "support/pictures.h"
+#include "support/trial.h"
+
+static context_pair contexts;
+static rng r = {.state = 1};
+
+/* Returns whether the plan's description holds `method`. */
+static bool verify(const trial *t, const char *method) {
+    check_context("%s", trial_describe(t));
+    const char *description = trial_verify(t, contexts, &r);
+    return description && strstr(description, method);
+}
+
+static sfu_border any_border(void) {
+    return random_one_in(&r, 2) ? SFU_BORDER_RENORMALIZE
+                                : random_int(&r, SFU_BORDER_REFLECT, SFU_BORDER_ZERO);
+}
+
+/* Frees the trial. */
+static bool verify_symmetric(trial t) {
+    *trial_method(&t) = SFU_METHOD_DIRECT;
+    t.params.common.light = SFU_LIGHT_STORED;
+    t.params.common.border = any_border();
+    bool is_taken = verify(&t, "16 bits");
+    trial_free(&t);
+    return is_taken;
+}
+
+static ref_picture picture(void) {
+    int width = random_size(&r, 13, 700), channels = random_int(&r, 1, width < 60 ? 5 : 3);
+    pattern colours = random_int(&r, 0, PATTERN_COUNT - 1);
+    return picture_painted(SFU_U8, width, 14, channels, colours, random_bits(&r));
+}
+
+/* Flat, peaked or full of holes, and summing to 1 or less. */
+static ref_picture symmetric_weights(void) {
+    int across = random_int(&r, 1, 12), down = random_size(&r, 1, 13) - 1;
+    double power = random_int(&r, 0, 3) * 3, sum = 0;
+    bool has_holes = random_one_in(&r, 2);
+    ref_picture weights = ref_picture_create(SFU_F64, 2 * across + 1, 2 * down + 1, 1, 0);
+    for (int y = 0; y < weights.height; y++)
+        for (int x = 0; x < weights.width; x++) {
+            double *weight = ref_pixel(&weights, x, y);
+            if (x > across || y > down)
+                *weight = *ref_pixel(&weights, x > across ? 2 * across - x : x,
+                                     y > down ? 2 * down - y : y);
+            else if (!has_holes || x + y == 0 || random_one_in(&r, 2))
+                *weight = pow(random_real(&r, 0.1, 1), power);
+            sum += *weight;
+        }
+    sum *= random_one_in(&r, 4) ? 3 : 1;
+    for (size_t i = 0; i < ref_sample_count(&weights); i++)
+        weights.samples[i] /= sum;
+    return weights;
+}
+
+static void test_symmetric(void) {
+    for (int quarters = 4; quarters <= 28; quarters++)
+        CHECK(verify_symmetric(
+            (trial){"bokeh", .params.bokeh.radius = SFU_SET(quarters / 4.0), .source = picture()}));
+    int taken = 0;
+    for (int round = 0; round < 100; round++) {
+        trial t = {"correlate", .source = picture()};
+        t.weights = symmetric_weights();
+        taken += verify_symmetric(t);
+    }
+    CHECK_THAT(taken >= 50, "only %d kernels took the method", taken);
+}
+
+/* Channel c holds the level c. */
+static void check_constants_stay(trial t, int width, int height) {
+    t.source = ref_picture_create(SFU_U8, width, height, 256, 0);
+    for (size_t i = 0; i < ref_sample_count(&t.source); i++)
+        t.source.samples[i] = (double)(i % 256);
+    check_context("%s", trial_describe(&t));
+    ref_picture got = trial_run(&t, contexts.first);
+    if (got.samples)
+        check_identical(&got, &t.source, "constant channels");
+    ref_picture_free(&got);
+    ref_picture_free(&t.source);
+}
+
+/* A mean, weights of both signs, or small whole numbers. */
+static ref_picture any_weights(int kind) {
+    int width = random_size(&r, 2, 9), height = random_size(&r, 2, 9);
+    ref_picture weights = ref_picture_create(SFU_F64, width, height, 1, 0);
+    for (size_t i = 0; i < ref_sample_count(&weights); i++)
+        weights.samples[i] = kind == 0   ? random_real(&r, 0, 1)
+                             : kind == 1 ? random_real(&r, -2, 2) / width / height
+                                         : random_int(&r, -2, 2);
+    return weights;
+}
+
+static void test_paired(void) {
+    int taken = 0;
+    for (int round = 0; round < 240; round++) {
+        int kind = round % 3;
+        trial t = {"correlate", .source = picture()};
+        t.weights = any_weights(kind);
+        t.params.convolve.normalize = kind == 0;
+        t.params.common.border = random_int(&r, SFU_BORDER_REFLECT, SFU_BORDER_WRAP + (kind > 0));
+        t.params.convolve.offset = (sfu_number)SFU_SET(kind ? random_int(&r, -50, 900) / 4.0 : 0);
+        taken += verify(&t, "paired");
+        if (kind == 0)
+            check_constants_stay(t, 2, 2);
+        if (kind == 2) {
+            ref_expectation expected =
+                ref_filter(t.filter, &t.params, &t.weights, &t.source, SFU_U8);
+            ref_picture got = trial_run(&t, contexts.first);
+            size_t wrong = 0;
+            for (size_t i = 0; got.samples && i < ref_sample_count(&got); i++)
+                wrong += got.samples[i] != ref_round(SFU_U8, expected.answers[i].values[0]);
+            CHECK_THAT(!wrong, "whole weights are not exact at %zu samples", wrong);
+            ref_picture_free(&got);
+            ref_expectation_free(&expected);
+        }
+        trial_free(&t);
+    }
+    /* Only AVX2 gains from pairs. */
+    if (strcmp(sfu_context_device(contexts.first), "cpu:avx2") == 0)
+        CHECK_THAT(taken >= 160, "only %d kernels took the method", taken);
+}
+
+/* Stripes down the columns, of every period in turn, are what leaving out rows could get wrong. */
+static void test_halved(void) {
+    for (int tenths = 22; tenths <= 60; tenths += tenths < 32 ? 1 : 4) {
+        double sigma = tenths / 10.0;
+        trial t = {"gaussian", .params.gaussian.sigma = SFU_SET_XY(sigma, sigma),
+                   .source = ref_picture_create(SFU_U8, 30, 400, 1, 0)};
+        for (int y = 0; y < t.source.height; y++)
+            for (int x = 0; x < t.source.width; x++)
+                *ref_pixel(&t.source, x, y) = sin(y * y / 250.0) < 0 ? 0 : 255;
+        t.params.common.border = any_border();
+        CHECK(verify(&t, "by 1x2") == (tenths >= 24));
+        trial_free(&t);
+
+        int side = (int)(4 * sigma + 0.5) + 1;
+        t.params.common.border = SFU_BORDER_RENORMALIZE;
+        check_constants_stay(t, side, side + tenths % 2 * 20);
+        check_constants_stay(
+            (trial){"sharpen",
+                    .params.sharpen = {.sigma = SFU_SET_XY(sigma, sigma), .amount = SFU_SET(4)}},
+            side + 20, side + 20);
+    }
+}
+
+int main(void) {
+    contexts = context_pair_open((sfu_context_params){.struct_size = sizeof(sfu_context_params)});
+    test_symmetric();
+    test_paired();
+    test_halved();
+    context_pair_close(&contexts);
+    return check_summary();
+}
