@@ -299,7 +299,8 @@ KERNEL(find_peaks, gpu_fft_args) {
     for (i32 row = run * GPU_PEAK_ROWS; row < lesser((run + 1) * GPU_PEAK_ROWS, args.in.y.count);
          row++) {
         real value = in[(i64)row * args.in.pitch];
-        peak = is_nan(value) ? REAL_INFINITY : fmax(peak, fabs(value));
+        /* With the choice outside the fmax, PoCL 6.0 aborts while it compiles this. */
+        peak = fmax(peak, is_nan(value) ? REAL_INFINITY : fabs(value));
     }
     BUFFER(real, 1)[peak_offset(&args.in, plane, column, run)] = peak;
 }
