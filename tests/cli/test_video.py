@@ -30,13 +30,15 @@ def ffmpeg(*arguments):
 
 
 def probe(path):
-    entries = "stream:format:packet=stream_index,pts_time,data_hash"
+    entries = "stream:format:packet=stream_index,pts_time,flags,data_hash"
     command = ["ffprobe", "-v", "error", "-of", "json", "-show_data_hash", "md5"]
     report = json.loads(
         subprocess.check_output([*command, "-show_entries", entries, f"file:{path}"])
     )
     packets = report["packets"]
-    report["times"] = sorted(float(p["pts_time"]) for p in packets if p["stream_index"] == 0)
+    # A frame marked D lies outside the edit list, and is never shown.
+    shown = [p for p in packets if p["stream_index"] == 0 and "D" not in p["flags"]]
+    report["times"] = sorted(float(p["pts_time"]) for p in shown)
     report["sound"] = [(p["pts_time"], p["data_hash"]) for p in packets if p["stream_index"] == 1]
     report["kept"] = {key: report["streams"][0].get(key) for key in KEPT}
     return report
