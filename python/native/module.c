@@ -3,6 +3,7 @@
 #include "params.h"
 #include "views.h"
 
+#include <string.h>
 #include <time.h>
 
 #define CONTEXT_CAPSULE "sfumato.context"
@@ -50,24 +51,37 @@ static PyObject *filters(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
     return tables;
 }
 
+typedef struct device_list {
+    PyThreadState *thread;
+    PyObject *names; /* NULL once an exception is set */
+} device_list;
+
 static void append_device(void *user, const sfu_device_info *info) {
-    PyObject **names = user;
-    if (!*names || !info->usable)
+    device_list *list = user;
+    if (!list->names || !info->usable)
         return;
+    PyEval_RestoreThread(list->thread);
     PyObject *name = PyUnicode_FromString(info->name);
-    if (!name || PyList_Append(*names, name) < 0)
-        Py_CLEAR(*names);
+    if (!name || PyList_Append(list->names, name) < 0)
+        Py_CLEAR(list->names);
     Py_XDECREF(name);
+    list->thread = PyEval_SaveThread();
 }
 
+/* Starting the GPUs' drivers can take seconds. */
 static PyObject *devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
-    PyObject *names = PyList_New(0);
-    sfu_devices(append_device, &names);
-    return names;
+    device_list list = {.names = PyList_New(0)};
+    list.thread = PyEval_SaveThread();
+    sfu_devices(append_device, &list);
+    PyEval_RestoreThread(list.thread);
+    return list.names;
 }
 
 static void destroy_context(PyObject *capsule) {
-    sfu_context_destroy(PyCapsule_GetPointer(capsule, CONTEXT_CAPSULE));
+    sfu_context *context = PyCapsule_GetPointer(capsule, CONTEXT_CAPSULE);
+    PyThreadState *thread = PyEval_SaveThread();
+    sfu_context_destroy(context);
+    PyEval_RestoreThread(thread);
 }
 
 static PyObject *create_context(PyObject *module, PyObject *args) {
@@ -98,9 +112,17 @@ static int to_plan(PyObject *capsule, void *plan) {
 
 /* ---- Plans ---- */
 
+/* On a GPU this waits for the device, whose queue may even hold a callback that needs the GIL. On
+ * the CPU it is quicker than getting the GIL back. */
 static void destroy_plan(PyObject *capsule) {
-    sfu_plan_destroy(PyCapsule_GetPointer(capsule, PLAN_CAPSULE));
-    Py_XDECREF((PyObject *)PyCapsule_GetContext(capsule));
+    sfu_plan *plan = PyCapsule_GetPointer(capsule, PLAN_CAPSULE);
+    PyObject *owner = PyCapsule_GetContext(capsule);
+    const char *device = sfu_context_device(PyCapsule_GetPointer(owner, CONTEXT_CAPSULE));
+    PyThreadState *thread = strncmp(device, "cpu", 3) != 0 ? PyEval_SaveThread() : NULL;
+    sfu_plan_destroy(plan);
+    if (thread)
+        PyEval_RestoreThread(thread);
+    Py_DECREF(owner);
 }
 
 /* The capsule keeps its context alive. */

@@ -86,11 +86,15 @@ static bool open_tensor(sfu_image *image, const dlpack_tensor *tensor) {
         return false;
     image->data = (char *)tensor->data + tensor->byte_offset;
     image->type = tensor_type(tensor);
-    int64_t shape[3] = {1, 1, 1}, strides[3] = {0}, packed = 1;
+    /* Unsigned, since some versions of CuPy divide a negative stride by the sample's size as an
+     * unsigned number. The product then wraps round to the stride that was meant. */
+    uint64_t sample = sfu_type_size(image->type), packed = 1;
+    int64_t shape[3] = {1, 1, 1}, strides[3] = {0};
     for (int axis = tensor->rank - 1; axis >= 0; axis--) {
         shape[axis] = tensor->shape[axis];
-        strides[axis] = (tensor->strides ? tensor->strides[axis] : packed) * tensor->type_bits / 8;
-        packed *= shape[axis];
+        strides[axis] =
+            (int64_t)((tensor->strides ? (uint64_t)tensor->strides[axis] : packed) * sample);
+        packed *= (uint64_t)shape[axis];
     }
     return set_geometry(image, shape, strides);
 }

@@ -210,7 +210,9 @@ def _worker_job(request: Request, kind: ImageKind) -> Job:
 
 
 def _prepare_chunk(request: Request, kind: ImageKind, source: Array, depth: Array) -> Array:
-    return _worker_job(request, kind).prepare_depth(library_of(source), source, depth)
+    library = library_of(source)
+    with library.current():
+        return _worker_job(request, kind).prepare_depth(library, source, depth)
 
 
 def _filter_chunk(
@@ -223,13 +225,13 @@ def _filter_chunk(
     mask_pieces: Pieces | None,
 ) -> Array:
     job = _worker_job(request, kind)
-    source = _join(source_pieces, -3)
-    depth = _join(depth_pieces, -2) if depth_pieces else None
-    mask = _masks.as_samples(_join(mask_pieces, -2)) if mask_pieces else None
-    if stretches_mask:
-        mask = _masks.stretch(mask, kind.size, rects.mask)
-    library = library_of(source)
+    library = library_of(source_pieces[0][0])
     with library.current():
+        source = _join(source_pieces, -3)
+        depth = _join(depth_pieces, -2) if depth_pieces else None
+        mask = _masks.as_samples(_join(mask_pieces, -2)) if mask_pieces else None
+        if stretches_mask:
+            mask = _masks.stretch(mask, kind.size, rects.mask)
         result = library.empty(
             (*source.shape[:-3], *rects.output[2:], source.shape[-1]), job.result_type
         )

@@ -75,19 +75,21 @@ def is_pillow(value: object) -> bool:
 
 
 def _is_foreign(value: object) -> bool:
-    """Whether this is a DLPack array of a library that has no class in _libraries."""
+    """Whether this is a DLPack or CUDA array of a library that has no class in _libraries."""
     is_known = isinstance(value, np.ndarray) or library_of(value) is not NUMPY
-    return hasattr(value, "__dlpack__") and not is_known
+    return not is_known and (
+        hasattr(value, "__dlpack__") or hasattr(value, "__cuda_array_interface__")
+    )
 
 
 def as_array(value: Any) -> Array:
     """A NumPy view of a foreign array. Anything else comes back as it is."""
     if not _is_foreign(value):
         return value
-    if value.__dlpack_device__()[0] not in _DLPACK_HOST_MEMORY:
+    if not hasattr(value, "__dlpack__") or value.__dlpack_device__()[0] not in _DLPACK_HOST_MEMORY:
         raise TypeError(
             f"an array on a GPU must be PyTorch's or CuPy's, not a {type(value).__name__}: "
-            "their from_dlpack converts without a copy"
+            "their from_dlpack or asarray converts without a copy"
         )
     try:
         return np.from_dlpack(value)
@@ -121,7 +123,8 @@ def _weights(keyword: str, value: Any) -> Array:
     try:
         array = np.ma.filled(value, 0) if library.marks_missing else library.adopt(as_array(value))
     except ValueError as error:
-        raise ValueError(f"{keyword} is not a rectangle of numbers: {error}") from None
+        fault = "is not a rectangle of numbers" if library is NUMPY else "cannot be used"
+        raise ValueError(f"{keyword} {fault}: {error}") from None
     array = library.to_numpy(array)
     dtype = type_of(array)
     if array.dtype.kind not in "biuf":

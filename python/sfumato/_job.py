@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from . import _native, _samples
 from ._libraries import Array, Library, library_of, type_of
 from ._request import ALPHAS, ORDERS, Request, choose
@@ -88,14 +90,17 @@ class Job:
         return _native.input_rect(self._plan, output)
 
     def prepare_depth(self, library: Library, source: Array, depth: Array) -> Array:
-        """Each pixel's share of the radius, from whole images and their depth as measured."""
+        """Each pixel's share of the radius, from whole images and their depth as measured.
+
+        It stays in host memory, where it is made and where a run can see which layers it holds.
+        """
         source = library.samples(source, self._source_type)
         depth_library = library_of(depth)
         dtype = type_of(depth)
         if depth_library.marks_missing or dtype not in _samples.NATIVE:
             dtype = _samples.float_for(dtype)
         depth = depth_library.samples(depth, dtype)
-        prepared = library.new_samples(source.shape[:-1], "float32")
+        prepared = np.empty(source.shape[:-1], np.float32)
         library.synchronize()  # the call below takes no stream
         for index in _indices(source):
             _native.prepare_depth(
@@ -105,7 +110,7 @@ class Job:
                 self._alpha,
                 library.export(source[index]),
                 _export_plane(depth, index),
-                library.export(prepared[index]),
+                prepared[index],
             )
         return prepared
 

@@ -16,6 +16,8 @@ Array: TypeAlias = Any
 # DLPack and the CUDA driver both call the default stream 1; to them 0 is ambiguous.
 _DEFAULT_STREAM = 1
 
+_NOT_CUDA = "arrays on a ROCm GPU cannot be read: move them to the host, and pass device='opencl'"
+
 
 @functools.cache
 def _type_name(dtype: object) -> str:
@@ -47,6 +49,9 @@ class Library:
 
     def is_writable(self, array: Array) -> bool:
         return bool(array.flags.writeable)
+
+    def mark_changed(self, array: Array) -> None:
+        """Tells the library that C is about to write to the array."""
 
     def may_overlap(self, first: Array, second: Array) -> bool:
         return bool(self.xp.may_share_memory(first, second))
@@ -113,7 +118,7 @@ class DLPack(Library):
     """A library whose arrays reach C as DLPack capsules.
 
     Work is queued on the library's current stream and results come from its own allocator. So its
-    usual rules of order and lifetime hold, and nothing needs to wait.
+    usual rules of order and lifetime hold.
     """
 
     def is_usable(self, array: Array, dtype: str) -> bool:
@@ -131,6 +136,8 @@ class DLPack(Library):
 
 class CuPy(DLPack):
     def __init__(self, cupy: Any, array: Array) -> None:
+        if cupy.cuda.runtime.is_hip:
+            raise TypeError(_NOT_CUDA)
         self.xp, self.array_type = cupy, cupy.ndarray
         self._device = array.device
         self.gpu = f"cuda:{self._device.id}"
@@ -156,6 +163,8 @@ class Torch(DLPack):
         self.xp, self.array_type = torch, torch.Tensor
         self._device = tensor.device
         if self._device.type == "cuda":
+            if torch.version.hip:  # which also calls its devices "cuda"
+                raise TypeError(_NOT_CUDA)
             self.gpu = f"cuda:{self._device.index}"
             self.stream = torch.cuda.current_stream(self._device).cuda_stream or _DEFAULT_STREAM
         elif self._device.type != "cpu":
@@ -170,6 +179,17 @@ class Torch(DLPack):
 
     def empty(self, shape: Sequence[int], dtype: str) -> Array:
         return self.xp.empty(shape, dtype=getattr(self.xp, dtype), device=self._device)
+
+    def is_usable(self, array: Array, dtype: str) -> bool:
+        return type_of(array) == dtype and not array.data_ptr() % array.element_size()
+
+    def is_writable(self, array: Array) -> bool:
+        return not array.is_neg()  # adopting a lazily negated view copies it
+
+    def mark_changed(self, array: Array) -> None:
+        # Or else a backward pass would take the new values for those that it had saved.
+        if increment := getattr(self.xp.autograd.graph, "increment_version", None):
+            increment(array)
 
     def may_overlap(self, first: Array, second: Array) -> bool:
         a, b = first.untyped_storage(), second.untyped_storage()

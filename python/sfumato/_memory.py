@@ -51,6 +51,7 @@ def filter_array(
         if may_clash and (mask is not None or library.may_overlap(result, source)):
             target = library.empty(shape, job.result_type)
         destination = _axes.channels_last(library.xp, target, request.channel_axis)
+        library.mark_changed(target)
         job.run(library, source, depth, mask, destination)
         if target is not result:
             result[...] = target
@@ -81,4 +82,6 @@ def _planes(name: str, array: Array, library: Library, source: Array) -> Array:
     home = library_of(array)
     if home.gpu not in (None, library.gpu):
         raise ValueError(f"{name} is on {home.gpu}, and the image on {library.gpu or 'cpu'}")
+    if home.gpu and type(home) is not type(library):  # its stream and allocator are not the run's
+        raise TypeError(f"{name} on a GPU must be of the image's library: from_dlpack converts it")
     return _axes.as_planes(name, home.adopt(array), tuple(source.shape[:-3]))

@@ -2,12 +2,16 @@
 
 import ctypes
 import gc
+import os
+import subprocess
 import sys
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
 import sfumato
+from capsules import tensor_in
 from filter_calls import CALLS, KERNEL, assert_agrees, assert_same, each_filter
 from sfumato import _libraries
 
@@ -36,6 +40,17 @@ def test_an_unknown_gpu_library_is_refused():
 
     with pytest.raises(TypeError, match="from_dlpack"):
         sfumato.box(Tensor())
+
+
+def test_a_cuda_array_is_not_quietly_copied_to_the_host():
+    class DeviceArray:  # as Numba's
+        __cuda_array_interface__ = None
+
+        def __array__(self, dtype=None, copy=None):
+            return np.ones((2, 2))
+
+    with pytest.raises(TypeError, match="asarray"):
+        sfumato.box(DeviceArray())
 
 
 @pytest.fixture(params=[None, (1, 0)], ids=["legacy", "versioned"])
@@ -75,18 +90,40 @@ def test_capsules_are_read_and_released(capsules, dtype, photo):
     ids=["version", "read-only", "copied", "device", "signed", "lanes"],
 )
 def test_unusable_capsules_are_refused(offset, value, kind, words, photo, monkeypatch):
-    get_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-        ("PyCapsule_GetPointer", ctypes.pythonapi)
-    )
-
     def export(array):
         capsule = array.__dlpack__(max_version=(1, 0))
-        ctypes.memset(get_pointer(capsule, b"dltensor_versioned") + offset, value, 1)
+        ctypes.memset(ctypes.addressof(tensor_in(capsule)) + offset, value, 1)
         return capsule
 
     monkeypatch.setattr(_libraries.NUMPY, "export", export)
     with pytest.raises(kind, match=words):
         sfumato.box(photo[None])  # a single image would take the shortcut, which exports nothing
+
+
+def test_a_capsule_without_strides_and_with_an_offset(photo, monkeypatch):
+    image = photo[None].astype("f4")
+    expected = sfumato.box(image)
+
+    def export(array):
+        capsule = array.__dlpack__(max_version=(1, 0))
+        tensor = tensor_in(capsule)
+        tensor.strides, tensor.data, tensor.byte_offset = None, tensor.data - 256, 256
+        return capsule
+
+    monkeypatch.setattr(_libraries.NUMPY, "export", export)
+    assert_same(sfumato.box(image), expected)
+
+
+def test_cuda_arrays_on_the_stand_in():
+    driver = Path(sfumato.__file__).parents[2] / "tests/gpu/standin/libcuda.so.1"
+    if not driver.exists():
+        pytest.skip("this build has no stand-in for CUDA's driver")
+    script = Path(__file__).with_name("on_the_stand_in.py")
+    paths = {
+        "PYTHONPATH": str(Path(sfumato.__file__).parents[1]),
+        "LD_LIBRARY_PATH": str(driver.parent),
+    }
+    subprocess.run([sys.executable, script], env=os.environ | paths, check=True)
 
 
 class Place:
@@ -157,9 +194,37 @@ def test_bfloat16_and_gradients():
     tensor = torch.tensor([[0.0, 3, 0]], dtype=torch.bfloat16, requires_grad=True)
     with pytest.raises(ValueError, match="detach"):
         sfumato.box(tensor)
+    with pytest.raises(ValueError, match=r"kernel cannot be used.*detach"):
+        sfumato.convolve(tensor.detach(), tensor)
     with torch.no_grad():
         result = sfumato.box(tensor)
     assert (result.dtype, result.tolist()) == (torch.bfloat16, [[1.5, 1, 1.5]])
+
+
+def test_autograd_learns_that_out_has_changed():
+    torch = pytest.importorskip("torch")
+    weight, saved = torch.ones(1, 3, requires_grad=True), torch.tensor([[0.0, 3, 0]])
+    loss = (weight * saved).sum()
+    sfumato.box(saved, out=saved)
+    with pytest.raises(RuntimeError, match="inplace"):
+        loss.backward()
+    with torch.inference_mode():
+        assert sfumato.box(torch.ones(1, 3), out=torch.zeros(1, 3)).tolist() == [[1, 1, 1]]
+
+
+def test_an_unaligned_tensor():
+    torch = pytest.importorskip("torch")
+    tensor = torch.frombuffer(bytearray(13), dtype=torch.float32, offset=1)[None]
+    tensor[0, 1] = 3
+    assert sfumato.box(tensor, out=tensor).tolist() == [[1.5, 1, 1.5]]
+
+
+def test_a_lazily_negated_tensor_is_read_but_not_written():
+    torch = pytest.importorskip("torch")
+    negated = torch.tensor([[0, 3j, 0]]).conj().imag
+    assert sfumato.box(negated).tolist() == [[-1.5, -1, -1.5]]
+    with pytest.raises(ValueError, match="read-only"):
+        sfumato.box(negated, out=negated)
 
 
 def test_work_keeps_its_order_on_a_side_stream(gpu):

@@ -1,0 +1,147 @@
+"""The path of CuPy's arrays, with an imitation of CuPy over the stand-in for CUDA's driver.
+
+test_dlpack.py runs this in a process of its own, whose libcuda.so.1 is the stand-in. The host
+cannot touch that driver's memory, and work runs only when its own stream is waited for.
+"""
+
+import contextlib
+import ctypes
+import sys
+import threading
+from ctypes import byref, c_size_t, c_void_p
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import sfumato
+from capsules import tensor_in
+from filter_calls import CALLS, assert_agrees
+
+cuda = ctypes.CDLL("libcuda.so.1")
+context, stream, event = c_void_p(), c_void_p(), c_void_p()
+cuda.cuInit(0)
+cuda.cuDevicePrimaryCtxRetain(byref(context), 0)
+cuda.cuCtxPushCurrent_v2(context)
+cuda.cuStreamCreate(byref(stream), 1)  # which does not wait for the default stream
+cuda.cuEventCreate(byref(event), 0)
+
+
+def synchronize():
+    cuda.cuEventRecord(event, stream)
+    cuda.cuEventSynchronize(event)
+
+
+class DeviceArray:
+    device = SimpleNamespace(id=0)
+
+    def __init__(self, view):
+        self.view, self.shape, self.ndim, self.dtype = view, view.shape, view.ndim, view.dtype
+
+    def __getitem__(self, index):
+        return DeviceArray(self.view[index])
+
+    def __dlpack__(self, *, stream, max_version):
+        assert stream == cupy.cuda.get_current_stream().ptr
+        capsule = self.view.__dlpack__(max_version=max_version)
+        tensor = tensor_in(capsule)
+        tensor.device_type = 2
+        for axis, stride in enumerate(self.view.strides if tensor.strides else ()):
+            tensor.strides[axis] = stride % 2**64 // self.dtype.itemsize  # as some CuPy does
+        return capsule
+
+    def get(self):
+        host = np.empty(self.shape, self.dtype)
+        cuda.cuMemcpyDtoHAsync_v2(address(host), address(self.view), c_size_t(host.nbytes), stream)
+        synchronize()
+        return host
+
+
+def address(array):
+    return c_void_p(array.ctypes.data)
+
+
+def empty(shape, dtype):
+    like, start = np.empty(shape, dtype), c_void_p()
+    cuda.cuMemAlloc_v2(byref(start), c_size_t(like.nbytes))
+    interface = like.__array_interface__ | {"data": (start.value, False)}
+    return DeviceArray(np.asarray(SimpleNamespace(__array_interface__=interface)))
+
+
+def put(host):
+    """The copy is only queued, so whatever reads the array must follow it on the stream."""
+    array = empty(host.shape, host.dtype)
+    host = host.copy()
+    cuda.cuMemcpyHtoDAsync_v2(address(array.view), address(host), c_size_t(host.nbytes), stream)
+    kept.append(host)
+    return array
+
+
+kept = []
+cupy = sys.modules["cupy"] = SimpleNamespace(
+    ndarray=DeviceArray,
+    empty=empty,
+    cuda=SimpleNamespace(
+        runtime=SimpleNamespace(is_hip=False),
+        Device=contextlib.nullcontext,
+        get_current_stream=lambda: SimpleNamespace(ptr=stream.value, synchronize=synchronize),
+    ),
+)
+photo = np.random.default_rng(5).integers(0, 256, (2, 13, 17, 3), dtype=np.uint8)
+
+
+def check_filters():
+    for name, call in CALLS.items():
+        assert_agrees(name, call(put(photo)).get(), call(photo))
+
+
+def check_flipped_floats_and_masks():
+    image, mask = photo[0].astype("f4"), photo[1, ..., 0]
+    expected = sfumato.box(image[::-1, ::-2], mask=mask[:, ::2])
+    for placed in (mask, put(mask)):
+        result = sfumato.box(put(image)[::-1, ::-2], mask=placed[:, ::2])
+        np.testing.assert_allclose(result.get(), expected, 1e-5)
+
+
+def check_other_threads_run_while_a_plan_waits():
+    def lets_another_run():
+        blur, ran, gate = sfumato.plan("gaussian", image), [], threading.Lock()
+        blur(image)
+        gate.acquire()
+        other = threading.Thread(target=lambda: ran.append(gate.acquire()))
+        other.start()
+        gate.release()
+        del blur
+        has_run = bool(ran)
+        other.join()
+        return has_run
+
+    image = put(np.ones((200, 200), "f4"))
+    sys.setswitchinterval(1000)  # so that the GIL changes hands only where it is released
+    assert any(lets_another_run() for _ in range(200))
+
+
+def check_refusals():
+    class Tensor:
+        device = SimpleNamespace(type="cuda", index=0)
+        layout = None
+
+    torch = sys.modules["torch"] = SimpleNamespace(
+        Tensor=Tensor,
+        strided=None,
+        version=SimpleNamespace(hip=None),
+        cuda=SimpleNamespace(current_stream=lambda device: SimpleNamespace(cuda_stream=0)),
+    )
+    with pytest.raises(TypeError, match="of the image's library"):
+        sfumato.box(put(photo), mask=Tensor())
+    torch.version.hip = cupy.cuda.runtime.is_hip = True
+    for image in (put(photo), Tensor()):
+        with pytest.raises(TypeError, match="ROCm"):
+            sfumato.box(image)
+
+
+if __name__ == "__main__":
+    check_filters()
+    check_flipped_floats_and_masks()
+    check_other_threads_run_while_a_plan_waits()
+    check_refusals()
+    synchronize()
