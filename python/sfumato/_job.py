@@ -45,7 +45,7 @@ class Job:
         self.kind = kind
         self.result_type = _samples.result_type(kind.dtype, request.out_type)
         self._source_type, self._target_type = kind.dtype, self.result_type
-        self._params = request.params
+        self._params = {key: _aligned(value) for key, value in request.params.items()}
         if kind.marks_missing or kind.dtype not in _samples.NATIVE:
             self._compute_in_floats()
         if self._params["region"] is not None:
@@ -127,6 +127,7 @@ class Job:
     ) -> None:
         """The depth covers what the source does. The mask lies over the input, as `valid` shows."""
         source = library.samples(source, self._source_type)
+        prepared_depth = _aligned(prepared_depth)
         target = destination
         if not library.is_usable(destination, self._target_type):
             target = library.new_samples(destination.shape, self._target_type)
@@ -146,6 +147,11 @@ class Job:
             )
         if target is not destination:
             library.store(target, destination)
+
+
+def _aligned(value: Any) -> Any:
+    """An array that came from another process may be a view of the message, at any offset."""
+    return value.copy() if isinstance(value, np.ndarray) and not value.flags.aligned else value
 
 
 def _indices(images: Array) -> Iterable[tuple[int, ...]]:

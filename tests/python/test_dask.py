@@ -1,3 +1,5 @@
+import pickle
+
 import dask
 import dask.array as da
 import numpy as np
@@ -6,7 +8,7 @@ import sfumato
 import zarr
 from distributed import Client, LocalCluster
 from filter_calls import BORDERS, CALLS, DEPTH, KERNEL, assert_agrees, assert_same, each_filter
-from sfumato import _request
+from sfumato import _dask, _request
 
 
 @pytest.fixture(autouse=True)
@@ -124,6 +126,25 @@ def test_mistakes_show_before_any_work():
         sfumato.box(image, mask=np.ones((8, 8), int))
     with pytest.raises(ValueError, match="compute_chunk_sizes"):
         sfumato.box(image[image[:, 0] > 0])
+
+
+def as_received(value):
+    """As between workers, where arrays are views of a message at any offset."""
+    buffers = []
+    head = pickle.dumps(value, 5, buffer_callback=buffers.append)
+    return pickle.loads(head, buffers=[memoryview(b"." + part.raw())[1:] for part in buffers])
+
+
+@pytest.mark.parametrize("name", ["convolve", "defocus"])
+def test_arrays_may_arrive_unaligned(name, photo, rng, monkeypatch):
+    image, options = photo.astype("f4"), {"mask": rng.random(photo.shape[:2])}
+    if name == "defocus":
+        options["aperture"] = KERNEL
+    for task in ("_prepare_chunk", "_filter_chunk"):
+        run = getattr(_dask, task)
+        monkeypatch.setattr(_dask, task, lambda *args, run=run: run(*as_received(args)))
+    result = CALLS[name](da.from_array(image), **options)
+    assert_same(result.compute(), CALLS[name](image, **options))
 
 
 def test_zarr_to_zarr_on_two_worker_processes(tmp_path, rng):
