@@ -142,10 +142,18 @@ static void test_halved(void) {
         int side = (int)(4 * sigma + 0.5) + 1;
         t.params.common.border = SFU_BORDER_RENORMALIZE;
         check_constants_stay(t, side, side + tenths % 2 * 20);
-        check_constants_stay(
-            (trial){"sharpen",
-                    .params.sharpen = {.sigma = SFU_SET_XY(sigma, sigma), .amount = SFU_SET(4)}},
-            side + 20, side + 20);
+    }
+}
+
+static void test_sharpen(void) {
+    for (int fifths = 2; fifths <= 30; fifths++) {
+        double sigma = fifths / 5.0;
+        int radius = (int)(4 * sigma + 0.5);
+        trial t = {"sharpen", .params.sharpen.sigma = SFU_SET_XY(sigma, sigma)};
+        for (int step = 0; step < 2; step++) {
+            t.params.sharpen.amount = (sfu_number)SFU_SET(step ? 4 : fmin(4, 24.0 / radius));
+            check_constants_stay(t, radius + 9, radius + 9);
+        }
     }
 }
 
@@ -154,6 +162,7 @@ int main(void) {
     test_symmetric();
     test_paired();
     test_halved();
+    test_sharpen();
     context_pair_close(&contexts);
     return check_summary();
 }

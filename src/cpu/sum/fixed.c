@@ -16,8 +16,9 @@
 /* Outer weights that add up to less move no result by a tenth of a level, and are left out. */
 #define NEGLIGIBLE_WEIGHT 3e-4
 
-/* Beyond this, sharpening would show the fixed point's noise. */
+/* Beyond this, sharpening would show the fixed point's noise, which grows with the radius. */
 #define MOST_AMOUNT 4
+#define MOST_AMOUNT_TIMES_RADIUS 24
 
 /* From here on, halving moves no result by a fifth of a level; and from the second, which serves
  * for sharpening, by no more than leaving out those weights does. */
@@ -221,11 +222,13 @@ static double cost_of(double rows_made, double last_pass, const sfu_operation *o
 /* Renormalizing an image smaller than the radius would magnify the error more than four times. */
 static const char *objection(const sfu_operation *operation) {
     sfu_halo halo = operation->halo;
+    int32_t radius = SFU_MAX(halo.left, halo.top);
     bool applies = operation->sum.is_gaussian && operation->out_type == SFU_U8 &&
                    sfu_planes_are_plain(operation) && !operation->linear &&
                    operation->sum.amount <= MOST_AMOUNT &&
-                   SFU_MAX(halo.left, halo.top) <= SFU_MAX_FIXED_RADIUS &&
-                   operation->size.width > halo.left && operation->size.height > halo.top;
+                   operation->sum.amount * radius <= MOST_AMOUNT_TIMES_RADIUS &&
+                   radius <= SFU_MAX_FIXED_RADIUS && operation->size.width > halo.left &&
+                   operation->size.height > halo.top;
     return applies ? NULL : "fixed point is for narrow Gaussians of plain 8-bit samples";
 }
 
