@@ -4,7 +4,7 @@
 
 #include "io/metadata.h"
 
-enum { MOST_ENTRIES = 1024, MOST_BYTES = 64 << 20 };
+enum { MOST_ENTRIES = 1024, MOST_BYTES = 64 << 20, EXTRA_SAMPLES = 338 };
 
 /* A TIFF structure, in memory or in a file. */
 typedef struct structure {
@@ -12,6 +12,7 @@ typedef struct structure {
     int descriptor;
     uint64_t size;
     bool big_endian, big_tiff;
+    bool names_extra_samples;
     size_t budget; /* bytes of values still to be taken; many fields may claim the same ones */
     io_resolution resolution;
     uint64_t offsets[IO_INTEROP_TAGS + 1]; /* of each directory, or 0 */
@@ -155,6 +156,7 @@ static bool read_directory(structure *tiff, io_frame *frame, io_directory direct
                       .type = (uint16_t)io_get_number(entry + 2, 2, tiff->big_endian),
                       .count = (uint32_t)io_get_number(entry + 4, field_size, tiff->big_endian)};
         const uint8_t *field = entry + 4 + field_size;
+        tiff->names_extra_samples |= directory == IO_MAIN_TAGS && tag.id == EXTRA_SAMPLES;
         if (!interpret(tiff, frame, &tag, field) && is_kept(directory, tag.id) &&
             !keep(tiff, &frame->metadata, tag, field, error))
             return false;
@@ -197,9 +199,11 @@ bool io_read_boxed_exif(io_frame *frame, io_blob box, sfu_error *error) {
 }
 
 bool io_read_tiff_tags(io_frame *frame, int descriptor, uint64_t file_size, uint64_t offset,
-                       sfu_error *error) {
+                       bool *names_extra_samples, sfu_error *error) {
     structure tiff = {.descriptor = descriptor, .size = file_size};
-    return read_structure(&tiff, frame, offset, error);
+    bool ok = read_structure(&tiff, frame, offset, error);
+    *names_extra_samples = tiff.names_extra_samples;
+    return ok;
 }
 
 const io_tag *io_find_tag(const io_metadata *metadata, io_directory directory, unsigned id) {

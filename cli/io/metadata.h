@@ -23,9 +23,10 @@ bool io_read_exif(io_frame *frame, const uint8_t *data, size_t size, sfu_error *
  * not taken: those formats have their own, which their libraries apply. */
 bool io_read_boxed_exif(io_frame *frame, io_blob box, sfu_error *error);
 
-/* The same from the directory at `offset` of a TIFF file. */
+/* The same from the directory at `offset` of a TIFF file. It also tells whether that has the
+ * ExtraSamples field, which libtiff makes up where it is missing. */
 bool io_read_tiff_tags(io_frame *frame, int descriptor, uint64_t file_size, uint64_t offset,
-                       sfu_error *error);
+                       bool *names_extra_samples, sfu_error *error);
 
 /* Appends `prefix_size` bytes of prefix and the frame's EXIF block; nothing if it has no tags. */
 bool io_write_exif(const io_frame *frame, const char *prefix, size_t prefix_size, io_blob *block,

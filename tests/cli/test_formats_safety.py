@@ -56,6 +56,15 @@ def test_truncated_input_and_full_disk(sfumato, extension):
         assert_fails_cleanly(sfumato, path.name, "out.png", [path.name])
 
 
+def test_a_write_that_libvips_makes_names_its_cause(sfumato):
+    np.save(sfumato.folder / "in.npy", noise((8000, 80)))
+
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    assert_fails_cleanly(sfumato, "in.npy", "out.v", ["out.v", "too large"], preexec_fn=fill_disk)
+
+
 def test_a_jpeg_that_ends_early_is_no_grey_half(sfumato):
     path, _ = encode(sfumato, noise((64, 80, 3)), "in.jpg")
     path.write_bytes(path.read_bytes()[:3000] + b"\xff\xd9")

@@ -26,7 +26,11 @@ bool io_vips_open(sfu_error *error) {
 
 bool io_vips_fail(const char *what, sfu_error *error) {
     char *lines = io_vips.vips_error_buffer_copy();
-    io_set_error(error, "%s: %.*s", what, (int)strcspn(lines, "\n"), lines);
+    /* The system's reason, such as a full disk, has a later line. */
+    const char *reason = strstr(lines, " error: ");
+    int first = (int)strcspn(lines, "\n");
+    reason = reason && reason > lines + first ? reason + strlen(" error") : "";
+    io_set_error(error, "%s: %.*s%.*s", what, first, lines, (int)strcspn(reason, "\n"), reason);
     io_vips.g_free(lines);
     return false;
 }

@@ -22,7 +22,7 @@ extern struct io_vips { IO_VIPS_FUNCTIONS(IO_POINTER) } io_vips;
 
 bool io_vips_open(sfu_error *error);
 
-/* Reports libvips's last error after `what`, and gives false. */
+/* Reports libvips's first error after `what`, and gives false. */
 bool io_vips_fail(const char *what, sfu_error *error);
 
 /* libvips's type for each of ours, or VIPS_FORMAT_NOTSET. */

@@ -11,7 +11,8 @@ enum { ROWS_AT_ONCE = 64 };
 typedef struct decoder {
     const char *loader;
     io_plain_name path;
-    bool stacked; /* an animation, which libvips gives as one tall image */
+    bool loses_black; /* through ImageMagick 6, the fourth ink of CMYK is always full */
+    bool stacked;     /* an animation, which libvips gives as one tall image */
     VipsImage *image;
     int next_row; /* of the image */
 } decoder;
@@ -96,6 +97,8 @@ static bool add_frame(io_source *source, sfu_error *error) {
     if (!frame)
         return false;
     VipsInterpretation space = io_vips.vips_image_guess_interpretation(image);
+    if (space == VIPS_INTERPRETATION_CMYK && state->loses_black)
+        return io_fail(error, "this libvips misreads CMYK in this format; save it as TIFF or JPEG");
     if (space == VIPS_INTERPRETATION_CMYK && image->Bands <= 5) {
         frame->model = IO_MODEL_CMYK;
         frame->alpha = image->Bands == 5 ? SFU_ALPHA_STRAIGHT : SFU_ALPHA_NONE;
@@ -155,9 +158,19 @@ static bool choose_loader(io_source *source, sfu_error *error) {
             source->extension = own_extensions[i][1];
     if (strcasecmp(extension, "bmp") == 0)
         source->extension = "bmp";
+    state->loses_black = strcmp(type, "VipsForeignLoadMagickFile") == 0;
     bool gif = strcmp(state->loader, "gifload") == 0;
     state->stacked = gif || strcmp(state->loader, "webpload") == 0;
     return !gif || check_gif(source, error);
+}
+
+/* After a Photoshop file's picture come its layers, which are no pages. */
+static bool has_pages(const io_source *source) {
+    const decoder *state = source->state;
+    char head[4] = "";
+    io_read_at(source->descriptor, 0, head, sizeof head, NULL);
+    return strstr("tiffload pdfload magickload", state->loader) &&
+           !IO_STARTS(head, sizeof head, "8BPS");
 }
 
 static bool open_any(io_source *source, sfu_error *error) {
@@ -165,10 +178,9 @@ static bool open_any(io_source *source, sfu_error *error) {
     if (!io_vips_open(error) || !choose_loader(source, error) || !load(state, 0, error) ||
         !add_frame(source, error))
         return false;
-    bool paged = strstr("tiffload pdfload magickload", state->loader);
-    int pages = state->stacked ? state->image->Ysize / source->frames->height
-                : paged        ? get_number(state->image, VIPS_META_N_PAGES, 1)
-                               : 1;
+    int pages = state->stacked      ? state->image->Ysize / source->frames->height
+                : has_pages(source) ? get_number(state->image, VIPS_META_N_PAGES, 1)
+                                    : 1;
     for (int page = 1; page < pages; page++)
         if (!(state->stacked || load(state, page, error)) || !add_frame(source, error))
             return false;

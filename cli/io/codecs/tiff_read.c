@@ -115,11 +115,17 @@ static bool add_page(io_source *source, TIFF *tiff, sfu_error *error) {
     uint64_t offset = TIFFCurrentDirOffset(tiff);
     tiff_storage storage = {found.compression, TIFFIsTiled(tiff), found.planes > 1,
                             found.photometric == PHOTOMETRIC_RGB};
+    bool names_extra_samples;
     if (!frame || !io_blob_append(&state->offsets, &offset, sizeof offset, error) ||
         !io_blob_append(&frame->metadata.own, &storage, sizeof storage, error) ||
-        !io_read_tiff_tags(frame, source->descriptor, source->size, offset, error))
+        !io_read_tiff_tags(frame, source->descriptor, source->size, offset, &names_extra_samples,
+                           error))
         return false;
     describe_channels(tiff, &found, strstr(description_of(source->frames), "<OME"), frame);
+    if (!names_extra_samples && found.photometric == PHOTOMETRIC_RGB && found.samples == 4) {
+        frame->model = IO_MODEL_PICTURE; /* as OpenCV writes RGBA */
+        frame->alpha = SFU_ALPHA_STRAIGHT;
+    }
     uint32_t size, blocks = TIFFIsTiled(tiff) ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
     if (TIFFGetStrileOffset(tiff, blocks - 1) + TIFFGetStrileByteCount(tiff, blocks - 1) >
         source->size)
