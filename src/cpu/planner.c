@@ -11,6 +11,7 @@
 #define EACH_METHOD(X) \
     X(nine) \
     X(integer_mean) \
+    X(alpha_mean) \
     X(quadrant) \
     X(sector) \
     X(real_mean) \

@@ -57,9 +57,9 @@ static void test_divide(const sfu_mean_lanes *lanes, size_t count, rng *r) {
         uint64_t total = random_one_in(r, 4) ? full * area : random_bits(r) % (full * area);
         uint64_t end = get(&starts, sum, i) + total;
         memcpy((char *)ends.data + i * sum, &end, sum);
-        ((double *)widths.data)[i] = area / 2.0;
+        ((float *)widths.data)[i] = 0.5F;
     }
-    lanes->divide_each(exact.data, ends.data, starts.data, widths.data, 2, -0.5, count);
+    lanes->divide_each(exact.data, ends.data, starts.data, widths.data, 2.0 * area, -0.5, count);
     if (lanes->divide) {
         /* Sums use only half their range here, so a multiplier that is rounded up is exact. */
         int shift = (int)ceil(log2(area)) - 1;
@@ -79,6 +79,30 @@ static void test_divide(const sfu_mean_lanes *lanes, size_t count, rng *r) {
     }
     CHECK_THAT(!wrong, "division of %d bytes by %llu", sum, (unsigned long long)area);
     guarded *rows[] = {&starts, &ends, &widths, &exact, &means};
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        guarded_free(rows[i]);
+}
+
+/* Sums on both sides of each whole mean and each half, in the largest windows too. */
+static void test_divide_bytes(const sfu_mean_lanes *lanes, size_t count, rng *r) {
+    int sum = lanes->sum_size;
+    uint64_t most = sum == 2 ? 257 : SFU_MAX_SINGLE_AREA, wrong = 0;
+    uint64_t area = most + 1 - random_size(r, 1, most), bias = random_one_in(r, 2) * (area / 2);
+    guarded starts = sums_row(count, sum, r), ends = sums_row(count, sum, r);
+    guarded widths = sums_row(count, 4, r), means = row_create(count, r);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t total = area * random_int(r, 1, 255) - bias - random_one_in(r, 2);
+        uint64_t end = get(&starts, sum, i) + total;
+        memcpy((char *)ends.data + i * sum, &end, sum);
+        ((float *)widths.data)[i] = 1;
+    }
+    lanes->divide_bytes(means.data, ends.data, starts.data, widths.data, area, bias ? 0.5F : 0,
+                        count);
+    for (size_t i = 0; i < count; i++)
+        wrong += get(&means, 1, i) !=
+                 (wrapped(get(&ends, sum, i) - get(&starts, sum, i), sum) + bias) / area;
+    CHECK_THAT(!wrong, "bytes from %d bytes over %llu", sum, (unsigned long long)area);
+    guarded *rows[] = {&starts, &ends, &widths, &means};
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         guarded_free(rows[i]);
 }
@@ -115,6 +139,8 @@ static void test(sfu_isa isa, size_t count, rng *r) {
         for (int step = 0; step <= 4; step++)
             test_sliding(&kernels->lanes[i], step, count, r);
         test_divide(&kernels->lanes[i], count, r);
+        if (kernels->lanes[i].divide_bytes)
+            test_divide_bytes(&kernels->lanes[i], count, r);
     }
     test_mean_of_nine(kernels, count + SFU_MAX_VECTOR_BYTES, r);
 }

@@ -1,12 +1,12 @@
 #include "cpu/kernels/alpha_mean.h"
 
-#include "cpu/simd/simd.h"
+#include "cpu/simd/real.h"
 
 /* A pixel's four sums fill one block. */
 enum { PIXEL = 4, ALPHA = 3 };
 
-/* Shuffles: two pixels of bytes to 16-bit lanes, as they are or with alpha for each colour; one of
- * those pixels to 32-bit lanes; and a block's last lane to all. */
+/* Shuffles: two pixels of bytes to 16-bit lanes, as they are or with alpha for each colour; and one
+ * of those pixels to 32-bit lanes. */
 INLINE uint8_t sample_index(int pair, int byte) {
     return (uint8_t)(byte % 2 ? NO_BYTE : pair * 2 * PIXEL + byte / 2);
 }
@@ -18,10 +18,6 @@ INLINE uint8_t alpha_index(int pair, int byte) {
 
 INLINE uint8_t pixel_index(int pixel, int byte) {
     return (uint8_t)(byte % 4 >= 2 ? NO_BYTE : pixel * 2 * PIXEL + byte / 4 * 2 + byte % 4);
-}
-
-INLINE uint8_t last_lane_index(int lane, int byte) {
-    return (uint8_t)(lane * 4 + byte % 4);
 }
 
 INLINE block_u8 weigh_pair(bool premultiplied, block_u8 pixels, int pair) {
@@ -67,43 +63,58 @@ INLINE void advance(bool premultiplied, block_u32 *sums, block_u32 *columns, con
                    (int)(count - at) / PIXEL, total);
 }
 
-INLINE vf32 last_lanes(vf32 pixels) {
-    return (vf32)shuffle_u8((vu8)pixels,
-                            load_blocks((const uint8_t[]){EACH_BYTE(last_lane_index, ALPHA)}, 0));
-}
+/* LANES32 pixels, a channel in each vector. */
+typedef struct quotients {
+    vf32 colours[ALPHA], gain, alpha;
+} quotients;
 
 /* `halves` makes sums of 32 bits fit the signed conversion; `unit` is what an opaque column adds.
  */
-INLINE vi32 finish_vector(bool premultiplied, const uint32_t *ends, const uint32_t *starts,
-                          const float *widths, float unit, int halves) {
-    vi32 is_alpha = (vi32)load_blocks((const int32_t[]){0, 0, 0, -1}, 0);
-    vf32 sums =
-        __builtin_convertvector((vi32)((load_u32(ends) - load_u32(starts)) >> halves), vf32);
-    vf32 alpha = last_lanes(sums), opaque = load_f32(widths) * unit;
-    vf32 shares =
-        premultiplied ? min_f32(sums, alpha) / opaque : sums / select_f32(is_alpha, opaque, alpha);
-    vf32 levels = fma_f32(shares, splat_f32(255), splat_f32(0.5f));
-    return __builtin_convertvector((vf32)((last_lanes(levels) >= 1) & (vi32)levels), vi32);
+INLINE quotients divide_pixels(bool premultiplied, const uint32_t *ends, const uint32_t *starts,
+                               const float *widths, float unit, int halves) {
+    vf32 sums[PIXEL];
+    UNROLLED(i, PIXEL) {
+        vu32 sum = (vu32)load_blocks(ends + i * PIXEL, PIXEL * BLOCK) -
+                   (vu32)load_blocks(starts + i * PIXEL, PIXEL * BLOCK);
+        sums[i] = __builtin_convertvector((vi32)(sum >> halves), vf32);
+    }
+    transpose_blocks_real(sums);
+    vf32 opaque = load_f32(widths) * unit;
+    quotients made = {.gain = 255 / (premultiplied ? opaque : sums[ALPHA]),
+                      .alpha = sums[ALPHA] / opaque};
+    UNROLLED(c, ALPHA) made.colours[c] = sums[c];
+    return made;
 }
 
+INLINE vu32 round_product(vf32 a, vf32 b) {
+    return (vu32) __builtin_convertvector(fma_f32(a, b, splat_f32(0.5f)), vi32);
+}
+
+INLINE vu32 round_pixels(bool premultiplied, quotients from) {
+    vu32 alpha = round_product(from.alpha, splat_f32(255)), pixels = alpha << 8 * ALPHA;
+    UNROLLED(c, ALPHA) {
+        vu32 level = round_product(from.colours[c], from.gain);
+        pixels |= (premultiplied ? (vu32)min_i32((vi32)level, (vi32)alpha) : level) << 8 * c;
+    }
+    return pixels & (vu32)((vi32)alpha > 0);
+}
+
+/* Each vector is rounded while the next is divided, which takes long. */
 INLINE void finish(bool premultiplied, uint8_t *pixels, const uint32_t *ends,
                    const uint32_t *starts, const float *widths, int32_t height,
                    int32_t largest_area, size_t count) {
     int halves = largest_area > (int32_t)(SFU_MAX_ALPHA_AREA / 2);
     float unit = (float)height * (halves ? 255 * 127.5f : 255 * 255);
-    uint8_t few[LANES8], *target = count < LANES8 ? few : pixels;
-    size_t length = count < LANES8 ? LANES8 : count;
-    EACH_CHUNK(at, length, LANES8) {
-        vi32 levels[4];
-        UNROLL for (size_t v = 0; v < 4; v++) {
-            size_t i = at + v * LANES32;
-            levels[v] =
-                finish_vector(premultiplied, ends + i, starts + i, widths + i, unit, halves);
-        }
-        store_u8(target + at, narrow_i32_to_u8(levels[0], levels[1], levels[2], levels[3]));
+    quotients last = divide_pixels(premultiplied, ends, starts, widths, unit, halves);
+    size_t at = LANES8;
+    for (; at < count; at += LANES8) {
+        quotients next =
+            divide_pixels(premultiplied, ends + at, starts + at, widths + at / PIXEL, unit, halves);
+        store_u32(pixels + at - LANES8, round_pixels(premultiplied, last));
+        last = next;
     }
-    if (target == few)
-        memcpy(pixels, few, count);
+    vu32 rest = round_pixels(premultiplied, last);
+    memcpy(pixels + at - LANES8, &rest, count + LANES8 - at);
 }
 
 #define DEFINE(form, premultiplied)                                                                \
@@ -127,7 +138,7 @@ DEFINE(straight, false)
 DEFINE(premultiplied, true)
 
 const sfu_alpha_mean_kernels KERNEL_TABLE(alpha_mean) = {
-    {{1, 4, 4, slide_straight, accumulate_straight, NULL, NULL},
-     {1, 4, 4, slide_premultiplied, accumulate_premultiplied, NULL, NULL}},
+    {{1, 4, 4, slide_straight, accumulate_straight, NULL, NULL, NULL},
+     {1, 4, 4, slide_premultiplied, accumulate_premultiplied, NULL, NULL, NULL}},
     {finish_straight, finish_premultiplied},
 };

@@ -12,7 +12,8 @@
 typedef struct sfu_alpha_mean_kernels {
     sfu_mean_lanes lanes[2]; /* they slide and accumulate, with a step of 4, but do not divide */
 
-    /* Finished pixels from windows of widths[i] * height, which is at most `largest_area`. */
+    /* `count` finished samples. The window of pixel i is widths[i] * height, at most
+     * `largest_area`. */
     void (*finish[2])(uint8_t *pixels, const uint32_t *ends, const uint32_t *starts,
                       const float *widths, int32_t height, int32_t largest_area, size_t count);
 } sfu_alpha_mean_kernels;

@@ -192,7 +192,7 @@ INLINE void divide(int sample, int sum, char *means, const void *ends, const voi
 
 /* A window's sum is below 2^52, so it can be put in a double's mantissa as it is. */
 INLINE void divide_each(int sum, double *restrict means, const void *restrict ends,
-                        const void *restrict starts, const double *restrict widths, double height,
+                        const void *restrict starts, const float *restrict widths, double height,
                         double bias, size_t count) {
     uint64_t mask = sum == 8 ? UINT64_MAX : (UINT64_C(1) << 8 * sum % 64) - 1;
     for (size_t i = 0; i < count; i++) {
@@ -202,6 +202,33 @@ INLINE void divide_each(int sum, double *restrict means, const void *restrict en
         } shifted = {((get(sum, ends, i) - get(sum, starts, i)) & mask) | UINT64_C(0x433) << 52};
         means[i] = (shifted.value - 0x1p52) / (widths[i] * height) + bias;
     }
+}
+
+INLINE vi32 single_quotient(int sum, const void *ends, const void *starts, const float *widths,
+                            float height, float bias, size_t i) {
+    vi32 sums =
+        sum == 2
+            ? (load_u16_as_i32((const uint16_t *)ends + i) -
+               load_u16_as_i32((const uint16_t *)starts + i)) &
+                  UINT16_MAX
+            : (vi32)(load_u32((const uint32_t *)ends + i) - load_u32((const uint32_t *)starts + i));
+    return __builtin_convertvector(
+        __builtin_convertvector(sums, vf32) / (load_f32(widths + i) * height) + bias, vi32);
+}
+
+INLINE void divide_bytes(int sum, uint8_t *means, const void *ends, const void *starts,
+                         const float *widths, float height, float bias, size_t count) {
+    uint8_t few[LANES8], *target = count < LANES8 ? few : means;
+    size_t length = count < LANES8 ? LANES8 : count;
+    EACH_CHUNK(at, length, LANES8) {
+        vi32 levels[4];
+        UNROLLED(v, 4)
+        levels[v] =
+            single_quotient(sum, ends, starts, widths, height, bias, at + (size_t)v * LANES32);
+        store_u8(target + at, narrow_i32_to_u8(levels[0], levels[1], levels[2], levels[3]));
+    }
+    if (target == few)
+        memcpy(means, few, count);
 }
 
 /* Each 16-bit lane holds two samples. Summing whole lanes, and their upper bytes alone, gives both
@@ -251,9 +278,14 @@ static void mean_of_nine(uint8_t *const given_means[], const uint8_t *const give
         divide(sample, sum, means, ends, starts, by, count);                                       \
     }                                                                                              \
     static void divide_each_##sample##column##sum(double *means, const void *ends,                 \
-                                                  const void *starts, const double *widths,        \
+                                                  const void *starts, const float *widths,         \
                                                   double height, double bias, size_t count) {      \
         divide_each(sum, means, ends, starts, widths, height, bias, count);                        \
+    }                                                                                              \
+    static void divide_bytes_##sample##column##sum(uint8_t *means, const void *ends,               \
+                                                   const void *starts, const float *widths,        \
+                                                   float height, float bias, size_t count) {       \
+        divide_bytes(sum, means, ends, starts, widths, height, bias, count);                       \
     }
 #define ENTRY(sample, column, sum)                                                                 \
     {sample,                                                                                       \
@@ -262,7 +294,8 @@ static void mean_of_nine(uint8_t *const given_means[], const uint8_t *const give
      slide_##sample##column##sum,                                                                  \
      accumulate_##sample##column##sum,                                                             \
      (sum) == 8 ? NULL : divide_##sample##column##sum,                                             \
-     divide_each_##sample##column##sum},
+     divide_each_##sample##column##sum,                                                            \
+     (sample) == 2 || (sum) == 8 ? NULL : divide_bytes_##sample##column##sum},
 
 EACH_LANE_SET(DEFINE)
 

@@ -32,9 +32,17 @@ typedef struct sfu_mean_lanes {
                    size_t count);
 
     /* means = (ends - starts) / (widths * height) + bias, in doubles. */
-    void (*divide_each)(double *means, const void *ends, const void *starts, const double *widths,
+    void (*divide_each)(double *means, const void *ends, const void *starts, const float *widths,
                         double height, double bias, size_t count);
+
+    /* The same, cut short to bytes, for areas up to SFU_MAX_SINGLE_AREA. NULL for wider samples or
+     * sums. */
+    void (*divide_bytes)(uint8_t *means, const void *ends, const void *starts, const float *widths,
+                         float height, float bias, size_t count);
 } sfu_mean_lanes;
+
+/* Up to here, floats hold a sum of bytes, and tell its mean from a whole number or a half. */
+#define SFU_MAX_SINGLE_AREA 65535
 
 #define SFU_MEAN_LANE_SETS 6
 #define SFU_NINE_ROWS 4

@@ -29,7 +29,7 @@ typedef struct averager {
     const sfu_row_sums_kernels *kernels;
     sfu_planes planes;
     sfu_halo reach;
-    int32_t ring_rows;
+    int32_t tile_height, ring_rows;
     size_t pitch, pixel_bytes;
     bool *is_known; /* NULL unless rows repeat */
     void *levels[MAX_LEVELS];
@@ -53,6 +53,20 @@ static size_t distinct_rows(const sfu_operation *operation) {
     return (size_t)operation->size.height + 1;
 }
 
+/* Blocks start at the top of a whole tile, also where only part of it is wanted, so that a strip
+ * gets the whole image's bytes. Its height must so depend on the operation alone. */
+static sfu_size tile_size(const sfu_operation *operation) {
+    sfu_halo reach = sfu_mean_reach(operation);
+    int32_t window = reach.top + 1 + reach.bottom;
+    int32_t pixel_bytes = sfu_planes_count(operation) * (needs_double(operation) ? 8 : 4);
+    int32_t held = SFU_MIN(window, operation->size.height) * (rows_repeat(operation) ? 2 : 1);
+    int32_t widest = MOST_RING_BYTES / held / pixel_bytes;
+    int32_t width =
+        SFU_MAX(ROW_BYTES / pixel_bytes, SFU_MIN(5 * (reach.left + reach.right), widest));
+    return (sfu_size){sfu_even_side(operation->size.width, width),
+                      sfu_even_side(operation->size.height, SFU_MAX(8 * window, 512))};
+}
+
 static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
     averager *own = worker;
     bool wide = needs_double(job->operation);
@@ -65,7 +79,8 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
     own->pitch = sfu_row_pitch((size_t)largest.width * own->pixel_bytes + SFU_SLACK);
 
     /* A tile lower than the window only needs the suffix sums that start inside it. */
-    own->ring_rows = SFU_MIN(own->reach.top + 1 + own->reach.bottom, largest.height);
+    own->tile_height = tile_size(job->operation).height;
+    own->ring_rows = SFU_MIN(own->reach.top + 1 + own->reach.bottom, own->tile_height);
     for (int i = 0; i < MAX_LEVELS; i++)
         own->levels[i] = sfu_arena_take(arena, (size_t)padded * own->pixel_bytes);
     size_t kept = rows_repeat(job->operation) ? distinct_rows(job->operation) : 0;
@@ -189,6 +204,7 @@ static void average_tile(void *worker, const sfu_tile *tile) {
     void *buffers[SFU_MAX_PLANES], *results[SFU_MAX_PLANES];
     for (int p = 0; p < own->planes.count; p++)
         results[p] = buffers[p] = own->rows[p].result;
+    int32_t above = sfu_border_index(SFU_BORDER_WRAP, rect.y, own->tile_height) % height;
     for (int32_t i = 0; i < rect.height + height - 1; i++) {
         if (sfu_tile_is_cancelled(tile, i, padded))
             return;
@@ -202,25 +218,12 @@ static void average_tile(void *worker, const sfu_tile *tile) {
             sfu_look_ahead(&ahead, &job->source, input.x, input.y + 1, own->planes.colours, p);
             sfu_look_ahead(&ahead, &job->destination, output.x, output.y + 1, own->planes.colours,
                            p);
-            sum_down(own, &own->rows[p], results[p], inputs[p], i % height, height, i < height,
-                     rect.width, &ahead);
+            sum_down(own, &own->rows[p], results[p], inputs[p], (above + i) % height, height,
+                     above + i < height, rect.width, &ahead);
         }
         if (output.y >= rect.y)
             sfu_planes_write(&own->planes, output, results);
     }
-}
-
-/* Blocks start at a tile's top, so its height must depend on the operation alone. */
-static sfu_size tile_size(const sfu_operation *operation) {
-    sfu_halo reach = sfu_mean_reach(operation);
-    int32_t window = reach.top + 1 + reach.bottom;
-    int32_t pixel_bytes = sfu_planes_count(operation) * (needs_double(operation) ? 8 : 4);
-    int32_t held = SFU_MIN(window, operation->size.height) * (rows_repeat(operation) ? 2 : 1);
-    int32_t widest = MOST_RING_BYTES / held / pixel_bytes;
-    int32_t width =
-        SFU_MAX(ROW_BYTES / pixel_bytes, SFU_MIN(5 * (reach.left + reach.right), widest));
-    return (sfu_size){sfu_even_side(operation->size.width, width),
-                      sfu_even_side(operation->size.height, SFU_MAX(8 * window, 512))};
 }
 
 static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,
