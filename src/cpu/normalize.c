@@ -32,6 +32,24 @@ static void find_factors(const sfu_planes *planes, void *factors, int kernel, do
     }
 }
 
+static bool axes_are_independent(const sfu_operation *operation) {
+    return operation->kind == SFU_OP_MEAN || operation->sum.is_gaussian;
+}
+
+/* The uncut rectangle may have rows but no columns. */
+static bool is_cut_row(sfu_rect uncut, int32_t y) {
+    return y < uncut.y || y >= uncut.y + uncut.height;
+}
+
+/* The weight inside for the uncut columns of a row. If there are none, it is any that is not 0 and
+ * changes from row to row as those of the other columns do. */
+static double middle_weight(const sfu_operation *operation, int kernel, int32_t y) {
+    sfu_rect uncut = sfu_uncut_rect(operation);
+    return is_cut_row(uncut, y) || (uncut.width == 0 && axes_are_independent(operation))
+               ? weight_inside(operation, kernel, uncut.x, y)
+               : sfu_whole_weight(operation, kernel);
+}
+
 /* For the columns left and right of the uncut ones: how much more than those they need scaling. */
 void sfu_edges_set_up(sfu_planes *planes, sfu_arena *arena) {
     const sfu_operation *operation = planes->pixels.job->operation;
@@ -42,7 +60,7 @@ void sfu_edges_set_up(sfu_planes *planes, sfu_arena *arena) {
             arena, (size_t)columns * (size_t)planes->step * planes->pixels.real_size);
         if (!edges)
             continue;
-        double gain = weight_inside(operation, k, uncut.x, uncut.y);
+        double gain = middle_weight(operation, k, uncut.y);
         find_factors(planes, edges, k, gain, 0, uncut.y, uncut.x);
         find_factors(planes, sfu_planes_at(planes, edges, uncut.x), k, gain, uncut.x + uncut.width,
                      uncut.y, columns - uncut.x);
@@ -67,8 +85,7 @@ static void scale_edge(const sfu_planes *planes, sfu_span span, int32_t first, i
     sfu_rect uncut = sfu_uncut_rect(operation);
     int32_t x = span.x + first;
     void *factors = planes->spare[SFU_SPARE_FACTORS];
-    if (operation->kind == SFU_OP_MEAN || operation->sum.is_gaussian ||
-        sfu_rect_contains(uncut, (sfu_rect){uncut.x, span.y, 1, 1})) {
+    if (axes_are_independent(operation) || !is_cut_row(uncut, span.y)) {
         factors = sfu_planes_at(planes, planes->edges[kernel], x < uncut.x ? x : x - uncut.width);
         scale_run(planes, row, first, end, factor);
     } else {
@@ -80,15 +97,15 @@ static void scale_edge(const sfu_planes *planes, sfu_span span, int32_t first, i
 
 void sfu_normalize(const sfu_planes *planes, sfu_span span, int kernel, double gain, void *row) {
     const sfu_operation *operation = planes->pixels.job->operation;
-    double whole = sfu_whole_weight(operation, kernel);
-    double factor = gain == whole ? 1 : ratio(gain, whole);
+    bool renormalizes = operation->border == SFU_BORDER_RENORMALIZE;
+    double weight = renormalizes ? middle_weight(operation, kernel, span.y)
+                                 : sfu_whole_weight(operation, kernel);
+    double factor = gain == weight ? 1 : ratio(gain, weight);
     int32_t first = 0, end = span.width;
-    if (operation->border == SFU_BORDER_RENORMALIZE) {
+    if (renormalizes) {
         sfu_rect uncut = sfu_uncut_rect(operation);
         first = SFU_CLAMP(uncut.x - span.x, 0, span.width);
         end = SFU_CLAMP(uncut.x + uncut.width - span.x, first, span.width);
-        if (!sfu_rect_contains(uncut, (sfu_rect){uncut.x, span.y, 1, 1}))
-            factor = ratio(gain, weight_inside(operation, kernel, uncut.x, span.y));
         scale_edge(planes, span, 0, first, kernel, gain, factor, row);
         scale_edge(planes, span, end, span.width, kernel, gain, factor, row);
     }

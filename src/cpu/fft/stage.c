@@ -49,13 +49,19 @@ static bool piece_meets_samples(const sfu_fft_worker *worker) {
            !sfu_rect_is_empty(sfu_rect_intersect(sfu_fft_input(worker), image));
 }
 
-static bool filter_piece(sfu_fft_worker *worker) {
+/* Double precision settles its doubts instead. */
+static bool trusts_plane(const sfu_fft_worker *worker, int plane) {
+    return worker->wide || rounding_hides_noise(worker) || !sfu_fft_is_divisor(worker, plane) ||
+           sfu_fft_trusts_divisor(worker, plane);
+}
+
+static bool filter_piece(sfu_fft_worker *worker, bool is_whole) {
     sfu_fft_read(worker);
     /* Divisors come last among the planes, and are the likeliest to refuse. */
     for (int plane = worker->planes->count - 1; plane >= 0; plane--) {
         if (rounding_hides_noise(worker))
             sfu_fft_correlate(worker, plane, SFU_TAP_WEIGHT, worker->samples[plane]);
-        else if (!sfu_fft_filter_plane(worker, plane))
+        else if (!sfu_fft_filter_plane(worker, plane) || (is_whole && !trusts_plane(worker, plane)))
             return false;
     }
     return true;
@@ -68,7 +74,7 @@ static bool filter_pieces(sfu_fft_worker *worker) {
     for (; sfu_fft_has_piece(worker); worker->piece++) {
         if (!piece_meets_samples(worker))
             continue;
-        if (!filter_piece(worker))
+        if (!filter_piece(worker, false))
             return false;
         for (int plane = 0; plane < worker->planes->count; plane++)
             worker->sieve->add(worker->sums[plane], worker->samples[plane], count);
@@ -79,7 +85,7 @@ static bool filter_pieces(sfu_fft_worker *worker) {
 
 static bool trusts_divisors(const sfu_fft_worker *worker) {
     for (int plane = 0; plane < worker->planes->count; plane++)
-        if (sfu_fft_is_divisor(worker, plane) && !sfu_fft_trusts_divisor(worker, plane))
+        if (!trusts_plane(worker, plane))
             return false;
     return true;
 }
@@ -98,11 +104,11 @@ static bool filter_tile(sfu_fft_worker *worker, bool wide) {
     if (!wide && !sfu_fft_trusts_border(worker))
         return false;
     bool whole = sfu_fft_piece_count(&worker->stage->layout) == 1;
-    if (!(whole ? filter_piece(worker) : filter_pieces(worker)))
+    if (!(whole ? filter_piece(worker, true) : filter_pieces(worker)))
         return false;
     if (wide)
         sfu_fft_settle_doubts(worker);
-    return wide || rounding_hides_noise(worker) || trusts_divisors(worker);
+    return whole || trusts_divisors(worker);
 }
 
 static void run_tile(void *memory, const sfu_tile *tile) {

@@ -4,12 +4,14 @@
 #include "cpu/method.h"
 #include "cpu/rows.h"
 
-enum { ROWS = SFU_NINE_ROWS };
+/* Short rows go in taller bands, over which the work at the edges is shared. */
+enum { ROWS = SFU_NINE_ROWS, MOST_ROWS = 8 * ROWS, BAND_BYTES = 8192 };
 
 typedef struct averager {
     const sfu_cpu_job *job;
     sfu_channels channels;
-    void *input[ROWS + 2][SFU_GROUP], *results[ROWS][SFU_GROUP];
+    int32_t band_rows;
+    void *input[MOST_ROWS + 2][SFU_GROUP], *results[MOST_ROWS][SFU_GROUP];
     uint8_t *discarded;
 } averager;
 
@@ -17,8 +19,9 @@ typedef struct averager {
 typedef struct band {
     sfu_rect rect;
     sfu_span held;
-    const void *input[ROWS + 2][SFU_GROUP];
-    void *output[ROWS][SFU_GROUP];
+    const void *input[MOST_ROWS + 2][SFU_GROUP];
+    void *output[MOST_ROWS][SFU_GROUP];
+    uint8_t heights[MOST_ROWS]; /* of each row's windows; 0 past the last */
 } band;
 
 static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
@@ -26,11 +29,12 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
     own->job = job;
     own->channels = sfu_channel_group(job->operation->channels, 0, sfu_job_is_packed(job->job));
     size_t bytes = sfu_row_samples((sfu_span){0, 0, largest.width + 2}, own->channels);
+    own->band_rows = SFU_CLAMP((int32_t)(BAND_BYTES / bytes + 1) / ROWS * ROWS, ROWS, MOST_ROWS);
     own->discarded = sfu_arena_take(arena, bytes);
     for (int p = 0; p < sfu_row_count(own->channels); p++)
-        for (int i = 0; i < ROWS + 2; i++) {
+        for (int i = 0; i < own->band_rows + 2; i++) {
             own->input[i][p] = sfu_arena_take_row(arena, bytes);
-            if (i < ROWS)
+            if (i < own->band_rows)
                 own->results[i][p] = sfu_arena_take_row(arena, bytes);
         }
 }
@@ -55,7 +59,7 @@ static int window_side(const sfu_operation *operation, int32_t position, int32_t
 static void average_column(const averager *own, const band *rows, int plane, int32_t x) {
     const sfu_operation *operation = own->job->operation;
     int step = (int)sfu_row_samples((sfu_span){0, 0, 1}, own->channels);
-    int32_t columns[3], count = 0;
+    int32_t columns[3] = {0}, count = 0;
     for (int32_t near = x - 1; near <= x + 1; near++) {
         bool is_held = near >= rows->held.x && near < rows->held.x + rows->held.width;
         int32_t column =
@@ -64,16 +68,21 @@ static void average_column(const averager *own, const band *rows, int plane, int
             columns[count++] = (column - rows->held.x) * step;
     }
     int width = window_side(operation, x, operation->size.width);
+    int32_t height = rows->rect.height, at = (x - rows->rect.x) * step;
+    int bias[] = {[2] = bias_for(operation, 2 * width), [3] = bias_for(operation, 3 * width)};
+    int multiplier[] = {[2] = multiplier_for(2 * width), [3] = multiplier_for(3 * width)};
     for (int c = 0; c < step; c++) {
-        int sums[ROWS + 2] = {0};
-        for (int k = 0; k < count; k++)
-            for (int i = 0; i < ROWS + 2; i++)
-                sums[i] += ((const uint8_t *)rows->input[i][plane])[columns[k] + c];
-        for (int i = 0; i < rows->rect.height; i++) {
-            int area = width * window_side(operation, rows->rect.y + i, operation->size.height);
-            int sum = sums[i] + sums[i + 1] + sums[i + 2] + bias_for(operation, area);
-            ((uint8_t *)rows->output[i][plane])[(x - rows->rect.x) * step + c] =
-                (uint8_t)(sum * multiplier_for(area) >> 16);
+        int above = 0, level = 0;
+        for (int32_t i = -2; i < height; i++) {
+            const uint8_t *row = (const uint8_t *)rows->input[i + 2][plane] + c;
+            int below = row[columns[0]] + row[columns[1]] + (count > 2 ? row[columns[2]] : 0);
+            if (i >= 0)
+                ((uint8_t *)rows->output[i][plane])[at + c] =
+                    (uint8_t)((above + level + below + bias[rows->heights[i]]) *
+                                  multiplier[rows->heights[i]] >>
+                              16);
+            above = level;
+            level = below;
         }
     }
 }
@@ -82,22 +91,26 @@ static void average_column(const averager *own, const band *rows, int plane, int
 static void average_rows(const averager *own, const band *rows, int plane, int32_t first,
                          int32_t end, int height) {
     const sfu_operation *operation = own->job->operation;
-    int step = (int)sfu_row_samples((sfu_span){0, 0, 1}, own->channels), wanted = 0;
-    const uint8_t *input[ROWS + 2];
-    uint8_t *output[ROWS];
-    for (int i = 0; i < ROWS + 2; i++)
-        input[i] = rows->input[i][plane];
-    for (int i = 0; i < ROWS; i++) {
-        bool is_wanted = i < rows->rect.height &&
-                         window_side(operation, rows->rect.y + i, operation->size.height) == height;
-        output[i] = is_wanted ? (uint8_t *)rows->output[i][plane] + (first - rows->rect.x) * step
-                              : own->discarded;
-        wanted += is_wanted;
-    }
-    if (wanted)
+    int step = (int)sfu_row_samples((sfu_span){0, 0, 1}, own->channels);
+    for (int32_t top = 0; top < rows->rect.height; top += ROWS) {
+        const uint8_t *input[ROWS + 2];
+        uint8_t *output[ROWS];
+        int wanted = 0;
+        for (int i = 0; i < ROWS; i++) {
+            bool is_wanted = rows->heights[top + i] == height;
+            output[i] =
+                is_wanted ? (uint8_t *)rows->output[top + i][plane] + (first - rows->rect.x) * step
+                          : own->discarded;
+            wanted += is_wanted;
+        }
+        if (!wanted)
+            continue;
+        for (int i = 0; i < ROWS + 2; i++)
+            input[i] = rows->input[top + i][plane];
         sfu_mean_kernels_for(own->job->cpu->isa)
             ->mean_of_nine(output, input, step, bias_for(operation, 3 * height),
                            multiplier_for(3 * height), (size_t)(end - first) * (size_t)step);
+    }
 }
 
 static void average_band(const averager *own, const band *rows, int plane) {
@@ -128,17 +141,22 @@ static void average_tile(void *worker, const sfu_tile *tile) {
     if (operation->border != SFU_BORDER_WRAP)
         held = sfu_rect_intersect(held, (sfu_rect){0, 0, operation->size.width, 1});
     band rows = {.held = {held.x, 0, held.width}};
-    for (int32_t y = rect.y; y < rect.y + rect.height; y += ROWS) {
-        rows.rect = (sfu_rect){rect.x, y, rect.width, SFU_MIN(ROWS, rect.y + rect.height - y)};
-        for (int i = 0; i < ROWS + 2; i++)
+    for (int32_t y = rect.y; y < rect.y + rect.height; y += own->band_rows) {
+        int32_t height = SFU_MIN(own->band_rows, rect.y + rect.height - y);
+        int32_t whole = (height + ROWS - 1) / ROWS * ROWS;
+        rows.rect = (sfu_rect){rect.x, y, rect.width, height};
+        for (int i = 0; i < whole + 2; i++)
             sfu_read_row(job, &job->job->source, (sfu_span){held.x, y - 1 + i, held.width},
                          own->channels, own->input[i], rows.input[i]);
-        for (int i = 0; i < rows.rect.height; i++)
+        for (int i = 0; i < whole; i++)
+            rows.heights[i] =
+                (uint8_t)(i < height ? window_side(operation, y + i, operation->size.height) : 0);
+        for (int i = 0; i < height; i++)
             sfu_row_targets(job, (sfu_span){rect.x, y + i, rect.width}, own->channels,
                             own->results[i], rows.output[i]);
         for (int p = 0; p < sfu_row_count(own->channels); p++)
             average_band(own, &rows, p);
-        for (int i = 0; i < rows.rect.height; i++)
+        for (int i = 0; i < height && rows.output[i][0] == own->results[i][0]; i++)
             sfu_write_row(job, (sfu_span){rect.x, y + i, rect.width}, own->channels,
                           rows.output[i]);
     }
@@ -166,6 +184,7 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     sfu_tiling tiling = {.tile = sfu_even_tile(job, (sfu_size){4096, 256}, least_height),
                          .exact = true,
                          .parts = sfu_channel_groups(job->operation->channels),
+                         .unzeroed = true,
                          .worker_size = sizeof(averager),
                          .set_up = set_up,
                          .run = average_tile};

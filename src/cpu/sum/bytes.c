@@ -1,5 +1,8 @@
 #include "cpu/sum/bytes.h"
 
+/* Its rows are quicker to make in one part than in three. */
+#define NARROW_IMAGE 128
+
 void sfu_byte_writer_set_up(sfu_byte_writer *writer, int32_t width, sfu_arena *arena) {
     for (int p = 0; p < writer->planes->count; p++)
         writer->rows[p] =
@@ -16,7 +19,10 @@ static void write_through_planes(const sfu_byte_writer *writer, sfu_span part) {
 
 void sfu_write_bytes(const sfu_byte_writer *writer, sfu_span span) {
     const sfu_planes *planes = writer->planes;
-    sfu_span finished = sfu_planes_finished(planes->pixels.job->operation, span);
+    const sfu_operation *operation = planes->pixels.job->operation;
+    sfu_span finished = sfu_planes_finished(operation, span);
+    if (operation->border == SFU_BORDER_RENORMALIZE && operation->size.width < NARROW_IMAGE)
+        finished = (sfu_span){span.x, span.y, 0};
     int32_t end = finished.x + finished.width;
     write_through_planes(writer, (sfu_span){span.x, span.y, finished.x - span.x});
     if (finished.width > 0) {
