@@ -240,14 +240,14 @@ typedef struct sfu_box_params {
     sfu_pair size;     /* 1..20001 */
     sfu_number passes; /* 1..100, default 1 */
     int32_t rounding;  /* sfu_rounding; default nearest */
-    int32_t reserved;
+    int32_t reserved;  /* 0 */
 } sfu_box_params;
 
 typedef struct sfu_gaussian_params {
     SFU_COMMON_PARAMS;
-    sfu_pair sigma; /* 0..2500, default 1 */
-    int32_t method; /* auto, direct, fft, or resample (8-bit results only) */
-    int32_t reserved;
+    sfu_pair sigma;   /* 0..2500, default 1 */
+    int32_t method;   /* auto, direct, fft, or resample (8-bit results only) */
+    int32_t reserved; /* 0 */
 } sfu_gaussian_params;
 
 /* The unsharp mask: adds `amount` times the difference from a Gaussian blur. */
@@ -267,7 +267,7 @@ typedef struct sfu_convolve_params {
     int32_t valid;      /* keep only the outputs whose window lies inside the image */
     int32_t normalize;  /* divide the kernel by its sum */
     int32_t method;     /* auto, direct, separable or fft */
-    int32_t reserved;
+    int32_t reserved;   /* 0 */
 } sfu_convolve_params;
 
 /* The lens of bokeh and defocus. Its aperture is a disc, unless blades or an aperture are given. */
@@ -307,7 +307,7 @@ typedef struct sfu_defocus_params {
     sfu_pair focus_at;      /* or the depth under this pixel */
     sfu_number focus_range; /* 0..1, default 0: depths this close to the focus stay sharp */
     int32_t depth_kind;     /* sfu_depth_kind; default disparity */
-    int32_t reserved;
+    int32_t reserved;       /* 0 */
 } sfu_defocus_params;
 
 /* ---- Filters in one call ------------------------------------------------------------------- */

@@ -57,6 +57,7 @@ const sfu_filter sfu_filter_box = {
     .info = {"box", "the mean of a rectangular window", sizeof(sfu_box_params), 0},
     .params = table,
     .param_count = SFU_COUNT(table),
+    .reserved = offsetof(sfu_box_params, reserved),
     .check = check,
     .build = build,
 };

@@ -153,6 +153,7 @@ const sfu_filter sfu_filter_convolve = {
              0},
     .params = table,
     .param_count = SFU_COUNT(table),
+    .reserved = offsetof(sfu_convolve_params, reserved),
     .check = check,
     .build = build_convolve,
 };
@@ -162,6 +163,7 @@ const sfu_filter sfu_filter_correlate = {
              0},
     .params = table,
     .param_count = SFU_COUNT(table),
+    .reserved = offsetof(sfu_convolve_params, reserved),
     .check = check,
     .build = build_correlate,
 };

@@ -47,6 +47,7 @@ const sfu_filter sfu_filter_defocus = {
     .info = {"defocus", "add depth of field from a depth map", sizeof(sfu_defocus_params), 1},
     .params = rows,
     .param_count = SFU_COUNT(rows),
+    .reserved = offsetof(sfu_defocus_params, reserved),
     .check = check,
     .build = build,
 };

@@ -29,6 +29,7 @@ typedef struct sfu_filter {
     sfu_filter_info info;
     const sfu_param_info *params;
     size_t param_count;
+    size_t reserved; /* the offset of an int32_t that must be 0, if the struct has one */
 
     /* Rules between parameters that need no image. May be NULL. */
     sfu_status (*check)(const sfu_params *params, sfu_error *error);

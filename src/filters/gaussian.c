@@ -98,6 +98,7 @@ const sfu_filter sfu_filter_gaussian = {
     .info = {"gaussian", "a Gaussian blur", sizeof(sfu_gaussian_params), 0},
     .params = gaussian_table,
     .param_count = SFU_COUNT(gaussian_table),
+    .reserved = offsetof(sfu_gaussian_params, reserved),
     .build = build_gaussian,
 };
 

@@ -102,6 +102,9 @@ static sfu_status resolve(const sfu_param_info *param, void *field, sfu_error *e
 sfu_status sfu_params_resolve(const sfu_filter *filter, const void *given, sfu_params *resolved,
                               sfu_error *error) {
     SFU_TRY(sfu_growable_copy(resolved, filter->info.params_size, given, filter->info.name, error));
+    if (filter->reserved && *(const int32_t *)((const char *)resolved + filter->reserved))
+        return SFU_INVALID(error, "the reserved field of the %s parameters must be 0",
+                           filter->info.name);
     for (size_t i = 0; i < filter->param_count; i++)
         SFU_TRY(resolve(&filter->params[i], (char *)resolved + filter->params[i].offset, error));
     return filter->check ? filter->check(resolved, error) : SFU_OK;

@@ -118,6 +118,12 @@ static void check_filter(const sfu_filter_info *filter) {
                "fields other than the size and a reserved one are missing from the table");
     ref_params params = least_params(filter);
     CHECK_OK(sfu_params_check(filter->name, &params, &check_error));
+    for (size_t at = sizeof(uint32_t); at < filter->params_size; at++) {
+        params = least_params(filter);
+        ((char *)&params)[at] = 1;
+        if (!described[at])
+            CHECK_REFUSED(sfu_params_check(filter->name, &params, &check_error), "reserved");
+    }
 }
 
 int main(void) {
