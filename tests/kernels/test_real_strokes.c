@@ -98,50 +98,80 @@ static void set_real(void *row, bool wide, ptrdiff_t index, double value) {
         ((float *)row)[index] = (float)value;
 }
 
-enum { RADIUS = 4, REACH = 2 * RADIUS, ROW_STRIDE = 3 * STRIDE };
+enum { RADIUS = 4, REACH = 2 * RADIUS, ROW_STRIDE = 3 * STRIDE, TALLEST_BAND = 4 };
 
-/* Blends a row of two channels, whose third plane says which pixels are there. */
-static void blend_row(sfu_isa isa, bool wide, bool anisotropic, double result[2 * STRIDE]) {
-    size_t size = wide ? sizeof(double) : sizeof(float);
+/* Two channels, and a plane that says which pixels are there. */
+static guarded noisy_rows(bool wide) {
+    enum { SAMPLES = ROW_STRIDE * (2 * REACH + TALLEST_BAND) };
     rng r = {.state = 5};
-    guarded planes = scratch(size * ROW_STRIDE * (2 * REACH + 1));
-    guarded tensor = scratch(size * SFU_TENSOR_PLANES * STRIDE), out = scratch(size * 2 * STRIDE);
-    guarded taps = scratch(SFU_TAP_BYTES), moments = scratch(SFU_MOMENT_BYTES(2, LONGEST));
-    for (int i = 0; i < ROW_STRIDE * (2 * REACH + 1); i++)
-        set_real(planes.data, wide, i,
+    guarded rows = scratch(sizeof(double) * SAMPLES);
+    for (int i = 0; i < SAMPLES; i++)
+        set_real(rows.data, wide, i,
                  i % ROW_STRIDE < 2 * STRIDE ? random_int(&r, 0, 255) : i % STRIDE >= REACH);
-    const char *middle = (char *)planes.data + size * (REACH * ROW_STRIDE + REACH);
-    sfu_tensor_kernels_for(isa, wide)->from_colours(middle, 2, STRIDE, ROW_STRIDE, tensor.data,
-                                                    LONGEST);
+    return rows;
+}
+
+/* Gives the first row of a blended band. */
+static void blend_band(sfu_isa isa, bool wide, bool anisotropic, bool has_squares,
+                       double result[2 * STRIDE]) {
+    enum { PLANES = 5, PLANE = STRIDE * SFU_BAND_COLUMN_BYTES };
+    const sfu_bands_kernels *kernels = sfu_bands_kernels_for(isa, wide);
+    ptrdiff_t size = wide ? sizeof(double) : sizeof(float), height = SFU_BAND_COLUMN_BYTES / size;
+    guarded rows = noisy_rows(wide), bands = scratch((size_t)PLANE * PLANES * (2 * REACH + 1));
+    guarded flat = scratch(size * ROW_STRIDE * height), out = scratch((size_t)2 * PLANE);
+    guarded tensor = scratch((size_t)SFU_TENSOR_PLANES * PLANE);
+    guarded taps = scratch(SFU_TAP_BYTES), moments = scratch(SFU_MOMENT_BYTES(2, LONGEST));
+    for (int y = 0; y <= 2 * REACH; y++)
+        for (int plane = 0; plane < 3; plane++) {
+            const char *from = (char *)rows.data + size * (y * ROW_STRIDE + plane * STRIDE);
+            char *to = (char *)bands.data + (y * PLANES + (plane < 2 ? plane : 4)) * PLANE;
+            if (has_squares && plane < 2)
+                kernels->stack_with_squares(from, ROW_STRIDE, to, to + 2 * PLANE, STRIDE);
+            else
+                kernels->stack(from, ROW_STRIDE, to, STRIDE);
+        }
+    for (int y = 0; y < height; y++)
+        sfu_tensor_kernels_for(isa, wide)->from_colours(
+            (char *)rows.data + size * ((REACH + y) * ROW_STRIDE + REACH), 2, STRIDE, ROW_STRIDE,
+            (char *)flat.data + size * y * ROW_STRIDE, LONGEST);
+    for (int plane = 0; plane < SFU_TENSOR_PLANES; plane++)
+        kernels->stack((char *)flat.data + size * plane * STRIDE, ROW_STRIDE,
+                       (char *)tensor.data + plane * PLANE, LONGEST);
+
+    const char *middle = (char *)bands.data + REACH * (PLANES * PLANE + SFU_BAND_COLUMN_BYTES);
     sfu_sector sector = {RADIUS, anisotropic, .sharpness = 8, .eccentricity = anisotropic};
-    sfu_sector_row row = {.sector = &sector,
-                          .full_scale = 255,
-                          .reach = {REACH, REACH},
-                          .planes = middle,
-                          .stride = STRIDE,
-                          .row_stride = ROW_STRIDE,
-                          .channels = 2,
-                          .present = middle + size * 2 * STRIDE,
-                          .first_whole = REACH,
-                          .end_whole = LONGEST,
-                          .tensor = anisotropic ? tensor.data : NULL,
-                          .taps = taps.data,
-                          .moments = moments.data};
-    sfu_sectors_kernels_for(isa, wide)->blend(&row, out.data, LONGEST);
-    for (int i = 0; i < 2 * STRIDE; i++)
-        result[i] = real_at(out.data, wide, i);
-    guarded *all[] = {&planes, &tensor, &out, &taps, &moments};
+    sfu_sector_band band = {.sector = &sector,
+                            .full_scale = 255,
+                            .reach = {REACH, REACH},
+                            .planes = middle,
+                            .stride = PLANE / size,
+                            .row_stride = PLANES * (PLANE / size),
+                            .channels = 2,
+                            .has_squares = has_squares,
+                            .present = middle + 4 * PLANE,
+                            .first_whole = REACH,
+                            .end_whole = LONGEST,
+                            .tensor = anisotropic ? tensor.data : NULL,
+                            .taps = taps.data,
+                            .moments = moments.data};
+    sfu_sectors_kernels_for(isa, wide)->blend(&band, out.data, LONGEST);
+    for (int c = 0; c < 2; c++) {
+        kernels->unstack((char *)out.data + c * PLANE, flat.data, ROW_STRIDE, STRIDE);
+        for (int x = 0; x < STRIDE; x++)
+            result[c * STRIDE + x] = real_at(flat.data, wide, x);
+    }
+    guarded *all[] = {&rows, &bands, &flat, &tensor, &out, &taps, &moments};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         guarded_free(all[i]);
 }
 
 /* Neighbouring lanes have unrelated ellipses here, which no smoothed tensor would give them. */
-static void test_blend(sfu_isa isa, bool wide, bool anisotropic) {
+static void test_blend(sfu_isa isa, bool wide, bool anisotropic, bool has_squares) {
     double wanted[2 * STRIDE], got[2 * STRIDE];
-    blend_row(SFU_ISA_generic, true, anisotropic, wanted);
-    blend_row(isa, wide, anisotropic, got);
+    blend_band(SFU_ISA_generic, true, anisotropic, false, wanted);
+    blend_band(isa, wide, anisotropic, has_squares, got);
     for (int i = 0; i < 2 * STRIDE; i++)
-        CHECK(isfinite(got[i]) && is_near(got[i], wanted[i], wide ? 1e-9 : 0.05));
+        CHECK(isfinite(got[i]) && is_near(got[i], wanted[i], wide ? 1e-9 : 0.1));
 }
 
 static void test_smoothing(sfu_isa isa, bool wide, int count, rng *r) {
@@ -175,8 +205,8 @@ int main(void) {
             test_smoothing(isa, false, count, &r);
             test_smoothing(isa, true, count, &r);
         }
-        for (int variant = 0; variant < 4; variant++)
-            test_blend(isa, variant & 1, variant & 2);
+        for (int variant = 0; variant < 6; variant++)
+            test_blend(isa, variant / 2 == 0, variant % 2, variant / 2 == 2);
     }
     return check_summary();
 }

@@ -36,8 +36,8 @@ static void test_shapes_and_channels(sfu_style style, context_pair contexts, rng
         int radius, channels;
         sfu_alpha alpha;
     } cases[] = {{{140, 70}, 2, 3, 0}, /* four tiles */
-                 {{30, 30}, 7, 1, 0},  /* one batch of offsets, and two */
-                 {{30, 30}, 9, 1, 0},
+                 {{30, 30}, 8, 1, 0},  /* one batch of offsets, and two */
+                 {{30, 30}, 10, 1, 0},
                  {{17, 15}, 64, 1, 0},
                  {{1, 40}, 3, 3, 0},
                  {{40, 1}, 3, 3, 0},
@@ -46,7 +46,7 @@ static void test_shapes_and_channels(sfu_style style, context_pair contexts, rng
                  {{35, 20}, 1, 5, SFU_ALPHA_STRAIGHT}, /* two groups of channels */
                  {{25, 12}, 3, 11, 0}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        for (int type = SFU_U16; type <= SFU_F64; type += 2) {
+        for (int type = SFU_U8; type <= SFU_F64; type += type == SFU_U16 ? 2 : 1) {
             ref_picture source =
                 painted(type, cases[i].size, cases[i].channels, cases[i].alpha, PATTERN_PHOTO, r);
             verify(kuwahara_of(style, cases[i].radius, source), contexts, r);
@@ -63,6 +63,39 @@ static void test_settings(context_pair contexts, rng *r) {
         t.params.kuwahara.uniformity = (sfu_number)SFU_SET(settings[i][2]);
         verify(t, contexts, r);
     }
+}
+
+/* 8-bit results take shortcuts, which err most where contrast is near the deviation's floor, and
+ * where a channel is flat and far from mid-grey. Float results take none. */
+static void test_faint_pictures(sfu_style style, int channels, int radius, sfu_context *context,
+                                rng *r) {
+    enum { PATCH = 25, STEPS = 6 };
+    trial t = kuwahara_of(style, radius,
+                          ref_picture_create(SFU_U8, STEPS * PATCH, 3 * PATCH, channels, 0));
+    for (int y = 0; y < t.source.height; y++)
+        for (int x = 0; x < t.source.width; x++) {
+            int step = 2 + 2 * (x / PATCH), kind = y / PATCH, dx = x % PATCH - 12,
+                dy = y % PATCH - 12;
+            int change = kind == 0   ? step * (2 * dx + dy > 0)
+                         : kind == 1 ? step * (dx > 0 && dy > 0)
+                                     : random_int(r, 0, step / 2);
+            for (int c = 0; c < channels; c++)
+                ref_pixel(&t.source, x, y)[c] = 255 - (c == 0 || dy > -6 ? change : 0);
+        }
+    check_context("%s", trial_describe(&t));
+    ref_picture got = trial_run(&t, context);
+    t.out_type = SFU_F32;
+    ref_picture wanted = trial_run(&t, context);
+    double worst = 0, bias = 0;
+    for (size_t i = 0; i < ref_sample_count(&got); i++) {
+        worst = fmax(worst, fabs(got.samples[i] - wanted.samples[i]));
+        bias += (got.samples[i] - floor(wanted.samples[i] + 0.5)) / (double)ref_sample_count(&got);
+    }
+    CHECK_THAT(worst < 1 && fabs(bias) < 0.02, "off by up to %g, and by %g on average", worst,
+               bias);
+    ref_picture_free(&wanted);
+    ref_picture_free(&got);
+    trial_free(&t);
 }
 
 /* Tiles brighter than 8 are worked in double precision. */
@@ -104,6 +137,8 @@ int main(int count, char **arguments) {
         test_straight_edges(styles[s], contexts, &r);
         test_shapes_and_channels(styles[s], contexts, &r);
         test_bright_pictures(styles[s], contexts, &r);
+        for (int channels = 1; channels <= 5; channels++)
+            test_faint_pictures(styles[s], channels, 2 + channels * 2 % 9, contexts.first, &r);
         test_reach_of(NAN, styles[s], contexts.first);
         test_reach_of(-INFINITY, styles[s], contexts.first);
         test_reach_of(1e30f, styles[s], contexts.first);

@@ -1,4 +1,4 @@
-/* The sector operation. A tile is read whole, with its halo, and then blended row by row. */
+/* The sector operation. A tile is read whole, with its halo, and then blended band by band. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +11,9 @@
 
 /* Rows are worked on in multiples of the most lanes that a vector can have. */
 enum { STEP = SFU_MAX_VECTOR_BYTES / sizeof(float), TILE_WIDTH = 128, TILE_HEIGHT = 64 };
+
+/* The rows in a band of floats. */
+enum { TALLEST_BAND = SFU_BAND_COLUMN_BYTES / sizeof(float) };
 
 /* The error that is allowed does not grow with the samples, so brighter tiles need doubles. */
 #define BRIGHTEST_SINGLE 8.0
@@ -33,15 +36,36 @@ typedef struct worker {
 
     /* A row of `planes` holds the channels, the spoilt pixels and the present ones. */
     ptrdiff_t stride, row_stride;
-    char *planes, *result;
-    char *tensor, *half_smoothed, *smoothed;
+    char *planes, *tensor;
+    char *spare; /* as many rows as a band has */
+
+    /* One band starts in each row. It holds the channels, their squares or the spoilt pixels, and
+     * the present ones. */
+    size_t band_bytes; /* of one plane */
+    int band_planes;
+    char *bands, *result, *half_smoothed, *smoothed;
     void *taps, *moments;
 
-    /* The tile in hand, widened to whole steps, and that with its halo. */
+    /* The tile in hand, grown to whole steps and bands, and that with its halo. */
     sfu_rect rect, held;
     const sfu_paint *paint;
     ptrdiff_t real_size;
+    int32_t band_height;
 } worker;
+
+/* Summing squares as they are takes half the work of summing differences, but floats then lose a
+ * deviation below a tenth of a level, and calm windows take a shortcut. More sharpness, or the sRGB
+ * curve, would magnify the errors of both. */
+static bool can_sum_squares(const sfu_cpu_job *job) {
+    const sfu_operation *operation = job->operation;
+    return job->job->destination.image.type == SFU_U8 && operation->type == SFU_U8 &&
+           !operation->linear && operation->sector.sharpness <= 8;
+}
+
+static sfu_rect grown(sfu_rect rect) {
+    return (sfu_rect){rect.x, rect.y, (int32_t)sfu_round_up(rect.width, STEP),
+                      (int32_t)sfu_round_up(rect.height, TALLEST_BAND)};
+}
 
 static sfu_rect with_halo(const sfu_operation *operation, sfu_rect rect) {
     int32_t halo = operation->halo.left;
@@ -54,8 +78,8 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     const sfu_operation *operation = job->operation;
     self->job = job;
     self->smoothing = job->state;
-    int32_t width = (int32_t)sfu_round_up(largest.width, STEP);
-    sfu_rect held = with_halo(operation, (sfu_rect){0, 0, width, largest.height});
+    sfu_rect rect = grown((sfu_rect){0, 0, largest.width, largest.height});
+    sfu_rect held = with_halo(operation, rect);
     bool is_float = sfu_type_is_float(operation->type);
     if (operation->type != SFU_F64)
         sfu_paint_set_up(&self->paints[0], job, false, held.width, arena);
@@ -66,14 +90,20 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     self->row_stride = self->stride * (operation->channels + 2);
     size_t plane = self->stride * (is_float ? sizeof(double) : sizeof(float));
     self->planes = sfu_arena_take(arena, plane * (operation->channels + 2) * held.height);
-    self->result = sfu_arena_take(arena, plane * operation->channels);
+    self->spare = sfu_arena_take(arena, plane * (operation->channels + 2) * TALLEST_BAND);
+
+    self->band_bytes = sfu_row_pitch((size_t)held.width * SFU_BAND_COLUMN_BYTES);
+    self->band_planes = operation->channels + (can_sum_squares(job) ? operation->channels : 1) + 1;
+    size_t bands = rect.height + 2 * sfu_sector_reach(&operation->sector);
+    self->bands = sfu_arena_take(arena, self->band_bytes * self->band_planes * bands);
+    self->result = sfu_arena_take(arena, self->band_bytes * operation->channels);
     self->taps = sfu_arena_take(arena, SFU_TAP_BYTES);
-    self->moments = sfu_arena_take(arena, SFU_MOMENT_BYTES(operation->channels + 1, width));
+    self->moments = sfu_arena_take(arena, SFU_MOMENT_BYTES(operation->channels + 1, rect.width));
     if (operation->sector.anisotropic) {
-        size_t rows = largest.height + 2 * self->smoothing->radius;
+        size_t rows = rect.height + 2 * self->smoothing->radius;
         self->tensor = sfu_arena_take(arena, plane * SFU_TENSOR_PLANES * rows);
-        self->half_smoothed = sfu_arena_take(arena, plane);
-        self->smoothed = sfu_arena_take(arena, plane * SFU_TENSOR_PLANES);
+        self->half_smoothed = sfu_arena_take(arena, self->band_bytes);
+        self->smoothed = sfu_arena_take(arena, self->band_bytes * SFU_TENSOR_PLANES);
     }
 }
 
@@ -93,6 +123,7 @@ static bool read_tile(worker *self, bool wide) {
     const sfu_operation *operation = self->job->operation;
     self->paint = &self->paints[wide];
     self->real_size = (ptrdiff_t)self->paint->pixels.real_size;
+    self->band_height = (int32_t)(SFU_BAND_COLUMN_BYTES / self->real_size);
     for (int32_t y = self->held.y; y < self->held.y + self->held.height; y++) {
         sfu_paint_read(self->paint, held_span(self, y), sample_at(self, self->held.x, y, 0),
                        self->stride);
@@ -117,6 +148,46 @@ static bool mark_tile(const worker *self) {
                                                             BRIGHTEST_DOUBLE, self->held.width);
     }
     return any_spoilt;
+}
+
+/* ---- Bands ---- */
+
+static const sfu_bands_kernels *bands_kernels(const worker *self) {
+    return sfu_bands_kernels_for(self->job->cpu->isa, self->paint->pixels.wide);
+}
+
+static char *band_at(const worker *self, int32_t x, int32_t y, int plane) {
+    ptrdiff_t row = y - self->rect.y + sfu_sector_reach(&self->job->operation->sector);
+    return self->bands + (row * self->band_planes + plane) * self->band_bytes +
+           (ptrdiff_t)(x - self->held.x) * SFU_BAND_COLUMN_BYTES;
+}
+
+static void stack_plane(const worker *self, int32_t y, int from, int to) {
+    bands_kernels(self)->stack(sample_at(self, self->held.x, y, from), self->row_stride,
+                               band_at(self, self->held.x, y, to), self->held.width);
+}
+
+static void stack_band(const worker *self, const sfu_sector_band *band, int32_t y, bool has_gaps) {
+    int32_t x = self->held.x;
+    for (int c = 0; c < band->channels + band->has_spoilt; c++)
+        if (band->has_squares)
+            bands_kernels(self)->stack_with_squares(
+                sample_at(self, x, y, c), self->row_stride, band_at(self, x, y, c),
+                band_at(self, x, y, band->channels + c), self->held.width);
+        else
+            stack_plane(self, y, c, c);
+    if (has_gaps)
+        stack_plane(self, y, band->channels + 1, self->band_planes - 1);
+}
+
+static void write_band(const worker *self, sfu_rect rect, int32_t y) {
+    for (int c = 0; c < self->job->operation->channels; c++)
+        bands_kernels(self)->unstack(self->result + c * self->band_bytes,
+                                     self->spare + c * self->stride * self->real_size,
+                                     self->row_stride, rect.width);
+    for (int32_t i = 0; i < SFU_MIN(self->band_height, rect.y + rect.height - y); i++)
+        sfu_paint_write(self->paint, (sfu_span){rect.x, y + i, rect.width},
+                        self->spare + i * self->row_stride * self->real_size, self->stride);
 }
 
 /* ---- The structure tensor ---- */
@@ -158,12 +229,17 @@ static void smooth_tensor(const worker *self, int32_t y) {
     const sfu_tensor_kernels *kernels = tensor_kernels(self);
     int32_t radius = self->smoothing->radius;
     const double *weights = self->smoothing->weights + radius;
+    int32_t width = self->rect.width + 2 * radius;
     for (int plane = 0; plane < SFU_TENSOR_PLANES; plane++) {
-        kernels->smooth(tensor_at(self, self->rect.x - radius, y, plane),
-                        SFU_TENSOR_PLANES * self->stride, weights, radius, self->half_smoothed,
-                        self->rect.width + 2 * radius);
-        kernels->smooth(self->half_smoothed + radius * self->real_size, 1, weights, radius,
-                        self->smoothed + plane * self->stride * self->real_size, self->rect.width);
+        for (int32_t i = 0; i < self->band_height; i++)
+            kernels->smooth(tensor_at(self, self->rect.x - radius, y + i, plane),
+                            SFU_TENSOR_PLANES * self->stride, weights, radius,
+                            self->spare + i * self->stride * self->real_size, width);
+        bands_kernels(self)->stack(self->spare, self->stride, self->half_smoothed, width);
+        kernels->smooth(self->half_smoothed + (ptrdiff_t)radius * SFU_BAND_COLUMN_BYTES,
+                        self->band_height, weights, radius,
+                        self->smoothed + plane * self->band_bytes,
+                        self->rect.width * self->band_height);
     }
 }
 
@@ -172,8 +248,7 @@ static void smooth_tensor(const worker *self, int32_t y) {
 static void run_tile(void *memory, const sfu_tile *tile) {
     worker *self = memory;
     const sfu_operation *operation = self->job->operation;
-    self->rect = tile->rect;
-    self->rect.width = (int32_t)sfu_round_up(tile->rect.width, STEP);
+    self->rect = grown(tile->rect);
     self->held = with_halo(operation, self->rect);
     bool wide = operation->type == SFU_F64 || !read_tile(self, false);
     if (wide)
@@ -183,31 +258,38 @@ static void run_tile(void *memory, const sfu_tile *tile) {
 
     int32_t reach = sfu_sector_reach(&operation->sector), x = self->rect.x;
     sfu_size size = operation->size;
-    sfu_sector_row row = {
+    ptrdiff_t stride = (ptrdiff_t)self->band_bytes / self->real_size;
+    sfu_sector_band band = {
         .sector = &operation->sector,
         .full_scale = sfu_full_scale(operation->type),
         .reach = {SFU_MIN(reach, size.width - 1), SFU_MIN(reach, size.height - 1)},
-        .stride = self->stride,
-        .row_stride = self->row_stride,
+        .stride = stride,
+        .row_stride = stride * self->band_planes,
         .channels = operation->channels,
         .has_spoilt = mark_tile(self),
+        .has_squares = can_sum_squares(self->job),
         .first_whole = reach - x,
         .tensor = self->smoothed,
         .taps = self->taps,
         .moments = self->moments};
-    for (int32_t y = self->rect.y; y < self->rect.y + self->rect.height; y++) {
-        if (y % 4 == 3 && sfu_shift_cancelled(tile->shift))
+    bool skips = wide && operation->skip_nan;
+    sfu_rect inside = sfu_rect_intersect(self->held, (sfu_rect){0, 0, size.width, size.height});
+    bool has_gaps = skips || inside.width < self->held.width || inside.height < self->held.height;
+    int32_t stacked = self->rect.y - reach;
+    for (int32_t y = self->rect.y; y < self->rect.y + tile->rect.height; y += self->band_height) {
+        if (sfu_shift_cancelled(tile->shift))
             return;
+        while (stacked <= y + reach)
+            stack_band(self, &band, stacked++, has_gaps);
         if (operation->sector.anisotropic)
             smooth_tensor(self, y);
-        bool has_gaps = y < reach || y >= size.height - reach || (wide && operation->skip_nan);
-        row.end_whole = has_gaps ? 0 : size.width - reach - x;
-        row.planes = sample_at(self, x, y, 0);
-        row.present = sample_at(self, x, y, operation->channels + 1);
+        bool is_whole = !skips && y >= reach && y + self->band_height + reach <= size.height;
+        band.end_whole = is_whole ? size.width - reach - x : 0;
+        band.planes = band_at(self, x, y, 0);
+        band.present = band_at(self, x, y, self->band_planes - 1);
         sfu_sectors_kernels_for(self->job->cpu->isa, wide)
-            ->blend(&row, self->result, self->rect.width);
-        sfu_paint_write(self->paint, (sfu_span){x, y, tile->rect.width}, self->result,
-                        self->stride);
+            ->blend(&band, self->result, self->rect.width);
+        write_band(self, tile->rect, y);
     }
 }
 

@@ -65,6 +65,9 @@ INLINE vf32 sqrt_f32(vf32 a) {
 INLINE vf64 sqrt_f64(vf64 a) {
     return _mm256_sqrt_pd(a);
 }
+INLINE vf32 rough_inverse_f32(vf32 a) {
+    return _mm256_rcp_ps(a);
+}
 INLINE vu16 mul_high_u16(vu16 a, vu16 b) {
     return (vu16)_mm256_mulhi_epu16((__m256i)a, (__m256i)b);
 }
@@ -75,6 +78,12 @@ INLINE vu32 mul_high_u32(vu32 a, vu32 b) {
 }
 INLINE bool any_set(vi32 mask) {
     return !_mm256_testz_si256((__m256i)mask, (__m256i)mask);
+}
+INLINE bool all_negative_f32(vf32 a) {
+    return (unsigned)_mm256_movemask_ps(a) >= 0xFF;
+}
+INLINE bool all_negative_f64(vf64 a) {
+    return (unsigned)_mm256_movemask_pd(a) >= 0xF;
 }
 
 /* ---- Widening loads ---- */

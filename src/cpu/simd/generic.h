@@ -85,6 +85,11 @@ INLINE vf64 sqrt_f64(vf64 a) {
     EACH_LANE(vf64, LANES64, sqrt(a[i]));
 }
 
+/* 1 / a, within 2^-11, for a from 2^-100 to 2^100. */
+INLINE vf32 rough_inverse_f32(vf32 a) {
+    return 1 / a;
+}
+
 /* The upper half of each product. */
 INLINE vu16 mul_high_u16(vu16 a, vu16 b) {
     EACH_LANE(vu16, LANES16, (uint16_t)(((uint32_t)a[i] * b[i]) >> 16));
@@ -96,6 +101,14 @@ INLINE vu32 mul_high_u32(vu32 a, vu32 b) {
 /* Whether any bit is set. */
 INLINE bool any_set(vi32 mask) {
     return (((vu64)mask)[0] | ((vu64)mask)[1]) != 0;
+}
+
+/* Whether every lane has its sign bit set. */
+INLINE bool all_negative_f32(vf32 a) {
+    return !any_set(~(vi32)a & INT32_MIN);
+}
+INLINE bool all_negative_f64(vf64 a) {
+    return (((vi64)a)[0] & ((vi64)a)[1]) < 0;
 }
 
 /* ---- Widening loads: each reads exactly as many samples as the result has lanes ---- */

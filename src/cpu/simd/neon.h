@@ -64,6 +64,10 @@ INLINE vf32 sqrt_f32(vf32 a) {
 INLINE vf64 sqrt_f64(vf64 a) {
     return vsqrtq_f64(a);
 }
+INLINE vf32 rough_inverse_f32(vf32 a) {
+    vf32 estimate = vrecpeq_f32(a);
+    return estimate * vrecpsq_f32(a, estimate);
+}
 INLINE vu16 mul_high_u16(vu16 a, vu16 b) {
     return vuzp2q_u16((uint16x8_t)vmull_u16(vget_low_u16(a), vget_low_u16(b)),
                       (uint16x8_t)vmull_high_u16(a, b));
@@ -74,6 +78,12 @@ INLINE vu32 mul_high_u32(vu32 a, vu32 b) {
 }
 INLINE bool any_set(vi32 mask) {
     return vmaxvq_u32((uint32x4_t)mask) != 0;
+}
+INLINE bool all_negative_f32(vf32 a) {
+    return vmaxvq_s32((int32x4_t)a) < 0;
+}
+INLINE bool all_negative_f64(vf64 a) {
+    return (((vi64)a)[0] & ((vi64)a)[1]) < 0;
 }
 
 /* ---- Widening loads ---- */

@@ -28,6 +28,7 @@ enum { LANES = SIMD_BYTES / sizeof(real) };
 #define min_real REAL_NAME(min)
 #define max_real REAL_NAME(max)
 #define sqrt_real REAL_NAME(sqrt)
+#define all_negative_real REAL_NAME(all_negative)
 #define transpose_real REAL_NAME(transpose)
 
 /* Transposes a square within each block of 16 bytes, given as many vectors as a block has lanes. */

@@ -26,6 +26,9 @@
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define UNROLLED(i, count) UNROLL for (int i = 0; i < (count); i++)
 
+/* For a loop that needs all the registers, which a large caller would leave it short of. */
+#define OUT_OF_LINE static __attribute__((noinline))
+
 /* Steps `at` through a length of at least one chunk. The last chunk overlaps the one before, so the
  * loop's output must not be its input. */
 #define EACH_CHUNK(at, length, chunk)                                                              \

@@ -1,21 +1,22 @@
-/* The blend of eight sectors, for a row of pixels. All rows are scratch. */
+/* The blend of eight sectors, for a band of pixels (see bands.h). All bands are scratch. */
 #ifndef SFU_CPU_KERNELS_REAL_SECTORS_H
 #define SFU_CPU_KERNELS_REAL_SECTORS_H
 
-#include "cpu/isa.h"
+#include "cpu/kernels/real/bands.h"
 #include "filters/sector.h"
 
-/* Offsets are weighed, and then summed, this many at a time. */
-#define SFU_TAP_BATCH 96
+/* Pairs of opposite offsets are weighed, and then summed, this many at a time. */
+#define SFU_TAP_BATCH 128
 
-/* The bytes that the kernel works in: for each sector, the weights and offsets of a batch, and the
- * moments of each pixel in a row. */
-#define SFU_TAP_BYTES (SFU_TAP_BATCH * (SFU_SECTORS + 2) * (SFU_MAX_VECTOR_BYTES + sizeof(int32_t)))
+/* The bytes that the kernel works in: the weights and offsets of a batch, and each sector's moments
+ * for `count` columns. */
+#define SFU_TAP_BYTES ((size_t)SFU_TAP_BATCH * 13 * SFU_MAX_VECTOR_BYTES)
 #define SFU_MOMENT_BYTES(planes, count)                                                            \
-    ((size_t)SFU_SECTORS * (1 + 2 * (planes)) * (count) * sizeof(double))
+    ((size_t)SFU_SECTORS * (1 + 2 * (planes)) * (count)*SFU_BAND_COLUMN_BYTES)
 
-/* A row of planes, with the rows around it as far as `reach`. All samples are finite. */
-typedef struct sfu_sector_row {
+/* A band of planes, with those that start in the rows around it as far as `reach`. All samples are
+ * finite. */
+typedef struct sfu_sector_band {
     const sfu_sector *sector;
     double full_scale;
     sfu_point reach;
@@ -23,20 +24,23 @@ typedef struct sfu_sector_row {
     const void *planes;
     ptrdiff_t stride, row_stride; /* in samples */
     int channels;
-    bool has_spoilt; /* a plane after the channels is 1 at pixels whose windows give NaN */
 
-    /* One more plane is 1 where there is a pixel, and else 0. The windows of the pixels from
+    /* What may follow the channels. Only one of these can hold. */
+    bool has_spoilt;  /* a plane that is 1 at pixels whose windows give NaN */
+    bool has_squares; /* their squares (see bands.h). For floats, and results in 8 bits only */
+
+    /* One more plane is 1 where there is a pixel, and else 0. The windows of the columns from
      * `first_whole` up to `end_whole` lack none. */
     const void *present;
     int32_t first_whole, end_whole;
 
     const void *tensor; /* NULL for upright circles */
     void *taps, *moments;
-} sfu_sector_row;
+} sfu_sector_band;
 
 typedef struct sfu_sectors_kernels {
-    /* `count` is a multiple of 8. The result's planes lie as far apart as the row's. */
-    void (*blend)(const sfu_sector_row *row, void *result, int32_t count);
+    /* For an even `count` of columns. The result's planes lie as far apart as the band's. */
+    void (*blend)(const sfu_sector_band *band, void *result, int32_t count);
 } sfu_sectors_kernels;
 
 SFU_DECLARE_REAL_KERNELS(sectors)

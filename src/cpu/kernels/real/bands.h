@@ -1,0 +1,29 @@
+/* A band is four rows of floats, or two of doubles, stored column by column. A vector of it holds
+ * pixels that lie close together, and starts on a multiple of 16 bytes at any column. All rows and
+ * bands are scratch. */
+#ifndef SFU_CPU_KERNELS_REAL_BANDS_H
+#define SFU_CPU_KERNELS_REAL_BANDS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "cpu/isa.h"
+
+#define SFU_BAND_COLUMN_BYTES 16
+
+/* Counted from here, 8-bit levels have the smallest squares. */
+#define SFU_MIDDLE_LEVEL 128
+
+/* Rows lie `row_stride` samples apart, and have `count` columns. */
+typedef struct sfu_bands_kernels {
+    void (*stack)(const void *rows, ptrdiff_t row_stride, void *band, int32_t count);
+    void (*unstack)(const void *band, void *rows, ptrdiff_t row_stride, int32_t count);
+
+    /* Takes SFU_MIDDLE_LEVEL off each sample, and puts the square of that in a second band. */
+    void (*stack_with_squares)(const void *rows, ptrdiff_t row_stride, void *band, void *squares,
+                               int32_t count);
+} sfu_bands_kernels;
+
+SFU_DECLARE_REAL_KERNELS(bands)
+
+#endif

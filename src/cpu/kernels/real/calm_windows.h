@@ -1,0 +1,89 @@
+/* A shortcut for 8-bit results where a picture is smooth: the blend of a calm window's sectors is
+ * the window's own mean, at a quarter of the work. For sectors.c only. */
+#ifndef SFU_CPU_KERNELS_REAL_CALM_WINDOWS_H
+#define SFU_CPU_KERNELS_REAL_CALM_WINDOWS_H
+
+#include "cpu/kernels/real/ellipses.h"
+
+/* The most that a calm window's variances sum to. With C channels, a sector only loses share once
+ * its own sum to more than floor^2 / C. The window's sum is the mean of the sectors' sums plus the
+ * spread of their means, which leaves room for few to lose much, and for their means to differ
+ * little. Up to a sharpness of 8, the blend is then within 0.9 levels of the window's mean. */
+INLINE real calm_variance(const sfu_sector_band *band) {
+    real floor = (real)(SFU_DEVIATION_FLOOR * band->full_scale);
+    return floor * floor * (band->channels < 4 ? (real)0.8 / 3 : (real)0.8 / 4);
+}
+
+/* That takes sectors of about equal weight, which the smallest windows do not have. Noise gives a
+ * trace of about twice its variance. */
+INLINE bool may_be_calm(const sfu_sector_band *band, int32_t x) {
+    if (!has_squares(band) || !band->tensor || band->channels > GROUP || band->sector->radius < 3 ||
+        !is_whole_at(band, x))
+        return false;
+    vreal trace = load_real((const real *)band->tensor + place_of(band, 2, x));
+    return all_negative_real(trace - (real)2.5 * calm_variance(band));
+}
+
+/* The fade at 1 - rho^2, within 2%, which moves the mean of samples this close by very little. */
+INLINE vreal rough_fade(vreal inside) {
+    vreal sum = fma_real(inside * inside, splat_real((real)4.1), splat_real((real)1.87));
+    return fma_real(sum, inside, splat_real(1)) * inside;
+}
+
+INLINE bool average_channels(const sfu_sector_band *band, int channels, int32_t x,
+                             const ellipse *window, const outline *covered, real *result) {
+    /* Offsets come in pairs, of which the pixel itself is half a one. */
+    const vreal own = rough_fade(splat_real(1));
+    const real *samples[GROUP], *squares[GROUP];
+    vreal pairs = own / 2, sums[GROUP], energy = {0};
+    UNROLLED(c, channels) {
+        samples[c] = plane_at(band, c, x);
+        squares[c] = plane_at(band, channels + c, x);
+        KEEP_ADDRESS(samples[c]);
+        KEEP_ADDRESS(squares[c]);
+        sums[c] = own * load_real(samples[c]);
+        energy = fma_real(own, load_real(squares[c]), energy);
+    }
+    /* Along a row, 1 - rho^2 is a parabola, whose steps change by `bend`. */
+    const vreal u_per_x = window->u_per_x, v_per_x = window->v_per_x;
+    const vreal bend = -2 * (u_per_x * u_per_x + v_per_x * v_per_x);
+    for (int32_t dy = 0; dy < covered->rows; dy++) {
+        int32_t left = covered->left[dy];
+        vreal u = fma_real(u_per_x, splat_real((real)left), window->u_per_y * (real)dy);
+        vreal v = fma_real(v_per_x, splat_real((real)left), window->v_per_y * (real)dy);
+        vreal inside = 1 - (u * u + v * v), step = bend / 2 - 2 * (u * u_per_x + v * v_per_x);
+        ptrdiff_t at = dy * band->row_stride + place_of(band, 0, left);
+        for (int32_t dx = left; dx <= covered->right[dy]; dx++, at += BLOCK_LANES) {
+            vreal fade = rough_fade(max_real(inside, splat_real(0))), square = {0};
+            inside += step, step += bend;
+            UNROLLED(c, channels) {
+                vreal both = load_real(squares[c] + at) + load_real(squares[c] - at);
+                square = c ? square + both : both;
+                both = load_real(samples[c] + at) + load_real(samples[c] - at);
+                sums[c] = fma_real(fade, both, sums[c]);
+            }
+            energy = fma_real(fade, square, energy);
+            pairs += fade;
+        }
+    }
+    vreal inverse = (real)0.5 / pairs, variance = energy * inverse;
+    UNROLLED(c, channels) {
+        vreal mean = sums[c] * inverse;
+        variance = fnma_real(mean, mean, variance);
+        store_real(result + place_of(band, c, x), mean + SFU_MIDDLE_LEVEL);
+    }
+    return all_negative_real(variance - calm_variance(band));
+}
+
+/* Writes the windows' means, and returns whether all are calm. */
+OUT_OF_LINE bool average_if_calm(const sfu_sector_band *band, int32_t x, const ellipse *window,
+                                 const outline *covered, real *result) {
+    bool is_calm = false;
+    UNROLLED(last, GROUP) {
+        if (band->channels == last + 1)
+            is_calm = average_channels(band, last + 1, x, window, covered, result);
+    }
+    return is_calm;
+}
+
+#endif
