@@ -18,6 +18,13 @@ static inline sfu_rect sfu_uncut_rect(const sfu_operation *operation) {
 /* The sum of one kernel's weights; 1 for a mean. */
 double sfu_whole_weight(const sfu_operation *operation, int kernel);
 
+/* Whether a renormalized window can have no weight inside the image, for a hole at its anchor. */
+static inline bool sfu_may_miss_image(const sfu_operation *operation, int kernel) {
+    const sfu_kernel *weights = &operation->sum.kernels[kernel];
+    return operation->kind == SFU_OP_SUM && operation->border == SFU_BORDER_RENORMALIZE &&
+           sfu_kernel_weight(weights, weights->anchor.x, weights->anchor.y) == 0;
+}
+
 /* Fills in the planes' `edges`, for the renormalize border. */
 void sfu_edges_set_up(sfu_planes *planes, sfu_arena *arena);
 

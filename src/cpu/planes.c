@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cpu/normalize.h"
+#include "cpu/rgba.h"
 
 /* Weights outside this range could underflow in single precision, or overflow with samples of 1e30.
  */
@@ -113,6 +114,8 @@ static void skip_missing(const sfu_planes *planes, sfu_span span, void *row, con
 }
 
 void sfu_planes_read(const sfu_planes *planes, sfu_span span, void *const rows[]) {
+    if (sfu_rgba_read(planes, span, rows))
+        return;
     const sfu_pixels *pixels = &planes->pixels;
     const sfu_operation *operation = pixels->job->operation;
     void *alpha = planes->alpha_plane >= 0 ? rows[planes->alpha_plane] : NULL;
@@ -186,7 +189,7 @@ static void keep_unreached(const sfu_planes *planes, sfu_span span, int plane, i
                            void *const rows[]) {
     const sfu_operation *operation = planes->pixels.job->operation;
     const sfu_kernel *kernel = &operation->sum.kernels[planes->plane[plane].kernel];
-    if (sfu_kernel_weight(kernel, kernel->anchor.x, kernel->anchor.y) != 0)
+    if (!sfu_may_miss_image(operation, planes->plane[plane].kernel))
         return;
     bool has_input = false;
     int32_t last_whole = operation->size.width - 1 - operation->halo.right - span.x;
@@ -225,8 +228,6 @@ static void finish_means(const sfu_planes *planes, sfu_span span, void *const ro
     else if (alpha >= 0)
         sfu_normalize(planes, span, planes->plane[alpha].kernel, 1, rows[alpha]);
 
-    if (operation->kind != SFU_OP_SUM || operation->border != SFU_BORDER_RENORMALIZE)
-        return;
     for (int i = 0; i < colours; i++)
         keep_unreached(planes, span, i, i, rows);
     if (alpha >= 0)
@@ -234,6 +235,8 @@ static void finish_means(const sfu_planes *planes, sfu_span span, void *const ro
 }
 
 void sfu_planes_write(const sfu_planes *planes, sfu_span span, void *const rows[]) {
+    if (sfu_rgba_write(planes, span, rows))
+        return;
     const sfu_operation *operation = planes->pixels.job->operation;
     const sfu_sum *sum = &operation->sum;
     finish_means(planes, span, rows);

@@ -2,6 +2,8 @@
 #ifndef SFU_CPU_SIMD_REAL_H
 #define SFU_CPU_SIMD_REAL_H
 
+#include <float.h>
+
 #include "cpu/simd/simd.h"
 
 #if REAL_BITS == 32
@@ -9,11 +11,13 @@ typedef float real;
 typedef vf32 vreal;
 typedef vi32 vmask;
 #define REAL_SUFFIX _f32
+#define REAL_EPSILON FLT_EPSILON
 #else
 typedef double real;
 typedef vf64 vreal;
 typedef vi64 vmask;
 #define REAL_SUFFIX _f64
+#define REAL_EPSILON DBL_EPSILON
 #endif
 
 enum { LANES = SIMD_BYTES / sizeof(real) };
@@ -46,6 +50,14 @@ INLINE vreal abs_real(vreal value) {
 /* 0 where the mask is not set. */
 INLINE vreal keep_real(vmask where, vreal value) {
     return (vreal)(where & (vmask)value);
+}
+
+/* Adding this and truncating rounds halves up, and what lies just below a half down. */
+#define NEARLY_HALF ((real)0.5 - REAL_EPSILON / 4)
+
+/* What truncates to the nearest level from 0 to `full`. NaN gives 0. */
+INLINE vreal before_truncation(vreal value, real full) {
+    return min_real(max_real(value, splat_real(0)), splat_real(full)) + NEARLY_HALF;
 }
 
 #define REAL_KERNEL_TABLE(family) SIMD_PASTE(sfu_, family, _, SIMD_ISA, REAL_SUFFIX)

@@ -1,21 +1,14 @@
 #include "cpu/kernels/real/sample.h"
 
-#include <float.h>
-
 #include "cpu/simd/real.h"
 
 #if REAL_BITS == 32
 typedef vu32 vbits;
 enum { MANTISSA_BITS = 23, EXPONENT_BIAS = 127, LOG_TERMS = 4, EXP_TERMS = 7 };
-#define EPSILON FLT_EPSILON
 #else
 typedef vu64 vbits;
 enum { MANTISSA_BITS = 52, EXPONENT_BIAS = 1023, LOG_TERMS = 10, EXP_TERMS = 13 };
-#define EPSILON DBL_EPSILON
 #endif
-
-/* Adding this and truncating rounds halves up, and what lies just below a half down. */
-#define NEARLY_HALF ((real)0.5 - EPSILON / 4)
 
 #define AT(row) load_real((const real *)(row) + i)
 #define ALL(value) splat_real((real)(value))
@@ -69,16 +62,13 @@ CAST(widen_f64, real, double)
 CAST(narrow_f32, float, real)
 CAST(narrow_f64, double, real)
 
-INLINE vreal before_truncation(const real *from, real full) {
-    return min_real(max_real(load_real(from), ALL(0)), ALL(full)) + NEARLY_HALF;
-}
-
 /* Rounds LANES32 samples. */
 INLINE vi32 round_samples(const real *from, real full) {
 #if REAL_BITS == 32
-    return __builtin_convertvector(before_truncation(from, full), vi32);
+    return __builtin_convertvector(before_truncation(load_real(from), full), vi32);
 #else
-    return truncate_f64(before_truncation(from, full), before_truncation(from + LANES, full));
+    return truncate_f64(before_truncation(load_real(from), full),
+                        before_truncation(load_real(from + LANES), full));
 #endif
 }
 
