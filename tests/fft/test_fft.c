@@ -180,6 +180,20 @@ static void test_small_divisors(sfu_type type, weights_kind kind) {
     }
 }
 
+/* Holes just wider than the window leave a few small divisors, which floats settle by themselves.
+ */
+static void test_few_small_divisors(void) {
+    for (int side = 4; side <= 9; side++) {
+        ref_picture source = noise(SFU_F32, 150, 90, 1 + side % 2);
+        source.alpha = side % 2 ? SFU_ALPHA_STRAIGHT : SFU_ALPHA_NONE;
+        fill_rect(&source, (sfu_rect){20 + side, 50, side, side}, side % 2, side % 2 ? 0 : NAN);
+        picture_sprinkle(&source, NAN, 40, &r);
+        trial t = side % 3 ? bokeh(source, 3) : gaussian(source, SFU_BORDER_RENORMALIZE, 1, 1);
+        t.params.common.nan = SFU_NAN_SKIP;
+        verify(t, "f32");
+    }
+}
+
 /* One colour's aperture can see no alpha where the others see plenty. */
 static void test_colour_aperture(sfu_type type) {
     ref_picture source = noise(type, 80, 60, 4);
@@ -303,6 +317,7 @@ int main(void) {
     for (size_t i = 0; i < COUNT_OF(borders); i++)
         test_two_stages(SFU_F64 - i % 3, borders[i]);
     test_outlier_among_nans(SFU_F32);
+    test_few_small_divisors();
     test_extreme_magnitudes();
     test_integers();
     for (int power = 2; power <= 8; power += 2)

@@ -7,6 +7,9 @@
  * is how far past them the colour itself may go. */
 #define ALPHA_ALLOWANCE 64
 
+/* For each sample of a tile: past this many products, double precision is quicker than settling. */
+#define MOST_SETTLING_WORK 8
+
 /* The least share of the kernel that may be divided by. */
 static double least_share(const sfu_fft_worker *worker) {
     return fmin(1 / worker->stage->precision.headroom[worker->wide], 1);
@@ -78,23 +81,38 @@ bool sfu_fft_trusts_border(const sfu_fft_worker *worker) {
     return !has_thin_border(worker, false);
 }
 
-bool sfu_fft_trusts_divisor(const sfu_fft_worker *worker, int plane) {
-    return sfu_fft_least_result(worker, worker->samples[plane]) >= least_divisor(worker, plane);
+/* Counts them, up to one more than `most`. In double precision, a divisor of 0 is exact. */
+static int64_t find_small_divisors(const sfu_fft_worker *worker, int plane, int64_t most,
+                                   bool mark) {
+    double least = least_divisor(worker, plane);
+    if (sfu_fft_least_result(worker, worker->samples[plane]) >= least)
+        return 0;
+    int64_t count = 0;
+    for (int32_t y = 0; y < worker->tile->rect.height && count <= most; y++) {
+        const void *divisors = sfu_fft_at(worker, worker->samples[plane], 0, y);
+        if (worker->sieve
+                ->survey(divisors, 0, (sfu_size){worker->tile->rect.width, 1}, (sfu_size){1, 1},
+                         worker->rows[0])
+                .floor >= least)
+            continue;
+        for (int32_t x = 0; x < worker->tile->rect.width; x++) {
+            double divisor = sfu_fft_get_real(divisors, worker->wide, x);
+            bool is_small = fabs(divisor) < least && (divisor != 0 || !worker->wide);
+            count += is_small;
+            if (is_small && mark)
+                *doubts_at(worker, x, y) = 1;
+        }
+    }
+    return count;
 }
 
-/* A divisor of 0 is exact. */
-static bool mark_small_divisors(const sfu_fft_worker *worker, int plane) {
-    double least = least_divisor(worker, plane);
-    bool found = false;
-    for (int32_t y = 0; y < worker->tile->rect.height; y++) {
-        const double *divisors = sfu_fft_at(worker, worker->samples[plane], 0, y);
-        for (int32_t x = 0; x < worker->tile->rect.width; x++)
-            if (fabs(divisors[x]) < least && divisors[x] != 0) {
-                *doubts_at(worker, x, y) = 1;
-                found = true;
-            }
-    }
-    return found;
+bool sfu_fft_trusts_divisor(const sfu_fft_worker *worker, int plane) {
+    const sfu_fft_layout *layout = &worker->stage->layout;
+    int64_t most = (int64_t)MOST_SETTLING_WORK * layout->tile.width * layout->tile.height /
+                   ((int64_t)layout->piece.width * layout->piece.height);
+    if (sfu_fft_piece_count(layout) > 1)
+        most = 0;
+    return find_small_divisors(worker, plane, most, false) <= most;
 }
 
 /* Sums the piece in hand over a stretch of outputs. The analyser holds its factors or its taps. */
@@ -118,9 +136,18 @@ static const double *sum_directly(const sfu_fft_worker *worker, int plane, sfu_r
     return sums;
 }
 
-static void settle_row(const sfu_fft_worker *worker, int plane, sfu_rect piece, int32_t y) {
-    const uint8_t *doubts = doubts_at(worker, 0, y);
-    double *sums = sfu_fft_at(worker, worker->sums[plane], 0, y);
+/* Where the doubtful rows start among the results, and the precision that those were made in. */
+typedef struct doubtful {
+    int32_t top;
+    bool wide;
+} doubtful;
+
+static void settle_row(const sfu_fft_worker *worker, doubtful rows, int plane, sfu_rect piece,
+                       int32_t y) {
+    const uint8_t *doubts = doubts_at(worker, 0, rows.top + y);
+    void *sums = (char *)worker->sums[plane] + (rows.top + y) *
+                                                   worker->stage->transforms[rows.wide].pitch *
+                                                   sfu_fft_real_size(rows.wide);
     int32_t width = worker->tile->rect.width;
     /* A gap is not worth stopping at if it is shorter than the cost of starting again. */
     int32_t gap = sfu_fft_kernel_of(worker, plane)->row ? piece.width : 16;
@@ -134,14 +161,17 @@ static void settle_row(const sfu_fft_worker *worker, int plane, sfu_rect piece, 
         const double *direct =
             sum_directly(worker, plane, piece, (sfu_span){first, y, last - first + 1});
         /* NaN and infinities are right already. */
-        for (int32_t at = first; at <= last; at++)
-            if (doubts[at] && isfinite(sums[at]))
-                sums[at] = direct[at - first] + (worker->piece ? sums[at] : 0);
+        for (int32_t at = first; at <= last; at++) {
+            double sum = sfu_fft_get_real(sums, rows.wide, at);
+            if (doubts[at] && isfinite(sum))
+                sfu_fft_set_real(sums, rows.wide, at,
+                                 direct[at - first] + (worker->piece ? sum : 0));
+        }
         x = last;
     }
 }
 
-static void settle_plane(const sfu_fft_worker *worker, int plane) {
+static void settle_plane(const sfu_fft_worker *worker, doubtful rows, int plane) {
     const sfu_fft_layout *layout = &worker->stage->layout;
     const sfu_kernel *kernel = sfu_fft_kernel_of(worker, plane);
     sfu_rect piece = sfu_fft_piece(layout, worker->piece);
@@ -151,29 +181,46 @@ static void settle_plane(const sfu_fft_worker *worker, int plane) {
         sfu_fold_taps(kernel, &layout->folds, piece, SFU_TAP_WEIGHT, worker->analyser.factors,
                       worker->analyser.taps);
     worker->sieve->sift(worker->samples[plane], worker->marks, worker->signs,
-                        sfu_fft_sample_count(worker));
+                        (size_t)worker->transform->pitch * sfu_fft_input(worker).height);
     for (int32_t y = 0; y < worker->tile->rect.height; y++) {
         if (y % 8 == 0 && sfu_shift_cancelled(worker->tile->shift))
             return;
-        settle_row(worker, plane, piece, y);
+        settle_row(worker, rows, plane, piece, y);
     }
 }
 
+static bool has_doubts(const sfu_fft_worker *worker, int32_t y) {
+    return memchr(doubts_at(worker, 0, y), 1, (size_t)worker->tile->rect.width);
+}
+
 void sfu_fft_settle_doubts(sfu_fft_worker *worker) {
-    const sfu_fft_layout *layout = &worker->stage->layout;
-    memset(worker->doubts, 0, (size_t)layout->step.width * worker->tile->rect.height);
+    const sfu_tile *whole = worker->tile;
+    memset(worker->doubts, 0, (size_t)worker->stage->layout.step.width * whole->rect.height);
     bool found = has_thin_border(worker, true);
     for (int plane = 0; plane < worker->planes->count; plane++)
         if (sfu_fft_is_divisor(worker, plane))
-            found |= mark_small_divisors(worker, plane);
+            found |= find_small_divisors(worker, plane, INT64_MAX, true) > 0;
     if (!found)
         return;
 
+    doubtful rows = {0, worker->wide};
+    int32_t bottom = whole->rect.height;
+    while (!has_doubts(worker, rows.top))
+        rows.top++;
+    while (!has_doubts(worker, bottom - 1))
+        bottom--;
+    sfu_tile part = *whole;
+    part.rect.y += rows.top;
+    part.rect.height = bottom - rows.top;
+    worker->tile = &part;
     sfu_fft_swap_tiles(worker);
+    sfu_fft_use_precision(worker, true);
     for (worker->piece = 0; sfu_fft_has_piece(worker); worker->piece++) {
-        sfu_fft_read(worker);
+        sfu_fft_read(worker, sfu_fft_input(worker).height);
         for (int plane = 0; plane < worker->planes->count; plane++)
-            settle_plane(worker, plane);
+            settle_plane(worker, rows, plane);
     }
+    sfu_fft_use_precision(worker, rows.wide);
     sfu_fft_swap_tiles(worker);
+    worker->tile = whole;
 }

@@ -8,10 +8,11 @@
 /* Whether the precision in use will do for the renormalize border in this tile. */
 bool sfu_fft_trusts_border(const sfu_fft_worker *worker);
 
-/* Whether it will do for dividing by a plane whose results are in `samples`. */
+/* Whether it will do for dividing by a plane whose results are in `samples`, but for a few outputs
+ * that can be settled. */
 bool sfu_fft_trusts_divisor(const sfu_fft_worker *worker, int plane);
 
-/* Given all results in `samples`, in double precision, sums the doubtful ones again tap by tap. */
+/* Given all results in `samples`, sums the doubtful ones again tap by tap, in double precision. */
 void sfu_fft_settle_doubts(sfu_fft_worker *worker);
 
 #endif

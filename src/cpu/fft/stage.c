@@ -49,14 +49,14 @@ static bool piece_meets_samples(const sfu_fft_worker *worker) {
            !sfu_rect_is_empty(sfu_rect_intersect(sfu_fft_input(worker), image));
 }
 
-/* Double precision settles its doubts instead. */
+/* Double precision settles any number of doubts. */
 static bool trusts_plane(const sfu_fft_worker *worker, int plane) {
     return worker->wide || rounding_hides_noise(worker) || !sfu_fft_is_divisor(worker, plane) ||
            sfu_fft_trusts_divisor(worker, plane);
 }
 
 static bool filter_piece(sfu_fft_worker *worker, bool is_whole) {
-    sfu_fft_read(worker);
+    sfu_fft_read(worker, worker->transform->height);
     /* Divisors come last among the planes, and are the likeliest to refuse. */
     for (int plane = worker->planes->count - 1; plane >= 0; plane--) {
         if (rounding_hides_noise(worker))
@@ -92,12 +92,7 @@ static bool trusts_divisors(const sfu_fft_worker *worker) {
 
 /* Leaves the results in `samples`. Only single precision can fail. */
 static bool filter_tile(sfu_fft_worker *worker, bool wide) {
-    const sfu_fft_store *store = worker->sweep->from ? worker->sweep->from : worker->sweep->to;
-    sfu_planes_select(&worker->planes_of[wide], store ? store->part : worker->tile->part);
-    worker->planes = &worker->planes_of[wide];
-    worker->wide = wide;
-    worker->transform = &worker->stage->transforms[wide];
-    worker->sieve = sfu_sieve_kernels_for(worker->analyser.isa, wide);
+    sfu_fft_use_precision(worker, wide);
     worker->piece = 0;
     memset(worker->peaks, 0, sizeof worker->peaks);
 
@@ -106,9 +101,11 @@ static bool filter_tile(sfu_fft_worker *worker, bool wide) {
     bool whole = sfu_fft_piece_count(&worker->stage->layout) == 1;
     if (!(whole ? filter_piece(worker, true) : filter_pieces(worker)))
         return false;
-    if (wide)
+    if (!whole && !trusts_divisors(worker))
+        return false;
+    if (!rounding_hides_noise(worker))
         sfu_fft_settle_doubts(worker);
-    return whole || trusts_divisors(worker);
+    return true;
 }
 
 static void run_tile(void *memory, const sfu_tile *tile) {

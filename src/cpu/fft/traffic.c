@@ -79,11 +79,11 @@ sfu_rect sfu_fft_input(const sfu_fft_worker *worker) {
                       out.height + piece.height - 1};
 }
 
-void sfu_fft_read(const sfu_fft_worker *worker) {
+void sfu_fft_read(const sfu_fft_worker *worker, int32_t height) {
     sfu_rect input = sfu_fft_input(worker);
     ptrdiff_t pitch = worker->transform->pitch;
     size_t real_size = sfu_fft_real_size(worker->wide);
-    for (int32_t y = 0; y < worker->transform->height; y++) {
+    for (int32_t y = 0; y < height; y++) {
         int32_t width = y < input.height ? input.width : 0;
         void *rows[SFU_MAX_PLANES];
         find_rows(worker, y, rows);

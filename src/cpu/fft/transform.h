@@ -35,6 +35,10 @@ static inline size_t sfu_fft_band_bytes(sfu_size size) {
     return (size_t)2 * size.width * SFU_MAX_VECTOR_BYTES;
 }
 
+static inline double sfu_fft_get_real(const void *reals, bool wide, ptrdiff_t index) {
+    return wide ? ((const double *)reals)[index] : ((const float *)reals)[index];
+}
+
 static inline void sfu_fft_set_real(void *reals, bool wide, ptrdiff_t index, double value) {
     if (wide)
         ((double *)reals)[index] = value;

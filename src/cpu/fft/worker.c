@@ -51,6 +51,15 @@ void sfu_fft_correlate(sfu_fft_worker *worker, int plane, sfu_tap_role role, voi
         ->correlate(worker->transform, tile, worker->analyser.band, spectrum);
 }
 
+void sfu_fft_use_precision(sfu_fft_worker *worker, bool wide) {
+    const sfu_fft_store *store = worker->sweep->from ? worker->sweep->from : worker->sweep->to;
+    sfu_planes_select(&worker->planes_of[wide], store ? store->part : worker->tile->part);
+    worker->planes = &worker->planes_of[wide];
+    worker->wide = wide;
+    worker->transform = &worker->stage->transforms[wide];
+    worker->sieve = sfu_sieve_kernels_for(worker->analyser.isa, wide);
+}
+
 void sfu_fft_swap_tiles(sfu_fft_worker *worker) {
     for (int plane = 0; plane < SFU_MAX_PLANES; plane++) {
         void *samples = worker->samples[plane];

@@ -84,14 +84,17 @@ static inline bool sfu_fft_has_piece(const sfu_fft_worker *worker) {
            !sfu_shift_cancelled(worker->tile->shift);
 }
 
+/* For the tile in hand. */
+void sfu_fft_use_precision(sfu_fft_worker *worker, bool wide);
+
 /* Exchanges `samples` and `sums`, which keeps results while more is read. */
 void sfu_fft_swap_tiles(sfu_fft_worker *worker);
 
 /* The part of the bordered image that the piece in hand meets. */
 sfu_rect sfu_fft_input(const sfu_fft_worker *worker);
 
-/* Fills `samples` with that, and with zeros beyond it. */
-void sfu_fft_read(const sfu_fft_worker *worker);
+/* Fills the first `height` rows of `samples` with that, and with zeros beyond it. */
+void sfu_fft_read(const sfu_fft_worker *worker, int32_t height);
 
 /* Stores the results in `samples`. */
 void sfu_fft_write(const sfu_fft_worker *worker);
