@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "cpu/kernels/resample.h"
@@ -186,10 +187,12 @@ static void shrink_down(const resampler *own, sfu_span span, int32_t block, int3
         else if (i < count)
             sfu_planes_read(&own->planes, row, buffers);
     }
+    int32_t margin = span.x - own->across.first * own->axes->across.factor;
     for (int p = 0; p < own->planes.count; p++) {
         float *coarse[ORDER];
         for (int32_t j = 0; j < ORDER; j++)
-            coarse[j] = own->rows[p].ring[(block - j + RING_ROWS) % RING_ROWS];
+            coarse[j] =
+                own->rows[p].ring[(block - j + RING_ROWS) % RING_ROWS] + margin * own->planes.step;
         sfu_ahead ahead = {0};
         for (int i = 0; i < SFU_SHRINK_ROWS; i++)
             sfu_look_ahead(&ahead, &job->job->source, span.x, span.y + count + i,
@@ -214,11 +217,28 @@ static void shrink_across(const resampler *own, const plane_rows *rows, int32_t 
                                (size_t)own->across.count, across->spline, ORDER * across->factor});
 }
 
+/* A border of zeros is not read: a coarse row of `width` pixels only holds those in [first, end).
+ */
+static void clear_margins(const resampler *own, int32_t row, int32_t first, int32_t end,
+                          int32_t width) {
+    size_t step = (size_t)own->planes.step;
+    for (int p = 0; p < own->planes.count; p++) {
+        float *samples = own->rows[p].ring[row % RING_ROWS];
+        memset(samples, 0, (size_t)first * step * sizeof(float));
+        memset(samples + (size_t)end * step, 0, (size_t)(width - end) * step * sizeof(float));
+    }
+}
+
 static bool shrink_tile(const resampler *own, const sfu_tile *tile) {
     const sfu_cpu_job *job = own->planes.pixels.job;
     int32_t factor = own->axes->down.factor, lanes = (int32_t)own->lanes;
-    sfu_span span = {own->across.first * own->axes->across.factor, 0,
-                     (own->across.count + ORDER - 1) * own->axes->across.factor};
+    int32_t left = own->across.first * own->axes->across.factor;
+    int32_t width = (own->across.count + ORDER - 1) * own->axes->across.factor;
+    sfu_span span = {left, 0, width};
+    if (sfu_source_column(job->operation, &job->job->source, -1) == SFU_OUTSIDE) {
+        span.x = SFU_MAX(left, 0);
+        span.width = SFU_MIN(left + width, job->operation->size.width) - span.x;
+    }
     for (int32_t block = 0; block < own->down.count + ORDER - 1; block++) {
         if (sfu_tile_is_cancelled(tile, block, (int64_t)span.width * factor))
             return false;
@@ -229,9 +249,11 @@ static bool shrink_tile(const resampler *own, const sfu_tile *tile) {
             shrink_down(own, span, block, row);
         }
         int32_t complete = block - (ORDER - 1);
+        if (complete >= 0)
+            clear_margins(own, complete, span.x - left, span.x - left + span.width, width);
         if (complete >= 0 && (complete % lanes == lanes - 1 || complete == own->down.count - 1))
             for (int p = 0; p < own->planes.count; p++)
-                shrink_across(own, &own->rows[p], complete / lanes * lanes, span.width);
+                shrink_across(own, &own->rows[p], complete / lanes * lanes, width);
     }
     return true;
 }
