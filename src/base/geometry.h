@@ -54,6 +54,16 @@ static inline int32_t sfu_border_period(sfu_border border, int32_t length) {
                                           : 0;
 }
 
+/* An offset of at most `length` either way that meets, from every pixel of an axis, the same sample
+ * of the bordered image as `offset` does. */
+static inline int32_t sfu_fold_offset(sfu_border border, int32_t offset, int32_t length) {
+    int32_t sign = offset < 0 ? -1 : 1, excess = sign * offset - length;
+    if (excess <= 0)
+        return offset;
+    int32_t period = sfu_border_period(border, length);
+    return offset - sign * (period ? (int32_t)sfu_round_up(excess, period) : excess);
+}
+
 #define SFU_OUTSIDE INT32_MIN
 
 /* The index in [0, length) that `index` stands for, or SFU_OUTSIDE where the border has none. */

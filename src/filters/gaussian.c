@@ -34,13 +34,6 @@ static const sfu_param_info sharpen_table[] = {
     SFU_USUAL_ROWS,
 };
 
-/* The offset, at most `length`, that lands on the same samples as a larger one, from every pixel.
- */
-static int32_t fold_offset(sfu_border border, int32_t offset, int32_t length) {
-    int32_t period = sfu_border_period(border, length);
-    return period ? offset - (int32_t)sfu_round_up(offset - length, period) : length;
-}
-
 /* Makes one axis's weights, folded so that they reach no further than the image is long. */
 static sfu_status build_axis(double sigma, sfu_border border, int32_t length, double **weights,
                              int32_t *radius, sfu_error *error) {
@@ -51,7 +44,7 @@ static sfu_status build_axis(double sigma, sfu_border border, int32_t length, do
     sfu_gaussian_weights(sigma, *weights);
     double *middle = *weights + reach;
     for (int32_t offset = length + 1; offset <= reach; offset++) {
-        int32_t folded = fold_offset(border, offset, length);
+        int32_t folded = sfu_fold_offset(border, offset, length);
         middle[folded] += middle[offset];
         middle[-folded] += middle[offset];
     }

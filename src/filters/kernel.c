@@ -36,6 +36,27 @@ void sfu_kernel_flip(sfu_kernel *kernel) {
     kernel->anchor.y = kernel->height - 1 - kernel->anchor.y;
 }
 
+sfu_status sfu_kernel_fold(sfu_kernel *kernel, sfu_border border, sfu_size size, sfu_error *error) {
+    sfu_size sides = {SFU_MIN(kernel->width, 2 * size.width + 1),
+                      SFU_MIN(kernel->height, 2 * size.height + 1)};
+    if (sides.width == kernel->width && sides.height == kernel->height)
+        return SFU_OK;
+    sfu_kernel folded;
+    SFU_TRY(sfu_kernel_create(&folded, sides.width, sides.height, error));
+    folded.anchor =
+        (sfu_point){SFU_MIN(kernel->anchor.x, size.width), SFU_MIN(kernel->anchor.y, size.height)};
+    const double *weight = kernel->weights;
+    for (int32_t i = 0; i < kernel->height; i++) {
+        size_t row = folded.anchor.y + sfu_fold_offset(border, i - kernel->anchor.y, size.height);
+        double *middle = folded.weights + row * sides.width + folded.anchor.x;
+        for (int32_t j = 0; j < kernel->width; j++)
+            middle[sfu_fold_offset(border, j - kernel->anchor.x, size.width)] += *weight++;
+    }
+    sfu_kernel_free(kernel);
+    *kernel = folded;
+    return SFU_OK;
+}
+
 /* The misfit is relative to each weight, so zeros and signs must match exactly, and NaN and
  * infinity reach the same outputs through the factors. */
 static sfu_status find_factors(sfu_kernel *kernel, sfu_error *error) {

@@ -19,7 +19,8 @@ static double radius_after(double steps) {
     return steps <= KNEE / STEP ? steps * STEP : KNEE * pow(RATIO, steps - KNEE / STEP);
 }
 
-static sfu_status draw_blur(const sfu_aperture *aperture, sfu_blur *blur, sfu_error *error) {
+static sfu_status draw_blur(const sfu_aperture *aperture, sfu_layers *layers, sfu_blur *blur,
+                            sfu_error *error) {
     if (blur->radius > 0)
         SFU_TRY(sfu_aperture_draw(aperture, blur->radius, blur->kernels, error));
     for (int k = 0; k < aperture->kernel_count; k++) {
@@ -28,7 +29,9 @@ static sfu_status draw_blur(const sfu_aperture *aperture, sfu_blur *blur, sfu_er
             SFU_TRY(sfu_kernel_create(kernel, 1, 1, error));
             kernel->weights[0] = 1;
         }
+        layers->reach = SFU_MAX(layers->reach, SFU_MAX(kernel->anchor.x, kernel->anchor.y));
         sfu_kernel_flip(kernel);
+        SFU_TRY(sfu_kernel_fold(kernel, layers->border, layers->size, error));
         SFU_TRY(sfu_kernel_finish(kernel, SFU_BORDER_ZERO, error));
     }
     return SFU_OK;
@@ -42,9 +45,7 @@ static sfu_status draw_blurs(const sfu_aperture *aperture, sfu_layers *layers, s
     for (int i = 0; i <= last; i++) {
         sfu_blur *blur = &layers->blurs[i];
         blur->radius = i == last ? layers->radius : radius_after(steps * i / last);
-        SFU_TRY(draw_blur(aperture, blur, error));
-        sfu_point anchor = blur->kernels[0].anchor;
-        layers->reach = SFU_MAX(layers->reach, SFU_MAX(anchor.x, anchor.y));
+        SFU_TRY(draw_blur(aperture, layers, blur, error));
     }
     return SFU_OK;
 }
@@ -81,6 +82,8 @@ sfu_status sfu_layers_build(const sfu_params *params, double radius, sfu_operati
     sfu_layers *layers = operation->layers = calloc(1, sizeof *layers);
     if (!layers)
         return SFU_NO_MEMORY(error);
+    layers->border = operation->border;
+    layers->size = operation->size;
     layers->radius = radius;
     layers->highlight_gain = params->defocus.highlights.value;
     layers->highlight_threshold = params->defocus.highlight_threshold.value;

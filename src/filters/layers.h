@@ -57,8 +57,8 @@
 #define SFU_MAX_BLURS 60
 #define SFU_PROBES 64
 
-/* The aperture at one radius: finished correlation kernels of one odd size, anchored in the middle.
- */
+/* The aperture at one radius: finished correlation kernels of one odd size, anchored in the middle
+ * and folded to the image. */
 typedef struct sfu_blur {
     double radius;
     sfu_kernel kernels[SFU_MAX_KERNELS];
@@ -86,10 +86,19 @@ struct sfu_layers {
     int count;
     sfu_layer layer[2 * SFU_MAX_BLURS - 1];
 
-    int32_t reach;     /* of the widest kernel. The operation's halo also holds the probes */
-    float probe_reach; /* a whole number, one less than that halo */
+    /* The operation's, for sfu_fold_offset. */
+    sfu_border border;
+    sfu_size size;
+
+    int32_t reach;     /* of the widest kernel, before it was folded */
+    float probe_reach; /* a whole number, one less than the operation's halo */
     sfu_probe probes[SFU_PROBES];
 };
+
+/* How far kernels or probes reach along each axis once they are folded. */
+static inline sfu_point sfu_layers_folded(const sfu_layers *layers, int32_t reach) {
+    return (sfu_point){SFU_MIN(reach, layers->size.width), SFU_MIN(reach, layers->size.height)};
+}
 
 /* The radius that resolved parameters mean for an image of this size. */
 double sfu_defocus_radius(const sfu_defocus_params *params, sfu_size size);

@@ -10,6 +10,7 @@
 typedef struct scene {
     sfu_size size;
     float *values, *depths, *results;
+    sfu_border border; /* any but zero */
     const sfu_layers *layers;
 } scene;
 
@@ -22,8 +23,9 @@ static double share_between(double depth, double from, double to) {
 }
 
 static int index_of(const scene *s, long x, long y) {
-    bool inside = x >= 0 && x < s->size.width && y >= 0 && y < s->size.height;
-    return inside ? (int)(y * s->size.width + x) : -1;
+    int column = sfu_border_index(s->border, (int32_t)x, s->size.width);
+    int row = sfu_border_index(s->border, (int32_t)y, s->size.height);
+    return column == SFU_OUTSIDE || row == SFU_OUTSIDE ? -1 : row * s->size.width + column;
 }
 
 static void add_layer(const scene *s, const sfu_layer *layer, int x, int y, stack *sum) {
@@ -98,7 +100,7 @@ static void paint(scene *s, rng *r) {
 
 static void compare(sfu_context *context, const sfu_defocus_params *params, sfu_size size, rng *r) {
     size_t count = (size_t)size.width * size.height;
-    scene s = {size, ref_allocate(3 * count, sizeof(float)), NULL, NULL, NULL};
+    scene s = {size, ref_allocate(3 * count, sizeof(float)), .border = params->border};
     s.depths = s.values + count;
     s.results = s.depths + count;
     paint(&s, r);
@@ -110,9 +112,10 @@ static void compare(sfu_context *context, const sfu_defocus_params *params, sfu_
                            sfu_image_packed(s.values, SFU_F32, size.width, size.height, 1)};
     sfu_image depth = sfu_image_packed(s.depths, SFU_F32, size.width, size.height, 1);
     sfu_image result = sfu_image_packed(s.results, SFU_F32, size.width, size.height, 1);
+    /* For an image this large, no kernel is folded. */
+    sfu_image vast = {SFU_U8, SFU_MAX_SIDE, SFU_MAX_SIDE, .channels = 1};
     sfu_operation operation;
-    CHECK_OK(
-        sfu_operation_build(&sfu_filter_defocus, params, sources, 0, &operation, &check_error));
+    CHECK_OK(sfu_operation_build(&sfu_filter_defocus, params, &vast, 0, &operation, &check_error));
     s.layers = operation.layers;
     double *wanted = ref_allocate(count, sizeof *wanted);
     for (size_t i = 0; s.layers && i < count; i++)
@@ -143,14 +146,23 @@ int main(int count, char **arguments) {
         return EXIT_SKIPPED;
     sfu_context *context = context_open(given.context);
     rng r = {.state = (uint64_t)given.seed};
-    sfu_defocus_params params = {
-        .struct_size = sizeof params, .light = SFU_LIGHT_STORED, .radius = SFU_SET(3.3)};
+    sfu_defocus_params params = {.struct_size = sizeof params,
+                                 .border = SFU_BORDER_RENORMALIZE,
+                                 .light = SFU_LIGHT_STORED,
+                                 .radius = SFU_SET(3.3)};
     compare(context, &params, (sfu_size){23, 14}, &r);
     if (given.scale == SCALE_FULL) {
         compare(context, &params, (sfu_size){300, 150}, &r);
         params.radius.value = 14;
         params.aperture.name = "star";
         compare(context, &params, (sfu_size){190, 40}, &r);
+    }
+    params.aperture.name = "heart";
+    params.radius.value = given.scale == SCALE_FULL ? 9 : 3.3;
+    for (; params.border < (given.scale == SCALE_TINY ? SFU_BORDER_MIRROR : SFU_BORDER_ZERO);
+         params.border++) {
+        check_context("an image narrower than the blur, border %d", params.border);
+        compare(context, &params, params.border % 2 ? (sfu_size){30, 2} : (sfu_size){2, 11}, &r);
     }
     sfu_context_destroy(context);
     return check_summary();

@@ -42,17 +42,22 @@ typedef struct worker {
     void *highlights, *spare[SFU_GROUP + 1];
 } worker;
 
-static void *take_plane(const sfu_stacker *stacker, int32_t height, int32_t margin,
+static sfu_point margin_of(const sfu_operation *operation) {
+    return sfu_layers_folded(operation->layers, operation->halo.left);
+}
+
+static void *take_plane(const sfu_stacker *stacker, int32_t height, sfu_point margin,
                         sfu_arena *arena) {
-    void *plane =
-        sfu_arena_take(arena, (size_t)(height + 2 * margin) * stacker->pitch * stacker->real_size);
-    return plane ? sfu_stacker_at(stacker, plane, margin, margin) : NULL;
+    void *plane = sfu_arena_take(arena, (size_t)(height + 2 * margin.y) * stacker->pitch *
+                                            stacker->real_size);
+    return plane ? sfu_stacker_at(stacker, plane, margin.x, margin.y) : NULL;
 }
 
 static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
     worker *w = memory;
     const plan *p = ((const run_state *)job->state)->plan;
-    int32_t halo = job->operation->halo.left, width = largest.width + 2 * halo;
+    sfu_point margin = margin_of(job->operation), none = {0, 0};
+    int32_t width = largest.width + 2 * margin.x;
     w->job = job;
     w->planes_job = (sfu_cpu_job){job->cpu, &p->for_planes, NULL, job->job};
     w->depths_job = (sfu_cpu_job){job->cpu, &p->for_depths, NULL, job->job};
@@ -70,23 +75,23 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     void **with_margin[] = {&s->depth, &s->members, &s->slice};
     void **without[] = {&s->clear, &s->weight, &s->gains, &s->blurred};
     for (size_t i = 0; i < SFU_COUNT(with_margin); i++)
-        *with_margin[i] = take_plane(s, largest.height, halo, arena);
+        *with_margin[i] = take_plane(s, largest.height, margin, arena);
     for (size_t i = 0; i < SFU_COUNT(without); i++)
-        *without[i] = take_plane(s, largest.height, 0, arena);
+        *without[i] = take_plane(s, largest.height, none, arena);
     for (int i = 0; i < sfu_planes_count(&p->for_planes); i++) {
-        w->values[i] = take_plane(s, largest.height, halo, arena);
-        w->results[i] = take_plane(s, largest.height, 0, arena);
+        w->values[i] = take_plane(s, largest.height, margin, arena);
+        w->results[i] = take_plane(s, largest.height, none, arena);
     }
-    w->highlights = take_plane(s, 1, 0, arena);
+    w->highlights = take_plane(s, 1, none, arena);
     for (size_t i = 0; i < SFU_COUNT(w->spare); i++)
-        w->spare[i] = take_plane(s, 1, 0, arena);
+        w->spare[i] = take_plane(s, 1, none, arena);
 }
 
 static void read_depths(worker *w, sfu_rect tile) {
     const sfu_operation *operation = w->job->operation;
     sfu_stacker *s = &w->stacker;
-    int32_t halo = operation->halo.left;
-    sfu_rect area = {-halo, -halo, tile.width + 2 * halo, tile.height + 2 * halo};
+    sfu_point margin = margin_of(operation);
+    sfu_rect area = {-margin.x, -margin.y, tile.width + 2 * margin.x, tile.height + 2 * margin.y};
     sfu_rect image = {-tile.x, -tile.y, operation->size.width, operation->size.height};
     sfu_rect inside =
         operation->border == SFU_BORDER_RENORMALIZE ? sfu_rect_intersect(area, image) : area;

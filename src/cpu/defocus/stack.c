@@ -33,9 +33,13 @@ static sfu_stack stack_at(const sfu_stacker *s, sfu_rect rect) {
                        corner(s, s->weight, rect)};
 }
 
+/* The pixels that any layer can spread onto the tile. Bins count from its corner. */
+static sfu_rect sorted_area(const sfu_stacker *stacker) {
+    return grow(whole_tile(stacker), sfu_layers_folded(stacker->layers, stacker->layers->reach));
+}
+
 void sfu_stacker_sort(sfu_stacker *stacker) {
-    int32_t reach = stacker->layers->reach;
-    sfu_rect area = grow(whole_tile(stacker), (sfu_point){reach, reach});
+    sfu_rect area = sorted_area(stacker);
     memset(stacker->bins, 0, sizeof stacker->bins);
     stacker->kernels->sort(stacker->layers, patch_of(stacker, area),
                            corner(stacker, stacker->depth, area), stacker->bins);
@@ -43,11 +47,11 @@ void sfu_stacker_sort(sfu_stacker *stacker) {
 
 /* Bounds the pixels of bins `first` to `last` that lie in `window`. */
 static sfu_rect bounds_of(const sfu_stacker *stacker, int first, int last, sfu_rect window) {
-    int32_t reach = stacker->layers->reach;
+    sfu_rect area = sorted_area(stacker);
     sfu_bin all = {INT32_MAX, INT32_MAX, INT32_MIN, INT32_MIN};
     for (int i = SFU_MAX(first, 0); i <= last; i++) {
         sfu_bin bin = stacker->bins[i];
-        sfu_rect rect = {bin.left - reach, bin.top - reach, bin.right - bin.left,
+        sfu_rect rect = {area.x + bin.left, area.y + bin.top, bin.right - bin.left,
                          bin.bottom - bin.top};
         rect = sfu_rect_intersect(rect, window);
         if (!sfu_rect_is_empty(rect))

@@ -11,7 +11,7 @@ typedef struct sfu_stacker {
     const sfu_layers_kernels *kernels;
     ptrdiff_t pitch, real_size;
 
-    /* With a margin of the operation's halo. */
+    /* With a margin of the operation's halo, folded to the image. */
     void *depth, *members, *slice;
 
     /* Without. */

@@ -21,10 +21,6 @@ INLINE void put(void *plane, ptrdiff_t at, vreal value) {
     store_real((real *)plane + at, value);
 }
 
-INLINE vreal keep(vmask where, vreal value) {
-    return (vreal)(where & (vmask)value);
-}
-
 INLINE vreal clamp_to_unit(vreal value) {
     return min_real(max_real(value, splat_real(0)), splat_real(1));
 }
@@ -51,7 +47,7 @@ static void fill(sfu_patch patch, double value, void *plane) {
 static void clean_depths(void *depths, int32_t count) {
     for (int32_t x = 0; x < count; x += LANES) {
         vreal depth = get(depths, x);
-        depth = keep(abs_real(depth) > 0, depth);
+        depth = keep_real(abs_real(depth) > 0, depth);
         put(depths, x, min_real(max_real(depth, splat_real(-1)), splat_real(1)));
     }
 }
@@ -75,7 +71,7 @@ static sfu_spread survey(sfu_patch patch, const void *plane) {
     vmask lanes = lane_numbers(), wild = {0}, negative = {0};
     for (ptrdiff_t row = 0; row < patch.height * patch.pitch; row += patch.pitch)
         for (int32_t x = 0; x < patch.width; x += LANES) {
-            vreal value = keep(lanes < patch.width - x, get(plane, row + x)),
+            vreal value = keep_real(lanes < patch.width - x, get(plane, row + x)),
                   size = abs_real(value);
             wild |= ~(size < (real)TAME_PEAK);
             negative |= value < 0;
@@ -155,7 +151,7 @@ static void behind(const sfu_layer *layer, sfu_patch patch, const void *depth, v
 static void multiply(sfu_patch patch, const void *factors, const void *values, void *products) {
     EACH_VECTOR(at, patch) {
         vreal factor = get(factors, at);
-        put(products, at, keep(factor > 0, factor * get(values, at)));
+        put(products, at, keep_real(factor > 0, factor * get(values, at)));
     }
 }
 
@@ -170,7 +166,7 @@ INLINE void press(const sfu_stamp *stamp, real value, int32_t x, int32_t y, sfu_
         real *sums = (real *)destination + row * patch.pitch;
         for (int32_t at = left; at < right; at += LANES) {
             vreal weight = get(weights, at - x);
-            put(sums, at, get(sums, at) + keep(weight > 0, weight * value));
+            put(sums, at, get(sums, at) + keep_real(weight > 0, weight * value));
         }
     }
 }
@@ -202,7 +198,7 @@ static bool weigh(const sfu_layer *layer, sfu_patch patch, sfu_stack stack, cons
         vreal divisor = max_real(farther ? covered + get(farther, at) : given, covered);
         divisor = max_real(divisor, SFU_LEAST_SUPPORT * climb(hidden, get(stack.depth, at)));
         vmask counts = (covered > NOISE) & (clear > NOISE);
-        vreal gain = keep(counts, clear / divisor), taken = keep(counts, gain * covered);
+        vreal gain = keep_real(counts, clear / divisor), taken = keep_real(counts, gain * covered);
         put(coverage, at, gain);
         put(stack.clear, at, clear - taken);
         put(stack.weight, at, get(stack.weight, at) + taken);
@@ -216,7 +212,7 @@ static void add(sfu_patch patch, const void *gains, const void *blurred, bool ma
     vreal least = splat_real(may_be_negative ? -INFINITY : 0);
     EACH_VECTOR(at, patch) {
         vreal gain = get(gains, at), value = get(blurred, at);
-        put(sums, at, get(sums, at) + keep((gain > 0) & ~(value < least), gain * value));
+        put(sums, at, get(sums, at) + keep_real((gain > 0) & ~(value < least), gain * value));
     }
 }
 
@@ -229,7 +225,9 @@ static void probe(const sfu_layers *layers, ptrdiff_t pitch, sfu_stack stack, pt
     int hits = 0;
     for (int i = 0; i < SFU_PROBES; i++) {
         const sfu_probe *p = &layers->probes[i];
-        places[hits] = at + lrintf(p->y * reach) * pitch + lrintf(p->x * reach);
+        int32_t x = (int32_t)lrintf(p->x * reach), y = (int32_t)lrintf(p->y * reach);
+        places[hits] = at + sfu_fold_offset(layers->border, y, layers->size.height) * pitch +
+                       sfu_fold_offset(layers->border, x, layers->size.width);
         real sharper = 3 - slope * (real)fabs(depth[places[hits]]);
         if (sharper > 0) {
             found += SFU_MIN(sharper, 1);
@@ -259,7 +257,7 @@ static void finish(const sfu_layers *layers, sfu_patch patch, sfu_stack stack, i
         vreal weight = get(stack.weight, at), lack = SFU_LEAST_WEIGHT - weight;
         vreal scale = 1 / max_real(weight, splat_real(SFU_LEAST_WEIGHT));
         for (int plane = 0; plane < count; plane++) {
-            vreal sum = get(sums[plane], at) + keep(lack > 0, lack * get(values[plane], at));
+            vreal sum = get(sums[plane], at) + keep_real(lack > 0, lack * get(values[plane], at));
             put(sums[plane], at, sum * scale);
         }
     }
@@ -268,7 +266,7 @@ static void finish(const sfu_layers *layers, sfu_patch patch, sfu_stack stack, i
 static void drop_noise(sfu_patch patch, void *plane) {
     EACH_VECTOR(at, patch) {
         vreal value = get(plane, at);
-        put(plane, at, keep(~(abs_real(value) <= NOISE), value));
+        put(plane, at, keep_real(~(abs_real(value) <= NOISE), value));
     }
 }
 
