@@ -85,6 +85,38 @@ static void check_constants_stay(trial t, int width, int height) {
     ref_picture_free(&t.source);
 }
 
+/* In the middle of such an image, little more than the hole lies inside. */
+static void test_a_ring_on_a_small_image(void) {
+    for (int radius = 3; radius <= 12; radius++)
+        for (int side = radius + 1; side <= 2 * radius; side += radius - 1) {
+            trial t = {"bokeh", .params.bokeh = {.light = SFU_LIGHT_STORED,
+                                                 .radius = SFU_SET(radius),
+                                                 .aperture.name = "ring",
+                                                 .method = SFU_METHOD_DIRECT}};
+            check_constants_stay(t, side, side);
+        }
+}
+
+/* The weights sum to a little over 1, and some of these round up throughout. */
+static void test_white_stays_white(void) {
+    sfu_context *generic = context_open((sfu_context_params){.device = "cpu:generic"});
+    trial t = {"correlate", .params.convolve.method = SFU_METHOD_DIRECT,
+               .source = ref_picture_create(SFU_U8, 2, 2, 1, 0),
+               .weights = ref_picture_create(SFU_F64, 5, 25, 1, 0)};
+    picture_fill(&t.source, 255);
+    for (int faint = 250; faint < 280; faint++) {
+        picture_fill(&t.weights, faint * 1e-5);
+        *ref_pixel(&t.weights, 2, 12) = 1.0009 - 124 * faint * 1e-5;
+        check_context("faint weights of %de-5", faint);
+        ref_picture got = trial_run(&t, generic);
+        if (got.samples)
+            check_identical(&got, &t.source, "white");
+        ref_picture_free(&got);
+    }
+    trial_free(&t);
+    sfu_context_destroy(generic);
+}
+
 /* A mean, weights of both signs, or small whole numbers. */
 static ref_picture any_weights(int kind) {
     int width = random_size(&r, 2, 9), height = random_size(&r, 2, 9);
@@ -160,6 +192,8 @@ static void test_sharpen(void) {
 int main(void) {
     contexts = context_pair_open((sfu_context_params){.struct_size = sizeof(sfu_context_params)});
     test_symmetric();
+    test_a_ring_on_a_small_image();
+    test_white_stays_white();
     test_paired();
     test_halved();
     test_sharpen();

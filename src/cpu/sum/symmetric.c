@@ -177,15 +177,18 @@ static bool is_symmetric(const sfu_kernel *kernel) {
     return true;
 }
 
-/* The error must stay under half a level, or a constant image could change. */
+/* The error must stay under half a level, or a constant image could change, and white, with what
+ * the weights have over 1, outgrow a byte. */
 static bool is_exact_enough(const sfu_operation *operation, const sfu_kernel *kernel) {
     double share = 1;
     if (operation->border == SFU_BORDER_RENORMALIZE) {
-        if (operation->size.width <= kernel->anchor.x || operation->size.height <= kernel->anchor.y)
+        /* From this size on, every window has a whole quarter inside, as that of a corner has. */
+        if (operation->size.width < kernel->width - 1 ||
+            operation->size.height < kernel->height - 1)
             return false;
         share = sfu_kernel_inside(kernel, operation->size, 0, 0) / kernel->sum;
     }
-    return write_recipe(kernel).error < 0.5 * share;
+    return write_recipe(kernel).error + 255 * fmax(kernel->sum - 1, 0) < 0.5 * share;
 }
 
 static const char *objection(const sfu_operation *operation) {
