@@ -148,6 +148,55 @@ static void begin_tile(sfu_sweep *sweep, sfu_rect rect) {
     }
 }
 
+static int32_t padded_width(const sfu_sweep *sweep, const sfu_tile *tile) {
+    return sweep->reach.left + tile->rect.width + sweep->reach.right;
+}
+
+/* Adds row y of the bordered image to the column sums. */
+static void add_row(sfu_sweep *sweep, int32_t y) {
+    if (read_changes(sweep, y - sweep->reach.bottom, false))
+        for (int i = 0; i < sfu_row_count(sweep->channels); i++)
+            slide(sweep, i);
+}
+
+static void multiply_columns(const sfu_sweep *sweep, int32_t factor) {
+    const sfu_stretch *last = &sweep->stretches[SFU_STRETCHES - 1];
+    for (int row = 0; row < sfu_row_count(sweep->channels); row++) {
+        void *columns = columns_at(sweep, row, 0);
+        for (size_t i = 0; i < last->at + last->count; i++)
+            if (sweep->lanes->column_size == 2)
+                ((uint16_t *)columns)[i] *= (uint16_t)factor;
+            else
+                ((uint32_t *)columns)[i] *= (uint32_t)factor;
+    }
+}
+
+/* Starts the column sums with the rows [first, end). Those that a window far taller than the image
+ * meets many times are added once, and multiplied. False if it was cancelled. */
+static bool add_first_rows(sfu_sweep *sweep, const sfu_tile *tile, int32_t first, int32_t end) {
+    const sfu_operation *operation = sweep->job->operation;
+    int32_t period = sfu_border_period(operation->border, operation->size.height);
+    int32_t periods = period ? (end - first) / period : 0;
+    int32_t beyond = SFU_MIN(-first, end - operation->size.height);
+    if (operation->border == SFU_BORDER_NEAREST && beyond > 1) {
+        add_row(sweep, first);
+        add_row(sweep, end - 1);
+        multiply_columns(sweep, beyond);
+        first += beyond;
+        end -= beyond;
+    } else if (periods > 1) {
+        end -= (periods - 1) * period;
+    }
+    for (int32_t y = first; y < end; y++) {
+        if (sfu_tile_is_cancelled(tile, y, padded_width(sweep, tile)))
+            return false;
+        add_row(sweep, y);
+        if (periods > 1 && y == first + period - 1)
+            multiply_columns(sweep, periods);
+    }
+    return true;
+}
+
 static void sweep_tile(void *worker, const sfu_tile *tile) {
     sfu_sweep *sweep = worker;
     const sfu_operation *operation = sweep->job->operation;
@@ -156,17 +205,16 @@ static void sweep_tile(void *worker, const sfu_tile *tile) {
     sweep->channels =
         sfu_channel_group(operation->channels, tile->part, sweep->channels.interleaved);
     begin_tile(sweep, rect);
-    for (int32_t y = rect.y - reach.top - reach.bottom; y < rect.y + rect.height; y++) {
-        if (sfu_tile_is_cancelled(tile, y, reach.left + rect.width + reach.right))
+    if (!add_first_rows(sweep, tile, rect.y - reach.top, rect.y + reach.bottom))
+        return;
+    for (int32_t y = rect.y; y < rect.y + rect.height; y++) {
+        if (sfu_tile_is_cancelled(tile, y, padded_width(sweep, tile)))
             return;
-        bool has_changes = read_changes(sweep, y, y > rect.y);
-        if (y >= rect.y)
-            sweep->write(sweep, (sfu_span){rect.x, y, rect.width},
-                         operation->border == SFU_BORDER_RENORMALIZE
-                             ? sfu_window_inside(y, reach.top, reach.bottom, operation->size.height)
-                             : operation->mean.height);
-        for (int i = 0; y < rect.y && has_changes && i < sfu_row_count(sweep->channels); i++)
-            slide(sweep, i);
+        read_changes(sweep, y, y > rect.y);
+        sweep->write(sweep, (sfu_span){rect.x, y, rect.width},
+                     operation->border == SFU_BORDER_RENORMALIZE
+                         ? sfu_window_inside(y, reach.top, reach.bottom, operation->size.height)
+                         : operation->mean.height);
     }
 }
 
