@@ -37,11 +37,6 @@ static sfu_status alloc_shares(sfu_device *device, const sfu_image *image, sfu_v
                           shares, error);
 }
 
-static bool overlap(const sfu_image *a, const sfu_image *b) {
-    sfu_extent first = sfu_image_extent(a), second = sfu_image_extent(b);
-    return first.first < second.end && second.first < first.end;
-}
-
 /* `copies` are of the image, the depth and the result, where those cannot be used as they are. */
 static sfu_status prepare(sfu_device *device, const sfu_defocus_params *params,
                           const sfu_image *image, const sfu_image *depth, const sfu_image *prepared,
@@ -51,8 +46,8 @@ static sfu_status prepare(sfu_device *device, const sfu_defocus_params *params,
     SFU_TRY(fetch(device, &depth, &copies[1], error));
     SFU_TRY(fetch(device, &image, &copies[0], error));
     bool in_place = prepared->memory == SFU_MEMORY_HOST &&
-                    prepared->pixel_stride == sizeof(float) && !overlap(prepared, image) &&
-                    !overlap(prepared, depth);
+                    prepared->pixel_stride == sizeof(float) &&
+                    !sfu_images_overlap(prepared, image) && !sfu_images_overlap(prepared, depth);
     if (!in_place)
         SFU_TRY(alloc_shares(device, image, &copies[2], error));
     const sfu_image *shares = in_place ? prepared : &copies[2].image;

@@ -43,9 +43,7 @@ sfu_status sfu_view_detach(sfu_device *device, const sfu_job *job, sfu_rect rect
     if (!view->image.data)
         return SFU_OK;
     sfu_view part = sfu_view_crop(view, rect);
-    sfu_extent read = sfu_image_extent(&part.image);
-    sfu_extent written = sfu_image_extent(&job->destination.image);
-    if (read.end <= written.first || written.end <= read.first)
+    if (!sfu_images_overlap(&part.image, &job->destination.image))
         return SFU_OK;
     SFU_TRY(sfu_view_alloc(device, &view->image, rect, copy, error));
     sfu_job copying = {.source = part, .destination = *copy, .stream = job->stream};

@@ -50,17 +50,7 @@ sfu_view sfu_view_crop(const sfu_view *view, sfu_rect rect) {
 }
 
 double sfu_view_get(const sfu_view *view, int32_t x, int32_t y, int channel) {
-    const void *sample = sfu_view_sample(view, x, y, channel);
-    switch (view->image.type) {
-    case SFU_U8:
-        return *(const uint8_t *)sample;
-    case SFU_U16:
-        return *(const uint16_t *)sample;
-    case SFU_F32:
-        return *(const float *)sample;
-    default:
-        return *(const double *)sample;
-    }
+    return sfu_sample_get(sfu_view_sample(view, x, y, channel), view->image.type);
 }
 
 typedef struct axis {
@@ -83,6 +73,11 @@ sfu_extent sfu_image_extent(const sfu_image *image) {
         *(axes[i].stride < 0 ? &extent.first : &extent.end) +=
             (uintptr_t)(axes[i].stride * (axes[i].count - 1));
     return extent;
+}
+
+bool sfu_images_overlap(const sfu_image *a, const sfu_image *b) {
+    sfu_extent first = sfu_image_extent(a), second = sfu_image_extent(b);
+    return first.first < second.end && second.first < first.end;
 }
 
 sfu_status sfu_shape_check(const sfu_image *image, const char *role, sfu_error *error) {

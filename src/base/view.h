@@ -44,6 +44,13 @@ static inline double sfu_full_scale(int32_t type) {
     return type == SFU_U8 ? 255 : type == SFU_U16 ? 65535 : 1;
 }
 
+static inline double sfu_sample_get(const void *sample, int32_t type) {
+    return type == SFU_U8    ? *(const uint8_t *)sample
+           : type == SFU_U16 ? *(const uint16_t *)sample
+           : type == SFU_F32 ? *(const float *)sample
+                             : *(const double *)sample;
+}
+
 /* One sample of a host view, for code outside the hot loops. */
 double sfu_view_get(const sfu_view *view, int32_t x, int32_t y, int channel);
 
@@ -56,6 +63,9 @@ typedef struct sfu_extent {
 } sfu_extent;
 
 sfu_extent sfu_image_extent(const sfu_image *image);
+
+/* Whether their extents do. */
+bool sfu_images_overlap(const sfu_image *a, const sfu_image *b);
 
 /* Checks type, size, channels and alpha. `role` names the image in the message. */
 sfu_status sfu_shape_check(const sfu_image *image, const char *role, sfu_error *error);

@@ -1,29 +1,15 @@
 #include "filters/aperture.h"
 
-#include <string.h>
-
 const sfu_choice sfu_aperture_names[] = {
     {"disc", SFU_SHAPE_DISC}, {"square", SFU_SHAPE_SQUARE}, {"heart", SFU_SHAPE_HEART},
     {"star", SFU_SHAPE_STAR}, {"ring", SFU_SHAPE_RING},     {NULL, 0},
 };
 
-static const sfu_choice *find_name(const char *name) {
-    for (const sfu_choice *choice = sfu_aperture_names; choice->name; choice++)
-        if (strcmp(choice->name, name) == 0)
-            return choice;
-    return NULL;
-}
-
 sfu_status sfu_lens_check(const sfu_params *params, sfu_error *error) {
     sfu_weights aperture = params->bokeh.aperture;
     if (params->bokeh.blades.is_set && (aperture.image || aperture.name))
         return SFU_INVALID(error, "give blades or an aperture, not both");
-    if (aperture.image)
-        return sfu_picture_check(aperture.image, error);
-    if (aperture.name && !find_name(aperture.name))
-        return SFU_INVALID(error, "aperture \"%.80s\" is none of disc, square, heart, star, ring",
-                           aperture.name);
-    return SFU_OK;
+    return aperture.image ? sfu_picture_check(aperture.image, error) : SFU_OK;
 }
 
 sfu_status sfu_aperture_create(const sfu_params *params, int colours, sfu_aperture *aperture,
@@ -36,7 +22,7 @@ sfu_status sfu_aperture_create(const sfu_params *params, int colours, sfu_apertu
                                  &aperture->picture, error));
         aperture->kernel_count = aperture->picture.planes == 3 ? SFU_MAX_KERNELS : 1;
     } else if (lens->aperture.name) {
-        aperture->shape.kind = find_name(lens->aperture.name)->value;
+        aperture->shape.kind = sfu_choice_named(sfu_aperture_names, lens->aperture.name)->value;
     } else if (lens->blades.is_set) {
         aperture->shape.kind = SFU_SHAPE_BLADES;
         aperture->shape.blades = (int)lens->blades.value;

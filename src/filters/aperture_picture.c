@@ -21,9 +21,6 @@ static double weight_at(const sfu_view *view, int32_t x, int32_t y, int colour) 
 }
 
 sfu_status sfu_picture_check(const sfu_image *image, sfu_error *error) {
-    SFU_TRY(sfu_image_check(image, "aperture", error));
-    if (image->memory != SFU_MEMORY_HOST)
-        return SFU_INVALID(error, "the aperture must be in host memory");
     if (SFU_MAX(image->width, image->height) > SFU_MAX_KERNEL_SIDE)
         return SFU_INVALID(error, "the aperture is %dx%d; the limit of a side is %d", image->width,
                            image->height, SFU_MAX_KERNEL_SIDE);

@@ -11,7 +11,7 @@ typedef struct sfu_picture {
     sfu_turn turn;   /* still to be made: whole quarter turns are in the weights already */
 } sfu_picture;
 
-/* Refuses a picture that cannot be an aperture. It allocates nothing. */
+/* Refuses a checked host image that cannot be an aperture. It allocates nothing. */
 sfu_status sfu_picture_check(const sfu_image *image, sfu_error *error);
 
 /* Copies a checked picture. Free it after a failure too. */

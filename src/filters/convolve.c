@@ -1,6 +1,5 @@
 /* Convolution and correlation with the caller's kernel. */
 #include <float.h>
-#include <string.h>
 
 #include "filters/filter.h"
 
@@ -52,10 +51,7 @@ static const sfu_param_info table[] = {
 static sfu_view kernel_view(const sfu_weights *kernel) {
     if (kernel->image)
         return (sfu_view){.image = *kernel->image};
-    size_t index = 0;
-    while (index + 1 < SFU_COUNT(named_weights) &&
-           strcmp(kernel_names[index].name, kernel->name) != 0)
-        index++;
+    ptrdiff_t index = sfu_choice_named(kernel_names, kernel->name) - kernel_names;
     return (sfu_view){.image = sfu_image_packed((void *)named_weights[index], SFU_F64, 3, 3, 1)};
 }
 

@@ -24,7 +24,7 @@ typedef struct reader {
 
 /* Larger is nearer; unknown is not finite. Halved, so that no difference overflows. */
 static inline double nearness(const reader *r, const char *sample) {
-    double value = sfu_depth_sample(sample, r->depth.image.type);
+    double value = sfu_sample_get(sample, r->depth.image.type);
     if (r->kind == SFU_DEPTH_DISTANCE)
         return value > 0 ? 0.5 / value : NAN;
     return value * (r->kind == SFU_DEPTH_INVERTED ? -0.5 : 0.5);

@@ -67,13 +67,4 @@ static inline void sfu_depth_each_row(sfu_pool *pool, int32_t rows,
     sfu_pool_run(pool, &(sfu_batch){rows, sfu_pool_threads(pool), work, NULL, user});
 }
 
-/* As sfu_view_get, for loops over a whole image. */
-static inline double sfu_depth_sample(const char *sample, int32_t type) {
-    const void *at = sample;
-    return type == SFU_U8    ? *(const uint8_t *)at
-           : type == SFU_U16 ? *(const uint16_t *)at
-           : type == SFU_F32 ? *(const float *)at
-                             : *(const double *)at;
-}
-
 #endif

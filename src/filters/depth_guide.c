@@ -9,7 +9,7 @@ enum { ALPHA = SFU_TINT_PARTS - 1, POINTS_ACROSS_CELL = 3, POINTS_ACROSS_IMAGE =
 /* From 0 to 1. Floats have no white, so they are compressed around their typical size. */
 static inline double level(const sfu_depth_guide *guide, const char *sample) {
     int32_t type = guide->view.image.type;
-    double value = sfu_depth_sample(sample, type);
+    double value = sfu_sample_get(sample, type);
     if (!sfu_type_is_float(type))
         return value * (type == SFU_U8 ? 1.0 / 255 : 1.0 / 65535);
     return isfinite(value) ? 0.5 + 0.5 * value / (fabs(value) + guide->middle) : 0;
@@ -21,7 +21,7 @@ sfu_tint sfu_depth_guide_tint(const sfu_depth_guide *guide, int32_t x, int32_t y
     sfu_tint tint = {{0}};
     double scale = 255;
     if (image->alpha != SFU_ALPHA_NONE) {
-        double alpha = sfu_depth_sample(pixel + guide->offsets[ALPHA], image->type) /
+        double alpha = sfu_sample_get(pixel + guide->offsets[ALPHA], image->type) /
                        sfu_full_scale(image->type);
         alpha = SFU_CLAMP(alpha, 0, 1);
         tint.part[ALPHA] = (uint8_t)(255 * alpha);

@@ -46,6 +46,9 @@ extern const sfu_filter sfu_filter_box, sfu_filter_gaussian, sfu_filter_sharpen,
 /* NULL, and a message, if there is none of that name. */
 const sfu_filter *sfu_filter_named(const char *name, sfu_error *error);
 
+/* The choice of that name, or else the entry that ends the list. */
+const sfu_choice *sfu_choice_named(const sfu_choice *choices, const char *name);
+
 /* Copies a caller's struct (or NULL) of any release, checks it and fills in the defaults. */
 sfu_status sfu_params_resolve(const sfu_filter *filter, const void *given, sfu_params *resolved,
                               sfu_error *error);

@@ -43,8 +43,6 @@ sfu_status sfu_kernel_fold(sfu_kernel *kernel, sfu_border border, sfu_size size,
         return SFU_OK;
     sfu_kernel folded;
     SFU_TRY(sfu_kernel_create(&folded, sides.width, sides.height, error));
-    folded.anchor =
-        (sfu_point){SFU_MIN(kernel->anchor.x, size.width), SFU_MIN(kernel->anchor.y, size.height)};
     const double *weight = kernel->weights;
     for (int32_t i = 0; i < kernel->height; i++) {
         size_t row = folded.anchor.y + sfu_fold_offset(border, i - kernel->anchor.y, size.height);

@@ -38,7 +38,7 @@ sfu_status sfu_kernel_create(sfu_kernel *kernel, int32_t width, int32_t height, 
 void sfu_kernel_flip(sfu_kernel *kernel);
 
 /* Adds up weights that meet the same samples, so that they reach no further than the image is long.
- * They must not be negative, and the anchor must be within half a pixel of their middle. */
+ * They must not be negative, and the anchor must be their middle. */
 sfu_status sfu_kernel_fold(sfu_kernel *kernel, sfu_border border, sfu_size size, sfu_error *error);
 
 /* Measures the weights, and finds their factors if they have any. */

@@ -17,6 +17,12 @@ const sfu_choice sfu_light_choices[] = {
 const sfu_choice sfu_nan_choices[] = {
     {"propagate", SFU_NAN_PROPAGATE}, {"skip", SFU_NAN_SKIP}, {0}};
 
+const sfu_choice *sfu_choice_named(const sfu_choice *choices, const char *name) {
+    while (choices->name && strcmp(choices->name, name) != 0)
+        choices++;
+    return choices;
+}
+
 static sfu_status resolve_value(const sfu_param_info *param, bool is_set, double *value,
                                 sfu_error *error) {
     if (!is_set) {
@@ -58,12 +64,8 @@ static sfu_status check_weights(const sfu_param_info *param, const sfu_weights *
     const sfu_image *image = weights->image;
     if (image && weights->name)
         return SFU_INVALID(error, "give the %s as an image or by name, not both", param->name);
-    if (weights->name) {
-        for (const sfu_choice *choice = param->choices; choice->name; choice++)
-            if (strcmp(choice->name, weights->name) == 0)
-                return SFU_OK;
+    if (weights->name && !sfu_choice_named(param->choices, weights->name)->name)
         return no_such_choice(param, weights->name, error);
-    }
     if (!image)
         return SFU_OK;
     SFU_TRY(sfu_image_check(image, param->name, error));
