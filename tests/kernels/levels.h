@@ -6,7 +6,7 @@
 #include "kernels/harness.h"
 
 /* The rows of one test, to be freed together. */
-static guarded held[64];
+static guarded held[72];
 static size_t held_count;
 
 /* Levels from 0 to 255. Only rows that are not bytes have slack. */

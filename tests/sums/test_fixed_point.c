@@ -160,20 +160,22 @@ static void test_paired(void) {
 
 /* Stripes down the columns, of every period in turn, are what leaving out rows could get wrong. */
 static void test_halved(void) {
-    for (int tenths = 22; tenths <= 60; tenths += tenths < 32 ? 1 : 4) {
+    for (int tenths = 22; tenths <= 74; tenths += tenths < 32 ? 1 : 2) {
         double sigma = tenths / 10.0;
         trial t = {"gaussian", .params.gaussian.sigma = SFU_SET_XY(sigma, sigma),
-                   .source = ref_picture_create(SFU_U8, 30, 400, 1, 0)};
+                   .source = ref_picture_create(SFU_U8, 34, 400, 1, 0)};
         for (int y = 0; y < t.source.height; y++)
             for (int x = 0; x < t.source.width; x++)
-                *ref_pixel(&t.source, x, y) = sin(y * y / 250.0) < 0 ? 0 : 255;
+                *ref_pixel(&t.source, x, y) = sin(y * y / 400.0) < 0 ? 0 : 255;
         t.params.common.border = any_border();
-        CHECK(verify(&t, "by 1x2") == (tenths >= 24));
+        CHECK(verify(&t, tenths < 24 ? "direct" : tenths < 50 ? "by 1x2" : "by 1x4"));
         trial_free(&t);
 
         int side = (int)(4 * sigma + 0.5) + 1;
         t.params.common.border = SFU_BORDER_RENORMALIZE;
-        check_constants_stay(t, side, side + tenths % 2 * 20);
+        check_constants_stay(t, side, side + tenths % 4 * 10);
+        t.params.gaussian.method = SFU_METHOD_DIRECT;
+        check_constants_stay(t, side, side);
     }
 }
 
@@ -184,7 +186,8 @@ static void test_sharpen(void) {
         trial t = {"sharpen", .params.sharpen.sigma = SFU_SET_XY(sigma, sigma)};
         for (int step = 0; step < 2; step++) {
             t.params.sharpen.amount = (sfu_number)SFU_SET(step ? 4 : fmin(4, 24.0 / radius));
-            check_constants_stay(t, radius + 9, radius + 9);
+            check_constants_stay(t, radius + 1, radius + 1);
+            check_constants_stay(t, 2 * radius + 1, 2 * radius + 1);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 #include "cpu/simd/simd.h"
 
-enum { VECTORS = 8, CHUNK = VECTORS * LANES16 };
+enum { VECTORS = 8, CHUNK = VECTORS * LANES16, FEW_TERMS = 14 };
 
 /* ---- Symmetric weights ---- */
 
@@ -17,9 +17,11 @@ static void to_fixed(uint16_t *to, const uint8_t *from, const uint16_t *above, s
 
 INLINE void fold_chunk(bool bytes, void *to, const uint16_t *const rows[],
                        const sfu_fixed_weights *weights, size_t at) {
-    /* Each product is cut short by half a unit on average. */
+    /* Each product is cut short by half a unit on average, but not where all is black. Among many
+     * terms that difference would show in a renormalized corner. */
     int32_t last = weights->taps - 1, terms = last / 2 + 1;
-    int start = terms / 2 + (bytes ? 1 << (SFU_FRACTION_BITS - 1) : 0);
+    bool spares_black = terms > FEW_TERMS;
+    int start = (spares_black ? 0 : terms / 2) + (bytes ? 1 << (SFU_FRACTION_BITS - 1) : 0);
     vu16 sums[VECTORS];
     UNROLLED(v, VECTORS) sums[v] = splat_u16((uint16_t)start);
     for (int32_t k = 0; k < terms; k++) {
@@ -29,6 +31,9 @@ INLINE void fold_chunk(bool bytes, void *to, const uint16_t *const rows[],
         vu16 weight = splat_u16(weights->weights[k]);
         UNROLLED(v, VECTORS)
         sums[v] += mul_high_u16(load_u16(near + v * LANES16) + load_u16(far + v * LANES16), weight);
+    }
+    if (spares_black) {
+        UNROLLED(v, VECTORS) sums[v] += ~(vu16)(sums[v] == (uint16_t)start) & (uint16_t)(terms / 2);
     }
     UNROLLED(v, VECTORS) {
         if (!bytes)

@@ -12,7 +12,7 @@
 
 /* A level is held times 2^7, so that two of them add up within 16 bits. */
 #define SFU_FRACTION_BITS 7
-#define SFU_MAX_FIXED_RADIUS 24
+#define SFU_MAX_FIXED_RADIUS 30
 #define SFU_MAX_FIXED_TAPS (2 * SFU_MAX_FIXED_RADIUS + 1)
 
 /* Weight k, in units of 2^-16, applies to the sum of rows k and taps - 1 - k. With an odd count,

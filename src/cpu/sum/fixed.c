@@ -1,8 +1,8 @@
 /* A narrow Gaussian of 8-bit samples, in 16-bit fixed point: twice the lanes of floats, and one
  * product for each pair of weights. It stays within a third of a level before rounding.
  *
- * A blur that is wide enough is "halved": only the image's even rows are made, with a little less
- * blur down the columns, and a binomial filter adds the rest as it fills in all rows. */
+ * A blur that is wide enough is "halved", once or twice: only the image's even rows are made, with
+ * less blur down the columns, and a binomial filter adds the rest as it fills in the others. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,10 +20,12 @@
 #define MOST_AMOUNT 4
 #define MOST_AMOUNT_TIMES_RADIUS 24
 
-/* From here on, halving moves no result by a fifth of a level; and from the second, which serves
- * for sharpening, by no more than leaving out those weights does. */
-#define LEAST_HALVED_SIGMA 2.4
-#define LEAST_HALVED_SHARPEN_SIGMA 3.0
+/* With this much variance left before it, in its own rows, the first binomial filter moves no
+ * result by a fifth of a level; and with the second, which serves for sharpening, by no more than
+ * leaving out those weights does. */
+#define LEAST_VARIANCE 3.75
+#define LEAST_SHARPEN_VARIANCE 7.0
+#define MOST_HALVINGS 2
 
 #define ROW_SAMPLES 4096
 
@@ -34,7 +36,7 @@ static const sfu_fixed_weights binomial[2] = {{5, {1 << 9, 28 << 9, 35 << 9}},
 
 typedef struct recipe {
     sfu_fixed_weights across, down;
-    bool is_halved;
+    int halvings;
 } recipe;
 
 /* Rounds the running total, so that the weights sum to exactly 1. */
@@ -57,15 +59,26 @@ static sfu_fixed_weights quantise(const double *weights, int32_t radius) {
     return fixed;
 }
 
-/* What makes a Gaussian together with the binomial filter. That has a fourth cumulant of -1, which
+/* How far so many binomial filters reach, each on a grid twice as coarse. */
+static int32_t binomial_reach(int halvings) {
+    return BINOMIAL_RADIUS * ((1 << halvings) - 1);
+}
+
+static double variance_left(double sigma, int halvings) {
+    return sigma * sigma - BINOMIAL_VARIANCE * ((1 << 2 * halvings) - 1) / 3.0;
+}
+
+/* What makes a Gaussian together with the binomial filters. One has a fourth cumulant of -1, which
  * the first term of the Edgeworth series cancels. */
-static sfu_fixed_weights before_binomial(double sigma) {
-    double variance = sigma * sigma - BINOMIAL_VARIANCE, weights[2 * SFU_MAX_FIXED_RADIUS + 1];
+static sfu_fixed_weights before_binomials(double sigma, int halvings) {
+    double variance = variance_left(sigma, halvings), cumulant = ((1 << 4 * halvings) - 1) / 15.0;
+    double weights[SFU_MAX_FIXED_TAPS];
     int32_t radius = sfu_gaussian_radius(sqrt(variance));
     sfu_gaussian_weights(sqrt(variance), weights);
     for (int32_t k = 0; k <= radius; k++) {
         double square = (radius - k) * (radius - k) / variance;
-        weights[k] *= 1 + (square * square - 6 * square + 3) / (24 * variance * variance);
+        weights[k] *=
+            1 + cumulant * (square * square - 6 * square + 3) / (24 * variance * variance);
     }
     return quantise(weights, radius);
 }
@@ -77,34 +90,35 @@ typedef struct blurrer {
     sfu_byte_writer writer;
     int32_t left; /* of the tile */
     sfu_ring source;
-    uint16_t *columns[SFU_GROUP]; /* one row, blurred down */
-    sfu_ring even_rows;           /* blurred both ways, if halved */
+    uint16_t *columns[SFU_GROUP];   /* one row, blurred down */
+    sfu_ring coarse[MOST_HALVINGS]; /* every second and every fourth row, blurred both ways */
 } blurrer;
 
-static void list_shifted(const blurrer *own, int plane, int32_t x, const uint16_t *rows[]) {
-    for (int32_t i = 0; i < own->recipe->across.taps; i++)
-        rows[i] = own->columns[plane] + (x - own->left + i) * own->planes.step;
-}
-
-/* The last pass: across, or between the even rows. */
-static void finish(void *user, int plane, sfu_span part, bool bytes, void *to) {
-    const blurrer *own = user;
+/* Makes part of a row after so many halvings: across from the columns if that is all of them,
+ * else between the rows of the next grid. `part` lies in the output that the tile has come to. */
+static void make_row(const blurrer *own, int halvings, int plane, sfu_span part, int kind,
+                     void *to) {
     const sfu_fixed_weights *weights = &own->recipe->across;
     const uint16_t *rows[SFU_MAX_FIXED_TAPS];
-    if (own->recipe->is_halved) {
-        weights = &binomial[part.y & 1];
-        for (int32_t i = 0; i < weights->taps; i++)
-            rows[i] = sfu_ring_rows(&own->even_rows, plane)[i + (part.y & 1)] +
-                      (part.x - own->left) * own->planes.step;
-    } else {
-        list_shifted(own, plane, part.x, rows);
-    }
+    int32_t at = (part.x - own->left) * own->planes.step;
     sfu_ahead ahead = {0};
-    if (!own->recipe->is_halved)
-        sfu_look_ahead(&ahead, &own->planes.pixels.job->job->destination, part.x, part.y + 1,
-                       own->planes.colours, plane);
-    own->kernels->fold[bytes ? SFU_FOLD_BYTES : SFU_FOLD_FLOATS](
-        to, rows, weights, sfu_row_samples(part, own->planes.colours), &ahead);
+    if (halvings == own->recipe->halvings) {
+        for (int32_t i = 0; i < weights->taps; i++)
+            rows[i] = own->columns[plane] + at + i * own->planes.step;
+        for (int32_t i = 1; i <= 1 << halvings; i++)
+            sfu_look_ahead(&ahead, &own->planes.pixels.job->job->destination, part.x,
+                           part.y + i - (halvings > 0), own->planes.colours, plane);
+    } else {
+        int is_odd = (part.y & 1 << halvings) != 0;
+        weights = &binomial[is_odd];
+        for (int32_t i = 0; i < weights->taps; i++)
+            rows[i] = sfu_ring_rows(&own->coarse[halvings], plane)[i + is_odd] + at;
+    }
+    own->kernels->fold[kind](to, rows, weights, sfu_row_samples(part, own->planes.colours), &ahead);
+}
+
+static void finish(void *user, int plane, sfu_span part, bool bytes, void *to) {
+    make_row(user, 0, plane, part, bytes ? SFU_FOLD_BYTES : SFU_FOLD_FLOATS, to);
 }
 
 static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
@@ -119,15 +133,15 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
     for (int p = 0; p < own->planes.count; p++)
         own->columns[p] =
             sfu_arena_take(arena, (size_t)padded * (size_t)own->planes.step * sizeof(uint16_t));
-    if (own->recipe->is_halved)
-        sfu_ring_set_up(&own->even_rows, own->planes.colours, EVEN_ROWS, largest.width, arena);
+    for (int i = 0; i < own->recipe->halvings; i++)
+        sfu_ring_set_up(&own->coarse[i], own->planes.colours, EVEN_ROWS, largest.width, arena);
 }
 
 /* `newest` is the last row that entered. */
 static void blur_down(const blurrer *own, sfu_span newest) {
     for (int p = 0; p < own->planes.count; p++) {
         sfu_ahead ahead = {0};
-        for (int32_t i = 1; i <= 1 + own->recipe->is_halved; i++)
+        for (int32_t i = 1; i <= 1 << own->recipe->halvings; i++)
             sfu_look_ahead(&ahead, &own->planes.pixels.job->job->source, newest.x, newest.y + i,
                            own->planes.colours, p);
         own->kernels->fold[SFU_FOLD_WORDS](
@@ -136,25 +150,17 @@ static void blur_down(const blurrer *own, sfu_span newest) {
     }
 }
 
-/* Makes the last even row that the output `next`, and the one below, need. */
-static void add_even_row(blurrer *own, sfu_span next) {
-    for (int p = 0; p < own->planes.count; p++) {
-        const uint16_t *rows[SFU_MAX_FIXED_TAPS];
-        list_shifted(own, p, next.x, rows);
-        sfu_ahead ahead = {0};
-        for (int32_t i = 0; i < 2; i++)
-            sfu_look_ahead(&ahead, &own->planes.pixels.job->job->destination, next.x, next.y + i,
-                           own->planes.colours, p);
-        own->kernels->fold[SFU_FOLD_WORDS](sfu_ring_rows(&own->even_rows, p)[0], rows,
-                                           &own->recipe->across,
-                                           sfu_row_samples(next, own->planes.colours), &ahead);
-    }
-    sfu_ring_turn(&own->even_rows);
+/* Adds the row that lies a binomial reach below `output`. */
+static void add_coarse_row(blurrer *own, int halvings, sfu_span output) {
+    sfu_ring *ring = &own->coarse[halvings - 1];
+    for (int p = 0; p < own->planes.count; p++)
+        make_row(own, halvings, p, output, SFU_FOLD_WORDS, sfu_ring_rows(ring, p)[0]);
+    sfu_ring_turn(ring);
 }
 
 /* How far down the columns an output reaches. */
 static int32_t reach_of(const recipe *how) {
-    return how->down.taps / 2 + how->is_halved * BINOMIAL_RADIUS;
+    return how->down.taps / 2 + binomial_reach(how->halvings);
 }
 
 static void blur_tile(void *worker, const sfu_tile *tile) {
@@ -162,7 +168,6 @@ static void blur_tile(void *worker, const sfu_tile *tile) {
     const recipe *how = own->recipe;
     sfu_rect rect = tile->rect;
     int32_t reach = reach_of(how), margin = how->across.taps / 2;
-    int32_t filled = rect.y - how->is_halved * 2 * BINOMIAL_RADIUS;
     own->left = rect.x;
     sfu_planes_select(&own->planes, tile->part);
     for (int32_t y = rect.y - 2 * reach; y < rect.y + rect.height; y++) {
@@ -170,10 +175,13 @@ static void blur_tile(void *worker, const sfu_tile *tile) {
         sfu_span output = {rect.x, y, rect.width};
         sfu_ring_enter(&own->source, own->planes.pixels.job, input, own->planes.colours,
                        own->kernels->to_fixed);
-        if (y >= filled && !(how->is_halved && y & 1)) {
-            blur_down(own, input);
-            if (how->is_halved)
-                add_even_row(own, output);
+        for (int halvings = how->halvings; halvings >= 0; halvings--) {
+            if (y & ((1 << halvings) - 1) || y < rect.y - 2 * binomial_reach(halvings))
+                continue;
+            if (halvings == how->halvings)
+                blur_down(own, input);
+            if (halvings > 0)
+                add_coarse_row(own, halvings, output);
         }
         if (y >= rect.y)
             sfu_write_bytes(&own->writer, output);
@@ -192,54 +200,55 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     return sfu_run_tiles(job, &tiling, error);
 }
 
-static sfu_status prepare_recipe(bool is_halved, sfu_operation *operation, sfu_prepared *prepared,
+static sfu_status prepare_recipe(int halvings, sfu_operation *operation, sfu_prepared *prepared,
                                  sfu_error *error) {
     const sfu_kernel *kernel = &operation->sum.kernels[0];
     recipe *own = malloc(sizeof *own);
     if (!own)
         return SFU_NO_MEMORY(error);
     *own = (recipe){quantise(kernel->row, kernel->anchor.x),
-                    is_halved ? before_binomial(operation->sum.sigma_y)
-                              : quantise(kernel->column, kernel->anchor.y),
-                    is_halved};
+                    halvings ? before_binomials(operation->sum.sigma_y, halvings)
+                             : quantise(kernel->column, kernel->anchor.y),
+                    halvings};
     operation->halo.top = operation->halo.bottom = SFU_MAX(operation->halo.top, reach_of(own));
-    *prepared = (sfu_prepared){.state = own, .grain = {1, 1 + is_halved}};
+    *prepared = (sfu_prepared){.state = own, .grain = {1, 1 << halvings}};
+    static const char *const names[] = {"direct, separable", "resample, by 1x2",
+                                        "resample, by 1x4"};
     snprintf(prepared->method, sizeof prepared->method, "%s, %dx%d weights, 16 bits",
-             is_halved ? "resample, by 1x2" : "direct, separable", own->across.taps,
-             own->down.taps);
+             names[halvings], own->across.taps, own->down.taps);
     return SFU_OK;
 }
 
-/* In cycles for each vector of words. */
-static double cost_of(double rows_made, double last_pass, const sfu_operation *operation,
-                      sfu_isa isa) {
-    double made = 2.5 * (operation->halo.left + operation->halo.top);
-    return (rows_made * made + last_pass) * 2 / sfu_isa_vector_bytes(isa);
+static double cost_of(int halvings, const sfu_operation *operation, sfu_isa isa) {
+    double share = 1.0 / (1 << halvings);
+    double blurring = 2.5 * (operation->halo.left + operation->halo.top), filling = 12;
+    return (share * blurring + (1 - share) * filling) * 2 / sfu_isa_vector_bytes(isa);
 }
 
 /* ---- Every row ---- */
 
-/* Renormalizing an image smaller than the radius would magnify the error more than four times. */
+/* Renormalizing an image smaller than the radius would magnify the error more than four times.
+ * Sharpening magnifies it again, so it asks for twice the room. */
 static const char *objection(const sfu_operation *operation) {
     sfu_halo halo = operation->halo;
-    int32_t radius = SFU_MAX(halo.left, halo.top);
+    int32_t radius = SFU_MAX(halo.left, halo.top), radii = 1 + operation->sum.unsharp;
     bool applies = operation->sum.is_gaussian && operation->out_type == SFU_U8 &&
                    sfu_planes_are_plain(operation) && !operation->linear &&
                    operation->sum.amount <= MOST_AMOUNT &&
                    operation->sum.amount * radius <= MOST_AMOUNT_TIMES_RADIUS &&
-                   radius <= SFU_MAX_FIXED_RADIUS && operation->size.width > halo.left &&
-                   operation->size.height > halo.top;
+                   radius <= SFU_MAX_FIXED_RADIUS && operation->size.width > radii * halo.left &&
+                   operation->size.height > radii * halo.top;
     return applies ? NULL : "fixed point is for narrow Gaussians of plain 8-bit samples";
 }
 
 static double cost(const sfu_operation *operation, sfu_isa isa) {
-    return cost_of(1, 0, operation, isa);
+    return cost_of(0, operation, isa);
 }
 
 static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,
                           sfu_error *error) {
     (void)cpu;
-    return prepare_recipe(false, operation, prepared, error);
+    return prepare_recipe(0, operation, prepared, error);
 }
 
 const sfu_cpu_method sfu_method_fixed = {
@@ -247,20 +256,28 @@ const sfu_cpu_method sfu_method_fixed = {
 
 /* ---- Halved ---- */
 
+static int halvings_of(const sfu_operation *operation) {
+    double least = operation->sum.unsharp ? LEAST_SHARPEN_VARIANCE : LEAST_VARIANCE;
+    int halvings = 0;
+    while (halvings < MOST_HALVINGS &&
+           variance_left(operation->sum.sigma_y, halvings + 1) >= least * (1 << 2 * halvings))
+        halvings++;
+    return halvings;
+}
+
 static const char *halved_objection(const sfu_operation *operation) {
-    double least = operation->sum.unsharp ? LEAST_HALVED_SHARPEN_SIGMA : LEAST_HALVED_SIGMA;
-    return operation->sum.sigma_y < least ? "the blur is too narrow to leave out rows"
-                                          : objection(operation);
+    return halvings_of(operation) ? objection(operation)
+                                  : "the blur is too narrow to leave out rows";
 }
 
 static double halved_cost(const sfu_operation *operation, sfu_isa isa) {
-    return cost_of(0.5, 6, operation, isa);
+    return cost_of(halvings_of(operation), operation, isa);
 }
 
 static sfu_status prepare_halved(const sfu_cpu *cpu, sfu_operation *operation,
                                  sfu_prepared *prepared, sfu_error *error) {
     (void)cpu;
-    return prepare_recipe(true, operation, prepared, error);
+    return prepare_recipe(halvings_of(operation), operation, prepared, error);
 }
 
 const sfu_cpu_method sfu_method_halved = {
