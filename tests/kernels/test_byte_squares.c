@@ -116,9 +116,9 @@ static void test_measures(const sfu_byte_squares_kernels *kernels, int channels,
     int64_t area = (int64_t)side * height;
     bool paired = area <= SFU_PAIRED_AREA;
     sfu_byte_sums sums = {channels, paired, true, true, side, columns, prefixes + 1, STRIDE};
-    kernels->slide(&sums, gone, zeros, inputs);
+    kernels->slide(&sums, gone, zeros, inputs, NULL);
     for (int y = 0; y < height; y++)
-        kernels->slide(&sums, words, y ? zeros : gone, inputs);
+        kernels->slide(&sums, words, y ? zeros : gone, inputs, NULL);
 
     square_row row = {0}, alike = {0};
     for (int x = 0; x < ROOM; x++)

@@ -8,7 +8,7 @@
 #include "support/guarded.h"
 #include "support/random.h"
 
-enum { LONGEST = 70, WIDTH = 192, HEIGHT = 26, MAX_SIDE = 11 };
+enum { LONGEST = 70, WIDTH = 192, HEIGHT = 36, MAX_SIDE = SFU_STRIP_BYTE_SIDE };
 
 typedef struct square {
     int64_t score;
@@ -68,7 +68,6 @@ static void test_sweep(sfu_isa isa, sfu_strip_row row, int kind, rng *r) {
     row.word_stride = WIDTH;
     row.columns = state[0];
     row.recent = state[1];
-    row.ahead[0] = row.ahead[1] = state[0];
     for (int y = 0; y < halo + 4; y++) {
         memset(entering, 0, (second + count + halo) * sizeof *entering);
         for (int i = 0; i < (count + halo) * row.channels; i++) {
@@ -125,7 +124,7 @@ int main(void) {
         for (int count = 1; count <= LONGEST; count++)
             test_shorts(sfu_words_kernels_for(isa), count, &r);
         for (int side = 2; side <= MAX_SIDE; side++)
-            for (int variant = 0; variant < 40; variant++) {
+            for (int variant = 0; variant < (side > SFU_STRIP_SHORT_SIDE ? 20 : 40); variant++) {
                 int form = variant % 5;
                 sfu_strip_row row = {side, side - random_int(&r, 0, 1), SFU_MIN(form + 1, 4),
                                      .guide_on_top = form == 4, .shorts = variant >= 20};

@@ -22,7 +22,7 @@ INLINE vi32 to_i32(vf32 value) {
 /* ---- Sums ---- */
 
 /* Adds `change` to a vector of columns, and carries their prefix sums on. */
-INLINE void advance(const sfu_byte_sums *sums, int plane, int32_t x, vu32 change, vu32 *carry) {
+INLINE void advance(const sfu_byte_sums *sums, int plane, ptrdiff_t x, vu32 change, vu32 *carry) {
     ptrdiff_t at = (ptrdiff_t)plane * sums->stride + x;
     vu32 columns = load_u32(sums->columns + at) + change;
     store_u32(sums->columns + at, columns);
@@ -30,10 +30,13 @@ INLINE void advance(const sfu_byte_sums *sums, int plane, int32_t x, vu32 change
 }
 
 INLINE void slide_planes(int planes, bool paired, bool has_slack, sfu_byte_sums sums,
-                         const uint32_t *entering, const uint32_t *leaving, int32_t count) {
+                         const uint32_t *entering, const uint32_t *leaving, int32_t count,
+                         const sfu_ahead *ahead) {
     const int halves = planes > 1 ? 2 : 1;
     vu32 carries[5] = {0};
     for (int32_t x = 0; x < count; x += LANES32) {
+        if (x % FETCH_SAMPLES == 0)
+            sfu_fetch_ahead(ahead, x, FETCH_SAMPLES);
         vu32 in = load_u32(entering + x), out = load_u32(leaving + x);
         vi32 slack = {0};
         UNROLLED(half, halves) {
@@ -55,60 +58,80 @@ INLINE void slide_planes(int planes, bool paired, bool has_slack, sfu_byte_sums 
 }
 
 static void slide(const sfu_byte_sums *sums, const uint32_t *entering, const uint32_t *leaving,
-                  int32_t count) {
+                  int32_t count, const sfu_ahead *ahead) {
     if (sums->has_slack)
-        FOR_LAYOUT(slide_planes, sums, true, *sums, entering, leaving, count);
+        FOR_LAYOUT(slide_planes, sums, true, *sums, entering, leaving, count, ahead);
     else
-        FOR_LAYOUT(slide_planes, sums, false, *sums, entering, leaving, count);
+        FOR_LAYOUT(slide_planes, sums, false, *sums, entering, leaving, count, ahead);
 }
 
-/* The byte of a word that holds a colour. */
-INLINE int colour_byte(int colour, int alpha) {
-    return colour + (colour >= alpha);
+/* Alpha is a word's first byte, or follows the colours. */
+INLINE int bits_below_colours(int alpha) {
+    return alpha ? 0 : 8;
 }
 
-static void slide_weighted(const sfu_byte_sums *given, int alpha, const uint32_t *entering,
-                           const uint32_t *leaving, int32_t count) {
-    const sfu_byte_sums sums = *given;
-    for (int plane = 0; plane < sums.channels; plane++) {
-        int shift = 8 * colour_byte(plane, alpha);
-        vu32 carry = {0};
-        for (int32_t x = 0; x < count; x += LANES32) {
-            vu32 in = load_u32(entering + x), out = load_u32(leaving + x);
-            vu16 a = (vu16)(in >> shift & 255) * (vu16)(in >> 8 * alpha & 255);
-            vu16 b = (vu16)(out >> shift & 255) * (vu16)(out >> 8 * alpha & 255);
-            advance(&sums, plane, x, (vu32)a - (vu32)b, &carry);
+INLINE void slide_colours(int colours, sfu_byte_sums sums, int alpha, const uint32_t *entering,
+                          const uint32_t *leaving, int32_t count) {
+    vu32 carries[3] = {0};
+    for (int32_t x = 0; x < count; x += LANES32) {
+        /* Each lane pairs the byte that enters with the one that leaves. */
+        vu32 in = load_u32(entering + x), out = load_u32(leaving + x);
+        vi16 opacities = (vi16)((in >> 8 * alpha & 255) - ((out >> 8 * alpha & 255) << 16));
+        in >>= bits_below_colours(alpha), out >>= bits_below_colours(alpha);
+        const vu32 halves[2] = {(in & 0xFFFF) | out << 16, in >> 16 | (out & 0xFFFF0000)};
+        UNROLLED(c, colours) {
+            advance(&sums, c, x, (vu32)dot_i16((vi16)pair_of(halves[c / 2], c % 2), opacities),
+                    &carries[c]);
         }
     }
 }
 
-INLINE vu32 square_sum(const sfu_byte_sums *sums, int plane, int32_t x) {
+static void slide_weighted(const sfu_byte_sums *sums, int alpha, const uint32_t *entering,
+                           const uint32_t *leaving, int32_t count) {
+    UNROLLED(last, 3) {
+        if (sums->channels == last + 1)
+            slide_colours(last + 1, *sums, alpha, entering, leaving, count);
+    }
+}
+
+INLINE vu32 square_sum(const sfu_byte_sums *sums, int plane, ptrdiff_t x) {
     const uint32_t *before = sums->prefixes + (ptrdiff_t)plane * sums->stride + x - 1;
     return load_u32(before + sums->side) - load_u32(before);
 }
 
-INLINE vf32 area_of(const sfu_byte_squares *squares, int32_t x) {
+INLINE vf32 area_of(const sfu_byte_squares *squares, ptrdiff_t x) {
     return load_f32(squares->widths + x) * (float)squares->height;
 }
 
 /* ---- Scores and means ---- */
 
-INLINE void store_scores(int planes, bool paired, const vu32 totals[4], vu32 slack, vf32 area,
-                         const sfu_byte_squares *squares, int32_t x) {
-    vf32 full = area * 255, rough[2] = {area * -2 * to_f32((vi32)(slack >> 1)), splat_f32(0x1p31f)};
-    vu32 whole_full = (vu32)to_i32(full), low = -((vu32)to_i32(area) * slack);
+/* A number of pixels, and the sum of as many full bytes, both whole and as floats. */
+typedef struct extent {
+    vu32 area, full;
+    vf32 real_area, real_full;
+} extent;
+
+INLINE extent extent_of(vf32 area) {
+    return (extent){(vu32)to_i32(area), (vu32)to_i32(area * 255), area, area * 255};
+}
+
+INLINE void store_scores(int planes, bool paired, const vu32 totals[4], vu32 slack, extent size,
+                         const sfu_byte_squares *squares, ptrdiff_t x) {
+    vf32 rough = size.real_area * -2 * to_f32((vi32)(slack >> 1));
+    vu32 low = -(size.area * slack);
     UNROLLED(plane, planes) {
         vu32 sum = totals[plane];
         vf32 real_sum = to_f32((vi32)sum);
-        low += paired ? (vu32)dot_i16((vi16)sum, (vi16)((whole_full | whole_full << 16) - sum))
-                      : sum * (whole_full - sum);
-        rough[plane < 2] = fma_f32(real_sum, full - real_sum, rough[plane < 2]);
+        low += paired ? (vu32)dot_i16((vi16)sum, (vi16)((size.full | size.full << 16) - sum))
+                      : sum * (size.full - sum);
+        rough = fma_f32(real_sum, size.real_full - real_sum, rough);
     }
     store_u32(squares->low + x, low);
-    /* Terms are under 2^48, so the rough score is within 2^27, which settles the upper word. The
-     * 2^31 that it starts from makes the truncation round. */
+    /* Terms are under 2^48, so the rough score is within 2^28. In units of 2^30, and less the lower
+     * word, it is within 2 of four times the upper word. */
+    vi32 quarters = to_i32(fma_f32(rough, splat_f32(0x1p-30f), splat_f32(2))) - ((vi32)low >> 30);
     if (!paired)
-        store_i32(squares->high + x, to_i32((rough[0] + rough[1] - to_f32((vi32)low)) * 0x1p-32f));
+        store_i32(squares->high + x, quarters >> 2);
 }
 
 /* Exact for a sum of up to 2^16 bytes: a quotient that is no half lies more than 2^-17 from one,
@@ -118,9 +141,11 @@ INLINE vu32 rounded_quotient(vf32 sum, vf32 divisor) {
 }
 
 /* The quarter rounds halves up, and leaves every quotient 1 / (4 area) from a half, which is more
- * than the error of 1.5 / 2^16. Adding 2^23 puts the nearest whole number in the lowest bits. */
-INLINE vu32 rounded_product(vf32 sum, float reciprocal) {
-    return (vu32)fma_f32(sum + 0.25f, splat_f32(reciprocal), splat_f32(0x1p23f)) & 255;
+ * than the error of 1.5 / 2^16. Adding 2^23 puts the nearest whole number in the lowest bits,
+ * below an exponent that any shift by bytes removes. */
+INLINE vu32 rounded_product(vf32 sum, vf32 reciprocal, int byte) {
+    vu32 bits = (vu32)fma_f32(sum + 0.25f, reciprocal, splat_f32(0x1p23f));
+    return byte ? bits << 8 * byte : bits & 255;
 }
 
 INLINE vi32 channel_sum(const vu32 totals[4], bool paired, int channel) {
@@ -128,25 +153,28 @@ INLINE vi32 channel_sum(const vu32 totals[4], bool paired, int channel) {
     return (vi32)(!paired ? totals[channel] : channel < 2 ? pair & 0xFFFF : pair >> 16);
 }
 
+/* `common_area` is that of every square if they are `alike`. */
 INLINE void measure_planes(int planes, bool paired, sfu_byte_sums sums, sfu_byte_squares squares,
                            bool alike, int32_t common_area, int32_t first, int32_t end) {
-    const float reciprocal = alike ? 1 / (float)common_area : 0;
+    const vf32 reciprocal = splat_f32(alike ? 1 / (float)common_area : 0);
+    const extent common = extent_of(splat_f32((float)common_area));
     const int channels = paired && planes == 2 ? 4 : planes;
-    for (int32_t x = first; x < end; x += LANES32) {
-        vf32 area = alike ? splat_f32((float)common_area) : area_of(&squares, x);
+    for (ptrdiff_t x = first; x < end; x += LANES32) {
+        extent size = alike ? common : extent_of(area_of(&squares, x));
         vu32 totals[4] = {0}, word = {0};
         UNROLLED(plane, planes) {
             totals[plane] = square_sum(&sums, plane, x);
+            KEEP_IN_REGISTER(totals[plane]);
         }
         if (sums.has_slack)
-            store_scores(planes, paired, totals, square_sum(&sums, planes, x), area, &squares, x);
+            store_scores(planes, paired, totals, square_sum(&sums, planes, x), size, &squares, x);
         if (!sums.has_means)
             continue;
-        area = max_f32(area, splat_f32(1));
         UNROLLED(channel, channels) {
             vf32 sum = to_f32(channel_sum(totals, paired, channel));
-            word |= (alike ? rounded_product(sum, reciprocal) : rounded_quotient(sum, area))
-                    << 8 * channel;
+            word |= alike ? rounded_product(sum, reciprocal, channel)
+                          : rounded_quotient(sum, max_f32(size.real_area, splat_f32(1)))
+                                << 8 * channel;
         }
         store_u32(squares.means + x, word);
     }
@@ -178,7 +206,12 @@ INLINE void measure_pairs(int planes, bool has_slack, sfu_byte_sums sums, sfu_by
 
 static void measure_alike(const sfu_byte_sums *sums, const sfu_byte_squares *squares, int32_t area,
                           int32_t first, int32_t end) {
-    if (!sums->paired)
+    /* The usual case gets a loop without branches. */
+    sfu_byte_sums both = *sums;
+    both.has_slack = both.has_means = true;
+    if (!sums->paired && sums->has_slack && sums->has_means)
+        FOR_LAYOUT(measure_planes, sums, both, *squares, true, area, first, end);
+    else if (!sums->paired)
         FOR_LAYOUT(measure_planes, sums, *sums, *squares, true, area, first, end);
     else if (sums->channels == 1)
         measure_pairs(1, sums->has_slack, *sums, *squares, area, first, end);
@@ -186,23 +219,34 @@ static void measure_alike(const sfu_byte_sums *sums, const sfu_byte_squares *squ
         measure_pairs(2, sums->has_slack, *sums, *squares, area, first, end);
 }
 
-static void mean_weighted(const sfu_byte_sums *weighted, const sfu_byte_sums *plain, int alpha,
-                          const sfu_byte_squares *given, int32_t count) {
-    const sfu_byte_sums colours = *weighted, opacities = *plain;
-    const sfu_byte_squares squares = *given;
+INLINE void weigh_colours(int colours, sfu_byte_sums weighted, sfu_byte_sums plain, int alpha,
+                          sfu_byte_squares squares, int32_t count) {
+    const bool may_wrap = (int64_t)plain.side * squares.height * 255 * 255 > INT32_MAX;
+    const int plane = plain.paired ? alpha % 2 : alpha, shift = plain.paired ? 16 * (alpha / 2) : 0;
+    const uint32_t mask = plain.paired ? 0xFFFF : UINT32_MAX;
     for (int32_t x = 0; x < count; x += LANES32) {
-        vu32 sums = square_sum(&opacities, opacities.paired ? alpha % 2 : alpha, x);
-        vf32 total = to_f32((vi32)(opacities.paired ? sums >> 16 * (alpha / 2) & 0xFFFF : sums));
+        vf32 total = to_f32((vi32)(square_sum(&plain, plane, x) >> shift & mask));
         vu32 opacity = rounded_quotient(total, max_f32(area_of(&squares, x), splat_f32(1)));
-        vu32 word = opacity << 8 * alpha;
-        total = max_f32(total, splat_f32(1));
-        for (int colour = 0; colour < colours.channels; colour++) {
+        vf32 inverse = 1 / max_f32(total, splat_f32(1));
+        vu32 word = {0};
+        UNROLLED(c, colours) {
             /* From 2^31 up, the conversion takes the sum for negative. */
-            vf32 sum = to_f32((vi32)square_sum(&colours, colour, x));
-            sum += (vf32)((sum < 0) & (vi32)splat_f32(0x1p32f));
-            word |= rounded_quotient(sum, total) << 8 * colour_byte(colour, alpha);
+            vf32 sum = to_f32((vi32)square_sum(&weighted, c, x));
+            if (may_wrap)
+                sum += (vf32)((sum < 0) & (vi32)splat_f32(0x1p32f));
+            /* A little more than the reciprocal errs keeps halves rounding up. */
+            word |= (vu32)to_i32(fma_f32(sum, inverse, splat_f32(0.5f + 0x1p-14f))) << 8 * c;
         }
+        word = word << bits_below_colours(alpha) | opacity << 8 * alpha;
         store_u32(squares.means + x, word & (vu32)(opacity != 0));
+    }
+}
+
+static void mean_weighted(const sfu_byte_sums *weighted, const sfu_byte_sums *plain, int alpha,
+                          const sfu_byte_squares *squares, int32_t count) {
+    UNROLLED(last, 3) {
+        if (weighted->channels == last + 1)
+            weigh_colours(last + 1, *weighted, *plain, alpha, *squares, count);
     }
 }
 
@@ -215,9 +259,13 @@ typedef struct candidate {
 } candidate;
 
 INLINE candidate candidate_at(const sfu_byte_squares *squares, bool has_high, int32_t x) {
-    return (candidate){load_i32(squares->low + x),
-                       has_high ? load_i32(squares->high + x) : splat_i32(0),
-                       load_u32(squares->means + x), area_of(squares, x)};
+    candidate square = {load_i32(squares->low + x),
+                        has_high ? load_i32(squares->high + x) : splat_i32(0),
+                        load_u32(squares->means + x), area_of(squares, x)};
+    KEEP_IN_REGISTER(square.low);
+    if (has_high)
+        KEEP_IN_REGISTER(square.high);
+    return square;
 }
 
 typedef double doubles __attribute__((vector_size(2 * SIMD_BYTES)));

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "cpu/isa.h"
+#include "cpu/kernels/ahead.h"
 
 /* Up to this area sums fit in 15 bits, so two share a lane, and scores fit in 31. */
 #define SFU_PAIRED_AREA 128
@@ -41,7 +42,7 @@ typedef struct sfu_byte_squares {
 typedef struct sfu_byte_squares_kernels {
     /* Moves the columns down by one row, and sums along them. */
     void (*slide)(const sfu_byte_sums *sums, const uint32_t *entering, const uint32_t *leaving,
-                  int32_t count);
+                  int32_t count, const sfu_ahead *ahead);
 
     /* The same for each byte but `alpha` times that one, without pairs or slack. */
     void (*slide_weighted)(const sfu_byte_sums *sums, int alpha, const uint32_t *entering,

@@ -9,17 +9,19 @@ INLINE vu16 pair_of(vu32 words, int which) {
     return which ? (vu16)words >> 8 : (vu16)words & 255;
 }
 
-/* Divides sums of 2 to 128 bytes by their number, to the nearest. */
+/* Divides sums of 2 to 256 bytes by their number, to the nearest. */
 typedef struct pair_divider {
     vu16 half, multiplier;
     int shift;
 } pair_divider;
 
-/* With 2^shift < area <= 2^(shift + 1), the multiplier fits 16 bits, and is exact below 2^15. */
+/* With 2^shift < area <= 2^(shift + 1), the multiplier fits 16 bits. It is exact for these sums
+ * when rounded to the nearest, if rounding it down is made up for by one more in the sum. */
 INLINE pair_divider pair_divider_for(int32_t area) {
     int shift = 31 - __builtin_clz((unsigned)area - 1);
-    return (pair_divider){splat_u16((uint16_t)(area / 2)),
-                          splat_u16((uint16_t)(((65536 << shift) + area - 1) / area)), shift};
+    int32_t multiplier = ((65536 << shift) + area / 2) / area;
+    return (pair_divider){splat_u16((uint16_t)(area / 2 + (multiplier * area < 65536 << shift))),
+                          splat_u16((uint16_t)multiplier), shift};
 }
 
 /* Gives the bytes in their places in a word. */

@@ -14,6 +14,10 @@ _Static_assert(sizeof(real) == sizeof(uint32_t), "words are transposed as reals"
 typedef struct form {
     bool shorts, guide_on_top;
     int planes; /* of sums: pairs of bytes, or single shorts */
+
+    /* Bytes count from 128 so that their sums fit a signed half of a word, and
+     * scores count from 2^31. */
+    bool is_centred;
 } form;
 
 INLINE int words_of(form pixel) {
@@ -25,6 +29,9 @@ INLINE int words_of(form pixel) {
 INLINE int parts_of_score(form pixel) {
     return 1 + pixel.shorts;
 }
+
+/* The largest area whose bytes need not be centred. */
+enum { PLAIN_AREA = 128 };
 
 /* A rough energy leaves out this many bits of each word's, so that a square's fits in 31. */
 enum { ROUGH_SHIFT = 9 };
@@ -43,7 +50,8 @@ INLINE void byte_changes(form pixel, vu32 in, vu32 out, vu32 changes[]) {
         vu16 a = pixel.planes == 1 ? (vu16)in : pair_of(in, p);
         vu16 b = pixel.planes == 1 ? (vu16)out : pair_of(out, p);
         changes[p] = (vu32)(a - b);
-        changes[pixel.planes] += guide_products(pixel, p, changes[p], (vu32)(a + b));
+        changes[pixel.planes] += guide_products(pixel, p, changes[p],
+                                                (vu32)(a + b - (uint16_t)(256 * pixel.is_centred)));
     }
 }
 
@@ -78,7 +86,17 @@ INLINE void advance(form pixel, const vu32 in[], const vu32 out[], vu32 column[]
         bool is_pair = !pixel.shorts && i < pixel.planes;
         vu32 sum = is_pair ? (vu32)((vu16)column[i] + (vu16)changes[i]) : column[i] + changes[i];
         column[i] = sum;
-        totals[i] += sum - passed[i];
+        totals[i] = is_pair ? (vu32)((vu16)totals[i] + ((vu16)sum - (vu16)passed[i]))
+                            : totals[i] + (sum - passed[i]);
+    }
+}
+
+/* A row starts with the totals of a square of zeros. */
+INLINE void centre_totals(form pixel, int32_t area, vu32 totals[]) {
+    UNROLLED(p, pixel.planes) {
+        vu32 zeros = (vu32)splat_i16(-128);
+        totals[p] = (vu32)splat_i16((int16_t)(-128 * area));
+        totals[pixel.planes] += guide_products(pixel, p, zeros, zeros) * (uint32_t)area;
     }
 }
 
@@ -87,7 +105,7 @@ INLINE void advance(form pixel, const vu32 in[], const vu32 out[], vu32 column[]
 INLINE void measure_bytes(form pixel, const vu32 totals[], int32_t area, pair_divider divider,
                           vu32 square[]) {
     square[0] = splat_u32(0);
-    square[1] = totals[pixel.planes] * (uint32_t)area;
+    square[1] = totals[pixel.planes] * (uint32_t)area + (pixel.is_centred ? 1u << 31 : 0);
     UNROLLED(p, pixel.planes) {
         square[0] |= pair_mean(divider, (vu16)totals[p], p);
         square[1] -= guide_products(pixel, p, totals[p], totals[p]);
@@ -133,8 +151,8 @@ INLINE void keep_better(form pixel, const vu32 earlier[], vu32 later[]) {
 
 /* ---- The loop ---- */
 
-INLINE void step_with(form pixel, sfu_strip_row row, const uint32_t *entering, uint32_t *chosen,
-                      int32_t count) {
+INLINE void step_with(form pixel, sfu_strip_row row, const sfu_ahead *ahead,
+                      const uint32_t *entering, uint32_t *chosen, int32_t count) {
     const int words = words_of(pixel), sums = pixel.planes + parts_of_score(pixel);
     const int parts = words + parts_of_score(pixel);
 
@@ -148,6 +166,10 @@ INLINE void step_with(form pixel, sfu_strip_row row, const uint32_t *entering, u
     int32_t area = row.side * row.side;
     pair_divider divider = pair_divider_for(area);
     vu32 totals[SFU_STRIP_SUMS] = {0}, *passed = row.columns, *column = passed + row.side * sums;
+    if (pixel.is_centred) {
+        centre_totals(pixel, area, totals);
+        divider.half += (uint16_t)(128 * area);
+    }
     vu32 *leaving = row.leaving, *upper = row.upper, *recent = row.recent;
     for (ptrdiff_t x = 0; x < lead + length; x += 4) {
         vf32 four[2][4];
@@ -155,13 +177,10 @@ INLINE void step_with(form pixel, sfu_strip_row row, const uint32_t *entering, u
             UNROLLED(i, 4) {
                 const uint32_t *from = entering + w * row.word_stride + i * length + x;
                 four[w][i] = (vf32)load_blocks(from, block_stride);
-                __builtin_prefetch(row.ahead[i / 2] + (2 * w + i % 2) * 64, 0, 2);
             }
             transpose_blocks_real(four[w]);
         }
-        UNROLLED(i, 2) {
-            row.ahead[i] += row.ahead_step[i] * 4 * LANES32;
-        }
+        sfu_fetch_ahead(ahead, x * LANES32, 4 * LANES32);
         UNROLLED(i, 4) {
             vu32 in[2] = {(vu32)four[0][i], (vu32)four[words - 1][i]}, square[SFU_STRIP_PARTS];
             advance(pixel, in, leaving, column, passed, totals);
@@ -200,20 +219,25 @@ INLINE void step_with(form pixel, sfu_strip_row row, const uint32_t *entering, u
 
 static void step(const sfu_strip_row *row, const uint32_t *entering, uint32_t *chosen,
                  int32_t count) {
-#define STEP(shorts, guide_on_top, planes)                                                         \
-    step_with((form){shorts, guide_on_top, planes}, *row, entering, chosen, count)
+#define STEP(...) step_with((form){__VA_ARGS__}, *row, &row->ahead, entering, chosen, count)
+#define STEP_SHORTS(guide_on_top, planes) STEP(true, guide_on_top, planes, false)
+#define STEP_BYTES(guide_on_top, planes)                                                           \
+    (row->side * row->side > PLAIN_AREA ? STEP(false, guide_on_top, planes, true)                  \
+                                        : STEP(false, guide_on_top, planes, false))
     if (row->guide_on_top)
-        row->shorts ? STEP(true, true, 4) : STEP(false, true, 2);
+        row->shorts ? STEP_SHORTS(true, 4) : STEP_BYTES(true, 2);
     else if (row->channels == 1)
-        row->shorts ? STEP(true, false, 1) : STEP(false, false, 1);
+        row->shorts ? STEP_SHORTS(false, 1) : STEP_BYTES(false, 1);
     else if (!row->shorts)
-        STEP(false, false, 2);
+        STEP_BYTES(false, 2);
     else if (row->channels == 2)
-        STEP(true, false, 2);
+        STEP_SHORTS(false, 2);
     else if (row->channels == 3)
-        STEP(true, false, 3);
+        STEP_SHORTS(false, 3);
     else
-        STEP(true, false, 4);
+        STEP_SHORTS(false, 4);
+#undef STEP_BYTES
+#undef STEP_SHORTS
 #undef STEP
 }
 

@@ -9,18 +9,23 @@
 #include <stdint.h>
 
 #include "cpu/isa.h"
+#include "cpu/kernels/ahead.h"
+
+/* The longest sides: sums of bytes must fit 16 bits, and those of shorts 22 and a sign. */
+#define SFU_STRIP_BYTE_SIDE 16
+#define SFU_STRIP_SHORT_SIDE 11
 
 /* The bytes of a row in strips, with their halos, for each word that a pixel takes. */
-#define SFU_STRIP_BYTES(count) (((size_t)(count) + 384) * sizeof(uint32_t))
+#define SFU_STRIP_BYTES(count) (((size_t)(count) + 512) * sizeof(uint32_t))
 
 /* A power of two above the widest gap. */
-#define SFU_RECENT_SQUARES 16
+#define SFU_RECENT_SQUARES 32
 
 /* The most words in a pixel's sums, and in a square's mean and score. */
 #define SFU_STRIP_SUMS 6
 #define SFU_STRIP_PARTS 4
 
-/* Squares have 2 to SFU_PAIRED_AREA pixels. All memory is scratch. */
+/* Squares have a side of at least 2. All memory is scratch. */
 typedef struct sfu_strip_row {
     int32_t side, gap; /* on both axes; the gap is from one square to the next of a pixel's */
     int channels;
@@ -34,10 +39,7 @@ typedef struct sfu_strip_row {
     void *upper;   /* the better square of each pair of `gap` rows ago, likewise */
     void *recent;  /* SFU_STRIP_PARTS vectors for each of the SFU_RECENT_SQUARES along the strips */
 
-    /* Rows to fetch into the cache meanwhile, and the bytes from one of their pixels to the next.
-     */
-    const char *ahead[2];
-    ptrdiff_t ahead_step[2];
+    sfu_ahead ahead; /* counted in pixels */
 } sfu_strip_row;
 
 typedef struct sfu_strips_kernels {

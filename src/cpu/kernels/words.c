@@ -2,7 +2,7 @@
 
 #include "cpu/kernels/pairs.h"
 
-enum { BLOCKS = SIMD_BYTES / 16 };
+enum { BLOCKS = SIMD_BYTES / 16, IS_LITTLE_ENDIAN = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ };
 
 INLINE vu8 in_every_block(const uint8_t indices[16]) {
     return load_blocks(indices, 0);
@@ -84,11 +84,17 @@ INLINE void merge_rows(const void *const rows[], int channels, uint32_t *words, 
                        : function(from, 4, to, count))
 
 static void from_packed(const uint8_t *bytes, int channels, uint32_t *words, int32_t count) {
-    FOR_CHANNELS(spread_pixels, bytes, channels, words, count);
+    if (channels == 4 && IS_LITTLE_ENDIAN)
+        memcpy(words, bytes, count * sizeof *words);
+    else
+        FOR_CHANNELS(spread_pixels, bytes, channels, words, count);
 }
 
 static void to_packed(const uint32_t *words, int channels, uint8_t *bytes, int32_t count) {
-    FOR_CHANNELS(squeeze_pixels, words, channels, bytes, count);
+    if (channels == 4 && IS_LITTLE_ENDIAN)
+        memcpy(bytes, words, count * sizeof *words);
+    else
+        FOR_CHANNELS(squeeze_pixels, words, channels, bytes, count);
 }
 
 static void from_planar(const void *const rows[], int channels, uint32_t *words, int32_t count) {

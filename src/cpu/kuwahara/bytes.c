@@ -120,11 +120,15 @@ static void enter(void *memory, int32_t y) {
         self->rows.kernels->premultiply(words, self->rows.alpha, premultiplied, count);
         words = premultiplied;
     }
-    self->kernels->slide(&latest->sums, words, leaving_row(self, latest, y), count);
+    sfu_ahead ahead =
+        sfu_words_ahead(&self->rows, (sfu_point){self->rect.x + axis->first, y + 1},
+                        (sfu_point){self->rect.x, y - sfu_square_reach(&self->squares->y)});
+    self->kernels->slide(&latest->sums, words, leaving_row(self, latest, y), count, &ahead);
     if (self->rows.guide != SFU_GUIDE_COLOR) {
         uint32_t *grey = sfu_ring_row(&self->grey.rows, y);
         sfu_guide_words(&self->rows, words, false, grey, count);
-        self->kernels->slide(&self->grey.sums, grey, leaving_row(self, &self->grey, y), count);
+        self->kernels->slide(&self->grey.sums, grey, leaving_row(self, &self->grey, y), count,
+                             NULL);
     }
 }
 

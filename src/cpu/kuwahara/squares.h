@@ -34,6 +34,11 @@ static inline int32_t sfu_square_inputs(const sfu_square_axis *axis, int32_t pix
     return pixels + axis->gap + axis->side - 1;
 }
 
+/* From a pixel to the last input of its squares. */
+static inline int32_t sfu_square_reach(const sfu_square_axis *axis) {
+    return axis->second + axis->side - 1;
+}
+
 typedef struct sfu_range {
     int32_t first, end;
 } sfu_range;

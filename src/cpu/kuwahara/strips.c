@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "cpu/kernels/byte_squares.h"
 #include "cpu/kernels/strips.h"
 
 /* Each strip has its own halo, which outweighs the gain on a row of fewer squares than this. */
@@ -15,10 +14,10 @@ static bool can_do(const sfu_cpu_job *job) {
     bool fits = operation->type == SFU_U8
                     ? operation->alpha != SFU_ALPHA_STRAIGHT
                     : operation->type == SFU_U16 && operation->alpha == SFU_ALPHA_NONE;
+    int32_t longest = operation->type == SFU_U8 ? SFU_STRIP_BYTE_SIDE : SFU_STRIP_SHORT_SIDE;
     int samples = operation->channels + (operation->quadrant.guide != SFU_GUIDE_COLOR);
     return fits && type == (int32_t)operation->type && !operation->linear && samples <= 4 &&
-           side > 1 && side * side <= SFU_PAIRED_AREA && squares->y.side == side &&
-           !squares->transposed;
+           side > 1 && side <= longest && squares->y.side == side && !squares->transposed;
 }
 
 void sfu_strips_set_up(sfu_strips *strips, const sfu_cpu_job *job, int32_t width,
@@ -45,16 +44,8 @@ void sfu_strips_set_up(sfu_strips *strips, const sfu_cpu_job *job, int32_t width
     strips->chosen = sfu_arena_take(arena, 2 * strips->rows.word_stride * sizeof(uint32_t));
 }
 
-/* Asks for a row of a view, if its pixels lie close together. */
-static void look_ahead(sfu_strip_row *step, int which, const sfu_view *view, int32_t x, int32_t y) {
-    y = SFU_CLAMP(y, view->origin.y, view->origin.y + view->image.height - 1);
-    step->ahead[which] = sfu_view_pixel(view, x, y);
-    step->ahead_step[which] = SFU_CLAMP(view->image.pixel_stride, 0, 8);
-}
-
 static void sweep(const sfu_strips *strips, const sfu_tile *tile, sfu_rect rect) {
     const sfu_word_rows *rows = &strips->rows;
-    const sfu_job *job = rows->job->job;
     const sfu_square_axis *axis = &((const sfu_squares *)rows->job->state)->y;
     memset(strips->columns, 0, strips->columns_bytes);
     memset(strips->leaving.base, 0, strips->leaving.count * strips->leaving.stride);
@@ -76,8 +67,7 @@ static void sweep(const sfu_strips *strips, const sfu_tile *tile, sfu_rect rect)
             sfu_guide_words(rows, strips->entering, true, strips->entering, in.width);
         step.leaving = sfu_ring_row(&strips->leaving, y);
         step.upper = sfu_ring_row(&strips->upper, y);
-        look_ahead(&step, 0, &job->source, in.x, in.y + 1);
-        look_ahead(&step, 1, &job->destination, rect.x, y);
+        step.ahead = sfu_words_ahead(rows, (sfu_point){in.x, in.y + 1}, (sfu_point){rect.x, y});
         sfu_strips_kernels_for(rows->job->cpu->isa)
             ->step(&step, strips->entering, strips->chosen, rect.width);
         if (y >= rect.y)

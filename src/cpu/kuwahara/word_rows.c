@@ -79,6 +79,14 @@ void sfu_write_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words) 
     sfu_write_row(rows->job, span, rows->channels, stored);
 }
 
+sfu_ahead sfu_words_ahead(const sfu_word_rows *rows, sfu_point source, sfu_point destination) {
+    sfu_ahead ahead = {0};
+    sfu_channels apart = {0, rows->channels.count, false};
+    sfu_look_ahead(&ahead, &rows->job->job->source, source.x, source.y, apart, 0);
+    sfu_look_ahead(&ahead, &rows->job->job->destination, destination.x, destination.y, apart, 0);
+    return ahead;
+}
+
 void sfu_guide_words(const sfu_word_rows *rows, const uint32_t *words, bool on_top,
                      uint32_t *guides, int32_t count) {
     if (rows->shorts)

@@ -27,6 +27,9 @@ void sfu_read_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words);
 /* Spoils the words. Bytes past the last channel are ignored. */
 void sfu_write_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words);
 
+/* The rows that start at these pixels of the source and of the destination, counted in pixels. */
+sfu_ahead sfu_words_ahead(const sfu_word_rows *rows, sfu_point source, sfu_point destination);
+
 /* The value or the luma of each word: alone, or else `on_top` of its first three samples. */
 void sfu_guide_words(const sfu_word_rows *rows, const uint32_t *words, bool on_top,
                      uint32_t *guides, int32_t count);
