@@ -25,7 +25,8 @@ static void test_every_kind_of_byte_pixel(context_pair contexts, rng *r) {
 /* The inside of a picture goes by strips once it is 32 squares wide and 2 high. */
 static void test_strips(sfu_type type, context_pair contexts, rng *r) {
     for (int round = 0; round < 48; round++) {
-        int radius = round < 44 ? 1 + round % 3 : 10, channels = 1 + round / 2 % 4;
+        int longest = type == SFU_U8 ? 15 - round % 2 * 4 : 10;
+        int radius = round < 44 ? 1 + round % 3 : longest, channels = 1 + round / 2 % 4;
         sfu_size size = {2 * radius + 32 * (radius + 1) + random_int(r, -1, 2),
                          2 * radius + 2 * (radius + 1) + random_int(r, -1, 4)};
         sfu_alpha alpha = channels > 1 && random_one_in(r, 3) ? SFU_ALPHA_PREMULTIPLIED : 0;
@@ -38,6 +39,34 @@ static void test_strips(sfu_type type, context_pair contexts, rng *r) {
             t.params.kuwahara.size = (sfu_number)SFU_SET(2 * radius);
         }
         verify(t, contexts, r);
+    }
+}
+
+/* An image too narrow for strips must give the same bytes where its squares are the same. */
+static void test_strips_with_straight_alpha(context_pair contexts, rng *r) {
+    static const int radii[] = {1, 4, 10, 11, 15};
+    for (size_t i = 0; i < COUNT_OF(radii); i++) {
+        int radius = radii[i];
+        sfu_size size = {34 * (radius + 1), 4 * radius + 3};
+        trial whole = kuwahara_of(SFU_STYLE_CLASSIC, radius,
+                                  painted(SFU_U8, size, 4, SFU_ALPHA_STRAIGHT, PATTERN_NOISE, r));
+        sfu_rect shared = {0, 0, size.width / 2, size.height};
+        trial narrow = kuwahara_of(SFU_STYLE_CLASSIC, radius, picture_cut(&whole.source, shared));
+        check_context("%s", trial_describe(&whole));
+        shared.width -= radius;
+        ref_picture results[] = {trial_run(&whole, contexts.first),
+                                 trial_run(&narrow, contexts.first)};
+        ref_picture parts[] = {picture_cut(&results[0], shared), picture_cut(&results[1], shared)};
+        check_identical(&parts[0], &parts[1], "strips and rows");
+        for (int k = 0; k < 2; k++) {
+            ref_picture_free(&parts[k]);
+            ref_picture_free(&results[k]);
+        }
+        trial_free(&narrow);
+        if (radius < 10)
+            verify(whole, contexts, r);
+        else
+            trial_free(&whole);
     }
 }
 
@@ -228,6 +257,7 @@ int main(int count, char **arguments) {
     test_every_kind_of_byte_pixel(contexts, &r);
     test_strips(SFU_U8, contexts, &r);
     test_strips(SFU_U16, contexts, &r);
+    test_strips_with_straight_alpha(contexts, &r);
     test_shapes(contexts, &r);
     test_large_squares(contexts.first, &r);
     for (size_t s = 0; s < COUNT_OF(styles); s++)

@@ -1,6 +1,6 @@
 #include "cpu/kernels/byte_squares.h"
 
-#include "cpu/kernels/pairs.h"
+#include "cpu/kernels/opacity.h"
 
 /* Calls an inline function with the number of planes of `sums`, and their pairing, as constants. */
 #define FOR_LAYOUT(function, sums, ...)                                                            \
@@ -10,14 +10,6 @@
      : (sums)->channels == 2 ? function(2, false, __VA_ARGS__)                                     \
      : (sums)->channels == 3 ? function(3, false, __VA_ARGS__)                                     \
                              : function(4, false, __VA_ARGS__))
-
-INLINE vf32 to_f32(vi32 value) {
-    return __builtin_convertvector(value, vf32);
-}
-
-INLINE vi32 to_i32(vf32 value) {
-    return __builtin_convertvector(value, vi32);
-}
 
 /* ---- Sums ---- */
 
@@ -65,23 +57,14 @@ static void slide(const sfu_byte_sums *sums, const uint32_t *entering, const uin
         FOR_LAYOUT(slide_planes, sums, false, *sums, entering, leaving, count, ahead);
 }
 
-/* Alpha is a word's first byte, or follows the colours. */
-INLINE int bits_below_colours(int alpha) {
-    return alpha ? 0 : 8;
-}
-
 INLINE void slide_colours(int colours, sfu_byte_sums sums, int alpha, const uint32_t *entering,
                           const uint32_t *leaving, int32_t count) {
     vu32 carries[3] = {0};
     for (int32_t x = 0; x < count; x += LANES32) {
-        /* Each lane pairs the byte that enters with the one that leaves. */
-        vu32 in = load_u32(entering + x), out = load_u32(leaving + x);
-        vi16 opacities = (vi16)((in >> 8 * alpha & 255) - ((out >> 8 * alpha & 255) << 16));
-        in >>= bits_below_colours(alpha), out >>= bits_below_colours(alpha);
-        const vu32 halves[2] = {(in & 0xFFFF) | out << 16, in >> 16 | (out & 0xFFFF0000)};
+        vu32 changes[3];
+        weighted_changes(colours, alpha, load_u32(entering + x), load_u32(leaving + x), changes);
         UNROLLED(c, colours) {
-            advance(&sums, c, x, (vu32)dot_i16((vi16)pair_of(halves[c / 2], c % 2), opacities),
-                    &carries[c]);
+            advance(&sums, c, x, changes[c], &carries[c]);
         }
     }
 }
@@ -227,18 +210,14 @@ INLINE void weigh_colours(int colours, sfu_byte_sums weighted, sfu_byte_sums pla
     for (int32_t x = 0; x < count; x += LANES32) {
         vf32 total = to_f32((vi32)(square_sum(&plain, plane, x) >> shift & mask));
         vu32 opacity = rounded_quotient(total, max_f32(area_of(&squares, x), splat_f32(1)));
-        vf32 inverse = 1 / max_f32(total, splat_f32(1));
-        vu32 word = {0};
+        vf32 sums[3];
         UNROLLED(c, colours) {
             /* From 2^31 up, the conversion takes the sum for negative. */
-            vf32 sum = to_f32((vi32)square_sum(&weighted, c, x));
+            sums[c] = to_f32((vi32)square_sum(&weighted, c, x));
             if (may_wrap)
-                sum += (vf32)((sum < 0) & (vi32)splat_f32(0x1p32f));
-            /* A little more than the reciprocal errs keeps halves rounding up. */
-            word |= (vu32)to_i32(fma_f32(sum, inverse, splat_f32(0.5f + 0x1p-14f))) << 8 * c;
+                sums[c] += (vf32)((sums[c] < 0) & (vi32)splat_f32(0x1p32f));
         }
-        word = word << bits_below_colours(alpha) | opacity << 8 * alpha;
-        store_u32(squares.means + x, word & (vu32)(opacity != 0));
+        store_u32(squares.means + x, weighted_mean(colours, alpha, sums, total, opacity));
     }
 }
 

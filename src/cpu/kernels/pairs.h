@@ -4,6 +4,14 @@
 
 #include "cpu/simd/simd.h"
 
+INLINE vf32 to_f32(vi32 value) {
+    return __builtin_convertvector(value, vf32);
+}
+
+INLINE vi32 to_i32(vf32 value) {
+    return __builtin_convertvector(value, vi32);
+}
+
 /* Bytes 0 and 2, or 1 and 3. */
 INLINE vu16 pair_of(vu32 words, int which) {
     return which ? (vu16)words >> 8 : (vu16)words & 255;

@@ -32,6 +32,7 @@ typedef struct sfu_strip_row {
     bool guide_on_top; /* the variance is that of the fourth sample alone */
     bool shorts; /* a pixel of more than two has a second word, `word_stride` after the first */
     ptrdiff_t word_stride;
+    bool is_straight; /* the fourth byte is straight alpha */
 
     /* Rows in strips. The first two are zeroed before a sweep. */
     void *columns; /* the sums down each column */

@@ -1,6 +1,6 @@
 #include "cpu/kernels/words.h"
 
-#include "cpu/kernels/pairs.h"
+#include "cpu/kernels/opacity.h"
 
 enum { BLOCKS = SIMD_BYTES / 16, IS_LITTLE_ENDIAN = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ };
 
@@ -117,20 +117,9 @@ static void to_planar(const uint32_t *words, int channels, void *const rows[], i
     }
 }
 
-/* Exact for products of two bytes. */
-INLINE vu16 over_255(vu16 product) {
-    return mul_high_u16(product + 128, splat_u16(257));
-}
-
 static void premultiply(const uint32_t *words, int alpha, uint32_t *result, int32_t count) {
-    uint32_t alpha_byte = 255u << 8 * alpha;
-    for (int32_t x = 0; x < count; x += LANES32) {
-        vu32 word = load_u32(words + x), opacity = word >> 8 * alpha & 255;
-        vu16 factor = (vu16)(opacity | opacity << 16);
-        word |= alpha_byte;
-        store_u16(result + x,
-                  over_255(pair_of(word, 0) * factor) | over_255(pair_of(word, 1) * factor) << 8);
-    }
+    for (int32_t x = 0; x < count; x += LANES32)
+        store_u32(result + x, premultiplied(load_u32(words + x), alpha));
 }
 
 static void clear_invisible(uint32_t *words, int alpha, int32_t count) {

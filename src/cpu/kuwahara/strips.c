@@ -10,14 +10,16 @@ enum { FEWEST_SQUARES = 32 };
 static bool can_do(const sfu_cpu_job *job) {
     const sfu_operation *operation = job->operation;
     const sfu_squares *squares = job->state;
-    int32_t side = operation->quadrant.side, type = job->job->destination.image.type;
-    bool fits = operation->type == SFU_U8
-                    ? operation->alpha != SFU_ALPHA_STRAIGHT
-                    : operation->type == SFU_U16 && operation->alpha == SFU_ALPHA_NONE;
-    int32_t longest = operation->type == SFU_U8 ? SFU_STRIP_BYTE_SIDE : SFU_STRIP_SHORT_SIDE;
+    int32_t side = operation->quadrant.side;
     int samples = operation->channels + (operation->quadrant.guide != SFU_GUIDE_COLOR);
-    return fits && type == (int32_t)operation->type && !operation->linear && samples <= 4 &&
-           side > 1 && side <= longest && squares->y.side == side && !squares->transposed;
+    if (job->job->destination.image.type != (int32_t)operation->type || operation->linear ||
+        samples > 4 || side < 2 || squares->y.side != side || squares->transposed)
+        return false;
+    if (operation->type == SFU_U16)
+        return side <= SFU_STRIP_SHORT_SIDE && operation->alpha == SFU_ALPHA_NONE;
+    return operation->type == SFU_U8 && side <= SFU_STRIP_BYTE_SIDE &&
+           (operation->alpha != SFU_ALPHA_STRAIGHT ||
+            (operation->channels == 4 && sfu_word_byte(job, 3) == 3));
 }
 
 void sfu_strips_set_up(sfu_strips *strips, const sfu_cpu_job *job, int32_t width,
@@ -31,9 +33,10 @@ void sfu_strips_set_up(sfu_strips *strips, const sfu_cpu_job *job, int32_t width
                                size.height - halo.top - halo.bottom};
     sfu_word_rows_set_up(&strips->rows, job, width + halo.left + halo.right, arena);
 
-    /* Bytes take half the words that shorts can. */
+    /* Plain bytes take half the words that other pixels can. */
+    bool is_plain = !strips->rows.shorts && job->operation->alpha != SFU_ALPHA_STRAIGHT;
     const sfu_square_axis *axis = &((const sfu_squares *)job->state)->y;
-    size_t row = SFU_STRIP_BYTES(width) / (strips->rows.shorts ? 1 : 2);
+    size_t row = SFU_STRIP_BYTES(width) / (is_plain ? 2 : 1);
     strips->leaving = sfu_ring_take(arena, axis->side, 2 * row);
     strips->upper = sfu_ring_take(arena, axis->gap, SFU_STRIP_PARTS * row);
     strips->columns_bytes = SFU_STRIP_SUMS * row;
@@ -55,6 +58,7 @@ static void sweep(const sfu_strips *strips, const sfu_tile *tile, sfu_rect rect)
                           .shorts = rows->shorts,
                           .word_stride = rows->word_stride,
                           .guide_on_top = rows->guide != SFU_GUIDE_COLOR,
+                          .is_straight = rows->job->operation->alpha == SFU_ALPHA_STRAIGHT,
                           .columns = strips->columns,
                           .recent = strips->recent};
     int32_t halo = sfu_square_inputs(axis, 0);

@@ -2,9 +2,13 @@
 
 #include <string.h>
 
-static int byte_of(const sfu_word_rows *rows, int channel) {
-    return rows->channels.interleaved ? sfu_channel_slot(&rows->job->job->source.image, channel)
-                                      : channel;
+static bool is_interleaved(const sfu_cpu_job *job) {
+    return job->operation->type == SFU_U8 && job->operation->channels > 1 &&
+           sfu_job_is_packed(job->job);
+}
+
+int sfu_word_byte(const sfu_cpu_job *job, int channel) {
+    return is_interleaved(job) ? sfu_channel_slot(&job->job->source.image, channel) : channel;
 }
 
 static void set_up_guide(sfu_word_rows *rows) {
@@ -18,22 +22,21 @@ static void set_up_guide(sfu_word_rows *rows) {
     }
     bool is_luma = rows->guide == SFU_GUIDE_LUMA;
     for (int c = 0; c < (is_luma ? 3 : rows->colours); c++)
-        rows->guide_bytes |= (is_luma ? luma[c] : 255) << 8 * byte_of(rows, c);
+        rows->guide_bytes |= (is_luma ? luma[c] : 255) << 8 * sfu_word_byte(rows->job, c);
 }
 
 void sfu_word_rows_set_up(sfu_word_rows *rows, const sfu_cpu_job *job, int32_t width,
                           sfu_arena *arena) {
     const sfu_operation *operation = job->operation;
     bool shorts = operation->type == SFU_U16;
-    bool interleaved = !shorts && operation->channels > 1 && sfu_job_is_packed(job->job);
     *rows = (sfu_word_rows){
         .job = job,
         .kernels = sfu_words_kernels_for(job->cpu->isa),
-        .channels = {0, operation->channels, interleaved},
+        .channels = {0, operation->channels, is_interleaved(job)},
         .shorts = shorts,
         .word_stride =
             (ptrdiff_t)(sfu_row_pitch(width * sizeof(uint32_t) + SFU_SLACK) / sizeof(uint32_t))};
-    rows->alpha = byte_of(rows, operation->channels - 1);
+    rows->alpha = sfu_word_byte(job, operation->channels - 1);
     set_up_guide(rows);
     for (int i = 0; i < sfu_row_count(rows->channels); i++)
         rows->stored[i] = sfu_arena_take(

@@ -19,6 +19,9 @@ typedef struct sfu_word_rows {
     void *stored[SFU_GROUP];
 } sfu_word_rows;
 
+/* The byte of a word that holds a channel. */
+int sfu_word_byte(const sfu_cpu_job *job, int channel);
+
 void sfu_word_rows_set_up(sfu_word_rows *rows, const sfu_cpu_job *job, int32_t width,
                           sfu_arena *arena);
 
