@@ -75,6 +75,7 @@ static void average_column(const averager *own, const band *rows, int plane, int
         int above = 0, level = 0;
         for (int32_t i = -2; i < height; i++) {
             const uint8_t *row = (const uint8_t *)rows->input[i + 2][plane] + c;
+            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a band's rows are all read. */
             int below = row[columns[0]] + row[columns[1]] + (count > 2 ? row[columns[2]] : 0);
             if (i >= 0)
                 ((uint8_t *)rows->output[i][plane])[at + c] =
@@ -156,7 +157,8 @@ static void average_tile(void *worker, const sfu_tile *tile) {
                             own->results[i], rows.output[i]);
         for (int p = 0; p < sfu_row_count(own->channels); p++)
             average_band(own, &rows, p);
-        for (int i = 0; i < height && rows.output[i][0] == own->results[i][0]; i++)
+        bool is_in_place = rows.output[0][0] != own->results[0][0];
+        for (int i = 0; i < height && !is_in_place; i++)
             sfu_write_row(job, (sfu_span){rect.x, y + i, rect.width}, own->channels,
                           rows.output[i]);
     }
