@@ -116,8 +116,7 @@ static bool method_applies(const trial *t, sfu_method method, bool rank_one) {
     if (method == SFU_METHOD_SEPARABLE)
         return rank_one && t->weights.samples && strcmp(t->filter, "bokeh") != 0;
     return method != SFU_METHOD_RESAMPLE ||
-           (!strcmp(t->filter, "gaussian") && t->source.type == SFU_U8 &&
-            trial_is_possible(t, context));
+           (!strcmp(t->filter, "gaussian") && t->source.type == SFU_U8);
 }
 
 /* Every method must give `wanted` within `bound`, except where that is ANY, and nothing negative.

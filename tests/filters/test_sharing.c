@@ -61,7 +61,7 @@ static void test_two_gaussians(sfu_context *context, int rounds) {
 static void test_one_plan(const trial *t, sfu_context *context) {
     sfu_plan *plan;
     check_context("%s", trial_describe(t));
-    if (!trial_is_possible(t, context) || !CHECK_OK(trial_plan(t, context, &plan)))
+    if (!CHECK_OK(trial_plan(t, context, &plan)))
         return;
     ref_picture alone = trial_run_plan(t, plan);
     caller callers[MOST_CALLERS];

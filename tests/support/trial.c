@@ -85,15 +85,6 @@ sfu_status trial_plan(const trial *t, sfu_context *context, sfu_plan **plan) {
     return status;
 }
 
-bool trial_is_possible(const trial *t, sfu_context *context) {
-    if (strcmp(t->filter, "gaussian") != 0 || t->params.gaussian.method != SFU_METHOD_RESAMPLE)
-        return true;
-    sfu_plan *plan = NULL;
-    sfu_status status = trial_plan(t, context, &plan);
-    sfu_plan_destroy(plan);
-    return status != SFU_ERROR_INVALID || !strstr(check_error.message, "resample");
-}
-
 context_pair context_pair_open(sfu_context_params params) {
     context_pair pair;
     params.threads = 1;

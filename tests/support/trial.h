@@ -37,9 +37,6 @@ int32_t *trial_method(trial *t);
 /* Errors go to check_error. */
 sfu_status trial_plan(const trial *t, sfu_context *context, sfu_plan **plan);
 
-/* False if resampling is forced and refused: it may say why it cannot keep to the bounds. */
-bool trial_is_possible(const trial *t, sfu_context *context);
-
 /* The whole output, with the trial's mask. It has no samples if the run failed a check. */
 ref_picture trial_run(const trial *t, sfu_context *context);
 ref_picture trial_run_plan(const trial *t, const sfu_plan *plan);

@@ -198,7 +198,7 @@ static void check_part(const trial *t, sfu_context *context, const sfu_plan *pla
 const char *trial_verify(const trial *t, context_pair contexts, rng *r) {
     static char description[256];
     sfu_plan *plan = NULL;
-    if (!trial_is_possible(t, contexts.first) || !CHECK_OK(trial_plan(t, contexts.first, &plan)))
+    if (!CHECK_OK(trial_plan(t, contexts.first, &plan)))
         return NULL;
     snprintf(description, sizeof description, "%s", sfu_plan_describe(plan));
 
