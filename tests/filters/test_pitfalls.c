@@ -277,6 +277,19 @@ static void test_kernel_flipped_on_one_axis(void) {
     }
 }
 
+/* Red looks left and blue looks right, and only the first pixel is visible. */
+static void test_channel_that_sees_nothing(sfu_nan nan) {
+    double none = nan == SFU_NAN_SKIP ? NAN : 0;
+    trial t = {"bokeh", .params.bokeh = {.border = SFU_BORDER_NEAREST, .nan = nan, .correlate = 1},
+               .source = line_of((list)LIST(X4(1), TWICE(1, 1, 1, 0)), SFU_F32, 4, false),
+               .weights = line_of((list)LIST(1, 0, 0, 0, 1, 0, 0, 0, 1), SFU_F32, 3, false)};
+    ref_picture wanted =
+        line_of((list)LIST(1, 1, none, 2.0 / 3, 1, none, none, 1.0 / 3, X4(0)), SFU_F32, 4, false);
+    expect("a channel sees nothing visible", t, &wanted, 1e-5, false);
+    ref_picture_free(&wanted);
+    trial_free(&t);
+}
+
 static void test_fft_stays_local(void) {
     trial t = {"correlate", .params.common.border = SFU_BORDER_NEAREST,
                .source = filled(SFU_F32, 32, 32, 1), .weights = filled(SFU_F32, 15, 15, 1)};
@@ -381,6 +394,8 @@ int main(int count, char **arguments) {
     test_flat_images();
     test_sum_overflows();
     test_kernel_flipped_on_one_axis();
+    test_channel_that_sees_nothing(SFU_NAN_PROPAGATE);
+    test_channel_that_sees_nothing(SFU_NAN_SKIP);
     test_fft_stays_local();
     if (given.scale == SCALE_FULL)
         test_scratch_case();
