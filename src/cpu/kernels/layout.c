@@ -18,6 +18,7 @@ INLINE uint8_t merge_index(int size, int slots, int slot, int block, int byte) {
 
 INLINE void copy_strided(int size, char *to, ptrdiff_t to_stride, const char *from,
                          ptrdiff_t from_stride, size_t count) {
+#pragma GCC unroll 4
     for (ptrdiff_t i = 0; i < (ptrdiff_t)count; i++)
         memcpy(to + i * to_stride, from + i * from_stride, (size_t)size);
 }
