@@ -8,14 +8,14 @@
 #include "support/guarded.h"
 #include "support/random.h"
 
-enum { LONGEST = 70, WIDTH = 192, HEIGHT = 36, MAX_SIDE = SFU_STRIP_BYTE_SIDE };
+enum { LONGEST = 70, WIDTH = 192, HEIGHT = 36, MAX_SIDE = SFU_STRIP_LONG_SIDE };
 
 typedef struct square {
     int64_t score;
-    int means[4];
+    int means[8];
 } square;
 
-static int picture[HEIGHT][WIDTH][4];
+static int picture[HEIGHT][WIDTH][8];
 
 static square square_at(const sfu_strip_row *row, int x, int y) {
     int64_t area = (int64_t)row->side * row->side;
@@ -50,7 +50,7 @@ static void check_row(const sfu_strip_row *row, const uint32_t *chosen, int top,
         }
         for (int c = 0; c < row->channels; c++) {
             uint32_t got = row->shorts ? (chosen[c / 2 * WIDTH + x] >> c % 2 * 16 & 0xFFFF) ^ 0x8000
-                                       : chosen[x] >> 8 * c & 255;
+                                       : chosen[c / 4 * WIDTH + x] >> c % 4 * 8 & 255;
             CHECK(got == (uint32_t)best.means[c]);
         }
     }
@@ -61,7 +61,7 @@ static void test_sweep(sfu_isa isa, sfu_strip_row row, int kind, rng *r) {
     static _Alignas(64) char state[2 * MAX_SIDE + 2][SFU_STRIP_SUMS * SFU_STRIP_BYTES(WIDTH)];
     memset(state, 0, sizeof state);
     int halo = row.side - 1 + row.gap, count = random_int(r, 1, LONGEST);
-    int second = row.shorts && row.channels > 2 ? WIDTH : 0;
+    int second = row.channels > (row.shorts ? 2 : 4) ? WIDTH : 0;
     guarded in = guarded_create((second + count + halo) * 4 + 2 * SFU_SLACK, true);
     guarded out = guarded_create((second + count) * 4 + SFU_SLACK, true);
     uint32_t *entering = (uint32_t *)in.data + SFU_SLACK / 4;
@@ -76,7 +76,7 @@ static void test_sweep(sfu_isa isa, sfu_strip_row row, int kind, rng *r) {
             if (row.shorts)
                 entering[c / 2 * WIDTH + x] |= (sample ^ 0x8000) << c % 2 * 16;
             else
-                entering[x] |= sample << 8 * c;
+                entering[c / 4 * WIDTH + x] |= sample << c % 4 * 8;
         }
         row.leaving = state[2 + y % row.side];
         row.upper = state[2 + MAX_SIDE + y % row.gap];
@@ -130,6 +130,10 @@ int main(void) {
                                      .guide_on_top = form == 4, .shorts = variant >= 20};
                 check_context("%s, side %d, variant %d", sfu_isa_name(isa), side, variant);
                 test_sweep(isa, row, variant / 5 % 4, &r);
+                if (!row.shorts && form < 4 && side <= SFU_STRIP_SHORT_SIDE) {
+                    row.channels += 4;
+                    test_sweep(isa, row, variant / 5, &r);
+                }
             }
     }
     return check_summary();

@@ -27,6 +27,7 @@ static void test_strips(sfu_type type, context_pair contexts, rng *r) {
     for (int round = 0; round < 48; round++) {
         int longest = type == SFU_U8 ? 15 - round % 2 * 4 : 10;
         int radius = round < 44 ? 1 + round % 3 : longest, channels = 1 + round / 2 % 4;
+        channels += round % 7 == 3 ? 4 : 0;
         sfu_size size = {2 * radius + 32 * (radius + 1) + random_int(r, -1, 2),
                          2 * radius + 2 * (radius + 1) + random_int(r, -1, 4)};
         sfu_alpha alpha = channels > 1 && random_one_in(r, 3) ? SFU_ALPHA_PREMULTIPLIED : 0;

@@ -23,7 +23,7 @@ typedef struct form {
 enum { ALPHA = 3, COLOURS = 3 };
 
 INLINE int words_of(form pixel) {
-    return pixel.shorts ? (pixel.planes + 1) / 2 : 1;
+    return (pixel.planes + 1) / 2;
 }
 
 /* With straight alpha, a pixel is summed premultiplied, and then as it is. */
@@ -55,11 +55,11 @@ INLINE vu32 guide_products(form pixel, int which, vu32 a, vu32 b) {
     return pixel.guide_on_top && !which ? a : (vu32)dot_i16((vi16)a, (vi16)b);
 }
 
-INLINE void byte_changes(form pixel, vu32 in, vu32 out, vu32 changes[]) {
+INLINE void byte_changes(form pixel, const vu32 in[], const vu32 out[], vu32 changes[]) {
     changes[pixel.planes] = splat_u32(0);
     UNROLLED(p, pixel.planes) {
-        vu16 a = pixel.planes == 1 ? (vu16)in : pair_of(in, p);
-        vu16 b = pixel.planes == 1 ? (vu16)out : pair_of(out, p);
+        vu16 a = pixel.planes == 1 ? (vu16)in[0] : pair_of(in[p / 2], p % 2);
+        vu16 b = pixel.planes == 1 ? (vu16)out[0] : pair_of(out[p / 2], p % 2);
         changes[p] = (vu32)(a - b);
         changes[pixel.planes] += guide_products(pixel, p, changes[p],
                                                 (vu32)(a + b - (uint16_t)(256 * pixel.is_centred)));
@@ -91,7 +91,7 @@ INLINE void advance(form pixel, const vu32 in[], const vu32 out[], vu32 column[]
     if (pixel.shorts)
         short_changes(pixel, in, out, changes);
     else
-        byte_changes(pixel, in[0], out[0], changes);
+        byte_changes(pixel, in, out, changes);
     if (pixel.is_straight)
         weighted_changes(COLOURS, ALPHA, in[1], out[1], changes + pixel.planes + 1);
     UNROLLED(i, sums_of(pixel)) {
@@ -116,12 +116,13 @@ INLINE void centre_totals(form pixel, int32_t area, vu32 totals[]) {
 
 INLINE void measure_bytes(form pixel, const vu32 totals[], int32_t area, pair_divider divider,
                           vu32 square[]) {
-    square[0] = splat_u32(0);
-    square[1] = totals[pixel.planes] * (uint32_t)area + (pixel.is_centred ? 1u << 31 : 0);
+    vu32 score = totals[pixel.planes] * (uint32_t)area + (pixel.is_centred ? 1u << 31 : 0);
     UNROLLED(p, pixel.planes) {
-        square[0] |= pair_mean(divider, (vu16)totals[p], p);
-        square[1] -= guide_products(pixel, p, totals[p], totals[p]);
+        vu32 mean = pair_mean(divider, (vu16)totals[p], p % 2);
+        square[p / 2] = p % 2 ? square[p / 2] | mean : mean;
+        score -= guide_products(pixel, p, totals[p], totals[p]);
     }
+    square[words_of(pixel)] = score;
     if (!pixel.is_straight)
         return;
     vf32 weighted[COLOURS];
@@ -262,6 +263,8 @@ INLINE void step_bytes(bool is_centred, const sfu_strip_row *row, const uint32_t
         STEP(2, .is_straight = true, .is_centred = is_centred);
     else if (row->channels == 1)
         STEP(1, .is_centred = is_centred);
+    else if (row->channels > 4 && !is_centred)
+        STEP(4, .is_centred = false);
     else
         STEP(2, .is_centred = is_centred);
 }

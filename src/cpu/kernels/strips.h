@@ -11,8 +11,9 @@
 #include "cpu/isa.h"
 #include "cpu/kernels/ahead.h"
 
-/* The longest sides: sums of bytes must fit 16 bits, and those of shorts 22 and a sign. */
-#define SFU_STRIP_BYTE_SIDE 16
+/* The longest sides. Sums of bytes must fit 16 bits, and the score of up to four 32. The score of
+ * up to eight must fit 31, and sums of shorts 22 and a sign. */
+#define SFU_STRIP_LONG_SIDE 16
 #define SFU_STRIP_SHORT_SIDE 11
 
 /* The bytes of a row in strips, with their halos, for each word that a pixel takes. */
@@ -30,9 +31,9 @@ typedef struct sfu_strip_row {
     int32_t side, gap; /* on both axes; the gap is from one square to the next of a pixel's */
     int channels;
     bool guide_on_top; /* the variance is that of the fourth sample alone */
-    bool shorts; /* a pixel of more than two has a second word, `word_stride` after the first */
-    ptrdiff_t word_stride;
-    bool is_straight; /* the fourth byte is straight alpha */
+    bool shorts;
+    ptrdiff_t word_stride; /* to the second word of a pixel of more than four bytes */
+    bool is_straight;      /* the fourth byte is straight alpha */
 
     /* Rows in strips. The first two are zeroed before a sweep. */
     void *columns; /* the sums down each column */

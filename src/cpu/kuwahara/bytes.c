@@ -120,9 +120,7 @@ static void enter(void *memory, int32_t y) {
         self->rows.kernels->premultiply(words, self->rows.alpha, premultiplied, count);
         words = premultiplied;
     }
-    sfu_ahead ahead =
-        sfu_words_ahead(&self->rows, (sfu_point){self->rect.x + axis->first, y + 1},
-                        (sfu_point){self->rect.x, y - sfu_square_reach(&self->squares->y)});
+    sfu_ahead ahead = sfu_squares_ahead(self->job, self->rect, y);
     self->kernels->slide(&latest->sums, words, leaving_row(self, latest, y), count, &ahead);
     if (self->rows.guide != SFU_GUIDE_COLOR) {
         uint32_t *grey = sfu_ring_row(&self->grey.rows, y);

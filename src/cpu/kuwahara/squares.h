@@ -34,11 +34,6 @@ static inline int32_t sfu_square_inputs(const sfu_square_axis *axis, int32_t pix
     return pixels + axis->gap + axis->side - 1;
 }
 
-/* From a pixel to the last input of its squares. */
-static inline int32_t sfu_square_reach(const sfu_square_axis *axis) {
-    return axis->second + axis->side - 1;
-}
-
 typedef struct sfu_range {
     int32_t first, end;
 } sfu_range;
@@ -73,6 +68,10 @@ typedef struct sfu_sweep {
 
 void sfu_squares_sweep(const sfu_squares *squares, const sfu_tile *tile, const sfu_sweep *sweep,
                        void *worker);
+
+/* What to fetch while row y enters: the source's next row, and the destination's row that is chosen
+ * with this one. Both are counted in pixels. */
+sfu_ahead sfu_squares_ahead(const sfu_cpu_job *job, sfu_rect tile, int32_t y);
 
 /* Rows with room for a vector past their end, of which row y takes the place of row y - count. */
 typedef struct sfu_ring {

@@ -13,13 +13,16 @@ static bool can_do(const sfu_cpu_job *job) {
     int32_t side = operation->quadrant.side;
     int samples = operation->channels + (operation->quadrant.guide != SFU_GUIDE_COLOR);
     if (job->job->destination.image.type != (int32_t)operation->type || operation->linear ||
-        samples > 4 || side < 2 || squares->y.side != side || squares->transposed)
+        side < 2 || squares->y.side != side || squares->transposed)
         return false;
-    if (operation->type == SFU_U16)
-        return side <= SFU_STRIP_SHORT_SIDE && operation->alpha == SFU_ALPHA_NONE;
-    return operation->type == SFU_U8 && side <= SFU_STRIP_BYTE_SIDE &&
-           (operation->alpha != SFU_ALPHA_STRAIGHT ||
-            (operation->channels == 4 && sfu_word_byte(job, 3) == 3));
+    if (operation->type == SFU_U8 && samples <= 4)
+        return side <= SFU_STRIP_LONG_SIDE &&
+               (operation->alpha != SFU_ALPHA_STRAIGHT ||
+                (operation->channels == 4 && sfu_word_byte(job, 3) == 3));
+    bool fits = operation->type == SFU_U16
+                    ? samples <= 4
+                    : operation->type == SFU_U8 && samples <= 8 && samples == operation->channels;
+    return fits && side <= SFU_STRIP_SHORT_SIDE && operation->alpha == SFU_ALPHA_NONE;
 }
 
 void sfu_strips_set_up(sfu_strips *strips, const sfu_cpu_job *job, int32_t width,
@@ -33,8 +36,9 @@ void sfu_strips_set_up(sfu_strips *strips, const sfu_cpu_job *job, int32_t width
                                size.height - halo.top - halo.bottom};
     sfu_word_rows_set_up(&strips->rows, job, width + halo.left + halo.right, arena);
 
-    /* Plain bytes take half the words that other pixels can. */
-    bool is_plain = !strips->rows.shorts && job->operation->alpha != SFU_ALPHA_STRAIGHT;
+    /* One word of plain bytes takes half the words that other pixels can. */
+    bool is_plain = !strips->rows.shorts && job->operation->channels <= 4 &&
+                    job->operation->alpha != SFU_ALPHA_STRAIGHT;
     const sfu_square_axis *axis = &((const sfu_squares *)job->state)->y;
     size_t row = SFU_STRIP_BYTES(width) / (is_plain ? 2 : 1);
     strips->leaving = sfu_ring_take(arena, axis->side, 2 * row);
@@ -54,7 +58,7 @@ static void sweep(const sfu_strips *strips, const sfu_tile *tile, sfu_rect rect)
     memset(strips->leaving.base, 0, strips->leaving.count * strips->leaving.stride);
     sfu_strip_row step = {.side = axis->side,
                           .gap = axis->gap,
-                          .channels = rows->channels.count,
+                          .channels = rows->job->operation->channels,
                           .shorts = rows->shorts,
                           .word_stride = rows->word_stride,
                           .guide_on_top = rows->guide != SFU_GUIDE_COLOR,
@@ -71,7 +75,7 @@ static void sweep(const sfu_strips *strips, const sfu_tile *tile, sfu_rect rect)
             sfu_guide_words(rows, strips->entering, true, strips->entering, in.width);
         step.leaving = sfu_ring_row(&strips->leaving, y);
         step.upper = sfu_ring_row(&strips->upper, y);
-        step.ahead = sfu_words_ahead(rows, (sfu_point){in.x, in.y + 1}, (sfu_point){rect.x, y});
+        step.ahead = sfu_squares_ahead(rows->job, rect, in.y);
         sfu_strips_kernels_for(rows->job->cpu->isa)
             ->step(&step, strips->entering, strips->chosen, rect.width);
         if (y >= rect.y)

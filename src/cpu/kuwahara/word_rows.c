@@ -21,8 +21,16 @@ static void set_up_guide(sfu_word_rows *rows) {
         rows->colours = 1;
     }
     bool is_luma = rows->guide == SFU_GUIDE_LUMA;
-    for (int c = 0; c < (is_luma ? 3 : rows->colours); c++)
+    for (int c = 0; rows->guide != SFU_GUIDE_COLOR && c < (is_luma ? 3 : rows->colours); c++)
         rows->guide_bytes |= (is_luma ? luma[c] : 255) << 8 * sfu_word_byte(rows->job, c);
+}
+
+static int group_count(const sfu_word_rows *rows) {
+    return sfu_channel_groups(rows->job->operation->channels);
+}
+
+static sfu_channels group_of(const sfu_word_rows *rows, int part) {
+    return sfu_channel_group(rows->job->operation->channels, part, rows->interleaved);
 }
 
 void sfu_word_rows_set_up(sfu_word_rows *rows, const sfu_cpu_job *job, int32_t width,
@@ -32,15 +40,30 @@ void sfu_word_rows_set_up(sfu_word_rows *rows, const sfu_cpu_job *job, int32_t w
     *rows = (sfu_word_rows){
         .job = job,
         .kernels = sfu_words_kernels_for(job->cpu->isa),
-        .channels = {0, operation->channels, is_interleaved(job)},
+        .interleaved = is_interleaved(job),
         .shorts = shorts,
         .word_stride =
             (ptrdiff_t)(sfu_row_pitch(width * sizeof(uint32_t) + SFU_SLACK) / sizeof(uint32_t))};
     rows->alpha = sfu_word_byte(job, operation->channels - 1);
     set_up_guide(rows);
-    for (int i = 0; i < sfu_row_count(rows->channels); i++)
-        rows->stored[i] = sfu_arena_take(
-            arena, sfu_row_samples((sfu_span){.width = width}, rows->channels) << shorts);
+    sfu_channels first = group_of(rows, 0);
+    for (int i = 0; i < sfu_row_count(first); i++)
+        rows->stored[i] =
+            sfu_arena_take(arena, sfu_row_samples((sfu_span){.width = width}, first) << shorts);
+}
+
+static void read_group(const sfu_word_rows *rows, sfu_span span, sfu_channels group,
+                       uint32_t *words) {
+    const void *stored[SFU_GROUP] = {0};
+    sfu_read_row(rows->job, &rows->job->job->source, span, group, rows->stored, stored);
+    if (rows->shorts)
+        for (int c = 0; c < group.count; c += 2)
+            rows->kernels->from_shorts(stored[c], stored[c + 1], words + c / 2 * rows->word_stride,
+                                       span.width);
+    else if (group.interleaved)
+        rows->kernels->from_packed(stored[0], group.count, words, span.width);
+    else
+        rows->kernels->from_planar(stored, group.count, words, span.width);
 }
 
 void sfu_read_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words) {
@@ -52,42 +75,32 @@ void sfu_read_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words) {
     words += before;
     span = (sfu_span){span.x + before, span.y, span.width - before - after};
 
-    const void *stored[SFU_GROUP] = {0};
-    sfu_read_row(rows->job, &rows->job->job->source, span, rows->channels, rows->stored, stored);
-    if (rows->shorts)
-        for (int c = 0; c < rows->channels.count; c += 2)
-            rows->kernels->from_shorts(stored[c], stored[c + 1], words + c / 2 * rows->word_stride,
-                                       span.width);
-    else if (rows->channels.interleaved)
-        rows->kernels->from_packed(stored[0], rows->channels.count, words, span.width);
-    else
-        rows->kernels->from_planar(stored, rows->channels.count, words, span.width);
+    for (int part = 0; part < group_count(rows); part++)
+        read_group(rows, span, group_of(rows, part), words + part * rows->word_stride);
     if (rows->job->operation->alpha == SFU_ALPHA_PREMULTIPLIED)
         rows->kernels->clear_invisible(words, rows->alpha, span.width);
+}
+
+static void write_group(const sfu_word_rows *rows, sfu_span span, sfu_channels group,
+                        const uint32_t *words) {
+    void *stored[SFU_GROUP] = {0};
+    sfu_row_targets(rows->job, span, group, rows->stored, stored);
+    if (rows->shorts)
+        for (int c = 0; c < group.count; c += 2)
+            rows->kernels->to_shorts(words + c / 2 * rows->word_stride, stored[c], stored[c + 1],
+                                     span.width);
+    else if (group.interleaved)
+        rows->kernels->to_packed(words, group.count, stored[0], span.width);
+    else
+        rows->kernels->to_planar(words, group.count, stored, span.width);
+    sfu_write_row(rows->job, span, group, stored);
 }
 
 void sfu_write_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words) {
     if (rows->job->operation->alpha == SFU_ALPHA_PREMULTIPLIED)
         rows->kernels->clear_invisible(words, rows->alpha, span.width);
-    void *stored[SFU_GROUP] = {0};
-    sfu_row_targets(rows->job, span, rows->channels, rows->stored, stored);
-    if (rows->shorts)
-        for (int c = 0; c < rows->channels.count; c += 2)
-            rows->kernels->to_shorts(words + c / 2 * rows->word_stride, stored[c], stored[c + 1],
-                                     span.width);
-    else if (rows->channels.interleaved)
-        rows->kernels->to_packed(words, rows->channels.count, stored[0], span.width);
-    else
-        rows->kernels->to_planar(words, rows->channels.count, stored, span.width);
-    sfu_write_row(rows->job, span, rows->channels, stored);
-}
-
-sfu_ahead sfu_words_ahead(const sfu_word_rows *rows, sfu_point source, sfu_point destination) {
-    sfu_ahead ahead = {0};
-    sfu_channels apart = {0, rows->channels.count, false};
-    sfu_look_ahead(&ahead, &rows->job->job->source, source.x, source.y, apart, 0);
-    sfu_look_ahead(&ahead, &rows->job->job->destination, destination.x, destination.y, apart, 0);
-    return ahead;
+    for (int part = 0; part < group_count(rows); part++)
+        write_group(rows, span, group_of(rows, part), words + part * rows->word_stride);
 }
 
 void sfu_guide_words(const sfu_word_rows *rows, const uint32_t *words, bool on_top,

@@ -1,5 +1,6 @@
-/* Pixels of up to four integers entering and leaving a tile, as words (see kernels/words.h). Shorts
- * must have no alpha, and only their guide can be on top. */
+/* Pixels of up to eight bytes or four shorts entering and leaving a tile, as one or two words (see
+ * kernels/words.h). Only pixels of up to four bytes can have alpha, or a guide that is not on top.
+ */
 #ifndef SFU_CPU_KUWAHARA_WORD_ROWS_H
 #define SFU_CPU_KUWAHARA_WORD_ROWS_H
 
@@ -9,8 +10,7 @@
 typedef struct sfu_word_rows {
     const sfu_cpu_job *job;
     const sfu_words_kernels *kernels;
-    sfu_channels channels;
-    bool shorts;
+    bool shorts, interleaved;
     ptrdiff_t word_stride; /* from a pixel's first word to its second */
     int colours;           /* that the value is the largest of */
     int alpha;             /* its byte, if there is one */
@@ -29,9 +29,6 @@ void sfu_read_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words);
 
 /* Spoils the words. Bytes past the last channel are ignored. */
 void sfu_write_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words);
-
-/* The rows that start at these pixels of the source and of the destination, counted in pixels. */
-sfu_ahead sfu_words_ahead(const sfu_word_rows *rows, sfu_point source, sfu_point destination);
 
 /* The value or the luma of each word: alone, or else `on_top` of its first three samples. */
 void sfu_guide_words(const sfu_word_rows *rows, const uint32_t *words, bool on_top,
