@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cpu/isa.h"
+#include "cpu/tiles.h"
 #include "support/buffers.h"
 #include "support/check.h"
 #include "support/compare.h"
@@ -28,6 +28,13 @@ static inline int for_each_isa_and_count(void (*test)(sfu_isa isa, size_t count,
 /* Mostly the fault is after the row, where loops go wrong. */
 static inline guarded row_create(size_t bytes, rng *r) {
     return guarded_create(bytes, !random_one_in(r, 4));
+}
+
+/* Zeros that end against a guard page, after the slack that scratch has. */
+static inline guarded scratch_create(size_t bytes) {
+    guarded memory = guarded_create(bytes + SFU_SLACK, true);
+    memset(memory.data, 0, memory.size);
+    return memory;
 }
 
 /* Random bytes, among them long runs of 0 and 255. */

@@ -21,7 +21,7 @@ INLINE void advance(const sfu_byte_sums *sums, int plane, ptrdiff_t x, vu32 chan
     store_u32(sums->prefixes + at, running_sum_u32(columns, carry));
 }
 
-INLINE void slide_planes(int planes, bool paired, bool has_slack, sfu_byte_sums sums,
+INLINE void slide_planes(int planes, bool paired, bool has_shortfall, sfu_byte_sums sums,
                          const uint32_t *entering, const uint32_t *leaving, int32_t count,
                          const sfu_ahead *ahead) {
     const int halves = planes > 1 ? 2 : 1;
@@ -30,12 +30,12 @@ INLINE void slide_planes(int planes, bool paired, bool has_slack, sfu_byte_sums 
         if (x % FETCH_SAMPLES == 0)
             sfu_fetch_ahead(ahead, x, FETCH_SAMPLES);
         vu32 in = load_u32(entering + x), out = load_u32(leaving + x);
-        vi32 slack = {0};
+        vi32 shortfall = {0};
         UNROLLED(half, halves) {
             vu16 a = planes > 1 ? pair_of(in, half) : (vu16)in;
             vu16 b = planes > 1 ? pair_of(out, half) : (vu16)out;
             vi16 change = (vi16)(a - b);
-            slack += dot_i16(change, (vi16)((a ^ 255) - b));
+            shortfall += dot_i16(change, (vi16)((a ^ 255) - b));
             /* In a pair, a borrow from the upper sum is paid back as the lower one is added to. */
             if (paired || half + 2 >= planes) {
                 advance(&sums, half, x, (vu32)a - (vu32)b, &carries[half]);
@@ -44,14 +44,14 @@ INLINE void slide_planes(int planes, bool paired, bool has_slack, sfu_byte_sums 
                 advance(&sums, half + 2, x, (vu32)((vi32)change >> 16), &carries[half + 2]);
             }
         }
-        if (has_slack)
-            advance(&sums, planes, x, (vu32)slack, &carries[planes]);
+        if (has_shortfall)
+            advance(&sums, planes, x, (vu32)shortfall, &carries[planes]);
     }
 }
 
 static void slide(const sfu_byte_sums *sums, const uint32_t *entering, const uint32_t *leaving,
                   int32_t count, const sfu_ahead *ahead) {
-    if (sums->has_slack)
+    if (sums->has_shortfall)
         FOR_LAYOUT(slide_planes, sums, true, *sums, entering, leaving, count, ahead);
     else
         FOR_LAYOUT(slide_planes, sums, false, *sums, entering, leaving, count, ahead);
@@ -98,10 +98,10 @@ INLINE extent extent_of(vf32 area) {
     return (extent){(vu32)to_i32(area), (vu32)to_i32(area * 255), area, area * 255};
 }
 
-INLINE void store_scores(int planes, bool paired, const vu32 totals[4], vu32 slack, extent size,
+INLINE void store_scores(int planes, bool paired, const vu32 totals[4], vu32 shortfall, extent size,
                          const sfu_byte_squares *squares, ptrdiff_t x) {
-    vf32 rough = size.real_area * -2 * to_f32((vi32)(slack >> 1));
-    vu32 low = -(size.area * slack);
+    vf32 rough = size.real_area * -2 * to_f32((vi32)(shortfall >> 1));
+    vu32 low = -(size.area * shortfall);
     UNROLLED(plane, planes) {
         vu32 sum = totals[plane];
         vf32 real_sum = to_f32((vi32)sum);
@@ -149,7 +149,7 @@ INLINE void measure_planes(int planes, bool paired, sfu_byte_sums sums, sfu_byte
             totals[plane] = square_sum(&sums, plane, x);
             KEEP_IN_REGISTER(totals[plane]);
         }
-        if (sums.has_slack)
+        if (sums.has_shortfall)
             store_scores(planes, paired, totals, square_sum(&sums, planes, x), size, &squares, x);
         if (!sums.has_means)
             continue;
@@ -168,19 +168,19 @@ static void measure(const sfu_byte_sums *sums, const sfu_byte_squares *squares, 
     FOR_LAYOUT(measure_planes, sums, *sums, *squares, false, 0, first, end);
 }
 
-INLINE void measure_pairs(int planes, bool has_slack, sfu_byte_sums sums, sfu_byte_squares squares,
-                          int32_t area, int32_t first, int32_t end) {
+INLINE void measure_pairs(int planes, bool has_shortfall, sfu_byte_sums sums,
+                          sfu_byte_squares squares, int32_t area, int32_t first, int32_t end) {
     pair_divider divider = pair_divider_for(area);
     vu16 full = splat_u16((uint16_t)(255 * area));
     for (int32_t x = first; x < end; x += LANES32) {
-        vu32 low = -(square_sum(&sums, has_slack ? planes : 0, x) * (uint32_t)area);
+        vu32 low = -(square_sum(&sums, has_shortfall ? planes : 0, x) * (uint32_t)area);
         vu32 word = {0};
         UNROLLED(plane, planes) {
             vu16 sum = (vu16)square_sum(&sums, plane, x);
             low += (vu32)dot_i16((vi16)sum, (vi16)(full - sum));
             word |= pair_mean(divider, sum, plane);
         }
-        if (has_slack)
+        if (has_shortfall)
             store_u32(squares.low + x, low);
         if (sums.has_means)
             store_u32(squares.means + x, word);
@@ -191,15 +191,15 @@ static void measure_alike(const sfu_byte_sums *sums, const sfu_byte_squares *squ
                           int32_t first, int32_t end) {
     /* The usual case gets a loop without branches. */
     sfu_byte_sums both = *sums;
-    both.has_slack = both.has_means = true;
-    if (!sums->paired && sums->has_slack && sums->has_means)
+    both.has_shortfall = both.has_means = true;
+    if (!sums->paired && sums->has_shortfall && sums->has_means)
         FOR_LAYOUT(measure_planes, sums, both, *squares, true, area, first, end);
     else if (!sums->paired)
         FOR_LAYOUT(measure_planes, sums, *sums, *squares, true, area, first, end);
     else if (sums->channels == 1)
-        measure_pairs(1, sums->has_slack, *sums, *squares, area, first, end);
+        measure_pairs(1, sums->has_shortfall, *sums, *squares, area, first, end);
     else
-        measure_pairs(2, sums->has_slack, *sums, *squares, area, first, end);
+        measure_pairs(2, sums->has_shortfall, *sums, *squares, area, first, end);
 }
 
 INLINE void weigh_colours(int colours, sfu_byte_sums weighted, sfu_byte_sums plain, int alpha,

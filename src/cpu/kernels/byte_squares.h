@@ -3,7 +3,7 @@
  *
  * For n pixels whose bytes b sum to S in a channel, n^2 times the variance is
  * S * (255 n - S) - n * sum of b * (255 - b). Unlike the sum of squares, that last sum, the
- * "slack", stays under 2^32 for four channels and 256 x 256 pixels. */
+ * "shortfall", stays under 2^32 for four channels and 256 x 256 pixels. */
 #ifndef SFU_CPU_KERNELS_BYTE_SQUARES_H
 #define SFU_CPU_KERNELS_BYTE_SQUARES_H
 
@@ -19,15 +19,15 @@
 #define SFU_ALIKE_AREA 10922
 
 /* The sums of one kind of word. There is a plane for each channel, or if they are paired, one for
- * bytes 0 and 2 and one for bytes 1 and 3. The slack has the plane after those. */
+ * bytes 0 and 2 and one for bytes 1 and 3. The shortfall has the plane after those. */
 typedef struct sfu_byte_sums {
     int channels;
     bool paired;
-    bool has_slack, has_means; /* whether the scores, and the means, come from these sums */
-    int32_t side;              /* the width of a square */
-    uint32_t *columns;         /* sums down the rows of a square */
-    uint32_t *prefixes;        /* sums of the columns so far; each plane has a 0 before it */
-    int32_t stride;            /* from one plane to the next, in both */
+    bool has_shortfall, has_means; /* whether the scores, and the means, come from these sums */
+    int32_t side;                  /* the width of a square */
+    uint32_t *columns;             /* sums down the rows of a square */
+    uint32_t *prefixes;            /* sums of the columns so far; each plane has a 0 before it */
+    int32_t stride;                /* from one plane to the next, in both */
 } sfu_byte_sums;
 
 /* A row of squares. Square x holds widths[x] * height pixels, and its score, n^2 times the
@@ -44,7 +44,7 @@ typedef struct sfu_byte_squares_kernels {
     void (*slide)(const sfu_byte_sums *sums, const uint32_t *entering, const uint32_t *leaving,
                   int32_t count, const sfu_ahead *ahead);
 
-    /* The same for each byte but `alpha` times that one, without pairs or slack. */
+    /* The same for each byte but `alpha` times that one, without pairs or shortfall. */
     void (*slide_weighted)(const sfu_byte_sums *sums, int alpha, const uint32_t *entering,
                            const uint32_t *leaving, int32_t count);
 

@@ -224,7 +224,7 @@ INLINE void choose_among(sfu_square_planes planes, const sfu_double_squares give
                          double common_area, double *means, int64_t *unsettled, int32_t first,
                          int32_t end, vi64 *any) {
     const sfu_double_squares four[4] = {given[0], given[1], given[2], given[3]};
-    double allowance = 1 + planes.slack;
+    double allowance = 1 + planes.tolerance;
     for (int32_t x = first; x < end; x += LANES64) {
         candidate each[4];
         UNROLLED(i, 4) {

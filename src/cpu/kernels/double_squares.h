@@ -21,10 +21,10 @@ typedef struct sfu_square_planes {
     int first_guide, guides;
     int first_energy; /* the sums of squared guides, one for each SFU_GUIDES_PER_ENERGY */
 
-    bool whole;   /* the guides are whole numbers, and variances are compared exactly */
-    bool large;   /* and n^2 times a variance can take more than a double's 53 bits */
-    double noise; /* otherwise, a variance below this share of the mean square is 0, */
-    double slack; /* and two that differ by less than this share are equal */
+    bool whole;       /* the guides are whole numbers, and variances are compared exactly */
+    bool large;       /* and n^2 times a variance can take more than a double's 53 bits */
+    double noise;     /* otherwise, a variance below this share of the mean square is 0, */
+    double tolerance; /* and two that differ by less than this share are equal */
 
     bool divide; /* get means by division, which is slower than its reciprocal but rounds right */
     double bias; /* or add this to them, so that no half is rounded down */

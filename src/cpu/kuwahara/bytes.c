@@ -59,7 +59,7 @@ static void set_up_layers(worker *self, bool paired, int32_t inputs, sfu_arena *
     const sfu_operation *operation = self->job->operation;
     bool by_colour = self->rows.guide == SFU_GUIDE_COLOR;
     sfu_byte_sums plain = {
-        .channels = operation->channels, .paired = paired, .has_slack = by_colour};
+        .channels = operation->channels, .paired = paired, .has_shortfall = by_colour};
     if (is_straight(self)) {
         self->pixels =
             take_layer(self, (sfu_byte_sums){.channels = operation->colours}, inputs, arena);
@@ -69,7 +69,7 @@ static void set_up_layers(worker *self, bool paired, int32_t inputs, sfu_arena *
         self->pixels = take_layer(self, plain, inputs, arena);
     }
     if (!by_colour) {
-        sfu_byte_sums grey = {.channels = 1, .paired = paired, .has_slack = true};
+        sfu_byte_sums grey = {.channels = 1, .paired = paired, .has_shortfall = true};
         self->grey = take_layer(self, grey, inputs, arena);
     }
 }
@@ -143,7 +143,7 @@ static void measure_layer(const worker *self, const layer *from, const sfu_byte_
     const sfu_square_axis *axis = &self->squares->x;
     const sfu_byte_sums *sums = &from->sums;
     int32_t area = axis->side * row->height;
-    if (!sums->has_slack && !sums->has_means)
+    if (!sums->has_shortfall && !sums->has_means)
         return;
 
     /* From left to right, since each call may spoil a vector beyond its end. */

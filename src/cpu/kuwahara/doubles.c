@@ -1,7 +1,7 @@
 /* The sweep for any samples, as planes of doubles. */
 #include <math.h>
 
-#include "cpu/kernels/double_squares.h"
+#include "cpu/kuwahara/exact_choice.h"
 #include "cpu/kuwahara/paint.h"
 #include "cpu/kuwahara/strips.h"
 
@@ -62,8 +62,8 @@ static void lay_out_planes(worker *self, int32_t out_type) {
         planes->large = sum * sum * planes->guides >= 0x1p53;
     } else {
         /* Together these stay below the 1e-10 M^2 by which a winner may miss the least variance. */
-        planes->slack = 0x1p-36 / planes->guides;
-        planes->noise = fmin((self->squares->y.side + 16) * 0x1p-52, planes->slack);
+        planes->tolerance = 0x1p-36 / planes->guides;
+        planes->noise = fmin((self->squares->y.side + 16) * 0x1p-52, planes->tolerance);
     }
     planes->divide = out_type == SFU_F64;
     planes->bias = sfu_type_is_float(out_type) ? 0 : 0x1p-24;
@@ -184,50 +184,6 @@ static void measure(void *memory, int32_t y) {
     self->kernels->measure(&self->planes, &row, 0, alike.end, count);
 }
 
-/* whole + fraction / divisor, where the fraction is below the divisor, which is at most 2^32. */
-typedef struct exact_variance {
-    int64_t whole;
-    uint64_t fraction, divisor;
-} exact_variance;
-
-static exact_variance variance_of(const sfu_square_planes *planes, const double *sums,
-                                  int64_t area) {
-    int64_t energy = 0, remainders = 0;
-    for (int g = 0; g < planes->guides; g++) {
-        if (g % SFU_GUIDES_PER_ENERGY == 0)
-            energy +=
-                (int64_t)sums[(planes->first_energy + g / SFU_GUIDES_PER_ENERGY) * planes->stride];
-        int64_t sum = (int64_t)sums[(planes->first_guide + g) * planes->stride];
-        int64_t remainder = sum % area;
-        energy -= sum / area * (sum + remainder);
-        remainders += remainder * remainder;
-    }
-    int64_t divisor = area * area, rest = energy % area * area - remainders;
-    int64_t carry = sfu_floor_div(rest, divisor);
-    return (exact_variance){energy / area + carry, (uint64_t)(rest - carry * divisor),
-                            (uint64_t)divisor};
-}
-
-static bool is_less(exact_variance a, exact_variance b) {
-    return a.whole != b.whole ? a.whole < b.whole : a.fraction * b.divisor < b.fraction * a.divisor;
-}
-
-static void choose_exactly(const worker *self, const sfu_double_squares four[4], int32_t x) {
-    const sfu_square_planes *planes = &self->planes;
-    exact_variance least = {INT64_MAX, 0, 1};
-    for (int i = 0; i < 4; i++) {
-        double area = four[i].widths[x] * four[i].height;
-        if (area == 0)
-            continue;
-        exact_variance variance = variance_of(planes, four[i].sums + x, (int64_t)area);
-        if (is_less(least, variance))
-            continue;
-        least = variance;
-        for (int c = 0; c < planes->channels; c++)
-            self->means[c * planes->stride + x] = four[i].sums[c * planes->stride + x] / area;
-    }
-}
-
 /* Puts the source's samples back, as they are stored, into a row that has been written. */
 static void keep_input(const worker *self, sfu_span span) {
     const sfu_pixels *pixels = &self->paint.pixels;
@@ -266,7 +222,7 @@ static void choose(void *memory, int32_t y) {
     sfu_span span = {self->rect.x, y, self->rect.width};
     for (int32_t x = 0; any_unsettled && self->planes.whole && x < span.width; x++)
         if (self->unsettled[x])
-            choose_exactly(self, four, x);
+            sfu_choose_exactly(&self->planes, four, self->means, x);
     sfu_paint_write(&self->paint, span, self->means, self->planes.stride);
     if (any_unsettled && !self->planes.whole)
         keep_input(self, span);
