@@ -59,7 +59,15 @@ typedef struct worker {
 static bool can_sum_squares(const sfu_cpu_job *job) {
     const sfu_operation *operation = job->operation;
     return job->job->destination.image.type == SFU_U8 && operation->type == SFU_U8 &&
-           !operation->linear && operation->sector.sharpness <= 8;
+           !operation->linear && operation->sector.sharpness <= 8 &&
+           operation->channels <= SFU_MOST_SQUARED_CHANNELS;
+}
+
+/* No offset beyond the image's size meets a pixel. */
+static sfu_point useful_reach(const sfu_operation *operation) {
+    int32_t reach = sfu_sector_reach(&operation->sector);
+    return (sfu_point){SFU_MIN(reach, operation->size.width - 1),
+                       SFU_MIN(reach, operation->size.height - 1)};
 }
 
 static sfu_rect grown(sfu_rect rect) {
@@ -94,7 +102,7 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
 
     self->band_bytes = sfu_row_pitch((size_t)held.width * SFU_BAND_COLUMN_BYTES);
     self->band_planes = operation->channels + (can_sum_squares(job) ? operation->channels : 1) + 1;
-    size_t bands = rect.height + 2 * sfu_sector_reach(&operation->sector);
+    size_t bands = rect.height + 2 * useful_reach(operation).y;
     self->bands = sfu_arena_take(arena, self->band_bytes * self->band_planes * bands);
     self->result = sfu_arena_take(arena, self->band_bytes * operation->channels);
     self->taps = sfu_arena_take(arena, SFU_TAP_BYTES);
@@ -157,7 +165,7 @@ static const sfu_bands_kernels *bands_kernels(const worker *self) {
 }
 
 static char *band_at(const worker *self, int32_t x, int32_t y, int plane) {
-    ptrdiff_t row = y - self->rect.y + sfu_sector_reach(&self->job->operation->sector);
+    ptrdiff_t row = y - self->rect.y + useful_reach(self->job->operation).y;
     return self->bands + (row * self->band_planes + plane) * self->band_bytes +
            (ptrdiff_t)(x - self->held.x) * SFU_BAND_COLUMN_BYTES;
 }
@@ -259,27 +267,26 @@ static void run_tile(void *memory, const sfu_tile *tile) {
     int32_t reach = sfu_sector_reach(&operation->sector), x = self->rect.x;
     sfu_size size = operation->size;
     ptrdiff_t stride = (ptrdiff_t)self->band_bytes / self->real_size;
-    sfu_sector_band band = {
-        .sector = &operation->sector,
-        .full_scale = sfu_full_scale(operation->type),
-        .reach = {SFU_MIN(reach, size.width - 1), SFU_MIN(reach, size.height - 1)},
-        .stride = stride,
-        .row_stride = stride * self->band_planes,
-        .channels = operation->channels,
-        .has_spoilt = mark_tile(self),
-        .has_squares = can_sum_squares(self->job),
-        .first_whole = reach - x,
-        .tensor = self->smoothed,
-        .taps = self->taps,
-        .moments = self->moments};
+    sfu_sector_band band = {.sector = &operation->sector,
+                            .full_scale = sfu_full_scale(operation->type),
+                            .reach = useful_reach(operation),
+                            .stride = stride,
+                            .row_stride = stride * self->band_planes,
+                            .channels = operation->channels,
+                            .has_spoilt = mark_tile(self),
+                            .has_squares = can_sum_squares(self->job),
+                            .first_whole = reach - x,
+                            .tensor = self->smoothed,
+                            .taps = self->taps,
+                            .moments = self->moments};
     bool skips = wide && operation->skip_nan;
     sfu_rect inside = sfu_rect_intersect(self->held, (sfu_rect){0, 0, size.width, size.height});
     bool has_gaps = skips || inside.width < self->held.width || inside.height < self->held.height;
-    int32_t stacked = self->rect.y - reach;
+    int32_t stacked = self->rect.y - band.reach.y;
     for (int32_t y = self->rect.y; y < self->rect.y + tile->rect.height; y += self->band_height) {
         if (sfu_shift_cancelled(tile->shift))
             return;
-        while (stacked <= y + reach)
+        while (stacked <= y + band.reach.y)
             stack_band(self, &band, stacked++, has_gaps);
         if (operation->sector.anisotropic)
             smooth_tensor(self, y);

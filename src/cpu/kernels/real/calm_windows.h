@@ -5,6 +5,8 @@
 
 #include "cpu/kernels/real/ellipses.h"
 
+_Static_assert(SFU_MOST_SQUARED_CHANNELS <= GROUP, "channels are averaged all at once");
+
 /* The most that a calm window's variances sum to. With C channels, a sector only loses share once
  * its own sum to more than floor^2 / C. The window's sum is the mean of the sectors' sums plus the
  * spread of their means, which leaves room for few to lose much, and for their means to differ
@@ -17,8 +19,7 @@ INLINE real calm_variance(const sfu_sector_band *band) {
 /* That takes sectors of about equal weight, which the smallest windows do not have. Noise gives a
  * trace of about twice its variance. */
 INLINE bool may_be_calm(const sfu_sector_band *band, int32_t x) {
-    if (!has_squares(band) || !band->tensor || band->channels > GROUP || band->sector->radius < 3 ||
-        !is_whole_at(band, x))
+    if (!has_squares(band) || !band->tensor || band->sector->radius < 3 || !is_whole_at(band, x))
         return false;
     vreal trace = load_real((const real *)band->tensor + place_of(band, 2, x));
     return all_negative_real(trace - (real)2.5 * calm_variance(band));

@@ -34,12 +34,12 @@ enum { AXES = SFU_SECTORS / 2 };
 /* Factors are finished this many at a time, which may overshoot. */
 enum { AT_ONCE = 4 };
 
-/* An offset in samples, below the place of its pair's factor in bytes: one word, to be one store.
- */
-typedef uint64_t tap;
+/* An offset in samples, above 16 bits for the place of its pair's factor in bytes: one word, to be
+ * one store. */
+typedef int64_t tap;
 
-INLINE tap tap_of(int32_t offset, size_t pair) {
-    return (uint32_t)offset | (uint64_t)(pair * sizeof(vreal)) << 32;
+INLINE tap tap_of(ptrdiff_t offset, size_t pair) {
+    return (tap)offset * 65536 + (tap)(pair * sizeof(vreal));
 }
 
 /* Only near the middle can both offsets of a pair have a share in one sector. */
@@ -111,8 +111,8 @@ INLINE vreal append(tap_list *list, size_t *length, vreal root, tap where) {
 }
 
 /* Appends the offsets from (dx, dy) rightward, and their opposites. */
-OUT_OF_LINE void weigh(tap_batch *batch, const fan *sectors, ptrdiff_t row_stride, int32_t dx,
-                       int32_t dy, int32_t count) {
+INLINE void weigh(tap_batch *batch, const fan *sectors, ptrdiff_t row_stride, int32_t dx,
+                  int32_t dy, int32_t count) {
     vreal along[AXES];
     size_t lengths[AXES];
     UNROLLED(i, AXES) {
@@ -120,7 +120,7 @@ OUT_OF_LINE void weigh(tap_batch *batch, const fan *sectors, ptrdiff_t row_strid
         lengths[i] = batch->lengths[i];
     }
     const vreal peak = splat_real(sectors->peak);
-    int32_t offset = (int32_t)(dy * row_stride + dx * BLOCK_LANES);
+    ptrdiff_t offset = dy * row_stride + (ptrdiff_t)dx * BLOCK_LANES;
     size_t pair = batch->pairs;
     batch->pairs += count;
     for (size_t end = pair + count; pair < end; pair++, offset += BLOCK_LANES) {
@@ -175,12 +175,12 @@ static void finish_batch(tap_batch *batch, const fan *sectors) {
     }
 }
 
-INLINE int32_t offset_of(const tap_list *list, size_t index) {
-    return (int32_t)list->taps[index];
+INLINE ptrdiff_t offset_of(const tap_list *list, size_t index) {
+    return (ptrdiff_t)(list->taps[index] >> 16);
 }
 
 INLINE vreal weight_of(const tap_batch *batch, const tap_list *list, size_t index) {
-    const char *factor = (const char *)batch->factors + (list->taps[index] >> 32);
+    const char *factor = (const char *)batch->factors + (uint16_t)list->taps[index];
     return list->shares[index] * *(const vreal *)factor;
 }
 

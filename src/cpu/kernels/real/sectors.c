@@ -117,7 +117,7 @@ OUT_OF_LINE void sum_group(const stroke *self, int32_t x, int first, int planes)
     }
 }
 
-static void sum_batch(stroke *self) {
+OUT_OF_LINE void sum_batch(stroke *self) {
     int planes = self->band->channels + self->band->has_spoilt;
     finish_batch(self->band->taps, &self->sectors);
     for (int32_t x = self->first; x < self->end; x += COLUMNS)
@@ -127,7 +127,7 @@ static void sum_batch(stroke *self) {
     clear_batch(self->band->taps);
 }
 
-static void gather_moments(stroke *self, const outline *shape) {
+OUT_OF_LINE void gather_moments(stroke *self, const outline *shape) {
     tap_batch *batch = self->band->taps;
     start_batch(batch, &self->sectors);
     self->has_moments = false;

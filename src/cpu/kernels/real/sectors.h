@@ -14,6 +14,9 @@
 #define SFU_MOMENT_BYTES(planes, count)                                                            \
     ((size_t)SFU_SECTORS * (1 + 2 * (planes)) * (count)*SFU_BAND_COLUMN_BYTES)
 
+/* A band can have squares of up to this many. */
+#define SFU_MOST_SQUARED_CHANNELS 4
+
 /* A band of planes, with those that start in the rows around it as far as `reach`. All samples are
  * finite. */
 typedef struct sfu_sector_band {
