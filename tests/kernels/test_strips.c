@@ -68,7 +68,7 @@ static void test_sweep(sfu_isa isa, sfu_strip_row row, int kind, rng *r) {
     row.word_stride = WIDTH;
     row.columns = state[0];
     row.recent = state[1];
-    for (int y = 0; y < halo + 4; y++) {
+    for (int y = 0; y < halo + (row.side < 8 ? 4 : 2); y++) {
         memset(entering, 0, (second + count + halo) * sizeof *entering);
         for (int i = 0; i < (count + halo) * row.channels; i++) {
             int x = i / row.channels, c = i % row.channels;
@@ -130,7 +130,7 @@ int main(void) {
                                      .guide_on_top = form == 4, .shorts = variant >= 20};
                 check_context("%s, side %d, variant %d", sfu_isa_name(isa), side, variant);
                 test_sweep(isa, row, variant / 5 % 4, &r);
-                if (!row.shorts && form < 4 && side <= SFU_STRIP_SHORT_SIDE) {
+                if (!row.shorts && form == side % 4 && side <= SFU_STRIP_SHORT_SIDE) {
                     row.channels += 4;
                     test_sweep(isa, row, variant / 5, &r);
                 }

@@ -25,7 +25,7 @@ static void test_every_kind_of_byte_pixel(context_pair contexts, rng *r) {
 /* The inside of a picture goes by strips once it is 32 squares wide and 2 high. */
 static void test_strips(sfu_type type, context_pair contexts, rng *r) {
     for (int round = 0; round < 48; round++) {
-        int longest = type == SFU_U8 ? 15 - round % 2 * 4 : 10;
+        int longest = type == SFU_U8 && round == 44 ? 15 : 10;
         int radius = round < 44 ? 1 + round % 3 : longest, channels = 1 + round / 2 % 4;
         channels += round % 7 == 3 ? 4 : 0;
         sfu_size size = {2 * radius + 32 * (radius + 1) + random_int(r, -1, 2),

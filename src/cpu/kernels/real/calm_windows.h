@@ -1,5 +1,5 @@
 /* A shortcut for 8-bit results where a picture is smooth: the blend of a calm window's sectors is
- * the window's own mean, at a quarter of the work. For sectors.c only. */
+ * the window's own mean, at a fraction of the work. For sectors.c only. */
 #ifndef SFU_CPU_KERNELS_REAL_CALM_WINDOWS_H
 #define SFU_CPU_KERNELS_REAL_CALM_WINDOWS_H
 
@@ -25,16 +25,20 @@ INLINE bool may_be_calm(const sfu_sector_band *band, int32_t x) {
     return all_negative_real(trace - (real)2.5 * calm_variance(band));
 }
 
-/* The fade at 1 - rho^2, within 2%, which moves the mean of samples this close by very little. */
+#define FADE_SCALE ((real)1.6)
+
+/* From `inside`, which is FADE_SCALE * (1 - rho^2), the fade up to a constant and within 2%. That
+ * moves the mean of samples this close by very little. */
 INLINE vreal rough_fade(vreal inside) {
-    vreal sum = fma_real(inside * inside, splat_real((real)4.1), splat_real((real)1.87));
-    return fma_real(sum, inside, splat_real(1)) * inside;
+    inside = max_real(inside, splat_real(0));
+    vreal square = inside * inside;
+    return fma_real(square, square, fma_real(square, splat_real((real)1.17), inside));
 }
 
 INLINE bool average_channels(const sfu_sector_band *band, int channels, int32_t x,
                              const ellipse *window, const outline *covered, real *result) {
     /* Offsets come in pairs, of which the pixel itself is half a one. */
-    const vreal own = rough_fade(splat_real(1));
+    const vreal own = rough_fade(splat_real(FADE_SCALE));
     const real *samples[GROUP], *squares[GROUP];
     vreal pairs = own / 2, sums[GROUP], energy = {0};
     UNROLLED(c, channels) {
@@ -45,22 +49,26 @@ INLINE bool average_channels(const sfu_sector_band *band, int channels, int32_t 
         sums[c] = own * load_real(samples[c]);
         energy = fma_real(own, load_real(squares[c]), energy);
     }
-    /* Along a row, 1 - rho^2 is a parabola, whose steps change by `bend`. */
-    const vreal u_per_x = window->u_per_x, v_per_x = window->v_per_x;
-    const vreal bend = -2 * (u_per_x * u_per_x + v_per_x * v_per_x);
+    /* Along a row, `inside` is a parabola, whose steps change by `bend`. */
+    const vreal xx = FADE_SCALE * window->xx, bend = -2 * xx;
     for (int32_t dy = 0; dy < covered->rows; dy++) {
         int32_t left = covered->left[dy];
-        vreal u = fma_real(u_per_x, splat_real((real)left), window->u_per_y * (real)dy);
-        vreal v = fma_real(v_per_x, splat_real((real)left), window->v_per_y * (real)dy);
-        vreal inside = 1 - (u * u + v * v), step = bend / 2 - 2 * (u * u_per_x + v * v_per_x);
+        vreal dx = splat_real((real)left), skew = window->xy * (2 * FADE_SCALE * (real)dy);
+        vreal inside = fnma_real(fma_real(xx, dx, skew), dx,
+                                 FADE_SCALE - window->yy * (FADE_SCALE * (real)(dy * dy)));
+        vreal step = fma_real(bend, dx, -(skew + xx));
         ptrdiff_t at = dy * band->row_stride + place_of(band, 0, left);
-        for (int32_t dx = left; dx <= covered->right[dy]; dx++, at += BLOCK_LANES) {
-            vreal fade = rough_fade(max_real(inside, splat_real(0))), square = {0};
+        for (int32_t rest = covered->right[dy] - left; rest >= 0; rest--, at += BLOCK_LANES) {
+            vreal fade = rough_fade(inside), square = {0};
             inside += step, step += bend;
+            KEEP_IN_REGISTER(fade);
             UNROLLED(c, channels) {
                 vreal both = load_real(squares[c] + at) + load_real(squares[c] - at);
                 square = c ? square + both : both;
-                both = load_real(samples[c] + at) + load_real(samples[c] - at);
+            }
+            KEEP_IN_REGISTER(square);
+            UNROLLED(c, channels) {
+                vreal both = load_real(samples[c] + at) + load_real(samples[c] - at);
                 sums[c] = fma_real(fade, both, sums[c]);
             }
             energy = fma_real(fade, square, energy);

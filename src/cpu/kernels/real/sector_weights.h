@@ -76,8 +76,9 @@ INLINE void spread_axes(vreal u, vreal v, vreal axes[AXES]) {
 /* The rim is drawn in a little, lest rounding give weight to an offset that lies right on it. */
 INLINE void set_fan(fan *sectors, const ellipse *window, sfu_sector_shape shape) {
     real eta = (real)shape.eta;
-    spread_axes(window->u_per_x * eta, window->v_per_x * eta, sectors->per_x);
-    spread_axes(window->u_per_y * eta, window->v_per_y * eta, sectors->per_y);
+    disc_map map = onto_disc(window);
+    spread_axes(map.u_per_x * eta, map.v_per_x * eta, sectors->per_x);
+    spread_axes(map.u_per_y * eta, map.v_per_y * eta, sectors->per_y);
     sectors->peak = (real)(shape.eta * shape.zeta);
     sectors->rim_slope = (real)(1 / (shape.eta * shape.eta));
     sectors->rim_offset = (real)(1 - 0x1p-40 - 2 * shape.zeta / shape.eta);

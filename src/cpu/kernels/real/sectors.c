@@ -230,12 +230,11 @@ OUT_OF_LINE void blend_moments(const stroke *self, int32_t x, real *result) {
 static void blend(const sfu_sector_band *band, void *result, int32_t count) {
     sfu_sector_shape shape = sfu_sector_shape_of(band->sector);
     stroke self = {.band = band};
-    real scale = 1 / (real)band->sector->radius;
+    real inverse_radius = 1 / (real)band->sector->radius;
     for (; self.first < count; self.first = self.end) {
         self.end = band->tensor ? self.first + COLUMNS : count;
-        ellipse window = band->tensor
-                             ? ellipse_at(band, self.first, scale)
-                             : ellipse_of(splat_real(1), splat_real(0), splat_real(1), scale);
+        ellipse window =
+            band->tensor ? ellipse_at(band, self.first, inverse_radius) : circle_of(inverse_radius);
         outline covered;
         find_outline(band, &window, &covered);
         if (may_be_calm(band, self.first) &&
