@@ -75,7 +75,7 @@ static void test_shapes(context_pair contexts, rng *r) {
     static const struct {
         sfu_size size;
         int radius;
-    } shapes[] = {{{2900, 12}, 2},                 /* several tiles across */
+    } shapes[] = {{{3100, 12}, 2},                 /* several tiles across */
                   {{33, 530}, 2},                  /* and down */
                   {{31, 70}, 3},   {{32, 70}, 3},  /* swept along columns, and along rows */
                   {{1, 90}, 4},    {{90, 1}, 4},   /* squares that are cut to a line */

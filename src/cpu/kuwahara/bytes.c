@@ -4,7 +4,7 @@
 #include "cpu/kernels/byte_squares.h"
 #include "cpu/kuwahara/strips.h"
 
-enum { TILE_WIDTH = 1400 };
+enum { TILE_WIDTH = 2048 };
 
 /* Words of one kind: the rows that the squares cover and the one that leaves, and their sums. */
 typedef struct layer {
