@@ -32,7 +32,7 @@ static guarded noisy_rows(bool wide) {
 /* Gives the first row of a blended band. */
 static void blend_band(sfu_isa isa, bool wide, bool anisotropic, bool has_squares,
                        double result[2 * STRIDE]) {
-    enum { PLANES = 5, PLANE = STRIDE * SFU_BAND_COLUMN_BYTES };
+    enum { PLANES = 6, PLANE = STRIDE * SFU_BAND_COLUMN_BYTES };
     const sfu_bands_kernels *kernels = sfu_bands_kernels_for(isa, wide);
     ptrdiff_t size = wide ? sizeof(double) : sizeof(float), height = SFU_BAND_COLUMN_BYTES / size;
     guarded rows = noisy_rows(wide),
@@ -42,15 +42,15 @@ static void blend_band(sfu_isa isa, bool wide, bool anisotropic, bool has_square
     guarded tensor = scratch_create((size_t)SFU_TENSOR_PLANES * PLANE);
     guarded taps = scratch_create(SFU_TAP_BYTES),
             moments = scratch_create(SFU_MOMENT_BYTES(2, LONGEST));
-    for (int y = 0; y <= 2 * REACH; y++)
-        for (int plane = 0; plane < 3; plane++) {
-            const char *from = (char *)rows.data + size * (y * ROW_STRIDE + plane * STRIDE);
-            char *to = (char *)bands.data + (y * PLANES + (plane < 2 ? plane : 4)) * PLANE;
-            if (has_squares && plane < 2)
-                kernels->stack_with_squares(from, ROW_STRIDE, to, to + 2 * PLANE, STRIDE);
-            else
-                kernels->stack(from, ROW_STRIDE, to, STRIDE);
-        }
+    for (int y = 0; y <= 2 * REACH; y++) {
+        const char *from = (char *)rows.data + size * y * ROW_STRIDE;
+        char *to = (char *)bands.data + y * PLANES * PLANE;
+        for (int plane = 0; plane < 3; plane++)
+            kernels->stack(from + size * plane * STRIDE, ROW_STRIDE,
+                           to + (plane < 2 ? plane : 5) * PLANE, STRIDE);
+        if (has_squares)
+            kernels->stack_with_squares(from, STRIDE, ROW_STRIDE, 2, to, PLANE / size, STRIDE);
+    }
     for (int y = 0; y < height; y++)
         sfu_tensor_kernels_for(isa, wide)->from_colours(
             (char *)rows.data + size * ((REACH + y) * ROW_STRIDE + REACH), 2, STRIDE, ROW_STRIDE,
@@ -69,7 +69,7 @@ static void blend_band(sfu_isa isa, bool wide, bool anisotropic, bool has_square
                             .row_stride = PLANES * (PLANE / size),
                             .channels = 2,
                             .has_squares = has_squares,
-                            .present = middle + 4 * PLANE,
+                            .present = middle + 5 * PLANE,
                             .first_whole = REACH,
                             .end_whole = LONGEST,
                             .tensor = anisotropic ? tensor.data : NULL,

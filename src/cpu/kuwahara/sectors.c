@@ -101,7 +101,7 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     self->spare = sfu_arena_take(arena, plane * (operation->channels + 2) * TALLEST_BAND);
 
     self->band_bytes = sfu_row_pitch((size_t)held.width * SFU_BAND_COLUMN_BYTES);
-    self->band_planes = operation->channels + (can_sum_squares(job) ? operation->channels : 1) + 1;
+    self->band_planes = operation->channels + (can_sum_squares(job) ? operation->channels : 0) + 2;
     size_t bands = rect.height + 2 * useful_reach(operation).y;
     self->bands = sfu_arena_take(arena, self->band_bytes * self->band_planes * bands);
     self->result = sfu_arena_take(arena, self->band_bytes * operation->channels);
@@ -177,12 +177,12 @@ static void stack_plane(const worker *self, int32_t y, int from, int to) {
 
 static void stack_band(const worker *self, const sfu_sector_band *band, int32_t y, bool has_gaps) {
     int32_t x = self->held.x;
-    for (int c = 0; c < band->channels + band->has_spoilt; c++)
-        if (band->has_squares)
-            bands_kernels(self)->stack_with_squares(
-                sample_at(self, x, y, c), self->row_stride, band_at(self, x, y, c),
-                band_at(self, x, y, band->channels + c), self->held.width);
-        else
+    if (band->has_squares)
+        bands_kernels(self)->stack_with_squares(
+            sample_at(self, x, y, 0), self->stride, self->row_stride, band->channels,
+            band_at(self, x, y, 0), band->stride, self->held.width);
+    else
+        for (int c = 0; c < band->channels + band->has_spoilt; c++)
             stack_plane(self, y, c, c);
     if (has_gaps)
         stack_plane(self, y, band->channels + 1, self->band_planes - 1);

@@ -7,31 +7,45 @@ _Static_assert(SFU_BAND_COLUMN_BYTES == BLOCK, "a column is one block of a vecto
 /* Transposing within blocks leaves each vector with columns this many bytes apart. */
 enum { COLUMN_SPREAD = BLOCK_LANES * BLOCK };
 
-INLINE void stack_rows(const real *rows, ptrdiff_t row_stride, real *band, real *squares,
-                       bool has_squares, int32_t count) {
-    for (ptrdiff_t x = 0; x < count; x += LANES) {
-        vreal columns[BLOCK_LANES];
-        UNROLLED(i, BLOCK_LANES) {
-            columns[i] = load_real(rows + i * row_stride + x);
-        }
-        transpose_blocks_real(columns);
-        UNROLLED(i, BLOCK_LANES) {
-            vreal samples = has_squares ? columns[i] - SFU_MIDDLE_LEVEL : columns[i];
-            store_blocks(band + (x + i) * BLOCK_LANES, COLUMN_SPREAD, (vu8)samples);
-            if (has_squares)
-                store_blocks(squares + (x + i) * BLOCK_LANES, COLUMN_SPREAD,
-                             (vu8)(samples * samples));
-        }
+INLINE void load_columns(const real *rows, ptrdiff_t row_stride, vreal columns[BLOCK_LANES]) {
+    UNROLLED(i, BLOCK_LANES) {
+        columns[i] = load_real(rows + i * row_stride);
+    }
+    transpose_blocks_real(columns);
+}
+
+INLINE void store_columns(real *band, const vreal columns[BLOCK_LANES]) {
+    UNROLLED(i, BLOCK_LANES) {
+        store_blocks(band + (ptrdiff_t)i * BLOCK_LANES, COLUMN_SPREAD, (vu8)columns[i]);
     }
 }
 
 static void stack(const void *rows, ptrdiff_t row_stride, void *band, int32_t count) {
-    stack_rows(rows, row_stride, band, NULL, false, count);
+    for (ptrdiff_t x = 0; x < count; x += LANES) {
+        vreal columns[BLOCK_LANES];
+        load_columns((const real *)rows + x, row_stride, columns);
+        store_columns((real *)band + x * BLOCK_LANES, columns);
+    }
 }
 
-static void stack_with_squares(const void *rows, ptrdiff_t row_stride, void *band, void *squares,
-                               int32_t count) {
-    stack_rows(rows, row_stride, band, squares, true, count);
+static void stack_with_squares(const void *rows, ptrdiff_t stride, ptrdiff_t row_stride,
+                               int channels, void *bands, ptrdiff_t band_stride, int32_t count) {
+    for (ptrdiff_t x = 0; x < count; x += LANES) {
+        real *to = (real *)bands + x * BLOCK_LANES;
+        vreal energies[BLOCK_LANES] = {0};
+        for (int c = 0; c < channels; c++, to += band_stride) {
+            vreal samples[BLOCK_LANES], squares[BLOCK_LANES];
+            load_columns((const real *)rows + c * stride + x, row_stride, samples);
+            UNROLLED(i, BLOCK_LANES) {
+                samples[i] -= SFU_MIDDLE_LEVEL;
+                squares[i] = samples[i] * samples[i];
+                energies[i] += squares[i];
+            }
+            store_columns(to, samples);
+            store_columns(to + channels * band_stride, squares);
+        }
+        store_columns(to + channels * band_stride, energies);
+    }
 }
 
 static void unstack(const void *band, void *rows, ptrdiff_t row_stride, int32_t count) {

@@ -19,9 +19,10 @@ typedef struct sfu_bands_kernels {
     void (*stack)(const void *rows, ptrdiff_t row_stride, void *band, int32_t count);
     void (*unstack)(const void *band, void *rows, ptrdiff_t row_stride, int32_t count);
 
-    /* Takes SFU_MIDDLE_LEVEL off each sample, and puts the square of that in a second band. */
-    void (*stack_with_squares)(const void *rows, ptrdiff_t row_stride, void *band, void *squares,
-                               int32_t count);
+    /* For planes that lie `stride` apart. Makes a band of each channel less SFU_MIDDLE_LEVEL, then
+     * one of the square of each of those, and last one of the sum of the squares. */
+    void (*stack_with_squares)(const void *rows, ptrdiff_t stride, ptrdiff_t row_stride,
+                               int channels, void *bands, ptrdiff_t band_stride, int32_t count);
 } sfu_bands_kernels;
 
 SFU_DECLARE_REAL_KERNELS(bands)

@@ -39,16 +39,14 @@ INLINE bool average_channels(const sfu_sector_band *band, int channels, int32_t 
                              const ellipse *window, const outline *covered, real *result) {
     /* Offsets come in pairs, of which the pixel itself is half a one. */
     const vreal own = rough_fade(splat_real(FADE_SCALE));
-    const real *samples[GROUP], *squares[GROUP];
-    vreal pairs = own / 2, sums[GROUP], energy = {0};
+    const real *samples[GROUP], *energies = plane_at(band, 2 * channels, x);
+    vreal pairs = own / 2, sums[GROUP], energy = own * load_real(energies);
     UNROLLED(c, channels) {
         samples[c] = plane_at(band, c, x);
-        squares[c] = plane_at(band, channels + c, x);
         KEEP_ADDRESS(samples[c]);
-        KEEP_ADDRESS(squares[c]);
         sums[c] = own * load_real(samples[c]);
-        energy = fma_real(own, load_real(squares[c]), energy);
     }
+    KEEP_ADDRESS(energies);
     /* Along a row, `inside` is a parabola, whose steps change by `bend`. */
     const vreal xx = FADE_SCALE * window->xx, bend = -2 * xx;
     for (int32_t dy = 0; dy < covered->rows; dy++) {
@@ -59,19 +57,14 @@ INLINE bool average_channels(const sfu_sector_band *band, int channels, int32_t 
         vreal step = fma_real(bend, dx, -(skew + xx));
         ptrdiff_t at = dy * band->row_stride + place_of(band, 0, left);
         for (int32_t rest = covered->right[dy] - left; rest >= 0; rest--, at += BLOCK_LANES) {
-            vreal fade = rough_fade(inside), square = {0};
+            vreal fade = rough_fade(inside);
             inside += step, step += bend;
             KEEP_IN_REGISTER(fade);
-            UNROLLED(c, channels) {
-                vreal both = load_real(squares[c] + at) + load_real(squares[c] - at);
-                square = c ? square + both : both;
-            }
-            KEEP_IN_REGISTER(square);
             UNROLLED(c, channels) {
                 vreal both = load_real(samples[c] + at) + load_real(samples[c] - at);
                 sums[c] = fma_real(fade, both, sums[c]);
             }
-            energy = fma_real(fade, square, energy);
+            energy = fma_real(fade, load_real(energies + at) + load_real(energies - at), energy);
             pairs += fade;
         }
     }
