@@ -21,6 +21,7 @@ typedef struct sfu_planes {
     /* For the selected part. */
     int count;
     sfu_plane plane[SFU_MAX_PLANES];
+    int alpha_plane; /* or -1 */
     sfu_channels colours;
 
     /* Samples from one pixel to the next within a row: 1 unless channels are interleaved. */
@@ -31,7 +32,6 @@ typedef struct sfu_planes {
 
     /* The rest is private. */
     sfu_pixels pixels;
-    int alpha_plane;
     void *spare[SFU_SPARE_ROWS];
     void *edges[SFU_MAX_KERNELS];
 } sfu_planes;

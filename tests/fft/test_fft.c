@@ -194,6 +194,18 @@ static void test_few_small_divisors(void) {
     }
 }
 
+/* A kernel with gaps can weigh only alpha 0 while its window holds more. */
+static void test_alpha_seen_through_gaps(sfu_type type) {
+    ref_picture source = noise(type, 70, 9, 2);
+    source.alpha = SFU_ALPHA_STRAIGHT;
+    for (int x = 20; x < 24; x++)
+        fill_rect(&source, (sfu_rect){x + x % 2 * 4, 0, 1, 9}, 1, 0);
+    trial t = correlation(source, SFU_BORDER_REFLECT, DENSE, (sfu_size){6, 1});
+    memset(t.weights.samples + 1, 0, 4 * sizeof(double));
+    t.params.common.nan = SFU_NAN_SKIP;
+    verify(t, "fft");
+}
+
 /* One colour's aperture can see no alpha where the others see plenty. */
 static void test_colour_aperture(sfu_type type) {
     ref_picture source = noise(type, 80, 60, 4);
@@ -304,6 +316,7 @@ int main(void) {
         for (size_t i = 0; i < COUNT_OF(floats); i++) {
             test_non_finite_samples(floats[i], kind);
             test_outliers(floats[i], kind);
+            test_alpha_seen_through_gaps(floats[i]);
         }
         for (int type = SFU_U8; type <= SFU_F64; type++)
             test_small_divisors(type, kind);

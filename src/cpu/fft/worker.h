@@ -58,11 +58,13 @@ static inline const sfu_kernel *sfu_fft_kernel_of(const sfu_fft_worker *worker, 
     return &worker->stage->operation->sum.kernels[worker->planes->plane[plane].kernel];
 }
 
+/* Alpha counts even where the colours have divisors of their own, for its zeros too must be exact.
+ */
 static inline bool sfu_fft_is_divisor(const sfu_fft_worker *worker, int plane) {
     for (int other = 0; other < worker->planes->count; other++)
         if (worker->planes->plane[other].divisor == plane)
             return true;
-    return false;
+    return plane == worker->planes->alpha_plane;
 }
 
 /* The reals in a whole tile, and in the rows that hold results. */
