@@ -194,12 +194,14 @@ static void test_few_small_divisors(void) {
     }
 }
 
-/* A kernel with gaps can weigh only alpha 0 while its window holds more. */
+/* A kernel with gaps can weigh only alpha 0 while its window holds more. A hole elsewhere makes
+ * the colour's divisor exact, so that it raises no doubt. */
 static void test_alpha_seen_through_gaps(sfu_type type) {
     ref_picture source = noise(type, 70, 9, 2);
     source.alpha = SFU_ALPHA_STRAIGHT;
     for (int x = 20; x < 24; x++)
         fill_rect(&source, (sfu_rect){x + x % 2 * 4, 0, 1, 9}, 1, 0);
+    fill_rect(&source, (sfu_rect){4, 0, 12, 9}, 0, NAN);
     trial t = correlation(source, SFU_BORDER_REFLECT, DENSE, (sfu_size){6, 1});
     memset(t.weights.samples + 1, 0, 4 * sizeof(double));
     t.params.common.nan = SFU_NAN_SKIP;
