@@ -29,6 +29,8 @@ def load(photo: Path, kind: str, size: Size = FULL) -> Array:
     image: Array = np.pad(rgb, missing, "wrap")
     if channels == "plane":
         image = np.ascontiguousarray(image[..., 1])
+    if channels == "noise":
+        image = np.random.default_rng(0).integers(0, 256, image.shape, np.uint8)
     if channels == "RGBA":
         # Clear at the left, opaque at the right, and every level between.
         ramp = np.linspace(-64, 384, size[1]).clip(0, 255).astype(np.uint8)

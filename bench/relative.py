@@ -46,9 +46,15 @@ def _comparisons() -> Iterator[Comparison]:
     yield Comparison("bokeh r=25, linear against stored light", linear, stored, 1.4)
     defocus, bokeh = Side(Case("defocus", 40)), Side(Case("bokeh", 40))
     yield Comparison("defocus r=40 against bokeh r=40, all threads", defocus, bokeh, 10, CORES)
-    for case, limit_or_none in ((ANISOTROPIC, 12), (GENERALIZED, None)):
-        label = f"{case} against Kuwahara from OpenCV's box filters, all threads"
-        yield Comparison(label, Side(case), Side(KUWAHARA, by_opencv=True), limit_or_none, CORES)
+    for case, kind, limit_or_none in (
+        (ANISOTROPIC, "u8 RGB", 12),
+        (ANISOTROPIC, "u8 noise", None),
+        (GENERALIZED, "u8 RGB", None),
+    ):
+        subject = f"{case} of noise" if "noise" in kind else case
+        label = f"{subject} against Kuwahara from OpenCV's box filters, all threads"
+        peer = Side(KUWAHARA, by_opencv=True)
+        yield Comparison(label, Side(case, kind), peer, limit_or_none, CORES)
 
     usual = [
         Case("box", 6),
@@ -103,7 +109,9 @@ def measure(settings: Settings) -> Report:
     table = Table(
         "What size and options cost",
         "u8 RGB, 12 MP and one thread unless stated; best of three to seven runs. The depth map "
-        "has a sky, a ground that comes nearer and a subject, and its preparation is timed too.",
+        "has a sky, a ground that comes nearer and a subject, and its preparation is timed too. "
+        "The sector styles of Kuwahara are quicker where a picture is calm, and noise is their "
+        "worst case.",
         ["Comparison", "ms", "Against, ms", "Ratio", "At most", ""],
     )
     for label, subject, baseline, limit, threads in _comparisons():
