@@ -55,8 +55,8 @@ typedef struct sfu_error {
 typedef enum sfu_type { SFU_U8 = 1, SFU_U16 = 2, SFU_F32 = 3, SFU_F64 = 4 } sfu_type;
 
 /* How a pixel's channels are stored. The A is the last channel, and may be absent: RGBA also
- * stands for grey, RGB and any number of bands, and BGRA for BGR. The blue-first orders need 3 or
- * 4 channels. */
+ * stands for grey, RGB and any number of bands, and BGRA for BGR. Otherwise the blue-first orders
+ * need 4 channels. */
 typedef enum sfu_order {
     SFU_ORDER_RGBA = 0,
     SFU_ORDER_BGRA = 1,

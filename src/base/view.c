@@ -105,9 +105,13 @@ sfu_status sfu_image_check(const sfu_image *image, const char *role, sfu_error *
         return SFU_INVALID(error, "the %s has no data", role);
     if (image->order < SFU_ORDER_RGBA || image->order > SFU_ORDER_ABGR)
         return SFU_INVALID(error, "the %s's order %d is no channel order", role, image->order);
-    bool blue_first = image->order == SFU_ORDER_BGRA || image->order == SFU_ORDER_ABGR;
-    if (blue_first && image->channels != 3 && image->channels != 4)
-        return SFU_INVALID(error, "the %s has %d channels; a blue-first order needs 3 or 4", role,
+    bool is_bgr = image->channels == 3 && image->alpha == SFU_ALPHA_NONE;
+    if (image->order == SFU_ORDER_BGRA && image->channels != 4 && !is_bgr)
+        return SFU_INVALID(error,
+                           "the %s has %d channels; the order BGRA needs 4, or 3 without alpha",
+                           role, image->channels);
+    if (image->order == SFU_ORDER_ABGR && image->channels != 4)
+        return SFU_INVALID(error, "the %s has %d channels; the order ABGR needs 4", role,
                            image->channels);
     if (image->memory != SFU_MEMORY_HOST && image->memory != SFU_MEMORY_DEVICE)
         return SFU_INVALID(error, "the %s's memory %d is no kind of memory", role, image->memory);

@@ -56,6 +56,14 @@ static void test_images(void) {
     wrong = sfu_image_packed(result, SFU_U16, WIDTH, HEIGHT, 1);
     check_bad_image(&source, &wrong, "destination", "channel");
 
+    /* Alpha would lie between the two colours, or stand for blue. */
+    wrong = sfu_image_packed(result, SFU_U16, 1, 1, 3);
+    wrong.order = SFU_ORDER_ABGR;
+    CHECK_REFUSED(sfu_convert(NULL, &wrong, &wrong, &check_error), "ABGR needs 4");
+    wrong.order = SFU_ORDER_BGRA;
+    wrong.alpha = SFU_ALPHA_STRAIGHT;
+    CHECK_REFUSED(sfu_convert(NULL, &wrong, &wrong, &check_error), "3 without alpha");
+
     check_context("a destination of another kind");
     wrong = sfu_image_packed(result, SFU_U8, WIDTH, HEIGHT, CHANNELS);
     CHECK_REFUSED(sfu_box(NULL, NULL, &source, &wrong, &check_error), "type");

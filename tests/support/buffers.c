@@ -41,6 +41,11 @@ buffer buffer_create(const ref_picture *picture, layout how) {
         span += step * (counts[axis] - 1);
         step *= counts[axis];
     }
+    /* Blue first takes three colours. */
+    if (picture->channels == 3 && how.order == SFU_ORDER_ABGR)
+        how.order = SFU_ORDER_ARGB;
+    if (picture->channels == 3 && how.order == SFU_ORDER_BGRA && picture->alpha)
+        how.order = SFU_ORDER_RGBA;
     buffer b = {.memory = guarded_create(span, !how.guard_start)};
     b.image = (sfu_image){.type = picture->type,
                           .width = picture->width,
