@@ -5,7 +5,7 @@
 #include "cpu/method.h"
 
 typedef struct averager {
-    sfu_sweep sweep;
+    sfu_mean_sweep sweep;
     void *result;
 } averager;
 
@@ -13,11 +13,11 @@ static bool is_premultiplied(const sfu_cpu_job *job) {
     return job->operation->alpha == SFU_ALPHA_PREMULTIPLIED;
 }
 
-static void write_row(sfu_sweep *sweep, sfu_span span, int32_t height) {
+static void write_row(sfu_mean_sweep *sweep, sfu_span span, int32_t height) {
     const averager *own = (const averager *)sweep;
     const sfu_cpu_job *job = sweep->job;
     const sfu_mean *mean = &job->operation->mean;
-    sfu_windows sums = sfu_sweep_advance(sweep, 0, span);
+    sfu_windows sums = sfu_mean_sweep_advance(sweep, 0, span);
     void *pixels = own->result;
     if (!sweep->repacks)
         sfu_row_targets(job, span, sweep->channels, &own->result, &pixels);
@@ -34,11 +34,11 @@ static void write_row(sfu_sweep *sweep, sfu_span span, int32_t height) {
 
 static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
     averager *own = worker;
-    own->sweep = (sfu_sweep){
+    own->sweep = (sfu_mean_sweep){
         .job = job,
         .lanes = &sfu_alpha_mean_kernels_for(job->cpu->isa)->lanes[is_premultiplied(job)],
         .write = write_row};
-    sfu_sweep_set_up(&own->sweep, largest.width, arena);
+    sfu_mean_sweep_set_up(&own->sweep, largest.width, arena);
     own->result = sfu_arena_take(arena, (size_t)largest.width * SFU_GROUP);
 }
 
@@ -57,8 +57,8 @@ static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prep
 }
 
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
-    return sfu_sweep_run(job, (sfu_tiling){.worker_size = sizeof(averager), .set_up = set_up},
-                         error);
+    return sfu_mean_sweep_run(job, (sfu_tiling){.worker_size = sizeof(averager), .set_up = set_up},
+                              error);
 }
 
 const sfu_cpu_method sfu_method_alpha_mean = {

@@ -44,7 +44,7 @@ static const sfu_mean_lanes *choose_lanes(const sfu_operation *operation, sfu_is
 }
 
 typedef struct averager {
-    sfu_sweep sweep;
+    sfu_mean_sweep sweep;
     void *results[SFU_GROUP];
     double *means;
 
@@ -60,7 +60,7 @@ static void write_means(const averager *own, char *row, sfu_windows sums, int32_
                         int32_t end, const sfu_divider *divider) {
     if (first == end)
         return;
-    const sfu_sweep *sweep = &own->sweep;
+    const sfu_mean_sweep *sweep = &own->sweep;
     const sfu_mean *mean = &sweep->job->operation->mean;
     int32_t type = sweep->job->job->destination.image.type;
     size_t at = (size_t)first * (size_t)sweep->step, count = (size_t)(end - first) * sweep->step;
@@ -81,7 +81,7 @@ static void write_means(const averager *own, char *row, sfu_windows sums, int32_
     }
 }
 
-static void write_row(sfu_sweep *sweep, sfu_span span, int32_t height) {
+static void write_row(sfu_mean_sweep *sweep, sfu_span span, int32_t height) {
     averager *own = (averager *)sweep;
     const sfu_cpu_job *job = sweep->job;
     const sfu_operation *operation = job->operation;
@@ -99,7 +99,7 @@ static void write_row(sfu_sweep *sweep, sfu_span span, int32_t height) {
     void *rows[SFU_GROUP];
     sfu_row_targets(job, span, sweep->channels, own->results, rows);
     for (int i = 0; i < sfu_row_count(sweep->channels); i++) {
-        sfu_windows sums = sfu_sweep_advance(sweep, i, span);
+        sfu_windows sums = sfu_mean_sweep_advance(sweep, i, span);
         write_means(own, rows[i], sums, 0, first, NULL);
         write_means(own, rows[i], sums, first, end, own->multiplies ? &own->divider : NULL);
         write_means(own, rows[i], sums, end, span.width, NULL);
@@ -109,9 +109,9 @@ static void write_row(sfu_sweep *sweep, sfu_span span, int32_t height) {
 
 static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
     averager *own = worker;
-    own->sweep = (sfu_sweep){
+    own->sweep = (sfu_mean_sweep){
         .job = job, .lanes = choose_lanes(job->operation, job->cpu->isa), .write = write_row};
-    sfu_sweep_set_up(&own->sweep, largest.width, arena);
+    sfu_mean_sweep_set_up(&own->sweep, largest.width, arena);
     size_t samples = (size_t)largest.width * (size_t)own->sweep.step;
     for (int i = 0; i < sfu_row_count(own->sweep.channels); i++)
         own->results[i] =
@@ -136,8 +136,8 @@ static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prep
 }
 
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
-    return sfu_sweep_run(job, (sfu_tiling){.worker_size = sizeof(averager), .set_up = set_up},
-                         error);
+    return sfu_mean_sweep_run(job, (sfu_tiling){.worker_size = sizeof(averager), .set_up = set_up},
+                              error);
 }
 
 const sfu_cpu_method sfu_method_integer_mean = {

@@ -15,7 +15,7 @@
 
 enum { LEFT, MIDDLE };
 
-void sfu_sweep_set_up(sfu_sweep *sweep, int32_t width, sfu_arena *arena) {
+void sfu_mean_sweep_set_up(sfu_mean_sweep *sweep, int32_t width, sfu_arena *arena) {
     const sfu_cpu_job *job = sweep->job;
     const sfu_mean_lanes *lanes = sweep->lanes;
     bool is_packed = sfu_job_is_packed(job->job);
@@ -39,8 +39,8 @@ void sfu_sweep_set_up(sfu_sweep *sweep, int32_t width, sfu_arena *arena) {
 }
 
 /* Zeros stand in for a row that is not to be read. */
-static void read_or_zeros(const sfu_sweep *sweep, const sfu_stretch *part, int32_t y, bool reads,
-                          void *const buffers[], const void *rows[]) {
+static void read_or_zeros(const sfu_mean_sweep *sweep, const sfu_stretch *part, int32_t y,
+                          bool reads, void *const buffers[], const void *rows[]) {
     void *places[SFU_GROUP] = {0};
     for (int i = 0; i < sfu_row_count(sweep->channels); i++) {
         places[i] = (char *)buffers[i] + part->at * (size_t)sweep->lanes->sample_size;
@@ -61,7 +61,7 @@ static void read_or_zeros(const sfu_sweep *sweep, const sfu_stretch *part, int32
 }
 
 /* Reads what moves the column sums down to the window of row y. False if that is all zeros. */
-static bool read_changes(sfu_sweep *sweep, int32_t y, bool one_leaves) {
+static bool read_changes(sfu_mean_sweep *sweep, int32_t y, bool one_leaves) {
     const sfu_operation *operation = sweep->job->operation;
     const sfu_view *source = &sweep->job->job->source;
     int32_t entering_y = y + sweep->reach.bottom, leaving_y = y - sweep->reach.top - 1;
@@ -76,11 +76,11 @@ static bool read_changes(sfu_sweep *sweep, int32_t y, bool one_leaves) {
     return enters || leaves;
 }
 
-static char *columns_at(const sfu_sweep *sweep, int row, size_t at) {
+static char *columns_at(const sfu_mean_sweep *sweep, int row, size_t at) {
     return sweep->columns[row] + (sweep->lead + at) * (size_t)sweep->lanes->column_size;
 }
 
-static void slide(const sfu_sweep *sweep, int row) {
+static void slide(const sfu_mean_sweep *sweep, int row) {
     for (const sfu_stretch *part = sweep->stretches; part < sweep->stretches + SFU_STRETCHES;
          part++)
         if (!part->is_blank)
@@ -88,7 +88,7 @@ static void slide(const sfu_sweep *sweep, int row) {
                                 part->leaving[row], part->count);
 }
 
-sfu_windows sfu_sweep_advance(const sfu_sweep *sweep, int row, sfu_span span) {
+sfu_windows sfu_mean_sweep_advance(const sfu_mean_sweep *sweep, int row, sfu_span span) {
     const sfu_job *job = sweep->job->job;
     const sfu_stretch *parts = sweep->stretches;
     sfu_halo reach = sweep->reach;
@@ -112,7 +112,7 @@ sfu_windows sfu_sweep_advance(const sfu_sweep *sweep, int row, sfu_span span) {
                          sums - pixel_bytes};
 }
 
-static void begin_tile(sfu_sweep *sweep, sfu_rect rect) {
+static void begin_tile(sfu_mean_sweep *sweep, sfu_rect rect) {
     const sfu_operation *operation = sweep->job->operation;
     sfu_halo reach = sweep->reach;
     size_t step = (size_t)sweep->step;
@@ -148,18 +148,18 @@ static void begin_tile(sfu_sweep *sweep, sfu_rect rect) {
     }
 }
 
-static int32_t padded_width(const sfu_sweep *sweep, const sfu_tile *tile) {
+static int32_t padded_width(const sfu_mean_sweep *sweep, const sfu_tile *tile) {
     return sweep->reach.left + tile->rect.width + sweep->reach.right;
 }
 
 /* Adds row y of the bordered image to the column sums. */
-static void add_row(sfu_sweep *sweep, int32_t y) {
+static void add_row(sfu_mean_sweep *sweep, int32_t y) {
     if (read_changes(sweep, y - sweep->reach.bottom, false))
         for (int i = 0; i < sfu_row_count(sweep->channels); i++)
             slide(sweep, i);
 }
 
-static void multiply_columns(const sfu_sweep *sweep, int32_t factor) {
+static void multiply_columns(const sfu_mean_sweep *sweep, int32_t factor) {
     const sfu_stretch *last = &sweep->stretches[SFU_STRETCHES - 1];
     for (int row = 0; row < sfu_row_count(sweep->channels); row++) {
         void *columns = columns_at(sweep, row, 0);
@@ -173,7 +173,8 @@ static void multiply_columns(const sfu_sweep *sweep, int32_t factor) {
 
 /* Starts the column sums with the rows [first, end). Those that a window far taller than the image
  * meets many times are added once, and multiplied. False if it was cancelled. */
-static bool add_first_rows(sfu_sweep *sweep, const sfu_tile *tile, int32_t first, int32_t end) {
+static bool add_first_rows(sfu_mean_sweep *sweep, const sfu_tile *tile, int32_t first,
+                           int32_t end) {
     const sfu_operation *operation = sweep->job->operation;
     int32_t period = sfu_border_period(operation->border, operation->size.height);
     int32_t periods = period ? (end - first) / period : 0;
@@ -198,7 +199,7 @@ static bool add_first_rows(sfu_sweep *sweep, const sfu_tile *tile, int32_t first
 }
 
 static void sweep_tile(void *worker, const sfu_tile *tile) {
-    sfu_sweep *sweep = worker;
+    sfu_mean_sweep *sweep = worker;
     const sfu_operation *operation = sweep->job->operation;
     sfu_rect rect = tile->rect;
     sfu_halo reach = sweep->reach;
@@ -218,7 +219,7 @@ static void sweep_tile(void *worker, const sfu_tile *tile) {
     }
 }
 
-sfu_status sfu_sweep_run(const sfu_cpu_job *job, sfu_tiling tiling, sfu_error *error) {
+sfu_status sfu_mean_sweep_run(const sfu_cpu_job *job, sfu_tiling tiling, sfu_error *error) {
     const sfu_mean *mean = &job->operation->mean;
     int32_t width = ROW_SAMPLES / SFU_MIN(job->operation->channels, SFU_GROUP);
     sfu_size wanted = {SFU_MAX(width, 8 * mean->width), SFU_MAX(8 * mean->height, 512)};

@@ -18,14 +18,14 @@ typedef struct sfu_stretch {
 enum { SFU_STRETCHES = 3 };
 
 /* The first member of a method's worker. */
-typedef struct sfu_sweep sfu_sweep;
-struct sfu_sweep {
+typedef struct sfu_mean_sweep sfu_mean_sweep;
+struct sfu_mean_sweep {
     const sfu_cpu_job *job;
     const sfu_mean_lanes *lanes;
 
-    /* Stores a row of output, whose windows are `height` high. It must call sfu_sweep_advance once
-     * for each of the channels' rows. */
-    void (*write)(sfu_sweep *sweep, sfu_span span, int32_t height);
+    /* Stores a row of output, whose windows are `height` high. It must call sfu_mean_sweep_advance
+     * once for each of the channels' rows. */
+    void (*write)(sfu_mean_sweep *sweep, sfu_span span, int32_t height);
 
     sfu_channels channels;
     int step;
@@ -47,7 +47,7 @@ struct sfu_sweep {
 };
 
 /* `job`, `lanes` and `write` must be set. */
-void sfu_sweep_set_up(sfu_sweep *sweep, int32_t width, sfu_arena *arena);
+void sfu_mean_sweep_set_up(sfu_mean_sweep *sweep, int32_t width, sfu_arena *arena);
 
 /* The sum of each window is ends[i] - starts[i]. */
 typedef struct sfu_windows {
@@ -55,9 +55,9 @@ typedef struct sfu_windows {
 } sfu_windows;
 
 /* The result lasts until the next call. */
-sfu_windows sfu_sweep_advance(const sfu_sweep *sweep, int row, sfu_span span);
+sfu_windows sfu_mean_sweep_advance(const sfu_mean_sweep *sweep, int row, sfu_span span);
 
 /* `tiling` gives the worker's size and set-up. */
-sfu_status sfu_sweep_run(const sfu_cpu_job *job, sfu_tiling tiling, sfu_error *error);
+sfu_status sfu_mean_sweep_run(const sfu_cpu_job *job, sfu_tiling tiling, sfu_error *error);
 
 #endif

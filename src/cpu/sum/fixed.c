@@ -89,9 +89,9 @@ typedef struct blurrer {
     sfu_planes planes;
     sfu_byte_writer writer;
     int32_t left; /* of the tile */
-    sfu_ring source;
-    uint16_t *columns[SFU_GROUP];   /* one row, blurred down */
-    sfu_ring coarse[MOST_HALVINGS]; /* every second and every fourth row, blurred both ways */
+    sfu_word_ring source;
+    uint16_t *columns[SFU_GROUP];        /* one row, blurred down */
+    sfu_word_ring coarse[MOST_HALVINGS]; /* every second and every fourth row, blurred both ways */
 } blurrer;
 
 /* Makes part of a row after so many halvings: across from the columns if that is all of them,
@@ -112,7 +112,7 @@ static void make_row(const blurrer *own, int halvings, int plane, sfu_span part,
         int is_odd = (part.y & 1 << halvings) != 0;
         weights = &binomial[is_odd];
         for (int32_t i = 0; i < weights->taps; i++)
-            rows[i] = sfu_ring_rows(&own->coarse[halvings], plane)[i + is_odd] + at;
+            rows[i] = sfu_word_ring_rows(&own->coarse[halvings], plane)[i + is_odd] + at;
     }
     own->kernels->fold[kind](to, rows, weights, sfu_row_samples(part, own->planes.colours), &ahead);
 }
@@ -129,12 +129,12 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
     own->writer = (sfu_byte_writer){.planes = &own->planes, .make = finish, .user = own};
     sfu_byte_writer_set_up(&own->writer, largest.width, arena);
     int32_t padded = largest.width + own->recipe->across.taps - 1;
-    sfu_ring_set_up(&own->source, own->planes.colours, own->recipe->down.taps, padded, arena);
+    sfu_word_ring_set_up(&own->source, own->planes.colours, own->recipe->down.taps, padded, arena);
     for (int p = 0; p < own->planes.count; p++)
         own->columns[p] =
             sfu_arena_take(arena, (size_t)padded * (size_t)own->planes.step * sizeof(uint16_t));
     for (int i = 0; i < own->recipe->halvings; i++)
-        sfu_ring_set_up(&own->coarse[i], own->planes.colours, EVEN_ROWS, largest.width, arena);
+        sfu_word_ring_set_up(&own->coarse[i], own->planes.colours, EVEN_ROWS, largest.width, arena);
 }
 
 /* `newest` is the last row that entered. */
@@ -145,17 +145,17 @@ static void blur_down(const blurrer *own, sfu_span newest) {
             sfu_look_ahead(&ahead, &own->planes.pixels.job->job->source, newest.x, newest.y + i,
                            own->planes.colours, p);
         own->kernels->fold[SFU_FOLD_WORDS](
-            own->columns[p], (const uint16_t *const *)sfu_ring_rows(&own->source, p),
+            own->columns[p], (const uint16_t *const *)sfu_word_ring_rows(&own->source, p),
             &own->recipe->down, sfu_row_samples(newest, own->planes.colours), &ahead);
     }
 }
 
 /* Adds the row that lies a binomial reach below `output`. */
 static void add_coarse_row(blurrer *own, int halvings, sfu_span output) {
-    sfu_ring *ring = &own->coarse[halvings - 1];
+    sfu_word_ring *ring = &own->coarse[halvings - 1];
     for (int p = 0; p < own->planes.count; p++)
-        make_row(own, halvings, p, output, SFU_FOLD_WORDS, sfu_ring_rows(ring, p)[0]);
-    sfu_ring_turn(ring);
+        make_row(own, halvings, p, output, SFU_FOLD_WORDS, sfu_word_ring_rows(ring, p)[0]);
+    sfu_word_ring_turn(ring);
 }
 
 /* How far down the columns an output reaches. */
@@ -173,8 +173,8 @@ static void blur_tile(void *worker, const sfu_tile *tile) {
     for (int32_t y = rect.y - 2 * reach; y < rect.y + rect.height; y++) {
         sfu_span input = {rect.x - margin, y + reach, rect.width + 2 * margin};
         sfu_span output = {rect.x, y, rect.width};
-        sfu_ring_enter(&own->source, own->planes.pixels.job, input, own->planes.colours,
-                       own->kernels->to_fixed);
+        sfu_word_ring_enter(&own->source, own->planes.pixels.job, input, own->planes.colours,
+                            own->kernels->to_fixed);
         for (int halvings = how->halvings; halvings >= 0; halvings--) {
             if (y & ((1 << halvings) - 1) || y < rect.y - 2 * binomial_reach(halvings))
                 continue;

@@ -114,7 +114,7 @@ static void write_recipe(const sfu_operation *operation, recipe *made) {
 typedef struct summer {
     const sfu_cpu_job *job;
     sfu_channels channels;
-    sfu_ring ring;
+    sfu_word_ring ring;
     void *results[SFU_GROUP];
 } summer;
 
@@ -123,8 +123,8 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
     const sfu_kernel *kernel = &job->operation->sum.kernels[0];
     own->job = job;
     own->channels = sfu_channel_group(job->operation->channels, 0, sfu_job_is_packed(job->job));
-    sfu_ring_set_up(&own->ring, own->channels, kernel->height, largest.width + kernel->width - 1,
-                    arena);
+    sfu_word_ring_set_up(&own->ring, own->channels, kernel->height,
+                         largest.width + kernel->width - 1, arena);
     for (int p = 0; p < sfu_row_count(own->channels); p++)
         own->results[p] = sfu_arena_take(
             arena, sfu_row_samples((sfu_span){.width = largest.width}, own->channels));
@@ -139,7 +139,7 @@ static void sum_row(const summer *own, sfu_span span) {
     sfu_row_targets(job, span, own->channels, own->results, results);
     for (int p = 0; p < sfu_row_count(own->channels); p++) {
         const uint16_t *places[MAX_TERMS];
-        uint16_t *const *rows = sfu_ring_rows(&own->ring, p);
+        uint16_t *const *rows = sfu_word_ring_rows(&own->ring, p);
         for (int32_t i = 0; i < sum->count; i++)
             places[i] = rows[sum->terms[i].row] + (size_t)sum->terms[i].column * step;
         sfu_ahead ahead = {0};
@@ -161,8 +161,8 @@ static void sum_tile(void *worker, const sfu_tile *tile) {
         sfu_channel_group(job->operation->channels, tile->part, own->channels.interleaved);
     for (int32_t y = rect.y - halo.top - halo.bottom; y < rect.y + rect.height; y++) {
         sfu_span input = {rect.x - halo.left, y + halo.bottom, halo.left + rect.width + halo.right};
-        sfu_ring_enter(&own->ring, job, input, own->channels,
-                       sfu_fixed_kernels_for(job->cpu->isa)->to_pairs);
+        sfu_word_ring_enter(&own->ring, job, input, own->channels,
+                            sfu_fixed_kernels_for(job->cpu->isa)->to_pairs);
         if (y >= rect.y)
             sum_row(own, (sfu_span){rect.x, y, rect.width});
     }

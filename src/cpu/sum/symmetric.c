@@ -96,14 +96,14 @@ typedef struct summer {
     sfu_planes planes;
     sfu_byte_writer writer;
     int32_t left; /* of the tile */
-    sfu_ring ring;
+    sfu_word_ring ring;
     uint16_t *columns[MAX_RADIUS + 1];
 } summer;
 
 static void sum_column(const summer *own, int plane, int32_t j, size_t first, size_t count) {
     const column *from = &own->recipe->columns[j];
     int32_t last_row = 2 * own->planes.pixels.job->operation->halo.top, last = from->terms.taps / 2;
-    uint16_t *const *ring = sfu_ring_rows(&own->ring, plane);
+    uint16_t *const *ring = sfu_word_ring_rows(&own->ring, plane);
     const uint16_t *rows[2 * (MAX_RADIUS + 1) + 1];
     for (int32_t k = 0; k <= last; k++) {
         int32_t row = from->rows[k];
@@ -142,7 +142,7 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
     own->writer = (sfu_byte_writer){.planes = &own->planes, .make = sum_part, .user = own};
     sfu_byte_writer_set_up(&own->writer, largest.width, arena);
     int32_t padded = largest.width + 2 * halo.left;
-    sfu_ring_set_up(&own->ring, own->planes.colours, 2 * halo.top + 1, padded, arena);
+    sfu_word_ring_set_up(&own->ring, own->planes.colours, 2 * halo.top + 1, padded, arena);
     for (int32_t j = 0; j <= halo.left; j++)
         own->columns[j] =
             sfu_arena_take_row(arena, (size_t)padded * (size_t)own->planes.step * sizeof(uint16_t));
@@ -157,7 +157,7 @@ static void sum_tile(void *worker, const sfu_tile *tile) {
     sfu_planes_select(&own->planes, tile->part);
     for (int32_t y = rect.y - 2 * halo.top; y < rect.y + rect.height; y++) {
         sfu_span padded = {rect.x - halo.left, y + halo.top, rect.width + 2 * halo.left};
-        sfu_ring_enter(&own->ring, job, padded, own->planes.colours, own->kernels->to_fixed);
+        sfu_word_ring_enter(&own->ring, job, padded, own->planes.colours, own->kernels->to_fixed);
         if (y >= rect.y)
             sfu_write_bytes(&own->writer, (sfu_span){rect.x, y, rect.width});
     }
