@@ -69,19 +69,23 @@ sfu_status sfu_operation_build(const sfu_filter *filter, const void *params, con
 
 extern const sfu_choice sfu_border_choices[], sfu_light_choices[], sfu_nan_choices[];
 
-/* The rows that end every table. */
-#define SFU_COMMON_ROWS(border_value, border_text, light_value, light_text)                        \
-    SFU_ROW(sfu_common_params, border, SFU_PARAM_CHOICE, .name = "border",                         \
-            .help = "what lies outside the image", .choices = sfu_border_choices,                  \
-            SFU_DEFAULT_CHOICE(border_value, border_text)),                                        \
-        SFU_ROW(sfu_common_params, light, SFU_PARAM_CHOICE, .name = "light",                       \
-                .help = "filter the stored numbers, or decode sRGB first",                         \
-                .choices = sfu_light_choices, SFU_DEFAULT_CHOICE(light_value, light_text)),        \
+/* The rows that end every table: the border, and then the rest. */
+#define SFU_BORDER_ROW(value, text, help_)                                                         \
+    SFU_ROW(sfu_common_params, border, SFU_PARAM_CHOICE, .name = "border", .help = (help_),        \
+            .choices = sfu_border_choices, SFU_DEFAULT_CHOICE(value, text))
+#define SFU_LAST_ROWS(light_value, light_text)                                                     \
+    SFU_ROW(sfu_common_params, light, SFU_PARAM_CHOICE, .name = "light",                           \
+            .help = "filter the stored numbers, or decode sRGB first",                             \
+            .choices = sfu_light_choices, SFU_DEFAULT_CHOICE(light_value, light_text)),            \
         SFU_ROW(sfu_common_params, nan, SFU_PARAM_CHOICE, .name = "nan",                           \
                 .help = "let NaN spread, or treat it as missing", .choices = sfu_nan_choices,      \
                 SFU_DEFAULT_CHOICE(SFU_NAN_PROPAGATE, "propagate")),                               \
         SFU_ROW(sfu_common_params, region, SFU_PARAM_RECT, .name = "region",                       \
                 .value_name = "X,Y,W,H", .help = "filter only this rectangle", SFU_NO_DEFAULT)
+
+#define SFU_COMMON_ROWS(border_value, border_text, light_value, light_text)                        \
+    SFU_BORDER_ROW(border_value, border_text, "what lies outside the image"),                      \
+        SFU_LAST_ROWS(light_value, light_text)
 
 #define SFU_USUAL_ROWS                                                                             \
     SFU_COMMON_ROWS(SFU_BORDER_RENORMALIZE, "renormalize", SFU_LIGHT_STORED, "stored")

@@ -38,7 +38,9 @@ static const sfu_param_info table[] = {
     ROW(uniformity, SFU_PARAM_NUMBER, .value_name = "SIGMA",
         .help = "anisotropic: how widely the direction of strokes is smoothed", SFU_RANGE(0, 64),
         SFU_DEFAULT(2)),
-    SFU_USUAL_ROWS,
+    SFU_BORDER_ROW(SFU_BORDER_RENORMALIZE, "renormalize",
+                   "no effect: what lies outside the image is left out"),
+    SFU_LAST_ROWS(SFU_LIGHT_STORED, "stored"),
 };
 
 static bool has_sectors(const sfu_kuwahara_params *params) {
