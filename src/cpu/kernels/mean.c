@@ -218,17 +218,21 @@ INLINE vi32 single_quotient(int sum, const void *ends, const void *starts, const
 
 INLINE void divide_bytes(int sum, uint8_t *means, const void *ends, const void *starts,
                          const float *widths, float height, float bias, size_t count) {
-    uint8_t few[LANES8], *target = count < LANES8 ? few : means;
-    size_t length = count < LANES8 ? LANES8 : count;
-    EACH_CHUNK(at, length, LANES8) {
+    if (count < LANES8) {
+        int32_t few[LANES8];
+        for (size_t at = 0; at < count; at += LANES32)
+            store_i32(few + at, single_quotient(sum, ends, starts, widths, height, bias, at));
+        for (size_t i = 0; i < count; i++)
+            means[i] = (uint8_t)few[i];
+        return;
+    }
+    EACH_CHUNK(at, count, LANES8) {
         vi32 levels[4];
         UNROLLED(v, 4)
         levels[v] =
             single_quotient(sum, ends, starts, widths, height, bias, at + (size_t)v * LANES32);
-        store_u8(target + at, narrow_i32_to_u8(levels[0], levels[1], levels[2], levels[3]));
+        store_u8(means + at, narrow_i32_to_u8(levels[0], levels[1], levels[2], levels[3]));
     }
-    if (target == few)
-        memcpy(means, few, count);
 }
 
 /* Each 16-bit lane holds two samples. Summing whole lanes, and their upper bytes alone, gives both
