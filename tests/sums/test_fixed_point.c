@@ -72,11 +72,18 @@ static void test_symmetric(void) {
     CHECK_THAT(taken >= 50, "only %d kernels took the method", taken);
 }
 
+/* A sanitizer looks at memory, for which a few levels are as good as all. */
+#ifdef SFU_SANITIZED
+enum { LEVELS = 6 };
+#else
+enum { LEVELS = 256 };
+#endif
+
 /* Channel c holds the level c. */
 static void check_constants_stay(trial t, int width, int height) {
-    t.source = ref_picture_create(SFU_U8, width, height, 256, 0);
+    t.source = ref_picture_create(SFU_U8, width, height, LEVELS, 0);
     for (size_t i = 0; i < ref_sample_count(&t.source); i++)
-        t.source.samples[i] = (double)(i % 256);
+        t.source.samples[i] = (double)(i % LEVELS);
     check_context("%s", trial_describe(&t));
     ref_picture got = trial_run(&t, contexts.first);
     if (got.samples)
