@@ -40,6 +40,9 @@ Every timed result is checked in the same run: patches at two corners and the ce
 definition in double precision, and the whole image loosely against the peers'. For `sharpen`, and
 for Kuwahara on floats, with alpha or with sectors, the patches are checked against `cpu:generic`.
 
+On a shared virtual machine, other guests can slow either side for a whole row, or hold back a core.
+A ratio can then move by half from one run to the next, so repeat a row before relying on it.
+
 These are CPU times. `scripts/gpu-check` measures a GPU; see [GPUs](gpus.md).
 
     scripts/bench                                             # everything, and this page
