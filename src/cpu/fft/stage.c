@@ -103,7 +103,8 @@ static bool filter_tile(sfu_fft_worker *worker, bool wide) {
         return false;
     if (!whole && !trusts_divisors(worker))
         return false;
-    if (!rounding_hides_noise(worker))
+    /* Floats have passed the border's check, so only a divisor can leave them in doubt. */
+    if (wide || !(rounding_hides_noise(worker) || sfu_planes_are_plain(worker->stage->operation)))
         sfu_fft_settle_doubts(worker);
     return true;
 }
