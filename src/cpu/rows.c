@@ -12,6 +12,14 @@ static int64_t sample_size(const sfu_image *image) {
     return (int64_t)1 << (image->type - SFU_U8);
 }
 
+sfu_status sfu_run_exact_tiles(const sfu_cpu_job *job, sfu_tiling tiling, sfu_size wanted,
+                               int32_t least_height, sfu_error *error) {
+    tiling.tile = sfu_even_tile(job, wanted, least_height);
+    tiling.exact = true;
+    tiling.parts = sfu_channel_groups(job->operation->colours);
+    return sfu_run_tiles(job, &tiling, error);
+}
+
 static bool image_is_packed(const sfu_image *image) {
     int64_t size = sample_size(image);
     return image->pixel_stride == size * image->channels &&

@@ -39,6 +39,11 @@ static inline int sfu_channel_groups(int count) {
     return (int)sfu_ceil_div(count, SFU_GROUP);
 }
 
+/* Runs an exact method over the tiles of sfu_even_tile, with a part for each group of colours.
+ * `tiling` gives the worker's size and functions. */
+sfu_status sfu_run_exact_tiles(const sfu_cpu_job *job, sfu_tiling tiling, sfu_size wanted,
+                               int32_t least_height, sfu_error *error);
+
 /* Whether source and destination both hold up to SFU_GROUP channels side by side, in one order. */
 bool sfu_job_is_packed(const sfu_job *job);
 

@@ -183,14 +183,9 @@ static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prep
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     /* A thread takes about as long to wake as this many pixels take to filter. */
     int32_t least_height = SFU_MAX((1 << 17) / job->job->destination.image.width, 32);
-    sfu_tiling tiling = {.tile = sfu_even_tile(job, (sfu_size){4096, 256}, least_height),
-                         .exact = true,
-                         .parts = sfu_channel_groups(job->operation->channels),
-                         .unzeroed = true,
-                         .worker_size = sizeof(averager),
-                         .set_up = set_up,
-                         .run = average_tile};
-    return sfu_run_tiles(job, &tiling, error);
+    sfu_tiling tiling = {
+        .unzeroed = true, .worker_size = sizeof(averager), .set_up = set_up, .run = average_tile};
+    return sfu_run_exact_tiles(job, tiling, (sfu_size){4096, 256}, least_height, error);
 }
 
 const sfu_cpu_method sfu_method_nine = {

@@ -223,9 +223,6 @@ sfu_status sfu_mean_sweep_run(const sfu_cpu_job *job, sfu_tiling tiling, sfu_err
     const sfu_mean *mean = &job->operation->mean;
     int32_t width = ROW_SAMPLES / SFU_MIN(job->operation->channels, SFU_GROUP);
     sfu_size wanted = {SFU_MAX(width, 8 * mean->width), SFU_MAX(8 * mean->height, 512)};
-    tiling.tile = sfu_even_tile(job, wanted, SFU_MAX(mean->height / 2, 32));
-    tiling.exact = true;
-    tiling.parts = sfu_channel_groups(job->operation->channels);
     tiling.run = sweep_tile;
-    return sfu_run_tiles(job, &tiling, error);
+    return sfu_run_exact_tiles(job, tiling, wanted, SFU_MAX(mean->height / 2, 32), error);
 }

@@ -208,13 +208,8 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     int32_t width = SFU_MIN(CACHE_BYTES / rows, ROW_BYTES) / pixel_bytes;
     width = SFU_MAX(width, SFU_MIN(8 * kernel->width, MOST_RING_BYTES / rows / pixel_bytes));
     sfu_size wanted = {SFU_MAX(width, 32), SFU_MAX(48 * kernel->height, 256)};
-    sfu_tiling tiling = {.tile = sfu_even_tile(job, wanted, SFU_MAX(kernel->height, 32)),
-                         .exact = true,
-                         .parts = sfu_planes_parts(job->operation),
-                         .worker_size = sizeof(summer),
-                         .set_up = set_up,
-                         .run = sum_tile};
-    return sfu_run_tiles(job, &tiling, error);
+    sfu_tiling tiling = {.worker_size = sizeof(summer), .set_up = set_up, .run = sum_tile};
+    return sfu_run_exact_tiles(job, tiling, wanted, SFU_MAX(kernel->height, 32), error);
 }
 
 /* ---- Direct ---- */

@@ -191,13 +191,8 @@ static void blur_tile(void *worker, const sfu_tile *tile) {
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     int32_t rows = 2 * reach_of(job->state) + 1;
     sfu_size wanted = {ROW_SAMPLES / sfu_planes_count(job->operation), SFU_MAX(32 * rows, 256)};
-    sfu_tiling tiling = {.tile = sfu_even_tile(job, wanted, SFU_MAX(rows, 32)),
-                         .exact = true,
-                         .parts = sfu_planes_parts(job->operation),
-                         .worker_size = sizeof(blurrer),
-                         .set_up = set_up,
-                         .run = blur_tile};
-    return sfu_run_tiles(job, &tiling, error);
+    sfu_tiling tiling = {.worker_size = sizeof(blurrer), .set_up = set_up, .run = blur_tile};
+    return sfu_run_exact_tiles(job, tiling, wanted, SFU_MAX(rows, 32), error);
 }
 
 static sfu_status prepare_recipe(int halvings, sfu_operation *operation, sfu_prepared *prepared,

@@ -206,13 +206,8 @@ static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prep
 
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     sfu_size wanted = {ROW_SAMPLES / sfu_planes_count(job->operation), 256};
-    sfu_tiling tiling = {.tile = sfu_even_tile(job, wanted, 32),
-                         .exact = true,
-                         .parts = sfu_planes_parts(job->operation),
-                         .worker_size = sizeof(summer),
-                         .set_up = set_up,
-                         .run = sum_tile};
-    return sfu_run_tiles(job, &tiling, error);
+    sfu_tiling tiling = {.worker_size = sizeof(summer), .set_up = set_up, .run = sum_tile};
+    return sfu_run_exact_tiles(job, tiling, wanted, 32, error);
 }
 
 const sfu_cpu_method sfu_method_paired = {

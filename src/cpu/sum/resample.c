@@ -354,13 +354,8 @@ static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prep
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     sfu_halo halo = job->operation->halo;
     sfu_size wanted = {SFU_MAX(24 * halo.left, 1024), SFU_MAX(24 * halo.top, 512)};
-    sfu_tiling tiling = {.tile = sfu_even_tile(job, wanted, SFU_MAX(halo.top, 32)),
-                         .exact = true,
-                         .parts = sfu_planes_parts(job->operation),
-                         .worker_size = sizeof(resampler),
-                         .set_up = set_up,
-                         .run = resample_tile};
-    return sfu_run_tiles(job, &tiling, error);
+    sfu_tiling tiling = {.worker_size = sizeof(resampler), .set_up = set_up, .run = resample_tile};
+    return sfu_run_exact_tiles(job, tiling, wanted, SFU_MAX(halo.top, 32), error);
 }
 
 const sfu_cpu_method sfu_method_resample = {
