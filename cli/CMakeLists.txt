@@ -4,7 +4,7 @@ add_library(sfumato_command STATIC ${command_sources})
 target_include_directories(sfumato_command PUBLIC .)
 target_link_libraries(sfumato_command PUBLIC sfumato::static PRIVATE m)
 
-add_subdirectory(io)
+add_subdirectory(../imageio ${PROJECT_BINARY_DIR}/imageio)
 if(NOT TARGET sfumato_io)
   list(JOIN SFUMATO_IO_MISSING " " packages)
   message(STATUS "Leaving out the command line, which needs these packages: ${packages}")
@@ -12,7 +12,7 @@ if(NOT TARGET sfumato_io)
 endif()
 
 find_package(Threads REQUIRED)
-file(GLOB sources CONFIGURE_DEPENDS run/*.c streams/*.c video/*.c)
+file(GLOB sources CONFIGURE_DEPENDS run/*.c media/*.c)
 add_executable(sfumato_cli main.c manual/help.c manual/text.c ${sources})
 target_link_libraries(sfumato_cli PRIVATE sfumato_command sfumato_io Threads::Threads m)
 set_target_properties(sfumato_cli PROPERTIES OUTPUT_NAME sfumato

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "io/output.h"
+#include "imageio/output.h"
 #include "manual/help.h"
 #include "run/batch.h"
 #include "run/console.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/load.h"
+#include "imageio/load.h"
 
 static bool load_own_depth(cli_stage *stage, const cli_source *source, sfu_error *error) {
     if (!source->picture)

@@ -2,9 +2,9 @@
 #ifndef CLI_RUN_CHAIN_H
 #define CLI_RUN_CHAIN_H
 
+#include "media/stream.h"
 #include "run/queue.h"
 #include "run/stage.h"
-#include "streams/stream.h"
 
 /* How far a file has come. Other threads read it. */
 typedef struct cli_meter {

@@ -8,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "streams/system.h"
+#include "media/system.h"
 
 enum { BAR_CELLS = 30, FIRST_DRAW_MS = 1000, REDRAW_MS = 100 };
 

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "streams/system.h"
+#include "media/system.h"
 
 /* A folder of photos usually has an upright and a lying shape from each camera. */
 enum { IDLE_SHAPES = 4 };

@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "streams/system.h"
+#include "media/system.h"
 
 #define CLI_QUEUE_SLOTS 3
 

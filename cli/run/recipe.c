@@ -8,11 +8,11 @@
 #include "command/nearest.h"
 #include "command/options.h"
 #include "command/values.h"
-#include "io/cores.h"
-#include "io/load.h"
+#include "imageio/cores.h"
+#include "imageio/load.h"
+#include "media/system.h"
 #include "run/console.h"
 #include "run/plans.h"
-#include "streams/system.h"
 
 static bool is_bare_word(const char *text) {
     return isalpha((unsigned char)text[0]) && !strpbrk(text, "./ ,;");

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/load.h"
+#include "imageio/load.h"
 #include "run/plans.h"
 
 #define MIB ((size_t)1 << 20)

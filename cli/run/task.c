@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "command/nearest.h"
-#include "io/formats.h"
+#include "imageio/formats.h"
+#include "media/video.h"
 #include "run/console.h"
 #include "run/pipeline.h"
-#include "video/video.h"
 
 typedef enum medium { PICTURE, RAW, VIDEO } medium;
 

@@ -7,9 +7,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "io/formats.h"
+#include "imageio/formats.h"
+#include "media/video.h"
 #include "run/clashes.h"
-#include "video/video.h"
 
 __attribute__((format(printf, 1, 2))) static char *new_text(const char *format, ...) {
     char *text;

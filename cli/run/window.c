@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "io/output.h"
+#include "imageio/output.h"
 
 static const char spool_name[] = "the temporary file for --border wrap (see TMPDIR)";
 

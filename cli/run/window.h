@@ -2,7 +2,7 @@
 #ifndef CLI_RUN_WINDOW_H
 #define CLI_RUN_WINDOW_H
 
-#include "streams/system.h"
+#include "media/system.h"
 
 /* Start it zeroed. */
 typedef struct cli_window {

@@ -23,7 +23,7 @@ if(TARGET sfumato_command)
 endif()
 
 # These parsers are built apart from the rest of the file layer, which needs libvips.
-set(io ${PROJECT_SOURCE_DIR}/cli/io)
+set(io ${PROJECT_SOURCE_DIR}/imageio)
 add_library(sfumato_parsers STATIC ${io}/bytes.c ${io}/matrix_text.c ${io}/npy_header.c
                                    ${io}/plain_text.c ${io}/samples.c)
 target_include_directories(sfumato_parsers PUBLIC ${io}/..)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "fuzz/target.h"
-#include "io/matrix_text.h"
+#include "imageio/matrix_text.h"
 
 static void check_round_trip(const io_matrix *matrix, io_matrix_kind kind) {
     char *text = NULL;

@@ -1,6 +1,6 @@
 /* The header of a .npy file. */
 #include "fuzz/target.h"
-#include "io/npy_header.h"
+#include "imageio/npy_header.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     io_npy_header header;

@@ -17,6 +17,7 @@ ALLOWED = {
     "src/filters": ("filters", "base"),
     "src/base": ("base",),
     "cli": (),
+    "imageio": (),
     "python": (),
     "examples": (),
     "tests/reference": (),

@@ -1,0 +1,164 @@
+/* Writes headerless frames. */
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "imageio/convert.h"
+#include "imageio/output.h"
+#include "media/raw_layout.h"
+#include "media/stream.h"
+
+typedef struct raw_sink {
+    cli_sink base;
+    const char *name;
+    const cli_settings *settings;
+    io_output *output; /* NULL for a pipe or a device, which gets each frame as it is ready */
+    int descriptor;
+    sfu_image shape; /* of a frame with the format's type and colours */
+    int y;
+    io_conversion conversion;
+    cli_buffer converted;
+    cli_raw_store store;
+    sfu_error notice;
+} raw_sink;
+
+/* Floats are taken for linear light, and an even channel for alpha. */
+static io_pixels describe_pixels(const sfu_image *shape) {
+    io_sample sample = io_sample_of(shape->type);
+    bool premultiplied = shape->alpha == SFU_ALPHA_PREMULTIPLIED;
+    return (io_pixels){.sample = sample,
+                       .scale = sample,
+                       .linear = io_sample_is_float(sample),
+                       .colours = shape->channels < 3 ? 1 : 3,
+                       .alpha = shape->channels % 2 ? SFU_ALPHA_NONE
+                                : premultiplied     ? SFU_ALPHA_PREMULTIPLIED
+                                                    : SFU_ALPHA_STRAIGHT};
+}
+
+/* The store drops alpha, and adds it to integers, so the conversion need not. */
+static bool start_conversion(raw_sink *sink, const sfu_image *shape, sfu_error *error) {
+    sink->shape = cli_raw_shape(sink->store.format, (sfu_size){shape->width, shape->height});
+    io_pixels from = describe_pixels(shape), to = describe_pixels(&sink->shape);
+    if (from.alpha != SFU_ALPHA_NONE && to.alpha == SFU_ALPHA_NONE) {
+        io_set_error(&sink->notice, "%s: %s holds no alpha, so that was left out", sink->name,
+                     sink->store.format->name);
+        sink->base.notice = sink->notice.message;
+    }
+    if (from.alpha != SFU_ALPHA_NONE)
+        to.alpha = sink->settings->alpha ? from.alpha : SFU_ALPHA_STRAIGHT;
+    else if (!to.linear)
+        to.alpha = SFU_ALPHA_NONE;
+    sink->shape.channels = io_pixels_channels(&to);
+
+    io_conversion_end(&sink->conversion);
+    double gain = exp2(sink->settings->exposure.value);
+    sink->conversion = (io_conversion){.from = from, .to = to, .width = shape->width, .gain = gain};
+    return io_conversion_start(&sink->conversion, error);
+}
+
+static bool begin_frame(cli_sink *base, const sfu_image *shape, sfu_error *error) {
+    raw_sink *sink = (raw_sink *)base;
+    if (shape->channels > 4 ||
+        (shape->channels % 2 == 0 && shape->alpha == SFU_ALPHA_NONE && !sink->settings->alpha))
+        return io_fail(error,
+                       "%s: %s holds grey or RGB and alpha, not %d other channels; see --alpha",
+                       sink->name, sink->store.format->name, shape->channels);
+    if (sink->shape.width &&
+        (shape->width != sink->shape.width || shape->height != sink->shape.height))
+        return io_fail(error, "%s: raw frames must all have one size", sink->name);
+    sink->y = 0;
+    return start_conversion(sink, shape, error);
+}
+
+static bool convert_rows(raw_sink *sink, const sfu_image *rows, sfu_image *converted,
+                         sfu_error *error) {
+    *converted = *rows;
+    if (io_conversion_is_copy(&sink->conversion))
+        return true;
+    if (!cli_rows_in(&sink->converted, &sink->shape, rows->height, converted, error))
+        return false;
+    for (int y = 0; y < rows->height; y++)
+        io_convert_row(&sink->conversion, (const char *)rows->data + y * rows->row_stride,
+                       (char *)converted->data + y * converted->row_stride);
+    return true;
+}
+
+static bool write_bytes(raw_sink *sink, const void *data, size_t size, sfu_error *error) {
+    return io_write_fully(sink->descriptor, data, size) || cli_fail_errno(error, sink->name);
+}
+
+static bool write_rows(cli_sink *base, const sfu_image *given, sfu_error *error) {
+    raw_sink *sink = (raw_sink *)base;
+    cli_raw_store *store = &sink->store;
+    sfu_image rows;
+    if (!convert_rows(sink, given, &rows, error))
+        return io_fail(error, "%s: %s", sink->name, error->message);
+    if (cli_raw_matches(store->format, &rows))
+        return write_bytes(sink, rows.data, cli_row_bytes(&rows) * (size_t)rows.height, error);
+
+    if (!cli_raw_store_reserve(store, &rows, sink->shape.height, error) ||
+        !cli_raw_store_put(store, sink->y, &rows, error))
+        return io_fail(error, "%s: %s", sink->name, error->message);
+    sink->y += rows.height;
+    if (store->format->planar && sink->y < sink->shape.height)
+        return true;
+    const char *part;
+    for (size_t i = 0, size; (part = cli_raw_store_part(store, i, &size)); i++)
+        if (!write_bytes(sink, part, size, error))
+            return false;
+    return true;
+}
+
+static bool commit(cli_sink *base, sfu_error *error) {
+    raw_sink *sink = (raw_sink *)base;
+    return !sink->output || io_output_commit(sink->output, error);
+}
+
+static void close_sink(cli_sink *base) {
+    raw_sink *sink = (raw_sink *)base;
+    if (!sink->output && sink->descriptor > STDERR_FILENO)
+        close(sink->descriptor);
+    io_output_close(sink->output);
+    free(sink->converted.data);
+    io_conversion_end(&sink->conversion);
+    free(sink->store.memory.data);
+    free(sink);
+}
+
+static int open_target(raw_sink *sink, const char *name, sfu_error *error) {
+    struct stat status;
+    if (strcmp(name, "-") == 0)
+        return STDOUT_FILENO;
+    if (stat(name, &status) != 0 || S_ISREG(status.st_mode)) {
+        sink->output = io_output_open(name, NULL, error);
+        return sink->output ? io_output_descriptor(sink->output) : -1;
+    }
+    int descriptor = open(name, O_WRONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        cli_fail_errno(error, name);
+    return descriptor;
+}
+
+cli_sink *cli_raw_sink(const char *name, const cli_raw_format *format, const cli_settings *settings,
+                       sfu_context *context, sfu_error *error) {
+    raw_sink *sink = cli_allocate(sizeof *sink, error);
+    if (!sink)
+        return NULL;
+    *sink = (raw_sink){.base = {.begin_frame = begin_frame,
+                                .write = write_rows,
+                                .commit = commit,
+                                .close = close_sink},
+                       .name = io_output_name(name),
+                       .settings = settings,
+                       .store = {.format = format, .context = context}};
+    sink->descriptor = open_target(sink, name, error);
+    if (sink->descriptor < 0) {
+        close_sink(&sink->base);
+        return NULL;
+    }
+    cli_widen_pipe(sink->descriptor);
+    return &sink->base;
+}

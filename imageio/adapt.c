@@ -1,0 +1,184 @@
+#include "imageio/adapt.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "imageio/turn.h"
+
+/* ---- The type ------------------------------------------------------------------------------ */
+
+static bool stores(const io_encoder *encoder, io_sample sample) {
+    return encoder->samples & IO_BIT(sample);
+}
+
+/* The type that loses least, of those that the format stores. */
+static io_sample nearest_sample(const io_encoder *encoder, io_sample wanted, io_sample scale) {
+    if (stores(encoder, wanted))
+        return wanted;
+    if (io_sample_is_float(wanted) && stores(encoder, IO_F32))
+        return IO_F32;
+    if (io_samples[scale].size > 1 && stores(encoder, IO_U16))
+        return IO_U16;
+    return stores(encoder, IO_U8) ? IO_U8 : IO_F32;
+}
+
+static void note_type(io_sink *sink, io_sample wanted, const io_conversion *conversion) {
+    const io_pixels *from = &conversion->from, *to = &conversion->to;
+    const char *old_name = io_samples[wanted].name, *new_name = io_samples[to->sample].name;
+    bool to_float = io_sample_is_float(to->sample);
+    if (from->linear && !to->linear)
+        io_note(sink, "%s samples were clipped to 0..1 and sRGB-encoded as %s (see --exposure)",
+                old_name, new_name);
+    else if (to->linear && !from->linear)
+        io_note(sink, "%s samples were decoded from sRGB to linear floats", old_name);
+    else if (to->sample == wanted || wanted == IO_BOOL)
+        return;
+    else if (io_sample_is_float(wanted) && !to_float)
+        io_note(sink, "%s samples were rounded and clamped to %s", old_name, new_name);
+    else if (!to_float)
+        io_note(sink, "%s samples were scaled from their full range to %s", old_name, new_name);
+    else if (wanted == IO_F64)
+        io_note(sink, "double samples were rounded to float");
+}
+
+static bool choose_type(io_sink *sink, const io_frame *original, const io_write_options *options,
+                        io_conversion *conversion, sfu_error *error) {
+    const io_encoder *encoder = sink->encoder;
+    io_pixels *from = &conversion->from, *to = &conversion->to;
+    bool widened = options->out_type == SFU_F32 || options->out_type == SFU_F64;
+    io_sample wanted = widened ? io_sample_of(options->out_type) : original->sample;
+    from->scale = original->sample;
+    from->linear = io_sample_is_float(from->scale) && !original->encoded;
+    if (options->bits) {
+        to->sample = options->bits == 8 ? IO_U8 : IO_U16;
+        if (!stores(encoder, to->sample))
+            return io_fail(error, "%s cannot hold --bits %d", encoder->name, options->bits);
+    } else {
+        to->sample = nearest_sample(encoder, wanted, from->scale);
+    }
+    bool to_float = io_sample_is_float(to->sample);
+    to->scale = to_float && widened ? from->scale : to->sample;
+    /* In a format without integers, floats are linear light. */
+    to->linear = to_float && (from->linear || (!stores(encoder, IO_U8) && !widened));
+    if (!options->bits)
+        note_type(sink, wanted, conversion);
+    return true;
+}
+
+/* ---- The channels -------------------------------------------------------------------------- */
+
+/* What the channels are to the file. With --alpha none, RGBA is filtered as four plain channels,
+ * and is still RGBA afterwards. */
+static io_model describe_channels(const io_encoder *encoder, const io_frame *original,
+                                  const sfu_image *shape, io_pixels *from) {
+    io_model model = original->model;
+    from->alpha = shape->alpha ? (sfu_alpha)shape->alpha : original->alpha;
+    if (model == IO_MODEL_ARRAY && !from->alpha && !(encoder->holds & (IO_BANDS | IO_NUMBERS)))
+        from->alpha = io_usual_alpha(shape->channels);
+    from->colours = shape->channels - (from->alpha != SFU_ALPHA_NONE);
+    if (model == IO_MODEL_ARRAY)
+        return from->colours == 1 || from->colours == 3 ? IO_MODEL_PICTURE : IO_MODEL_BANDS;
+    return model;
+}
+
+static io_model choose_colours(io_sink *sink, io_model model, io_conversion *conversion) {
+    unsigned holds = sink->encoder->holds;
+    int given = conversion->from.colours, *colours = &conversion->to.colours;
+    *colours = given;
+    if (holds & (IO_NUMBERS | (model == IO_MODEL_CMYK ? IO_CMYK : IO_BANDS)))
+        return model;
+    if (model == IO_MODEL_CMYK) {
+        conversion->cmyk_to_rgb = true;
+        *colours = 3;
+        io_note(sink, "CMYK was converted to RGB");
+    } else if (given != 1 && given != 3) {
+        *colours = given == 2 || holds & IO_ONLY_GREY ? 1 : 3;
+        io_note(sink, "only the first %d of %d channels %s written", *colours, given,
+                *colours == 1 ? "was" : "were");
+    }
+    if (*colours == 3 && holds & IO_ONLY_GREY) {
+        *colours = 1;
+        io_note(sink, "colour was converted to grey");
+    } else if (*colours == 1 && !(holds & (IO_GREY | IO_ONLY_GREY))) {
+        *colours = 3;
+    }
+    return IO_MODEL_PICTURE;
+}
+
+static sfu_alpha choose_alpha(io_sink *sink, sfu_alpha given) {
+    unsigned holds = sink->encoder->holds;
+    if (!given ||
+        holds & (IO_NUMBERS | (given == SFU_ALPHA_STRAIGHT ? IO_STRAIGHT : IO_PREMULTIPLIED)))
+        return given;
+    if (holds & (IO_STRAIGHT | IO_PREMULTIPLIED))
+        return holds & IO_STRAIGHT ? SFU_ALPHA_STRAIGHT : SFU_ALPHA_PREMULTIPLIED;
+    io_note(sink, "alpha was flattened onto white");
+    return SFU_ALPHA_NONE;
+}
+
+/* ---- The metadata -------------------------------------------------------------------------- */
+
+static bool profile_suits(io_blob profile, const io_frame *frame) {
+    enum { HEADER = 128, SPACE = 16 };
+    const char *space = frame->model == IO_MODEL_CMYK  ? "CMYK"
+                        : io_frame_colours(frame) >= 3 ? "RGB "
+                                                       : "GRAY";
+    return profile.size > HEADER && memcmp(profile.data + SPACE, space, 4) == 0;
+}
+
+/* By its name, in either of the encodings that profiles use. Nobody misses that one. */
+static bool is_srgb(io_blob profile) {
+    return memmem(profile.data, profile.size, "sRGB", 4) ||
+           memmem(profile.data, profile.size, "s\0R\0G\0B", 7);
+}
+
+static io_metadata choose_metadata(io_sink *sink, const io_frame *original,
+                                   const io_conversion *conversion) {
+    io_metadata metadata = sink->strip ? (io_metadata){0} : original->metadata;
+    if (io_swaps_axes(original->orientation))
+        metadata.resolution =
+            (io_resolution){metadata.resolution.y, metadata.resolution.x, metadata.resolution.unit};
+    if (!sink->same_format && original->caveat)
+        io_note(sink, "%s", original->caveat);
+    if (!sink->same_format)
+        metadata.own = (io_blob){0};
+    unsigned holds = sink->encoder->holds;
+    bool relit = conversion->from.linear != conversion->to.linear;
+    if (metadata.icc.size > 0 &&
+        (relit || !(holds & IO_PROFILE) || !profile_suits(metadata.icc, &sink->frame))) {
+        if (!(holds & IO_NUMBERS) && !conversion->cmyk_to_rgb && !is_srgb(metadata.icc))
+            io_note(sink, "the colour profile was left out");
+        metadata.icc = (io_blob){0};
+    }
+    return metadata;
+}
+
+bool io_adapt(io_sink *sink, const io_frame *original, const sfu_image *shape,
+              const io_write_options *options, io_conversion *conversion, sfu_error *error) {
+    const io_encoder *encoder = sink->encoder;
+    if (encoder->longest_side && io_max(shape->width, shape->height) > encoder->longest_side)
+        return io_fail(error, "%s holds at most %d pixels a side, not %dx%d; try TIFF or PNG",
+                       encoder->name, encoder->longest_side, shape->width, shape->height);
+    *conversion = (io_conversion){.from.sample = io_sample_of(shape->type),
+                                  .width = shape->width,
+                                  .gain = exp2(options->exposure),
+                                  .ink_profile = original->metadata.icc};
+    if (!choose_type(sink, original, options, conversion, error))
+        return false;
+    io_model model = describe_channels(encoder, original, shape, &conversion->from);
+    model = choose_colours(sink, model, conversion);
+    const io_pixels *to = &conversion->to;
+    conversion->to.alpha = choose_alpha(sink, conversion->from.alpha);
+    if (model == IO_MODEL_CMYK && conversion->gain != 1)
+        return io_fail(error, "--exposure does not apply to CMYK");
+    sink->frame = (io_frame){.width = shape->width,
+                             .height = shape->height,
+                             .channels = io_pixels_channels(to),
+                             .sample = to->sample,
+                             .alpha = to->alpha,
+                             .model = model,
+                             .encoded = !to->linear,
+                             .delay = original->delay};
+    sink->frame.metadata = choose_metadata(sink, original, conversion);
+    return true;
+}

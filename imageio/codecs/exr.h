@@ -1,0 +1,46 @@
+/* What OpenEXR's decoder and encoder share. The picture is the data window. */
+#ifndef IO_CODECS_EXR_H
+#define IO_CODECS_EXR_H
+
+#include <openexr.h>
+
+#include "imageio/codec.h"
+#include "imageio/library.h"
+
+/* clang-format off */
+#define IO_EXR_FUNCTIONS(X) \
+    X(exr_add_channel) X(exr_add_part) X(exr_attr_get_chromaticities) \
+    X(exr_attr_set_chromaticities) X(exr_decoding_choose_default_routines) \
+    X(exr_decoding_destroy) X(exr_decoding_initialize) X(exr_decoding_run) \
+    X(exr_encoding_choose_default_routines) X(exr_encoding_destroy) X(exr_encoding_initialize) \
+    X(exr_encoding_run) X(exr_finish) X(exr_get_channels) X(exr_get_compression) X(exr_get_count) \
+    X(exr_get_data_window) X(exr_get_default_error_message) X(exr_get_display_window) \
+    X(exr_get_scanlines_per_chunk) X(exr_get_storage) X(exr_get_tile_sizes) \
+    X(exr_initialize_required_attr_simple) X(exr_read_scanline_chunk_info) \
+    X(exr_read_tile_chunk_info) X(exr_set_data_window) X(exr_set_display_window) \
+    X(exr_start_read) X(exr_start_write) X(exr_write_header) X(exr_write_scanline_chunk_info)
+/* clang-format on */
+
+extern struct io_exr { IO_EXR_FUNCTIONS(IO_POINTER) } io_exr;
+
+bool io_exr_open(sfu_error *error);
+
+/* An error handler. The library's own prints. */
+void io_exr_stay_quiet(exr_const_context_t context, exr_result_t code, const char *message);
+
+/* A frame's own metadata starts with this. The names of its channels follow, each with its zero. */
+typedef struct exr_layout {
+    exr_attr_box2i_t data_window, display_window;
+    exr_attr_chromaticities_t primaries;
+    bool has_primaries;
+    bool as_rgba; /* it is read through the RGBA interface */
+} exr_layout;
+
+static inline const exr_layout *exr_layout_of(const io_frame *frame) {
+    return (const exr_layout *)frame->metadata.own.data;
+}
+
+/* The place of a name among `count` that follow each other, or -1. */
+int io_exr_find_name(const char *names, int count, const char *name);
+
+#endif

@@ -1,0 +1,173 @@
+#include "imageio/codecs/fits.h"
+
+#include <fitsio.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "imageio/library.h"
+
+/* These are the short names that cfitsio exports. */
+#define FUNCTIONS(X)                                                                               \
+    X(ffdkopn)                                                                                     \
+    X(ffclos)                                                                                      \
+    X(ffmahd) X(ffgiprll) X(ffghadll) X(ffgky) X(ffcnvthdr2str) X(fffree) X(ffgpv) X(ffgerr)
+
+static struct { FUNCTIONS(IO_POINTER) } fits;
+
+typedef struct decoder {
+    fitsfile *file;
+} decoder;
+
+static bool fail(int status, sfu_error *error) {
+    char cause[FLEN_STATUS];
+    fits.ffgerr(status, cause);
+    if (status == END_OF_FILE || status == READ_ERROR)
+        return io_truncated(error);
+    return io_fail(error, "damaged or unsupported FITS: %s", cause);
+}
+
+/* cfitsio's code for a type, or 0. */
+static int type_code(io_sample sample) {
+    static const int codes[IO_SAMPLE_COUNT] = {
+        [IO_U8] = TBYTE,   [IO_I8] = TSBYTE,  [IO_U16] = TUSHORT,    [IO_I16] = TSHORT,
+        [IO_U32] = TUINT,  [IO_I32] = TINT,   [IO_U64] = TULONGLONG, [IO_I64] = TLONGLONG,
+        [IO_F32] = TFLOAT, [IO_F64] = TDOUBLE};
+    return codes[sample];
+}
+
+static io_sample choose_sample(fits_unit *unit) {
+    const fits_coding *coding = &unit->coding;
+    for (io_sample sample = 0; sample < IO_SAMPLE_COUNT; sample++) {
+        fits_coding usual = io_fits_coding(sample);
+        if (type_code(sample) && usual.bitpix == coding->bitpix && !coding->has_blank &&
+            (coding->bitpix < 0 || (coding->scale == 1 && coding->zero == usual.zero)))
+            return sample;
+    }
+    unit->quantised = true;
+    return IO_F64;
+}
+
+static bool get_key(fitsfile *file, int type, const char *name, void *value) {
+    int status = 0;
+    return fits.ffgky(file, type, name, value, NULL, &status) == 0;
+}
+
+static bool add_frames(io_source *source, fits_unit unit, const char *cards, int card_count,
+                       sfu_error *error) {
+    io_sample sample = choose_sample(&unit);
+    double slices = 1;
+    for (int axis = 3; axis < unit.axes; axis++)
+        slices *= (double)unit.lengths[axis];
+    for (; (double)unit.slice < slices; unit.slice++) {
+        io_frame *frame = io_add_frame(source, unit.lengths[0], unit.axes > 1 ? unit.lengths[1] : 1,
+                                       unit.axes > 2 ? unit.lengths[2] : 1, sample, error);
+        if (!frame || !io_blob_append(&frame->metadata.own, &unit, sizeof unit, error) ||
+            !io_blob_append(&frame->metadata.own, cards,
+                            unit.slice ? 0 : (size_t)card_count * FITS_CARD, error))
+            return false;
+        frame->model =
+            frame->channels == 1 || frame->channels == 3 ? IO_MODEL_PICTURE : IO_MODEL_BANDS;
+    }
+    return true;
+}
+
+static bool add_image_unit(io_source *source, fitsfile *file, fits_unit unit, sfu_error *error) {
+    int status = 0, card_count;
+    fits_coding *coding = &unit.coding;
+    if (fits.ffgiprll(file, FITS_MOST_AXES, &coding->bitpix, &unit.axes, unit.lengths, &status))
+        return fail(status, error);
+    if (unit.axes > FITS_MOST_AXES)
+        return io_fail(error, "a FITS image of %d axes is not supported", unit.axes);
+    bool empty = unit.axes == 0;
+    for (int axis = 0; axis < unit.axes; axis++)
+        empty |= unit.lengths[axis] == 0;
+    if (empty)
+        return true;
+    if (!get_key(file, TDOUBLE, "BSCALE", &coding->scale) || coding->scale == 0)
+        coding->scale = 1;
+    get_key(file, TDOUBLE, "BZERO", &coding->zero);
+    coding->has_blank = coding->bitpix > 0 && get_key(file, TLONGLONG, "BLANK", &coding->blank);
+    /* For a compressed image, this gives the header that it had before. */
+    char *cards = NULL;
+    bool ok = fits.ffcnvthdr2str(file, 0, NULL, 0, &cards, &card_count, &status) == 0
+                  ? add_frames(source, unit, cards, card_count, error)
+                  : fail(status, error);
+    status = 0;
+    fits.fffree(cards, &status);
+    return ok;
+}
+
+static bool open_fits(io_source *source, sfu_error *error) {
+    static const char *const names[] = {FUNCTIONS(IO_NAME) NULL};
+    static io_library library = {IO_FITS_PATH, names, &fits, NULL, false};
+    decoder *state = source->state;
+    int status = 0, kind;
+    if (!io_library_open(&library, error))
+        return false;
+    if (fits.ffdkopn(&state->file, io_name_descriptor(source->descriptor).text, READONLY, &status))
+        return fail(status, error);
+    for (fits_unit unit = {.number = 1};; unit.number++) {
+        long long data;
+        if (fits.ffmahd(state->file, unit.number, &kind, &status)) {
+            char next[8];
+            bool cut =
+                io_read_at(source->descriptor, (uint64_t)unit.end, next, sizeof next, NULL) &&
+                IO_STARTS(next, sizeof next, "XTENSION");
+            return !cut || fail(status, error);
+        }
+        if (fits.ffghadll(state->file, &unit.start, &data, &unit.end, &status))
+            return fail(status, error);
+        if ((uint64_t)unit.end > source->size)
+            return io_truncated(error);
+        if (kind == IMAGE_HDU && !add_image_unit(source, state->file, unit, error))
+            return false;
+    }
+}
+
+static bool read_rows(io_source *source, int index, int y, int count, uint8_t *rows,
+                      sfu_error *error) {
+    fitsfile *file = ((decoder *)source->state)->file;
+    const io_frame *frame = &source->frames[index];
+    const fits_unit *unit = fits_unit_of(frame);
+    size_t samples = (size_t)count * frame->width, size = io_samples[frame->sample].size;
+    uint8_t *plane = malloc(samples * size);
+    if (!plane)
+        return io_no_memory(error);
+    /* Asked to mark missing floats, cfitsio also takes infinities for them. It need not be asked
+     * unless they were stored as integers. */
+    int status = 0, any_blank, compressed = 0;
+    double blank = NAN;
+    float short_blank = NAN;
+    fits.ffmahd(file, unit->number, NULL, &status);
+    get_key(file, TLOGICAL, "ZIMAGE", &compressed);
+    void *mark = !unit->quantised && !(compressed && unit->coding.bitpix < 0) ? NULL
+                 : frame->sample == IO_F32                                    ? (void *)&short_blank
+                                                                              : (void *)&blank;
+    for (int c = 0; c < frame->channels; c++) {
+        long long first = ((unit->slice * frame->channels + c) * frame->height + y) * frame->width;
+        if (fits.ffgpv(file, type_code(frame->sample), first + 1, (long long)samples, mark, plane,
+                       &any_blank, &status))
+            break;
+        io_copy_strided(rows + c * size, io_pixel_size(frame), plane, size, samples, size);
+    }
+    free(plane);
+    return status == 0 || fail(status, error);
+}
+
+static void close_fits(io_source *source) {
+    decoder *state = source->state;
+    int status = 0;
+    if (state->file)
+        fits.ffclos(state->file, &status);
+}
+
+static bool recognise(const uint8_t *head, size_t size) {
+    return IO_STARTS(head, size, "SIMPLE  =");
+}
+
+const io_decoder io_fits_decoder = {.extension = "fits",
+                                    .state_size = sizeof(decoder),
+                                    .recognise = recognise,
+                                    .open = open_fits,
+                                    .read_rows = read_rows,
+                                    .close = close_fits};

@@ -1,0 +1,178 @@
+/* cfitsio cannot write to a file that is already open, and cards and numbers need little help. A
+ * FITS source's tables and other units are copied, each in its place. */
+#include "imageio/codecs/fits.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct encoder {
+    fits_coding coding;
+    uint64_t copied; /* how far the source has been copied or replaced */
+    uint64_t offset; /* of the frame's first plane */
+    double *values;  /* one row of one plane, twice over */
+} encoder;
+
+fits_coding io_fits_coding(io_sample sample) {
+    const io_sample_info *info = &io_samples[sample];
+    int bits = (int)info->size * 8;
+    double zero = sample == IO_I8 ? -128 : info->kind == 'u' && bits > 8 ? ldexp(1, bits - 1) : 0;
+    return (fits_coding){.bitpix = info->kind == 'f' ? -bits : bits, .scale = 1, .zero = zero};
+}
+
+static io_sample stored_sample(int bitpix) {
+    return io_sample_find((char)(bitpix < 0    ? 'f'
+                                 : bitpix == 8 ? 'u'
+                                               : 'i'),
+                          (size_t)abs(bitpix) / 8);
+}
+
+static bool pad(io_sink *sink, int filler, sfu_error *error) {
+    char block[FITS_BLOCK];
+    return io_append(sink, memset(block, filler, sizeof block),
+                     (FITS_BLOCK - sink->size % FITS_BLOCK) % FITS_BLOCK, error);
+}
+
+static bool copy_units(io_sink *sink, uint64_t end, sfu_error *error) {
+    encoder *state = sink->state;
+    for (char block[16 * FITS_BLOCK]; state->copied < end;) {
+        size_t size = end - state->copied < sizeof block ? end - state->copied : sizeof block;
+        if (!io_read_at(sink->source->descriptor, state->copied, block, size, error) ||
+            !io_append(sink, block, size, error))
+            return false;
+        state->copied += size;
+    }
+    return true;
+}
+
+__attribute__((format(printf, 3, 4))) static bool put_card(io_sink *sink, sfu_error *error,
+                                                           const char *format, ...) {
+    char card[FITS_CARD + 1];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(card, sizeof card, format, arguments);
+    va_end(arguments);
+    memset(card + strlen(card), ' ', FITS_CARD - strlen(card));
+    return io_append(sink, card, FITS_CARD, error);
+}
+
+static bool has_name(const char *card, const char *names) {
+    char name[11];
+    snprintf(name, sizeof name, " %.*s ",
+             (int)strcspn(card, " =") < 8 ? (int)strcspn(card, " =") : 8, card);
+    return strstr(names, name);
+}
+
+static bool put_structure(io_sink *sink, const fits_unit *unit, sfu_error *error) {
+    const io_frame *frame = &sink->frame;
+    bool primary = sink->size == 0;
+    int axes = unit ? unit->axes : frame->channels > 1 ? 3 : 2;
+    long long lengths[] = {frame->width, frame->height, frame->channels};
+    bool ok = (primary ? put_card(sink, error, "SIMPLE  = %20s", "T")
+                       : put_card(sink, error, "XTENSION= 'IMAGE   '")) &&
+              put_card(sink, error, "BITPIX  = %20d", ((encoder *)sink->state)->coding.bitpix) &&
+              put_card(sink, error, "NAXIS   = %20d", axes);
+    for (int axis = 0; ok && axis < axes; axis++)
+        ok = put_card(sink, error, "NAXIS%-3d= %20lld", axis + 1,
+                      axis < 3 ? lengths[axis] : unit->lengths[axis]);
+    return ok && (primary ? put_card(sink, error, "EXTEND  = %20s", "T")
+                          : put_card(sink, error, "PCOUNT  = %20d", 0) &&
+                                put_card(sink, error, "GCOUNT  = %20d", 1));
+}
+
+static bool put_header(io_sink *sink, const io_frame *original, bool same_coding,
+                       sfu_error *error) {
+    const fits_unit *unit = original ? fits_unit_of(original) : NULL;
+    double zero = ((encoder *)sink->state)->coding.zero;
+    bool ok = put_structure(sink, unit, error);
+    if (ok && !same_coding && zero != 0)
+        ok = put_card(sink, error, "BSCALE  = %20d", 1) &&
+             put_card(sink, error, "BZERO   = %20.0f", zero);
+    for (size_t at = sizeof *unit; ok && original && at < original->metadata.own.size;
+         at += FITS_CARD) {
+        const char *card = (const char *)original->metadata.own.data + at;
+        if (strncmp(card, "NAXIS", 5) == 0 ||
+            has_name(card, " SIMPLE XTENSION BITPIX EXTEND PCOUNT GCOUNT CHECKSUM DATASUM END "))
+            continue;
+        if (has_name(card, " BSCALE BZERO BLANK ") ? same_coding : !sink->strip)
+            ok = io_append(sink, card, FITS_CARD, error);
+        if (has_name(card, " CRPIX1 ") && !sink->strip &&
+            (sink->frame.width != original->width || sink->frame.height != original->height))
+            io_note(sink, "CRPIX still counts from the corner of the larger original");
+    }
+    return ok && put_card(sink, error, "END") && pad(sink, ' ', error);
+}
+
+static bool begin(io_sink *sink, sfu_error *error) {
+    encoder *state = sink->state;
+    const io_frame *frame = &sink->frame;
+    const io_frame *original = sink->same_format ? &sink->source->frames[sink->index] : NULL;
+    const fits_unit *unit = original ? fits_unit_of(original) : NULL;
+    if (!unit || unit->slice == 0) {
+        bool same_coding = unit && !sink->retyped;
+        state->coding = same_coding ? unit->coding : io_fits_coding(frame->sample);
+        if (!pad(sink, 0, error) || (unit && !copy_units(sink, (uint64_t)unit->start, error)) ||
+            !put_header(sink, original, same_coding, error))
+            return false;
+        state->copied = unit ? (uint64_t)unit->end : 0;
+    }
+    state->offset = sink->size;
+    sink->size +=
+        (uint64_t)frame->width * frame->height * frame->channels * abs(state->coding.bitpix) / 8;
+    free(state->values);
+    state->values = malloc(sizeof(double) * 2 * frame->width);
+    return state->values || io_no_memory(error);
+}
+
+static void encode(const fits_coding *coding, double *values, size_t count, void *stored) {
+    if (coding->zero != 0 || coding->scale != 1 || coding->has_blank) {
+        for (size_t i = 0; i < count; i++) {
+            bool missing = coding->has_blank && isnan(values[i]);
+            values[i] =
+                missing ? (double)coding->blank : (values[i] - coding->zero) / coding->scale;
+        }
+    }
+    io_samples_store(stored_sample(coding->bitpix), values, stored, count);
+    if (!IO_BIG_ENDIAN)
+        io_swap_bytes(stored, (size_t)abs(coding->bitpix) / 8, count);
+}
+
+static bool write_rows(io_sink *sink, int y, int count, const uint8_t *rows, sfu_error *error) {
+    encoder *state = sink->state;
+    const io_frame *frame = &sink->frame;
+    size_t width = (size_t)frame->width, size = io_samples[frame->sample].size;
+    size_t stored_size = width * (size_t)abs(state->coding.bitpix) / 8;
+    void *row = state->values + width;
+    for (int end = y + count; y < end; y++, rows += io_row_size(frame)) {
+        for (int c = 0; c < frame->channels; c++) {
+            io_copy_strided(row, size, rows + c * size, io_pixel_size(frame), width, size);
+            io_samples_load(frame->sample, row, state->values, width);
+            encode(&state->coding, state->values, width, row);
+            uint64_t offset = state->offset + ((uint64_t)c * frame->height + y) * stored_size;
+            if (!io_write_at(sink->descriptor, offset, row, stored_size, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool finish(io_sink *sink, sfu_error *error) {
+    return pad(sink, 0, error) &&
+           (!sink->same_format || copy_units(sink, sink->source->size, error));
+}
+
+static void close_fits(io_sink *sink) {
+    free(((encoder *)sink->state)->values);
+}
+
+const io_encoder io_fits_encoder = {.name = "FITS",
+                                    .extensions = {"fits", "fit", "fts"},
+                                    .samples = IO_ANY_SAMPLE & ~(IO_BIT(IO_F16) | IO_BIT(IO_BOOL)),
+                                    .holds = IO_NUMBERS | IO_PAGES,
+                                    .state_size = sizeof(encoder),
+                                    .decoder = &io_fits_decoder,
+                                    .begin = begin,
+                                    .write_rows = write_rows,
+                                    .finish = finish,
+                                    .close = close_fits};

@@ -1,0 +1,280 @@
+/* libheif turns pictures upright itself, by the file's own boxes, which overrule EXIF. */
+#include "imageio/codecs/heif.h"
+
+#include <lcms2.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "imageio/metadata.h"
+
+struct io_heif io_heif;
+
+typedef struct decoder {
+    io_blob file;
+    struct heif_context *context;
+    heif_item_id *ids; /* of each frame, the primary picture first */
+    struct heif_image *image;
+    int image_frame;
+} decoder;
+
+static bool start_library(void) {
+    io_heif.heif_init(NULL); /* a plug-in that fails is missed only when a file needs it */
+    return true;
+}
+
+bool io_heif_open(sfu_error *error) {
+    static const char *const names[] = {IO_HEIF_FUNCTIONS(IO_NAME) NULL};
+    static io_library library = {IO_HEIF_PATH, names, &io_heif, start_library, false};
+    return io_library_open(&library, error);
+}
+
+enum heif_chroma io_heif_chroma(const io_frame *frame) {
+    if (frame->sample == IO_U8)
+        return frame->alpha ? heif_chroma_interleaved_RGBA : heif_chroma_interleaved_RGB;
+    return frame->alpha ? heif_chroma_interleaved_RRGGBBAA_BE : heif_chroma_interleaved_RRGGBB_BE;
+}
+
+static bool check(struct heif_error result, sfu_error *error) {
+    if (result.subcode == heif_suberror_End_of_data)
+        return io_truncated(error);
+    if (result.subcode == heif_suberror_Unsupported_codec)
+        return io_fail(error, "libheif has no decoder for it; install libheif-plugin-libde265 for "
+                              "HEIC, or libheif-plugin-dav1d for AVIF");
+    return result.code == heif_error_Ok ||
+           io_fail(error, "damaged or unsupported HEIF: %s", result.message);
+}
+
+/* A wide gamut may be given as numbers alone, where other formats need a profile. */
+static bool make_profile(const struct heif_color_profile_nclx *colour, io_blob *icc,
+                         sfu_error *error) {
+    const double srgb[] = {2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045};
+    cmsCIExyY white = {colour->color_primary_white_x, colour->color_primary_white_y, 1};
+    cmsCIExyYTRIPLE primaries = {{colour->color_primary_red_x, colour->color_primary_red_y, 1},
+                                 {colour->color_primary_green_x, colour->color_primary_green_y, 1},
+                                 {colour->color_primary_blue_x, colour->color_primary_blue_y, 1}};
+    cmsToneCurve *curve = cmsBuildParametricToneCurve(NULL, 4, srgb);
+    cmsHPROFILE profile =
+        curve ? cmsCreateRGBProfile(&white, &primaries, (cmsToneCurve *[]){curve, curve, curve})
+              : NULL;
+    cmsUInt32Number size = 0;
+    bool ok = profile && cmsSaveProfileToMem(profile, NULL, &size) &&
+              io_blob_append(icc, NULL, size, error) &&
+              cmsSaveProfileToMem(profile, icc->data, &size);
+    cmsCloseProfile(profile);
+    cmsFreeToneCurve(curve);
+    return ok || io_no_memory(error);
+}
+
+static bool read_colour(const struct heif_image_handle *handle, io_frame *frame, sfu_error *error) {
+    io_blob *icc = &frame->metadata.icc;
+    size_t size = io_heif.heif_image_handle_get_raw_color_profile_size(handle);
+    if (size > 0)
+        return io_blob_append(icc, NULL, size, error) &&
+               check(io_heif.heif_image_handle_get_raw_color_profile(handle, icc->data), error);
+    struct heif_color_profile_nclx *colour = NULL;
+    if (io_heif.heif_image_handle_get_nclx_color_profile(handle, &colour).code || !colour)
+        return true;
+    enum { BT2020 = 9, DCI_P3 = 11, DISPLAY_P3 = 12 };
+    int gamut = colour->color_primaries;
+    bool ok = io_blob_append(&frame->metadata.own, colour, sizeof *colour, error);
+    frame->caveat = io_curve_caveat(colour->transfer_characteristics);
+    if (!frame->caveat && (gamut == BT2020 || gamut == DCI_P3 || gamut == DISPLAY_P3))
+        ok = ok && make_profile(colour, icc, error);
+    io_heif.heif_nclx_color_profile_free(colour);
+    return ok;
+}
+
+static bool read_block(const struct heif_image_handle *handle, const char *type, io_blob *block,
+                       sfu_error *error) {
+    heif_item_id id;
+    if (io_heif.heif_image_handle_get_list_of_metadata_block_IDs(handle, type, &id, 1) < 1)
+        return true;
+    return io_blob_append(block, NULL, io_heif.heif_image_handle_get_metadata_size(handle, id),
+                          error) &&
+           check(io_heif.heif_image_handle_get_metadata(handle, id, block->data), error);
+}
+
+static bool add_frame(io_source *source, const struct heif_image_handle *handle, sfu_error *error) {
+    bool alpha = io_heif.heif_image_handle_has_alpha_channel(handle);
+    io_frame *frame = io_add_frame(
+        source, (uint64_t)io_heif.heif_image_handle_get_width(handle),
+        (uint64_t)io_heif.heif_image_handle_get_height(handle), 3 + alpha,
+        io_heif.heif_image_handle_get_luma_bits_per_pixel(handle) > 8 ? IO_U16 : IO_U8, error);
+    if (!frame)
+        return false;
+    if (alpha)
+        frame->alpha = io_heif.heif_image_handle_is_premultiplied_alpha(handle)
+                           ? SFU_ALPHA_PREMULTIPLIED
+                           : SFU_ALPHA_STRAIGHT;
+    io_blob exif = {0}, xmp = {0};
+    bool ok = read_colour(handle, frame, error) && read_block(handle, "Exif", &exif, error) &&
+              read_block(handle, "mime", &xmp, error) &&
+              io_read_xmp(&frame->metadata, xmp.data, xmp.size, error) &&
+              io_read_boxed_exif(frame, exif, error);
+    io_blob_free(&exif);
+    io_blob_free(&xmp);
+    return ok;
+}
+
+/* libheif reads no further than it must, and so may not notice. */
+static bool check_boxes(io_blob file, sfu_error *error) {
+    for (uint64_t at = 0, size; at + 16 <= file.size; at += size) {
+        size = io_get_number(file.data + at, 4, true);
+        size = size == 1 ? io_get_number(file.data + at + 8, 8, true) : size;
+        if (memcmp(file.data + at + 4, "moov", 4) == 0)
+            return io_fail(error,
+                           "an animated AVIF or HEIF is not supported; make it a video first");
+        if (size > file.size - at && (memcmp(file.data + at + 4, "mdat", 4) == 0 ||
+                                      memcmp(file.data + at + 4, "meta", 4) == 0))
+            return io_truncated(error);
+        if (size < 8 || size > file.size - at)
+            break;
+    }
+    return true;
+}
+
+static bool open_heif(io_source *source, sfu_error *error) {
+    decoder *state = source->state;
+    if (!io_heif_open(error) || !io_read_source(source, &state->file, error) ||
+        !check_boxes(state->file, error))
+        return false;
+    source->extension =
+        memmem(state->file.data, state->file.size < 64 ? state->file.size : 64, "avif", 4) ? "avif"
+                                                                                           : "heic";
+    state->context = io_heif.heif_context_alloc();
+    heif_item_id primary;
+    if (!check(io_heif.heif_context_read_from_memory_without_copy(state->context, state->file.data,
+                                                                  state->file.size, NULL),
+               error) ||
+        !check(io_heif.heif_context_get_primary_image_ID(state->context, &primary), error))
+        return false;
+    int count = io_heif.heif_context_get_number_of_top_level_images(state->context);
+    state->ids = calloc((size_t)count + 1, sizeof *state->ids);
+    if (!state->ids)
+        return io_no_memory(error);
+    io_heif.heif_context_get_list_of_top_level_image_IDs(state->context, state->ids + 1, count);
+    state->ids[0] = primary;
+    bool ok = true;
+    for (int i = 0; ok && i <= count; i++) {
+        if (i > 0 && state->ids[i] == primary)
+            continue;
+        struct heif_image_handle *handle = NULL;
+        state->ids[source->frame_count] = state->ids[i];
+        ok = check(io_heif.heif_context_get_image_handle(state->context, state->ids[i], &handle),
+                   error) &&
+             add_frame(source, handle, error);
+        io_heif.heif_image_handle_release(handle);
+    }
+    return ok;
+}
+
+static bool decode(decoder *state, int index, const io_frame *frame, sfu_error *error) {
+    io_heif.heif_image_release(state->image);
+    state->image = NULL;
+    state->image_frame = index;
+    struct heif_image_handle *handle = NULL;
+    bool ok =
+        check(io_heif.heif_context_get_image_handle(state->context, state->ids[index], &handle),
+              error) &&
+        check(io_heif.heif_decode_image(handle, &state->image, heif_colorspace_RGB,
+                                        io_heif_chroma(frame), NULL),
+              error);
+    io_heif.heif_image_handle_release(handle);
+    return ok;
+}
+
+static bool read_rows(io_source *source, int index, int y, int count, uint8_t *rows,
+                      sfu_error *error) {
+    decoder *state = source->state;
+    const io_frame *frame = &source->frames[index];
+    if ((!state->image || state->image_frame != index) && !decode(state, index, frame, error))
+        return false;
+    int stride,
+        bits = io_heif.heif_image_get_bits_per_pixel_range(state->image, heif_channel_interleaved);
+    const uint8_t *pixels =
+        io_heif.heif_image_get_plane(state->image, heif_channel_interleaved, &stride);
+    if (!pixels ||
+        io_heif.heif_image_get_width(state->image, heif_channel_interleaved) != frame->width ||
+        io_heif.heif_image_get_height(state->image, heif_channel_interleaved) != frame->height)
+        return io_fail(error, "damaged HEIF: the picture is not of the size that its header gives");
+    io_copy_strided(rows, io_row_size(frame), pixels + (size_t)y * stride, stride, count,
+                    io_row_size(frame));
+    io_swap_rows(frame, rows, count, true);
+    if (frame->sample == IO_U16 && bits > 8 && bits < 16)
+        io_samples_stretch(IO_U16, rows, (size_t)count * frame->width * frame->channels,
+                           (1U << bits) - 1);
+    return true;
+}
+
+static bool decode_depth(const struct heif_image_handle *handle, sfu_image *depth,
+                         sfu_error *error) {
+    struct heif_image *image = NULL;
+    if (!check(io_heif.heif_decode_image(handle, &image, heif_colorspace_undefined,
+                                         heif_chroma_undefined, NULL),
+               error))
+        return false;
+    /* A grid of tiles comes as RGB, whose channels are then alike. */
+    int stride;
+    enum heif_channel channel =
+        io_heif.heif_image_get_width(image, heif_channel_Y) > 0 ? heif_channel_Y : heif_channel_G;
+    const uint8_t *plane = io_heif.heif_image_get_plane(image, channel, &stride);
+    *depth = sfu_image_packed(
+        NULL, io_heif.heif_image_get_bits_per_pixel_range(image, channel) > 8 ? SFU_U16 : SFU_U8,
+        io_heif.heif_image_get_width(image, channel), io_heif.heif_image_get_height(image, channel),
+        1);
+    depth->data = plane ? malloc((size_t)depth->row_stride * depth->height) : NULL;
+    if (depth->data)
+        io_copy_strided(depth->data, depth->row_stride, plane, stride, depth->height,
+                        depth->row_stride);
+    io_heif.heif_image_release(image);
+    return depth->data || io_fail(error, "its depth image cannot be read");
+}
+
+static bool read_depth(io_source *source, sfu_image *depth, sfu_depth_kind *kind,
+                       sfu_error *error) {
+    decoder *state = source->state;
+    struct heif_image_handle *photo = NULL, *map = NULL;
+    const struct heif_depth_representation_info *info = NULL;
+    heif_item_id id;
+    bool ok = check(io_heif.heif_context_get_image_handle(state->context, state->ids[0], &photo),
+                    error) &&
+              (io_heif.heif_image_handle_get_list_of_depth_image_IDs(photo, &id, 1) == 1 ||
+               io_no_depth(error)) &&
+              check(io_heif.heif_image_handle_get_depth_image_handle(photo, id, &map), error) &&
+              decode_depth(map, depth, error);
+    *kind = SFU_DEPTH_DISPARITY;
+    if (ok && io_heif.heif_image_handle_get_depth_image_representation_info(map, id, &info)) {
+        if (info->depth_representation_type == heif_depth_representation_type_uniform_Z)
+            *kind = SFU_DEPTH_INVERTED;
+        io_heif.heif_depth_representation_info_free(info);
+    }
+    io_heif.heif_image_handle_release(map);
+    io_heif.heif_image_handle_release(photo);
+    return ok;
+}
+
+static void close_heif(io_source *source) {
+    decoder *state = source->state;
+    if (state->context) {
+        io_heif.heif_image_release(state->image);
+        io_heif.heif_context_free(state->context);
+    }
+    io_blob_free(&state->file);
+    free(state->ids);
+}
+
+static bool recognise(const uint8_t *head, size_t size) {
+    static const char *const brands[] = {"heic", "heix", "mif1", "msf1", "avif", "avis"};
+    for (size_t i = 0; size >= 12 && memcmp(head + 4, "ftyp", 4) == 0 && i < IO_COUNT(brands); i++)
+        if (memmem(head, size, brands[i], 4))
+            return true;
+    return false;
+}
+
+const io_decoder io_heif_decoder = {.extension = "heic",
+                                    .state_size = sizeof(decoder),
+                                    .recognise = recognise,
+                                    .open = open_heif,
+                                    .read_rows = read_rows,
+                                    .read_depth = read_depth,
+                                    .close = close_heif};

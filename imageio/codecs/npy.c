@@ -1,0 +1,168 @@
+/* NumPy arrays: (W), (H, W), (H, W, C), or (N, H, W, C) for several frames. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "imageio/codec.h"
+#include "imageio/npy_header.h"
+
+enum { BAND_BYTES = 64 << 20, RUN_BYTES = 1 << 20, ALIGNMENT = 64 };
+
+typedef struct decoder {
+    io_npy_header header;
+    /* In Fortran order a row is spread over the whole file, so many are gathered at a time. */
+    uint8_t *band, *runs;
+    int band_rows, band_top, band_frame;
+} decoder;
+
+static bool read_header(io_source *source, io_npy_header *header, sfu_error *error) {
+    size_t size = source->size < IO_NPY_LONGEST_HEADER ? source->size : IO_NPY_LONGEST_HEADER;
+    uint8_t bytes[IO_NPY_LONGEST_HEADER];
+    return io_read_at(source->descriptor, 0, bytes, size, error) &&
+           io_parse_npy_header(bytes, size, header, error);
+}
+
+static bool open_npy(io_source *source, sfu_error *error) {
+    decoder *state = source->state;
+    io_npy_header *header = &state->header;
+    if (!read_header(source, header, error))
+        return false;
+    enum { FRAMES, HEIGHT, WIDTH, CHANNELS };
+    uint64_t shape[] = {1, 1, 1, 1};
+    int first_axis = header->axes == 4 ? FRAMES : header->axes == 1 ? WIDTH : HEIGHT;
+    memcpy(shape + first_axis, header->shape, header->axes * sizeof *shape);
+    for (uint64_t i = 0; i < shape[FRAMES]; i++) {
+        io_frame *frame = io_add_frame(source, shape[WIDTH], shape[HEIGHT], shape[CHANNELS],
+                                       header->sample, error);
+        if (!frame)
+            return false;
+        frame->model = IO_MODEL_ARRAY;
+        if ((source->size - header->data_offset) / io_frame_size(frame) < shape[FRAMES])
+            return io_truncated(error);
+    }
+    state->band_top = -1;
+    return true;
+}
+
+/* Sample (n, y, x, c) is number n + N * (y + H * (x + W * c)). So the band's rows make one run for
+ * each x and c, and if they are all the rows, the runs adjoin and several can be read at once. */
+static bool fill_band(const io_source *source, int index, int top, sfu_error *error) {
+    decoder *state = source->state;
+    const io_frame *frame = source->frames;
+    size_t size = io_samples[frame->sample].size, step = size * source->frame_count;
+    int rows = io_min(state->band_rows, frame->height - top);
+    size_t run_size = rows * step, total = (size_t)frame->width * frame->channels;
+    size_t most = rows == frame->height && run_size < RUN_BYTES ? RUN_BYTES / run_size : 1;
+    for (size_t run = 0; run < total; run += most) {
+        size_t count = total - run < most ? total - run : most;
+        uint64_t offset = state->header.data_offset + ((uint64_t)run * frame->height + top) * step;
+        if (!io_read_at(source->descriptor, offset, state->runs, count * run_size, error))
+            return false;
+        for (size_t i = 0; i < count; i++) {
+            size_t x = (run + i) % frame->width, channel = (run + i) / frame->width;
+            io_copy_strided(state->band + (x * frame->channels + channel) * size,
+                            io_row_size(frame), state->runs + i * run_size + index * size, step,
+                            rows, size);
+        }
+    }
+    state->band_top = top;
+    state->band_frame = index;
+    return true;
+}
+
+static bool read_fortran(const io_source *source, int index, int y, int count, uint8_t *rows,
+                         sfu_error *error) {
+    decoder *state = source->state;
+    const io_frame *frame = source->frames;
+    size_t row_size = io_row_size(frame);
+    if (!state->band) {
+        size_t step = io_samples[frame->sample].size * source->frame_count;
+        state->band_rows = io_rows_within(BAND_BYTES, row_size + step, frame->height);
+        state->band = malloc(state->band_rows * (row_size + step) + RUN_BYTES);
+        if (!state->band)
+            return io_no_memory(error);
+        state->runs = state->band + state->band_rows * row_size;
+    }
+    for (int end = y + count; y < end; y++, rows += row_size) {
+        int top = y - y % state->band_rows;
+        if ((top != state->band_top || index != state->band_frame) &&
+            !fill_band(source, index, top, error))
+            return false;
+        memcpy(rows, state->band + (y - top) * row_size, row_size);
+    }
+    return true;
+}
+
+static bool read_rows(io_source *source, int index, int y, int count, uint8_t *rows,
+                      sfu_error *error) {
+    const io_npy_header *header = &((decoder *)source->state)->header;
+    const io_frame *frame = source->frames;
+    size_t row_size = io_row_size(frame);
+    uint64_t offset = header->data_offset + ((uint64_t)index * frame->height + y) * row_size;
+    if (!(header->fortran_order
+              ? read_fortran(source, index, y, count, rows, error)
+              : io_read_at(source->descriptor, offset, rows, count * row_size, error)))
+        return false;
+    io_swap_rows(frame, rows, count, header->big_endian);
+    return true;
+}
+
+static void close_npy(io_source *source) {
+    free(((decoder *)source->state)->band);
+}
+
+static bool recognise(const uint8_t *head, size_t size) {
+    return IO_STARTS(head, size, IO_NPY_MAGIC);
+}
+
+const io_decoder io_npy_decoder = {.extension = "npy",
+                                   .state_size = sizeof(decoder),
+                                   .recognise = recognise,
+                                   .open = open_npy,
+                                   .read_rows = read_rows,
+                                   .close = close_npy};
+
+static void format_shape(const io_sink *sink, char *text, size_t room) {
+    const io_frame *frame = &sink->frame;
+    int axes = sink->same_format ? ((const decoder *)sink->source->state)->header.axes : 0;
+    if (sink->frame_count > 1 || axes == 4)
+        snprintf(text, room, "%d, %d, %d, %d", sink->frame_count, frame->height, frame->width,
+                 frame->channels);
+    else if (frame->channels > 1 || axes == 3)
+        snprintf(text, room, "%d, %d, %d", frame->height, frame->width, frame->channels);
+    else if (axes == 1)
+        snprintf(text, room, "%d,", frame->width);
+    else
+        snprintf(text, room, "%d, %d", frame->height, frame->width);
+}
+
+static bool begin(io_sink *sink, sfu_error *error) {
+    enum { PREAMBLE = 10 };
+    if (sink->index > 0)
+        return true;
+    const io_sample_info *sample = &io_samples[sink->frame.sample];
+    char shape[48], dictionary[112], header[2 * ALIGNMENT + 1] = IO_NPY_MAGIC "\1";
+    format_shape(sink, shape, sizeof shape);
+    snprintf(dictionary, sizeof dictionary,
+             "{'descr': '%c%c%c', 'fortran_order': False, 'shape': (%s), }",
+             sample->size == 1 ? '|'
+             : IO_BIG_ENDIAN   ? '>'
+                               : '<',
+             sample->kind, (char)('0' + sample->size), shape);
+    int length = 2 * ALIGNMENT - PREAMBLE;
+    header[PREAMBLE - 2] = (char)length;
+    snprintf(header + PREAMBLE, sizeof header - PREAMBLE, "%-*s\n", length - 1, dictionary);
+    return io_append(sink, header, sizeof header - 1, error);
+}
+
+static bool write_rows(io_sink *sink, int y, int count, const uint8_t *rows, sfu_error *error) {
+    (void)y;
+    return io_append(sink, rows, count * io_row_size(&sink->frame), error);
+}
+
+const io_encoder io_npy_encoder = {.name = ".npy",
+                                   .extensions = {"npy"},
+                                   .samples = IO_ANY_SAMPLE,
+                                   .holds = IO_NUMBERS | IO_PAGES | IO_ONE_SHAPE,
+                                   .decoder = &io_npy_decoder,
+                                   .begin = begin,
+                                   .write_rows = write_rows};

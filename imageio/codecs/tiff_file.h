@@ -1,0 +1,35 @@
+/* libtiff on a descriptor, for TIFF's decoder and encoder. */
+#ifndef IO_CODECS_TIFF_FILE_H
+#define IO_CODECS_TIFF_FILE_H
+
+#include <tiffio.h>
+
+#include "imageio/codec.h"
+
+typedef struct tiff_file {
+    TIFF *tiff;
+    int descriptor;
+    uint64_t position;
+    uint64_t feigned_end; /* if not 0, where libtiff is told that the file ends */
+    bool ran_out;         /* a read went past the end */
+    sfu_error cause;      /* the first thing that went wrong, or empty */
+} tiff_file;
+
+/* A frame's own metadata. */
+typedef struct tiff_storage {
+    uint16_t compression;
+    bool tiled, planar, rgb;
+} tiff_storage;
+
+/* `mode` is libtiff's. The file is never mapped, so it takes no memory. */
+bool io_tiff_open(tiff_file *file, int descriptor, const char *mode, sfu_error *error);
+
+/* Reports the cause, and gives false. */
+bool io_tiff_fail(const tiff_file *file, sfu_error *error);
+
+void io_tiff_close(tiff_file *file);
+
+/* Sets the frame's metadata on the page about to be written. */
+bool io_tiff_set_metadata(tiff_file *file, io_sink *sink, sfu_error *error);
+
+#endif

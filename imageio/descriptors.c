@@ -1,0 +1,98 @@
+#include "imageio/descriptors.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "imageio/output.h"
+
+const char *io_input_name(const char *name) {
+    return strcmp(name, "-") == 0 ? "standard input" : name;
+}
+
+const char *io_output_name(const char *name) {
+    return strcmp(name, "-") == 0 ? "standard output" : name;
+}
+
+int io_open_input(const char *name, sfu_error *error) {
+    int descriptor = strcmp(name, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
+                                            : open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (descriptor < 0)
+        io_set_error(error, "%s", strerror(errno));
+    return descriptor;
+}
+
+static int copy_to_scratch(int stream, sfu_error *error) {
+    int copy = io_scratch_file(error);
+    if (copy < 0 || io_copy_stream(stream, copy, error))
+        return copy;
+    io_set_error(error, "copying it to TMPDIR: %s", error->message);
+    close(copy);
+    return -1;
+}
+
+int io_open_seekable(const char *name, sfu_error *error) {
+    int input = io_open_input(name, error), copy = -1;
+    struct stat status;
+    if (input < 0)
+        return -1;
+    if (fstat(input, &status) != 0)
+        io_set_error(error, "%s", strerror(errno));
+    else if (S_ISDIR(status.st_mode))
+        io_set_error(error, "it is a folder, not a file");
+    else if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))
+        io_set_error(error, "it is a terminal or a device, not a file");
+    else if (S_ISREG(status.st_mode) && lseek(input, 0, SEEK_CUR) == 0)
+        return input;
+    else
+        copy = copy_to_scratch(input, error);
+    close(input);
+    return copy;
+}
+
+ssize_t io_read_fully(int descriptor, void *data, size_t size, const atomic_bool *stopping) {
+    size_t done = 0;
+    while (done < size) {
+        if (stopping && atomic_load(stopping)) {
+            errno = ECANCELED;
+            return -1;
+        }
+        if (poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, 100) == 0)
+            continue;
+        ssize_t count = read(descriptor, (char *)data + done, size - done);
+        if (count == 0)
+            break;
+        if (count > 0)
+            done += (size_t)count;
+        else if (errno != EINTR && errno != EAGAIN)
+            return -1;
+    }
+    return (ssize_t)done;
+}
+
+bool io_write_fully(int descriptor, const void *data, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t count = write(descriptor, (const char *)data + done, size - done);
+        if (count >= 0)
+            done += (size_t)count;
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, -1);
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool io_copy_stream(int from, int to, sfu_error *error) {
+    char block[1 << 16];
+    for (ssize_t count; (count = io_read_fully(from, block, sizeof block, NULL));) {
+        if (count < 0)
+            return io_fail(error, "cannot read: %s", strerror(errno));
+        if (!io_write_fully(to, block, (size_t)count))
+            return io_fail(error, "cannot write: %s", strerror(errno));
+    }
+    return true;
+}

@@ -1,0 +1,91 @@
+/* What a file says of one picture in it. */
+#ifndef IO_FRAME_H
+#define IO_FRAME_H
+
+#include "imageio/bytes.h"
+#include "imageio/samples.h"
+
+/* What the channels before any alpha stand for. */
+typedef enum io_model {
+    IO_MODEL_PICTURE, /* grey or RGB */
+    IO_MODEL_CMYK,    /* amounts of ink */
+    IO_MODEL_BANDS,   /* measurements, of which none is ever taken for alpha */
+    IO_MODEL_ARRAY    /* not said: in a picture format, 2 or 4 channels end in alpha */
+} io_model;
+
+/* With TIFF's numbers. */
+typedef enum io_unit { IO_UNIT_NONE = 1, IO_UNIT_INCH = 2, IO_UNIT_CM = 3 } io_unit;
+
+typedef struct io_resolution {
+    double x, y; /* pixels per unit; 0 if unknown */
+    io_unit unit;
+} io_resolution;
+
+typedef enum io_directory { IO_MAIN_TAGS, IO_EXIF_TAGS, IO_GPS_TAGS, IO_INTEROP_TAGS } io_directory;
+
+/* A TIFF or EXIF field, in this machine's byte order. */
+typedef struct io_tag {
+    io_directory directory;
+    uint16_t id, type;
+    uint32_t count;
+    io_blob value;
+} io_tag;
+
+/* Nothing in here shows the picture, so all of it may go into a filtered copy. */
+typedef struct io_metadata {
+    io_blob icc, xmp, iptc;
+    io_tag *tags;
+    size_t tag_count;
+    io_resolution resolution;
+    io_blob own; /* for the encoder of the same format alone: PNG chunks, FITS cards and so on */
+} io_metadata;
+
+typedef struct io_frame {
+    int width, height, channels; /* as stored, before it is turned */
+    io_sample sample;
+    sfu_alpha alpha;
+    sfu_alpha filtered_alpha; /* set by the reader: the same, unless --alpha is given */
+    io_model model;
+    bool encoded;       /* floats that are not linear light, but have a curve as integers do */
+    int orientation;    /* EXIF's, 1 to 8; 0 is upright too */
+    double delay;       /* how long an animation shows it, in milliseconds */
+    const char *caveat; /* a notice for whoever writes it in another format, or NULL */
+    io_metadata metadata;
+} io_frame;
+
+static inline int io_frame_colours(const io_frame *frame) {
+    return frame->channels - (frame->alpha != SFU_ALPHA_NONE);
+}
+
+static inline size_t io_pixel_size(const io_frame *frame) {
+    return (size_t)frame->channels * io_samples[frame->sample].size;
+}
+
+static inline size_t io_row_size(const io_frame *frame) {
+    return (size_t)frame->width * io_pixel_size(frame);
+}
+
+static inline size_t io_frame_size(const io_frame *frame) {
+    return (size_t)frame->height * io_row_size(frame);
+}
+
+/* Between a file's byte order and this machine's. */
+static inline void io_swap_rows(const io_frame *frame, void *rows, int count, bool big_endian) {
+    if (big_endian != IO_BIG_ENDIAN)
+        io_swap_bytes(rows, io_samples[frame->sample].size,
+                      (size_t)count * frame->width * frame->channels);
+}
+
+/* For a transfer function with the number that ITU-T H.273 gives it; NULL unless it is HDR. */
+static inline const char *io_curve_caveat(int curve) {
+    enum { PQ = 16, HLG = 18 };
+    return curve == PQ || curve == HLG ? "the samples keep their HDR curve, but not its label"
+                                       : NULL;
+}
+
+/* Straight alpha for 2 or 4 channels, as in most picture formats. */
+static inline sfu_alpha io_usual_alpha(int channels) {
+    return channels == 2 || channels == 4 ? SFU_ALPHA_STRAIGHT : SFU_ALPHA_NONE;
+}
+
+#endif

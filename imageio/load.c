@@ -1,0 +1,133 @@
+#include "imageio/load.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "imageio/codec.h"
+#include "imageio/convert.h"
+#include "imageio/matrix_text.h"
+#include "imageio/plain_text.h"
+
+/* An aperture picture is shrunk to its radius, so it may be larger than any kernel. */
+#define MOST_WEIGHTS 1e8
+
+void io_image_free(sfu_image *image) {
+    free(image->data);
+    image->data = NULL;
+}
+
+static bool load_frame(io_reader *reader, sfu_image *image, sfu_error *error) {
+    *image = io_reader_shape(reader, 0);
+    image->data = malloc((size_t)image->row_stride * (size_t)image->height);
+    if (!image->data)
+        return io_fail(error, "%s: out of memory", io_reader_source(reader)->name);
+    return io_reader_read(reader, 0, 0, image, error);
+}
+
+/* In place, as each grey row ends before the next one of the colour picture starts. */
+static bool make_grey(const io_source *source, sfu_image *image, sfu_error *error) {
+    const io_frame *frame = source->frames;
+    int colours = image->channels - (image->alpha != SFU_ALPHA_NONE);
+    if (image->channels == 1)
+        return true;
+    if (colours != 1 && colours != 3 && frame->model != IO_MODEL_CMYK)
+        return io_fail(error, "%s: it has %d channels, where one is needed", source->name, colours);
+    double *row = malloc((size_t)image->width * image->channels * sizeof *row);
+    if (!row)
+        return io_fail(error, "%s: out of memory", source->name);
+    io_sample sample = io_sample_of(image->type);
+    double full = io_samples[sample].white;
+    sfu_image grey = sfu_image_packed(image->data, image->type, image->width, image->height, 1);
+    for (int y = 0; y < image->height; y++) {
+        io_samples_load(sample, (char *)image->data + y * image->row_stride, row,
+                        (size_t)image->width * image->channels);
+        for (int x = 0; x < image->width; x++) {
+            const double *pixel = row + (size_t)x * image->channels;
+            double value = colours == 1   ? pixel[0]
+                           : colours == 3 ? io_luma(pixel)
+                                          : (full - io_luma(pixel)) * (1 - pixel[3] / full);
+            row[x] = image->alpha == SFU_ALPHA_STRAIGHT ? value * pixel[colours] / full : value;
+        }
+        io_samples_store(sample, row, (char *)grey.data + y * grey.row_stride, (size_t)grey.width);
+    }
+    free(row);
+    *image = grey;
+    return true;
+}
+
+/* Takes the reader, which may be NULL after a failed opening, and closes it. */
+static bool load(io_reader *reader, bool grey, sfu_image *image, sfu_error *error) {
+    *image = (sfu_image){0};
+    bool ok = reader && load_frame(reader, image, error) &&
+              (!grey || make_grey(io_reader_source(reader), image, error));
+    io_reader_close(reader);
+    if (!ok)
+        io_image_free(image);
+    return ok;
+}
+
+bool io_load_grey(const char *name, double max_pixels, sfu_image *image, sfu_error *error) {
+    io_read_options options = {.max_pixels = max_pixels};
+    return load(io_reader_open(name, &options, error), true, image, error);
+}
+
+bool io_load_own_depth(io_reader *photo, sfu_image *image, sfu_depth_kind *kind, sfu_error *error) {
+    *image = (sfu_image){0};
+    return io_reader_depth(photo, image, kind, error);
+}
+
+static bool parse_weights(io_blob text, io_matrix_kind kind, sfu_image *image, sfu_error *error) {
+    io_matrix matrix;
+    if (!io_parse_matrix_text(text.data, text.size, kind, &matrix, error))
+        return false;
+    *image = sfu_image_packed(matrix.values, SFU_F64, matrix.width, matrix.height, 1);
+    return true;
+}
+
+/* Some picture formats are text too: the plain Netpbm ones, FITS and SVG. */
+static bool holds_kernel_text(const io_source *file) {
+    uint8_t head[512];
+    size_t size = file->size < sizeof head ? (size_t)file->size : sizeof head;
+    return io_read_at(file->descriptor, 0, head, size, NULL) && io_is_text(head, size) &&
+           io_find_decoder(head, size) == &io_vips_decoder && !IO_STARTS(head, size, "<");
+}
+
+static bool load_weights_file(const char *name, bool colour, sfu_image *image, sfu_error *error) {
+    io_source file = {.descriptor = -1};
+    io_blob text = {0};
+    bool opened = io_open_file(&file, name, error), is_text = opened && holds_kernel_text(&file);
+    bool ok = is_text && io_read_source(&file, &text, error) &&
+              parse_weights(text, IO_KERNEL_FILE, image, error);
+    io_blob_free(&text);
+    if (opened && !is_text) {
+        io_read_options options = {.max_pixels = MOST_WEIGHTS};
+        return load(io_reader_adopt(name, &file, &options, error), !colour, image, error);
+    }
+    if (file.descriptor >= 0)
+        close(file.descriptor);
+    if (!ok)
+        io_blame(error, name);
+    return ok;
+}
+
+bool io_names_weights_file(const char *argument) {
+    if (strcmp(argument, "-") == 0 || access(argument, F_OK) == 0)
+        return true;
+    /* A missing file was meant if the text ends like a file's name, or has a letter that no number
+     * has and nothing that parts numbers. */
+    const char *dot = strrchr(argument, '.');
+    if (dot && isalpha((unsigned char)dot[1]) && isalpha((unsigned char)dot[2]) &&
+        !strpbrk(argument, "[("))
+        return true;
+    return !strpbrk(argument, " ,;[(\n") && argument[strspn(argument, "0123456789+-./eE")];
+}
+
+bool io_load_weights(const char *argument, bool colour, sfu_image *image, sfu_error *error) {
+    *image = (sfu_image){0};
+    if (io_names_weights_file(argument))
+        return load_weights_file(argument, colour, image, error);
+    return parse_weights((io_blob){(uint8_t *)argument, strlen(argument)}, IO_TYPED_KERNEL, image,
+                         error);
+}

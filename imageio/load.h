@@ -1,0 +1,28 @@
+/* Whole pictures in memory: apertures, masks, depth maps and kernels. Each function fills in a
+ * packed image, which io_image_free releases. */
+#ifndef IO_LOAD_H
+#define IO_LOAD_H
+
+#include "imageio/reader.h"
+
+/* The first frame of a picture, upright and as one channel, for masks and depth maps. Colour
+ * becomes its luma; alpha multiplies it, so a white shape on a transparent ground is a mask too. */
+bool io_load_grey(const char *name, double max_pixels, sfu_image *image, sfu_error *error);
+
+/* The depth image that a phone stored in the photo that `photo` reads, one channel, upright like
+ * the photo. `kind` says what it holds. Fails, and says so, if there is none. */
+bool io_load_own_depth(io_reader *photo, sfu_image *image, sfu_depth_kind *kind, sfu_error *error);
+
+/* `argument` is the name of a text, .npy or picture file, or else rows of numbers such as
+ * "0 -1 0; -1 5 -1; 0 -1 0". Text gives one f64 channel. A picture keeps its channels and alpha if
+ * `colour` is set, as for an aperture, and is otherwise made one channel. Built-in names are for
+ * the caller to try first. */
+bool io_load_weights(const char *argument, bool colour, sfu_image *image, sfu_error *error);
+
+/* Whether io_load_weights takes the argument for a file, which need not exist. */
+bool io_names_weights_file(const char *argument);
+
+/* Frees the pixels and clears `data`. Does nothing if that is NULL. */
+void io_image_free(sfu_image *image);
+
+#endif

@@ -1,0 +1,380 @@
+#include "imageio/reader.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "imageio/codec.h"
+#include "imageio/descriptors.h"
+#include "imageio/formats.h"
+#include "imageio/metadata.h"
+#include "imageio/output.h"
+#include "imageio/turn.h"
+
+enum { HEAD_SIZE = 64, MOST_CHANNELS = 65535, MOST_FRAMES = 1 << 20, SCRATCH_BYTES = 1 << 20 };
+
+struct io_reader {
+    io_source source;
+    io_read_options options;
+    int frame;         /* the one last read, or -1 */
+    int next_row;      /* of a decoder that goes from the top; -1 before it has started */
+    io_turned *turned; /* of that frame, if it is not stored upright */
+    char name[];
+};
+
+/* ---- For decoders -------------------------------------------------------------------------- */
+
+static bool check_size(const io_source *source, uint64_t width, uint64_t height, uint64_t channels,
+                       sfu_error *error) {
+    if (width == 0 || height == 0 || channels == 0)
+        return io_fail(error, "the picture is empty");
+    if (source->max_pixels > 0 && (double)width * (double)height > source->max_pixels)
+        return io_fail(error, "%" PRIu64 "x%" PRIu64 " is more than --max-pixels allows (%.0f)",
+                       width, height, source->max_pixels);
+    if (width > SFU_MAX_SIDE || height > SFU_MAX_SIDE)
+        return io_fail(error, "%" PRIu64 "x%" PRIu64 " is past the limit of %d pixels a side",
+                       width, height, SFU_MAX_SIDE);
+    if (channels > MOST_CHANNELS)
+        return io_fail(error, "%" PRIu64 " channels are past the limit of %d", channels,
+                       MOST_CHANNELS);
+    if ((double)width * (double)height * (double)channels * sizeof(double) > (double)PTRDIFF_MAX)
+        return io_fail(error, "the picture is too large for this machine's addresses");
+    return source->frame_count < MOST_FRAMES ||
+           io_fail(error, "its frames are past the limit of %d", MOST_FRAMES);
+}
+
+io_frame *io_add_frame(io_source *source, uint64_t width, uint64_t height, uint64_t channels,
+                       io_sample sample, sfu_error *error) {
+    if (!check_size(source, width, height, channels, error))
+        return NULL;
+    size_t count = (size_t)source->frame_count;
+    if ((count & (count - 1)) == 0) {
+        io_frame *grown = realloc(source->frames, (count ? 2 * count : 1) * sizeof *grown);
+        if (!grown) {
+            (void)io_no_memory(error);
+            return NULL;
+        }
+        source->frames = grown;
+    }
+    io_frame *frame = &source->frames[source->frame_count++];
+    *frame = (io_frame){
+        .width = (int)width, .height = (int)height, .channels = (int)channels, .sample = sample};
+    return frame;
+}
+
+bool io_read_source(const io_source *source, io_blob *bytes, sfu_error *error) {
+    bytes->data = source->size < SIZE_MAX ? malloc(source->size + 1) : NULL;
+    if (!bytes->data)
+        return io_no_memory(error);
+    bytes->size = source->size;
+    bytes->data[bytes->size] = 0;
+    return io_read_at(source->descriptor, 0, bytes->data, bytes->size, error);
+}
+
+/* ---- Opening ------------------------------------------------------------------------------- */
+
+bool io_open_file(io_source *file, const char *name, sfu_error *error) {
+    file->descriptor = io_open_seekable(name, error);
+    if (file->descriptor < 0)
+        return false;
+    struct stat status = {0};
+    fstat(file->descriptor, &status);
+    file->size = (uint64_t)status.st_size;
+    return true;
+}
+
+/* gzread, but -1 for a truncated file too. */
+static int read_zipped(gzFile zipped, void *data, unsigned size) {
+    int got = gzread(zipped, data, size), status;
+    gzerror(zipped, &status);
+    return status == Z_OK ? got : -1;
+}
+
+/* A gzipped file, as FITS often is, gives way to what it holds, if that is a picture. */
+static bool unzip(io_source *source, sfu_error *error) {
+    lseek(source->descriptor, 0, SEEK_SET);
+    int copy = fcntl(source->descriptor, F_DUPFD_CLOEXEC, 3);
+    gzFile zipped = gzdopen(copy, "rb");
+    if (!zipped) {
+        close(copy);
+        return io_no_memory(error);
+    }
+    uint8_t block[1 << 16];
+    int got = read_zipped(zipped, block, sizeof block);
+    bool ok = true;
+    if (got > 0 && io_find_decoder(block, (size_t)io_min(got, HEAD_SIZE)) != &io_vips_decoder) {
+        int plain = io_scratch_file(error);
+        ok = plain >= 0;
+        for (source->size = 0; ok && got > 0; got = read_zipped(zipped, block, sizeof block)) {
+            ok = io_write_at(plain, source->size, block, (size_t)got, error) ||
+                 io_fail(error, "unzipping it to TMPDIR: %s", error->message);
+            source->size += (uint64_t)got;
+        }
+        close(source->descriptor);
+        source->descriptor = plain;
+    }
+    gzclose(zipped);
+    return ok && (got >= 0 || io_fail(error, "the gzip file is truncated or damaged"));
+}
+
+static bool find_decoder(io_source *source, const io_decoder **decoder, sfu_error *error) {
+    uint8_t head[HEAD_SIZE];
+    for (bool unzipped = false;; unzipped = true) {
+        size_t size = source->size < sizeof head ? (size_t)source->size : sizeof head;
+        if (!io_read_at(source->descriptor, 0, head, size, error))
+            return false;
+        const char *refusal = io_find_refusal(head, size);
+        if (refusal)
+            return io_fail(error, "%s", refusal);
+        *decoder = io_find_decoder(head, size);
+        if (*decoder == &io_vips_decoder && io_names_table(source->name))
+            *decoder = &io_csv_decoder;
+        if (unzipped || !IO_STARTS(head, size, "\x1f\x8b"))
+            return true;
+        if (!unzip(source, error))
+            return false;
+    }
+}
+
+static void close_decoder(io_source *source) {
+    if (source->state && source->decoder->close)
+        source->decoder->close(source);
+    free(source->state);
+    for (int i = 0; i < source->frame_count; i++)
+        io_metadata_free(&source->frames[i].metadata);
+    free(source->frames);
+    source->state = source->frames = NULL;
+    source->frame_count = 0;
+}
+
+static bool open_decoder(io_source *source, const io_decoder *decoder, sfu_error *error) {
+    source->decoder = decoder;
+    source->extension = decoder->extension;
+    source->instead = NULL;
+    source->state = calloc(1, decoder->state_size);
+    if (!source->state)
+        return io_no_memory(error);
+    return decoder->open(source, error) &&
+           (source->frame_count > 0 || io_fail(error, "it holds no picture"));
+}
+
+/* Other integers are filtered as unscaled floats, but a float's alpha runs from 0 to 1. */
+static bool can_be_alpha(io_sample sample) {
+    return sample == IO_U8 || sample == IO_U16 || io_samples[sample].white == 1;
+}
+
+static bool settle_alpha(io_frame *frame, const io_read_options *options, sfu_error *error) {
+    if (frame->alpha && !can_be_alpha(frame->sample)) {
+        frame->alpha = SFU_ALPHA_NONE;
+        frame->model = IO_MODEL_ARRAY;
+    }
+    frame->filtered_alpha = frame->alpha;
+    /* Grey, RGB and CMYK have no channel to spare, and a folder may mix them with RGBA. */
+    bool spare = frame->model == IO_MODEL_ARRAY || frame->model == IO_MODEL_BANDS;
+    if (!options->alpha_given || (!frame->alpha && (!spare || frame->channels == 1)))
+        return true;
+    frame->filtered_alpha = options->alpha;
+    return !options->alpha || can_be_alpha(frame->sample) ||
+           io_fail(error, "--alpha does not apply to %s samples", io_samples[frame->sample].name);
+}
+
+static bool open_source(io_reader *reader, sfu_error *error) {
+    io_source *source = &reader->source;
+    if (source->size == 0)
+        return io_fail(error, "the file is empty");
+    const io_decoder *decoder;
+    if (!find_decoder(source, &decoder, error))
+        return false;
+    for (; !open_decoder(source, decoder, error); decoder = source->instead) {
+        if (!source->instead)
+            return false;
+        close_decoder(source);
+    }
+    for (int i = 0; i < source->frame_count; i++)
+        if (!settle_alpha(&source->frames[i], &reader->options, error))
+            return false;
+    return true;
+}
+
+io_reader *io_reader_adopt(const char *name, const io_source *file, const io_read_options *options,
+                           sfu_error *error) {
+    size_t name_size = strlen(io_input_name(name)) + 1;
+    io_reader *reader = calloc(1, sizeof *reader + name_size);
+    if (reader) {
+        memcpy(reader->name, io_input_name(name), name_size);
+        reader->options = options ? *options : (io_read_options){0};
+        reader->source = *file;
+        reader->source.name = reader->name;
+        reader->source.max_pixels = reader->options.max_pixels;
+        reader->frame = -1;
+    } else {
+        close(file->descriptor);
+    }
+    if (reader ? open_source(reader, error) : io_no_memory(error))
+        return reader;
+    io_blame(error, io_input_name(name));
+    io_reader_close(reader);
+    return NULL;
+}
+
+io_reader *io_reader_open(const char *name, const io_read_options *options, sfu_error *error) {
+    io_source file = {0};
+    if (io_open_file(&file, name, error))
+        return io_reader_adopt(name, &file, options, error);
+    io_blame(error, io_input_name(name));
+    return NULL;
+}
+
+void io_reader_close(io_reader *reader) {
+    if (!reader)
+        return;
+    io_turned_free(reader->turned);
+    close_decoder(&reader->source);
+    close(reader->source.descriptor);
+    free(reader);
+}
+
+/* ---- What the file holds ------------------------------------------------------------------- */
+
+int io_reader_frames(const io_reader *reader) {
+    return reader->source.frame_count;
+}
+
+sfu_image io_reader_shape(const io_reader *reader, int frame) {
+    const io_frame *stored = &reader->source.frames[frame];
+    bool swap = io_swaps_axes(stored->orientation);
+    sfu_image shape = sfu_image_packed(NULL, io_samples[stored->sample].working,
+                                       swap ? stored->height : stored->width,
+                                       swap ? stored->width : stored->height, stored->channels);
+    shape.alpha = stored->filtered_alpha;
+    return shape;
+}
+
+const char *io_reader_extension(const io_reader *reader) {
+    return reader->source.extension;
+}
+
+const io_source *io_reader_source(const io_reader *reader) {
+    return &reader->source;
+}
+
+bool io_reader_inverts_ink(const io_reader *reader, int frame) {
+    const io_frame *stored = &reader->source.frames[frame];
+    return reader->options.ink_as_light && stored->model == IO_MODEL_CMYK &&
+           (stored->sample == IO_U8 || stored->sample == IO_U16);
+}
+
+bool io_reader_depth(io_reader *reader, sfu_image *image, sfu_depth_kind *kind, sfu_error *error) {
+    io_source *source = &reader->source;
+    if (source->decoder->read_depth ? source->decoder->read_depth(source, image, kind, error)
+                                    : io_no_depth(error))
+        return true;
+    io_blame(error, reader->name);
+    return false;
+}
+
+/* ---- Rows ---------------------------------------------------------------------------------- */
+
+/* Brings a decoder that goes from the top to row `y`, using `scratch` for the rows before. */
+static bool seek_row(io_reader *reader, int y, uint8_t *scratch, int scratch_rows,
+                     sfu_error *error) {
+    io_source *source = &reader->source;
+    if (reader->next_row < 0 || reader->next_row > y) {
+        if (!source->decoder->start(source, reader->frame, error))
+            return false;
+        reader->next_row = 0;
+    }
+    while (reader->next_row < y) {
+        int count = io_min(scratch_rows, y - reader->next_row);
+        if (!source->decoder->read_rows(source, reader->frame, reader->next_row, count, scratch,
+                                        error))
+            return false;
+        reader->next_row += count;
+    }
+    return true;
+}
+
+static bool read_stored(void *user, int y, int count, uint8_t *rows, sfu_error *error) {
+    io_reader *reader = user;
+    io_source *source = &reader->source;
+    bool done = (!source->decoder->start || seek_row(reader, y, rows, count, error)) &&
+                source->decoder->read_rows(source, reader->frame, y, count, rows, error);
+    reader->next_row = done ? y + count : -1;
+    return done;
+}
+
+static bool read_upright(io_reader *reader, int y, int count, uint8_t *rows, sfu_error *error) {
+    const io_frame *frame = &reader->source.frames[reader->frame];
+    if (frame->orientation <= 1)
+        return read_stored(reader, y, count, rows, error);
+    if (!reader->turned)
+        reader->turned = io_turn(frame, read_stored, reader, error);
+    return reader->turned && io_turned_read(reader->turned, y, count, rows, error);
+}
+
+/* For rows that have another type than the stored one, or gaps between them. */
+static bool read_through_scratch(io_reader *reader, int y, const sfu_image *rows,
+                                 sfu_error *error) {
+    io_sample stored = reader->source.frames[reader->frame].sample;
+    size_t samples = (size_t)rows->width * (size_t)rows->channels;
+    size_t row_size = samples * io_samples[stored].size;
+    int batch = io_rows_within(SCRATCH_BYTES, row_size, rows->height);
+    uint8_t *scratch = malloc(batch * row_size);
+    bool ok = scratch || io_no_memory(error);
+    for (int done = 0; ok && done < rows->height; done += batch) {
+        int count = io_min(batch, rows->height - done);
+        ok = read_upright(reader, y + done, count, scratch, error);
+        for (int i = 0; ok && i < count; i++)
+            io_samples_cast(stored, scratch + i * row_size, io_sample_of(rows->type),
+                            (uint8_t *)rows->data + (done + i) * rows->row_stride, samples);
+    }
+    free(scratch);
+    return ok;
+}
+
+bool io_reader_read(io_reader *reader, int frame, int y, const sfu_image *rows, sfu_error *error) {
+    if (rows->height == 0)
+        return true;
+    if (frame != reader->frame) {
+        io_turned_free(reader->turned);
+        reader->turned = NULL;
+        reader->frame = frame;
+        reader->next_row = -1;
+    }
+    io_sample stored = reader->source.frames[frame].sample;
+    bool direct = stored == io_sample_of(rows->type) &&
+                  rows->row_stride == io_reader_shape(reader, frame).row_stride;
+    if (!(direct ? read_upright(reader, y, rows->height, rows->data, error)
+                 : read_through_scratch(reader, y, rows, error))) {
+        io_blame(error, reader->name);
+        return false;
+    }
+    for (int i = 0; io_reader_inverts_ink(reader, frame) && i < rows->height; i++)
+        io_samples_invert(stored, (uint8_t *)rows->data + i * rows->row_stride, (size_t)rows->width,
+                          rows->channels, 4);
+    return true;
+}
+
+bool io_reader_is_unscaled(const io_reader *reader, int frame) {
+    const io_sample_info *stored = &io_samples[reader->source.frames[frame].sample];
+    return stored->kind == 'i' || (stored->kind == 'u' && stored->size > sizeof(uint16_t));
+}
+
+void io_reader_round(const io_reader *reader, int frame, const sfu_image *rows) {
+    enum { CHUNK = 1024 };
+    io_sample stored = reader->source.frames[frame].sample, working = io_sample_of(rows->type);
+    size_t samples = (size_t)rows->width * (size_t)rows->channels;
+    for (int y = 0; stored != io_sample_of(io_samples[stored].working) && y < rows->height; y++) {
+        for (size_t i = 0; i < samples; i += CHUNK) {
+            _Alignas(uint64_t) uint8_t narrowed[CHUNK * sizeof(uint64_t)];
+            void *part = (char *)rows->data + y * rows->row_stride + i * io_samples[working].size;
+            size_t count = samples - i < CHUNK ? samples - i : CHUNK;
+            io_samples_cast(working, part, stored, narrowed, count);
+            io_samples_cast(stored, narrowed, working, part, count);
+        }
+    }
+}

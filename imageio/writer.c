@@ -1,0 +1,223 @@
+#include "imageio/writer.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "imageio/adapt.h"
+#include "imageio/descriptors.h"
+#include "imageio/output.h"
+
+enum { BATCH_BYTES = 1 << 20, PAGE_DELAY = 100 };
+
+struct io_writer {
+    io_sink sink; /* first, so that io_note can find the rest */
+    io_write_options options;
+    const io_reader *reader;
+    io_output *output;
+    io_conversion conversion;
+    int y;
+    uint8_t *buffer; /* converted rows: a batch, or the frame for an encoder that takes it whole */
+    int buffer_rows;
+    char notes[400];
+    sfu_error notice;
+    char name[];
+};
+
+bool io_append(io_sink *sink, const void *data, size_t size, sfu_error *error) {
+    sink->size += size;
+    return io_write_at(sink->descriptor, sink->size - size, data, size, error);
+}
+
+void io_note(io_sink *sink, const char *format, ...) {
+    io_writer *writer = (io_writer *)sink;
+    char note[sizeof writer->notes];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note, sizeof note, format, arguments);
+    va_end(arguments);
+    size_t used = strlen(writer->notes);
+    if (strstr(writer->notes, note) || used + 2 + strlen(note) >= sizeof writer->notes)
+        return;
+    stpcpy(stpcpy(writer->notes + used, used ? "; " : ""), note);
+    io_set_error(&writer->notice, "for %s, %s", sink->encoder->name, writer->notes);
+    io_blame(&writer->notice, writer->name);
+}
+
+static bool blame(const io_writer *writer, sfu_error *error) {
+    io_blame(error, writer->name);
+    return false;
+}
+
+/* ---- Opening ------------------------------------------------------------------------------- */
+
+static bool frames_are_alike(const io_reader *reader) {
+    sfu_image first = io_reader_shape(reader, 0);
+    const io_frame *frames = io_reader_source(reader)->frames;
+    for (int i = 1; i < io_reader_frames(reader); i++) {
+        sfu_image shape = io_reader_shape(reader, i);
+        if (shape.width != first.width || shape.height != first.height ||
+            shape.channels != first.channels || frames[i].sample != frames[0].sample ||
+            frames[i].alpha != frames[0].alpha || frames[i].model != frames[0].model)
+            return false;
+    }
+    return true;
+}
+
+static void choose_frames(io_writer *writer) {
+    io_sink *sink = &writer->sink;
+    const io_source *source = sink->source;
+    unsigned holds = sink->encoder->holds;
+    sink->frame_count = 1;
+    if (!source || source->frame_count == 1)
+        return;
+    if (holds & IO_MOSTLY_STILL && !sink->same_format)
+        holds = 0;
+    bool animates = holds & IO_ANIMATION, alike = frames_are_alike(writer->reader);
+    if (animates ? !alike : !(holds & IO_PAGES) || (holds & IO_ONE_SHAPE && !alike)) {
+        io_note(sink, "only the first of %d %s%s was written", source->frame_count,
+                alike ? "" : "unlike ", source->animated ? "frames" : "pages");
+        return;
+    }
+    sink->frame_count = source->frame_count;
+    sink->animated = animates;
+    sink->loops = source->loops;
+    if (source->animated && !animates)
+        io_note(sink, "the frames were written without their timing");
+}
+
+static bool prepare(io_writer *writer, sfu_error *error) {
+    io_sink *sink = &writer->sink;
+    sink->encoder = io_find_encoder(writer->options.format);
+    if (!sink->encoder)
+        return io_fail(error, "cannot write the format '%s'", writer->options.format);
+    sink->source = writer->reader ? io_reader_source(writer->reader) : NULL;
+    sink->same_format = sink->source && sink->source->decoder == sink->encoder->decoder;
+    sink->quality = writer->options.quality;
+    sink->strip = writer->options.strip;
+    sink->retyped = writer->options.out_type || writer->options.bits;
+    sink->index = -1;
+    choose_frames(writer);
+    sink->state = calloc(1, sink->encoder->state_size + 1);
+    return sink->state || io_no_memory(error);
+}
+
+io_writer *io_writer_open(const char *name, const io_write_options *options,
+                          const io_reader *source, sfu_error *error) {
+    const char *shown = io_output_name(name);
+    size_t name_size = strlen(shown) + 1;
+    io_writer *writer = calloc(1, sizeof *writer + name_size);
+    if (writer) {
+        memcpy(writer->name, shown, name_size);
+        writer->options = *options;
+        writer->reader = source;
+    }
+    if (writer ? prepare(writer, error) : io_no_memory(error))
+        writer->output = io_output_open(name, writer->sink.encoder->extensions[0], error);
+    else
+        io_blame(error, shown);
+    if (!writer || !writer->output) {
+        io_writer_close(writer);
+        return NULL;
+    }
+    writer->sink.path = io_output_path(writer->output);
+    writer->sink.descriptor = io_output_descriptor(writer->output);
+    return writer;
+}
+
+int io_writer_frames(const io_writer *writer) {
+    return writer->sink.frame_count;
+}
+
+/* ---- Frames and rows ----------------------------------------------------------------------- */
+
+static bool begin_frame(io_writer *writer, const sfu_image *shape, sfu_error *error) {
+    io_sink *sink = &writer->sink;
+    if (writer->y != sink->frame.height || sink->index + 1 >= sink->frame_count)
+        return io_fail(error, "a frame was begun out of turn");
+    sink->index++;
+    writer->y = 0;
+    io_frame bare = {.sample = io_sample_of(shape->type), .model = IO_MODEL_ARRAY};
+    const io_frame *original = sink->source ? &sink->source->frames[sink->index] : &bare;
+    io_conversion_end(&writer->conversion);
+    if (!io_adapt(sink, original, shape, &writer->options, &writer->conversion, error))
+        return false;
+    if (sink->source && sink->animated && !sink->source->animated)
+        sink->frame.delay = PAGE_DELAY;
+    writer->conversion.inverted_ink =
+        writer->reader && io_reader_inverts_ink(writer->reader, sink->index);
+    size_t row_size = io_row_size(&sink->frame);
+    writer->buffer_rows = sink->encoder->write_frame
+                              ? shape->height
+                              : io_rows_within(BATCH_BYTES, row_size, shape->height);
+    free(writer->buffer);
+    writer->buffer = malloc(writer->buffer_rows * row_size);
+    if (!writer->buffer)
+        return io_no_memory(error);
+    return io_conversion_start(&writer->conversion, error) &&
+           (!sink->encoder->begin || sink->encoder->begin(sink, error));
+}
+
+bool io_writer_begin_frame(io_writer *writer, const sfu_image *shape, sfu_error *error) {
+    return begin_frame(writer, shape, error) || blame(writer, error);
+}
+
+static void convert_rows(const io_writer *writer, const sfu_image *rows, int first, int count,
+                         uint8_t *to) {
+    for (int i = 0; i < count; i++)
+        io_convert_row(&writer->conversion,
+                       (const uint8_t *)rows->data + (first + i) * rows->row_stride,
+                       to + i * io_row_size(&writer->sink.frame));
+}
+
+static bool write_rows(io_writer *writer, const sfu_image *rows, sfu_error *error) {
+    io_sink *sink = &writer->sink;
+    const io_encoder *encoder = sink->encoder;
+    size_t row_size = io_row_size(&sink->frame);
+    int y = writer->y;
+    if (rows->width != sink->frame.width || rows->height > sink->frame.height - y)
+        return io_fail(error, "the rows do not fit the frame");
+    writer->y += rows->height;
+    if (encoder->write_frame) {
+        convert_rows(writer, rows, 0, rows->height, writer->buffer + y * row_size);
+        return writer->y < sink->frame.height || encoder->write_frame(sink, writer->buffer, error);
+    }
+    if (io_conversion_is_copy(&writer->conversion) && rows->row_stride == (int64_t)row_size)
+        return encoder->write_rows(sink, y, rows->height, rows->data, error);
+    for (int done = 0; done < rows->height; done += writer->buffer_rows) {
+        int count = io_min(writer->buffer_rows, rows->height - done);
+        convert_rows(writer, rows, done, count, writer->buffer);
+        if (!encoder->write_rows(sink, y + done, count, writer->buffer, error))
+            return false;
+    }
+    return true;
+}
+
+bool io_writer_write(io_writer *writer, const sfu_image *rows, sfu_error *error) {
+    return rows->height == 0 || write_rows(writer, rows, error) || blame(writer, error);
+}
+
+bool io_writer_commit(io_writer *writer, sfu_error *error) {
+    io_sink *sink = &writer->sink;
+    bool whole = sink->index + 1 == sink->frame_count && writer->y == sink->frame.height;
+    if (!(whole ? !sink->encoder->finish || sink->encoder->finish(sink, error)
+                : io_fail(error, "rows are missing")))
+        return blame(writer, error);
+    return io_output_commit(writer->output, error);
+}
+
+const char *io_writer_notice(const io_writer *writer) {
+    return writer->notes[0] ? writer->notice.message : NULL;
+}
+
+void io_writer_close(io_writer *writer) {
+    if (!writer)
+        return;
+    if (writer->sink.state && writer->sink.encoder->close)
+        writer->sink.encoder->close(&writer->sink);
+    free(writer->sink.state);
+    io_conversion_end(&writer->conversion);
+    io_output_close(writer->output);
+    free(writer->buffer);
+    free(writer);
+}
