@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / os.environ.get("SFUMATO_BUILD", "build")
-LEAKS = Path(__file__).with_name("leaks.supp")
+LEAKS = ROOT / "tests/support/leaks.supp"
 os.environ.setdefault("LSAN_OPTIONS", f'suppressions="{LEAKS}":print_suppressions=0')
 
 
