@@ -123,6 +123,15 @@ static cli_status refuse_option(const parser *p, spelling typed) {
                      step ? step->filter->name : "", step ? " " : "");
 }
 
+/* Whether a filter or an option of this name is what users hide a face or a password with. */
+static bool is_for_hiding(const char *name) {
+    static const char *const names[] = {"region", "ellipse", "mask", "pixelate"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
 static cli_status take_option(parser *p, const char *word) {
     spelling typed = spell(word);
     if (word[1] != '-' && typed.attached) {
@@ -141,6 +150,7 @@ static cli_status take_option(parser *p, const char *word) {
         field = (char *)&p->command->settings + option->offset;
     else
         return refuse_option(p, typed);
+    p->command->settings.hides |= is_for_hiding(option->name);
 
     if (option->kind == SFU_PARAM_FLAG) {
         if (typed.attached)
@@ -191,6 +201,7 @@ static cli_status take_filter(parser *p, const char *word) {
     if (!params)
         return out_of_memory(p->error);
     *params = filter->params_size;
+    command->settings.hides |= is_for_hiding(filter->name);
     command->steps[command->step_count++] = (cli_step){.filter = filter, .params = params};
     return CLI_DONE;
 }
@@ -252,6 +263,8 @@ static cli_status assign_files(cli_command *command, sfu_error *error) {
 static cli_status check_settings(const cli_settings *settings, sfu_error *error) {
     if (settings->out_type && settings->bits)
         return cli_usage(error, "--out-type asks for floats and --bits for integers: give one");
+    if (settings->strip && settings->keep_metadata)
+        return cli_usage(error, "--strip and --keep-metadata exclude each other");
     if (settings->verbose && settings->quiet)
         return cli_usage(error, "--verbose and --quiet exclude each other");
     if (settings->raw_out && (settings->out_type || settings->bits))

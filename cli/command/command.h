@@ -41,8 +41,14 @@ typedef struct cli_settings {
     const cli_raw_format *raw_out;
     sfu_number threads, block_size, quality, crf, exposure, max_pixels;
     int32_t alpha, out_type, bits;
-    int32_t skip_existing, strip, verbose, quiet, help, version;
+    int32_t skip_existing, strip, keep_metadata, verbose, quiet, help, version;
+    bool hides; /* some filter has a region, an ellipse or a mask, or is pixelate */
 } cli_settings;
+
+/* Whether the output goes without the position, comments and embedded source text of the input. */
+static inline bool cli_settings_drop_private(const cli_settings *settings) {
+    return settings->hides && !settings->keep_metadata;
+}
 
 /* What --alpha says, or `otherwise` if it was not given. */
 static inline sfu_alpha cli_settings_alpha(const cli_settings *settings, sfu_alpha otherwise) {

@@ -51,6 +51,8 @@ static const sfu_param_info run_options[] = {
             .help = "the quality of video, lower being better", DEFAULT(18)),
     RUN_ROW(strip, SFU_PARAM_FLAG, .name = "strip",
             .help = "leave out the colour profile, EXIF and other metadata"),
+    RUN_ROW(keep_metadata, SFU_PARAM_FLAG, .name = "keep-metadata",
+            .help = "keep the position and comments, even when a region is hidden"),
     RUN_ROW(max_pixels, SFU_PARAM_NUMBER, .name = "max-pixels", .value_name = "N", WHOLE(1, 1e15),
             .help = "refuse a picture with more pixels", DEFAULT(4e9)),
     RUN_ROW(device, CLI_PARAM_DEVICE, .name = "device", .value_name = "NAME",

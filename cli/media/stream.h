@@ -33,6 +33,9 @@ struct cli_sink {
 
     int most_frames;    /* how many it takes, or 0 for all */
     const char *notice; /* after the commit, what the format could not hold; or NULL */
+    /* From the opening on, the parts of the input that the output will lack, such as "its depth
+     * map"; or NULL. The task is then refused if its output would replace its input. */
+    const char *loses;
 };
 
 /* `linear_light` says that some filter will decode the colours. */

@@ -20,6 +20,8 @@ typedef struct use_list {
 } use_list;
 
 static void add_use(use_list *list, const char *name, const cli_task *task, bool writes) {
+    if (strcmp(name, "-") == 0)
+        return;
     char *path = realpath(name, NULL);
     if (!path && writes) {
         path = strdup(name);
@@ -29,8 +31,14 @@ static void add_use(use_list *list, const char *name, const cli_task *task, bool
         list->uses[list->count++] = (use){path, name, task, writes};
 }
 
-/* A step has at most a mask, a depth map and a kernel or aperture. */
-enum { FILES_OF_A_STEP = 3 };
+/* Any of a step's options may name a file. */
+static size_t count_step_options(const cli_command *command) {
+    size_t count = 0;
+    for (int i = 0; i < command->step_count; i++)
+        for (size_t j = 0; cli_step_option_at(command->steps[i].filter, j); j++)
+            count++;
+    return count;
+}
 
 static void add_step_files(use_list *list, cli_step *step) {
     const sfu_param_info *option;
@@ -71,7 +79,7 @@ static bool check_uses(const use_list *list, sfu_error *error) {
 
 cli_status cli_refuse_clashes(const cli_command *command, const cli_task *tasks, int count,
                               sfu_error *error) {
-    size_t capacity = 2 * (size_t)count + FILES_OF_A_STEP * (size_t)command->step_count;
+    size_t capacity = 2 * (size_t)count + count_step_options(command);
     use_list list = {.uses = cli_allocate(capacity * sizeof(use), error)};
     if (!list.uses)
         return CLI_FAILED;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "command/nearest.h"
@@ -109,6 +110,20 @@ static cli_sink *open_sink(const cli_task *task, const cli_recipe *recipe, cli_s
     }
 }
 
+bool cli_task_replaces_input(const cli_task *task) {
+    struct stat input, output;
+    bool piped = strcmp(task->input, "-") == 0;
+    return strcmp(task->output, "-") != 0 && stat(task->output, &output) == 0 &&
+           (piped ? fstat(STDIN_FILENO, &input) : stat(task->input, &input)) == 0 &&
+           S_ISREG(input.st_mode) && input.st_dev == output.st_dev && input.st_ino == output.st_ino;
+}
+
+static bool loses_nothing(const cli_task *task, const cli_sink *sink, sfu_error *error) {
+    return !sink->loses || !cli_task_replaces_input(task) ||
+           io_fail(error, "%s: replacing it would lose %s; give the output another name",
+                   task->output, sink->loses);
+}
+
 static void print_details(const cli_task *task, const cli_chain *chain, cli_times times,
                           double seconds) {
     char *text = NULL;
@@ -157,7 +172,8 @@ bool cli_task_run(const cli_task *task, const cli_recipe *recipe, cli_meter *met
     if (sink) {
         cli_times times = {.reading = cli_now() - start};
         meter->expected = sink->most_frames ? sink->most_frames : source->frames;
-        done = cli_pipeline_run(source, &chain, sink, &times, error);
+        done = loses_nothing(task, sink, error) &&
+               cli_pipeline_run(source, &chain, sink, &times, error);
         if (done && sink->notice && !settings->quiet)
             cli_console_say("%s", sink->notice);
         if (done && source->picture && recipe->step_count > 0 && !settings->quiet)

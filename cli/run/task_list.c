@@ -124,7 +124,7 @@ static cli_status list_one(const cli_command *command, cli_task_list *list, sfu_
         return CLI_FAILED;
     if (command->settings.format)
         list->tasks[0].format = command->settings.format;
-    return CLI_DONE;
+    return cli_refuse_clashes(command, list->tasks, list->count, error);
 }
 
 static cli_status list_many(const cli_command *command, cli_task_list *list, sfu_error *error) {
