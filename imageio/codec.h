@@ -30,7 +30,7 @@ struct io_decoder {
     const char *extension;
     size_t state_size; /* the state starts as zeros */
 
-    /* Whether the first bytes, 64 unless the file is shorter, are this format's. CSV and libvips
+    /* Whether the first bytes, 512 unless the file is shorter, are this format's. CSV and libvips
      * have no such test. */
     bool (*recognise)(const uint8_t *head, size_t size);
 

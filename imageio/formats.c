@@ -46,19 +46,6 @@ const io_decoder *io_find_decoder(const uint8_t *head, size_t size) {
     return &io_vips_decoder;
 }
 
-const char *io_find_refusal(const uint8_t *head, size_t size) {
-    /* Fujifilm, Olympus, Panasonic and Canon. The other makers' files are TIFF. */
-    if (IO_STARTS(head, size, "FUJIFILM") || IO_STARTS(head, size, "IIR") ||
-        IO_STARTS(head, size, "MMOR") || IO_STARTS(head, size, "IIU\0") ||
-        (size > 4 && IO_STARTS(head + 4, size - 4, "ftypcrx ")))
-        return IO_CAMERA_RAW;
-    if (IO_STARTS(head, size, "PK\3\4"))
-        return "it is a zip archive, as .npz is; unzip it, and give a file from inside";
-    if (IO_STARTS(head, size, "\x89HDF"))
-        return "HDF5 is not supported; save the array as .npy, or use the Python package";
-    return NULL;
-}
-
 const io_encoder *io_find_encoder(const char *extension) {
     for (size_t i = 0; encoders[i]; i++)
         if (is_among(extension, encoders[i]->extensions))

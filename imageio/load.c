@@ -7,6 +7,7 @@
 
 #include "imageio/codec.h"
 #include "imageio/convert.h"
+#include "imageio/formats.h"
 #include "imageio/matrix_text.h"
 #include "imageio/plain_text.h"
 
@@ -87,17 +88,19 @@ static bool parse_weights(io_blob text, io_matrix_kind kind, sfu_image *image, s
 }
 
 /* Some picture formats are text too: the plain Netpbm ones, FITS and SVG. */
-static bool holds_kernel_text(const io_source *file) {
+static bool holds_kernel_text(const char *name, const io_source *file) {
     uint8_t head[512];
     size_t size = file->size < sizeof head ? (size_t)file->size : sizeof head;
-    return io_read_at(file->descriptor, 0, head, size, NULL) && io_is_text(head, size) &&
+    return io_read_at(file->descriptor, 0, head, size, NULL) &&
+           (io_names_table(name) || io_is_text(head, size)) &&
            io_find_decoder(head, size) == &io_vips_decoder && !IO_STARTS(head, size, "<");
 }
 
 static bool load_weights_file(const char *name, bool colour, sfu_image *image, sfu_error *error) {
     io_source file = {.descriptor = -1};
     io_blob text = {0};
-    bool opened = io_open_file(&file, name, error), is_text = opened && holds_kernel_text(&file);
+    bool opened = io_open_file(&file, name, error),
+         is_text = opened && holds_kernel_text(name, &file);
     bool ok = is_text && io_read_source(&file, &text, error) &&
               parse_weights(text, IO_KERNEL_FILE, image, error);
     io_blob_free(&text);

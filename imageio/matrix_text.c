@@ -9,6 +9,7 @@
 #include <strings.h>
 
 #include "imageio/plain_text.h"
+#include "imageio/thousands.h"
 
 #define DIGITS "0123456789"
 #define OPENERS "[({"
@@ -16,7 +17,8 @@
 #define SEPARATORS " ,;\"\n" OPENERS CLOSERS
 
 typedef struct parser {
-    const char *text; /* from its very start, for line numbers */
+    const char *text;   /* from its very start, for line numbers */
+    const char *marked; /* the same text, with its tabs, typographic spaces and apostrophes */
     io_matrix_kind kind;
     bool semicolon_cells, decimal_commas;
     const char *doubtful_title; /* one that is mostly numbers, and so may be a mistyped row */
@@ -123,6 +125,12 @@ static const char *after_code(const char *line, size_t length) {
                : NULL;
 }
 
+/* Digits with a byte that is not UTF-8, such as a minus sign of an old code page. */
+static bool is_garbled_number(const char *word, size_t size) {
+    return size > 1 && strspn(word, DIGITS ".+-?") >= size && memchr(word, '?', size) &&
+           !memmem(word, size, "??", 2);
+}
+
 /* Gives the start of the numbers. */
 static const char *skip_titles(parser *state) {
     const char *line = state->text;
@@ -141,7 +149,7 @@ static const char *skip_titles(parser *state) {
             }
             bool number = read_non_finite(at, &(double){0}) ||
                           (digits && !letters && !isalpha((unsigned char)*at));
-            numbers += number;
+            numbers += number || is_garbled_number(at, size);
             words += !number && (letters || isalpha((unsigned char)*at));
             cells += size > 0;
             at += size > 0 ? size : 1;
@@ -214,6 +222,16 @@ static survey take_survey(const char *text) {
     return found;
 }
 
+static bool check_thousands(const parser *state, const char *text) {
+    io_grouped_number number =
+        io_find_grouped_number(state->marked + (text - state->text), state->decimal_commas);
+    if (!number.start)
+        return true;
+    return refuse(state, state->text + (number.start - state->marked), number.length,
+                  "seems to have a thousands separator; save the numbers without those, and with "
+                  "a point for any decimals");
+}
+
 static bool choose_dialect(parser *state, const char *text) {
     survey found = take_survey(text);
     const char *word = found.comma_word;
@@ -227,6 +245,8 @@ static bool choose_dialect(parser *state, const char *text) {
                       "line of its own, with spaces between the numbers");
     state->semicolon_cells = cells;
     state->decimal_commas = commas && (cells || found.spaces);
+    if (state->kind != IO_TYPED_KERNEL && !found.brackets && !check_thousands(state, text))
+        return false;
     if (state->decimal_commas && found.points)
         return refuse(state, word, length, "has a decimal comma, but other numbers have a point");
     if (state->decimal_commas && found.thousands_word && !found.fraction_word && !cells)
@@ -245,9 +265,11 @@ static bool choose_dialect(parser *state, const char *text) {
 
 static bool end_row(parser *state) {
     if (state->cells > 0 && state->height > 0 && state->cells != state->width) {
-        char cause[96];
-        snprintf(cause, sizeof cause, "ragged: row %d has %d number%s, but row 1 has %d",
-                 state->height + 1, state->cells, state->cells == 1 ? "" : "s", state->width);
+        char cause[160];
+        bool grouped = !state->decimal_commas && io_find_possible_group(state->text).start;
+        snprintf(cause, sizeof cause, "ragged: row %d has %d number%s, but row 1 has %d%s",
+                 state->height + 1, state->cells, state->cells == 1 ? "" : "s", state->width,
+                 grouped ? "; if commas separate thousands, save the numbers without them" : "");
         return refuse(state, state->row_start, 0, cause);
     }
     if (state->cells > 0) {
@@ -288,7 +310,10 @@ static bool take_number(parser *state, const char **at, bool quoted, double *val
     if (!end && is_table)
         end = read_non_finite(start, value);
     if (!end || (*end && !is_in(*end, SEPARATORS "*")))
-        return refuse(state, start, strcspn(start, SEPARATORS), "is not a number");
+        return refuse(state, start, strcspn(start, SEPARATORS),
+                      start[strcspn(start, SEPARATORS "?")] == '?'
+                          ? "is not a number; if it looks like one, save the file as UTF-8"
+                          : "is not a number");
     if (!isfinite(*value) && !is_table)
         return refuse(state, start, (size_t)(end - start), "is not a finite number");
     *at = end;
@@ -380,14 +405,23 @@ static bool parse(parser *state) {
     return true;
 }
 
+/* The parser knows one kind of space, and one kind of quote. */
+static char *without_marks(const char *marked) {
+    char *text = strdup(marked);
+    for (char *at = text; at && (at = strpbrk(at, "\t\v'")); at++)
+        *at = *at == '\'' ? '"' : ' ';
+    return text;
+}
+
 bool io_parse_matrix_text(const uint8_t *bytes, size_t size, io_matrix_kind kind, io_matrix *matrix,
                           sfu_error *error) {
-    char *text = io_plain_text(bytes, size);
-    parser state = {.text = text, .kind = kind, .factor = 1, .error = error};
-    bool ok = text ? parse(&state) : io_no_memory(error);
+    char *marked = io_plain_text(bytes, size, error), *text = marked ? without_marks(marked) : NULL;
+    parser state = {.text = text, .marked = marked, .kind = kind, .factor = 1, .error = error};
+    bool ok = marked && (text ? parse(&state) : io_no_memory(error));
     *matrix = ok ? (io_matrix){state.values, state.width, state.height} : (io_matrix){0};
     if (!ok)
         free(state.values);
     free(text);
+    free(marked);
     return ok;
 }

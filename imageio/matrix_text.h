@@ -1,4 +1,4 @@
-/* A kernel or an array, written as rows of numbers. It needs only bytes.c and plain_text.c. */
+/* A kernel or an array, written as rows of numbers. */
 #ifndef IO_MATRIX_TEXT_H
 #define IO_MATRIX_TEXT_H
 

@@ -15,7 +15,7 @@
 #include "imageio/output.h"
 #include "imageio/turn.h"
 
-enum { HEAD_SIZE = 64, MOST_CHANNELS = 65535, MOST_FRAMES = 1 << 20, SCRATCH_BYTES = 1 << 20 };
+enum { HEAD_SIZE = 512, MOST_CHANNELS = 65535, MOST_FRAMES = 1 << 20, SCRATCH_BYTES = 1 << 20 };
 
 struct io_reader {
     io_source source;
@@ -106,7 +106,11 @@ static bool unzip(io_source *source, sfu_error *error) {
     uint8_t block[1 << 16];
     int got = read_zipped(zipped, block, sizeof block);
     bool ok = true;
-    if (got > 0 && io_find_decoder(block, (size_t)io_min(got, HEAD_SIZE)) != &io_vips_decoder) {
+    const char *refusal = got > 0 ? io_find_refusal(block, (size_t)got) : NULL;
+    if (refusal) {
+        ok = io_fail(error, "%s", refusal);
+    } else if (got > 0 &&
+               io_find_decoder(block, (size_t)io_min(got, HEAD_SIZE)) != &io_vips_decoder) {
         int plain = io_scratch_file(error);
         ok = plain >= 0;
         for (source->size = 0; ok && got > 0; got = read_zipped(zipped, block, sizeof block)) {

@@ -21,6 +21,16 @@ static bool read_header(io_source *source, io_npy_header *header, sfu_error *err
            io_parse_npy_header(bytes, size, header, error);
 }
 
+/* As when numpy.save is called again on an open file. */
+static bool holds_more_arrays(const io_source *source, uint64_t data_offset) {
+    char next[sizeof IO_NPY_MAGIC];
+    return source->frame_count > 0 &&
+           io_read_at(source->descriptor,
+                      data_offset + (uint64_t)source->frame_count * io_frame_size(source->frames),
+                      next, sizeof next, NULL) &&
+           IO_STARTS(next, sizeof next, IO_NPY_MAGIC);
+}
+
 static bool open_npy(io_source *source, sfu_error *error) {
     decoder *state = source->state;
     io_npy_header *header = &state->header;
@@ -40,7 +50,9 @@ static bool open_npy(io_source *source, sfu_error *error) {
             return io_truncated(error);
     }
     state->band_top = -1;
-    return true;
+    return !holds_more_arrays(source, header->data_offset) ||
+           io_fail(error, "it holds several arrays, one after another; save them as one stack, of "
+                          "the shape (N, H, W, C)");
 }
 
 /* Sample (n, y, x, c) is number n + N * (y + H * (x + W * c)). So the band's rows make one run for

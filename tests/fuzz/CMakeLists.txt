@@ -25,7 +25,7 @@ endif()
 # These parsers are built apart from the rest of the file layer, which needs libvips.
 set(io ${PROJECT_SOURCE_DIR}/imageio)
 add_library(sfumato_parsers STATIC ${io}/bytes.c ${io}/matrix_text.c ${io}/npy_header.c
-                                   ${io}/plain_text.c ${io}/samples.c)
+                                   ${io}/plain_text.c ${io}/samples.c ${io}/thousands.c)
 target_include_directories(sfumato_parsers PUBLIC ${io}/..)
 target_link_libraries(sfumato_parsers PUBLIC sfumato_static m)
 sfumato_fuzz_target(npy sfumato_parsers)

@@ -44,12 +44,31 @@ def test_saved(sfumato, text):
     assert weights(sfumato, "k.txt") == KERNEL
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "cp1252"])
-def test_encodings(sfumato, encoding):
-    (sfumato.folder / "k.csv").write_bytes(
-        "Größe\r\n0,5;\u20131;2\r\n3;0,25;-4\r\n".encode(encoding)
-    )
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_byte_order_marks(sfumato, encoding):
+    text = "\ufeffGröße\r\n0,5;\u20131;\uff12\r\n3;0,25;-4\r\n"
+    (sfumato.folder / "kernel").write_bytes(text.encode(encoding))
+    assert weights(sfumato, "kernel") == KERNEL
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-16-be"])
+def test_ascii_numbers_need_no_mark(sfumato, encoding):
+    (sfumato.folder / "k.csv").write_bytes("Größe\r\n0,5;-1;2\r\n3;0,25;-4\r\n".encode(encoding))
     assert weights(sfumato, "k.csv") == KERNEL
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("1 2\n\u20133 4\n".encode("cp1252"), "save the file as UTF-8"),
+        ("\u20131 \u20132\n3 4\n".encode("cp1252"), "line 1"),
+        ("\u22121 \u22122\n3 4\n".encode("utf-16-le"), "line 1"),
+        ("1 2\n".encode("utf-16")[:-1], "not valid UTF-16"),
+    ],
+)
+def test_a_sign_is_never_lost(sfumato, content, cause):
+    (sfumato.folder / "in.csv").write_bytes(content)
+    assert cause in sfumato("convert", "in.csv", "out.npy", status=1).stderr
 
 
 @pytest.mark.parametrize(
