@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "command/parser.h"
 #include "imageio/output.h"
 #include "manual/help.h"
 #include "run/batch.h"

@@ -6,8 +6,7 @@
 
 #include <sfumato.h>
 
-/* The exit statuses. */
-typedef enum cli_status { CLI_DONE = 0, CLI_FAILED = 1, CLI_USAGE = 2 } cli_status;
+#include "command/status.h"
 
 typedef enum cli_action {
     CLI_ACTION_FILTER, /* with no steps, this is `convert` */
@@ -66,15 +65,5 @@ typedef struct cli_command {
     int input_count;
     const char *output; /* NULL with --out-dir */
 } cli_command;
-
-/* `argv[0]` is the program's name. Free the command whatever the result. */
-cli_status cli_command_parse(int argc, const char *const *argv, cli_command *command,
-                             sfu_error *error);
-
-void cli_command_free(cli_command *command);
-
-/* Writes the message and returns CLI_USAGE. */
-__attribute__((format(printf, 2, 3))) cli_status cli_usage(sfu_error *error, const char *format,
-                                                           ...);
 
 #endif

@@ -1,6 +1,5 @@
-#include "command/command.h"
+#include "command/parser.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,14 +22,6 @@ typedef struct spelling {
     int length;
     const char *attached; /* the value in the same word, or NULL */
 } spelling;
-
-cli_status cli_usage(sfu_error *error, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
-    va_end(arguments);
-    return CLI_USAGE;
-}
 
 static cli_status out_of_memory(sfu_error *error) {
     snprintf(error->message, sizeof error->message, "out of memory");

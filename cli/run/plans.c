@@ -10,8 +10,8 @@ enum { IDLE_SHAPES = 4 };
 
 typedef struct entry {
     struct entry *next;
-    int step, borrowers;
-    sfu_image shape;
+    int borrowers;
+    cli_plan_request request;
     sfu_plan *plan;
 } entry;
 
@@ -51,15 +51,12 @@ void cli_plans_destroy(cli_plans *plans) {
     free(plans);
 }
 
-int32_t cli_step_out_type(const cli_recipe *recipe, int step, const sfu_image *shape) {
-    int32_t asked = recipe->settings->out_type;
-    return asked && step == recipe->step_count - 1 ? asked : shape->type;
-}
-
-static entry *take_out(cli_plans *plans, int step, const sfu_image *shape) {
+static entry *take_out(cli_plans *plans, const cli_plan_request *request) {
     for (entry **link = &plans->newest; *link; link = &(*link)->next) {
         entry *item = *link;
-        if (item->step == step && cli_same_shape(&item->shape, shape)) {
+        if (item->request.params == request->params &&
+            item->request.out_type == request->out_type &&
+            cli_same_shape(&item->request.shape, &request->shape)) {
             *link = item->next;
             return item;
         }
@@ -67,27 +64,25 @@ static entry *take_out(cli_plans *plans, int step, const sfu_image *shape) {
     return NULL;
 }
 
-static entry *make(const cli_recipe *recipe, int step, const sfu_image *shape, sfu_error *error) {
+static entry *make(const cli_plan_request *request, sfu_error *error) {
     entry *item = cli_allocate(sizeof *item, error);
     if (!item)
         return NULL;
-    *item = (entry){.step = step, .shape = *shape};
-    if (sfu_plan_create(recipe->context, recipe->steps[step].filter->name,
-                        recipe->steps[step].params, shape, cli_step_out_type(recipe, step, shape),
-                        &item->plan, error) == SFU_OK)
+    item->request = *request;
+    if (sfu_plan_create(request->context, request->filter, request->params, &request->shape,
+                        request->out_type, &item->plan, error) == SFU_OK)
         return item;
     free(item);
     return NULL;
 }
 
-const sfu_plan *cli_plans_borrow(const cli_recipe *recipe, int step, const sfu_image *shape,
+const sfu_plan *cli_plans_borrow(cli_plans *plans, const cli_plan_request *request,
                                  sfu_error *error) {
     /* A plan is made under the lock, since whoever waits is likely to want that very plan. */
-    cli_plans *plans = recipe->plans;
     pthread_mutex_lock(&plans->lock);
-    entry *item = take_out(plans, step, shape);
+    entry *item = take_out(plans, request);
     if (!item)
-        item = make(recipe, step, shape, error);
+        item = make(request, error);
     if (item) {
         item->borrowers++;
         item->next = plans->newest;

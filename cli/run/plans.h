@@ -2,18 +2,26 @@
 #ifndef CLI_RUN_PLANS_H
 #define CLI_RUN_PLANS_H
 
-#include "run/recipe.h"
+#include <sfumato.h>
+
+typedef struct cli_plans cli_plans;
+
+/* The arguments of sfu_plan_create. Equal `params` pointers stand for equal parameters. */
+typedef struct cli_plan_request {
+    sfu_context *context;
+    const char *filter;
+    const void *params;
+    sfu_image shape;
+    int32_t out_type;
+} cli_plan_request;
 
 cli_plans *cli_plans_create(int step_count, sfu_error *error);
 
 /* Does nothing with NULL. */
 void cli_plans_destroy(cli_plans *plans);
 
-/* The type that a step gives for an input of `shape`: only the last one has --out-type. */
-int32_t cli_step_out_type(const cli_recipe *recipe, int step, const sfu_image *shape);
-
-/* The plan of one step for an input of `shape`, or NULL. Any thread may call this. */
-const sfu_plan *cli_plans_borrow(const cli_recipe *recipe, int step, const sfu_image *shape,
+/* Gives NULL on failure. Any thread may call this. */
+const sfu_plan *cli_plans_borrow(cli_plans *plans, const cli_plan_request *request,
                                  sfu_error *error);
 
 /* Does nothing with NULL. */

@@ -12,7 +12,6 @@
 #include "imageio/load.h"
 #include "media/system.h"
 #include "run/console.h"
-#include "run/plans.h"
 
 static bool is_bare_word(const char *text) {
     return isalpha((unsigned char)text[0]) && !strpbrk(text, "./ ,;");

@@ -3,8 +3,7 @@
 #define CLI_RUN_RECIPE_H
 
 #include "command/command.h"
-
-typedef struct cli_plans cli_plans;
+#include "run/plans.h"
 
 /* An image without data was not given. */
 typedef struct cli_recipe_step {

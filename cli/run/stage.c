@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "imageio/load.h"
-#include "run/plans.h"
 
 #define MIB ((size_t)1 << 20)
 
@@ -81,16 +80,24 @@ static bool list_needs(cli_stage *stage, sfu_error *error) {
     return true;
 }
 
+/* Only the last step has --out-type. */
+static int32_t output_type(const cli_stage *stage, const sfu_image *shape) {
+    int32_t asked = stage->recipe->settings->out_type;
+    return asked && stage->step == stage->recipe->step_count - 1 ? asked : shape->type;
+}
+
 bool cli_stage_begin_frame(cli_stage *stage, const sfu_image *shape, bool in_one_piece,
                            sfu_error *error) {
     if (!stage->plan || !cli_same_shape(shape, &stage->input)) {
         cli_plans_give_back(stage->recipe->plans, stage->plan);
-        stage->plan = cli_plans_borrow(stage->recipe, stage->step, shape, error);
+        cli_plan_request request = {stage->recipe->context, step_of(stage)->filter->name,
+                                    step_of(stage)->params, *shape, output_type(stage, shape)};
+        stage->plan = cli_plans_borrow(stage->recipe->plans, &request, error);
         if (!stage->plan)
             return false;
         sfu_size size = sfu_plan_output_size(stage->plan);
         stage->input = stage->output = *shape;
-        stage->output.type = cli_step_out_type(stage->recipe, stage->step, shape);
+        stage->output.type = request.out_type;
         stage->output.width = size.width;
         stage->output.height = size.height;
         stage->strip_height = in_one_piece ? size.height : choose_strip_height(stage);

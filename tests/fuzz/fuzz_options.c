@@ -1,7 +1,7 @@
 /* The command line's parser. The input is its arguments, with a zero byte after each. */
 #include <string.h>
 
-#include "command/command.h"
+#include "command/parser.h"
 #include "fuzz/target.h"
 
 enum { MOST_ARGUMENTS = 64 };
