@@ -13,7 +13,7 @@ if(NOT IO_LINKED_FOUND OR NOT IO_OPENED_FOUND)
   return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.c codecs/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c codecs/*.c colour/*.c)
 add_library(sfumato_io STATIC ${sources})
 target_include_directories(sfumato_io PUBLIC ..)
 target_include_directories(sfumato_io SYSTEM PRIVATE ${IO_OPENED_INCLUDE_DIRS})

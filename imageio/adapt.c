@@ -1,8 +1,8 @@
 #include "imageio/adapt.h"
 
 #include <math.h>
-#include <string.h>
 
+#include "imageio/colour/label.h"
 #include "imageio/turn.h"
 
 /* ---- The type ------------------------------------------------------------------------------ */
@@ -22,18 +22,21 @@ static io_sample nearest_sample(const io_encoder *encoder, io_sample wanted, io_
     return stores(encoder, IO_U8) ? IO_U8 : IO_F32;
 }
 
+static io_sample wanted_sample(const io_frame *original, const io_write_options *options) {
+    bool widened = options->out_type == SFU_F32 || options->out_type == SFU_F64;
+    return widened ? io_sample_of(options->out_type) : original->sample;
+}
+
 static void note_type(io_sink *sink, io_sample wanted, const io_conversion *conversion) {
     const io_pixels *from = &conversion->from, *to = &conversion->to;
     const char *old_name = io_samples[wanted].name, *new_name = io_samples[to->sample].name;
     bool to_float = io_sample_is_float(to->sample);
-    if (from->linear && !to->linear)
-        io_note(sink, "%s samples were clipped to 0..1 and sRGB-encoded as %s (see --exposure)",
-                old_name, new_name);
-    else if (to->linear && !from->linear)
-        io_note(sink, "%s samples were decoded from sRGB to linear floats", old_name);
-    else if (to->sample == wanted || wanted == IO_BOOL)
+    /* A change between linear floats and encoded integers has a note with the curve in it. */
+    bool from_float = io_sample_is_float(from->scale);
+    if (to->sample == wanted || wanted == IO_BOOL ||
+        (from_float != to_float && from->space.transfer != to->space.transfer))
         return;
-    else if (io_sample_is_float(wanted) && !to_float)
+    if (io_sample_is_float(wanted) && !from_float && !to_float)
         io_note(sink, "%s samples were rounded and clamped to %s", old_name, new_name);
     else if (!to_float)
         io_note(sink, "%s samples were scaled from their full range to %s", old_name, new_name);
@@ -46,22 +49,16 @@ static bool choose_type(io_sink *sink, const io_frame *original, const io_write_
     const io_encoder *encoder = sink->encoder;
     io_pixels *from = &conversion->from, *to = &conversion->to;
     bool widened = options->out_type == SFU_F32 || options->out_type == SFU_F64;
-    io_sample wanted = widened ? io_sample_of(options->out_type) : original->sample;
     from->scale = original->sample;
-    from->linear = io_sample_is_float(from->scale) && !original->encoded;
     if (options->bits) {
         to->sample = options->bits == 8 ? IO_U8 : IO_U16;
         if (!stores(encoder, to->sample))
             return io_fail(error, "%s cannot hold --bits %d", encoder->name, options->bits);
     } else {
-        to->sample = nearest_sample(encoder, wanted, from->scale);
+        to->sample = nearest_sample(encoder, wanted_sample(original, options), from->scale);
     }
     bool to_float = io_sample_is_float(to->sample);
     to->scale = to_float && widened ? from->scale : to->sample;
-    /* In a format without integers, floats are linear light. */
-    to->linear = to_float && (from->linear || (!stores(encoder, IO_U8) && !widened));
-    if (!options->bits)
-        note_type(sink, wanted, conversion);
     return true;
 }
 
@@ -118,22 +115,7 @@ static sfu_alpha choose_alpha(io_sink *sink, sfu_alpha given) {
 
 /* ---- The metadata -------------------------------------------------------------------------- */
 
-static bool profile_suits(io_blob profile, const io_frame *frame) {
-    enum { HEADER = 128, SPACE = 16 };
-    const char *space = frame->model == IO_MODEL_CMYK  ? "CMYK"
-                        : io_frame_colours(frame) >= 3 ? "RGB "
-                                                       : "GRAY";
-    return profile.size > HEADER && memcmp(profile.data + SPACE, space, 4) == 0;
-}
-
-/* By its name, in either of the encodings that profiles use. Nobody misses that one. */
-static bool is_srgb(io_blob profile) {
-    return memmem(profile.data, profile.size, "sRGB", 4) ||
-           memmem(profile.data, profile.size, "s\0R\0G\0B", 7);
-}
-
-static io_metadata choose_metadata(io_sink *sink, const io_frame *original,
-                                   const io_conversion *conversion) {
+static io_metadata choose_metadata(io_sink *sink, const io_frame *original) {
     io_metadata metadata = sink->strip ? (io_metadata){0} : original->metadata;
     if (io_swaps_axes(original->orientation))
         metadata.resolution =
@@ -142,14 +124,6 @@ static io_metadata choose_metadata(io_sink *sink, const io_frame *original,
         io_note(sink, "%s", original->caveat);
     if (!sink->same_format)
         metadata.own = (io_blob){0};
-    unsigned holds = sink->encoder->holds;
-    bool relit = conversion->from.linear != conversion->to.linear;
-    if (metadata.icc.size > 0 &&
-        (relit || !(holds & IO_PROFILE) || !profile_suits(metadata.icc, &sink->frame))) {
-        if (!(holds & IO_NUMBERS) && !conversion->cmyk_to_rgb && !is_srgb(metadata.icc))
-            io_note(sink, "the colour profile was left out");
-        metadata.icc = (io_blob){0};
-    }
     return metadata;
 }
 
@@ -167,6 +141,9 @@ bool io_adapt(io_sink *sink, const io_frame *original, const sfu_image *shape,
         return false;
     io_model model = describe_channels(encoder, original, shape, &conversion->from);
     model = choose_colours(sink, model, conversion);
+    io_choose_space(sink, original, options, conversion);
+    if (!options->bits)
+        note_type(sink, wanted_sample(original, options), conversion);
     const io_pixels *to = &conversion->to;
     conversion->to.alpha = choose_alpha(sink, conversion->from.alpha);
     if (model == IO_MODEL_CMYK && conversion->gain != 1)
@@ -177,8 +154,7 @@ bool io_adapt(io_sink *sink, const io_frame *original, const sfu_image *shape,
                              .sample = to->sample,
                              .alpha = to->alpha,
                              .model = model,
-                             .encoded = !to->linear,
                              .delay = original->delay};
-    sink->frame.metadata = choose_metadata(sink, original, conversion);
-    return true;
+    sink->frame.metadata = choose_metadata(sink, original);
+    return io_write_label(sink, original, conversion, error);
 }

@@ -89,7 +89,8 @@ typedef struct io_sink {
     bool animated;
     int loops;
     int frame_count, index;
-    io_frame frame; /* the one being written: upright, and of a kind that the format holds */
+    io_frame frame;       /* the one being written: upright, and of a kind that the format holds */
+    io_blob made_profile; /* its ICC profile, if that is not the original's */
     void *state;
 } io_sink;
 
@@ -121,6 +122,9 @@ struct io_encoder {
     int longest_side;          /* 0 for no limit */
     size_t state_size;         /* the state starts as zeros */
     const io_decoder *decoder; /* the one whose `own` metadata it understands */
+
+    /* Optional: whether it labels a frame of this space by numbers, and so needs no profile. */
+    bool (*can_state)(const io_colour_space *space);
 
     /* Optional; called before each frame's rows. */
     bool (*begin)(io_sink *sink, sfu_error *error);

@@ -2,13 +2,14 @@
 #ifndef IO_CONVERT_H
 #define IO_CONVERT_H
 
+#include "imageio/colour/transform.h"
 #include "imageio/frame.h"
 
 /* One side of a conversion. */
 typedef struct io_pixels {
     io_sample sample;
     io_sample scale; /* the type whose range the values span: a float may hold 0 to 255 */
-    bool linear;     /* the colours are linear light */
+    io_colour_space space;
     int colours;
     sfu_alpha alpha;
 } io_pixels;
@@ -23,12 +24,14 @@ typedef struct io_conversion {
 
     /* Set by io_conversion_start. */
     double *values, *converted;
-    void *ink_transform;
+    bool changes_light; /* the pixels go through `transform` */
+    io_transform transform;
+    void *profile_transform; /* to sRGB, for a profile of look-up tables such as CMYK's */
 } io_conversion;
 
-bool io_conversion_is_copy(const io_conversion *conversion);
-
 bool io_conversion_start(io_conversion *conversion, sfu_error *error);
+
+bool io_conversion_is_copy(const io_conversion *conversion);
 
 void io_convert_row(const io_conversion *conversion, const void *from, void *to);
 

@@ -3,6 +3,7 @@
 #define IO_FRAME_H
 
 #include "imageio/bytes.h"
+#include "imageio/colour/space.h"
 #include "imageio/samples.h"
 
 /* What the channels before any alpha stand for. */
@@ -34,6 +35,7 @@ typedef struct io_tag {
 /* Nothing in here shows the picture, so all of it may go into a filtered copy. */
 typedef struct io_metadata {
     io_blob icc, xmp, iptc;
+    io_blob colour_chunks; /* a PNG's own label, for a PNG of the same colour space */
     io_tag *tags;
     size_t tag_count;
     io_resolution resolution;
@@ -46,7 +48,7 @@ typedef struct io_frame {
     sfu_alpha alpha;
     sfu_alpha filtered_alpha; /* set by the reader: the same, unless --alpha is given */
     io_model model;
-    bool encoded;       /* floats that are not linear light, but have a curve as integers do */
+    io_colour_space space;
     int orientation;    /* EXIF's, 1 to 8; 0 is upright too */
     double delay;       /* how long an animation shows it, in milliseconds */
     const char *caveat; /* a notice for whoever writes it in another format, or NULL */
@@ -74,13 +76,6 @@ static inline void io_swap_rows(const io_frame *frame, void *rows, int count, bo
     if (big_endian != IO_BIG_ENDIAN)
         io_swap_bytes(rows, io_samples[frame->sample].size,
                       (size_t)count * frame->width * frame->channels);
-}
-
-/* For a transfer function with the number that ITU-T H.273 gives it; NULL unless it is HDR. */
-static inline const char *io_curve_caveat(int curve) {
-    enum { PQ = 16, HLG = 18 };
-    return curve == PQ || curve == HLG ? "the samples keep their HDR curve, but not its label"
-                                       : NULL;
 }
 
 /* Straight alpha for 2 or 4 channels, as in most picture formats. */

@@ -121,6 +121,7 @@ bool io_read_photoshop(io_metadata *metadata, const uint8_t *data, size_t size, 
 
 void io_metadata_free(io_metadata *metadata) {
     io_blob_free(&metadata->icc);
+    io_blob_free(&metadata->colour_chunks);
     io_blob_free(&metadata->xmp);
     io_blob_free(&metadata->iptc);
     io_blob_free(&metadata->own);

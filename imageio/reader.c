@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include "imageio/codec.h"
+#include "imageio/colour/label.h"
 #include "imageio/descriptors.h"
 #include "imageio/formats.h"
 #include "imageio/metadata.h"
@@ -198,6 +199,7 @@ static bool open_source(io_reader *reader, sfu_error *error) {
             return false;
         close_decoder(source);
     }
+    io_read_labels(source);
     for (int i = 0; i < source->frame_count; i++)
         if (!settle_alpha(&source->frames[i], &reader->options, error))
             return false;
@@ -256,6 +258,10 @@ sfu_image io_reader_shape(const io_reader *reader, int frame) {
                                        swap ? stored->width : stored->height, stored->channels);
     shape.alpha = stored->filtered_alpha;
     return shape;
+}
+
+const io_colour_space *io_reader_space(const io_reader *reader, int frame) {
+    return &reader->source.frames[frame].space;
 }
 
 const char *io_reader_extension(const io_reader *reader) {

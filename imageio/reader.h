@@ -12,6 +12,8 @@
 
 #include <sfumato.h>
 
+#include "imageio/colour/space.h"
+
 typedef struct io_read_options {
     double max_pixels; /* the most that a header may claim for one frame; 0 for no limit */
     bool alpha_given;  /* `alpha` replaces what the file says of its last channel */
@@ -34,6 +36,9 @@ int io_reader_frames(const io_reader *reader);
  * 32-bit, half-float and boolean samples appear as f32 or f64, unscaled. This may be called while
  * another thread reads. */
 sfu_image io_reader_shape(const io_reader *reader, int frame);
+
+/* It lasts as long as the reader, and may be used while another thread reads. */
+const io_colour_space *io_reader_space(const io_reader *reader, int frame);
 
 /* The extension, without a dot, of a format that can be written and suits this file: its own
  * wherever that can be written. */

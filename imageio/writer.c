@@ -216,6 +216,7 @@ void io_writer_close(io_writer *writer) {
     if (writer->sink.state && writer->sink.encoder->close)
         writer->sink.encoder->close(&writer->sink);
     free(writer->sink.state);
+    io_blob_free(&writer->sink.made_profile);
     io_conversion_end(&writer->conversion);
     io_output_close(writer->output);
     free(writer->buffer);

@@ -10,7 +10,7 @@ typedef struct io_write_options {
     int bits;           /* 8 or 16, or 0 to keep the type where the format holds it */
     int32_t out_type;   /* the sfu_type that the user asked for, or 0 for the source file's own */
     double exposure;    /* stops, applied in linear light */
-    bool strip;         /* leave out ICC profile, EXIF, XMP and resolution */
+    bool strip;         /* leave out the metadata, except what the colours need */
 } io_write_options;
 
 typedef struct io_writer io_writer;

@@ -31,7 +31,6 @@ static io_pixels describe_pixels(const sfu_image *shape) {
     bool premultiplied = shape->alpha == SFU_ALPHA_PREMULTIPLIED;
     return (io_pixels){.sample = sample,
                        .scale = sample,
-                       .linear = io_sample_is_float(sample),
                        .colours = shape->channels < 3 ? 1 : 3,
                        .alpha = shape->channels % 2 ? SFU_ALPHA_NONE
                                 : premultiplied     ? SFU_ALPHA_PREMULTIPLIED
@@ -49,7 +48,7 @@ static bool start_conversion(raw_sink *sink, const sfu_image *shape, sfu_error *
     }
     if (from.alpha != SFU_ALPHA_NONE)
         to.alpha = sink->settings->alpha ? from.alpha : SFU_ALPHA_STRAIGHT;
-    else if (!to.linear)
+    else if (!io_sample_is_float(to.sample))
         to.alpha = SFU_ALPHA_NONE;
     sink->shape.channels = io_pixels_channels(&to);
 

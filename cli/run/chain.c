@@ -107,10 +107,13 @@ static bool begin_frame(cli_chain *chain, const cli_strip *strip, sfu_error *err
     sfu_image shape = cli_strip_frame(strip);
     bool is_unscaled =
         chain->source->picture && io_reader_is_unscaled(chain->source->picture, (int)chain->frame);
+    io_colour_space space = {0};
+    if (chain->source->picture && !is_unscaled)
+        space = *io_reader_space(chain->source->picture, (int)chain->frame);
     for (int i = 0; i < chain->recipe->step_count; i++) {
         if (is_unscaled && !suits_unscaled(&chain->recipe->steps[i], error))
             return false;
-        if (!cli_stage_begin_frame(&chain->stages[i], &shape, in_one_piece, error))
+        if (!cli_stage_begin_frame(&chain->stages[i], &shape, &space, in_one_piece, error))
             return false;
         shape = chain->stages[i].output;
     }

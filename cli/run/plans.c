@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "media/system.h"
 
@@ -13,6 +14,7 @@ typedef struct entry {
     int borrowers;
     cli_plan_request request;
     sfu_plan *plan;
+    _Alignas(max_align_t) char params[]; /* a copy, which `request` points to */
 } entry;
 
 struct cli_plans {
@@ -54,7 +56,8 @@ void cli_plans_destroy(cli_plans *plans) {
 static entry *take_out(cli_plans *plans, const cli_plan_request *request) {
     for (entry **link = &plans->newest; *link; link = &(*link)->next) {
         entry *item = *link;
-        if (item->request.params == request->params &&
+        if (item->request.filter == request->filter &&
+            memcmp(item->params, request->params, request->filter->params_size) == 0 &&
             item->request.out_type == request->out_type &&
             cli_same_shape(&item->request.shape, &request->shape)) {
             *link = item->next;
@@ -65,11 +68,12 @@ static entry *take_out(cli_plans *plans, const cli_plan_request *request) {
 }
 
 static entry *make(const cli_plan_request *request, sfu_error *error) {
-    entry *item = cli_allocate(sizeof *item, error);
+    entry *item = cli_allocate(sizeof *item + request->filter->params_size, error);
     if (!item)
         return NULL;
     item->request = *request;
-    if (sfu_plan_create(request->context, request->filter, request->params, &request->shape,
+    item->request.params = memcpy(item->params, request->params, request->filter->params_size);
+    if (sfu_plan_create(request->context, request->filter->name, item->params, &request->shape,
                         request->out_type, &item->plan, error) == SFU_OK)
         return item;
     free(item);

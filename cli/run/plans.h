@@ -6,10 +6,10 @@
 
 typedef struct cli_plans cli_plans;
 
-/* The arguments of sfu_plan_create. Equal `params` pointers stand for equal parameters. */
+/* The arguments of sfu_plan_create. */
 typedef struct cli_plan_request {
     sfu_context *context;
-    const char *filter;
+    const sfu_filter_info *filter;
     const void *params;
     sfu_image shape;
     int32_t out_type;

@@ -66,7 +66,8 @@ static bool uses_linear_light(cli_step *step) {
 
 static cli_status load_step(cli_step *given, const cli_settings *settings, cli_recipe_step *step,
                             sfu_error *error) {
-    *step = (cli_recipe_step){.filter = given->filter, .params = given->params};
+    *step = (cli_recipe_step){
+        .filter = given->filter, .params = given->params, .linear_light = uses_linear_light(given)};
     const sfu_param_info *option;
     for (size_t i = 0; (option = cli_step_option_at(given->filter, i)); i++) {
         sfu_weights *weights = cli_step_field(given, option);
@@ -143,11 +144,11 @@ cli_status cli_recipe_load(cli_command *command, cli_recipe *recipe, sfu_error *
         return CLI_FAILED;
     for (int i = 0; i < command->step_count; i++) {
         recipe->step_count++;
-        recipe->linear_light |= uses_linear_light(&command->steps[i]);
         cli_status status =
             load_step(&command->steps[i], &command->settings, &recipe->steps[i], error);
         if (status != CLI_DONE)
             return status;
+        recipe->linear_light |= recipe->steps[i].linear_light;
     }
     cli_status status = open_device(&command->settings, &recipe->context, error);
     recipe->layout_context = recipe->context;

@@ -9,6 +9,7 @@
 typedef struct cli_recipe_step {
     const sfu_filter_info *filter;
     const void *params;
+    bool linear_light;
     sfu_image weights, mask, depth;
 } cli_recipe_step;
 

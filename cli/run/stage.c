@@ -86,18 +86,26 @@ static int32_t output_type(const cli_stage *stage, const sfu_image *shape) {
     return asked && stage->step == stage->recipe->step_count - 1 ? asked : shape->type;
 }
 
-bool cli_stage_begin_frame(cli_stage *stage, const sfu_image *shape, bool in_one_piece,
-                           sfu_error *error) {
-    if (!stage->plan || !cli_same_shape(shape, &stage->input)) {
-        cli_plans_give_back(stage->recipe->plans, stage->plan);
-        cli_plan_request request = {stage->recipe->context, step_of(stage)->filter->name,
-                                    step_of(stage)->params, *shape, output_type(stage, shape)};
+static bool borrow_plan(cli_stage *stage, const sfu_image *shape, const io_colour_space *space,
+                        sfu_error *error) {
+    cli_plans_give_back(stage->recipe->plans, stage->plan);
+    stage->plan = NULL;
+    cli_plan_request request = {stage->recipe->context, step_of(stage)->filter,
+                                step_of(stage)->params, *shape, output_type(stage, shape)};
+    if (cli_light_prepare(&stage->light, step_of(stage), space, &request, error))
         stage->plan = cli_plans_borrow(stage->recipe->plans, &request, error);
-        if (!stage->plan)
+    return stage->plan;
+}
+
+bool cli_stage_begin_frame(cli_stage *stage, const sfu_image *shape, const io_colour_space *space,
+                           bool in_one_piece, sfu_error *error) {
+    if (!stage->plan || !cli_same_shape(shape, &stage->input) ||
+        !io_same_transfer(space, &stage->light.space)) {
+        if (!borrow_plan(stage, shape, space, error))
             return false;
         sfu_size size = sfu_plan_output_size(stage->plan);
         stage->input = stage->output = *shape;
-        stage->output.type = request.out_type;
+        stage->output.type = output_type(stage, shape);
         stage->output.width = size.width;
         stage->output.height = size.height;
         stage->strip_height = in_one_piece ? size.height : choose_strip_height(stage);
@@ -188,7 +196,7 @@ bool cli_stage_run(cli_stage *stage, const sfu_image *destination, sfu_progress 
         if (!make_depth(stage, &source, &depth, error))
             return false;
     }
-    if (sfu_plan_run(stage->plan, &run, error) != SFU_OK)
+    if (!cli_light_run(&stage->light, stage->plan, &run, stage->next_strip == 0, error))
         return false;
     stage->next_strip++;
     return true;
@@ -196,6 +204,7 @@ bool cli_stage_run(cli_stage *stage, const sfu_image *destination, sfu_progress 
 
 void cli_stage_free(cli_stage *stage) {
     cli_plans_give_back(stage->recipe->plans, stage->plan);
+    cli_light_free(&stage->light);
     cli_window_free(&stage->window);
     free(stage->needs);
     free(stage->mask_memory.data);

@@ -3,7 +3,7 @@
 #ifndef CLI_RUN_STAGE_H
 #define CLI_RUN_STAGE_H
 
-#include "run/recipe.h"
+#include "run/light.h"
 #include "run/window.h"
 
 /* The input rows of one strip, from `first` up to `end`. */
@@ -17,6 +17,7 @@ typedef struct cli_stage {
     const cli_recipe *recipe;
     int step;
 
+    cli_light light;
     const sfu_plan *plan;
     sfu_image input, output; /* the shapes of whole frames */
     int strip_height, strip_count, next_strip;
@@ -33,8 +34,8 @@ typedef struct cli_stage {
 int cli_strip_rows(const sfu_image *shape);
 
 /* `in_one_piece` says that the frame will arrive, and should leave, as a single strip. */
-bool cli_stage_begin_frame(cli_stage *stage, const sfu_image *shape, bool in_one_piece,
-                           sfu_error *error);
+bool cli_stage_begin_frame(cli_stage *stage, const sfu_image *shape, const io_colour_space *space,
+                           bool in_one_piece, sfu_error *error);
 
 /* Room for the next input rows. Fill it, and pass it to cli_window_add. */
 bool cli_stage_reserve(cli_stage *stage, int height, sfu_image *rows, sfu_error *error);

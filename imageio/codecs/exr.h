@@ -31,8 +31,6 @@ void io_exr_stay_quiet(exr_const_context_t context, exr_result_t code, const cha
 /* A frame's own metadata starts with this. The names of its channels follow, each with its zero. */
 typedef struct exr_layout {
     exr_attr_box2i_t data_window, display_window;
-    exr_attr_chromaticities_t primaries;
-    bool has_primaries;
     bool as_rgba; /* it is read through the RGBA interface */
 } exr_layout;
 

@@ -69,6 +69,15 @@ static bool name_channels(io_blob *own, const exr_attr_chlist_t *list, const cen
     return true;
 }
 
+static void read_primaries(exr_const_context_t context, int part, io_colour_space *space) {
+    exr_attr_chromaticities_t c;
+    if (!io_exr.exr_attr_get_chromaticities(context, part, "chromaticities", &c))
+        io_space_set_primaries(space, (io_primaries){{c.red_x, c.red_y},
+                                                     {c.green_x, c.green_y},
+                                                     {c.blue_x, c.blue_y},
+                                                     {c.white_x, c.white_y}});
+}
+
 static bool add_part(io_source *source, exr_const_context_t context, int part, sfu_error *error) {
     exr_layout layout = {0};
     exr_storage_t storage;
@@ -82,8 +91,6 @@ static bool add_part(io_source *source, exr_const_context_t context, int part, s
         return false;
     if (storage != EXR_STORAGE_SCANLINE && storage != EXR_STORAGE_TILED)
         return io_fail(error, "deep EXR is not supported");
-    layout.has_primaries =
-        !io_exr.exr_attr_get_chromaticities(context, part, "chromaticities", &layout.primaries);
     census found = {0};
     int count = list->num_channels;
     for (int i = 0; i < count; i++) {
@@ -109,6 +116,7 @@ static bool add_part(io_source *source, exr_const_context_t context, int part, s
         return false;
     frame->alpha = alpha ? SFU_ALPHA_PREMULTIPLIED : SFU_ALPHA_NONE;
     frame->model = plain || count == 1 ? IO_MODEL_PICTURE : IO_MODEL_BANDS;
+    read_primaries(context, part, &frame->space);
     return io_blob_append(&frame->metadata.own, &layout, sizeof layout, error) &&
            name_channels(&frame->metadata.own, list, &found, error);
 }

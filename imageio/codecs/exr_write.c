@@ -64,12 +64,18 @@ static bool keep_layout(io_sink *sink, const exr_layout *original, sfu_error *er
            check(state,
                  io_exr.exr_set_display_window(state->context, 0,
                                                whole ? &window : &original->display_window),
-                 error) &&
-           (!original->has_primaries || sink->strip ||
-            check(state,
-                  io_exr.exr_attr_set_chromaticities(state->context, 0, "chromaticities",
-                                                     &original->primaries),
-                  error));
+                 error);
+}
+
+static bool write_primaries(encoder *state, const io_colour_space *space, sfu_error *error) {
+    io_primaries p = io_space_primaries(space);
+    exr_attr_chromaticities_t points = {(float)p.red.x,   (float)p.red.y,  (float)p.green.x,
+                                        (float)p.green.y, (float)p.blue.x, (float)p.blue.y,
+                                        (float)p.white.x, (float)p.white.y};
+    return io_space_has_srgb_primaries(space) ||
+           check(state,
+                 io_exr.exr_attr_set_chromaticities(state->context, 0, "chromaticities", &points),
+                 error);
 }
 
 static bool begin(io_sink *sink, sfu_error *error) {
@@ -94,7 +100,7 @@ static bool begin(io_sink *sink, sfu_error *error) {
                                                             frame->height, EXR_COMPRESSION_ZIP),
                  error) &&
            (!original || keep_layout(sink, original, error)) &&
-           add_channels(sink, original, error) &&
+           write_primaries(state, &frame->space, error) && add_channels(sink, original, error) &&
            check(state, io_exr.exr_write_header(state->context), error);
 }
 
@@ -154,6 +160,7 @@ const io_encoder io_exr_encoder = {.name = "EXR",
                                    .holds = IO_GREY | IO_PREMULTIPLIED | IO_BANDS,
                                    .state_size = sizeof(encoder),
                                    .decoder = &io_exr_decoder,
+                                   .can_state = io_space_is_linear,
                                    .begin = begin,
                                    .write_rows = write_rows,
                                    .finish = finish,

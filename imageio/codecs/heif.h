@@ -1,4 +1,4 @@
-/* libheif, for HEIC and AVIF. A frame's own metadata is its heif_color_profile_nclx. */
+/* libheif, for HEIC and AVIF. */
 #ifndef IO_CODECS_HEIF_H
 #define IO_CODECS_HEIF_H
 

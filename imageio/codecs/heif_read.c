@@ -1,7 +1,6 @@
 /* libheif turns pictures upright itself, by the file's own boxes, which overrule EXIF. */
 #include "imageio/codecs/heif.h"
 
-#include <lcms2.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,44 +43,22 @@ static bool check(struct heif_error result, sfu_error *error) {
            io_fail(error, "damaged or unsupported HEIF: %s", result.message);
 }
 
-/* A wide gamut may be given as numbers alone, where other formats need a profile. */
-static bool make_profile(const struct heif_color_profile_nclx *colour, io_blob *icc,
-                         sfu_error *error) {
-    const double srgb[] = {2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045};
-    cmsCIExyY white = {colour->color_primary_white_x, colour->color_primary_white_y, 1};
-    cmsCIExyYTRIPLE primaries = {{colour->color_primary_red_x, colour->color_primary_red_y, 1},
-                                 {colour->color_primary_green_x, colour->color_primary_green_y, 1},
-                                 {colour->color_primary_blue_x, colour->color_primary_blue_y, 1}};
-    cmsToneCurve *curve = cmsBuildParametricToneCurve(NULL, 4, srgb);
-    cmsHPROFILE profile =
-        curve ? cmsCreateRGBProfile(&white, &primaries, (cmsToneCurve *[]){curve, curve, curve})
-              : NULL;
-    cmsUInt32Number size = 0;
-    bool ok = profile && cmsSaveProfileToMem(profile, NULL, &size) &&
-              io_blob_append(icc, NULL, size, error) &&
-              cmsSaveProfileToMem(profile, icc->data, &size);
-    cmsCloseProfile(profile);
-    cmsFreeToneCurve(curve);
-    return ok || io_no_memory(error);
-}
-
+/* A picture may have both an nclx box and a profile. The profile counts, unless the box says HDR,
+ * which a profile can only approximate. */
 static bool read_colour(const struct heif_image_handle *handle, io_frame *frame, sfu_error *error) {
-    io_blob *icc = &frame->metadata.icc;
+    struct heif_color_profile_nclx *nclx = NULL;
+    if (!io_heif.heif_image_handle_get_nclx_color_profile(handle, &nclx).code && nclx) {
+        frame->space = io_space_from_code_points(
+            (io_code_points){nclx->color_primaries, nclx->transfer_characteristics});
+        io_heif.heif_nclx_color_profile_free(nclx);
+    }
     size_t size = io_heif.heif_image_handle_get_raw_color_profile_size(handle);
-    if (size > 0)
-        return io_blob_append(icc, NULL, size, error) &&
-               check(io_heif.heif_image_handle_get_raw_color_profile(handle, icc->data), error);
-    struct heif_color_profile_nclx *colour = NULL;
-    if (io_heif.heif_image_handle_get_nclx_color_profile(handle, &colour).code || !colour)
+    if (size == 0 || io_space_is_hdr(&frame->space))
         return true;
-    enum { BT2020 = 9, DCI_P3 = 11, DISPLAY_P3 = 12 };
-    int gamut = colour->color_primaries;
-    bool ok = io_blob_append(&frame->metadata.own, colour, sizeof *colour, error);
-    frame->caveat = io_curve_caveat(colour->transfer_characteristics);
-    if (!frame->caveat && (gamut == BT2020 || gamut == DCI_P3 || gamut == DISPLAY_P3))
-        ok = ok && make_profile(colour, icc, error);
-    io_heif.heif_nclx_color_profile_free(colour);
-    return ok;
+    frame->space = (io_colour_space){0};
+    io_blob *icc = &frame->metadata.icc;
+    return io_blob_append(icc, NULL, size, error) &&
+           check(io_heif.heif_image_handle_get_raw_color_profile(handle, icc->data), error);
 }
 
 static bool read_block(const struct heif_image_handle *handle, const char *type, io_blob *block,

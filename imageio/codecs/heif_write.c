@@ -47,18 +47,21 @@ static bool start_file(io_sink *sink, sfu_error *error) {
     return check(io_heif.heif_encoder_set_lossy_quality(state->codec, sink->quality), error);
 }
 
+static bool can_state(const io_colour_space *space) {
+    return io_space_code_points(space, &(io_code_points){0});
+}
+
 static bool begin(io_sink *sink, sfu_error *error) {
     encoder *state = sink->state;
     const io_frame *frame = &sink->frame;
     if (sink->index == 0 && !start_file(sink, error))
         return false;
-    struct heif_color_profile_nclx own = {.color_primaries = heif_color_primaries_ITU_R_BT_709_5,
-                                          .transfer_characteristics =
-                                              heif_transfer_characteristic_IEC_61966_2_1};
-    if (frame->metadata.own.size == sizeof own)
-        memcpy(&own, frame->metadata.own.data, sizeof own);
-    state->colour->color_primaries = own.color_primaries;
-    state->colour->transfer_characteristics = own.transfer_characteristics;
+    io_code_points codes;
+    if (!io_space_code_points(&frame->space, &codes))
+        codes = (io_code_points){heif_color_primaries_unspecified,
+                                 heif_transfer_characteristic_unspecified};
+    state->colour->color_primaries = (enum heif_color_primaries)codes.primaries;
+    state->colour->transfer_characteristics = (enum heif_transfer_characteristics)codes.transfer;
     state->colour->matrix_coefficients = heif_matrix_coefficients_ITU_R_BT_601_6;
     state->colour->full_range_flag = 1;
     if (frame->sample == IO_U16 && !sink->same_format)
@@ -145,7 +148,8 @@ static void close_heif(io_sink *sink) {
 #define THROUGH_LIBHEIF                                                                            \
     .samples = IO_8_AND_16, .holds = IO_STRAIGHT | IO_PROFILE | IO_PAGES | IO_MOSTLY_STILL,        \
     .longest_side = 16384, .state_size = sizeof(encoder), .decoder = &io_heif_decoder,             \
-    .begin = begin, .write_rows = write_rows, .finish = finish, .close = close_heif
+    .can_state = can_state, .begin = begin, .write_rows = write_rows, .finish = finish,            \
+    .close = close_heif
 
 const io_encoder io_heic_encoder = {
     .name = "HEIC", .extensions = {"heic", "heif", "hif"}, THROUGH_LIBHEIF};

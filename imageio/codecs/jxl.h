@@ -1,4 +1,4 @@
-/* libjxl, for JPEG XL. A frame's own metadata is its JxlColorEncoding, if it has one. */
+/* libjxl, for JPEG XL. */
 #ifndef IO_CODECS_JXL_H
 #define IO_CODECS_JXL_H
 
@@ -12,7 +12,7 @@
 
 /* clang-format off */
 #define IO_JXL_FUNCTIONS(X) \
-    X(JxlColorEncodingSetToLinearSRGB) X(JxlColorEncodingSetToSRGB) X(JxlDecoderCreate) \
+    X(JxlColorEncodingSetToLinearSRGB) X(JxlDecoderCreate) \
     X(JxlDecoderDestroy) X(JxlDecoderGetBasicInfo) X(JxlDecoderGetBoxType) \
     X(JxlDecoderGetColorAsEncodedProfile) X(JxlDecoderGetColorAsICCProfile) \
     X(JxlDecoderGetExtraChannelInfo) X(JxlDecoderGetFrameHeader) X(JxlDecoderGetICCProfileSize) \
@@ -41,5 +41,12 @@ extern struct io_jxl_threads { IO_JXL_THREAD_FUNCTIONS(IO_POINTER) } io_jxl_thre
 void *io_jxl_open(sfu_error *error);
 
 JxlPixelFormat io_jxl_format(int channels, io_sample sample);
+
+/* The space that libjxl's numbers describe; unstated if they leave a part of it unknown. */
+io_colour_space io_jxl_space(const JxlColorEncoding *encoding);
+
+/* Whether there are such numbers for a space, and what they are. */
+bool io_jxl_can_state(const io_colour_space *space);
+JxlColorEncoding io_jxl_encoding(const io_colour_space *space, bool grey);
 
 #endif

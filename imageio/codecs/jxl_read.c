@@ -1,9 +1,9 @@
 #include "imageio/codecs/jxl.h"
 
-#include <lcms2.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "imageio/colour/profile.h"
 #include "imageio/cores.h"
 #include "imageio/metadata.h"
 
@@ -77,8 +77,6 @@ static bool add_frame(io_source *source, sfu_error *error) {
                      info->num_color_channels + (info->alpha_bits > 0), sample, error);
     if (frame && info->alpha_bits > 0)
         frame->alpha = info->alpha_premultiplied ? SFU_ALPHA_PREMULTIPLIED : SFU_ALPHA_STRAIGHT;
-    if (frame)
-        frame->encoded = source->frames->encoded;
     return frame;
 }
 
@@ -96,25 +94,36 @@ static bool read_info(io_source *source, sfu_error *error) {
     return add_frame(source, error);
 }
 
+/* A camera's or a scanner's profile only converts from its space, and not into it. */
+static bool takes_colours(io_blob icc) {
+    cmsHPROFILE profile = cmsOpenProfileFromMem(icc.data, (cmsUInt32Number)icc.size);
+    bool takes =
+        profile && cmsIsIntentSupported(profile, INTENT_RELATIVE_COLORIMETRIC, LCMS_USED_AS_OUTPUT);
+    cmsCloseProfile(profile);
+    return takes;
+}
+
 static bool read_colour(decoder *state, io_frame *frame, sfu_error *error) {
     JxlColorEncoding colour;
     bool named = !io_jxl.JxlDecoderGetColorAsEncodedProfile(state->jxl, ORIGINAL_PROFILE, &colour);
     state->through_linear = !named && !state->info.uses_original_profile;
-    frame->encoded = !named || colour.transfer_function != JXL_TRANSFER_FUNCTION_LINEAR;
-    if (named && !io_blob_append(&frame->metadata.own, &colour, sizeof colour, error))
-        return false;
-    if (named && colour.white_point == JXL_WHITE_POINT_D65 &&
-        (colour.color_space == JXL_COLOR_SPACE_GRAY || colour.primaries == JXL_PRIMARIES_SRGB) &&
-        (colour.transfer_function == JXL_TRANSFER_FUNCTION_SRGB ||
-         (!frame->encoded && frame->sample == IO_F32)))
-        return true; /* what a file without a profile is taken for */
+    if (named) {
+        frame->space = io_jxl_space(&colour);
+        return true;
+    }
     size_t size;
     io_blob *icc = &frame->metadata.icc;
-    return io_jxl.JxlDecoderGetICCProfileSize(state->jxl, ORIGINAL_PROFILE, &size) ||
-           (io_blob_append(icc, NULL, size, error) &&
-            (!io_jxl.JxlDecoderGetColorAsICCProfile(state->jxl, ORIGINAL_PROFILE, icc->data,
-                                                    size) ||
-             damaged(error)));
+    if (io_jxl.JxlDecoderGetICCProfileSize(state->jxl, ORIGINAL_PROFILE, &size))
+        return true;
+    if (!io_blob_append(icc, NULL, size, error))
+        return false;
+    if (io_jxl.JxlDecoderGetColorAsICCProfile(state->jxl, ORIGINAL_PROFILE, icc->data, size))
+        return damaged(error);
+    if (state->through_linear && !takes_colours(*icc)) {
+        io_blob_free(icc);
+        frame->space.transfer = IO_TRANSFER_SRGB;
+    }
+    return true;
 }
 
 static bool read_frame_header(io_source *source, int index, sfu_error *error) {
@@ -195,25 +204,15 @@ static bool open_jxl(io_source *source, sfu_error *error) {
 
 /* ---- Pixels -------------------------------------------------------------------------------- */
 
-static cmsHPROFILE linear_srgb(bool grey) {
-    const cmsCIExyY white = {0.3127, 0.3290, 1};
-    const cmsCIExyYTRIPLE primaries = {{0.64, 0.33, 1}, {0.30, 0.60, 1}, {0.15, 0.06, 1}};
-    cmsToneCurve *line = cmsBuildGamma(NULL, 1);
-    cmsHPROFILE profile =
-        !line  ? NULL
-        : grey ? cmsCreateGrayProfile(&white, line)
-               : cmsCreateRGBProfile(&white, &primaries, (cmsToneCurve *[]){line, line, line});
-    cmsFreeToneCurve(line);
-    return profile;
-}
-
 /* In place: each row of floats becomes one of the frame's type, which is no longer. */
 static bool convert_to_profile(const io_frame *frame, uint8_t *pixels, sfu_error *error) {
     bool grey = io_frame_colours(frame) == 1;
     cmsUInt32Number type = (grey ? TYPE_GRAY_FLT : TYPE_RGB_FLT) | EXTRA_SH(frame->alpha ? 1 : 0);
-    cmsHPROFILE from = linear_srgb(grey);
-    cmsHPROFILE to =
-        cmsOpenProfileFromMem(frame->metadata.icc.data, (cmsUInt32Number)frame->metadata.icc.size);
+    cmsHPROFILE from =
+        io_create_profile(&(io_colour_space){.transfer = IO_TRANSFER_LINEAR}, grey ? 1 : 3);
+    io_blob icc = frame->metadata.icc;
+    cmsHPROFILE to = icc.size > 0 ? cmsOpenProfileFromMem(icc.data, (cmsUInt32Number)icc.size)
+                                  : io_create_profile(&frame->space, grey ? 1 : 3);
     cmsHTRANSFORM transform =
         from && to ? cmsCreateTransform(from, type, to, type, INTENT_RELATIVE_COLORIMETRIC, 0)
                    : NULL;

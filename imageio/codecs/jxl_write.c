@@ -1,7 +1,6 @@
 #include "imageio/codecs/jxl.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "imageio/metadata.h"
 
@@ -37,17 +36,11 @@ static bool set_info(const io_sink *sink, JxlEncoder *jxl) {
 }
 
 static bool set_colour(const io_sink *sink, JxlEncoder *jxl) {
-    const io_metadata *metadata = &sink->frame.metadata;
-    JxlColorEncoding colour = {0};
-    JXL_BOOL grey = io_frame_colours(&sink->frame) == 1;
-    if (metadata->own.size == sizeof colour && !sink->retyped)
-        memcpy(&colour, metadata->own.data, sizeof colour);
-    else if (metadata->icc.size > 0)
-        return !io_jxl.JxlEncoderSetICCProfile(jxl, metadata->icc.data, metadata->icc.size);
-    else if (sink->frame.encoded)
-        io_jxl.JxlColorEncodingSetToSRGB(&colour, grey);
-    else
-        io_jxl.JxlColorEncodingSetToLinearSRGB(&colour, grey);
+    io_blob icc = sink->frame.metadata.icc;
+    if (icc.size > 0)
+        return !io_jxl.JxlEncoderSetICCProfile(jxl, icc.data, icc.size);
+    JxlColorEncoding colour =
+        io_jxl_encoding(&sink->frame.space, io_frame_colours(&sink->frame) == 1);
     return !io_jxl.JxlEncoderSetColorEncoding(jxl, &colour);
 }
 
@@ -129,6 +122,7 @@ const io_encoder io_jxl_encoder = {.name = "JPEG XL",
                                    .holds = IO_GREY | IO_STRAIGHT | IO_PROFILE | IO_ANIMATION,
                                    .state_size = sizeof(encoder),
                                    .decoder = &io_jxl_decoder,
+                                   .can_state = io_jxl_can_state,
                                    .begin = begin,
                                    .write_frame = write_frame,
                                    .close = close_jxl};

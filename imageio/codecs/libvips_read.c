@@ -112,6 +112,7 @@ static bool add_frame(io_source *source, sfu_error *error) {
         frame->orientation = source->frames->orientation;
         return true;
     }
+    io_radiance_read_primaries(source, image, &frame->space);
     return read_metadata(image, frame, error);
 }
 

@@ -62,10 +62,12 @@ static bool describe(const io_sink *sink, VipsImage *image, sfu_error *error) {
         image->Type = VIPS_INTERPRETATION_MULTIBAND;
     else if (io_frame_colours(frame) == 1)
         image->Type = deep ? VIPS_INTERPRETATION_GREY16 : VIPS_INTERPRETATION_B_W;
-    else if (io_sample_is_float(frame->sample) && !frame->encoded)
+    else if (io_sample_is_float(frame->sample) && io_space_is_linear(&frame->space))
         image->Type = VIPS_INTERPRETATION_scRGB;
     else
         image->Type = deep ? VIPS_INTERPRETATION_RGB16 : VIPS_INTERPRETATION_sRGB;
+    if (sink->encoder == &io_radiance_encoder)
+        io_radiance_write_primaries(image, &frame->space);
     if (sink->animated) {
         io_vips.vips_image_set_int(image, VIPS_META_PAGE_HEIGHT, frame->height);
         io_vips.vips_image_set_int(image, "loop", sink->loops);
@@ -90,8 +92,9 @@ static int save(const io_sink *sink, VipsImage *image, VipsBlob **bytes) {
     const io_encoder *format = sink->encoder;
     gboolean lossless = sink->quality == 100;
     if (format == &io_webp_encoder)
-        return io_vips.vips_call("webpsave_buffer", image, bytes, "Q", sink->quality, "lossless",
-                                 lossless, sink->strip ? "strip" : NULL, TRUE, NULL);
+        return io_vips.vips_call(
+            "webpsave_buffer", image, bytes, "Q", sink->quality, "lossless", lossless,
+            sink->strip && !sink->frame.metadata.icc.size ? "strip" : NULL, TRUE, NULL);
     if (format == &io_jpeg2000_encoder)
         return io_vips.vips_call("jp2ksave_buffer", image, bytes, "lossless", TRUE, NULL);
     if (format == &io_gif_encoder)
@@ -156,8 +159,11 @@ const io_encoder io_gif_encoder = {.name = "GIF",
                                    .longest_side = 65535,
                                    THROUGH_LIBVIPS};
 
-const io_encoder io_radiance_encoder = {
-    .name = "Radiance HDR", .extensions = {"hdr"}, .samples = IO_BIT(IO_F32), THROUGH_LIBVIPS};
+const io_encoder io_radiance_encoder = {.name = "Radiance HDR",
+                                        .extensions = {"hdr"},
+                                        .samples = IO_BIT(IO_F32),
+                                        .can_state = io_space_is_linear,
+                                        THROUGH_LIBVIPS};
 
 const io_encoder io_jpeg2000_encoder = {.name = "JPEG 2000",
                                         .extensions = {"jp2"},

@@ -15,6 +15,15 @@ enum { CHUNK_HEAD = 8, CHUNK_TAIL = 4, SIGNATURE_SIZE = 8, FRAME_CONTROL_SIZE = 
 void io_png_error(png_structp png, png_const_charp cause);
 void io_png_warning(png_structp png, png_const_charp cause);
 
+/* The chunks that go into a frame's `colour_chunks`. */
+bool io_png_is_colour_chunk(const char *type);
+
+/* What those chunks say; unstated if the ICC profile counts instead. */
+io_colour_space io_png_space(const io_metadata *metadata);
+
+/* Whether a cICP chunk is to label this space. */
+bool io_png_can_state(const io_colour_space *space);
+
 /* An APNG's frame: a part of the canvas, and what to do with it. */
 typedef struct png_patch {
     sfu_rect rect;

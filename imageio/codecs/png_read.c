@@ -144,8 +144,8 @@ static bool take_chunk(io_source *source, const chunk *found, io_blob whole, sfu
         source->loops = (int)(io_get_number(data + 4, 4, true) & INT32_MAX);
     if (strcmp(found->type, "fcTL") == 0 && found->size >= FRAME_CONTROL_SIZE && source->animated)
         return add_patch(source, data, found->end, error);
-    if (strcmp(found->type, "cICP") == 0 && found->size >= 2 && !metadata->icc.size)
-        source->frames->caveat = io_curve_caveat(data[1]);
+    if (io_png_is_colour_chunk(found->type))
+        return io_blob_append(&metadata->colour_chunks, whole.data, whole.size, error);
     if (strcmp(found->type, "eXIf") == 0)
         return io_read_exif(source->frames, data, found->size, error);
     if (IO_STARTS(data, found->size, PNG_XMP_KEYWORD "\0\0\0\0\0"))
@@ -173,6 +173,7 @@ static bool read_chunks(io_source *source, sfu_error *error) {
              take_chunk(source, &found, whole, error);
         io_blob_free(&whole);
     }
+    source->frames->space = io_png_space(&source->frames->metadata);
     for (int i = 1; i < source->frame_count; i++)
         source->frames[i].orientation = source->frames->orientation;
     return ok;

@@ -93,6 +93,17 @@ static void write_header(io_sink *sink, png_structp png, png_infop info) {
         png_set_swap(png);
 }
 
+static bool write_colour_chunks(io_sink *sink, sfu_error *error) {
+    enum { RGB = 0, FULL_RANGE = 1 };
+    const io_metadata *metadata = &sink->frame.metadata;
+    io_code_points codes;
+    if (metadata->colour_chunks.size > 0 || !io_png_can_state(&sink->frame.space))
+        return io_append(sink, metadata->colour_chunks.data, metadata->colour_chunks.size, error);
+    io_space_code_points(&sink->frame.space, &codes);
+    uint8_t data[] = {(uint8_t)codes.primaries, (uint8_t)codes.transfer, RGB, FULL_RANGE};
+    return put_chunk(sink, "cICP", data, sizeof data, (io_blob){0}, error);
+}
+
 static bool write_metadata(io_sink *sink, sfu_error *error) {
     static const char xmp_prefix[] = PNG_XMP_KEYWORD "\0\0\0\0";
     const io_metadata *metadata = &sink->frame.metadata;
@@ -100,7 +111,8 @@ static bool write_metadata(io_sink *sink, sfu_error *error) {
     io_put_number(animation, 4, true, (uint64_t)sink->frame_count);
     io_put_number(animation + 4, 4, true, (uint64_t)sink->loops);
     io_blob exif = {0};
-    bool ok = io_append(sink, metadata->own.data, metadata->own.size, error) &&
+    bool ok = write_colour_chunks(sink, error) &&
+              io_append(sink, metadata->own.data, metadata->own.size, error) &&
               io_write_exif(&sink->frame, "", 0, &exif, error) &&
               (exif.size == 0 || put_chunk(sink, "eXIf", "", 0, exif, error)) &&
               (metadata->xmp.size == 0 ||
@@ -169,6 +181,7 @@ const io_encoder io_png_encoder = {.name = "PNG",
                                             IO_MOSTLY_STILL,
                                    .state_size = sizeof(encoder),
                                    .decoder = &io_png_decoder,
+                                   .can_state = io_png_can_state,
                                    .begin = begin,
                                    .write_rows = write_rows,
                                    .finish = finish,

@@ -215,7 +215,7 @@ def test_metadata_is_kept_unless_stripped(sfumato, extension):
     sfumato("box", "--strip", "in.jpg", path)
     assert b"Camera" not in path.read_bytes() and b"Rating" not in path.read_bytes()
     sfumato("convert", path, "back.png")
-    assert "icc_profile" not in Image.open(sfumato.folder / "back.png").info
+    assert "icc_profile" in Image.open(sfumato.folder / "back.png").info
 
 
 def test_wide_gamut_pixels_are_untouched(sfumato):
@@ -223,7 +223,7 @@ def test_wide_gamut_pixels_are_untouched(sfumato):
     sfumato("gaussian", "in.png", "out.png")
     written = Image.open(sfumato.folder / "out.png")
     assert (written.getcolors(), written.info["icc_profile"]) == ([(64, (241, 0, 0))], PROFILE)
-    assert "profile" in sfumato("convert", "in.png", "out.ppm").stderr
+    assert "converted to sRGB" in sfumato("convert", "in.png", "out.ppm").stderr
 
 
 def test_exif_thumbnail_is_dropped(sfumato):

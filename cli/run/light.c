@@ -1,0 +1,98 @@
+#include "run/light.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "imageio/colour/light.h"
+
+static bool has_usual_curve(const io_colour_space *space, io_sample sample) {
+    io_colour_space own = io_space_for(*space, sample);
+    io_colour_space usual = io_space_for((io_colour_space){0}, sample);
+    return io_same_transfer(&own, &usual);
+}
+
+/* Options that are given in the units of stored samples must mean the same for linear floats. */
+static void restate(cli_light *light, const sfu_param_info *option) {
+    void *field = (char *)light->params + option->offset;
+    sfu_number *number = field;
+    if (strcmp(option->name, "threshold") == 0) {
+        number->value /= light->white;
+    } else if (strcmp(option->name, "highlight-threshold") == 0) {
+        double stored = number->is_set ? number->value : option->default_value;
+        double decoded = io_decode(light->curves, 1, stored);
+        *number = (sfu_number){.value = decoded < 1 ? decoded : 1, .is_set = 1};
+    } else if (strcmp(option->name, "offset") == 0) {
+        light->offset = number->value;
+        *number = (sfu_number){0};
+    } else if (strcmp(option->name, "method") == 0 && *(int32_t *)field == SFU_METHOD_RESAMPLE) {
+        *(int32_t *)field = SFU_METHOD_AUTO; /* resampling is for 8-bit results */
+    }
+}
+
+bool cli_light_prepare(cli_light *light, const cli_recipe_step *step, const io_colour_space *space,
+                       cli_plan_request *request, sfu_error *error) {
+    io_sample sample = io_sample_of(request->shape.type);
+    cli_light_free(light);
+    *light = (cli_light){.space = *space,
+                         .params = cli_allocate(step->filter->params_size, error),
+                         .type = sample == IO_F64 ? SFU_F64 : SFU_F32,
+                         .white = io_samples[sample].white};
+    if (!light->params)
+        return false;
+    struct {
+        SFU_COMMON_PARAMS;
+    } *common = memcpy(light->params, request->params, step->filter->params_size);
+    request->params = light->params;
+    if (!step->linear_light || has_usual_curve(space, sample))
+        return true;
+    if (io_space_is_linear(space)) {
+        common->light = SFU_LIGHT_STORED;
+        return true;
+    }
+    light->curves = io_curves_create(space, sample, error);
+    if (!light->curves)
+        return false;
+    request->shape.type = request->out_type = light->type;
+    const sfu_param_info *option;
+    for (size_t i = 0; (option = sfu_param_at(step->filter->name, i)); i++)
+        restate(light, option);
+    return light->offset == 0 || (!step->mask.data && common->region.width == 0) ||
+           io_fail(error, "with a mask or region, --offset in linear light needs the sRGB curve, "
+                          "which this picture does not have");
+}
+
+static bool reserve_light(cli_light *light, cli_buffer *memory, const sfu_image *stored,
+                          sfu_image *rows, sfu_error *error) {
+    sfu_image shape = *stored;
+    shape.type = light->type;
+    return cli_rows_in(memory, &shape, stored->height, rows, error);
+}
+
+bool cli_light_run(cli_light *light, const sfu_plan *plan, const sfu_run_params *run,
+                   bool new_frame, sfu_error *error) {
+    if (!light->curves)
+        return sfu_plan_run(plan, run, error) == SFU_OK;
+    /* Some steps ask for the whole frame with each strip. */
+    bool decoded = !new_frame && light->first_row == run->source_origin.y &&
+                   light->input.height == run->source->height;
+    light->first_row = run->source_origin.y;
+    if (!decoded &&
+        !(reserve_light(light, &light->input_memory, run->source, &light->input, error) &&
+          io_rows_to_light(light->curves, run->source, &light->input, error)))
+        return false;
+    sfu_image output;
+    sfu_run_params in_light = *run;
+    in_light.source = &light->input;
+    in_light.destination = &output;
+    return reserve_light(light, &light->output_memory, run->destination, &output, error) &&
+           sfu_plan_run(plan, &in_light, error) == SFU_OK &&
+           io_rows_from_light(light->curves, &output, light->white, light->offset, run->destination,
+                              error);
+}
+
+void cli_light_free(cli_light *light) {
+    free(light->params);
+    io_curves_free(light->curves);
+    free(light->input_memory.data);
+    free(light->output_memory.data);
+}

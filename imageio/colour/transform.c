@@ -1,0 +1,79 @@
+#include "imageio/colour/transform.h"
+
+#include <math.h>
+
+#include "imageio/colour/profile.h"
+
+/* The light of the space's largest sample, in diffuse whites. HLG is shown on BT.2100's nominal
+ * display of 1,000 cd/m². */
+static double peak_of(const io_colour_space *space) {
+    return space->transfer == IO_TRANSFER_PQ    ? 10000.0 / 203
+           : space->transfer == IO_TRANSFER_HLG ? 1000.0 / 203
+                                                : 1;
+}
+
+bool io_transform_start(io_transform *transform, const io_colour_space *from, io_sample from_sample,
+                        const io_colour_space *to, io_sample to_sample, double gain,
+                        sfu_error *error) {
+    io_primaries given = io_space_primaries(from), wanted = io_space_primaries(to);
+    bool tone_maps =
+        io_space_is_hdr(from) && !io_space_is_hdr(to) && !io_sample_is_float(to_sample);
+    *transform = (io_transform){.from = io_curves_create(from, from_sample, error),
+                                .to = io_curves_create(to, to_sample, error),
+                                .gain = gain * peak_of(from) / peak_of(to),
+                                .changes_primaries = !io_same_primaries(given, wanted),
+                                .renders_hlg = from->transfer == IO_TRANSFER_HLG &&
+                                               to->transfer != IO_TRANSFER_HLG,
+                                .peak = tone_maps ? fmax(gain * peak_of(from), 1) : 0};
+    return transform->from && transform->to &&
+           (!transform->changes_primaries ||
+            io_make_matrix(given, wanted, transform->matrix, error));
+}
+
+void io_transform_end(io_transform *transform) {
+    io_curves_free(transform->from);
+    io_curves_free(transform->to);
+    *transform = (io_transform){0};
+}
+
+/* HLG's OOTF raises the luminance to the power 1.2. This is the factor that does so. */
+static double hlg_factor(const double *scene, int count) {
+    double luminance =
+        count < 3 ? scene[0] : 0.2627 * scene[0] + 0.6780 * scene[1] + 0.0593 * scene[2];
+    return powf((float)fmax(luminance, 0), 0.2F);
+}
+
+void io_transform_to_light(const io_transform *transform, double *colours, int count) {
+    for (int c = 0; c < count; c++)
+        colours[c] = io_decode(transform->from, c, colours[c]);
+    double gain = transform->gain * (transform->renders_hlg ? hlg_factor(colours, count) : 1);
+    for (int c = 0; c < count; c++)
+        colours[c] *= gain;
+    if (!transform->changes_primaries || count < 3)
+        return;
+    const double red = colours[0], green = colours[1], blue = colours[2];
+    for (int c = 0; c < 3; c++) {
+        const double *row = transform->matrix[c];
+        colours[c] = row[0] * red + row[1] * green + row[2] * blue;
+    }
+}
+
+/* Light below the knee is left alone. Above it, the extended curve of Reinhard et al. (2002),
+ * t (1 + t / w²) / (1 + t), carries on with the same slope and reaches 1 at the peak. All colours
+ * get the factor of the largest, which keeps the hue. */
+static double tone_mapping_factor(const double *light, int count, double peak) {
+    const double knee = 0.5, room = 1 - knee;
+    double largest = 0;
+    for (int c = 0; c < count; c++)
+        largest = light[c] > largest ? light[c] : largest;
+    if (largest <= knee || isinf(largest))
+        return 1;
+    double t = (largest - knee) / room, w = (peak - knee) / room;
+    return (knee + room * t * (1 + t / (w * w)) / (1 + t)) / largest;
+}
+
+void io_transform_from_light(const io_transform *transform, double *colours, int count) {
+    double factor = transform->peak > 0 ? tone_mapping_factor(colours, count, transform->peak) : 1;
+    for (int c = 0; c < count; c++)
+        colours[c] = io_encode(transform->to, c, colours[c] * factor);
+}

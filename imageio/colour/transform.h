@@ -1,0 +1,31 @@
+/* Takes pixels from one colour space to another, through linear light.
+ *
+ * Linear 1 is diffuse white, which ITU-R BT.2408 puts at 203 cd/m² for PQ and HLG. Their brighter
+ * light stays above 1 in floats, and is tone-mapped into integers. */
+#ifndef IO_COLOUR_TRANSFORM_H
+#define IO_COLOUR_TRANSFORM_H
+
+#include "imageio/colour/curves.h"
+
+typedef struct io_transform {
+    io_curves *from, *to;
+    double gain;
+    bool changes_primaries;
+    double matrix[3][3];
+    bool renders_hlg; /* scene light becomes a display's */
+    double peak;      /* the light that tone mapping brings down to 1; 0 without tone mapping */
+} io_transform;
+
+/* Both spaces have a stated curve. `gain` multiplies the light. End it whatever the result. */
+bool io_transform_start(io_transform *transform, const io_colour_space *from, io_sample from_sample,
+                        const io_colour_space *to, io_sample to_sample, double gain,
+                        sfu_error *error);
+
+/* The two halves, each in place. The first gives light in the new primaries, which apply to the
+ * first three colours if there are that many. */
+void io_transform_to_light(const io_transform *transform, double *colours, int count);
+void io_transform_from_light(const io_transform *transform, double *colours, int count);
+
+void io_transform_end(io_transform *transform);
+
+#endif
