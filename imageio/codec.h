@@ -122,6 +122,7 @@ struct io_encoder {
     int longest_side;          /* 0 for no limit */
     size_t state_size;         /* the state starts as zeros */
     const io_decoder *decoder; /* the one whose `own` metadata it understands */
+    const char *absent;        /* if the codec was left out of the build, the package it needs */
 
     /* Optional: whether it labels a frame of this space by numbers, and so needs no profile. */
     bool (*can_state)(const io_colour_space *space);
@@ -154,6 +155,18 @@ extern const io_encoder io_jpeg_encoder, io_png_encoder, io_tiff_encoder, io_npy
     io_fits_encoder, io_exr_encoder, io_heic_encoder, io_avif_encoder, io_jxl_encoder,
     io_webp_encoder, io_gif_encoder, io_radiance_encoder, io_jpeg2000_encoder, io_bmp_encoder,
     io_vips_encoder, io_csv_encoder;
+
+/* The `recognise` functions of the optional codecs. */
+bool io_is_tiff(const uint8_t *head, size_t size);
+bool io_is_fits(const uint8_t *head, size_t size);
+bool io_is_exr(const uint8_t *head, size_t size);
+bool io_is_heif(const uint8_t *head, size_t size);
+bool io_is_jxl(const uint8_t *head, size_t size);
+
+/* Refuses a format whose codec was left out of the build, given its name and Debian's package. */
+#define io_absent(error, format, package)                                                          \
+    io_fail(error, "this build cannot handle %s; install %s, and build sfumato again", format,     \
+            package)
 
 /* libvips, for whatever no other decoder knows. */
 const io_decoder *io_find_decoder(const uint8_t *head, size_t size);

@@ -91,6 +91,8 @@ static bool prepare(io_writer *writer, sfu_error *error) {
     sink->encoder = io_find_encoder(writer->options.format);
     if (!sink->encoder)
         return io_fail(error, "cannot write the format '%s'", writer->options.format);
+    if (sink->encoder->absent)
+        return io_absent(error, sink->encoder->name, sink->encoder->absent);
     sink->source = writer->reader ? io_reader_source(writer->reader) : NULL;
     sink->same_format = sink->source && sink->source->decoder == sink->encoder->decoder;
     sink->quality = writer->options.quality;

@@ -275,13 +275,9 @@ static void close_exr(io_source *source) {
     free(state->band);
 }
 
-static bool recognise(const uint8_t *head, size_t size) {
-    return IO_STARTS(head, size, "v/1\1");
-}
-
 const io_decoder io_exr_decoder = {.extension = "exr",
                                    .state_size = sizeof(decoder),
-                                   .recognise = recognise,
+                                   .recognise = io_is_exr,
                                    .open = open_exr,
                                    .read_rows = read_rows,
                                    .close = close_exr};

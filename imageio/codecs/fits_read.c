@@ -161,13 +161,9 @@ static void close_fits(io_source *source) {
         fits.ffclos(state->file, &status);
 }
 
-static bool recognise(const uint8_t *head, size_t size) {
-    return IO_STARTS(head, size, "SIMPLE  =");
-}
-
 const io_decoder io_fits_decoder = {.extension = "fits",
                                     .state_size = sizeof(decoder),
-                                    .recognise = recognise,
+                                    .recognise = io_is_fits,
                                     .open = open_fits,
                                     .read_rows = read_rows,
                                     .close = close_fits};

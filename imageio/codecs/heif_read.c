@@ -240,17 +240,9 @@ static void close_heif(io_source *source) {
     free(state->ids);
 }
 
-static bool recognise(const uint8_t *head, size_t size) {
-    static const char *const brands[] = {"heic", "heix", "mif1", "msf1", "avif", "avis"};
-    for (size_t i = 0; size >= 12 && memcmp(head + 4, "ftyp", 4) == 0 && i < IO_COUNT(brands); i++)
-        if (memmem(head, size, brands[i], 4))
-            return true;
-    return false;
-}
-
 const io_decoder io_heif_decoder = {.extension = "heic",
                                     .state_size = sizeof(decoder),
-                                    .recognise = recognise,
+                                    .recognise = io_is_heif,
                                     .open = open_heif,
                                     .read_rows = read_rows,
                                     .read_depth = read_depth,

@@ -285,13 +285,9 @@ static void close_jxl(io_source *source) {
     free(state->pixels);
 }
 
-static bool recognise(const uint8_t *head, size_t size) {
-    return IO_STARTS(head, size, "\xff\x0a") || IO_STARTS(head, size, "\0\0\0\x0cJXL ");
-}
-
 const io_decoder io_jxl_decoder = {.extension = "jxl",
                                    .state_size = sizeof(decoder),
-                                   .recognise = recognise,
+                                   .recognise = io_is_jxl,
                                    .open = open_jxl,
                                    .read_rows = read_rows,
                                    .close = close_jxl};

@@ -355,14 +355,9 @@ static void close_tiff(io_source *source) {
     free(state->block);
 }
 
-static bool recognise(const uint8_t *head, size_t size) {
-    return IO_STARTS(head, size, "II*\0") || IO_STARTS(head, size, "MM\0*") ||
-           IO_STARTS(head, size, "II+\0") || IO_STARTS(head, size, "MM\0+");
-}
-
 const io_decoder io_tiff_decoder = {.extension = "tif",
                                     .state_size = sizeof(decoder),
-                                    .recognise = recognise,
+                                    .recognise = io_is_tiff,
                                     .open = open_tiff,
                                     .read_rows = read_rows,
                                     .close = close_tiff};
