@@ -55,7 +55,10 @@ static bool choose_type(io_sink *sink, const io_frame *original, const io_write_
         if (!stores(encoder, to->sample))
             return io_fail(error, "%s cannot hold --bits %d", encoder->name, options->bits);
     } else {
-        to->sample = nearest_sample(encoder, wanted_sample(original, options), from->scale);
+        io_sample wanted = wanted_sample(original, options);
+        bool is_own = sink->same_format && wanted == original->sample &&
+                      encoder->own_samples & IO_BIT(wanted);
+        to->sample = is_own ? wanted : nearest_sample(encoder, wanted, from->scale);
     }
     bool to_float = io_sample_is_float(to->sample);
     to->scale = to_float && widened ? from->scale : to->sample;

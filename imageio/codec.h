@@ -43,6 +43,10 @@ struct io_decoder {
     bool (*read_rows)(io_source *source, int frame, int y, int count, uint8_t *rows,
                       sfu_error *error);
 
+    /* For a frame whose `missing` has a mask: a byte for each pixel, 0 where that is missing. */
+    bool (*read_mask)(io_source *source, int frame, int y, int count, uint8_t *rows,
+                      sfu_error *error);
+
     /* Optional: the depth image that belongs to the first frame. */
     bool (*read_depth)(io_source *source, sfu_image *image, sfu_depth_kind *kind, sfu_error *error);
 
@@ -85,7 +89,11 @@ typedef struct io_sink {
     bool same_format;        /* the source was read by this encoder's decoder */
     int quality;
     bool strip;
-    bool retyped; /* the user chose the type */
+    bool retyped;     /* the user chose the type */
+    bool altered;     /* the samples are no longer the source's, so its statistics are untrue */
+    sfu_point origin; /* where the first pixel lay in the source's frame */
+    const char *name; /* that the file will have */
+    int mask_file;    /* if the frame's `missing` has a mask: its rows so far, a bit a pixel */
     bool animated;
     int loops;
     int frame_count, index;
@@ -101,12 +109,16 @@ enum {
     IO_STRAIGHT = 1 << 2,
     IO_PREMULTIPLIED = 1 << 3,
     IO_CMYK = 1 << 4,
-    IO_BANDS = 1 << 5,         /* any number of channels */
-    IO_NUMBERS = 1 << 6,       /* bare arrays, which take any channels as they are */
-    IO_PAGES = 1 << 7,         /* several pictures, without timing */
-    IO_ONE_SHAPE = 1 << 8,     /* ...if they are alike */
-    IO_ANIMATION = 1 << 9,     /* several pictures that are alike, with timing */
-    IO_MOSTLY_STILL = 1 << 10, /* several, but only to keep a file of this format as it was */
+    IO_BANDS = 1 << 5,          /* any number of channels */
+    IO_NUMBERS = 1 << 6,        /* bare arrays, which take any channels as they are */
+    IO_PAGES = 1 << 7,          /* several pictures, without timing */
+    IO_ONE_SHAPE = 1 << 8,      /* ...if they are alike */
+    IO_ANIMATION = 1 << 9,      /* several pictures that are alike, with timing */
+    IO_MOSTLY_STILL = 1 << 10,  /* several, but only to keep a file of this format as it was */
+    IO_NODATA = 1 << 20,        /* a value that is declared to mark missing samples */
+    IO_NODATA_IS_NAN = 1 << 21, /* ...which among floats can only be NaN */
+    IO_MASK = 1 << 22,          /* a mask of the pixels that exist */
+    IO_ONLY_LIGHT = 1 << 23,    /* its floats are never NaN or negative */
     IO_PROFILE = 1 << 11
 };
 
@@ -118,6 +130,7 @@ struct io_encoder {
     const char *name;          /* for messages: "JPEG" */
     const char *extensions[6]; /* the usual one first */
     unsigned samples;          /* IO_BIT of each type that it stores */
+    unsigned own_samples;      /* further types, only to keep a file of this format as it was */
     unsigned holds;
     int longest_side;          /* 0 for no limit */
     size_t state_size;         /* the state starts as zeros */

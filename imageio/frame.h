@@ -42,6 +42,17 @@ typedef struct io_metadata {
     io_blob own; /* for the encoder of the same format alone: PNG chunks, FITS cards and so on */
 } io_metadata;
 
+/* How missing samples are marked. A decoder sets the first three fields, and the reader the rest.
+ */
+typedef struct io_missing {
+    bool has_value, has_mask;
+    double value;       /* the nodata value, which may be NaN */
+    bool is_given;      /* it is that of --nodata */
+    bool is_replaced;   /* ...and the file names another */
+    bool stays_in_rows; /* the filters see the value, rather than NaN */
+    bool may_hold_nan;  /* the file's own samples are floats */
+} io_missing;
+
 typedef struct io_frame {
     int width, height, channels; /* as stored, before it is turned */
     io_sample sample;
@@ -53,7 +64,16 @@ typedef struct io_frame {
     double delay;       /* how long an animation shows it, in milliseconds */
     const char *caveat; /* a notice for whoever writes it in another format, or NULL */
     io_metadata metadata;
+    io_missing missing;
+    bool is_array;         /* its type does not tell which numbers are black and white */
+    bool holds_flags;      /* in every channel */
+    const bool *holds_ids; /* for each channel, or NULL; it lies within `metadata.own` */
 } io_frame;
+
+/* Flags and ids are copied rather than filtered. */
+static inline bool io_frame_copies(const io_frame *frame, int channel) {
+    return frame->holds_flags || (frame->holds_ids && frame->holds_ids[channel]);
+}
 
 static inline int io_frame_colours(const io_frame *frame) {
     return frame->channels - (frame->alpha != SFU_ALPHA_NONE);

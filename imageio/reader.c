@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,6 +14,7 @@
 #include "imageio/descriptors.h"
 #include "imageio/formats.h"
 #include "imageio/metadata.h"
+#include "imageio/missing_read.h"
 #include "imageio/output.h"
 #include "imageio/turn.h"
 
@@ -24,6 +26,7 @@ struct io_reader {
     int frame;         /* the one last read, or -1 */
     int next_row;      /* of a decoder that goes from the top; -1 before it has started */
     io_turned *turned; /* of that frame, if it is not stored upright */
+    io_turned *turned_mask;
     char name[];
 };
 
@@ -201,7 +204,8 @@ static bool open_source(io_reader *reader, sfu_error *error) {
     }
     io_read_labels(source);
     for (int i = 0; i < source->frame_count; i++)
-        if (!settle_alpha(&source->frames[i], &reader->options, error))
+        if (!settle_alpha(&source->frames[i], &reader->options, error) ||
+            !io_missing_choose(&source->frames[i], reader->options.nodata, error))
             return false;
     return true;
 }
@@ -239,6 +243,7 @@ void io_reader_close(io_reader *reader) {
     if (!reader)
         return;
     io_turned_free(reader->turned);
+    io_turned_free(reader->turned_mask);
     close_decoder(&reader->source);
     close(reader->source.descriptor);
     free(reader);
@@ -253,9 +258,9 @@ int io_reader_frames(const io_reader *reader) {
 sfu_image io_reader_shape(const io_reader *reader, int frame) {
     const io_frame *stored = &reader->source.frames[frame];
     bool swap = io_swaps_axes(stored->orientation);
-    sfu_image shape = sfu_image_packed(NULL, io_samples[stored->sample].working,
-                                       swap ? stored->height : stored->width,
-                                       swap ? stored->width : stored->height, stored->channels);
+    sfu_image shape =
+        sfu_image_packed(NULL, io_working_type(stored), swap ? stored->height : stored->width,
+                         swap ? stored->width : stored->height, stored->channels);
     shape.alpha = stored->filtered_alpha;
     return shape;
 }
@@ -275,6 +280,7 @@ const io_source *io_reader_source(const io_reader *reader) {
 bool io_reader_inverts_ink(const io_reader *reader, int frame) {
     const io_frame *stored = &reader->source.frames[frame];
     return reader->options.ink_as_light && stored->model == IO_MODEL_CMYK &&
+           !stored->missing.has_value && !stored->missing.has_mask &&
            (stored->sample == IO_U8 || stored->sample == IO_U16);
 }
 
@@ -351,7 +357,8 @@ bool io_reader_read(io_reader *reader, int frame, int y, const sfu_image *rows, 
         return true;
     if (frame != reader->frame) {
         io_turned_free(reader->turned);
-        reader->turned = NULL;
+        io_turned_free(reader->turned_mask);
+        reader->turned = reader->turned_mask = NULL;
         reader->frame = frame;
         reader->next_row = -1;
     }
@@ -359,7 +366,8 @@ bool io_reader_read(io_reader *reader, int frame, int y, const sfu_image *rows, 
     bool direct = stored == io_sample_of(rows->type) &&
                   rows->row_stride == io_reader_shape(reader, frame).row_stride;
     if (!(direct ? read_upright(reader, y, rows->height, rows->data, error)
-                 : read_through_scratch(reader, y, rows, error))) {
+                 : read_through_scratch(reader, y, rows, error)) ||
+        !io_missing_to_nan(&reader->source, frame, &reader->turned_mask, y, rows, error)) {
         io_blame(error, reader->name);
         return false;
     }
@@ -369,22 +377,30 @@ bool io_reader_read(io_reader *reader, int frame, int y, const sfu_image *rows, 
     return true;
 }
 
+io_sample io_reader_sample(const io_reader *reader, int frame) {
+    return reader->source.frames[frame].sample;
+}
+
 bool io_reader_is_unscaled(const io_reader *reader, int frame) {
-    const io_sample_info *stored = &io_samples[reader->source.frames[frame].sample];
-    return stored->kind == 'i' || (stored->kind == 'u' && stored->size > sizeof(uint16_t));
+    const io_frame *stored = &reader->source.frames[frame];
+    return io_samples[stored->sample].white > 1 &&
+           io_sample_is_float(io_sample_of(io_working_type(stored)));
+}
+
+sfu_number io_reader_nodata(const io_reader *reader, int frame) {
+    const io_missing *missing = &reader->source.frames[frame].missing;
+    return (sfu_number){missing->stays_in_rows ? missing->value : NAN,
+                        missing->has_value || missing->has_mask};
+}
+
+bool io_reader_copies(const io_reader *reader, int frame, int channel) {
+    return io_frame_copies(&reader->source.frames[frame], channel);
 }
 
 void io_reader_round(const io_reader *reader, int frame, const sfu_image *rows) {
-    enum { CHUNK = 1024 };
-    io_sample stored = reader->source.frames[frame].sample, working = io_sample_of(rows->type);
-    size_t samples = (size_t)rows->width * (size_t)rows->channels;
-    for (int y = 0; stored != io_sample_of(io_samples[stored].working) && y < rows->height; y++) {
-        for (size_t i = 0; i < samples; i += CHUNK) {
-            _Alignas(uint64_t) uint8_t narrowed[CHUNK * sizeof(uint64_t)];
-            void *part = (char *)rows->data + y * rows->row_stride + i * io_samples[working].size;
-            size_t count = samples - i < CHUNK ? samples - i : CHUNK;
-            io_samples_cast(working, part, stored, narrowed, count);
-            io_samples_cast(stored, narrowed, working, part, count);
-        }
-    }
+    const io_frame *stored = &reader->source.frames[frame];
+    io_sample working = io_sample_of(io_working_type(stored));
+    for (int y = 0; stored->sample != working && y < rows->height; y++)
+        io_samples_round(stored->sample, working, (char *)rows->data + y * rows->row_stride,
+                         (size_t)rows->width * (size_t)rows->channels);
 }

@@ -19,6 +19,7 @@ typedef struct io_read_options {
     bool alpha_given;  /* `alpha` replaces what the file says of its last channel */
     sfu_alpha alpha;
     bool ink_as_light; /* for linear light: CMYK comes inverted, and a writer turns it back */
+    sfu_number nodata; /* replaces the value that marks the file's missing samples */
 } io_read_options;
 
 typedef struct io_reader io_reader;
@@ -49,8 +50,18 @@ const char *io_reader_extension(const io_reader *reader);
  * a compressed file decodes it from the frame's start, so do that once a frame at most. */
 bool io_reader_read(io_reader *reader, int frame, int y, const sfu_image *rows, sfu_error *error);
 
-/* Whether the frame holds integers that appear as floats: signed ones, or of more than 16 bits. */
+/* The type that the file stores. */
+io_sample io_reader_sample(const io_reader *reader, int frame);
+
+/* Whether the frame holds integers that appear as floats: signed ones, those of more than 16
+ * bits, and those under a mask. */
 bool io_reader_is_unscaled(const io_reader *reader, int frame);
+
+/* What marks a missing sample in the frame's rows, if anything does. In floats that is NaN. */
+sfu_number io_reader_nodata(const io_reader *reader, int frame);
+
+/* Whether a channel holds flags or ids, which a filter would turn into nonsense. */
+bool io_reader_copies(const io_reader *reader, int frame, int channel);
 
 /* Rounds and clamps such rows to what the file's own type holds, as writing and reading them would.
  * This may be called while another thread reads. */

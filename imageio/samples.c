@@ -142,6 +142,32 @@ void io_samples_cast(io_sample from_sample, const void *from, io_sample to_sampl
     }
 }
 
+double io_sample_round(io_sample sample, double value) {
+    io_samples_round(sample, IO_F64, &value, 1);
+    return value;
+}
+
+bool io_sample_holds(io_sample sample, double value) {
+    double rounded = io_sample_round(sample, value);
+    return io_sample_is_float(sample) ? !isinf(rounded) || isinf(value) : rounded == value;
+}
+
+void io_samples_round(io_sample stored, io_sample working, void *samples, size_t count) {
+    enum { CHUNK = 128 };
+    double values[CHUNK] = {0}, rounded[CHUNK] = {0};
+    _Alignas(uint64_t) uint8_t narrowed[CHUNK * sizeof(uint64_t)];
+    for (size_t i = 0; i < count; i += CHUNK) {
+        size_t part = count - i < CHUNK ? count - i : CHUNK;
+        void *first = (char *)samples + i * io_samples[working].size;
+        io_samples_load(working, first, values, part);
+        io_samples_store(stored, values, narrowed, part);
+        io_samples_load(stored, narrowed, rounded, part);
+        for (size_t j = 0; j < part; j++)
+            values[j] = isnan(values[j]) ? values[j] : rounded[j];
+        io_samples_store(working, values, first, part);
+    }
+}
+
 void io_samples_invert(io_sample sample, void *pixels, size_t count, int channels, int colours) {
     size_t pixel_size = io_samples[sample].size * (size_t)channels;
     size_t colour_size = io_samples[sample].size * (size_t)colours;

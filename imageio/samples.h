@@ -50,6 +50,15 @@ void io_samples_store(io_sample sample, const double *from, void *to, size_t cou
 void io_samples_cast(io_sample from_sample, const void *from, io_sample to_sample, void *to,
                      size_t count);
 
+/* The value as it is after being stored in the type. */
+double io_sample_round(io_sample sample, double value);
+
+/* Whether the value is one of an integer type's, or within a float type's range. */
+bool io_sample_holds(io_sample sample, double value);
+
+/* Rounds floats, in place, to what a narrower type holds. NaN stays, since it marks a hole. */
+void io_samples_round(io_sample stored, io_sample working, void *samples, size_t count);
+
 /* Turns unsigned samples into their distance from full scale, in the first `colours` channels. */
 void io_samples_invert(io_sample sample, void *pixels, size_t count, int channels, int colours);
 

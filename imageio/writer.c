@@ -6,16 +6,21 @@
 
 #include "imageio/adapt.h"
 #include "imageio/descriptors.h"
+#include "imageio/missing_write.h"
 #include "imageio/output.h"
+#include "imageio/scale.h"
 
 enum { BATCH_BYTES = 1 << 20, PAGE_DELAY = 100 };
 
 struct io_writer {
     io_sink sink; /* first, so that io_note can find the rest */
     io_write_options options;
-    const io_reader *reader;
+    io_reader *reader;
     io_output *output;
+    io_frame original; /* the source's frame, with the type that gives its scale */
+    io_scale scale;
     io_conversion conversion;
+    io_marker marker;
     int y;
     uint8_t *buffer; /* converted rows: a batch, or the frame for an encoder that takes it whole */
     int buffer_rows;
@@ -86,6 +91,14 @@ static void choose_frames(io_writer *writer) {
         io_note(sink, "the frames were written without their timing");
 }
 
+static bool holds_only_flags(const io_sink *sink) {
+    for (int i = 0; i < sink->frame_count; i++)
+        for (int c = 0; c < sink->source->frames[i].channels; c++)
+            if (!io_frame_copies(&sink->source->frames[i], c))
+                return false;
+    return true;
+}
+
 static bool prepare(io_writer *writer, sfu_error *error) {
     io_sink *sink = &writer->sink;
     sink->encoder = io_find_encoder(writer->options.format);
@@ -97,15 +110,22 @@ static bool prepare(io_writer *writer, sfu_error *error) {
     sink->same_format = sink->source && sink->source->decoder == sink->encoder->decoder;
     sink->quality = writer->options.quality;
     sink->strip = writer->options.strip;
-    sink->retyped = writer->options.out_type || writer->options.bits;
+    sink->retyped =
+        writer->options.out_type || writer->options.bits || writer->options.range.is_set;
+    sink->altered = writer->options.filtered || sink->retyped || writer->options.exposure != 0;
+    sink->origin = writer->options.origin;
+    sink->name = writer->name;
     sink->index = -1;
     choose_frames(writer);
+    if (writer->options.filtered && sink->source && holds_only_flags(sink))
+        io_note(sink, "nothing was filtered, since flags and ids are copied");
     sink->state = calloc(1, sink->encoder->state_size + 1);
-    return sink->state || io_no_memory(error);
+    return (sink->state || io_no_memory(error)) &&
+           io_scale_choose(&writer->scale, sink, writer->reader, &writer->options, error);
 }
 
-io_writer *io_writer_open(const char *name, const io_write_options *options,
-                          const io_reader *source, sfu_error *error) {
+io_writer *io_writer_open(const char *name, const io_write_options *options, io_reader *source,
+                          sfu_error *error) {
     const char *shown = io_output_name(name);
     size_t name_size = strlen(shown) + 1;
     io_writer *writer = calloc(1, sizeof *writer + name_size);
@@ -133,6 +153,31 @@ int io_writer_frames(const io_writer *writer) {
 
 /* ---- Frames and rows ----------------------------------------------------------------------- */
 
+/* Sets the sink's frame, and prepares all that a row goes through but the conversion's start. */
+static bool adapt_frame(io_writer *writer, const io_frame *source_frame, const sfu_image *shape,
+                        sfu_error *error) {
+    io_sink *sink = &writer->sink;
+    io_frame *original = &writer->original;
+    io_write_options options = writer->options;
+    sfu_image scaled = *shape;
+    *original = *source_frame;
+    /* Flags and ids need their own type. */
+    if (sink->same_format && (original->holds_flags || original->holds_ids))
+        options.out_type = 0;
+    if (sink->same_format && original->holds_flags) {
+        options.bits = 0;
+        options.exposure = 0;
+    }
+    if (!io_scale_begin(&writer->scale, sink, &options, original, &scaled, error) ||
+        !io_adapt(sink, original, &scaled, &options, &writer->conversion, error))
+        return false;
+    const io_pixels *from = &writer->conversion.from, *to = &writer->conversion.to;
+    bool keeps_numbers =
+        !writer->scale.row && io_samples[from->scale].white == io_samples[to->scale].white;
+    return io_marker_begin(&writer->marker, sink, original, io_sample_of(shape->type),
+                           keeps_numbers, &writer->conversion, error);
+}
+
 static bool begin_frame(io_writer *writer, const sfu_image *shape, sfu_error *error) {
     io_sink *sink = &writer->sink;
     if (writer->y != sink->frame.height || sink->index + 1 >= sink->frame_count)
@@ -142,7 +187,7 @@ static bool begin_frame(io_writer *writer, const sfu_image *shape, sfu_error *er
     io_frame bare = {.sample = io_sample_of(shape->type), .model = IO_MODEL_ARRAY};
     const io_frame *original = sink->source ? &sink->source->frames[sink->index] : &bare;
     io_conversion_end(&writer->conversion);
-    if (!io_adapt(sink, original, shape, &writer->options, &writer->conversion, error))
+    if (!adapt_frame(writer, original, shape, error))
         return false;
     if (sink->source && sink->animated && !sink->source->animated)
         sink->frame.delay = PAGE_DELAY;
@@ -164,12 +209,32 @@ bool io_writer_begin_frame(io_writer *writer, const sfu_image *shape, sfu_error 
     return begin_frame(writer, shape, error) || blame(writer, error);
 }
 
-static void convert_rows(const io_writer *writer, const sfu_image *rows, int first, int count,
-                         uint8_t *to) {
-    for (int i = 0; i < count; i++)
-        io_convert_row(&writer->conversion,
-                       (const uint8_t *)rows->data + (first + i) * rows->row_stride,
-                       to + i * io_row_size(&writer->sink.frame));
+/* --exposure brightens an EXR file's light, but not its ids. */
+static void restore_ids(const io_writer *writer, const uint8_t *from, uint8_t *to) {
+    const io_frame *frame = &writer->sink.frame;
+    io_sample given = writer->marker.given_sample;
+    size_t count = (size_t)frame->width * (size_t)frame->channels;
+    for (size_t i = 0; i < count; i++)
+        if (writer->original.holds_ids[i % (size_t)frame->channels])
+            io_samples_cast(given, from + i * io_samples[given].size, frame->sample,
+                            to + i * io_samples[frame->sample].size, 1);
+}
+
+/* `y` is the place in the frame of the first of all `rows`. */
+static bool convert_rows(io_writer *writer, const sfu_image *rows, int y, int first, int count,
+                         uint8_t *to, sfu_error *error) {
+    bool alters_ids = writer->original.holds_ids && writer->sink.frame.channels == rows->channels &&
+                      io_sample_is_float(writer->sink.frame.sample) &&
+                      !io_conversion_is_copy(&writer->conversion);
+    for (int i = first; i < first + count; i++, to += io_row_size(&writer->sink.frame)) {
+        const uint8_t *from = (const uint8_t *)rows->data + i * rows->row_stride;
+        io_convert_row(&writer->conversion, io_scale_row(&writer->scale, from), to);
+        if (!io_marker_mark(&writer->marker, y + i, from, to, error))
+            return false;
+        if (alters_ids)
+            restore_ids(writer, from, to);
+    }
+    return true;
 }
 
 static bool write_rows(io_writer *writer, const sfu_image *rows, sfu_error *error) {
@@ -181,15 +246,17 @@ static bool write_rows(io_writer *writer, const sfu_image *rows, sfu_error *erro
         return io_fail(error, "the rows do not fit the frame");
     writer->y += rows->height;
     if (encoder->write_frame) {
-        convert_rows(writer, rows, 0, rows->height, writer->buffer + y * row_size);
+        if (!convert_rows(writer, rows, y, 0, rows->height, writer->buffer + y * row_size, error))
+            return false;
         return writer->y < sink->frame.height || encoder->write_frame(sink, writer->buffer, error);
     }
-    if (io_conversion_is_copy(&writer->conversion) && rows->row_stride == (int64_t)row_size)
+    if (io_conversion_is_copy(&writer->conversion) && !writer->marker.alters_copies &&
+        !writer->scale.row && rows->row_stride == (int64_t)row_size)
         return encoder->write_rows(sink, y, rows->height, rows->data, error);
     for (int done = 0; done < rows->height; done += writer->buffer_rows) {
         int count = io_min(writer->buffer_rows, rows->height - done);
-        convert_rows(writer, rows, done, count, writer->buffer);
-        if (!encoder->write_rows(sink, y + done, count, writer->buffer, error))
+        if (!convert_rows(writer, rows, y, done, count, writer->buffer, error) ||
+            !encoder->write_rows(sink, y + done, count, writer->buffer, error))
             return false;
     }
     return true;
@@ -220,6 +287,8 @@ void io_writer_close(io_writer *writer) {
     free(writer->sink.state);
     io_blob_free(&writer->sink.made_profile);
     io_conversion_end(&writer->conversion);
+    io_scale_end(&writer->scale);
+    io_marker_end(&writer->marker);
     io_output_close(writer->output);
     free(writer->buffer);
     free(writer);

@@ -11,15 +11,18 @@ typedef struct io_write_options {
     int32_t out_type;   /* the sfu_type that the user asked for, or 0 for the source file's own */
     double exposure;    /* stops, applied in linear light */
     bool strip;         /* leave out the metadata, except what the colours need */
+    sfu_pair range;     /* the values that become black and white; one number is the white */
+    bool filtered;      /* the rows have been through a filter */
+    sfu_point origin;   /* where their first pixel lay in the source's frame */
 } io_write_options;
 
 typedef struct io_writer io_writer;
 
 /* The name "-" is standard output. Metadata, timing and the stored type come from `source`, which
- * must outlive the writer, and may be read on another thread meanwhile. It may be NULL for a single
- * picture that came from no file. */
-io_writer *io_writer_open(const char *name, const io_write_options *options,
-                          const io_reader *source, sfu_error *error);
+ * must outlive the writer, and may be read on another thread once this call returns. It may be NULL
+ * for a single picture that came from no file. */
+io_writer *io_writer_open(const char *name, const io_write_options *options, io_reader *source,
+                          sfu_error *error);
 
 /* How many of the source's frames to send: all, or only the first if the format holds one. */
 int io_writer_frames(const io_writer *writer);

@@ -39,9 +39,15 @@ typedef struct cli_settings {
     cli_raw_frames raw;
     const cli_raw_format *raw_out;
     sfu_number threads, block_size, quality, crf, exposure, max_pixels;
+    sfu_pair range;
     int32_t alpha, out_type, bits;
     int32_t skip_existing, strip, keep_metadata, verbose, quiet, help, version;
     bool hides; /* some filter has a region, an ellipse or a mask, or is pixelate */
+
+    /* These follow from the steps, once those are loaded. */
+    bool filters;      /* there is at least one */
+    sfu_number nodata; /* given to one step, it holds for all */
+    sfu_point origin;  /* where the output's first pixel lies in the input, after --valid */
 } cli_settings;
 
 /* Whether the output goes without the position, comments and embedded source text of the input. */

@@ -38,6 +38,7 @@ cli_source *cli_picture_source(const char *name, bool linear_light, const cli_se
     io_read_options options = {.max_pixels = settings->max_pixels.value,
                                .alpha_given = settings->alpha != 0,
                                .alpha = cli_settings_alpha(settings, SFU_ALPHA_NONE),
+                               .nodata = settings->nodata,
                                .ink_as_light = linear_light};
     io_reader *reader = io_reader_open(name, &options, error);
     picture_source *source = reader ? cli_allocate(sizeof *source, error) : NULL;
@@ -95,6 +96,9 @@ cli_sink *cli_picture_sink(const char *name, const char *format, const cli_setti
                                 .bits = settings->bits,
                                 .out_type = settings->out_type,
                                 .exposure = settings->exposure.value,
+                                .range = settings->range,
+                                .filtered = settings->filters,
+                                .origin = settings->origin,
                                 .strip = settings->strip};
     io_writer *writer = io_writer_open(name, &options, source->picture, error);
     picture_sink *sink = writer ? cli_allocate(sizeof *sink, error) : NULL;

@@ -107,13 +107,11 @@ static bool begin_frame(cli_chain *chain, const cli_strip *strip, sfu_error *err
     sfu_image shape = cli_strip_frame(strip);
     bool is_unscaled =
         chain->source->picture && io_reader_is_unscaled(chain->source->picture, (int)chain->frame);
-    io_colour_space space = {0};
-    if (chain->source->picture && !is_unscaled)
-        space = *io_reader_space(chain->source->picture, (int)chain->frame);
     for (int i = 0; i < chain->recipe->step_count; i++) {
         if (is_unscaled && !suits_unscaled(&chain->recipe->steps[i], error))
             return false;
-        if (!cli_stage_begin_frame(&chain->stages[i], &shape, &space, in_one_piece, error))
+        if (!cli_stage_begin_frame(&chain->stages[i], &shape, chain->source->picture,
+                                   (int)chain->frame, in_one_piece, error))
             return false;
         shape = chain->stages[i].output;
     }
@@ -140,7 +138,8 @@ static bool filter(cli_chain *chain, const cli_strip *strip, cli_queue *results,
 static bool convert(cli_chain *chain, const cli_strip *strip, cli_queue *results,
                     sfu_error *error) {
     sfu_image shape = cli_strip_frame(strip);
-    if (chain->recipe->settings->out_type)
+    /* 32-bit floats would not hold every id, so the writer is left to narrow 64-bit ones. */
+    if (chain->recipe->settings->out_type && !(chain->source->picture && shape.type == SFU_F64))
         shape.type = chain->recipe->settings->out_type;
     cli_strip *result = cli_queue_claim(results, &shape, strip->y, strip->rows.height, error);
     if (!result)

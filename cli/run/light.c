@@ -1,9 +1,27 @@
 #include "run/light.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "imageio/colour/light.h"
+
+bool cli_same_coding(const cli_coding *a, const cli_coding *b) {
+    sfu_number x = a->nodata, y = b->nodata;
+    return io_same_transfer(&a->space, &b->space) && a->scale == b->scale && x.is_set == y.is_set &&
+           (!x.is_set || x.value == y.value || (isnan(x.value) && isnan(y.value)));
+}
+
+static void set_nodata(void *params, const sfu_filter_info *filter, sfu_number nodata) {
+    const sfu_param_info *option;
+    for (size_t i = 0; (option = sfu_param_at(filter->name, i)); i++)
+        if (strcmp(option->name, "nodata") == 0)
+            *(sfu_number *)((char *)params + option->offset) = nodata;
+}
+
+static double nodata_or_nan(const cli_light *light) {
+    return light->coding.nodata.is_set ? light->coding.nodata.value : NAN;
+}
 
 static bool has_usual_curve(const io_colour_space *space, io_sample sample) {
     io_colour_space own = io_space_for(*space, sample);
@@ -29,11 +47,13 @@ static void restate(cli_light *light, const sfu_param_info *option) {
     }
 }
 
-bool cli_light_prepare(cli_light *light, const cli_recipe_step *step, const io_colour_space *space,
+bool cli_light_prepare(cli_light *light, const cli_recipe_step *step, const cli_coding *coding,
                        cli_plan_request *request, sfu_error *error) {
-    io_sample sample = io_sample_of(request->shape.type);
+    io_sample sample = coding->scale;
+    bool is_widened = sample != io_sample_of(request->shape.type);
+    io_colour_space space = io_space_for(coding->space, sample);
     cli_light_free(light);
-    *light = (cli_light){.space = *space,
+    *light = (cli_light){.coding = *coding,
                          .params = cli_allocate(step->filter->params_size, error),
                          .type = sample == IO_F64 ? SFU_F64 : SFU_F32,
                          .white = io_samples[sample].white};
@@ -43,16 +63,19 @@ bool cli_light_prepare(cli_light *light, const cli_recipe_step *step, const io_c
         SFU_COMMON_PARAMS;
     } *common = memcpy(light->params, request->params, step->filter->params_size);
     request->params = light->params;
-    if (!step->linear_light || has_usual_curve(space, sample))
+    set_nodata(light->params, step->filter, coding->nodata);
+    if (!step->linear_light || (has_usual_curve(&space, sample) && !is_widened))
         return true;
-    if (io_space_is_linear(space)) {
+    if (io_space_is_linear(&space)) {
         common->light = SFU_LIGHT_STORED;
         return true;
     }
-    light->curves = io_curves_create(space, sample, error);
+    light->curves = io_curves_create(&space, sample, error);
     if (!light->curves)
         return false;
     request->shape.type = request->out_type = light->type;
+    if (coding->nodata.is_set)
+        set_nodata(light->params, step->filter, (sfu_number)SFU_SET(NAN));
     const sfu_param_info *option;
     for (size_t i = 0; (option = sfu_param_at(step->filter->name, i)); i++)
         restate(light, option);
@@ -78,7 +101,8 @@ bool cli_light_run(cli_light *light, const sfu_plan *plan, const sfu_run_params 
     light->first_row = run->source_origin.y;
     if (!decoded &&
         !(reserve_light(light, &light->input_memory, run->source, &light->input, error) &&
-          io_rows_to_light(light->curves, run->source, &light->input, error)))
+          io_rows_to_light(light->curves, run->source, light->white, nodata_or_nan(light),
+                           &light->input, error)))
         return false;
     sfu_image output;
     sfu_run_params in_light = *run;
@@ -86,8 +110,8 @@ bool cli_light_run(cli_light *light, const sfu_plan *plan, const sfu_run_params 
     in_light.destination = &output;
     return reserve_light(light, &light->output_memory, run->destination, &output, error) &&
            sfu_plan_run(plan, &in_light, error) == SFU_OK &&
-           io_rows_from_light(light->curves, &output, light->white, light->offset, run->destination,
-                              error);
+           io_rows_from_light(light->curves, &output, light->white, light->offset,
+                              nodata_or_nan(light), run->destination, error);
 }
 
 void cli_light_free(cli_light *light) {

@@ -10,9 +10,18 @@
 #include "media/system.h"
 #include "run/recipe.h"
 
+/* What the numbers in a frame's rows stand for. */
+typedef struct cli_coding {
+    io_colour_space space;
+    io_sample scale;   /* the type whose range they span: under a mask, floats may hold 0 to 255 */
+    sfu_number nodata; /* each file has its own, which replaces the step's */
+} cli_coding;
+
+bool cli_same_coding(const cli_coding *a, const cli_coding *b);
+
 /* Start it zeroed. */
 typedef struct cli_light {
-    io_colour_space space;
+    cli_coding coding;
     void *params;      /* the step's, restated for the rows that the library gets */
     io_curves *curves; /* NULL if those are the stored rows */
     int32_t type;      /* of the linear rows */
@@ -22,9 +31,9 @@ typedef struct cli_light {
     int first_row;   /* their place in the frame */
 } cli_light;
 
-/* Changes the request for the step's plan to suit frames of this space. Its parameters then belong
+/* Changes the request for the step's plan to suit frames of this coding. Its parameters then belong
  * to the light. */
-bool cli_light_prepare(cli_light *light, const cli_recipe_step *step, const io_colour_space *space,
+bool cli_light_prepare(cli_light *light, const cli_recipe_step *step, const cli_coding *coding,
                        cli_plan_request *request, sfu_error *error);
 
 /* sfu_plan_run for stored rows. `new_frame` says that rows decoded earlier are of no use. */

@@ -1,6 +1,7 @@
 #include "run/recipe.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,6 +16,15 @@
 
 static bool is_bare_word(const char *text) {
     return isalpha((unsigned char)text[0]) && !strpbrk(text, "./ ,;");
+}
+
+/* The step's parameter of that name, or NULL if its filter has none. */
+static const void *find_param(const cli_recipe_step *step, const char *name) {
+    const sfu_param_info *param;
+    for (size_t i = 0; (param = sfu_param_at(step->filter->name, i)); i++)
+        if (strcmp(param->name, name) == 0)
+            return (const char *)step->params + param->offset;
+    return NULL;
 }
 
 static cli_status load_weights(const sfu_param_info *option, sfu_weights *weights, sfu_image *image,
@@ -62,6 +72,39 @@ static bool uses_linear_light(cli_step *step) {
         }
     }
     return false;
+}
+
+/* With --valid, the first output lies under the anchor of a kernel in the input's corner. */
+static sfu_point find_origin(const cli_recipe_step *step) {
+    enum { BUILT_IN_SIDE = 3 };
+    const int32_t *valid = find_param(step, "valid");
+    if (!valid || !*valid)
+        return (sfu_point){0, 0};
+    const sfu_convolve_params *params = step->params;
+    int width = step->weights.data ? step->weights.width : BUILT_IN_SIDE;
+    int height = step->weights.data ? step->weights.height : BUILT_IN_SIDE;
+    sfu_point anchor = {width / 2, height / 2};
+    if (params->anchor.is_set)
+        anchor = (sfu_point){(int32_t)params->anchor.x, (int32_t)params->anchor.y};
+    if (strcmp(step->filter->name, "correlate") == 0)
+        return anchor;
+    return (sfu_point){width - 1 - anchor.x, height - 1 - anchor.y};
+}
+
+/* Adds what the files need to know of a step. */
+static cli_status summarise_step(cli_recipe_step *step, cli_settings *settings, sfu_error *error) {
+    step->origin = find_origin(step);
+    settings->origin.x += step->origin.x;
+    settings->origin.y += step->origin.y;
+    settings->filters = true;
+    const sfu_number *nodata = find_param(step, "nodata");
+    if (!nodata || !nodata->is_set)
+        return CLI_DONE;
+    if (settings->nodata.is_set && settings->nodata.value != nodata->value &&
+        !(isnan(settings->nodata.value) && isnan(nodata->value)))
+        return cli_usage(error, "--nodata: one value marks missing samples in the whole chain");
+    settings->nodata = *nodata;
+    return CLI_DONE;
 }
 
 static cli_status load_step(cli_step *given, const cli_settings *settings, cli_recipe_step *step,
@@ -146,6 +189,8 @@ cli_status cli_recipe_load(cli_command *command, cli_recipe *recipe, sfu_error *
         recipe->step_count++;
         cli_status status =
             load_step(&command->steps[i], &command->settings, &recipe->steps[i], error);
+        if (status == CLI_DONE)
+            status = summarise_step(&recipe->steps[i], &command->settings, error);
         if (status != CLI_DONE)
             return status;
         recipe->linear_light |= recipe->steps[i].linear_light;

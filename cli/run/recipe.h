@@ -11,6 +11,7 @@ typedef struct cli_recipe_step {
     const void *params;
     bool linear_light;
     sfu_image weights, mask, depth;
+    sfu_point origin; /* where its output's first pixel lies in its input */
 } cli_recipe_step;
 
 typedef struct cli_recipe {

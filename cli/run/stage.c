@@ -55,6 +55,13 @@ static sfu_rect strip_rect(const cli_stage *stage, int strip) {
                       io_min(stage->strip_height, stage->output.height - y)};
 }
 
+static sfu_rect with_rows(sfu_rect rect, sfu_rect strip, int shift) {
+    int end = io_max(rect.y + rect.height, strip.y + shift + strip.height);
+    rect.y = io_min(rect.y, strip.y + shift);
+    rect.height = end - rect.y;
+    return rect;
+}
+
 static bool list_needs(cli_stage *stage, sfu_error *error) {
     int height = stage->input.height;
     free(stage->needs);
@@ -67,6 +74,9 @@ static bool list_needs(cli_stage *stage, sfu_error *error) {
     bool wraps = false, needs_all = step_of(stage)->filter->needs_depth;
     for (int i = stage->strip_count - 1, keep_from = height; i >= 0; i--) {
         sfu_rect rect = sfu_plan_input_rect(stage->plan, strip_rect(stage, i));
+        /* A kernel that only shifts the picture does not need the rows that are copied. */
+        if (stage->copied.count > 0)
+            rect = with_rows(rect, strip_rect(stage, i), step_of(stage)->origin.y);
         keep_from = io_min(keep_from, rect.y);
         stage->needs[i] = (cli_need){rect.y, rect.y + rect.height, keep_from};
         wraps = wraps || rect.y < 0 || rect.y + rect.height > height;
@@ -80,28 +90,48 @@ static bool list_needs(cli_stage *stage, sfu_error *error) {
     return true;
 }
 
-/* Only the last step has --out-type. */
+/* Only the last step has --out-type, and 32-bit floats would not hold every id. */
 static int32_t output_type(const cli_stage *stage, const sfu_image *shape) {
     int32_t asked = stage->recipe->settings->out_type;
+    if (stage->copied.count > 0 && shape->type == SFU_F64)
+        return SFU_F64;
     return asked && stage->step == stage->recipe->step_count - 1 ? asked : shape->type;
 }
 
-static bool borrow_plan(cli_stage *stage, const sfu_image *shape, const io_colour_space *space,
-                        sfu_error *error) {
+static cli_coding find_coding(const cli_stage *stage, const sfu_image *shape,
+                              const io_reader *reader, int frame) {
+    cli_coding coding = {.scale = io_sample_of(shape->type),
+                         .nodata = stage->recipe->settings->nodata};
+    if (!reader)
+        return coding;
+    io_sample stored = io_reader_sample(reader, frame);
+    coding.nodata = io_reader_nodata(reader, frame);
+    if (stored == IO_U8 || stored == IO_U16)
+        coding.scale = stored;
+    if (stored == coding.scale || !io_reader_is_unscaled(reader, frame))
+        coding.space = *io_reader_space(reader, frame);
+    return coding;
+}
+
+static bool borrow_plan(cli_stage *stage, const cli_coding *coding, sfu_error *error) {
     cli_plans_give_back(stage->recipe->plans, stage->plan);
     stage->plan = NULL;
     cli_plan_request request = {stage->recipe->context, step_of(stage)->filter,
-                                step_of(stage)->params, *shape, output_type(stage, shape)};
-    if (cli_light_prepare(&stage->light, step_of(stage), space, &request, error))
+                                step_of(stage)->params, stage->filtered,
+                                output_type(stage, &stage->filtered)};
+    if (cli_light_prepare(&stage->light, step_of(stage), coding, &request, error))
         stage->plan = cli_plans_borrow(stage->recipe->plans, &request, error);
     return stage->plan;
 }
 
-bool cli_stage_begin_frame(cli_stage *stage, const sfu_image *shape, const io_colour_space *space,
-                           bool in_one_piece, sfu_error *error) {
-    if (!stage->plan || !cli_same_shape(shape, &stage->input) ||
-        !io_same_transfer(space, &stage->light.space)) {
-        if (!borrow_plan(stage, shape, space, error))
+bool cli_stage_begin_frame(cli_stage *stage, const sfu_image *shape, const io_reader *reader,
+                           int frame, bool in_one_piece, sfu_error *error) {
+    cli_coding coding = find_coding(stage, shape, reader, frame);
+    bool copied_before = stage->copied.count > 0;
+    stage->filtered = cli_copied_begin(&stage->copied, reader, frame, shape);
+    if (!stage->plan || !cli_same_shape(shape, &stage->input) || copied_before ||
+        stage->copied.count > 0 || !cli_same_coding(&coding, &stage->light.coding)) {
+        if (!borrow_plan(stage, &coding, error))
             return false;
         sfu_size size = sfu_plan_output_size(stage->plan);
         stage->input = stage->output = *shape;
@@ -168,21 +198,17 @@ static bool make_depth(cli_stage *stage, const sfu_image *frame, sfu_image *prep
                              error) == SFU_OK;
 }
 
-bool cli_stage_run(cli_stage *stage, const sfu_image *destination, sfu_progress progress,
-                   void *user, sfu_error *error) {
-    cli_need need = stage->needs[stage->next_strip];
+static bool filter_strip(cli_stage *stage, const sfu_image *source, const sfu_image *destination,
+                         sfu_progress progress, void *user, sfu_error *error) {
     sfu_rect rect = strip_rect(stage, stage->next_strip);
-    sfu_image source, mask, depth;
+    sfu_image mask, depth;
     sfu_run_params run = {.struct_size = sizeof run,
-                          .source = &source,
-                          .source_origin = {0, need.first},
+                          .source = source,
+                          .source_origin = {0, stage->needs[stage->next_strip].first},
                           .destination = destination,
                           .destination_origin = {0, rect.y},
                           .progress = progress,
                           .user = user};
-    if (!cli_window_view(&stage->window, need.first, need.end - need.first, &source, error))
-        return false;
-
     if (step_of(stage)->mask.data) {
         /* With --valid, an output row lies as far lower in the image as the kernel's anchor. */
         int shrink = stage->input.height - stage->output.height;
@@ -193,11 +219,33 @@ bool cli_stage_run(cli_stage *stage, const sfu_image *destination, sfu_progress 
     }
     if (step_of(stage)->filter->needs_depth) {
         run.depth = &depth;
-        if (!make_depth(stage, &source, &depth, error))
+        if (!make_depth(stage, source, &depth, error))
             return false;
     }
-    if (!cli_light_run(&stage->light, stage->plan, &run, stage->next_strip == 0, error))
+    return cli_light_run(&stage->light, stage->plan, &run, stage->next_strip == 0, error);
+}
+
+bool cli_stage_run(cli_stage *stage, const sfu_image *destination, sfu_progress progress,
+                   void *user, sfu_error *error) {
+    cli_need need = stage->needs[stage->next_strip];
+    cli_copied *copied = &stage->copied;
+    sfu_image rows;
+    if (!cli_window_view(&stage->window, need.first, need.end - need.first, &rows, error))
         return false;
+    sfu_image source = rows, result = *destination;
+    if (copied->count > 0 &&
+        !cli_copied_split(copied, &stage->filtered, need.first, &source, &result, error))
+        return false;
+    if (copied->count < rows.channels &&
+        !filter_strip(stage, &source, &result, progress, user, error))
+        return false;
+    if (copied->count > 0) {
+        sfu_rect under = strip_rect(stage, stage->next_strip);
+        under.x += step_of(stage)->origin.x;
+        under.y += step_of(stage)->origin.y - need.first;
+        rows = sfu_image_crop(&rows, under);
+        cli_copied_join(copied, &rows, &result, destination);
+    }
     stage->next_strip++;
     return true;
 }
@@ -206,6 +254,7 @@ void cli_stage_free(cli_stage *stage) {
     cli_plans_give_back(stage->recipe->plans, stage->plan);
     cli_light_free(&stage->light);
     cli_window_free(&stage->window);
+    cli_copied_free(&stage->copied);
     free(stage->needs);
     free(stage->mask_memory.data);
     free(stage->depth_memory.data);

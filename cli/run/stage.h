@@ -3,6 +3,7 @@
 #ifndef CLI_RUN_STAGE_H
 #define CLI_RUN_STAGE_H
 
+#include "run/copied.h"
 #include "run/light.h"
 #include "run/window.h"
 
@@ -18,7 +19,9 @@ typedef struct cli_stage {
     int step;
 
     cli_light light;
+    sfu_image filtered; /* the input's shape, without the channels that are copied */
     const sfu_plan *plan;
+    cli_copied copied;
     sfu_image input, output; /* the shapes of whole frames */
     int strip_height, strip_count, next_strip;
     cli_need *needs;
@@ -33,9 +36,10 @@ typedef struct cli_stage {
 /* How many rows of `shape` are worth a hand-over between threads. */
 int cli_strip_rows(const sfu_image *shape);
 
-/* `in_one_piece` says that the frame will arrive, and should leave, as a single strip. */
-bool cli_stage_begin_frame(cli_stage *stage, const sfu_image *shape, const io_colour_space *space,
-                           bool in_one_piece, sfu_error *error);
+/* `reader` and `frame` say where the frame is from; the reader is NULL for a stream. `in_one_piece`
+ * says that the frame will arrive, and should leave, as a single strip. */
+bool cli_stage_begin_frame(cli_stage *stage, const sfu_image *shape, const io_reader *reader,
+                           int frame, bool in_one_piece, sfu_error *error);
 
 /* Room for the next input rows. Fill it, and pass it to cli_window_add. */
 bool cli_stage_reserve(cli_stage *stage, int height, sfu_image *rows, sfu_error *error);

@@ -65,6 +65,8 @@ cli_status cli_task_check(const cli_task *task, const cli_settings *settings, sf
         problem = "raw frames have no rate, so pipe them to ffmpeg to make a video";
     else if (output != PICTURE && (settings->out_type || settings->bits))
         problem = "--out-type and --bits are for pictures; raw frames have --raw-out";
+    else if (output != PICTURE && settings->range.is_set)
+        problem = "--range is for pictures";
     else if (output == VIDEO && settings->exposure.value != 0)
         problem = "--exposure is for pictures and raw frames, not for video";
     else if (strcmp(task->output, "-") == 0 && isatty(STDOUT_FILENO) &&

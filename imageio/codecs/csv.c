@@ -9,12 +9,24 @@
 
 enum { LONGEST_CELL = 32 };
 
+/* An Esri ASCII grid is a table whose title lines name its nodata value. */
+static io_missing find_nodata(const char *text) {
+    static const char keyword[] = "NODATA_value";
+    const char *found = strncasecmp(text, "ncols", 5) == 0 ? strcasestr(text, keyword) : NULL;
+    return (io_missing){.has_value = found,
+                        .value = found ? strtod(found + strlen(keyword), NULL) : 0};
+}
+
 static bool open_table(io_source *source, sfu_error *error) {
     io_matrix *table = source->state;
     io_blob text = {0};
     bool ok = io_read_source(source, &text, error) &&
               io_parse_matrix_text(text.data, text.size, IO_TABLE_FILE, table, error) &&
               io_add_frame(source, table->width, table->height, 1, IO_F64, error);
+    if (ok) {
+        source->frames->is_array = true;
+        source->frames->missing = find_nodata((const char *)text.data);
+    }
     io_blob_free(&text);
     return ok;
 }

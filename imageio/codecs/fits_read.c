@@ -1,8 +1,10 @@
 #include "imageio/codecs/fits.h"
 
+#include <ctype.h>
 #include <fitsio.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "imageio/library.h"
 
@@ -52,6 +54,30 @@ static bool get_key(fitsfile *file, int type, const char *name, void *value) {
     return fits.ffgky(file, type, name, value, NULL, &status) == 0;
 }
 
+static bool has_flag_word(const char *name) {
+    static const char *const words[] = {"DQ",  "QUAL", "FLAG",    "MASK", "BPM",  "BADPIX",
+                                        "CTX", "CON",  "CONTEXT", "SEG",  "SEGM", "LABEL"};
+    for (size_t i = 0; i < IO_COUNT(words); i++) {
+        /* A short one must not be the start of another word, as CON is of CONTINUUM. */
+        const char *found = strcasestr(name, words[i]);
+        size_t length = strlen(words[i]);
+        if (found && (length > 3 || !isalpha((unsigned char)found[length]) ||
+                      strncasecmp(found + length, "MAP", 3) == 0))
+            return true;
+    }
+    return false;
+}
+
+/* No keyword says that a unit holds flags or ids, but the pipelines' names for them are few. */
+static bool names_flags(fitsfile *file) {
+    static const char *const keys[] = {"EXTNAME", "EXTTYPE", "HDUCLAS2"};
+    char name[FLEN_VALUE];
+    for (size_t i = 0; i < IO_COUNT(keys); i++)
+        if (get_key(file, TSTRING, keys[i], name) && has_flag_word(name))
+            return true;
+    return false;
+}
+
 static bool add_frames(io_source *source, fits_unit unit, const char *cards, int card_count,
                        sfu_error *error) {
     io_sample sample = choose_sample(&unit);
@@ -67,6 +93,9 @@ static bool add_frames(io_source *source, fits_unit unit, const char *cards, int
             return false;
         frame->model =
             frame->channels == 1 || frame->channels == 3 ? IO_MODEL_PICTURE : IO_MODEL_BANDS;
+        frame->is_array = true;
+        frame->holds_flags = unit.holds_flags;
+        frame->missing = (io_missing){.has_value = unit.coding.has_blank, .value = NAN};
     }
     return true;
 }
@@ -86,7 +115,9 @@ static bool add_image_unit(io_source *source, fitsfile *file, fits_unit unit, sf
     if (!get_key(file, TDOUBLE, "BSCALE", &coding->scale) || coding->scale == 0)
         coding->scale = 1;
     get_key(file, TDOUBLE, "BZERO", &coding->zero);
-    coding->has_blank = coding->bitpix > 0 && get_key(file, TLONGLONG, "BLANK", &coding->blank);
+    coding->has_blank = coding->bitpix > 0 && (get_key(file, TLONGLONG, "BLANK", &coding->blank) ||
+                                               get_key(file, TLONGLONG, "ZBLANK", &coding->blank));
+    unit.holds_flags = coding->bitpix > 0 && coding->scale == 1 && names_flags(file);
     /* For a compressed image, this gives the header that it had before. */
     char *cards = NULL;
     bool ok = fits.ffcnvthdr2str(file, 0, NULL, 0, &cards, &card_count, &status) == 0

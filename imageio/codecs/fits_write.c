@@ -2,6 +2,8 @@
  * FITS source's tables and other units are copied, each in its place. */
 #include "imageio/codecs/fits.h"
 
+#include <ctype.h>
+#include <float.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -81,27 +83,101 @@ static bool put_structure(io_sink *sink, const fits_unit *unit, sfu_error *error
                                 put_card(sink, error, "GCOUNT  = %20d", 1));
 }
 
+/* Of the samples, as pipelines record them. */
+static const char statistics[] =
+    " DATAMIN DATAMAX DATAMEAN DATAMED DATAMEDN DATAMODE DATASTD DATARMS DATASKEW DATAKURT DATAAVG"
+    " DATAP01 DATAP10 DATAP25 DATAP75 DATAP90 DATAP95 DATAP98 DATAP99 GOODMIN GOODMAX GOODMEAN"
+    " NGOODPIX SNRMIN SNRMAX SNRMEAN IRAF-MIN IRAF-MAX MEAN MEDIAN STDDEV MINIMUM MAXIMUM ";
+
+/* Ranges of pixels, which may have been cut off. */
+static const char sections[] = " DATASEC TRIMSEC BIASSEC CCDSEC DETSEC AMPSEC ";
+
+/* How a card's number changes when the first pixels are cut off; 0 for most cards. */
+static int shift_of(const char *card, sfu_point origin) {
+    bool corner = has_name(card, " CNPIX1 CNPIX2 ");
+    int axis = strncmp(card, "CRPIX", 5) == 0 && !isdigit((unsigned char)card[6]) ? card[5]
+               : has_name(card, " LTV1 LTV2 ")                                    ? card[3]
+               : corner                                                           ? card[5]
+                                                                                  : 0;
+    return (corner ? 1 : -1) * (axis == '1' ? origin.x : axis == '2' ? origin.y : 0);
+}
+
+static bool put_shifted(io_sink *sink, const char *card, int shift, sfu_error *error) {
+    enum { NAME = 10 };
+    char value[FITS_CARD - NAME + 1] = "", *rest;
+    memcpy(value, card + NAME, FITS_CARD - NAME);
+    char *exponent = value + strcspn(value, "D/");
+    *exponent = (char)(*exponent == 'D' ? 'E' : *exponent);
+    double number = strtod(value, &rest) + shift;
+    bool is_real = strcspn(value, ".E") < (size_t)(rest - value);
+    return put_card(sink, error, "%.*s%20.*G%s%s", NAME, card, 16, number,
+                    is_real && number == floor(number) && fabs(number) < 1e16 ? ".0" : "", rest);
+}
+
+/* A reference pixel that is not named is 0, and must be named once it moves. */
+static bool put_implied_references(io_sink *sink, const char *cards, size_t size,
+                                   sfu_error *error) {
+    for (int axis = 1; axis <= 2; axis++) {
+        char named[16], implying[48];
+        snprintf(named, sizeof named, " CRPIX%d ", axis);
+        snprintf(implying, sizeof implying, " CRVAL%d CDELT%d CD%d_%d ", axis, axis, axis, axis);
+        bool is_named = false, is_implied = false;
+        for (size_t at = 0; at < size; at += FITS_CARD) {
+            is_named |= has_name(cards + at, named);
+            is_implied |= has_name(cards + at, implying);
+        }
+        int shift = axis == 1 ? sink->origin.x : sink->origin.y;
+        if (is_implied && !is_named && shift != 0 &&
+            !put_card(sink, error, "CRPIX%d  = %20.1f", axis, (double)-shift))
+            return false;
+    }
+    return true;
+}
+
+static bool put_own_cards(io_sink *sink, const io_frame *original, bool same_coding,
+                          sfu_error *error) {
+    const char *cards = (const char *)(fits_unit_of(original) + 1);
+    size_t size = original->metadata.own.size - sizeof(fits_unit);
+    bool cut = sink->frame.width != original->width || sink->frame.height != original->height;
+    bool altered = cut || (sink->altered && !original->holds_flags), ok = true;
+    for (const char *card = cards; ok && card < cards + size; card += FITS_CARD) {
+        if (strncmp(card, "NAXIS", 5) == 0 ||
+            has_name(card,
+                     " SIMPLE XTENSION BITPIX EXTEND PCOUNT GCOUNT CHECKSUM DATASUM BLANK END ") ||
+            (has_name(card, " BSCALE BZERO ") ? !same_coding : sink->strip) ||
+            (altered && has_name(card, statistics)) || (cut && has_name(card, sections)))
+            continue;
+        int shift = shift_of(card, sink->origin);
+        ok =
+            shift ? put_shifted(sink, card, shift, error) : io_append(sink, card, FITS_CARD, error);
+    }
+    return ok && (sink->strip || put_implied_references(sink, cards, size, error));
+}
+
 static bool put_header(io_sink *sink, const io_frame *original, bool same_coding,
                        sfu_error *error) {
-    const fits_unit *unit = original ? fits_unit_of(original) : NULL;
-    double zero = ((encoder *)sink->state)->coding.zero;
-    bool ok = put_structure(sink, unit, error);
-    if (ok && !same_coding && zero != 0)
+    const fits_coding *coding = &((encoder *)sink->state)->coding;
+    bool ok = put_structure(sink, original ? fits_unit_of(original) : NULL, error);
+    if (ok && !same_coding && coding->zero != 0)
         ok = put_card(sink, error, "BSCALE  = %20d", 1) &&
-             put_card(sink, error, "BZERO   = %20.0f", zero);
-    for (size_t at = sizeof *unit; ok && original && at < original->metadata.own.size;
-         at += FITS_CARD) {
-        const char *card = (const char *)original->metadata.own.data + at;
-        if (strncmp(card, "NAXIS", 5) == 0 ||
-            has_name(card, " SIMPLE XTENSION BITPIX EXTEND PCOUNT GCOUNT CHECKSUM DATASUM END "))
-            continue;
-        if (has_name(card, " BSCALE BZERO BLANK ") ? same_coding : !sink->strip)
-            ok = io_append(sink, card, FITS_CARD, error);
-        if (has_name(card, " CRPIX1 ") && !sink->strip &&
-            (sink->frame.width != original->width || sink->frame.height != original->height))
-            io_note(sink, "CRPIX still counts from the corner of the larger original");
-    }
-    return ok && put_card(sink, error, "END") && pad(sink, ' ', error);
+             put_card(sink, error, "BZERO   = %20.0f", coding->zero);
+    return ok && (!coding->has_blank || put_card(sink, error, "BLANK   = %20lld", coding->blank)) &&
+           (!original || put_own_cards(sink, original, same_coding, error)) &&
+           put_card(sink, error, "END") && pad(sink, ' ', error);
+}
+
+/* Integers that have no BLANK yet take it from the frame's nodata value. */
+static void choose_blank(fits_coding *coding, io_missing missing) {
+    if (coding->bitpix < 0 || coding->has_blank || !missing.has_value)
+        return;
+    io_sample stored = stored_sample(coding->bitpix);
+    double blank = isnan(missing.value) ? io_samples[stored].black
+                                        : (missing.value - coding->zero) / coding->scale;
+    int64_t whole;
+    blank = io_sample_round(stored, blank);
+    io_samples_store(IO_I64, &blank, &whole, 1);
+    coding->has_blank = true;
+    coding->blank = whole;
 }
 
 static bool begin(io_sink *sink, sfu_error *error) {
@@ -110,8 +186,9 @@ static bool begin(io_sink *sink, sfu_error *error) {
     const io_frame *original = sink->same_format ? &sink->source->frames[sink->index] : NULL;
     const fits_unit *unit = original ? fits_unit_of(original) : NULL;
     if (!unit || unit->slice == 0) {
-        bool same_coding = unit && !sink->retyped;
+        bool same_coding = unit && (!sink->retyped || original->holds_flags);
         state->coding = same_coding ? unit->coding : io_fits_coding(frame->sample);
+        choose_blank(&state->coding, frame->missing);
         if (!pad(sink, 0, error) || (unit && !copy_units(sink, (uint64_t)unit->start, error)) ||
             !put_header(sink, original, same_coding, error))
             return false;
@@ -125,12 +202,26 @@ static bool begin(io_sink *sink, sfu_error *error) {
     return state->values || io_no_memory(error);
 }
 
-static void encode(const fits_coding *coding, double *values, size_t count, void *stored) {
+/* A valid number that would be stored as BLANK moves to the next one. */
+static double avoid_blank(const fits_coding *coding, double number) {
+    const io_sample_info *type = &io_samples[stored_sample(coding->bitpix)];
+    double blank = (double)coding->blank;
+    if (floor(fmin(fmax(number, type->black), type->white) + 0.5) != blank)
+        return number;
+    bool down = blank == type->white || (number < blank && blank != type->black);
+    double step = fmax(1, fabs(blank) * DBL_EPSILON);
+    return down ? blank - step : blank + step;
+}
+
+static void encode(const fits_coding *coding, io_missing missing, double *values, size_t count,
+                   void *stored) {
     if (coding->zero != 0 || coding->scale != 1 || coding->has_blank) {
         for (size_t i = 0; i < count; i++) {
-            bool missing = coding->has_blank && isnan(values[i]);
-            values[i] =
-                missing ? (double)coding->blank : (values[i] - coding->zero) / coding->scale;
+            double number = (values[i] - coding->zero) / coding->scale;
+            bool is_missing = isnan(number) || (missing.has_value && values[i] == missing.value);
+            values[i] = !coding->has_blank ? number
+                        : is_missing       ? (double)coding->blank
+                                           : avoid_blank(coding, number);
         }
     }
     io_samples_store(stored_sample(coding->bitpix), values, stored, count);
@@ -148,7 +239,7 @@ static bool write_rows(io_sink *sink, int y, int count, const uint8_t *rows, sfu
         for (int c = 0; c < frame->channels; c++) {
             io_copy_strided(row, size, rows + c * size, io_pixel_size(frame), width, size);
             io_samples_load(frame->sample, row, state->values, width);
-            encode(&state->coding, state->values, width, row);
+            encode(&state->coding, frame->missing, state->values, width, row);
             uint64_t offset = state->offset + ((uint64_t)c * frame->height + y) * stored_size;
             if (!io_write_at(sink->descriptor, offset, row, stored_size, error))
                 return false;
@@ -169,7 +260,7 @@ static void close_fits(io_sink *sink) {
 const io_encoder io_fits_encoder = {.name = "FITS",
                                     .extensions = {"fits", "fit", "fts"},
                                     .samples = IO_ANY_SAMPLE & ~(IO_BIT(IO_F16) | IO_BIT(IO_BOOL)),
-                                    .holds = IO_NUMBERS | IO_PAGES,
+                                    .holds = IO_NUMBERS | IO_PAGES | IO_NODATA | IO_NODATA_IS_NAN,
                                     .state_size = sizeof(encoder),
                                     .decoder = &io_fits_decoder,
                                     .begin = begin,

@@ -163,6 +163,7 @@ const io_encoder io_radiance_encoder = {.name = "Radiance HDR",
                                         .extensions = {"hdr"},
                                         .samples = IO_BIT(IO_F32),
                                         .can_state = io_space_is_linear,
+                                        .holds = IO_ONLY_LIGHT,
                                         THROUGH_LIBVIPS};
 
 const io_encoder io_jpeg2000_encoder = {.name = "JPEG 2000",

@@ -46,6 +46,7 @@ static bool open_npy(io_source *source, sfu_error *error) {
         if (!frame)
             return false;
         frame->model = IO_MODEL_ARRAY;
+        frame->is_array = true;
         if ((source->size - header->data_offset) / io_frame_size(frame) < shape[FRAMES])
             return io_truncated(error);
     }

@@ -79,6 +79,11 @@ static void write_header(io_sink *sink, png_structp png, png_infop info) {
     if (frame->metadata.icc.size > 0)
         png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, frame->metadata.icc.data,
                      (png_uint_32)frame->metadata.icc.size);
+    /* Whoever gave --nodata knows the value, and did not ask for transparency. */
+    if (frame->missing.has_value && !frame->missing.is_given) {
+        png_uint_16 mark = (png_uint_16)frame->missing.value;
+        png_set_tRNS(png, info, NULL, 0, &(png_color_16){0, mark, mark, mark, mark});
+    }
     io_resolution resolution = frame->metadata.resolution;
     double factor = resolution.unit == IO_UNIT_INCH ? 1 / 0.0254
                     : resolution.unit == IO_UNIT_CM ? 100
@@ -177,8 +182,8 @@ static void close_png(io_sink *sink) {
 const io_encoder io_png_encoder = {.name = "PNG",
                                    .extensions = {"png", "apng"},
                                    .samples = IO_8_AND_16,
-                                   .holds = IO_GREY | IO_STRAIGHT | IO_PROFILE | IO_ANIMATION |
-                                            IO_MOSTLY_STILL,
+                                   .holds = IO_GREY | IO_NODATA | IO_STRAIGHT | IO_PROFILE |
+                                            IO_ANIMATION | IO_MOSTLY_STILL,
                                    .state_size = sizeof(encoder),
                                    .decoder = &io_png_decoder,
                                    .can_state = io_png_can_state,

@@ -98,6 +98,7 @@ static bool add_frame(io_source *source, char kind, sfu_error *error) {
         return false;
     frame->alpha = strstr(word, "_ALPHA") && frame->channels > 1 ? SFU_ALPHA_STRAIGHT : 0;
     int colours = io_frame_colours(frame);
+    frame->is_array = kind == 'f'; /* as are maps of disparity and depth */
     frame->model = colours == 4 && strstr(word, "CMYK") ? IO_MODEL_CMYK
                    : colours == 1 || colours == 3       ? IO_MODEL_PICTURE
                                                         : IO_MODEL_ARRAY;

@@ -126,6 +126,8 @@ static bool add_page(io_source *source, TIFF *tiff, sfu_error *error) {
         frame->model = IO_MODEL_PICTURE; /* as OpenCV writes RGBA */
         frame->alpha = SFU_ALPHA_STRAIGHT;
     }
+    frame->is_array =
+        io_sample_is_float(frame->sample) || found.photometric <= PHOTOMETRIC_MINISBLACK;
     uint32_t size, blocks = TIFFIsTiled(tiff) ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
     if (TIFFGetStrileOffset(tiff, blocks - 1) + TIFFGetStrileByteCount(tiff, blocks - 1) >
         source->size)

@@ -1,12 +1,13 @@
 #include "imageio/colour/light.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 typedef struct row_job {
     const io_curves *curves;
     int colours;
     sfu_alpha alpha;
-    double white, offset;
+    double white, offset, nodata;
     bool rounds; /* the stored samples are integers */
 } row_job;
 
@@ -21,7 +22,9 @@ static double premultiplier(const row_job *job, const double *pixel, double opaq
 static void decode_pixel(const row_job *job, double *pixel) {
     double cover = premultiplier(job, pixel, job->white), scale = 1 / (job->white * cover);
     for (int c = 0; c < job->colours; c++)
-        pixel[c] = cover * io_decode(job->curves, c, pixel[c] * scale);
+        pixel[c] = isnan(pixel[c]) || pixel[c] == job->nodata
+                       ? NAN
+                       : cover * io_decode(job->curves, c, pixel[c] * scale);
     if (job->alpha)
         pixel[job->colours] /= job->white;
 }
@@ -31,8 +34,14 @@ static void encode_pixel(const row_job *job, double *pixel) {
     double alpha = job->alpha ? pixel[job->colours] * job->white : job->white;
     bool vanishes = job->rounds && alpha > 0 && alpha < 0.5;
     for (int c = 0; c < job->colours; c++) {
+        if (isnan(pixel[c])) {
+            pixel[c] = job->nodata;
+            continue;
+        }
         double value = job->white * io_encode(job->curves, c, pixel[c] * scale) + job->offset;
         pixel[c] = vanishes ? 0 : cover * (job->rounds && value > job->white ? job->white : value);
+        if (job->rounds && floor(fmax(pixel[c], 0) + 0.5) == job->nodata)
+            pixel[c] = job->nodata == job->white ? job->nodata - 1 : job->nodata + 1;
     }
     if (job->alpha)
         pixel[job->colours] = alpha;
@@ -56,25 +65,26 @@ static inline bool convert_rows(const row_job *job, void (*convert)(const row_jo
     return true;
 }
 
-static row_job job_for(const io_curves *curves, const sfu_image *stored) {
+static row_job job_for(const io_curves *curves, const sfu_image *stored, double white,
+                       double nodata) {
     io_sample sample = io_sample_of(stored->type);
     return (row_job){.curves = curves,
                      .colours = stored->channels - (stored->alpha != SFU_ALPHA_NONE),
                      .alpha = (sfu_alpha)stored->alpha,
-                     .white = io_samples[sample].white,
+                     .white = white,
+                     .nodata = nodata,
                      .rounds = !io_sample_is_float(sample)};
 }
 
-bool io_rows_to_light(const io_curves *curves, const sfu_image *stored, const sfu_image *light,
-                      sfu_error *error) {
-    row_job job = job_for(curves, stored);
+bool io_rows_to_light(const io_curves *curves, const sfu_image *stored, double white, double nodata,
+                      const sfu_image *light, sfu_error *error) {
+    row_job job = job_for(curves, stored, white, nodata);
     return convert_rows(&job, decode_pixel, stored, light, error);
 }
 
 bool io_rows_from_light(const io_curves *curves, const sfu_image *light, double white,
-                        double offset, const sfu_image *stored, sfu_error *error) {
-    row_job job = job_for(curves, stored);
-    job.white = white;
+                        double offset, double nodata, const sfu_image *stored, sfu_error *error) {
+    row_job job = job_for(curves, stored, white, nodata);
     job.offset = offset;
     return convert_rows(&job, encode_pixel, light, stored, error);
 }

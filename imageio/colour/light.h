@@ -5,13 +5,14 @@
 
 #include "imageio/colour/curves.h"
 
-/* The two images differ only in their type. */
-bool io_rows_to_light(const io_curves *curves, const sfu_image *stored, const sfu_image *light,
-                      sfu_error *error);
+/* The two images differ only in their type. A colour equal to `nodata`, which may be NaN, is
+ * missing: it becomes NaN, and on the way back `nodata` again. */
+bool io_rows_to_light(const io_curves *curves, const sfu_image *stored, double white, double nodata,
+                      const sfu_image *light, sfu_error *error);
 
 /* `white` is the value that light of 1 gets, and `offset` is added to each colour after the curve.
  * As in the library, a colour becomes 0 where its alpha is rounded to 0. */
 bool io_rows_from_light(const io_curves *curves, const sfu_image *light, double white,
-                        double offset, const sfu_image *stored, sfu_error *error);
+                        double offset, double nodata, const sfu_image *stored, sfu_error *error);
 
 #endif

@@ -123,7 +123,9 @@ def test_fits(sfumato, files):
         assert len(after) == len(before)
         for old, new in zip(before, after, strict=True):
             assert new.data.tobytes() == old.data.tobytes()
-            assert {str(card) for card in old.header.cards[7:]} <= set(map(str, new.header.cards))
+            statistics = {"DATAMIN", "DATAMAX", "DATAMEAN", "GOODMIN", "GOODMAX", "MEDIAN"}
+            kept = {str(card) for card in old.header.cards[7:] if card.keyword not in statistics}
+            assert kept <= set(map(str, new.header.cards))
 
 
 def test_ome_tiff_keeps_its_type_and_header(sfumato, files):

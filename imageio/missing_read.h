@@ -1,0 +1,20 @@
+/* Turns a file's marks for missing data into what the filters take: NaN in rows of floats, and the
+ * nodata value itself in rows of 8 or 16 bits. */
+#ifndef IO_MISSING_READ_H
+#define IO_MISSING_READ_H
+
+#include "imageio/codec.h"
+#include "imageio/turn.h"
+
+/* Settles a frame's mark. `given` is --nodata, which takes the place of the file's own value. */
+bool io_missing_choose(io_frame *frame, sfu_number given, sfu_error *error);
+
+/* The type that a frame is filtered in. Under a mask every integer may be valid, so floats are. */
+sfu_type io_working_type(const io_frame *frame);
+
+/* Sets the missing samples to NaN, in upright rows from `y` on. `*turned_mask` starts as NULL for
+ * each frame, and is the caller's to free. */
+bool io_missing_to_nan(io_source *source, int frame, io_turned **turned_mask, int y,
+                       const sfu_image *rows, sfu_error *error);
+
+#endif
