@@ -1,6 +1,5 @@
-# Each tests/FOLDER/test_NAME.c becomes the program test_NAME and the test NAME. It can include
-# support/, reference/ and the library's internal headers. A folder that has a CMakeLists.txt
-# declares its own tests instead, with the functions below.
+# Each folder's CMakeLists.txt declares its tests with the functions below. A test can include
+# support/, reference/ and the library's internal headers.
 #
 # Labels: `threads` is what ThreadSanitizer runs, and `emulated` what an emulator runs. The target
 # tests_LABEL builds the programs of one label alone.
@@ -43,33 +42,7 @@ function(sfumato_test name)
   endforeach()
 endfunction()
 
-file(GLOB entries CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(entry IN LISTS entries)
-  get_filename_component(folder ${entry} DIRECTORY)
-  # One that starts a project is built apart, as a user's would be.
-  file(STRINGS ${entry} is_project REGEX "^project\\(")
-  if(NOT is_project)
-    list(APPEND own_folders ${folder})
-  endif()
-endforeach()
-
-file(GLOB programs CONFIGURE_DEPENDS */test_*.c)
-foreach(source IN LISTS programs)
-  get_filename_component(folder ${source} DIRECTORY)
-  get_filename_component(program ${source} NAME_WE)
-  if(NOT folder IN_LIST own_folders)
-    string(REGEX REPLACE "^test_" "" name ${program})
-    sfumato_test_program(${program} ${source})
-    # Vector kernels are what differs between processors.
-    set(labels "")
-    if(folder MATCHES "/kernels$")
-      set(labels emulated)
-    endif()
-    sfumato_test(${name} COMMAND ${program} LABELS ${labels})
-  endif()
-endforeach()
-
-foreach(folder IN LISTS own_folders)
+foreach(folder api ops gpu fuzz structure)
   add_subdirectory(${folder})
 endforeach()
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR}/examples)

@@ -1,7 +1,7 @@
 #ifndef SFU_API_CONTEXT_H
 #define SFU_API_CONTEXT_H
 
-#include "filters/backend.h"
+#include "ops/backend.h"
 
 /* A context is its device: the public type is never defined. NULL gives the shared one. */
 sfu_status sfu_context_open(sfu_context *context, sfu_device **device, sfu_error *error);

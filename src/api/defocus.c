@@ -3,8 +3,8 @@
 #include "api/context.h"
 #include "api/plan.h"
 #include "cpu/cpu.h"
-#include "cpu/tiles.h"
-#include "filters/depth.h"
+#include "cpu/tile/tiles.h"
+#include "prepare/depth.h"
 
 static sfu_rect rect_of(const sfu_image *image) {
     return (sfu_rect){0, 0, image->width, image->height};

@@ -1,8 +1,8 @@
 #ifndef SFU_API_PLAN_H
 #define SFU_API_PLAN_H
 
-#include "filters/backend.h"
 #include "filters/filter.h"
+#include "ops/backend.h"
 
 struct sfu_plan {
     sfu_device *device;

@@ -1,6 +1,6 @@
 /* Mixing the filtered picture with the source through a mask. */
 #include "cpu/cpu.h"
-#include "cpu/pixels.h"
+#include "cpu/tile/pixels.h"
 
 /* Doubles hold every type's samples exactly. Each pair is the source's, then the filtered. */
 typedef struct blender {

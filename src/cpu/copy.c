@@ -1,6 +1,6 @@
 /* Copying pixels between layouts and types. */
 #include "cpu/cpu.h"
-#include "cpu/pixels.h"
+#include "cpu/tile/pixels.h"
 
 typedef struct copier {
     sfu_pixels pixels;

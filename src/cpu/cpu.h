@@ -1,7 +1,7 @@
 #ifndef SFU_CPU_CPU_H
 #define SFU_CPU_CPU_H
 
-#include "filters/backend.h"
+#include "ops/backend.h"
 
 extern const sfu_backend sfu_backend_cpu;
 

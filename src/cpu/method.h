@@ -2,7 +2,7 @@
 #ifndef SFU_CPU_METHOD_H
 #define SFU_CPU_METHOD_H
 
-#include "cpu/tiles.h"
+#include "cpu/tile/tiles.h"
 
 typedef struct sfu_cpu_method {
     sfu_operation_kind kind;

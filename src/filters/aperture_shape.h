@@ -2,7 +2,7 @@
 #ifndef SFU_FILTERS_APERTURE_SHAPE_H
 #define SFU_FILTERS_APERTURE_SHAPE_H
 
-#include "filters/kernel.h"
+#include "ops/kernel.h"
 
 /* A clockwise turn. Whole quarter turns have an exact cosine and sine. */
 typedef struct sfu_turn {

@@ -1,5 +1,5 @@
 /* defocus: depth of field from a depth map. */
-#include "filters/layers.h"
+#include "ops/layers.h"
 
 #define MAX_RADIUS 512
 

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "base/error.h"
-#include "filters/operation.h"
+#include "ops/operation.h"
 
 typedef struct sfu_common_params {
     SFU_COMMON_PARAMS;

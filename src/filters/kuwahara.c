@@ -1,6 +1,6 @@
 /* The Kuwahara filter, in its four styles. */
 #include "filters/filter.h"
-#include "filters/sector.h"
+#include "ops/sector.h"
 
 enum { MAX_RADIUS = 255 };
 

@@ -2,7 +2,7 @@
 #ifndef SFU_GPU_BACKEND_H
 #define SFU_GPU_BACKEND_H
 
-#include "filters/backend.h"
+#include "ops/backend.h"
 
 extern const sfu_backend sfu_backend_cuda, sfu_backend_opencl;
 

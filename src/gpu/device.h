@@ -6,8 +6,8 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
-#include "filters/backend.h"
 #include "gpu/driver.h"
+#include "ops/backend.h"
 
 /* One API in this process. */
 typedef struct sfu_gpu_api {

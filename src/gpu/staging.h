@@ -2,7 +2,7 @@
 #ifndef SFU_GPU_STAGING_H
 #define SFU_GPU_STAGING_H
 
-#include "filters/backend.h"
+#include "ops/backend.h"
 
 /* The part of `view` that the outputs in `rect` read. With wrap it may reach outside the view. */
 sfu_rect sfu_staging_input(const sfu_operation *operation, const sfu_view *view, sfu_rect rect);

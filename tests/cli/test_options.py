@@ -169,7 +169,7 @@ def test_devices_lists_names_that_device_takes(sfumato):
     assert "cpu:generic" in names
     for back_end in ["cuda", "opencl"]:
         assert (f"{back_end}:0" in names) != (f"{back_end} is unavailable" in result.stderr)
-    # tests/originals filters on each of them.
+    # test_originals.py filters on each of them.
     padded = np.pad(IMAGE[..., ::-1], [(0, 0), (0, 0), (0, 1)]).tobytes()
     for name in names:
         command = ["convert", "--device", name, "--raw", "11x9:rgb24", "--raw-out", "bgr0"]

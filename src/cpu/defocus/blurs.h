@@ -2,8 +2,8 @@
 #ifndef SFU_CPU_DEFOCUS_BLURS_H
 #define SFU_CPU_DEFOCUS_BLURS_H
 
-#include "cpu/kernels/real/layers.h"
-#include "cpu/tiles.h"
+#include "cpu/defocus/layers_simd.h"
+#include "cpu/tile/tiles.h"
 
 typedef struct sfu_blurs sfu_blurs;
 

@@ -6,7 +6,7 @@
 
 #include "cpu/defocus/stack.h"
 #include "cpu/method.h"
-#include "cpu/planes.h"
+#include "cpu/tile/planes.h"
 
 /* A small tile holds few layers, and a large one wastes little on its margin. */
 enum { TILE_IN_REACHES = 4, SMALLEST_TILE = 128, LARGEST_TILE = 1024 };

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cpu/tiles.h"
+#include "cpu/tile/tiles.h"
 
 static bool is_transform_side(int32_t side) {
     for (int32_t factor = 2; factor <= 5; factor++)

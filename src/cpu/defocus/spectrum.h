@@ -3,8 +3,8 @@
 #ifndef SFU_CPU_DEFOCUS_SPECTRUM_H
 #define SFU_CPU_DEFOCUS_SPECTRUM_H
 
+#include "cpu/defocus/layers_simd.h"
 #include "cpu/fft/transform.h"
-#include "cpu/kernels/real/layers.h"
 
 /* One allocation, for `free`. */
 typedef struct sfu_spectrum {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cpu/planes.h"
+#include "cpu/tile/planes.h"
 
 /* One layer of one tile. */
 typedef struct sheet {

@@ -10,7 +10,7 @@
 #include "cpu/fft/stage.h"
 #include "cpu/fft/transform.h"
 #include "cpu/method.h"
-#include "cpu/planes.h"
+#include "cpu/tile/planes.h"
 
 enum { ACROSS, DOWN, STAGES };
 

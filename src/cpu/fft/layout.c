@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "cpu/fft/transform.h"
-#include "cpu/planes.h"
+#include "cpu/tile/planes.h"
 
 /* Powers of two, and 3 and 5 times those. */
 static const int32_t sides[] = {16,   32,   48,   64,   80,   96,   128,   160,   192,

@@ -4,7 +4,7 @@
 
 #include "cpu/fft/precision.h"
 #include "cpu/fft/taps.h"
-#include "cpu/isa.h"
+#include "cpu/simd/isa.h"
 
 /* For all workers, and for the store between two stages. A plan has spectra instead of a store
  * if they are large, so that the total stays under 1 GB. */

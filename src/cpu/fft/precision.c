@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "cpu/planes.h"
+#include "cpu/tile/planes.h"
 
 /* The steepest slope of the sRGB curve. */
 #define ENCODING_GAIN 12.92

@@ -2,7 +2,7 @@
 #ifndef SFU_CPU_FFT_PRECISION_H
 #define SFU_CPU_FFT_PRECISION_H
 
-#include "filters/operation.h"
+#include "ops/operation.h"
 
 /* The worst error of a transform there and back, as a share of the tile's peak times the sum of the
  * weights' magnitudes: twenty roundings, which a flat, bright tile of the largest size comes near.

@@ -3,8 +3,8 @@
 #define SFU_CPU_FFT_STAGE_H
 
 #include "cpu/fft/layout.h"
-#include "cpu/kernels/real/fft.h"
-#include "cpu/tiles.h"
+#include "cpu/fft/transform_simd.h"
+#include "cpu/tile/tiles.h"
 
 /* One allocation. Arrays of two are indexed by `wide`. */
 typedef struct sfu_fft_stage {

@@ -2,7 +2,7 @@
 #ifndef SFU_CPU_FFT_TAPS_H
 #define SFU_CPU_FFT_TAPS_H
 
-#include "filters/operation.h"
+#include "ops/operation.h"
 
 /* Along one axis, weights that meet the same sample for every output become one tap, and those that
  * never meet a sample are dropped. */

@@ -3,7 +3,7 @@
 #define SFU_CPU_FFT_TRANSFORM_H
 
 #include "base/geometry.h"
-#include "cpu/kernels/real/fft.h"
+#include "cpu/fft/transform_simd.h"
 
 /* A tile's sides are multiples of this, with no prime factor above 5. */
 #define SFU_FFT_UNIT 16

@@ -2,10 +2,10 @@
 #ifndef SFU_CPU_FFT_WORKER_H
 #define SFU_CPU_FFT_WORKER_H
 
+#include "cpu/fft/range_simd.h"
 #include "cpu/fft/stage.h"
 #include "cpu/fft/transform.h"
-#include "cpu/kernels/real/sieve.h"
-#include "cpu/planes.h"
+#include "cpu/tile/planes.h"
 
 /* Room to analyse a piece of a kernel in. */
 typedef struct sfu_fft_analyser {

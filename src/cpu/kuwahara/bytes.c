@@ -1,7 +1,7 @@
 /* The sweep for 8-bit pixels, each of which travels as one word. */
 #include <string.h>
 
-#include "cpu/kernels/byte_squares.h"
+#include "cpu/kuwahara/bytes_simd.h"
 #include "cpu/kuwahara/strips.h"
 
 enum { TILE_WIDTH = 2048 };

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "cpu/kuwahara/exact_choice.h"
-#include "cpu/kuwahara/paint.h"
+#include "cpu/kuwahara/pixel_rows.h"
 #include "cpu/kuwahara/strips.h"
 
 enum { TILE_WIDTH = 1024 };

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "cpu/kernels/real/sectors.h"
-#include "cpu/kernels/real/tensor.h"
-#include "cpu/kuwahara/paint.h"
+#include "cpu/kuwahara/pixel_rows.h"
+#include "cpu/kuwahara/sectors_simd.h"
+#include "cpu/kuwahara/tensor_simd.h"
 #include "cpu/method.h"
 
 /* Rows are worked on in multiples of the most lanes that a vector can have. */

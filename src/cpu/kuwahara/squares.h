@@ -4,7 +4,7 @@
 #ifndef SFU_CPU_KUWAHARA_SQUARES_H
 #define SFU_CPU_KUWAHARA_SQUARES_H
 
-#include "cpu/rows.h"
+#include "cpu/tile/rows.h"
 
 /* The squares along one axis. A side longer than the image is cut to its length, at the far end
  * from the pixel, which leaves the clipped squares as they were. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cpu/kernels/strips.h"
+#include "cpu/kuwahara/strips_simd.h"
 
 /* Each strip has its own halo, which outweighs the gain on a row of fewer squares than this. */
 enum { FEWEST_SQUARES = 32 };

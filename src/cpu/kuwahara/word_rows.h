@@ -4,8 +4,8 @@
 #ifndef SFU_CPU_KUWAHARA_WORD_ROWS_H
 #define SFU_CPU_KUWAHARA_WORD_ROWS_H
 
-#include "cpu/kernels/words.h"
-#include "cpu/rows.h"
+#include "cpu/kuwahara/word_rows_simd.h"
+#include "cpu/tile/rows.h"
 
 typedef struct sfu_word_rows {
     const sfu_cpu_job *job;

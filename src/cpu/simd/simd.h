@@ -109,7 +109,7 @@ enum { BLOCK = 16, NO_BYTE = 0x80 };
 #define SIMD_PASTE_(a, b, c, d, e) a##b##c##d##e
 #define SIMD_PASTE(a, b, c, d, e) SIMD_PASTE_(a, b, c, d, e)
 
-/* The name of a family's table for this instruction set: see cpu/isa.h. */
+/* The name of a family's table for this instruction set: see cpu/simd/isa.h. */
 #define KERNEL_TABLE(family) SIMD_PASTE(sfu_, family, _, SIMD_ISA, )
 
 #endif

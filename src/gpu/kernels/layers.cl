@@ -1,4 +1,4 @@
-/* Depth of field, as filters/layers.h defines it. The host blurs each slice between slice_layer and
+/* Depth of field, as ops/layers.h defines it. The host blurs each slice between slice_layer and
  * add_layer. For each kernel, a slice's two planes of coverage hold m and b, and the state's hold T
  * and W. */
 

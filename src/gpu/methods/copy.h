@@ -2,7 +2,7 @@
 #ifndef SFU_GPU_METHODS_COPY_H
 #define SFU_GPU_METHODS_COPY_H
 
-#include "filters/backend.h"
+#include "ops/backend.h"
 
 sfu_status sfu_gpu_copy(sfu_device *device, const sfu_job *job, sfu_error *error);
 sfu_status sfu_gpu_blend(sfu_device *device, const sfu_operation *operation, const sfu_job *job,

@@ -1,5 +1,5 @@
 /* The host's side of kernels/layers.cl. */
-#include "filters/layers.h"
+#include "ops/layers.h"
 
 #include <math.h>
 #include <stdio.h>

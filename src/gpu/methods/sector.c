@@ -1,5 +1,5 @@
 /* The host's side of kernels/sector.cl. */
-#include "filters/sector.h"
+#include "ops/sector.h"
 
 #include <stdio.h>
 #include <stdlib.h>

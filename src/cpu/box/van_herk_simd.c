@@ -1,0 +1,38 @@
+#include "cpu/box/van_herk_simd.h"
+
+#include "cpu/simd/real.h"
+
+/* With the terms unrolled, loads and stores go on side by side. */
+INLINE void add_terms(int terms, bool ends_window, real *to, const void *const given[],
+                      size_t count, sfu_window_rows window, const sfu_ahead *ahead) {
+    const real *rows[SFU_MOST_TERMS];
+    UNROLLED(term, terms) rows[term] = given[term];
+    vreal factor = splat_real((real)window.factor);
+    for (size_t chunk = 0; chunk < count; chunk += SFU_ADD_CHUNK) {
+        sfu_fetch_ahead(ahead, chunk, SFU_ADD_CHUNK);
+        UNROLLED(v, SFU_ADD_CHUNK / LANES) {
+            size_t at = chunk + (size_t)v * LANES;
+            vreal sum = load_real(rows[0] + at);
+            UNROLLED(term, terms - 1) sum += load_real(rows[term + 1] + at);
+            store_real(to + at, sum);
+            if (!ends_window)
+                continue;
+            sum += load_real((real *)window.prefix + at);
+            store_real((real *)window.prefix + at, sum);
+            store_real((real *)window.result + at,
+                       (sum + load_real((const real *)window.suffix + at)) * factor);
+        }
+    }
+}
+
+static void add(void *to, const void *const rows[], int terms, size_t count,
+                const sfu_window_rows *window, const sfu_ahead *ahead) {
+    UNROLLED(fewer, SFU_MOST_TERMS) {
+        if (terms == fewer + 1 && window)
+            add_terms(fewer + 1, true, to, rows, count, *window, ahead);
+        else if (terms == fewer + 1)
+            add_terms(fewer + 1, false, to, rows, count, (sfu_window_rows){0}, ahead);
+    }
+}
+
+const sfu_row_sums_kernels REAL_KERNEL_TABLE(row_sums) = {add};

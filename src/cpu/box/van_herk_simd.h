@@ -1,0 +1,28 @@
+/* Plain sums of rows, for window means of real numbers. */
+#ifndef SFU_CPU_BOX_VAN_HERK_SIMD_H
+#define SFU_CPU_BOX_VAN_HERK_SIMD_H
+
+#include "cpu/simd/isa.h"
+#include "cpu/tile/prefetch.h"
+
+/* Rows are added up to this many at once, in whole chunks of this many samples. */
+#define SFU_MOST_TERMS 8
+#define SFU_ADD_CHUNK 32
+
+/* What a sum of rows also goes into: prefix += sum, and result = (prefix + suffix) * factor. */
+typedef struct sfu_window_rows {
+    void *prefix, *result;
+    const void *suffix;
+    double factor;
+} sfu_window_rows;
+
+typedef struct sfu_row_sums_kernels {
+    /* to = the sum of `terms` rows, of which only the first may be `to` itself. `window` may be
+     * NULL. */
+    void (*add)(void *to, const void *const rows[], int terms, size_t count,
+                const sfu_window_rows *window, const sfu_ahead *ahead);
+} sfu_row_sums_kernels;
+
+SFU_DECLARE_REAL_KERNELS(row_sums)
+
+#endif

@@ -1,0 +1,31 @@
+/* A kernel compiled into steps that make two rows of output from a ring of input rows. */
+#ifndef SFU_CPU_CONVOLVE_PROGRAM_H
+#define SFU_CPU_CONVOLVE_PROGRAM_H
+
+#include "cpu/convolve/direct_simd.h"
+#include "ops/kernel.h"
+
+typedef enum sfu_scheme {
+    SFU_SCHEME_PLAIN,    /* every weight that is not zero */
+    SFU_SCHEME_MIRRORED, /* sums down each column of the left half, used on both sides */
+    SFU_SCHEME_FACTORED  /* along each row as it enters the ring, then down */
+} sfu_scheme;
+
+/* The rows that taps refer to are the ring's, from the oldest; then two that arrive, if the first
+ * step takes them into the ring; then the two outputs; then any that lie between steps. */
+typedef struct sfu_program {
+    sfu_scheme scheme;
+    int32_t ring_rows; /* even, and more than the kernel's height */
+    int32_t arrivals, outputs, row_count;
+    int32_t step_count;
+    sfu_tap_step *steps; /* one allocation, with the runs and taps */
+} sfu_program;
+
+/* Vector operations for each vector of output. Infinite if the scheme does not apply. */
+double sfu_program_cost(const sfu_kernel *kernel, sfu_scheme scheme);
+
+/* The scheme must apply. Free `steps` afterwards. */
+sfu_status sfu_program_compile(const sfu_kernel *kernel, sfu_scheme scheme, bool wide,
+                               sfu_program *program, sfu_error *error);
+
+#endif

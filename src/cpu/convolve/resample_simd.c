@@ -1,0 +1,152 @@
+#include "cpu/convolve/resample_simd.h"
+
+#include "cpu/simd/simd.h"
+
+typedef struct shrinking {
+    float *coarse[SFU_SPLINE_ORDER];
+    vf32 weights[SFU_SHRINK_ROWS][SFU_SPLINE_ORDER];
+} shrinking;
+
+INLINE void shrink_vector(bool bytes, const shrinking *into, bool starts, size_t at,
+                          const void *const rows[], size_t row_at) {
+    vf32 sums[SFU_SPLINE_ORDER] = {starts ? (vf32){0} : load_f32(into->coarse[0] + at),
+                                   load_f32(into->coarse[1] + at), load_f32(into->coarse[2] + at)};
+    UNROLL for (int i = 0; i < SFU_SHRINK_ROWS; i++) {
+        vf32 samples =
+            bytes ? __builtin_convertvector(load_u8_as_i32((const uint8_t *)rows[i] + row_at), vf32)
+                  : load_f32((const float *)rows[i] + row_at);
+        UNROLL for (int j = 0; j < SFU_SPLINE_ORDER; j++) sums[j] =
+            fma_f32(samples, into->weights[i][j], sums[j]);
+    }
+    UNROLL for (int j = 0; j < SFU_SPLINE_ORDER; j++) store_f32(into->coarse[j] + at, sums[j]);
+}
+
+INLINE void shrink(bool bytes, float *const coarse[], bool starts, const void *const given[],
+                   const float *const weights[], size_t count, const sfu_ahead *ahead) {
+    shrinking into = {.coarse = {coarse[0], coarse[1], coarse[2]}};
+    const void *rows[SFU_SHRINK_ROWS];
+    UNROLL for (int i = 0; i < SFU_SHRINK_ROWS; i++) {
+        rows[i] = given[i];
+        UNROLL for (int j = 0; j < SFU_SPLINE_ORDER; j++) into.weights[i][j] =
+            splat_f32(weights[i][j]);
+    }
+    size_t at = 0;
+    for (; bytes ? at + LANES32 <= count : at < count; at += LANES32) {
+        if (at % FETCH_SAMPLES == 0)
+            sfu_fetch_ahead(ahead, at, FETCH_SAMPLES);
+        shrink_vector(bytes, &into, starts, at, rows, at);
+    }
+    if (at >= count)
+        return;
+    uint8_t last[SFU_SHRINK_ROWS][LANES32] = {0};
+    for (int i = 0; i < SFU_SHRINK_ROWS; i++)
+        memcpy(last[i], (const uint8_t *)given[i] + at, count - at);
+    shrink_vector(true, &into, starts, at, (const void *[]){last[0], last[1], last[2], last[3]}, 0);
+}
+
+static void shrink_floats(float *const coarse[], bool starts, const void *const rows[],
+                          const float *const weights[], size_t count, const sfu_ahead *ahead) {
+    shrink(false, coarse, starts, rows, weights, count, ahead);
+}
+
+static void shrink_bytes(float *const coarse[], bool starts, const void *const rows[],
+                         const float *const weights[], size_t count, const sfu_ahead *ahead) {
+    shrink(true, coarse, starts, rows, weights, count, ahead);
+}
+
+typedef struct enlarging {
+    const float *coarse[SFU_SPLINE_ORDER];
+    vf32 weights[SFU_SPLINE_ORDER];
+} enlarging;
+
+INLINE enlarging begin_enlarging(const float *const coarse[], const float weights[]) {
+    return (enlarging){{coarse[0], coarse[1], coarse[2]},
+                       {splat_f32(weights[0]), splat_f32(weights[1]), splat_f32(weights[2])}};
+}
+
+INLINE vf32 enlarged(const enlarging *from, size_t at, float start) {
+    vf32 sum = splat_f32(start);
+    UNROLL for (int j = 0; j < SFU_SPLINE_ORDER; j++) sum =
+        fma_f32(load_f32(from->coarse[j] + at), from->weights[j], sum);
+    return sum;
+}
+
+static void enlarge_floats(void *to, const float *const coarse[], const float weights[],
+                           size_t count, const sfu_ahead *ahead) {
+    enlarging from = begin_enlarging(coarse, weights);
+    for (size_t at = 0; at < count; at += LANES32) {
+        if (at % FETCH_SAMPLES == 0)
+            sfu_fetch_ahead(ahead, at, FETCH_SAMPLES);
+        store_f32((float *)to + at, enlarged(&from, at, 0));
+    }
+}
+
+/* A mean of bytes needs no clamping. */
+static void enlarge_bytes(void *to, const float *const coarse[], const float weights[],
+                          size_t count, const sfu_ahead *ahead) {
+    enlarging from = begin_enlarging(coarse, weights);
+    uint8_t few[FETCH_SAMPLES], *target = count < FETCH_SAMPLES ? few : to;
+    size_t length = count < FETCH_SAMPLES ? FETCH_SAMPLES : count;
+    EACH_CHUNK(at, length, FETCH_SAMPLES) {
+        sfu_fetch_ahead(ahead, at, FETCH_SAMPLES);
+        UNROLL for (size_t part = 0; part < FETCH_SAMPLES; part += LANES8) {
+            vi32 levels[4];
+            UNROLL for (size_t v = 0; v < 4; v++) levels[v] =
+                __builtin_convertvector(enlarged(&from, at + part + v * LANES32, 0.5f), vi32);
+            store_u8(target + at + part,
+                     narrow_i32_to_u8(levels[0], levels[1], levels[2], levels[3]));
+        }
+    }
+    if (target == few)
+        memcpy(to, few, count);
+}
+
+INLINE void transpose(bool from_rows, float *columns, float *const given[], size_t count) {
+    float *rows[LANES32];
+    memcpy(rows, given, sizeof rows);
+    for (size_t at = 0; at < count; at += LANES32) {
+        vf32 square[LANES32];
+        UNROLL for (size_t i = 0; i < LANES32; i++) square[i] =
+            load_f32(from_rows ? rows[i] + at : columns + (at + i) * LANES32);
+        transpose_f32(square);
+        UNROLL for (size_t i = 0; i < LANES32; i++)
+            store_f32(from_rows ? columns + (at + i) * LANES32 : rows[i] + at, square[i]);
+    }
+}
+
+static void to_columns(float *columns, float *const rows[], size_t count) {
+    transpose(true, columns, rows, count);
+}
+
+static void to_rows(float *const rows[], const float *columns, size_t count) {
+    transpose(false, (float *)columns, rows, count);
+}
+
+INLINE void sum_abreast(size_t abreast, sfu_vector_sums of, size_t first) {
+    vf32 sums[8] = {0};
+    const float *from = of.from + first * of.from_stride;
+    for (int32_t t = 0; t < of.taps; t++, from += of.tap_stride) {
+        vf32 weight = splat_f32(of.weights[t]);
+        UNROLL for (size_t i = 0; i < abreast; i++) sums[i] =
+            fma_f32(load_f32(from + i * of.from_stride), weight, sums[i]);
+    }
+    UNROLL for (size_t i = 0; i < abreast; i++)
+        store_f32(of.to + (first + i) * of.to_stride, sums[i]);
+}
+
+static void sum_vectors(const sfu_vector_sums *sums) {
+    sfu_vector_sums of = *sums;
+    size_t i = 0;
+    for (; i + 8 <= of.count; i += 8)
+        sum_abreast(8, of, i);
+    for (; i < of.count; i++)
+        sum_abreast(1, of, i);
+}
+
+const sfu_resample_kernels KERNEL_TABLE(resample) = {
+    .shrink = {shrink_floats, shrink_bytes},
+    .enlarge = {enlarge_floats, enlarge_bytes},
+    .to_columns = to_columns,
+    .to_rows = to_rows,
+    .sum_vectors = sum_vectors,
+};

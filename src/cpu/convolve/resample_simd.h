@@ -1,0 +1,44 @@
+/* The inner loops of the wide Gaussian for 8-bit results. Bytes are read and written exactly; rows
+ * of floats have slack. */
+#ifndef SFU_CPU_CONVOLVE_RESAMPLE_SIMD_H
+#define SFU_CPU_CONVOLVE_RESAMPLE_SIMD_H
+
+#include <stdint.h>
+
+#include "cpu/simd/isa.h"
+#include "cpu/tile/prefetch.h"
+
+/* A quadratic spline lies on this many coarse samples. */
+#define SFU_SPLINE_ORDER 3
+#define SFU_SHRINK_ROWS 4
+
+/* Vector i of the result, at to[i * to_stride], is the sum over t of weights[t] times the vector at
+ * from[i * from_stride + t * tap_stride]. */
+typedef struct sfu_vector_sums {
+    float *to;
+    const float *from;
+    size_t to_stride, from_stride, tap_stride, count;
+    const float *weights;
+    int32_t taps;
+} sfu_vector_sums;
+
+typedef struct sfu_resample_kernels {
+    /* These two are indexed by whether the full-size rows are bytes, rather than floats. */
+
+    /* coarse[j] += the sum of weights[i][j] * rows[i]. If `starts`, coarse[0] counts as zero. */
+    void (*shrink[2])(float *const coarse[SFU_SPLINE_ORDER], bool starts,
+                      const void *const rows[SFU_SHRINK_ROWS],
+                      const float *const weights[SFU_SHRINK_ROWS], size_t count,
+                      const sfu_ahead *ahead);
+    void (*enlarge[2])(void *to, const float *const coarse[SFU_SPLINE_ORDER],
+                       const float weights[SFU_SPLINE_ORDER], size_t count, const sfu_ahead *ahead);
+
+    /* Between as many rows as a vector has lanes, and one vector for each of their columns. */
+    void (*to_columns)(float *columns, float *const rows[], size_t count);
+    void (*to_rows)(float *const rows[], const float *columns, size_t count);
+    void (*sum_vectors)(const sfu_vector_sums *sums);
+} sfu_resample_kernels;
+
+SFU_DECLARE_KERNELS(resample)
+
+#endif

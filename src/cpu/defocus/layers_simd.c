@@ -1,0 +1,287 @@
+#include "cpu/defocus/layers_simd.h"
+
+#include "cpu/simd/real.h"
+
+#define NOISE ((real)(REAL_BITS == 32 ? SFU_LAYER_NOISE_F32 : SFU_LAYER_NOISE_F64))
+
+/* In double precision, which is what float samples get. */
+#define TAME_PEAK 1e35
+#define TAME_RANGE 1e10
+
+/* Runs the statement that follows with `at` as the index of each vector of a patch. */
+#define EACH_VECTOR(at, patch)                                                                     \
+    for (ptrdiff_t row_ = 0; row_ < (patch).height * (patch).pitch; row_ += (patch).pitch)         \
+        for (ptrdiff_t at = row_; (at) < row_ + (patch).width; (at) += LANES)
+
+INLINE vreal get(const void *plane, ptrdiff_t at) {
+    return load_real((const real *)plane + at);
+}
+
+INLINE void put(void *plane, ptrdiff_t at, vreal value) {
+    store_real((real *)plane + at, value);
+}
+
+INLINE vreal clamp_to_unit(vreal value) {
+    return min_real(max_real(value, splat_real(0)), splat_real(1));
+}
+
+/* Goes from 0 at one depth to 1 at another. A little steep, so that it is exact at both. */
+typedef struct ramp {
+    vreal start, slope;
+} ramp;
+
+INLINE ramp ramp_between(double from, double to) {
+    return (ramp){splat_real((real)from), splat_real((real)((1 + 3e-7) / (to - from)))};
+}
+
+INLINE vreal climb(ramp r, vreal depth) {
+    return clamp_to_unit((depth - r.start) * r.slope);
+}
+
+static void fill(sfu_patch patch, double value, void *plane) {
+    for (int32_t y = 0; y < patch.height; y++)
+        for (int32_t x = 0; x < patch.width; x++)
+            ((real *)plane)[y * patch.pitch + x] = (real)value;
+}
+
+static void clean_depths(void *depths, int32_t count) {
+    for (int32_t x = 0; x < count; x += LANES) {
+        vreal depth = get(depths, x);
+        depth = keep_real(abs_real(depth) > 0, depth);
+        put(depths, x, min_real(max_real(depth, splat_real(-1)), splat_real(1)));
+    }
+}
+
+static void highlight(const sfu_layers *layers, const void *depths, void *factors, int32_t count) {
+    real gain = (real)layers->highlight_gain, steps = (real)(layers->radius / SFU_HIGHLIGHT_RADIUS);
+    for (int32_t x = 0; x < count; x += LANES)
+        put(factors, x,
+            1 + gain * clamp_to_unit(abs_real(get(depths, x)) * steps) * get(factors, x));
+}
+
+INLINE vmask lane_numbers(void) {
+    vmask lanes;
+    for (int i = 0; i < LANES; i++)
+        lanes[i] = i;
+    return lanes;
+}
+
+static sfu_spread survey(sfu_patch patch, const void *plane) {
+    vreal most = {0}, least = splat_real(INFINITY);
+    vmask lanes = lane_numbers(), wild = {0}, negative = {0};
+    for (ptrdiff_t row = 0; row < patch.height * patch.pitch; row += patch.pitch)
+        for (int32_t x = 0; x < patch.width; x += LANES) {
+            vreal value = keep_real(lanes < patch.width - x, get(plane, row + x)),
+                  size = abs_real(value);
+            wild |= ~(size < (real)TAME_PEAK);
+            negative |= value < 0;
+            most = max_real(size, most);
+            least = min_real(select_real(size > 0, size, least), least);
+        }
+    real peak = 0, floor = INFINITY;
+    for (int i = 0; i < LANES; i++) {
+        peak = SFU_MAX(peak, most[i]);
+        floor = SFU_MIN(floor, least[i]);
+    }
+    return (sfu_spread){!any_set((vi32)wild) && peak <= TAME_RANGE * floor,
+                        any_set((vi32)negative)};
+}
+
+static int find_bin(const sfu_layers *layers, real depth, int near) {
+    while (near > 0 && layers->layer[near].depth < depth)
+        near--;
+    while (layers->layer[near].farther >= depth)
+        near++;
+    return 2 * near + (layers->layer[near].depth != depth);
+}
+
+/* Where the run of depths that share a bin with the one at `x` ends. */
+INLINE int32_t end_of_run(const real *row, int32_t x, int32_t width, const sfu_layer *between) {
+    real first = row[x], low = between ? between->farther : 0, high = between ? between->depth : 0;
+    for (; x + LANES <= width; x += LANES) {
+        vreal depth = load_real(row + x);
+        if (any_set((vi32) ~((depth == first) | ((depth > low) & (depth < high)))))
+            break;
+    }
+    while (x < width && (row[x] == first || (row[x] > low && row[x] < high)))
+        x++;
+    return x;
+}
+
+static void sort(const sfu_layers *layers, sfu_patch patch, const void *depth, sfu_bin bins[]) {
+    int index = 0;
+    for (int32_t y = 0; y < patch.height; y++) {
+        const real *row = (const real *)depth + y * patch.pitch;
+        for (int32_t x = 0, end; x < patch.width; x = end) {
+            if (row[x] == SFU_NO_PIXEL) {
+                end = end_of_run(row, x, patch.width, NULL);
+                continue;
+            }
+            index = find_bin(layers, row[x], index / 2);
+            end = end_of_run(row, x, patch.width, index % 2 ? &layers->layer[index / 2] : NULL);
+            sfu_bin old = bins[index].right ? bins[index] : (sfu_bin){x, y, end, y};
+            bins[index] = (sfu_bin){SFU_MIN(old.left, x), old.top, SFU_MAX(old.right, end), y + 1};
+        }
+    }
+}
+
+static int64_t members(const sfu_layer *layer, sfu_patch patch, const void *depth, void *shares) {
+    ramp back = ramp_between(layer->depth, layer->farther);
+    ramp forth = ramp_between(layer->depth, layer->nearer);
+    vmask lanes = lane_numbers(), counts = {0};
+    for (ptrdiff_t row = 0; row < patch.height * patch.pitch; row += patch.pitch)
+        for (int32_t x = 0; x < patch.width; x += LANES) {
+            vreal own = get(depth, row + x), share = 1 - climb(back, own) - climb(forth, own);
+            put(shares, row + x, share);
+            counts -= (share > 0) & (lanes < patch.width - x);
+        }
+    int64_t count = 0;
+    for (int i = 0; i < LANES; i++)
+        count += counts[i];
+    return count;
+}
+
+static void behind(const sfu_layer *layer, sfu_patch patch, const void *depth, void *shares) {
+    ramp back = ramp_between(layer->depth, layer->farther);
+    EACH_VECTOR(at, patch) {
+        put(shares, at, climb(back, get(depth, at)));
+    }
+}
+
+static void multiply(sfu_patch patch, const void *factors, const void *values, void *products) {
+    EACH_VECTOR(at, patch) {
+        vreal factor = get(factors, at);
+        put(products, at, keep_real(factor > 0, factor * get(values, at)));
+    }
+}
+
+/* (x, y) is where the stamp's corner falls among the outputs. */
+INLINE void press(const sfu_stamp *stamp, real value, int32_t x, int32_t y, sfu_patch patch,
+                  void *destination) {
+    sfu_patch shape = stamp->shape;
+    int32_t left = SFU_MAX(x, 0), right = SFU_MIN(x + shape.width, patch.width);
+    int32_t bottom = SFU_MIN(y + shape.height, patch.height);
+    for (int32_t row = SFU_MAX(y, 0); row < bottom; row++) {
+        const real *weights = (const real *)stamp->weights + (row - y) * shape.pitch;
+        real *sums = (real *)destination + row * patch.pitch;
+        for (int32_t at = left; at < right; at += LANES) {
+            vreal weight = get(weights, at - x);
+            put(sums, at, get(sums, at) + keep_real(weight > 0, weight * value));
+        }
+    }
+}
+
+static void scatter(const sfu_stamp *stamp, sfu_patch patch, const void *source,
+                    void *destination) {
+    int32_t extra_x = stamp->shape.width - 1, extra_y = stamp->shape.height - 1;
+    EACH_VECTOR(at, patch) {
+        put(destination, at, splat_real(0));
+    }
+    for (int32_t y = 0; y < patch.height + extra_y; y++)
+        for (int32_t x = 0; x < patch.width + extra_x; x += LANES) {
+            const real *values = (const real *)source + y * patch.pitch + x;
+            if (!any_set((vi32)(load_real(values) != 0)))
+                continue;
+            for (int i = 0; i < LANES && x + i < patch.width + extra_x; i++)
+                if (values[i] != 0)
+                    press(stamp, values[i], x + i - extra_x, y - extra_y, patch, destination);
+        }
+}
+
+static bool weigh(const sfu_layer *layer, sfu_patch patch, sfu_stack stack, const void *farther,
+                  double support, void *coverage) {
+    ramp hidden = ramp_between(layer->nearer, 2.0 * layer->nearer - layer->depth);
+    vreal given = splat_real((real)support);
+    vmask any = {0};
+    EACH_VECTOR(at, patch) {
+        vreal covered = get(coverage, at), clear = get(stack.clear, at);
+        vreal divisor = max_real(farther ? covered + get(farther, at) : given, covered);
+        divisor = max_real(divisor, SFU_LEAST_SUPPORT * climb(hidden, get(stack.depth, at)));
+        vmask counts = (covered > NOISE) & (clear > NOISE);
+        vreal gain = keep_real(counts, clear / divisor), taken = keep_real(counts, gain * covered);
+        put(coverage, at, gain);
+        put(stack.clear, at, clear - taken);
+        put(stack.weight, at, get(stack.weight, at) + taken);
+        any |= counts;
+    }
+    return any_set((vi32)any);
+}
+
+static void add(sfu_patch patch, const void *gains, const void *blurred, bool may_be_negative,
+                void *sums) {
+    vreal least = splat_real(may_be_negative ? -INFINITY : 0);
+    EACH_VECTOR(at, patch) {
+        vreal gain = get(gains, at), value = get(blurred, at);
+        put(sums, at, get(sums, at) + keep_real((gain > 0) & ~(value < least), gain * value));
+    }
+}
+
+static void probe(const sfu_layers *layers, ptrdiff_t pitch, sfu_stack stack, ptrdiff_t at,
+                  int count, void *const values[], void *const sums[]) {
+    const real *depth = stack.depth;
+    float reach = (float)depth[at] * layers->probe_reach + 1;
+    real slope = 4 / depth[at], found = 0, total = 0, weights[SFU_PROBES];
+    ptrdiff_t places[SFU_PROBES];
+    int hits = 0;
+    for (int i = 0; i < SFU_PROBES; i++) {
+        const sfu_probe *p = &layers->probes[i];
+        int32_t x = (int32_t)lrintf(p->x * reach), y = (int32_t)lrintf(p->y * reach);
+        places[hits] = at + sfu_fold_offset(layers->border, y, layers->size.height) * pitch +
+                       sfu_fold_offset(layers->border, x, layers->size.width);
+        real sharper = 3 - slope * (real)fabs(depth[places[hits]]);
+        if (sharper > 0) {
+            found += SFU_MIN(sharper, 1);
+            total += weights[hits++] = SFU_MIN(sharper, 1) * p->weight;
+        }
+    }
+    if (!hits)
+        return;
+    real gain = ((const real *)stack.clear)[at] * SFU_MIN(found, 1);
+    ((real *)stack.weight)[at] += gain;
+    for (int plane = 0; plane < count; plane++) {
+        real mean = 0;
+        for (int i = 0; i < hits; i++)
+            mean += weights[i] / total * ((const real *)values[plane])[places[i]];
+        ((real *)sums[plane])[at] += gain * mean;
+    }
+}
+
+static void finish(const sfu_layers *layers, sfu_patch patch, sfu_stack stack, int count,
+                   void *const values[], void *const sums[]) {
+    EACH_VECTOR(at, patch) {
+        vmask is_open = (get(stack.depth, at) > 0) & (get(stack.clear, at) > SFU_LEAST_WEIGHT);
+        if (any_set((vi32)is_open))
+            for (int i = 0; i < LANES && at % patch.pitch + i < patch.width; i++)
+                if (is_open[i])
+                    probe(layers, patch.pitch, stack, at + i, count, values, sums);
+        vreal weight = get(stack.weight, at), lack = SFU_LEAST_WEIGHT - weight;
+        vreal scale = 1 / max_real(weight, splat_real(SFU_LEAST_WEIGHT));
+        for (int plane = 0; plane < count; plane++) {
+            vreal sum = get(sums[plane], at) + keep_real(lack > 0, lack * get(values[plane], at));
+            put(sums[plane], at, sum * scale);
+        }
+    }
+}
+
+static void drop_noise(sfu_patch patch, void *plane) {
+    EACH_VECTOR(at, patch) {
+        vreal value = get(plane, at);
+        put(plane, at, keep_real(~(abs_real(value) <= NOISE), value));
+    }
+}
+
+const sfu_layers_kernels REAL_KERNEL_TABLE(layers) = {
+    .fill = fill,
+    .clean_depths = clean_depths,
+    .highlight = highlight,
+    .survey = survey,
+    .sort = sort,
+    .members = members,
+    .behind = behind,
+    .multiply = multiply,
+    .scatter = scatter,
+    .weigh = weigh,
+    .add = add,
+    .finish = finish,
+    .drop_noise = drop_noise,
+};

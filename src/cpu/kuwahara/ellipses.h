@@ -1,0 +1,135 @@
+/* The windows of a vector of pixels, one in each lane, and the offsets that they hold. For
+ * sectors.c only. */
+#ifndef SFU_CPU_KUWAHARA_ELLIPSES_H
+#define SFU_CPU_KUWAHARA_ELLIPSES_H
+
+#include "cpu/kuwahara/sector_band.h"
+
+/* A circle, squeezed along one direction and stretched by as much across that. It
+ * holds the offsets with xx dx^2 + 2 xy dx dy + yy dy^2 < 1. */
+typedef struct ellipse {
+    vreal double_cosine, double_sine; /* of twice the direction's angle */
+    vreal across, along;              /* the inverse half-axes */
+    vreal xx, xy, yy;
+} ellipse;
+
+INLINE ellipse ellipse_of(vreal double_cosine, vreal double_sine, vreal stretch,
+                          real inverse_radius) {
+    vreal across = inverse_radius * stretch, along = inverse_radius / stretch;
+    vreal mean = (across * across + along * along) / 2,
+          half = (across * across - along * along) / 2;
+    return (ellipse){double_cosine,
+                     double_sine,
+                     across,
+                     along,
+                     fma_real(half, double_cosine, mean),
+                     half * double_sine,
+                     fnma_real(half, double_cosine, mean)};
+}
+
+INLINE ellipse circle_of(real inverse_radius) {
+    return ellipse_of(splat_real(1), splat_real(0), splat_real(1), inverse_radius);
+}
+
+INLINE ellipse ellipse_at(const sfu_sector_band *band, int32_t x, real inverse_radius) {
+    const real *tensor = (const real *)band->tensor + place_of(band, 0, x);
+    vreal d = load_real(tensor), f = load_real(tensor + band->stride);
+    real floor = (real)(SFU_TRACE_FLOOR * band->full_scale * band->full_scale);
+    vreal trace = load_real(tensor + 2 * band->stride) + floor;
+
+    /* Scaled, so that their squares can neither overflow nor vanish. */
+    vreal size = max_real(abs_real(d), abs_real(f));
+    d = select_real(size > 0, d / size, splat_real(1));
+    f = keep_real(size > 0, f / size);
+    vreal length = sqrt_real(d * d + f * f), inverse = 1 / length;
+    vreal anisotropy = min_real(size / trace * length, splat_real(1));
+    return ellipse_of(d * inverse, f * inverse, 1 + (real)band->sector->eccentricity * anisotropy,
+                      inverse_radius);
+}
+
+/* An offset (dx, dy) lies at (u, v) in the unit disc, with u = dx * u_per_x + dy * u_per_y, and v
+ * likewise. */
+typedef struct disc_map {
+    vreal u_per_x, u_per_y, v_per_x, v_per_y;
+} disc_map;
+
+INLINE vreal with_sign_of(vreal magnitude, vreal sign) {
+    return select_real(sign < 0, -magnitude, magnitude);
+}
+
+INLINE disc_map onto_disc(const ellipse *window) {
+    /* Half the angle, in whichever form does not cancel. */
+    vreal d = window->double_cosine, f = window->double_sine;
+    vreal cosine = select_real(d < 0, f, 1 + d), sine = select_real(d < 0, 1 - d, f);
+    vreal norm = 1 / sqrt_real(cosine * cosine + sine * sine);
+    cosine *= norm, sine *= norm;
+
+    /* Turning the disc by an eighth only renumbers the sectors. Turning it as near to upright as
+     * that allows gives a direction nearly the same sector in every lane. */
+    const vreal half_root = splat_real((real)M_SQRT1_2), one = splat_real(1);
+    vmask is_level = d > half_root, is_upright = d < -half_root;
+    vreal c = with_sign_of(select_real(is_level, one, keep_real(~is_upright, half_root)), cosine);
+    vreal s = with_sign_of(select_real(is_upright, one, keep_real(~is_level, half_root)), sine);
+
+    vreal across = window->across, along = window->along;
+    return (disc_map){
+        c * cosine * across + s * sine * along, c * sine * across - s * cosine * along,
+        s * cosine * across - c * sine * along, s * sine * across + c * cosine * along};
+}
+
+/* The offsets that any lane's ellipse holds, in the lower half and without the middle: in row dy,
+ * those from left[dy] to right[dy]. */
+typedef struct outline {
+    int32_t rows;
+    int32_t left[SFU_LONGEST_SECTOR_REACH + BLOCK_LANES],
+        right[SFU_LONGEST_SECTOR_REACH + BLOCK_LANES];
+} outline;
+
+/* The largest lane of each of a few vectors, cut to a whole number. */
+INLINE void largest_lanes(vreal rows[BLOCK_LANES], int32_t largest[BLOCK_LANES]) {
+    transpose_blocks_real(rows);
+    UNROLLED(i, BLOCK_LANES - 1) {
+        rows[0] = max_real(rows[0], rows[i + 1]);
+    }
+    UNROLLED(i, LANES) {
+        int32_t lane = (int32_t)rows[0][i];
+        largest[i % BLOCK_LANES] = i < BLOCK_LANES ? lane : SFU_MAX(largest[i % BLOCK_LANES], lane);
+    }
+}
+
+static void find_outline(const sfu_sector_band *band, const ellipse *window, outline *covered) {
+    /* An ellipse has the area of its circle. */
+    vreal width_squared = 1 / window->xx, lean = -window->xy * width_squared;
+    int32_t radius = band->sector->radius;
+    vreal narrowing = width_squared * (1 / (real)(radius * radius));
+    narrowing *= narrowing;
+
+    /* Ends are counted from beyond the far side of the reach, so that truncating rounds inward. */
+    sfu_point reach = band->reach;
+    int32_t beyond = reach.x + 1, rows = 0;
+    while (rows <= reach.y && any_set((vi32)(width_squared > narrowing * (real)(rows * rows)))) {
+        vreal lefts[BLOCK_LANES], rights[BLOCK_LANES];
+        UNROLLED(i, BLOCK_LANES) {
+            real dy = (real)(rows + i);
+            vreal half_squared = width_squared - narrowing * (dy * dy);
+            vreal half = sqrt_real(max_real(half_squared, splat_real(0))) + (real)beyond;
+            lefts[i] = keep_real(half_squared > 0, half - lean * dy);
+            rights[i] = keep_real(half_squared > 0, half + lean * dy);
+        }
+        int32_t left[BLOCK_LANES], right[BLOCK_LANES];
+        largest_lanes(lefts, left);
+        largest_lanes(rights, right);
+        UNROLLED(i, BLOCK_LANES) {
+            covered->left[rows + i] = SFU_MAX(beyond - left[i], -reach.x);
+            covered->right[rows + i] = SFU_MIN(right[i] - beyond, reach.x);
+        }
+        rows += BLOCK_LANES;
+    }
+    covered->left[0] = 1;
+    rows = SFU_MIN(rows, reach.y + 1);
+    while (rows > 0 && covered->left[rows - 1] > covered->right[rows - 1])
+        rows--;
+    covered->rows = rows;
+}
+
+#endif

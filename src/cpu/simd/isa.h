@@ -1,0 +1,60 @@
+/* Instruction sets, and picking the kernels that were compiled for one. */
+#ifndef SFU_CPU_SIMD_ISA_H
+#define SFU_CPU_SIMD_ISA_H
+
+#include <stdbool.h>
+
+/* SFU_EACH_ISA(X, ...) is X(isa, ...) for each set in this build, from the slowest. */
+#if defined(__x86_64__)
+#define SFU_EACH_ISA(X, ...) X(generic, __VA_ARGS__) X(avx2, __VA_ARGS__)
+#elif defined(__aarch64__)
+#define SFU_EACH_ISA(X, ...) X(generic, __VA_ARGS__) X(neon, __VA_ARGS__)
+#else
+#define SFU_EACH_ISA(X, ...) X(generic, __VA_ARGS__)
+#endif
+
+#define SFU_ISA_ENUM(isa, prefix) prefix##isa,
+typedef enum sfu_isa { SFU_EACH_ISA(SFU_ISA_ENUM, SFU_ISA_) SFU_ISA_COUNT } sfu_isa;
+
+const char *sfu_isa_name(sfu_isa isa);
+bool sfu_isa_is_supported(sfu_isa isa);
+
+/* The widest vector of any set. Scratch is aligned to it at least. */
+#define SFU_MAX_VECTOR_BYTES 32
+
+static inline int sfu_isa_vector_bytes(sfu_isa isa) {
+#ifdef __x86_64__
+    return isa == SFU_ISA_avx2 ? 32 : 16;
+#else
+    return (void)isa, 16;
+#endif
+}
+
+/* A family of kernels is a struct `sfu_FAMILY_kernels` of function pointers, which its file in
+ * kernels/ defines as KERNEL_TABLE(FAMILY), or in kernels/real/ as REAL_KERNEL_TABLE(FAMILY). These
+ * declare the tables, and `sfu_FAMILY_kernels_for(isa)` or `sfu_FAMILY_kernels_for(isa, wide)`,
+ * where `wide` picks double over float. */
+#define SFU_TABLE_DECLARE(isa, family, suffix)                                                     \
+    extern const sfu_##family##_kernels sfu_##family##_##isa##suffix;
+#define SFU_TABLE_ADDRESS(isa, family, suffix) &sfu_##family##_##isa##suffix,
+
+#define SFU_DECLARE_KERNELS(family)                                                                \
+    SFU_EACH_ISA(SFU_TABLE_DECLARE, family, )                                                      \
+    static inline const sfu_##family##_kernels *sfu_##family##_kernels_for(sfu_isa isa) {          \
+        static const sfu_##family##_kernels *const tables[] = {                                    \
+            SFU_EACH_ISA(SFU_TABLE_ADDRESS, family, )};                                            \
+        return tables[isa];                                                                        \
+    }
+
+#define SFU_DECLARE_REAL_KERNELS(family)                                                           \
+    SFU_EACH_ISA(SFU_TABLE_DECLARE, family, _f32)                                                  \
+    SFU_EACH_ISA(SFU_TABLE_DECLARE, family, _f64)                                                  \
+    static inline const sfu_##family##_kernels *sfu_##family##_kernels_for(sfu_isa isa,            \
+                                                                           bool wide) {            \
+        static const sfu_##family##_kernels *const tables[2][SFU_ISA_COUNT] = {                    \
+            {SFU_EACH_ISA(SFU_TABLE_ADDRESS, family, _f32)},                                       \
+            {SFU_EACH_ISA(SFU_TABLE_ADDRESS, family, _f64)}};                                      \
+        return tables[wide][isa];                                                                  \
+    }
+
+#endif

@@ -1,0 +1,52 @@
+/* Rows of real numbers entering and leaving a tile. Sample types and the sRGB curve end here. */
+#ifndef SFU_CPU_TILE_PIXELS_H
+#define SFU_CPU_TILE_PIXELS_H
+
+#include "cpu/tile/rows.h"
+#include "cpu/tile/sample_simd.h"
+
+/* One worker's way in and out. Rows of reals are float, or double if `wide`, and lie in scratch.
+ * Colours stay on the samples' own scale, in linear light too; alpha runs from 0 to 1. */
+typedef struct sfu_pixels {
+    const sfu_cpu_job *job;
+    bool wide;
+    size_t real_size;
+    const sfu_sample_kernels *kernels;
+    void *stored[SFU_GROUP];
+    void *stored_alpha;
+    void *decoded; /* the linear value of each 8-bit level, if that is needed */
+} sfu_pixels;
+
+/* For rows of up to `capacity` samples. */
+void sfu_pixels_set_up(sfu_pixels *pixels, const sfu_cpu_job *job, bool wide, size_t capacity,
+                       sfu_arena *arena);
+
+/* Reads any channels of any view, as they are. */
+void sfu_read_reals(const sfu_pixels *pixels, const sfu_view *view, sfu_span span,
+                    sfu_channels channels, void *const rows[]);
+
+/* Writes any channels of the destination as they are, rounded and clamped if it holds integers. */
+void sfu_write_reals(const sfu_pixels *pixels, sfu_span span, sfu_channels channels,
+                     void *const rows[]);
+
+/* Copies one group of the source's channels to the destination, with `spare` rows to work in. */
+void sfu_copy_row(const sfu_pixels *pixels, sfu_span span, sfu_channels channels,
+                  void *const spare[]);
+
+/* Reads colours straight and in the operation's light. `alpha` is filled if the image has it. The
+ * view is on the scale of the operation's type. */
+void sfu_read_colours(const sfu_pixels *pixels, const sfu_view *view, sfu_span span,
+                      sfu_channels colours, void *const rows[], void *alpha);
+
+/* The reverse, which also adds a weighted sum's offset, and clears colours wherever the stored
+ * alpha is 0 if the operation weighs by alpha. The group that holds channel 0 writes alpha. The
+ * colour rows are spoilt; `alpha` is not. */
+void sfu_write_colours(const sfu_pixels *pixels, sfu_span span, sfu_channels colours,
+                       void *const rows[], void *alpha);
+
+/* Sets `weights` to smoothstep(threshold, 1, v), where v is the source's largest straight, stored
+ * colour on a scale of 0 to 1. `spare` is SFU_GROUP + 1 rows to work in. */
+void sfu_read_highlights(const sfu_pixels *pixels, sfu_span span, double threshold, void *weights,
+                         void *const spare[]);
+
+#endif

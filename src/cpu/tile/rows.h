@@ -1,0 +1,70 @@
+/* Rows of stored samples entering and leaving a tile. Layout and borders end here. */
+#ifndef SFU_CPU_TILE_ROWS_H
+#define SFU_CPU_TILE_ROWS_H
+
+#include "cpu/tile/prefetch.h"
+#include "cpu/tile/tiles.h"
+
+/* Channels move in groups of up to this many. */
+#define SFU_GROUP 4
+
+/* A stretch of one row of the endless bordered image. */
+typedef struct sfu_span {
+    int32_t x, y, width;
+} sfu_span;
+
+/* Which channels move, and how. Normally each has a row of its own. If `interleaved`, there is one
+ * row that holds whole pixels as they are stored, which needs sfu_job_is_packed. */
+typedef struct sfu_channels {
+    int first, count;
+    bool interleaved;
+} sfu_channels;
+
+static inline int sfu_row_count(sfu_channels channels) {
+    return channels.interleaved ? 1 : channels.count;
+}
+
+/* The samples that a span takes in each row. */
+static inline size_t sfu_row_samples(sfu_span span, sfu_channels channels) {
+    return (size_t)span.width * (size_t)(channels.interleaved ? channels.count : 1);
+}
+
+/* The channels of one part, when the first `count` channels are cut into groups. */
+static inline sfu_channels sfu_channel_group(int count, int part, bool interleaved) {
+    return (sfu_channels){part * SFU_GROUP, SFU_MIN(count - part * SFU_GROUP, SFU_GROUP),
+                          interleaved};
+}
+
+static inline int sfu_channel_groups(int count) {
+    return (int)sfu_ceil_div(count, SFU_GROUP);
+}
+
+/* Runs an exact method over the tiles of sfu_even_tile, with a part for each group of colours.
+ * `tiling` gives the worker's size and functions. */
+sfu_status sfu_run_exact_tiles(const sfu_cpu_job *job, sfu_tiling tiling, sfu_size wanted,
+                               int32_t least_height, sfu_error *error);
+
+/* Whether source and destination both hold up to SFU_GROUP channels side by side, in one order. */
+bool sfu_job_is_packed(const sfu_job *job);
+
+/* Sets `rows` to the samples of `view` along `span`, in the view's type. Each is the view's own
+ * memory, with no slack, where that will do, and else the matching one of `buffers`. Samples are 0
+ * where the border has none, and beyond what the view holds. */
+void sfu_read_row(const sfu_cpu_job *job, const sfu_view *view, sfu_span span,
+                  sfu_channels channels, void *const buffers[], const void *rows[]);
+
+/* Where to put one row's results: the destination's own memory, with no slack, where its samples
+ * lie side by side, and else `buffers`. */
+void sfu_row_targets(const sfu_cpu_job *job, sfu_span span, sfu_channels channels,
+                     void *const buffers[], void *rows[]);
+
+/* Stores rows of the destination's type. Those that are in place already cost nothing. */
+void sfu_write_row(const sfu_cpu_job *job, sfu_span span, sfu_channels channels,
+                   void *const rows[]);
+
+/* Adds row y of `view`, from x on, to what a kernel fetches ahead while it works on one of the
+ * channels' rows; unless the view lacks it, or its samples are scattered. */
+void sfu_look_ahead(sfu_ahead *ahead, const sfu_view *view, int32_t x, int32_t y,
+                    sfu_channels channels, int row);
+
+#endif

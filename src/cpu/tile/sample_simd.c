@@ -1,0 +1,266 @@
+#include "cpu/tile/sample_simd.h"
+
+#include "cpu/simd/real.h"
+
+#if REAL_BITS == 32
+typedef vu32 vbits;
+enum { MANTISSA_BITS = 23, EXPONENT_BIAS = 127, LOG_TERMS = 4, EXP_TERMS = 7 };
+#else
+typedef vu64 vbits;
+enum { MANTISSA_BITS = 52, EXPONENT_BIAS = 1023, LOG_TERMS = 10, EXP_TERMS = 13 };
+#endif
+
+#define AT(row) load_real((const real *)(row) + i)
+#define ALL(value) splat_real((real)(value))
+
+/* Sets `count` samples of `row` to an expression of the vectors AT the same place. */
+#define SET_ROW(row, count, expression)                                                            \
+    size_t i = 0;                                                                                  \
+    for (; i + LANES <= (count); i += LANES)                                                       \
+        store_real((real *)(row) + i, expression);                                                 \
+    if (i < (count))                                                                               \
+    store_first((real *)(row) + i, expression, (count)-i)
+
+static void store_first(real *to, vreal values, size_t count) {
+    memcpy(to, &values, count * sizeof(real));
+}
+
+/* ---- Sample types ---- */
+
+static void widen_u8(void *reals, const void *stored, size_t count) {
+    real *restrict to = reals;
+    const uint8_t *restrict from = stored;
+    size_t i = 0;
+#if REAL_BITS == 32
+    for (; i + LANES <= count; i += LANES)
+        store_real(to + i, __builtin_convertvector(load_u8_as_i32(from + i), vreal));
+#endif
+    for (; i < count; i++)
+        to[i] = from[i];
+}
+
+static void widen_u16(void *reals, const void *stored, size_t count) {
+    real *restrict to = reals;
+    const uint16_t *restrict from = stored;
+    size_t i = 0;
+#if REAL_BITS == 32
+    for (; i + LANES <= count; i += LANES)
+        store_real(to + i, __builtin_convertvector(load_u16_as_i32(from + i), vreal));
+#endif
+    for (; i < count; i++)
+        to[i] = from[i];
+}
+
+/* Defines a cast of each sample, which compilers vectorise well enough. */
+#define CAST(name, to_type, from_type)                                                             \
+    static void name(void *restrict to, const void *restrict from, size_t count) {                 \
+        for (size_t i = 0; i < count; i++)                                                         \
+            ((to_type *)to)[i] = (to_type)((const from_type *)from)[i];                            \
+    }
+CAST(widen_f32, real, float)
+CAST(widen_f64, real, double)
+CAST(narrow_f32, float, real)
+CAST(narrow_f64, double, real)
+
+/* Rounds LANES32 samples. */
+INLINE vi32 round_samples(const real *from, real full) {
+#if REAL_BITS == 32
+    return __builtin_convertvector(before_truncation(load_real(from), full), vi32);
+#else
+    return truncate_f64(before_truncation(load_real(from), full),
+                        before_truncation(load_real(from + LANES), full));
+#endif
+}
+
+INLINE vu8 round_vector(int size, const real *from) {
+    real full = size == 1 ? 255 : 65535;
+    vi32 a = round_samples(from, full), b = round_samples(from + LANES32, full);
+    if (size == 2)
+        return (vu8)narrow_i32(a, b);
+    return narrow_i32_to_u8(a, b, round_samples(from + 2 * LANES32, full),
+                            round_samples(from + 3 * LANES32, full));
+}
+
+INLINE void narrow_integers(int size, char *to, const real *from, size_t count) {
+    size_t lanes = SIMD_BYTES / (size_t)size;
+    if (count >= lanes) {
+        EACH_CHUNK(at, count, lanes) {
+            store_u8(to + at * size, round_vector(size, from + at));
+        }
+        return;
+    }
+    real full = size == 1 ? 255 : 65535;
+    for (size_t i = 0; i < count; i++) {
+        real clamped = from[i] > 0 ? from[i] < full ? from[i] : full : 0;
+        uint16_t level = (uint16_t)(clamped + NEARLY_HALF);
+        if (size == 1)
+            ((uint8_t *)to)[i] = (uint8_t)level;
+        else
+            ((uint16_t *)to)[i] = level;
+    }
+}
+
+static void narrow_to_u8(void *stored, const void *reals, size_t count) {
+    narrow_integers(1, stored, reals, count);
+}
+
+static void narrow_to_u16(void *stored, const void *reals, size_t count) {
+    narrow_integers(2, stored, reals, count);
+}
+
+static void look_up(void *reals, const uint8_t *stored, const void *table, size_t count) {
+    _Pragma("GCC unroll 8") for (size_t i = 0; i < count; i++)((real *)reals)[i] =
+        ((const real *)table)[stored[i]];
+}
+
+/* ---- The sRGB curve ---- */
+
+#define LN_2 0.6931471805599453
+
+/* In a sum with this, a small whole number lies in the lowest bits. */
+#define SHIFTER ALL(3ULL << (MANTISSA_BITS - 1))
+
+/* x to a positive power, for a positive, normal x and result. */
+INLINE vreal power(vreal x, double exponent) {
+    /* x = 2^e * m with m within a factor of sqrt(2) of 1, and ln m = 2 atanh((m - 1) / (m + 1)). */
+    vbits root_half = (vbits)ALL(0.7071067811865476), one = (vbits)ALL(1);
+    vbits biased = ((vbits)x + (one - root_half)) >> MANTISSA_BITS;
+    vreal e = (vreal)(biased + (vbits)SHIFTER) - (SHIFTER + (real)EXPONENT_BIAS);
+    vreal m = (vreal)((vbits)x - (biased << MANTISSA_BITS) + one);
+    vreal z = (m - 1) / (m + 1), z_squared = z * z;
+    double gain = 2 * exponent / LN_2;
+    vreal series = ALL(gain / (2 * LOG_TERMS - 1));
+    UNROLL for (int k = LOG_TERMS - 2; k >= 0; k--) series =
+        fma_real(series, z_squared, ALL(gain / (2 * k + 1)));
+    vreal logarithm = fma_real(series, z, e * (real)exponent);
+
+    /* 2^logarithm = 2^whole * 2^fraction, the latter by its Taylor series. */
+    vreal shifted = logarithm + SHIFTER, fraction = logarithm - (shifted - SHIFTER);
+    double terms[EXP_TERMS] = {1};
+    UNROLL for (int k = 1; k < EXP_TERMS; k++) terms[k] = terms[k - 1] * LN_2 / k;
+    vreal result = ALL(terms[EXP_TERMS - 1]);
+    UNROLL for (int k = EXP_TERMS - 2; k >= 0; k--) result =
+        fma_real(result, fraction, ALL(terms[k]));
+    return (vreal)((vbits)result + ((vbits)shifted << MANTISSA_BITS));
+}
+
+static void decode(void *row, double full, size_t count) {
+    vreal gain = ALL(1 / (1.055 * full)), knee = ALL(0.04045 * full);
+    SET_ROW(row, count,
+            select_real(AT(row) > knee,
+                        power(fma_real(AT(row), gain, ALL(0.055 / 1.055)), 2.4) * (real)full,
+                        AT(row) * (real)(1 / 12.92)));
+}
+
+static void encode(void *row, double full, size_t count) {
+    vreal gain = ALL(1 / full), knee = ALL(0.0031308 * full);
+    SET_ROW(
+        row, count,
+        select_real(AT(row) > knee,
+                    fma_real(power(AT(row) * gain, 1 / 2.4), ALL(1.055 * full), ALL(-0.055 * full)),
+                    AT(row) * (real)12.92));
+}
+
+/* Above the knee, the minimax polynomial of degree 7 in the square root. Its even and its odd terms
+ * are cubics in x itself, which need not wait for the root. */
+INLINE vreal encode_byte(vreal value) {
+    static const double terms[8] = {-11.164743,   414.102641,  -618.589175,  1664.766632,
+                                    -3012.332764, 3275.264132, -1927.259217, 470.230704};
+    vreal x = min_real(value * (real)(1 / 255.0), ALL(1));
+    vreal even = ALL(terms[6]), odd = ALL(terms[7]);
+    UNROLL for (int k = 4; k >= 0; k -= 2) {
+        even = fma_real(even, x, ALL(terms[k]));
+        odd = fma_real(odd, x, ALL(terms[k + 1]));
+    }
+    return select_real(value > ALL(0.0031308 * 255), fma_real(odd, sqrt_real(x), even),
+                       value * (real)12.92);
+}
+
+static void encode_bytes(void *row, size_t count) {
+    SET_ROW(row, count, encode_byte(AT(row)));
+}
+
+/* ---- Arithmetic ---- */
+
+static void scale(void *to, const void *from, double factor, double offset, size_t count) {
+    SET_ROW(to, count, fma_real(AT(from), ALL(factor), ALL(offset)));
+}
+
+static void unscale(void *row, double full, size_t count) {
+    SET_ROW(row, count, AT(row) / (real)full);
+}
+
+static void weigh(void *row, const void *weights, size_t count) {
+    SET_ROW(row, count, select_real(AT(weights) == 0, ALL(0), AT(row) * AT(weights)));
+}
+
+static void divide(void *row, const void *divisors, double factor, double fill, size_t count) {
+    SET_ROW(row, count,
+            select_real(AT(divisors) == 0, ALL(fill), AT(row) / AT(divisors) * (real)factor));
+}
+
+static void clear(void *row, const void *alpha, double low, double high, size_t count) {
+    SET_ROW(row, count,
+            select_real((AT(alpha) >= ALL(low)) & (AT(alpha) < ALL(high)), ALL(0), AT(row)));
+}
+
+static void clamp(void *row, double low, double high, size_t count) {
+    SET_ROW(row, count, min_real(max_real(AT(row), ALL(low)), ALL(high)));
+}
+
+INLINE vreal unless_nan(vreal tested, vreal value) {
+    return select_real(abs_real(tested) >= 0, value, ALL(0));
+}
+
+static void find_valid(void *valid, const void *row, const void *weights, size_t count) {
+    SET_ROW(valid, count,
+            unless_nan(AT(row), weights ? unless_nan(AT(weights), AT(weights)) : ALL(1)));
+}
+
+static void maximum(void *row, const void *other, size_t count) {
+    SET_ROW(row, count, max_real(AT(other), AT(row)));
+}
+
+INLINE vreal smoothstep_of(vreal x, real low, real high) {
+    vreal t = max_real((x - low) / (high - low), ALL(0));
+    return select_real(x >= high, ALL(1), t * t * (3 - 2 * t));
+}
+
+static void smoothstep(void *row, double low, double high, size_t count) {
+    SET_ROW(row, count, smoothstep_of(AT(row), (real)low, (real)high));
+}
+
+INLINE vreal unsharp_of(vreal in, vreal blurred, real amount, real threshold) {
+    vreal detail = in - blurred;
+    return select_real(abs_real(detail) < threshold, in, fma_real(detail, ALL(amount), in));
+}
+
+static void unsharp(void *row, const void *original, double amount, double threshold,
+                    size_t count) {
+    SET_ROW(row, count, unsharp_of(AT(original), AT(row), (real)amount, (real)threshold));
+}
+
+/* As two products, so that an infinity on one side stays one. */
+static void mix(void *row, const void *other, const void *shares, size_t count) {
+    SET_ROW(row, count, fma_real(AT(row), AT(shares), AT(other) * (1 - AT(shares))));
+}
+
+const sfu_sample_kernels REAL_KERNEL_TABLE(sample) = {
+    .widen = {widen_u8, widen_u16, widen_f32, widen_f64},
+    .narrow = {narrow_to_u8, narrow_to_u16, narrow_f32, narrow_f64},
+    .look_up = look_up,
+    .decode = decode,
+    .encode = encode,
+    .encode_bytes = encode_bytes,
+    .scale = scale,
+    .unscale = unscale,
+    .weigh = weigh,
+    .divide = divide,
+    .clear = clear,
+    .clamp = clamp,
+    .find_valid = find_valid,
+    .maximum = maximum,
+    .smoothstep = smoothstep,
+    .unsharp = unsharp,
+    .mix = mix,
+};

@@ -1,0 +1,58 @@
+/* Work on each sample of a row alone. Every kernel writes exactly `count` samples. It may read a
+ * vector past the end of a row of reals, but never past a row of stored samples. */
+#ifndef SFU_CPU_TILE_SAMPLE_SIMD_H
+#define SFU_CPU_TILE_SAMPLE_SIMD_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "cpu/simd/isa.h"
+
+typedef struct sfu_sample_kernels {
+    /* Indexed by the stored sfu_type less SFU_U8. Integers round half up and clamp; NaN gives 0. */
+    void (*widen[4])(void *reals, const void *stored, size_t count);
+    void (*narrow[4])(void *stored, const void *reals, size_t count);
+    void (*look_up)(void *reals, const uint8_t *stored, const void *table, size_t count);
+
+    /* The sRGB curve, where white is `full`, continued beyond black and white. */
+    void (*decode)(void *row, double full, size_t count);
+    void (*encode)(void *row, double full, size_t count);
+
+    /* Good to 0.02, where white is 255, and not continued beyond white. */
+    void (*encode_bytes)(void *row, size_t count);
+
+    /* to = from * factor + offset */
+    void (*scale)(void *to, const void *from, double factor, double offset, size_t count);
+
+    /* row /= full. Scaling whole levels by `full` then gives them back exactly. */
+    void (*unscale)(void *row, double full, size_t count);
+
+    /* row *= weights, and 0 where the weight is, whatever the row held. */
+    void (*weigh)(void *row, const void *weights, size_t count);
+
+    /* row = factor * row / divisors, and `fill` where the divisor is 0. */
+    void (*divide)(void *row, const void *divisors, double factor, double fill, size_t count);
+
+    /* Sets the row to 0 where low <= alpha < high. */
+    void (*clear)(void *row, const void *alpha, double low, double high, size_t count);
+
+    void (*clamp)(void *row, double low, double high, size_t count);
+
+    /* valid = weights (1 if that is NULL), and 0 where it or the row is NaN. */
+    void (*find_valid)(void *valid, const void *row, const void *weights, size_t count);
+
+    /* row = max(row, other), which passes over NaN in `other`. */
+    void (*maximum)(void *row, const void *other, size_t count);
+
+    void (*smoothstep)(void *row, double low, double high, size_t count);
+
+    /* Turns a blurred row into the unsharp mask of the original. */
+    void (*unsharp)(void *row, const void *original, double amount, double threshold, size_t count);
+
+    /* row = other + share * (row - other) */
+    void (*mix)(void *row, const void *other, const void *shares, size_t count);
+} sfu_sample_kernels;
+
+SFU_DECLARE_REAL_KERNELS(sample)
+
+#endif

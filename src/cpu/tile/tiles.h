@@ -1,0 +1,85 @@
+/* Running a job tile by tile on the device's threads. */
+#ifndef SFU_CPU_TILE_TILES_H
+#define SFU_CPU_TILE_TILES_H
+
+#include "base/pool.h"
+#include "cpu/simd/isa.h"
+#include "ops/backend.h"
+
+typedef struct sfu_cpu {
+    sfu_device device;
+    sfu_isa isa;
+    sfu_pool *pool;
+} sfu_cpu;
+
+/* A job with all that its tiles share. */
+typedef struct sfu_cpu_job {
+    const sfu_cpu *cpu;
+    const sfu_operation *operation;
+    const void *state; /* from the method's `prepare` */
+    const sfu_job *job;
+} sfu_cpu_job;
+
+/* Hands out a worker's scratch. Without a base it only measures, and hands out NULL. */
+typedef struct sfu_arena {
+    char *base;
+    size_t used;
+} sfu_arena;
+
+/* Kernels may run this many bytes past either end of a scratch buffer. */
+#define SFU_SLACK 256
+
+/* Zeroed when the run starts, aligned to 64 bytes, with SFU_SLACK on both sides. */
+void *sfu_arena_take(sfu_arena *arena, size_t bytes);
+
+/* An odd number of cache lines, so that rows this far apart spread over the whole cache. */
+static inline size_t sfu_row_pitch(size_t bytes) {
+    return ((bytes + 63) / 64 | 1) * 64;
+}
+
+/* For one of many rows that are used together. */
+static inline void *sfu_arena_take_row(sfu_arena *arena, size_t bytes) {
+    return sfu_arena_take(arena, sfu_row_pitch(bytes));
+}
+
+typedef struct sfu_tile {
+    sfu_rect rect;    /* a cell of the grid, clipped to the destination */
+    int part;         /* of `parts` */
+    sfu_shift *shift; /* for sfu_shift_cancelled, which a slow tile should ask now and then */
+} sfu_tile;
+
+/* For a loop over rows that each take about `work` steps: asks every few milliseconds. */
+static inline bool sfu_tile_is_cancelled(const sfu_tile *tile, int32_t row, int64_t work) {
+    uint32_t rows_between = 1U << SFU_CLAMP(__builtin_clzll((uint64_t)work | 1) - 43, 0, 20);
+    return ((uint32_t)row & (rows_between - 1)) == 0 && sfu_shift_cancelled(tile->shift);
+}
+
+typedef struct sfu_tiling {
+    /* The grid starts at the first pixel of the whole output. Unless the method is exact, it must
+     * not depend on the threads or the layout, or the bytes would. */
+    sfu_size tile;
+    bool exact; /* no output depends on its tile, so the grid starts at the destination instead */
+    int parts;  /* independent tasks in each tile, such as groups of channels; 0 means 1 */
+    size_t max_scratch; /* if not 0, fewer threads work rather than use more than this in all */
+    bool unzeroed;      /* the buffers need not start as zeros, so those left unused cost nothing */
+
+    /* Fills in a zeroed struct of `worker_size` bytes for one thread, with buffers for tiles up to
+     * `largest`. It is first called with an arena that only measures, so it must not touch them. */
+    size_t worker_size;
+    void (*set_up)(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena);
+    void (*run)(void *worker, const sfu_tile *tile);
+} sfu_tiling;
+
+sfu_status sfu_run_tiles(const sfu_cpu_job *job, const sfu_tiling *tiling, sfu_error *error);
+
+/* A multiple of the widest vector, near `wanted`, that cuts `length` into nearly equal parts. */
+static inline int32_t sfu_even_side(int32_t length, int32_t wanted) {
+    int64_t parts = SFU_MAX((length + wanted / 2) / wanted, 1);
+    return (int32_t)sfu_round_up(sfu_ceil_div(length, parts), SFU_MAX_VECTOR_BYTES);
+}
+
+/* For an exact method: a tile near the wanted size that divides the destination evenly, and is cut
+ * lower, down to `least_height`, so that every thread gets as many. */
+sfu_size sfu_even_tile(const sfu_cpu_job *job, sfu_size wanted, int32_t least_height);
+
+#endif

@@ -1,0 +1,182 @@
+/* Reading a depth map, finding its focus, and turning depths into shares of the radius. */
+#include "prepare/depth.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ops/layers.h"
+
+/* The default focus is this far up the depths in the middle of the picture. */
+#define SUBJECT_PERCENTILE 0.9
+
+typedef struct span {
+    double low, high;
+    bool has_holes;
+} span;
+
+typedef struct reader {
+    sfu_view depth;
+    sfu_depth_kind kind;
+    span *row_spans, whole;
+    sfu_depth_map map;
+} reader;
+
+/* Larger is nearer; unknown is not finite. Halved, so that no difference overflows. */
+static inline double nearness(const reader *r, const char *sample) {
+    double value = sfu_sample_get(sample, r->depth.image.type);
+    if (r->kind == SFU_DEPTH_DISTANCE)
+        return value > 0 ? 0.5 / value : NAN;
+    return value * (r->kind == SFU_DEPTH_INVERTED ? -0.5 : 0.5);
+}
+
+static void measure_row(void *user, int worker, int64_t y, sfu_shift *shift) {
+    (void)worker, (void)shift;
+    const reader r = *(const reader *)user;
+    const char *row = sfu_view_sample(&r.depth, 0, (int32_t)y, 0);
+    span found = {INFINITY, -INFINITY, false};
+    for (int32_t x = 0; x < r.depth.image.width; x++) {
+        double value = nearness(&r, row + x * r.depth.image.pixel_stride);
+        if (value >= found.low && value <= found.high)
+            continue;
+        if (isfinite(value))
+            found = (span){SFU_MIN(value, found.low), SFU_MAX(value, found.high), found.has_holes};
+        else
+            found.has_holes = true;
+    }
+    r.row_spans[y] = found;
+}
+
+static sfu_status measure(reader *r, sfu_pool *pool, sfu_error *error) {
+    r->row_spans = malloc(r->depth.image.height * sizeof(span));
+    if (!r->row_spans)
+        return SFU_NO_MEMORY(error);
+    sfu_depth_each_row(pool, r->depth.image.height, measure_row, r);
+    r->whole = (span){INFINITY, -INFINITY, false};
+    for (int32_t y = 0; y < r->depth.image.height; y++) {
+        span row = r->row_spans[y];
+        r->whole = (span){fmin(r->whole.low, row.low), fmax(r->whole.high, row.high),
+                          r->whole.has_holes || row.has_holes};
+    }
+    free(r->row_spans);
+    if (r->whole.low > r->whole.high)
+        return SFU_INVALID(error, "the depth map holds no %s",
+                           r->kind == SFU_DEPTH_DISTANCE ? "positive distance" : "finite value");
+    return SFU_OK;
+}
+
+/* A map larger than the image is sampled, since a mean across an outline lies on neither side. */
+static int32_t sample_under(int64_t cell, int32_t cells, int32_t samples) {
+    return (int32_t)(cells == samples ? cell : (2 * cell + 1) * samples / (2 * (int64_t)cells));
+}
+
+static void read_row(void *user, int worker, int64_t y, sfu_shift *shift) {
+    (void)worker, (void)shift;
+    const reader r = *(const reader *)user;
+    const sfu_image *depth = &r.depth.image;
+    const char *from =
+        sfu_view_sample(&r.depth, 0, sample_under(y, r.map.height, depth->height), 0);
+    float *to = sfu_depth_row(&r.map, (int32_t)y);
+    double range = r.whole.high > r.whole.low ? r.whole.high - r.whole.low : 1;
+    for (int32_t x = 0; x < r.map.width; x++) {
+        double value =
+            nearness(&r, from + sample_under(x, r.map.width, depth->width) * depth->pixel_stride);
+        to[x] = isfinite(value) ? (float)((value - r.whole.low) / range) : NAN;
+    }
+}
+
+/* Fills `prepared` with depths from 0 to 1. A map of the image's size needs no memory of its own.
+ */
+static sfu_status read_depths(reader *r, const sfu_image *image, const sfu_depth_map *prepared,
+                              sfu_pool *pool, sfu_error *error) {
+    sfu_size cells = {SFU_MIN(r->depth.image.width, image->width),
+                      SFU_MIN(r->depth.image.height, image->height)};
+    bool is_smaller = cells.width < image->width || cells.height < image->height;
+    float *own = is_smaller ? malloc((size_t)cells.width * cells.height * sizeof *own) : NULL;
+    if (is_smaller && !own)
+        return SFU_NO_MEMORY(error);
+    r->map = is_smaller ? (sfu_depth_map){own, cells.width, cells.height, cells.width} : *prepared;
+    sfu_depth_each_row(pool, cells.height, read_row, r);
+
+    sfu_depth_guide guide = {0};
+    sfu_status status = SFU_OK;
+    if (is_smaller || r->whole.has_holes)
+        status = sfu_depth_guide_create(image, cells, pool, &guide, error);
+    if (status == SFU_OK && r->whole.has_holes)
+        status = sfu_depth_fill_holes(&r->map, &guide, error);
+    if (status == SFU_OK && is_smaller)
+        sfu_depth_enlarge(&r->map, &guide, prepared, pool);
+    free(guide.tints);
+    free(own);
+    return status;
+}
+
+/* The depth of some rank within `area`, exactly, so that a flat subject is wholly in focus. Floats
+ * that are not negative sort as their bits do, which are found a digit at a time. */
+static float depth_at_rank(const sfu_depth_map *map, sfu_rect area, int64_t rank) {
+    enum { DIGIT_BITS = 10, DIGITS = 1 << DIGIT_BITS, BITS_OF_ONE = 30 };
+    uint32_t found = 0;
+    for (int shift = BITS_OF_ONE - DIGIT_BITS; shift >= 0; shift -= DIGIT_BITS) {
+        int64_t counts[DIGITS] = {0};
+        for (int32_t y = area.y; y < area.y + area.height; y++)
+            for (int32_t x = area.x; x < area.x + area.width; x++) {
+                uint32_t bits;
+                memcpy(&bits, sfu_depth_row(map, y) + x, sizeof bits);
+                bits = (bits % (1u << BITS_OF_ONE)) >> shift;
+                if (bits / DIGITS == found)
+                    counts[bits % DIGITS]++;
+            }
+        uint32_t digit = 0;
+        while (rank >= counts[digit])
+            rank -= counts[digit++];
+        found = found * DIGITS + digit;
+    }
+    float depth;
+    memcpy(&depth, &found, sizeof depth);
+    return depth;
+}
+
+static float find_focus(const sfu_defocus_params *params, const sfu_depth_map *map) {
+    if (params->focus.is_set)
+        return (float)params->focus.value;
+    if (params->focus_at.is_set)
+        return sfu_depth_row(map, (int32_t)params->focus_at.y)[(int32_t)params->focus_at.x];
+    int32_t left = map->width / 3, top = map->height / 3;
+    sfu_rect middle = {left, top, map->width - 2 * left, map->height - 2 * top};
+    double last = (double)middle.width * middle.height - 1;
+    return depth_at_rank(map, middle, llround(SUBJECT_PERCENTILE * last));
+}
+
+typedef struct lens {
+    sfu_depth_map map;
+    float focus, range;
+} lens;
+
+static void share_row(void *user, int worker, int64_t y, sfu_shift *shift) {
+    (void)worker, (void)shift;
+    const lens l = *(const lens *)user;
+    float *row = sfu_depth_row(&l.map, (int32_t)y);
+    float widest = fmaxf(l.focus, 1 - l.focus) - l.range, divisor = widest > 0 ? widest : INFINITY;
+    for (int32_t x = 0; x < l.map.width; x++) {
+        float offset = row[x] - l.focus;
+        row[x] = (offset - SFU_CLAMP(offset, -l.range, l.range)) / divisor;
+    }
+}
+
+sfu_status sfu_depth_shares(const sfu_defocus_params *params, const sfu_image *image,
+                            const sfu_image *depth, const sfu_depth_map *prepared, sfu_pool *pool,
+                            sfu_error *error) {
+    sfu_pair at = params->focus_at;
+    if (at.is_set && (at.x >= image->width || at.y >= image->height))
+        return SFU_INVALID(error, "focus-at x=%g, y=%g lies outside the %dx%d image", at.x, at.y,
+                           image->width, image->height);
+    reader r = {.depth = {.image = *depth}, .kind = params->depth_kind};
+    SFU_TRY(measure(&r, pool, error));
+    SFU_TRY(read_depths(&r, image, prepared, pool, error));
+    lens l = {*prepared, find_focus(params, prepared), (float)params->focus_range.value};
+    sfu_depth_each_row(pool, prepared->height, share_row, &l);
+    sfu_depth_settle_strays(prepared);
+    double radius = sfu_defocus_radius(params, (sfu_size){image->width, image->height});
+    sfu_depth_cover_fringes(prepared, (sfu_size){depth->width, depth->height}, radius, pool);
+    return SFU_OK;
+}

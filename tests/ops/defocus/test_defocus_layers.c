@@ -1,0 +1,169 @@
+/* A device's defocus against the formulas of ops/layers.h, applied plainly to a whole image. */
+#include <stdlib.h>
+
+#include "ops/layers.h"
+#include "support/check.h"
+#include "support/compare.h"
+#include "support/options.h"
+#include "support/pictures.h"
+
+typedef struct scene {
+    sfu_size size;
+    float *values, *depths, *results;
+    sfu_border border; /* any but zero */
+    const sfu_layers *layers;
+} scene;
+
+typedef struct stack {
+    double value, weight, clear;
+} stack;
+
+static double share_between(double depth, double from, double to) {
+    return fmin(fmax((depth - from) / (to - from), 0), 1);
+}
+
+static int index_of(const scene *s, long x, long y) {
+    int column = sfu_border_index(s->border, (int32_t)x, s->size.width);
+    int row = sfu_border_index(s->border, (int32_t)y, s->size.height);
+    return column == SFU_OUTSIDE || row == SFU_OUTSIDE ? -1 : row * s->size.width + column;
+}
+
+static void add_layer(const scene *s, const sfu_layer *layer, int x, int y, stack *sum) {
+    const sfu_kernel *kernel = &s->layers->blurs[layer->blur].kernels[0];
+    double covered = 0, behind = 0, value = 0;
+    for (int i = 0; i < kernel->height; i++)
+        for (int j = 0; j < kernel->width; j++) {
+            int at = index_of(s, x + j - kernel->anchor.x, y + i - kernel->anchor.y);
+            if (at < 0 || s->depths[at] >= layer->nearer)
+                continue;
+            double rise = share_between(s->depths[at], layer->farther, layer->depth);
+            double member = rise - share_between(s->depths[at], layer->depth, layer->nearer);
+            double weight = sfu_kernel_weight(kernel, j, i);
+            covered += weight * member;
+            behind += weight * (1 - rise);
+            value += weight * member * s->values[at];
+        }
+    if (covered <= SFU_LAYER_NOISE_F64)
+        return;
+    double hidden = share_between(s->depths[index_of(s, x, y)], layer->nearer,
+                                  2.0 * layer->nearer - layer->depth);
+    double gain = sum->clear / fmax(covered + behind, SFU_LEAST_SUPPORT * hidden);
+    *sum = (stack){sum->value + gain * value, sum->weight + gain * covered,
+                   sum->clear - gain * covered};
+}
+
+static void add_probes(const scene *s, int x, int y, stack *sum) {
+    float depth = s->depths[index_of(s, x, y)], reach = depth * s->layers->probe_reach + 1;
+    double found = 0, weight = 0, value = 0;
+    for (const sfu_probe *probe = s->layers->probes; probe < s->layers->probes + SFU_PROBES;
+         probe++) {
+        int at = index_of(s, x + lrintf(probe->x * reach), y + lrintf(probe->y * reach));
+        if (at < 0)
+            continue;
+        double sharper = share_between(fabsf(s->depths[at]), 0.75 * depth, 0.5 * depth);
+        found += sharper;
+        weight += sharper * probe->weight;
+        value += sharper * probe->weight * s->values[at];
+    }
+    if (found > 0) {
+        sum->value += sum->clear * fmin(found, 1) * value / weight;
+        sum->weight += sum->clear * fmin(found, 1);
+    }
+}
+
+static double plain_result(const scene *s, int x, int y) {
+    stack sum = {.clear = 1};
+    for (int i = 0; i < s->layers->count && sum.clear > SFU_LAYER_NOISE_F64; i++)
+        add_layer(s, &s->layers->layer[i], x, y, &sum);
+    if (s->depths[index_of(s, x, y)] > 0 && sum.clear > SFU_LEAST_WEIGHT)
+        add_probes(s, x, y, &sum);
+    double lack = fmax(SFU_LEAST_WEIGHT - sum.weight, 0);
+    return (sum.value + lack * s->values[index_of(s, x, y)]) / (sum.weight + lack);
+}
+
+/* Waves through all depths, a sharp disc, a near bar, and specks. */
+static void paint(scene *s, rng *r) {
+    int width = s->size.width, height = s->size.height;
+    for (int y = 0; y < height; y++)
+        for (int x = 0; x < width; x++) {
+            double depth = 1.1 * sin(5.0 * x / width + 2.0 * y / height);
+            if (hypot(x - 0.7 * width, y - 0.5 * height) < 0.3 * height)
+                depth = 0;
+            if (abs(x - y - width / 2) < 4)
+                depth = 0.9;
+            if (random_one_in(r, 400))
+                depth = random_real(r, -1, 1);
+            s->depths[y * width + x] = (float)fmin(fmax(depth, -1), 1);
+            s->values[y * width + x] = (float)random_int(r, 0, 255);
+        }
+}
+
+static void compare(sfu_context *context, const sfu_defocus_params *params, sfu_size size, rng *r) {
+    size_t count = (size_t)size.width * size.height;
+    scene s = {size, ref_allocate(3 * count, sizeof(float)), .border = params->border};
+    s.depths = s.values + count;
+    s.results = s.depths + count;
+    paint(&s, r);
+    uint8_t *bytes = ref_allocate(count, 1);
+    for (size_t i = 0; i < count; i++)
+        bytes[i] = (uint8_t)s.values[i];
+
+    sfu_image sources[] = {sfu_image_packed(bytes, SFU_U8, size.width, size.height, 1),
+                           sfu_image_packed(s.values, SFU_F32, size.width, size.height, 1)};
+    sfu_image depth = sfu_image_packed(s.depths, SFU_F32, size.width, size.height, 1);
+    sfu_image result = sfu_image_packed(s.results, SFU_F32, size.width, size.height, 1);
+    /* For an image this large, no kernel is folded. */
+    sfu_image vast = {SFU_U8, SFU_MAX_SIDE, SFU_MAX_SIDE, .channels = 1};
+    sfu_operation operation;
+    CHECK_OK(sfu_operation_build(&sfu_filter_defocus, params, &vast, 0, &operation, &check_error));
+    s.layers = operation.layers;
+    double *wanted = ref_allocate(count, sizeof *wanted);
+    for (size_t i = 0; s.layers && i < count; i++)
+        wanted[i] = plain_result(&s, (int)(i % size.width), (int)(i / size.width));
+
+    for (size_t k = 0; k < COUNT_OF(sources); k++) {
+        sfu_plan *plan = NULL;
+        sfu_run_params run = {.struct_size = sizeof run,
+                              .source = &sources[k],
+                              .depth = &depth,
+                              .destination = &result};
+        bool ok = CHECK_OK(sfu_plan_create(context, "defocus", params, &sources[k], SFU_F32, &plan,
+                                           &check_error)) &&
+                  CHECK_OK(sfu_plan_run(plan, &run, &check_error));
+        for (size_t i = 0; ok && i < count; i++)
+            ok = CHECK_THAT(is_near(s.results[i], wanted[i], 0.5), "%s: %g for %g at %zu,%zu",
+                            sfu_plan_describe(plan), s.results[i], wanted[i], i % size.width,
+                            i / size.width);
+        sfu_plan_destroy(plan);
+    }
+    sfu_operation_free(&operation);
+    free(wanted), free(bytes), free(s.values);
+}
+
+int main(int count, char **arguments) {
+    options given = options_parse(count, arguments);
+    if (!options_select(&given, "defocus"))
+        return EXIT_SKIPPED;
+    sfu_context *context = context_open(given.context);
+    rng r = {.state = (uint64_t)given.seed};
+    sfu_defocus_params params = {.struct_size = sizeof params,
+                                 .border = SFU_BORDER_RENORMALIZE,
+                                 .light = SFU_LIGHT_STORED,
+                                 .radius = SFU_SET(3.3)};
+    compare(context, &params, (sfu_size){23, 14}, &r);
+    if (given.scale == SCALE_FULL) {
+        compare(context, &params, (sfu_size){300, 150}, &r);
+        params.radius.value = 14;
+        params.aperture.name = "star";
+        compare(context, &params, (sfu_size){190, 40}, &r);
+    }
+    params.aperture.name = "heart";
+    params.radius.value = given.scale == SCALE_FULL ? 9 : 3.3;
+    for (; params.border < (given.scale == SCALE_TINY ? SFU_BORDER_MIRROR : SFU_BORDER_ZERO);
+         params.border++) {
+        check_context("an image narrower than the blur, border %d", params.border);
+        compare(context, &params, params.border % 2 ? (sfu_size){30, 2} : (sfu_size){2, 11}, &r);
+    }
+    sfu_context_destroy(context);
+    return check_summary();
+}
