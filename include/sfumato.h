@@ -283,7 +283,7 @@ typedef struct sfu_convolve_params {
 typedef struct sfu_bokeh_params {
     SFU_COMMON_PARAMS;
     SFU_LENS_PARAMS;
-    int32_t correlate; /* turn the aperture half round */
+    int32_t correlate; /* rotate the aperture by 180 degrees */
     int32_t method;    /* auto, direct or fft */
 } sfu_bokeh_params;
 
@@ -379,6 +379,12 @@ SFU_API sfu_rect sfu_plan_input_rect(const sfu_plan *plan, sfu_rect output);
  * which leaves the destination partly written. */
 typedef int (*sfu_progress)(void *user, double fraction);
 
+/* One of a filter's other inputs (see sfu_input_at), and where its first pixel lies. */
+typedef struct sfu_input {
+    const sfu_image *image; /* NULL if it is left out */
+    sfu_point origin;
+} sfu_input;
+
 /* A run fills the destination. Each origin says where that view's first pixel lies in the whole
  * image (for the destination, in the whole output), so all are zero when all views are whole. */
 typedef struct sfu_run_params {
@@ -395,9 +401,19 @@ typedef struct sfu_run_params {
     sfu_progress progress;
     void *user; /* passed to `progress` */
     void *reserved_pointer;
+    const sfu_input *inputs; /* in the order of sfu_input_at; `depth` is short for the first */
+    size_t input_count;      /* those that follow are left out */
 } sfu_run_params;
 
 SFU_API sfu_status sfu_plan_run(const sfu_plan *plan, const sfu_run_params *run, sfu_error *error);
+
+/* Turns other inputs as they were measured, of any size and type, into what a run takes. Both lists
+ * have `count` entries in the order of sfu_input_at, with NULL for what is left out. Each prepared
+ * image is one f32 channel of the size of `image`, the whole picture that will be filtered. */
+SFU_API sfu_status sfu_inputs_prepare(sfu_context *context, const char *filter, const void *params,
+                                      const sfu_image *image, const sfu_image *const *given,
+                                      const sfu_image *const *prepared, size_t count,
+                                      sfu_error *error);
 
 /* Turns a depth map of any size into what a defocus run takes. `prepared` is one f32 channel of
  * the size of `image`, whose edges the map is made to follow. It gets each pixel's blur as a share
@@ -449,9 +465,22 @@ typedef struct sfu_filter_info {
     int32_t needs_depth;
 } sfu_filter_info;
 
-/* The filters and their parameters, by index from 0. They give NULL past the last. */
+/* An image that a filter reads besides its source and a mask, such as a depth map. */
+typedef struct sfu_input_info {
+    const char *name; /* as on the command line: "depth" */
+    const char *noun; /* for messages: "depth map" */
+    const char *help; /* one line */
+    int32_t channels; /* that a run takes; 0 for any number */
+    int32_t is_required;
+    int32_t needs_halo;  /* it must cover what the source must, not just the destination */
+    int32_t is_prepared; /* a run takes the result of sfu_inputs_prepare, made from whole images */
+} sfu_input_info;
+
+/* The filters, their parameters and their other inputs, by index from 0. They give NULL past the
+ * last. */
 SFU_API const sfu_filter_info *sfu_filter_at(size_t index);
 SFU_API const sfu_param_info *sfu_param_at(const char *filter, size_t index);
+SFU_API const sfu_input_info *sfu_input_at(const char *filter, size_t index);
 
 /* NULL if there is no such filter. */
 SFU_API const sfu_filter_info *sfu_filter_find(const char *name);

@@ -1,8 +1,8 @@
-/* Images that the library allocates, and copies between images. */
-#include <stdlib.h>
-
+/* The calls that allocate, copy and resize images. */
+#include "engine/memory.h"
 #include "api/context.h"
 #include "base/error.h"
+#include "prepare/mask.h"
 
 sfu_status sfu_memory_check(const sfu_device *device, const sfu_image *image, const char *role,
                             sfu_error *error) {
@@ -10,45 +10,6 @@ sfu_status sfu_memory_check(const sfu_device *device, const sfu_image *image, co
         return SFU_INVALID(error, "the %s is in device memory, which %s cannot reach", role,
                            device->name);
     return SFU_OK;
-}
-
-sfu_status sfu_view_alloc(sfu_device *device, const sfu_image *like, sfu_rect rect, sfu_view *view,
-                          sfu_error *error) {
-    sfu_image *image = &view->image;
-    view->origin = (sfu_point){rect.x, rect.y};
-    *image = sfu_image_packed(NULL, (sfu_type)like->type, rect.width, rect.height, like->channels);
-    image->order = like->order;
-    image->alpha = like->alpha;
-    image->memory = like->memory;
-
-    ptrdiff_t bytes;
-    if (__builtin_mul_overflow(image->row_stride, image->height, &bytes))
-        return SFU_NO_MEMORY(error);
-    if (image->memory == SFU_MEMORY_DEVICE)
-        return device->backend->allocate(device, (size_t)bytes, &image->data, error);
-    image->data = malloc((size_t)bytes);
-    return image->data ? SFU_OK : SFU_NO_MEMORY(error);
-}
-
-void sfu_view_free(sfu_device *device, sfu_view *view) {
-    if (view->image.data && view->image.memory == SFU_MEMORY_DEVICE)
-        device->backend->free(device, view->image.data);
-    else
-        free(view->image.data);
-    view->image.data = NULL;
-}
-
-sfu_status sfu_view_detach(sfu_device *device, const sfu_job *job, sfu_rect rect, sfu_view *view,
-                           sfu_view *copy, sfu_error *error) {
-    if (!view->image.data)
-        return SFU_OK;
-    sfu_view part = sfu_view_crop(view, rect);
-    if (!sfu_images_overlap(&part.image, &job->destination.image))
-        return SFU_OK;
-    SFU_TRY(sfu_view_alloc(device, &view->image, rect, copy, error));
-    sfu_job copying = {.source = part, .destination = *copy, .stream = job->stream};
-    *view = *copy;
-    return device->backend->copy(device, &copying, error);
 }
 
 sfu_status sfu_image_alloc(sfu_context *context, sfu_image *image, sfu_error *error) {
@@ -95,4 +56,25 @@ sfu_status sfu_convert(sfu_context *context, const sfu_image *source, const sfu_
         status = device->backend->copy(device, &job, error);
     sfu_view_free(device, &copy);
     return status;
+}
+
+static sfu_status check_plane(const sfu_image *image, const char *role, sfu_error *error) {
+    SFU_TRY(sfu_image_check(image, role, error));
+    if (image->channels != 1 || image->memory != SFU_MEMORY_HOST)
+        return SFU_INVALID(error, "the %s must be one channel in host memory", role);
+    return SFU_OK;
+}
+
+sfu_status sfu_mask_resize(const sfu_image *mask, sfu_size size, sfu_point origin,
+                           const sfu_image *resized, sfu_error *error) {
+    SFU_TRY(check_plane(mask, "mask", error));
+    SFU_TRY(check_plane(resized, "resized mask", error));
+    SFU_TRY(sfu_destination_check(resized, "resized mask", error));
+    if (resized->type != SFU_F32)
+        return SFU_INVALID(error, "the resized mask must be f32");
+    if (!sfu_rect_contains((sfu_rect){0, 0, size.width, size.height},
+                           (sfu_rect){origin.x, origin.y, resized->width, resized->height}))
+        return SFU_INVALID(error, "the resized mask does not lie inside the %dx%d image",
+                           size.width, size.height);
+    return sfu_mask_stretch(mask, size, origin, resized, error);
 }

@@ -27,10 +27,4 @@ sfu_status sfu_filter_once(sfu_context *context, const char *filter, const void 
         return sfu_filter_once(context, #filter, params, &run, error);                             \
     }
 
-ONE_CALL(box, box)
-ONE_CALL(gaussian, gaussian)
-ONE_CALL(sharpen, sharpen)
-ONE_CALL(convolve, convolve)
-ONE_CALL(correlate, convolve)
-ONE_CALL(bokeh, bokeh)
-ONE_CALL(kuwahara, kuwahara)
+SFU_EACH_PLAIN_FILTER(ONE_CALL)

@@ -35,9 +35,28 @@ static inline sfu_rect sfu_rect_intersect(sfu_rect a, sfu_rect b) {
     return (sfu_rect){x, y, (int32_t)SFU_MAX(right - x, 0), (int32_t)SFU_MAX(bottom - y, 0)};
 }
 
+/* The smallest rectangle round both. An empty one counts for nothing. */
+static inline sfu_rect sfu_rect_union(sfu_rect a, sfu_rect b) {
+    if (sfu_rect_is_empty(a) || sfu_rect_is_empty(b))
+        return sfu_rect_is_empty(a) ? b : a;
+    int32_t x = SFU_MIN(a.x, b.x), y = SFU_MIN(a.y, b.y);
+    return (sfu_rect){x, y, SFU_MAX(a.x + a.width, b.x + b.width) - x,
+                      SFU_MAX(a.y + a.height, b.y + b.height) - y};
+}
+
 static inline bool sfu_rect_contains(sfu_rect outer, sfu_rect inner) {
     sfu_rect shared = sfu_rect_intersect(outer, inner);
     return shared.width == inner.width && shared.height == inner.height;
+}
+
+/* How far the input of one output reaches on each side. */
+typedef struct sfu_halo {
+    int32_t left, top, right, bottom;
+} sfu_halo;
+
+static inline sfu_halo sfu_halo_union(sfu_halo a, sfu_halo b) {
+    return (sfu_halo){SFU_MAX(a.left, b.left), SFU_MAX(a.top, b.top), SFU_MAX(a.right, b.right),
+                      SFU_MAX(a.bottom, b.bottom)};
 }
 
 /* How much of a window around `position` lies in [0, length). */

@@ -19,7 +19,7 @@ typedef struct ticket {
     struct ticket *next;
 } ticket;
 
-struct sfu_shift {
+struct sfu_worker {
     ticket *ticket;
     int worker; /* 0 is the caller */
 };
@@ -52,7 +52,7 @@ int sfu_usable_cores(void) {
     return online > 0 ? (int)online : 1;
 }
 
-bool sfu_shift_cancelled(sfu_shift *shift) {
+bool sfu_worker_is_cancelled(sfu_worker *shift) {
     ticket *own = shift->ticket;
     const sfu_batch *batch = own->batch;
     if (shift->worker == 0 && batch->poll && !own->cancelled &&
@@ -61,9 +61,9 @@ bool sfu_shift_cancelled(sfu_shift *shift) {
     return own->cancelled;
 }
 
-static void work_shift(sfu_shift *shift) {
+static void work_shift(sfu_worker *shift) {
     ticket *own = shift->ticket;
-    while (!sfu_shift_cancelled(shift)) {
+    while (!sfu_worker_is_cancelled(shift)) {
         int64_t task = own->next_task++;
         if (task >= own->batch->tasks)
             return;
@@ -89,7 +89,7 @@ static void *serve(void *argument) {
             pthread_cond_wait(&team->posted, &team->lock);
             continue;
         }
-        sfu_shift shift = {found, ++found->joined};
+        sfu_worker shift = {found, ++found->joined};
         found->working++;
         pthread_mutex_unlock(&team->lock);
         work_shift(&shift);
@@ -148,7 +148,7 @@ static void post(crew *team, ticket *own, int helpers) {
 }
 
 /* Takes the ticket down, and keeps polling until its last helper has left. */
-static void withdraw(crew *team, sfu_shift *shift) {
+static void withdraw(crew *team, sfu_worker *shift) {
     ticket *own = shift->ticket;
     pthread_mutex_lock(&team->lock);
     ticket **link = &team->tickets;
@@ -164,7 +164,7 @@ static void withdraw(crew *team, sfu_shift *shift) {
         if (pthread_cond_timedwait(&team->finished, &team->lock, &until) == 0)
             continue;
         pthread_mutex_unlock(&team->lock);
-        sfu_shift_cancelled(shift);
+        sfu_worker_is_cancelled(shift);
         pthread_mutex_lock(&team->lock);
     }
     pthread_mutex_unlock(&team->lock);
@@ -172,7 +172,7 @@ static void withdraw(crew *team, sfu_shift *shift) {
 
 bool sfu_pool_run(sfu_pool *pool, const sfu_batch *batch) {
     ticket own = {.batch = batch};
-    sfu_shift shift = {&own, 0};
+    sfu_worker shift = {&own, 0};
     int helpers = (batch->workers < pool->threads ? batch->workers : pool->threads) - 1;
     crew *team = helpers > 0 ? current_crew(pool) : NULL;
     if (team)

@@ -8,12 +8,12 @@
 typedef struct sfu_pool sfu_pool;
 
 /* One thread's part in a batch. */
-typedef struct sfu_shift sfu_shift;
+typedef struct sfu_worker sfu_worker;
 
 typedef struct sfu_batch {
     int64_t tasks;
     int workers; /* at most this many threads take part, the caller's among them */
-    void (*work)(void *user, int worker, int64_t task, sfu_shift *shift);
+    void (*work)(void *user, int worker, int64_t task, sfu_worker *shift);
     bool (*poll)(void *user, double fraction); /* on the caller's thread; true cancels. Optional */
     void *user;
 } sfu_batch;
@@ -31,6 +31,6 @@ int sfu_pool_threads(const sfu_pool *pool);
 bool sfu_pool_run(sfu_pool *pool, const sfu_batch *batch);
 
 /* Whether the batch was cancelled. On the caller's thread, this polls. */
-bool sfu_shift_cancelled(sfu_shift *shift);
+bool sfu_worker_is_cancelled(sfu_worker *shift);
 
 #endif

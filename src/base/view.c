@@ -11,7 +11,7 @@
 #define MAX_SPAN ((int64_t)1 << 60)
 
 size_t sfu_type_size(int32_t type) {
-    return type >= SFU_U8 && type <= SFU_F64 ? (size_t)1 << (type - SFU_U8) : 0;
+    return type >= 0 && (size_t)type < SFU_TYPE_SLOTS ? sfu_types[type].size : 0;
 }
 
 /* Wraps rather than overflows: such an image is refused when it is used. */

@@ -3,6 +3,7 @@
 #define SFU_BASE_VIEW_H
 
 #include "base/geometry.h"
+#include "base/types.h"
 
 /* Inside the library, coordinates are those of the whole image, and channel numbers mean red,
  * green, blue, then alpha, however they are stored. An absent view has no data. */
@@ -33,22 +34,6 @@ static inline char *sfu_view_pixel(const sfu_view *view, int32_t x, int32_t y) {
 static inline char *sfu_view_sample(const sfu_view *view, int32_t x, int32_t y, int channel) {
     return sfu_view_pixel(view, x, y) +
            sfu_channel_slot(&view->image, channel) * view->image.channel_stride;
-}
-
-static inline bool sfu_type_is_float(int32_t type) {
-    return type == SFU_F32 || type == SFU_F64;
-}
-
-/* White, and opaque. */
-static inline double sfu_full_scale(int32_t type) {
-    return type == SFU_U8 ? 255 : type == SFU_U16 ? 65535 : 1;
-}
-
-static inline double sfu_sample_get(const void *sample, int32_t type) {
-    return type == SFU_U8    ? *(const uint8_t *)sample
-           : type == SFU_U16 ? *(const uint16_t *)sample
-           : type == SFU_F32 ? *(const float *)sample
-                             : *(const double *)sample;
 }
 
 /* One sample of a host view, for code outside the hot loops. */

@@ -33,12 +33,12 @@ static void mix(const blender *own, sfu_span span, const double *shares) {
     const sfu_pixels *pixels = &own->pixels;
     const sfu_operation *operation = pixels->job->operation;
     const sfu_view *views[2] = {&pixels->job->job->source, &pixels->job->job->destination};
-    bool has_alpha = operation->alpha != SFU_ALPHA_NONE;
+    bool has_alpha = operation->format.alpha != SFU_ALPHA_NONE;
     size_t count = (size_t)span.width;
 
     /* The first group overwrites the filtered alpha, so it goes last. */
-    for (int part = sfu_channel_groups(operation->colours) - 1; part >= 0; part--) {
-        sfu_channels colours = sfu_channel_group(operation->colours, part, false);
+    for (int part = sfu_channel_groups(operation->format.colours) - 1; part >= 0; part--) {
+        sfu_channels colours = sfu_channel_group(operation->format.colours, part, false);
         for (int side = 0; side < 2; side++) {
             sfu_read_colours(pixels, views[side], span, colours, own->colours[side],
                              own->alpha[side]);
@@ -65,7 +65,7 @@ static effect effect_of(double share, double full) {
 static void blend_tile(void *worker, const sfu_tile *tile) {
     const blender *own = worker;
     const sfu_view *mask = &own->pixels.job->job->mask;
-    double full = sfu_full_scale(mask->image.type), *shares = own->shares;
+    double full = sfu_types[mask->image.type].white, *shares = own->shares;
     sfu_rect rect = tile->rect;
     for (int32_t y = rect.y; y < rect.y + rect.height; y++) {
         sfu_read_reals(&own->pixels, mask, (sfu_span){rect.x, y, rect.width},
@@ -83,11 +83,9 @@ static void blend_tile(void *worker, const sfu_tile *tile) {
     }
 }
 
-sfu_status sfu_cpu_blend(sfu_device *device, const sfu_operation *operation, const sfu_job *job,
+sfu_status sfu_cpu_blend(sfu_device *device, const sfu_format *format, const sfu_job *job,
                          sfu_error *error) {
-    /* The filtered picture has its offset already. */
-    sfu_operation mixing = *operation;
-    mixing.sum = (sfu_sum){0};
+    sfu_operation mixing = sfu_operation_on(format);
     sfu_cpu_job own = {(const sfu_cpu *)device, &mixing, NULL, job};
     sfu_tiling tiling = {.tile = sfu_even_tile(&own, (sfu_size){512, 128}, 32),
                          .exact = true,

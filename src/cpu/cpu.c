@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "cpu/tile/tiles.h"
+#include "cpu/planner.h"
 
 #define ISA_NAME(isa, prefix) prefix #isa,
 

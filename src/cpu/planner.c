@@ -1,20 +1,18 @@
-/* Choosing the method for an operation, and passing calls on to it. */
+#include "cpu/planner.h"
+
 #include <math.h>
 #include <stdlib.h>
-
-#include "base/error.h"
-#include "cpu/cpu.h"
-#include "cpu/method.h"
+#include <string.h>
 
 /* Among methods of equal cost, the first wins. */
 /* clang-format off */
 #define EACH_METHOD(X) \
-    X(nine) \
-    X(integer_mean) \
-    X(alpha_mean) \
+    X(box3x3) \
+    X(running_sums) \
+    X(running_sums_rgba) \
     X(quadrant) \
     X(sector) \
-    X(real_mean) \
+    X(van_herk) \
     X(layers) \
     X(direct) \
     X(separable) \
@@ -37,23 +35,41 @@ typedef struct choice {
     void *state;
 } choice;
 
-static sfu_status choose(const sfu_operation *operation, sfu_isa isa, const sfu_cpu_method **best,
-                         sfu_error *error) {
-    sfu_method forced = operation->kind == SFU_OP_SUM ? operation->sum.method : SFU_METHOD_AUTO;
+const sfu_cpu_method *sfu_cpu_method_at(size_t index) {
+    return index < SFU_COUNT(methods) ? methods[index] : NULL;
+}
+
+static bool is_candidate(const sfu_cpu *cpu, const sfu_cpu_method *method,
+                         const sfu_window *window) {
+    sfu_method forced = window->kind == SFU_WINDOW_SUM ? window->sum.method : SFU_METHOD_AUTO;
+    return method->kind == window->kind &&
+           (forced == SFU_METHOD_AUTO || method->forced_by == forced) &&
+           (!cpu->only_method || strcmp(method->name, cpu->only_method) == 0);
+}
+
+static const char *why_unsupported(const sfu_cpu_method *method, const sfu_operation *operation) {
+    if (!(method->types & SFU_TYPE_BIT(operation->format.type)))
+        return "it does not take this type of sample";
+    if (sfu_operation_features(operation) & ~method->features)
+        return "it does not support these options";
+    return method->why_unsupported ? method->why_unsupported(operation) : NULL;
+}
+
+static sfu_status choose(const sfu_cpu *cpu, const sfu_operation *operation,
+                         const sfu_cpu_method **best, sfu_error *error) {
     const char *reason = "the CPU has no such method";
     double least = INFINITY;
     *best = NULL;
     for (size_t i = 0; i < SFU_COUNT(methods); i++) {
         const sfu_cpu_method *method = methods[i];
-        if (method->kind != operation->kind ||
-            (forced != SFU_METHOD_AUTO && method->answers_to != forced))
+        if (!is_candidate(cpu, method, &operation->window))
             continue;
-        const char *objection = method->objection ? method->objection(operation) : NULL;
-        if (objection) {
-            reason = objection;
+        const char *why = why_unsupported(method, operation);
+        if (why) {
+            reason = why;
             continue;
         }
-        double cost = method->cost ? method->cost(operation, isa) : INFINITY;
+        double cost = method->cost ? method->cost(operation, cpu->isa) : INFINITY;
         if (!*best || cost < least) {
             *best = method;
             least = cost;
@@ -62,11 +78,11 @@ static sfu_status choose(const sfu_operation *operation, sfu_isa isa, const sfu_
     return *best ? SFU_OK : SFU_INVALID(error, "that method cannot be used: %s", reason);
 }
 
-sfu_status sfu_cpu_prepare(sfu_device *device, sfu_operation *operation, sfu_prepared *prepared,
-                           sfu_error *error) {
+sfu_status sfu_cpu_prepare(sfu_device *device, const sfu_operation *operation,
+                           sfu_prepared *prepared, sfu_error *error) {
     const sfu_cpu *cpu = (const sfu_cpu *)device;
     const sfu_cpu_method *method;
-    SFU_TRY(choose(operation, cpu->isa, &method, error));
+    SFU_TRY(choose(cpu, operation, &method, error));
     choice *chosen = malloc(sizeof *chosen);
     if (!chosen)
         return SFU_NO_MEMORY(error);
@@ -77,6 +93,7 @@ sfu_status sfu_cpu_prepare(sfu_device *device, sfu_operation *operation, sfu_pre
     }
     *chosen = (choice){method, prepared->state};
     prepared->state = chosen;
+    prepared->halo = sfu_halo_union(prepared->halo, operation->window.halo);
     return SFU_OK;
 }
 
@@ -90,6 +107,6 @@ void sfu_cpu_release(sfu_device *device, const sfu_operation *operation, sfu_pre
 sfu_status sfu_cpu_run(sfu_device *device, const sfu_operation *operation,
                        const sfu_prepared *prepared, const sfu_job *job, sfu_error *error) {
     const choice *chosen = prepared->state;
-    sfu_cpu_job own = {(const sfu_cpu *)device, operation, chosen->state, job};
-    return chosen->method->run(&own, error);
+    return chosen->method->run(
+        &(sfu_cpu_job){(const sfu_cpu *)device, operation, chosen->state, job}, error);
 }

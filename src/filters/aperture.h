@@ -41,13 +41,6 @@ extern const sfu_choice sfu_aperture_names[];
 /* The rules between the lens's parameters, and those for an aperture picture. */
 sfu_status sfu_lens_check(const sfu_params *params, sfu_error *error);
 
-/* Below this radius, only a share of `highlights` applies. */
-#define SFU_HIGHLIGHT_RADIUS 4
-
-static inline double sfu_highlight_share(double radius) {
-    return fmin(1, radius / SFU_HIGHLIGHT_RADIUS);
-}
-
 typedef struct sfu_aperture {
     sfu_shape shape;     /* unless there is a picture */
     sfu_picture picture; /* has no planes if there is none */

@@ -22,29 +22,32 @@ static const sfu_param_info rows[] = {
 };
 
 static sfu_status build_sum(const sfu_bokeh_params *bokeh, const sfu_aperture *aperture,
-                            sfu_operation *operation, sfu_error *error) {
+                            sfu_stages *stages, sfu_error *error) {
     bool own_size = !bokeh->radius.is_set && bokeh->aperture.image;
     double radius = bokeh->radius.is_set ? bokeh->radius.value
                     : own_size           ? sfu_picture_radius(&aperture->picture)
                                          : DEFAULT_RADIUS;
     if (radius == 0 && !own_size)
         return SFU_OK;
-    sfu_sum *sum = &operation->sum;
+    sfu_operation *operation;
+    SFU_TRY(sfu_stages_add_last(stages, SFU_WINDOW_SUM, &operation, error));
+    sfu_sum *sum = &operation->window.sum;
     sum->kernel_count = aperture->kernel_count;
     sum->method = bokeh->method;
-    sum->highlight_gain = bokeh->highlights.value * sfu_highlight_share(radius);
-    sum->highlight_threshold = bokeh->highlight_threshold.value;
+    operation->pointwise.highlight_gain =
+        bokeh->highlights.value * fmin(1, radius / SFU_HIGHLIGHT_RADIUS);
+    operation->pointwise.highlight_threshold = bokeh->highlight_threshold.value;
     SFU_TRY(sfu_aperture_draw(aperture, own_size ? SFU_OWN_SIZE : radius, sum->kernels, error));
     for (int k = 0; k < sum->kernel_count && !bokeh->correlate; k++)
         sfu_kernel_flip(&sum->kernels[k]);
     return sfu_operation_finish_sum(operation, error);
 }
 
-static sfu_status build(const sfu_params *params, sfu_operation *operation, sfu_error *error) {
+static sfu_status build(const sfu_params *params, sfu_stages *stages, sfu_error *error) {
     sfu_aperture aperture;
-    sfu_status status = sfu_aperture_create(params, operation->colours, &aperture, error);
+    sfu_status status = sfu_aperture_create(params, stages->format.colours, &aperture, error);
     if (status == SFU_OK)
-        status = build_sum(&params->bokeh, &aperture, operation, error);
+        status = build_sum(&params->bokeh, &aperture, stages, error);
     sfu_aperture_free(&aperture);
     return status;
 }

@@ -1,3 +1,4 @@
+/* box: the mean of a rectangle, once or several times in a row. */
 #include "filters/filter.h"
 
 #define MAX_RADIUS 10000
@@ -13,7 +14,7 @@ static const sfu_param_info table[] = {
             .help = "the window's width and height, in place of a radius", .whole = 1,
             SFU_RANGE(1, 2 * MAX_RADIUS + 1), SFU_NO_DEFAULT),
     SFU_ROW(sfu_box_params, passes, SFU_PARAM_NUMBER, .name = "passes", .value_name = "N",
-            .help = "filter this many times in a row", .whole = 1, SFU_RANGE(1, SFU_MAX_PASSES),
+            .help = "filter this many times in a row", .whole = 1, SFU_RANGE(1, SFU_MAX_STAGES),
             SFU_DEFAULT(1)),
     SFU_ROW(sfu_box_params, rounding, SFU_PARAM_CHOICE, .name = "rounding",
             .help = "how integer means are rounded", .choices = roundings,
@@ -30,9 +31,10 @@ static sfu_status check(const sfu_params *params, sfu_error *error) {
     return SFU_OK;
 }
 
-static sfu_status build(const sfu_params *params, sfu_operation *operation, sfu_error *error) {
+static sfu_status build(const sfu_params *params, sfu_stages *stages, sfu_error *error) {
+    const sfu_format *format = &stages->format;
     const sfu_box_params *box = &params->box;
-    bool has_alpha = operation->alpha != SFU_ALPHA_NONE;
+    bool has_alpha = format->alpha != SFU_ALPHA_NONE;
     if (box->rounding == SFU_ROUNDING_DOWN && has_alpha)
         return SFU_INVALID(error, "rounding down cannot be used with alpha");
 
@@ -40,16 +42,20 @@ static sfu_status build(const sfu_params *params, sfu_operation *operation, sfu_
     int32_t height = (int32_t)(box->size.is_set ? box->size.y : 2 * box->radius.value + 1);
 
     /* Along an axis of one pixel, every border but zero only repeats that pixel. */
-    if (operation->border != SFU_BORDER_ZERO) {
-        width = operation->size.width == 1 ? 1 : width;
-        height = operation->size.height == 1 ? 1 : height;
+    if (format->border != SFU_BORDER_ZERO) {
+        width = format->size.width == 1 ? 1 : width;
+        height = format->size.height == 1 ? 1 : height;
     }
     if (width == 1 && height == 1 && !has_alpha)
         return SFU_OK;
-    operation->kind = SFU_OP_MEAN;
-    operation->mean = (sfu_mean){width, height, box->rounding == SFU_ROUNDING_DOWN};
-    operation->halo = (sfu_halo){width / 2, height / 2, (width - 1) / 2, (height - 1) / 2};
-    operation->passes = (int)box->passes.value;
+    for (int left = (int)box->passes.value; left > 0; left--) {
+        sfu_stage *pass;
+        SFU_TRY(sfu_stages_add(stages, left > 1 ? format->type : format->out_type, &pass, error));
+        pass->operation.window =
+            (sfu_window){.kind = SFU_WINDOW_MEAN,
+                         .halo = {width / 2, height / 2, (width - 1) / 2, (height - 1) / 2},
+                         .mean = {width, height, box->rounding == SFU_ROUNDING_DOWN}};
+    }
     return SFU_OK;
 }
 

@@ -105,17 +105,20 @@ static sfu_status check(const sfu_params *params, sfu_error *error) {
     return find_divisor(given, &view, &divisor, error);
 }
 
-static sfu_status build(const sfu_convolve_params *params, bool flip, sfu_operation *operation,
+static sfu_status build(const sfu_convolve_params *params, bool flip, sfu_stages *stages,
                         sfu_error *error) {
     sfu_view view = kernel_view(&params->kernel);
     int32_t width = view.image.width, height = view.image.height;
-    if (params->valid && (width > operation->size.width || height > operation->size.height))
+    sfu_size size = stages->format.size;
+    if (params->valid && (width > size.width || height > size.height))
         return SFU_INVALID(error, "valid leaves nothing: the kernel is %dx%d and the image %dx%d",
-                           width, height, operation->size.width, operation->size.height);
+                           width, height, size.width, size.height);
     long double divisor;
     SFU_TRY(find_divisor(params, &view, &divisor, error));
 
-    sfu_sum *sum = &operation->sum;
+    sfu_operation *operation;
+    SFU_TRY(sfu_stages_add_last(stages, SFU_WINDOW_SUM, &operation, error));
+    sfu_sum *sum = &operation->window.sum;
     sfu_kernel *kernel = &sum->kernels[0];
     SFU_TRY(sfu_kernel_create(kernel, width, height, error));
     for (int32_t y = 0; y < height; y++)
@@ -129,19 +132,19 @@ static sfu_status build(const sfu_convolve_params *params, bool flip, sfu_operat
 
     sum->kernel_count = 1;
     sum->method = (sfu_method)params->method;
-    sum->offset = params->offset.value;
-    operation->valid = params->valid != 0;
+    operation->pointwise.offset = params->offset.value;
+    if (params->valid)
+        stages->output = (sfu_rect){kernel->anchor.x, kernel->anchor.y, size.width - width + 1,
+                                    size.height - height + 1};
     return sfu_operation_finish_sum(operation, error);
 }
 
-static sfu_status build_convolve(const sfu_params *params, sfu_operation *operation,
-                                 sfu_error *error) {
-    return build(&params->convolve, true, operation, error);
+static sfu_status build_convolve(const sfu_params *params, sfu_stages *stages, sfu_error *error) {
+    return build(&params->convolve, true, stages, error);
 }
 
-static sfu_status build_correlate(const sfu_params *params, sfu_operation *operation,
-                                  sfu_error *error) {
-    return build(&params->convolve, false, operation, error);
+static sfu_status build_correlate(const sfu_params *params, sfu_stages *stages, sfu_error *error) {
+    return build(&params->convolve, false, stages, error);
 }
 
 const sfu_filter sfu_filter_convolve = {

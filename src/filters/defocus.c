@@ -1,5 +1,7 @@
 /* defocus: depth of field from a depth map. */
-#include "ops/layers.h"
+#include "filters/aperture.h"
+#include "filters/defocus_layers.h"
+#include "prepare/depth.h"
 
 #define MAX_RADIUS 512
 
@@ -27,20 +29,39 @@ static const sfu_param_info rows[] = {
     SFU_LENS_COMMON_ROWS,
 };
 
+static const sfu_input_info inputs[] = {
+    {"depth", "depth map", "each pixel's depth, as a picture or an array of any size",
+     .channels = 1, .is_required = true, .needs_halo = true, .is_prepared = true},
+};
+
 static sfu_status check(const sfu_params *params, sfu_error *error) {
     if (params->defocus.focus.is_set && params->defocus.focus_at.is_set)
         return SFU_INVALID(error, "give focus or focus-at, not both");
     return sfu_lens_check(params, error);
 }
 
-double sfu_defocus_radius(const sfu_defocus_params *params, sfu_size size) {
+static double radius_for(const sfu_defocus_params *params, sfu_size size) {
     double usual = fmin(SFU_MAX(size.width, size.height) / 100.0, MAX_RADIUS);
     return params->radius.is_set ? params->radius.value : usual;
 }
 
-static sfu_status build(const sfu_params *params, sfu_operation *operation, sfu_error *error) {
-    double radius = sfu_defocus_radius(&params->defocus, operation->size);
-    return radius > 0 ? sfu_layers_build(params, radius, operation, error) : SFU_OK;
+static sfu_status build(const sfu_params *params, sfu_stages *stages, sfu_error *error) {
+    double radius = radius_for(&params->defocus, stages->format.size);
+    if (radius == 0)
+        return SFU_OK;
+    sfu_stage *stage;
+    SFU_TRY(sfu_stages_add(stages, stages->format.out_type, &stage, error));
+    stage->inputs[stage->input_count++] = SFU_FIRST_INPUT;
+    return sfu_layers_build(params, radius, &stage->operation, error);
+}
+
+static sfu_status prepare(const sfu_params *params, const sfu_preparation *work, sfu_error *error) {
+    const sfu_image *shares = work->prepared[0];
+    sfu_depth_map map = {shares->data, shares->width, shares->height,
+                         shares->row_stride / (ptrdiff_t)sizeof(float)};
+    double radius = radius_for(&params->defocus, (sfu_size){map.width, map.height});
+    return sfu_depth_shares(&params->defocus, radius, work->image, work->given[0], &map, work->pool,
+                            error);
 }
 
 const sfu_filter sfu_filter_defocus = {
@@ -50,4 +71,7 @@ const sfu_filter sfu_filter_defocus = {
     .reserved = offsetof(sfu_defocus_params, reserved),
     .check = check,
     .build = build,
+    .inputs = inputs,
+    .input_count = SFU_COUNT(inputs),
+    .prepare = prepare,
 };

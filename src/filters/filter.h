@@ -1,11 +1,13 @@
-/* A filter: a table of parameters, and the way from them to an operation. */
+/* A filter: a table of parameters, and the way from them to a list of stages. */
 #ifndef SFU_FILTERS_FILTER_H
 #define SFU_FILTERS_FILTER_H
 
 #include <math.h>
 
 #include "base/error.h"
-#include "ops/operation.h"
+#include "base/pool.h"
+#include "filters/list.h"
+#include "ops/stages.h"
 
 typedef struct sfu_common_params {
     SFU_COMMON_PARAMS;
@@ -14,16 +16,18 @@ typedef struct sfu_common_params {
 /* Room for any filter's parameters. */
 typedef union sfu_params {
     sfu_common_params common;
-    sfu_box_params box;
-    sfu_gaussian_params gaussian;
-    sfu_sharpen_params sharpen;
-    sfu_convolve_params convolve;
-    sfu_bokeh_params bokeh;
-    sfu_kuwahara_params kuwahara;
-    sfu_defocus_params defocus;
+#define SFU_PARAMS_MEMBER(name, family) sfu_##family##_params name;
+    SFU_EACH_FILTER(SFU_PARAMS_MEMBER)
 } sfu_params;
 
-/* Both functions get resolved parameters: each is in its range, and holds the table's default if it
+/* The arguments of sfu_inputs_prepare, checked and in host memory. A required input is never NULL.
+ * The samples of a prepared row lie side by side, and overlap no other image. */
+typedef struct sfu_preparation {
+    const sfu_image *image, *given[SFU_MAX_INPUTS], *prepared[SFU_MAX_INPUTS];
+    sfu_pool *pool;
+} sfu_preparation;
+
+/* Its functions get resolved parameters: each is in its range, and holds the table's default if it
  * was left out (`is_set` still says so). */
 typedef struct sfu_filter {
     sfu_filter_info info;
@@ -34,14 +38,18 @@ typedef struct sfu_filter {
     /* Rules between parameters that need no image. May be NULL. */
     sfu_status (*check)(const sfu_params *params, sfu_error *error);
 
-    /* Completes an operation whose image, border, light, NaN rule and region are filled in, and
-     * which is a copy so far. The caller frees it, after a failure too. */
-    sfu_status (*build)(const sfu_params *params, sfu_operation *operation, sfu_error *error);
+    /* Adds the stages, or none if the parameters change nothing. It starts with the format and an
+     * output of the image's size, and may change the border or shrink the output. */
+    sfu_status (*build)(const sfu_params *params, sfu_stages *stages, sfu_error *error);
+
+    /* The images that it reads besides the source, and their preparation if any needs one. */
+    const sfu_input_info *inputs;
+    int input_count;
+    sfu_status (*prepare)(const sfu_params *params, const sfu_preparation *work, sfu_error *error);
 } sfu_filter;
 
-extern const sfu_filter sfu_filter_box, sfu_filter_gaussian, sfu_filter_sharpen,
-    sfu_filter_convolve, sfu_filter_correlate, sfu_filter_bokeh, sfu_filter_kuwahara,
-    sfu_filter_defocus;
+#define SFU_DECLARE_FILTER(name, family) extern const sfu_filter sfu_filter_##name;
+SFU_EACH_FILTER(SFU_DECLARE_FILTER)
 
 /* NULL, and a message, if there is none of that name. */
 const sfu_filter *sfu_filter_named(const char *name, sfu_error *error);
@@ -52,11 +60,6 @@ const sfu_choice *sfu_choice_named(const sfu_choice *choices, const char *name);
 /* Copies a caller's struct (or NULL) of any release, checks it and fills in the defaults. */
 sfu_status sfu_params_resolve(const sfu_filter *filter, const void *given, sfu_params *resolved,
                               sfu_error *error);
-
-/* Resolves the parameters and builds the operation for a whole image shaped `like` this. The caller
- * frees the operation, after a failure too. */
-sfu_status sfu_operation_build(const sfu_filter *filter, const void *params, const sfu_image *like,
-                               int32_t out_type, sfu_operation *operation, sfu_error *error);
 
 /* Rows of a parameter table. `name`, `help` and the like follow as designated initialisers. */
 #define SFU_ROW(type, field, kind_, ...)                                                           \

@@ -55,12 +55,12 @@ static sfu_status build_axis(double sigma, sfu_border border, int32_t length, do
 
 static sfu_status build_blur(sfu_pair sigma, sfu_method method, sfu_operation *operation,
                              sfu_error *error) {
-    sfu_sum *sum = &operation->sum;
+    sfu_sum *sum = &operation->window.sum;
     sfu_kernel *kernel = &sum->kernels[0];
-    SFU_TRY(build_axis(sigma.x, operation->border, operation->size.width, &kernel->row,
-                       &kernel->anchor.x, error));
-    SFU_TRY(build_axis(sigma.y, operation->border, operation->size.height, &kernel->column,
-                       &kernel->anchor.y, error));
+    SFU_TRY(build_axis(sigma.x, operation->format.border, operation->format.size.width,
+                       &kernel->row, &kernel->anchor.x, error));
+    SFU_TRY(build_axis(sigma.y, operation->format.border, operation->format.size.height,
+                       &kernel->column, &kernel->anchor.y, error));
     kernel->width = 2 * kernel->anchor.x + 1;
     kernel->height = 2 * kernel->anchor.y + 1;
 
@@ -73,18 +73,19 @@ static sfu_status build_blur(sfu_pair sigma, sfu_method method, sfu_operation *o
     return sfu_operation_finish_sum(operation, error);
 }
 
-static sfu_status build_gaussian(const sfu_params *params, sfu_operation *operation,
-                                 sfu_error *error) {
-    return build_blur(params->gaussian.sigma, (sfu_method)params->gaussian.method, operation,
-                      error);
+static sfu_status build_gaussian(const sfu_params *params, sfu_stages *stages, sfu_error *error) {
+    sfu_operation *blur;
+    SFU_TRY(sfu_stages_add_last(stages, SFU_WINDOW_SUM, &blur, error));
+    return build_blur(params->gaussian.sigma, (sfu_method)params->gaussian.method, blur, error);
 }
 
-static sfu_status build_sharpen(const sfu_params *params, sfu_operation *operation,
-                                sfu_error *error) {
-    operation->sum.unsharp = true;
-    operation->sum.amount = params->sharpen.amount.value;
-    operation->sum.threshold = params->sharpen.threshold.value;
-    return build_blur(params->sharpen.sigma, SFU_METHOD_AUTO, operation, error);
+static sfu_status build_sharpen(const sfu_params *params, sfu_stages *stages, sfu_error *error) {
+    sfu_operation *blur;
+    SFU_TRY(sfu_stages_add_last(stages, SFU_WINDOW_SUM, &blur, error));
+    blur->pointwise.unsharp = true;
+    blur->pointwise.amount = params->sharpen.amount.value;
+    blur->pointwise.threshold = params->sharpen.threshold.value;
+    return build_blur(params->sharpen.sigma, SFU_METHOD_AUTO, blur, error);
 }
 
 const sfu_filter sfu_filter_gaussian = {

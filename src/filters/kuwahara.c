@@ -73,22 +73,18 @@ static sfu_status check(const sfu_params *resolved, sfu_error *error) {
     return SFU_OK;
 }
 
-static void build_quadrant(const sfu_kuwahara_params *params, int32_t window,
-                           sfu_operation *operation) {
+static sfu_window quadrant_window(const sfu_kuwahara_params *params, int32_t window) {
     bool disjoint = params->style == SFU_STYLE_DISJOINT;
     int32_t side = (window + 1) / 2, before = window / 2;
     int32_t second = disjoint ? side - before : 0, after = second + side - 1;
     sfu_guide usual_guide = disjoint ? SFU_GUIDE_VALUE : SFU_GUIDE_COLOR;
-    operation->kind = SFU_OP_QUADRANT;
-    operation->quadrant =
-        (sfu_quadrant){.side = side,
-                       .first = -before,
-                       .second = second,
-                       .guide = params->guide ? (sfu_guide)params->guide : usual_guide};
-    operation->halo = (sfu_halo){before, before, after, after};
+    sfu_guide guide = params->guide ? (sfu_guide)params->guide : usual_guide;
+    return (sfu_window){SFU_WINDOW_QUADRANT,
+                        {before, before, after, after},
+                        .quadrant = {side, -before, second, guide}};
 }
 
-static void build_sector(const sfu_kuwahara_params *params, sfu_operation *operation) {
+static sfu_window sector_window(const sfu_kuwahara_params *params) {
     bool anisotropic = params->style == SFU_STYLE_ANISOTROPIC;
     sfu_sector sector = {.radius = (int32_t)params->radius.value,
                          .anisotropic = anisotropic,
@@ -98,25 +94,22 @@ static void build_sector(const sfu_kuwahara_params *params, sfu_operation *opera
     int32_t reach = sfu_sector_reach(&sector);
     if (anisotropic)
         reach = SFU_MAX(reach, sfu_gaussian_radius(sector.uniformity) + 1);
-    operation->kind = SFU_OP_SECTOR;
-    operation->sector = sector;
-    operation->halo = (sfu_halo){reach, reach, reach, reach};
+    return (sfu_window){SFU_WINDOW_SECTOR, {reach, reach, reach, reach}, .sector = sector};
 }
 
-static sfu_status build(const sfu_params *resolved, sfu_operation *operation, sfu_error *error) {
-    (void)error;
+static sfu_status build(const sfu_params *resolved, sfu_stages *stages, sfu_error *error) {
     const sfu_kuwahara_params *params = &resolved->kuwahara;
-    int32_t window =
+    int32_t side =
         (int32_t)(params->size.is_set ? params->size.value : 2 * params->radius.value + 1);
-    /* Whatever border was given: squares are summed with zeros outside the image, and gradients
+    /* The given border is ignored: squares are summed with zeros outside the image, and gradients
      * repeat its edge. */
-    operation->border = has_sectors(params) ? SFU_BORDER_NEAREST : SFU_BORDER_ZERO;
-    if (window == 1)
+    stages->format.border = has_sectors(params) ? SFU_BORDER_NEAREST : SFU_BORDER_ZERO;
+    if (side == 1)
         return SFU_OK;
-    if (has_sectors(params))
-        build_sector(params, operation);
-    else
-        build_quadrant(params, window, operation);
+    sfu_stage *stage;
+    SFU_TRY(sfu_stages_add(stages, stages->format.out_type, &stage, error));
+    stage->operation.window =
+        has_sectors(params) ? sector_window(params) : quadrant_window(params, side);
     return SFU_OK;
 }
 

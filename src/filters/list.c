@@ -3,10 +3,8 @@
 
 #include "filters/filter.h"
 
-static const sfu_filter *const filters[] = {
-    &sfu_filter_box,       &sfu_filter_gaussian, &sfu_filter_sharpen,  &sfu_filter_convolve,
-    &sfu_filter_correlate, &sfu_filter_bokeh,    &sfu_filter_kuwahara, &sfu_filter_defocus,
-};
+#define ADDRESS(name, family) &sfu_filter_##name,
+static const sfu_filter *const filters[] = {SFU_EACH_FILTER(ADDRESS)};
 
 const sfu_filter *sfu_filter_named(const char *name, sfu_error *error) {
     for (size_t i = 0; name && i < SFU_COUNT(filters); i++)
@@ -28,6 +26,11 @@ const sfu_filter_info *sfu_filter_find(const char *name) {
 const sfu_param_info *sfu_param_at(const char *filter, size_t index) {
     const sfu_filter *found = sfu_filter_named(filter, NULL);
     return found && index < found->param_count ? &found->params[index] : NULL;
+}
+
+const sfu_input_info *sfu_input_at(const char *filter, size_t index) {
+    const sfu_filter *found = sfu_filter_named(filter, NULL);
+    return found && index < (size_t)found->input_count ? &found->inputs[index] : NULL;
 }
 
 sfu_status sfu_params_check(const char *filter, const void *params, sfu_error *error) {

@@ -13,25 +13,26 @@ static void free_plan(sfu_gpu_plan *plan) {
 
 static sfu_status complete(sfu_gpu *gpu, sfu_gpu_draft *draft, sfu_error *error) {
     static sfu_status (*const methods[])(sfu_gpu_draft *, sfu_error *) = {
-        [SFU_OP_MEAN] = sfu_gpu_plan_mean,         [SFU_OP_SUM] = sfu_gpu_plan_sum,
-        [SFU_OP_QUADRANT] = sfu_gpu_plan_quadrant, [SFU_OP_SECTOR] = sfu_gpu_plan_sector,
-        [SFU_OP_LAYERS] = sfu_gpu_plan_layers,
+        [SFU_WINDOW_MEAN] = sfu_gpu_plan_mean,         [SFU_WINDOW_SUM] = sfu_gpu_plan_sum,
+        [SFU_WINDOW_QUADRANT] = sfu_gpu_plan_quadrant, [SFU_WINDOW_SECTOR] = sfu_gpu_plan_sector,
+        [SFU_WINDOW_LAYERS] = sfu_gpu_plan_layers,
     };
     SFU_TRY(sfu_gpu_check_precision(gpu, draft->plan->precision, error));
-    SFU_TRY(methods[draft->operation->kind](draft, error));
+    SFU_TRY(methods[draft->operation->window.kind](draft, error));
     SFU_TRY(sfu_gpu_check_precision(gpu, draft->plan->precision, error));
     return sfu_table_upload(&draft->table, gpu, &draft->plan->table, error);
 }
 
-static sfu_status prepare(sfu_device *device, sfu_operation *operation, sfu_prepared *prepared,
-                          sfu_error *error) {
+static sfu_status prepare(sfu_device *device, const sfu_operation *operation,
+                          sfu_prepared *prepared, sfu_error *error) {
     sfu_gpu *gpu = (sfu_gpu *)device;
     SFU_TRY(sfu_gpu_check_process(gpu->api, error));
     sfu_gpu_plan *plan = calloc(1, sizeof *plan);
     if (!plan)
         return SFU_NO_MEMORY(error);
-    plan->precision = sfu_precision_for(operation->type, operation->out_type);
+    plan->precision = sfu_precision_for(operation->format.type, operation->format.out_type);
     plan->grain = (sfu_size){4, 1};
+    plan->halo = operation->window.halo;
     sfu_gpu_draft draft = {gpu, operation, plan, .table.precision = plan->precision};
     sfu_status status = complete(gpu, &draft, error);
     free(draft.table.reals);
@@ -41,6 +42,7 @@ static sfu_status prepare(sfu_device *device, sfu_operation *operation, sfu_prep
     }
     prepared->state = plan;
     prepared->grain = plan->grain;
+    prepared->halo = plan->halo;
     snprintf(prepared->method, sizeof prepared->method, "%s%s", draft.method,
              plan->precision == SFU_WHOLE    ? ""
              : plan->precision == SFU_DOUBLE ? ", f64"

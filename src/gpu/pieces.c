@@ -52,7 +52,7 @@ static sfu_view stage(sfu_gpu_task *task, const sfu_view *view, sfu_rect rect, b
         return dense;
     pinned->image.data = (char *)task->workspace->pinned + offset;
     if (uploads) {
-        sfu_staging_gather(view, task->operation->size, pinned);
+        sfu_staging_gather(view, task->operation->format.size, pinned);
         task->status = task->gpu->driver->upload(task->workspace->queue, dense.image.data,
                                                  pinned->image.data, bytes, task->error);
     }
@@ -60,7 +60,11 @@ static sfu_view stage(sfu_gpu_task *task, const sfu_view *view, sfu_rect rect, b
 }
 
 static sfu_view stage_input(sfu_gpu_task *task, const sfu_view *view, sfu_view *pinned) {
-    return stage(task, view, sfu_staging_input(task->operation, view, task->rect), true, pinned);
+    if (!is_on_host(view))
+        return *view;
+    return stage(task, view,
+                 sfu_staging_input(&task->operation->format, task->plan->halo, view, task->rect),
+                 true, pinned);
 }
 
 /* Queues the piece in `workspace`, or only measures it if that is NULL. */
@@ -76,8 +80,8 @@ static sfu_gpu_task enqueue(const run *own, sfu_rect rect, sfu_workspace *worksp
     sfu_view destination = sfu_view_crop(&job->destination, rect), unused;
     *result = (sfu_view){0};
     task.source = stage_input(&task, &job->source, &unused);
-    if (own->operation->kind == SFU_OP_LAYERS)
-        task.depth = stage_input(&task, &job->depth, &task.host_depth);
+    for (int i = 0; i < SFU_MAX_INPUTS; i++)
+        task.inputs[i] = stage_input(&task, &job->inputs[i], &task.host_inputs[i]);
     if (own->plan->blends)
         task.mask = stage(&task, &job->mask, rect, true, &unused);
     task.destination = stage(&task, &destination, rect, own->plan->blends, result);
@@ -176,7 +180,7 @@ static sfu_status run_piece(run *own, sfu_rect rect) {
     sfu_gpu_task task = enqueue(own, rect, NULL, &unused);
     SFU_TRY(task.status);
     uint64_t needed = sfu_gpu_total(&task.sizes);
-    cut halves = halve(rect, own->plan->grain, own->operation->halo);
+    cut halves = halve(rect, own->plan->grain, own->plan->halo);
     if (!task.is_too_large && needed <= own->limit && !is_better_cut(own, &task, halves)) {
         sfu_status status = reserve(own, &task.sizes);
         if (status == SFU_OK)
@@ -188,7 +192,7 @@ static sfu_status run_piece(run *own, sfu_rect rect) {
 
     /* Only want of memory cuts across the grain, which can change a result's last bit. */
     if (sfu_rect_is_empty(halves.second))
-        halves = halve(rect, (sfu_size){1, 1}, own->operation->halo);
+        halves = halve(rect, (sfu_size){1, 1}, own->plan->halo);
     if (sfu_rect_is_empty(halves.second))
         return SFU_FAIL(own->error, SFU_ERROR_MEMORY,
                         "out of GPU memory: even one pixel of this filter needs %llu bytes, which "
@@ -203,19 +207,22 @@ static sfu_status run_piece(run *own, sfu_rect rect) {
 
 /* ---- The whole job ------------------------------------------------------------------------- */
 
-static sfu_status check_views(run *own) {
-    const sfu_job *job = own->job;
-    const sfu_view *views[] = {&job->source, &job->destination, &job->mask, &job->depth};
-    static const char *const roles[] = {"source", "destination", "mask", "depth map"};
-    for (size_t i = 0; i < SFU_COUNT(views); i++) {
-        const sfu_image *image = &views[i]->image;
-        own->has_host_pixels |= is_on_host(views[i]);
-        if (image->data && image->memory == SFU_MEMORY_DEVICE &&
-            !own->gpu->driver->owns(own->gpu->connection, sfu_image_extent(image)))
-            return SFU_INVALID(own->error, "the %s does not lie in the memory of %s", roles[i],
-                               own->gpu->device.name);
-    }
+static sfu_status check_view(run *own, const sfu_view *view, const char *role) {
+    const sfu_image *image = &view->image;
+    own->has_host_pixels |= is_on_host(view);
+    if (image->data && image->memory == SFU_MEMORY_DEVICE &&
+        !own->gpu->driver->owns(own->gpu->connection, sfu_image_extent(image)))
+        return SFU_INVALID(own->error, "%s does not lie in the memory of %s", role,
+                           own->gpu->device.name);
     return SFU_OK;
+}
+
+static sfu_status check_views(run *own) {
+    SFU_TRY(check_view(own, &own->job->source, "the source"));
+    SFU_TRY(check_view(own, &own->job->destination, "the destination"));
+    for (int i = 0; i < SFU_MAX_INPUTS; i++)
+        SFU_TRY(check_view(own, &own->job->inputs[i], "one of the other inputs"));
+    return check_view(own, &own->job->mask, "the mask");
 }
 
 sfu_status sfu_gpu_run_pieces(sfu_gpu *gpu, const sfu_operation *operation,

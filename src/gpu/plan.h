@@ -27,6 +27,7 @@ struct sfu_gpu_plan {
     sfu_size grain;     /* cuts on this grid, from the destination's corner, change no bit */
     bool runs_by_grain; /* and they change none only if all are made */
     bool blends;        /* it reads the mask and the destination */
+    sfu_halo halo;      /* how far it reads */
     void *table;
 
     sfu_correlator *correlators; /* one, or one for each blur of a defocus */
@@ -39,7 +40,7 @@ struct sfu_gpu_plan {
 /* What a method fills in. Its plan starts with the precision that the types call for. */
 typedef struct sfu_gpu_draft {
     const sfu_gpu *gpu;
-    sfu_operation *operation;
+    const sfu_operation *operation;
     sfu_gpu_plan *plan;
     sfu_gpu_table table;
     char method[80]; /* in words */

@@ -22,14 +22,14 @@ static range held_range(sfu_border border, range wanted, int32_t length, range h
     return (range){low, SFU_MIN(high, held_end) - low};
 }
 
-sfu_rect sfu_staging_input(const sfu_operation *operation, const sfu_view *view, sfu_rect rect) {
-    sfu_halo halo = operation->halo;
-    range x = held_range(operation->border,
-                         (range){rect.x - halo.left, rect.width + halo.left + halo.right},
-                         operation->size.width, (range){view->origin.x, view->image.width});
-    range y = held_range(operation->border,
-                         (range){rect.y - halo.top, rect.height + halo.top + halo.bottom},
-                         operation->size.height, (range){view->origin.y, view->image.height});
+sfu_rect sfu_staging_input(const sfu_format *format, sfu_halo halo, const sfu_view *view,
+                           sfu_rect rect) {
+    range x =
+        held_range(format->border, (range){rect.x - halo.left, rect.width + halo.left + halo.right},
+                   format->size.width, (range){view->origin.x, view->image.width});
+    range y =
+        held_range(format->border, (range){rect.y - halo.top, rect.height + halo.top + halo.bottom},
+                   format->size.height, (range){view->origin.y, view->image.height});
     return (sfu_rect){x.first, y.first, x.count, y.count};
 }
 

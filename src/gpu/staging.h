@@ -5,7 +5,8 @@
 #include "ops/backend.h"
 
 /* The part of `view` that the outputs in `rect` read. With wrap it may reach outside the view. */
-sfu_rect sfu_staging_input(const sfu_operation *operation, const sfu_view *view, sfu_rect rect);
+sfu_rect sfu_staging_input(const sfu_format *format, sfu_halo halo, const sfu_view *view,
+                           sfu_rect rect);
 
 /* A view of `rect` without gaps or data, as planar or packed as `view` is. */
 sfu_view sfu_staging_view(const sfu_view *view, sfu_rect rect);

@@ -71,25 +71,27 @@ gpu_view sfu_gpu_view(const sfu_view *view) {
 }
 
 gpu_picture sfu_gpu_picture(const sfu_operation *operation) {
-    return (gpu_picture){.full = sfu_gpu_number(sfu_full_scale(operation->type)),
-                         .width = operation->size.width,
-                         .height = operation->size.height,
-                         .border = operation->border,
-                         .colours = operation->colours,
-                         .alpha = operation->alpha,
-                         .linear = operation->linear};
+    return (gpu_picture){.full = sfu_gpu_number(operation->format.white),
+                         .width = operation->format.size.width,
+                         .height = operation->format.size.height,
+                         .border = operation->format.border,
+                         .colours = operation->format.colours,
+                         .alpha = operation->format.alpha,
+                         .linear = operation->format.linear};
 }
 
 bool sfu_is_plain_bytes(const sfu_operation *operation, int32_t out_type) {
-    const sfu_sum *sum = &operation->sum;
-    return operation->type == SFU_U8 && out_type == SFU_U8 && operation->channels <= 4 &&
-           operation->alpha == SFU_ALPHA_NONE && !operation->linear && sum->kernel_count <= 1 &&
-           sum->highlight_gain == 0 && !sum->unsharp;
+    unsigned supported = SFU_FEATURE_OFFSET | SFU_FEATURE_OTHER_TYPE;
+    return operation->format.type == SFU_U8 && out_type == SFU_U8 &&
+           operation->format.channels <= 4 && !(sfu_operation_features(operation) & ~supported);
 }
 
 void sfu_gpu_byte_views(const sfu_gpu_task *task, gpu_view *source, gpu_view *destination) {
     sfu_view in = task->source, out = task->destination;
-    if (in.image.order == out.image.order && task->operation->quadrant.guide != SFU_GUIDE_LUMA)
+    const sfu_window *window = &task->operation->window;
+    bool takes_luma =
+        window->kind == SFU_WINDOW_QUADRANT && window->quadrant.guide == SFU_GUIDE_LUMA;
+    if (in.image.order == out.image.order && !takes_luma)
         in.image.order = out.image.order = SFU_ORDER_RGBA;
     *source = sfu_gpu_view(&in);
     *destination = sfu_gpu_view(&out);

@@ -15,8 +15,8 @@ typedef struct sfu_gpu_task {
     const sfu_operation *operation;
     const sfu_gpu_plan *plan;
     sfu_rect rect; /* of the destination */
-    sfu_view source, destination, mask, depth;
-    sfu_view host_depth; /* the same without gaps, if it came from the host; else it has no data */
+    sfu_view source, destination, mask, inputs[SFU_MAX_INPUTS];
+    sfu_view host_inputs[SFU_MAX_INPUTS]; /* packed host copies of those that came from the host */
 
     sfu_workspace *workspace; /* NULL while measuring */
     sfu_gpu_sizes sizes;

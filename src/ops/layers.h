@@ -44,7 +44,10 @@
 #ifndef SFU_OPS_LAYERS_H
 #define SFU_OPS_LAYERS_H
 
-#include "filters/aperture.h"
+#include <math.h>
+
+#include "base/error.h"
+#include "ops/operation.h"
 
 #define SFU_LEAST_SUPPORT 0.25f
 #define SFU_LEAST_WEIGHT 1e-3f
@@ -100,17 +103,10 @@ static inline sfu_point sfu_layers_folded(const sfu_layers *layers, int32_t reac
     return (sfu_point){SFU_MIN(reach, layers->size.width), SFU_MIN(reach, layers->size.height)};
 }
 
-/* The radius that resolved parameters mean for an image of this size. */
-double sfu_defocus_radius(const sfu_defocus_params *params, sfu_size size);
-
-/* Makes `operation` an SFU_OP_LAYERS, for a positive radius. */
-sfu_status sfu_layers_build(const sfu_params *params, double radius, sfu_operation *operation,
-                            sfu_error *error);
-
 /* Does nothing with NULL. */
 void sfu_layers_free(sfu_layers *layers);
 
-/* An SFU_OP_SUM that correlates plain planes of `type` with one kernel of a blur, with the zero
+/* An SFU_WINDOW_SUM that correlates plain planes of `type` with one kernel of a blur, with the zero
  * border, for a back end to prepare and run like any other. It borrows the kernel: do not free it.
  */
 sfu_operation sfu_blur_operation(const sfu_blur *blur, int kernel, sfu_size size, int planes,

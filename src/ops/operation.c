@@ -1,56 +1,20 @@
 #include "ops/operation.h"
 
-#include "filters/filter.h"
+#include <math.h>
+
+#include "base/error.h"
 #include "ops/layers.h"
 
-/* An outer product that was rounded to single precision still has factors. */
+/* An outer product that was rounded to single precision still counts as separable. */
 #define SINGLE_FACTOR_TOLERANCE 5e-7
 
-static const char *const type_names[] = {"", "u8", "u16", "f32", "f64"};
-
-static sfu_status place_region(sfu_rect region, sfu_operation *operation, sfu_error *error) {
-    sfu_rect whole = {0, 0, operation->size.width, operation->size.height};
-    operation->region = region.width ? sfu_rect_intersect(region, whole) : whole;
-    if (sfu_rect_is_empty(operation->region))
-        return SFU_INVALID(error, "region %d,%d,%d,%d lies outside the %dx%d image", region.x,
-                           region.y, region.width, region.height, whole.width, whole.height);
-    return SFU_OK;
-}
-
-sfu_status sfu_operation_build(const sfu_filter *filter, const void *params, const sfu_image *like,
-                               int32_t out_type, sfu_operation *operation, sfu_error *error) {
-    *operation = (sfu_operation){.kind = SFU_OP_COPY, .passes = 1};
-    sfu_params resolved;
-    SFU_TRY(sfu_params_resolve(filter, params, &resolved, error));
-    SFU_TRY(sfu_shape_check(like, "source", error));
-    if (!out_type)
-        out_type = like->type;
-    if (!sfu_type_size(out_type))
-        return SFU_INVALID(error, "the output's type %d is no sample type", out_type);
-    if (out_type != like->type && !sfu_type_is_float(out_type))
-        return SFU_INVALID(error, "the output's type must be the source's (%s), f32 or f64, not %s",
-                           type_names[like->type], type_names[out_type]);
-
-    bool floats = sfu_type_is_float(like->type);
-    operation->size = (sfu_size){like->width, like->height};
-    operation->channels = like->channels;
-    operation->colours = like->channels - (like->alpha != SFU_ALPHA_NONE);
-    operation->type = (sfu_type)like->type;
-    operation->out_type = (sfu_type)out_type;
-    operation->alpha = (sfu_alpha)like->alpha;
-    operation->border = (sfu_border)resolved.common.border;
-    operation->linear = resolved.common.light == SFU_LIGHT_LINEAR && !floats;
-    operation->skip_nan = resolved.common.nan == SFU_NAN_SKIP && floats;
-    SFU_TRY(place_region(resolved.common.region, operation, error));
-    return filter->build(&resolved, operation, error);
-}
-
 sfu_status sfu_operation_finish_sum(sfu_operation *operation, sfu_error *error) {
-    sfu_sum *sum = &operation->sum;
-    bool doubles = operation->type == SFU_F64 || operation->out_type == SFU_F64;
+    const sfu_format *format = &operation->format;
+    sfu_sum *sum = &operation->window.sum;
+    bool doubles = format->type == SFU_F64 || format->out_type == SFU_F64;
     for (int k = 0; k < sum->kernel_count; k++) {
         sum->kernels[k].factor_tolerance = doubles ? 0 : SINGLE_FACTOR_TOLERANCE;
-        SFU_TRY(sfu_kernel_finish(&sum->kernels[k], operation->border, error));
+        SFU_TRY(sfu_kernel_finish(&sum->kernels[k], format->border, error));
     }
 
     const sfu_kernel *kernel = &sum->kernels[0];
@@ -59,19 +23,56 @@ sfu_status sfu_operation_finish_sum(sfu_operation *operation, sfu_error *error) 
     if (sum->method == SFU_METHOD_SEPARABLE && !kernel->row)
         return SFU_INVALID(error, "method separable needs a kernel that is one row times one "
                                   "column (rank one), and this one is not");
-    if (sum->method == SFU_METHOD_RESAMPLE && operation->out_type != SFU_U8)
+    if (sum->method == SFU_METHOD_RESAMPLE && format->out_type != SFU_U8)
         return SFU_INVALID(error, "method resample is exact enough for u8 results only, not %s",
-                           type_names[operation->out_type]);
+                           sfu_types[format->out_type].name);
 
-    operation->kind = SFU_OP_SUM;
-    operation->halo =
+    operation->pointwise.weighs_by_alpha &= !kernel->has_negative;
+    operation->window.halo =
         (sfu_halo){kernel->anchor.x, kernel->anchor.y, kernel->width - 1 - kernel->anchor.x,
                    kernel->height - 1 - kernel->anchor.y};
     return SFU_OK;
 }
 
 void sfu_operation_free(sfu_operation *operation) {
-    for (int k = 0; k < SFU_MAX_KERNELS; k++)
-        sfu_kernel_free(&operation->sum.kernels[k]);
-    sfu_layers_free(operation->layers);
+    sfu_window *window = &operation->window;
+    for (int k = 0; window->kind == SFU_WINDOW_SUM && k < SFU_MAX_KERNELS; k++)
+        sfu_kernel_free(&window->sum.kernels[k]);
+    if (window->kind == SFU_WINDOW_LAYERS)
+        sfu_layers_free(window->layers);
+}
+
+unsigned sfu_operation_features(const sfu_operation *operation) {
+    const sfu_format *format = &operation->format;
+    const sfu_pointwise *pointwise = &operation->pointwise;
+    return (format->alpha == SFU_ALPHA_STRAIGHT) * SFU_FEATURE_STRAIGHT_ALPHA |
+           (format->alpha == SFU_ALPHA_PREMULTIPLIED) * SFU_FEATURE_PREMULTIPLIED_ALPHA |
+           format->linear * SFU_FEATURE_LINEAR_LIGHT | format->skip_nan * SFU_FEATURE_SKIP_NAN |
+           (format->out_type != format->type) * SFU_FEATURE_OTHER_TYPE |
+           (format->white != sfu_types[format->type].white) * SFU_FEATURE_OTHER_WHITE |
+           (pointwise->highlight_gain != 0) * SFU_FEATURE_HIGHLIGHTS |
+           pointwise->unsharp * SFU_FEATURE_UNSHARP |
+           (pointwise->offset != 0) * SFU_FEATURE_OFFSET |
+           (sfu_operation_kernel_count(operation) > 1) * SFU_FEATURE_COLOUR_KERNELS;
+}
+
+int sfu_operation_kernel_count(const sfu_operation *operation) {
+    const sfu_window *window = &operation->window;
+    return window->kind == SFU_WINDOW_SUM      ? window->sum.kernel_count
+           : window->kind == SFU_WINDOW_LAYERS ? window->layers->kernel_count
+                                               : 1;
+}
+
+sfu_plane_layout sfu_lay_out_planes(const sfu_operation *operation, int colours) {
+    bool by_alpha = operation->pointwise.weighs_by_alpha, skips = operation->format.skip_nan;
+    sfu_plane_layout layout = {-1, -1, -1, .count = colours};
+    if (skips || (by_alpha && sfu_operation_kernel_count(operation) > 1)) {
+        layout.divisors = colours;
+        layout.count += colours;
+    }
+    if (by_alpha)
+        layout.alpha = layout.count++;
+    if (by_alpha && skips)
+        layout.alpha_divisor = layout.count++;
+    return layout;
 }

@@ -1,109 +1,83 @@
-/* The few operations that all filters reduce to. Back ends implement these, and know no filter. */
+/* What a back end is asked to do. Every filter is one or more operations; back ends know no filter.
+ *
+ * An operation loads each pixel as its format and pointwise steps say, combines the pixels in a
+ * window, and stores the result. */
 #ifndef SFU_OPS_OPERATION_H
 #define SFU_OPS_OPERATION_H
 
-#include "ops/kernel.h"
+#include "ops/format.h"
+#include "ops/window.h"
 
-typedef enum sfu_operation_kind {
-    SFU_OP_COPY,     /* a filter whose parameters change nothing */
-    SFU_OP_MEAN,     /* box */
-    SFU_OP_SUM,      /* convolve, correlate, gaussian, sharpen, bokeh */
-    SFU_OP_QUADRANT, /* kuwahara: classic and disjoint */
-    SFU_OP_SECTOR,   /* kuwahara: generalized and anisotropic */
-    SFU_OP_LAYERS    /* defocus */
-} sfu_operation_kind;
+/* Below this radius of a lens, only a share of the highlights' gain applies. */
+#define SFU_HIGHLIGHT_RADIUS 4
 
-/* How far the input of one output reaches. */
-typedef struct sfu_halo {
-    int32_t left, top, right, bottom;
-} sfu_halo;
+/* What happens to each pixel on load and on store, in this order. */
+typedef struct sfu_pointwise {
+    /* Decoded colours are multiplied by 1 + gain * smoothstep(threshold, 1, v), where v is the
+     * pixel's largest stored colour. */
+    double highlight_gain, highlight_threshold;
 
-/* The window starts at (x - width / 2, y - height / 2). */
-typedef struct sfu_mean {
-    int32_t width, height;
-    bool round_down;
-} sfu_mean;
+    /* Colours count in proportion to alpha. Otherwise they are filtered straight, and alpha is
+     * copied. */
+    bool weighs_by_alpha;
 
-#define SFU_MAX_PASSES 100
-#define SFU_MAX_KERNELS 4
-
-typedef struct sfu_sum {
-    /* One kernel for all channels; or four of one size and anchor: red, green, blue, and their
-     * mean, which serves alpha and any further channel. */
-    int kernel_count;
-    sfu_kernel kernels[SFU_MAX_KERNELS];
-    sfu_method method;
+    /* The unsharp mask. With d = in - filtered, on straight, decoded colours, the result is
+     * in + amount * d where |d| >= threshold, and else in. Alpha is copied. */
+    bool unsharp;
+    double amount, threshold;
 
     /* Added to the straight, encoded colours before rounding. */
     double offset;
-
-    /* Decoded colour is multiplied by 1 + gain * smoothstep(threshold, 1, largest stored colour).
-     */
-    double highlight_gain, highlight_threshold;
-
-    bool is_gaussian;
-    double sigma_x, sigma_y;
-
-    /* With d = in - sum, on straight, decoded colours, the result is in + amount * d where
-     * |d| >= threshold, else in. Alpha is copied. */
-    bool unsharp;
-    double amount, threshold;
-} sfu_sum;
-
-/* Four squares, which start at the offsets `first` and `second` on each axis. */
-typedef struct sfu_quadrant {
-    int32_t side, first, second;
-    sfu_guide guide;
-} sfu_quadrant;
-
-typedef struct sfu_sector {
-    int32_t radius;
-    bool anisotropic; /* otherwise the window is an upright circle */
-    double sharpness, eccentricity, uniformity;
-} sfu_sector;
-
-/* Defined in ops/layers.h. */
-typedef struct sfu_layers sfu_layers;
+} sfu_pointwise;
 
 typedef struct sfu_operation {
-    sfu_operation_kind kind;
-
-    /* The whole image. `channels` counts alpha; `colours` does not. */
-    sfu_size size;
-    int channels, colours;
-    sfu_type type, out_type;
-    sfu_alpha alpha;
-
-    sfu_border border;
-    bool linear;   /* decode sRGB: only ever set for integer samples */
-    bool skip_nan; /* only ever set for float samples */
-    sfu_halo halo; /* of one pass; a back end's `prepare` may widen it */
-
-    /* The front door deals with these three, so back ends ignore them. */
-    int passes;
-    bool valid;
-    sfu_rect region;
-
-    sfu_mean mean;
-    sfu_sum sum;
-    sfu_quadrant quadrant;
-    sfu_sector sector;
-    sfu_layers *layers;
+    sfu_format format;
+    sfu_pointwise pointwise;
+    sfu_window window;
 } sfu_operation;
 
-/* Measures `sum`'s kernels, sets the kind and halo, and refuses a method that cannot apply. */
+/* The operation that changes nothing, from which all others start. */
+static inline sfu_operation sfu_operation_on(const sfu_format *format) {
+    return (sfu_operation){*format, {.weighs_by_alpha = format->alpha != SFU_ALPHA_NONE}, {0}};
+}
+
+/* Completes a weighted sum whose kernels have their weights: measures them, sets the halo, and
+ * refuses a method that cannot apply. */
 sfu_status sfu_operation_finish_sum(sfu_operation *operation, sfu_error *error);
 
-/* A kernel with a negative weight copies alpha, and filters the straight colours as they are. */
-static inline bool sfu_operation_weighs_by_alpha(const sfu_operation *operation) {
-    return operation->alpha != SFU_ALPHA_NONE && !operation->sum.kernels[0].has_negative;
-}
-
-/* Where the first pixel of the whole output lies in the image. */
-static inline sfu_point sfu_operation_output_origin(const sfu_operation *operation) {
-    return operation->valid ? operation->sum.kernels[0].anchor : (sfu_point){0, 0};
-}
-
 void sfu_operation_free(sfu_operation *operation);
+
+/* What an operation can ask for beyond filtering plain channels into their own type. Each method
+ * lists the features that it supports, so a new feature reaches only the methods that name it. */
+enum {
+    SFU_FEATURE_STRAIGHT_ALPHA = 1 << 0,
+    SFU_FEATURE_PREMULTIPLIED_ALPHA = 1 << 1,
+    SFU_FEATURE_LINEAR_LIGHT = 1 << 2,
+    SFU_FEATURE_SKIP_NAN = 1 << 3,
+    SFU_FEATURE_OTHER_TYPE = 1 << 4,  /* the result's type is not the source's */
+    SFU_FEATURE_OTHER_WHITE = 1 << 5, /* the source holds floats on an integer type's scale */
+    SFU_FEATURE_HIGHLIGHTS = 1 << 6,
+    SFU_FEATURE_UNSHARP = 1 << 7,
+    SFU_FEATURE_OFFSET = 1 << 8,
+    SFU_FEATURE_COLOUR_KERNELS = 1 << 9
+};
+
+unsigned sfu_operation_features(const sfu_operation *operation);
+
+/* 4 for a colour aperture, and otherwise 1. */
+int sfu_operation_kernel_count(const sfu_operation *operation);
+
+/* Alpha and missing data are handled by normalized convolution (Knutsson and Westin 1993): the
+ * weighted colours and the weights are filtered as separate planes, and then divided. The colours
+ * are the first planes. These are the places of the others, each -1 if it is absent. */
+typedef struct sfu_plane_layout {
+    int divisors;      /* the first of one for each colour, where they cannot all use alpha */
+    int alpha;         /* if the operation weighs by it */
+    int alpha_divisor; /* if alpha itself may be missing */
+    int count;
+} sfu_plane_layout;
+
+/* For all of the operation's colours, or for a group of them that is filtered together. */
+sfu_plane_layout sfu_lay_out_planes(const sfu_operation *operation, int colours);
 
 #endif

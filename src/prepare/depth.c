@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ops/layers.h"
-
 /* The default focus is this far up the depths in the middle of the picture. */
 #define SUBJECT_PERCENTILE 0.9
 
@@ -30,7 +28,7 @@ static inline double nearness(const reader *r, const char *sample) {
     return value * (r->kind == SFU_DEPTH_INVERTED ? -0.5 : 0.5);
 }
 
-static void measure_row(void *user, int worker, int64_t y, sfu_shift *shift) {
+static void measure_row(void *user, int worker, int64_t y, sfu_worker *shift) {
     (void)worker, (void)shift;
     const reader r = *(const reader *)user;
     const char *row = sfu_view_sample(&r.depth, 0, (int32_t)y, 0);
@@ -70,7 +68,7 @@ static int32_t sample_under(int64_t cell, int32_t cells, int32_t samples) {
     return (int32_t)(cells == samples ? cell : (2 * cell + 1) * samples / (2 * (int64_t)cells));
 }
 
-static void read_row(void *user, int worker, int64_t y, sfu_shift *shift) {
+static void read_row(void *user, int worker, int64_t y, sfu_worker *shift) {
     (void)worker, (void)shift;
     const reader r = *(const reader *)user;
     const sfu_image *depth = &r.depth.image;
@@ -152,7 +150,7 @@ typedef struct lens {
     float focus, range;
 } lens;
 
-static void share_row(void *user, int worker, int64_t y, sfu_shift *shift) {
+static void share_row(void *user, int worker, int64_t y, sfu_worker *shift) {
     (void)worker, (void)shift;
     const lens l = *(const lens *)user;
     float *row = sfu_depth_row(&l.map, (int32_t)y);
@@ -163,7 +161,7 @@ static void share_row(void *user, int worker, int64_t y, sfu_shift *shift) {
     }
 }
 
-sfu_status sfu_depth_shares(const sfu_defocus_params *params, const sfu_image *image,
+sfu_status sfu_depth_shares(const sfu_defocus_params *params, double radius, const sfu_image *image,
                             const sfu_image *depth, const sfu_depth_map *prepared, sfu_pool *pool,
                             sfu_error *error) {
     sfu_pair at = params->focus_at;
@@ -176,7 +174,6 @@ sfu_status sfu_depth_shares(const sfu_defocus_params *params, const sfu_image *i
     lens l = {*prepared, find_focus(params, prepared), (float)params->focus_range.value};
     sfu_depth_each_row(pool, prepared->height, share_row, &l);
     sfu_depth_settle_strays(prepared);
-    double radius = sfu_defocus_radius(params, (sfu_size){image->width, image->height});
     sfu_depth_cover_fringes(prepared, (sfu_size){depth->width, depth->height}, radius, pool);
     return SFU_OK;
 }

@@ -19,7 +19,7 @@ static inline float *sfu_depth_row(const sfu_depth_map *map, int32_t y) {
 
 /* Fills `prepared`, which has the image's size and overlaps nothing. The parameters are resolved
  * and the images checked. */
-sfu_status sfu_depth_shares(const sfu_defocus_params *params, const sfu_image *image,
+sfu_status sfu_depth_shares(const sfu_defocus_params *params, double radius, const sfu_image *image,
                             const sfu_image *depth, const sfu_depth_map *prepared, sfu_pool *pool,
                             sfu_error *error);
 
@@ -63,7 +63,8 @@ void sfu_depth_cover_fringes(const sfu_depth_map *map, sfu_size cells, double ra
 
 /* Calls `work` for each of `rows` rows, on the pool's threads. */
 static inline void sfu_depth_each_row(sfu_pool *pool, int32_t rows,
-                                      void (*work)(void *, int, int64_t, sfu_shift *), void *user) {
+                                      void (*work)(void *, int, int64_t, sfu_worker *),
+                                      void *user) {
     sfu_pool_run(pool, &(sfu_batch){rows, sfu_pool_threads(pool), work, NULL, user});
 }
 

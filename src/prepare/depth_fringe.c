@@ -39,7 +39,7 @@ static void grow_along(const walk *w, float *start, int32_t lines, ptrdiff_t ste
         }
 }
 
-static void grow_both_ways(void *user, int worker, int64_t task, sfu_shift *shift) {
+static void grow_both_ways(void *user, int worker, int64_t task, sfu_worker *shift) {
     (void)worker, (void)shift;
     const walk *w = user;
     float *start = w->first + task * LINES * w->line_stride;

@@ -10,7 +10,7 @@ enum { ALPHA = SFU_TINT_PARTS - 1, POINTS_ACROSS_CELL = 3, POINTS_ACROSS_IMAGE =
 static inline double level(const sfu_depth_guide *guide, const char *sample) {
     int32_t type = guide->view.image.type;
     double value = sfu_sample_get(sample, type);
-    if (!sfu_type_is_float(type))
+    if (!sfu_types[type].is_float)
         return value * (type == SFU_U8 ? 1.0 / 255 : 1.0 / 65535);
     return isfinite(value) ? 0.5 + 0.5 * value / (fabs(value) + guide->middle) : 0;
 }
@@ -22,7 +22,7 @@ sfu_tint sfu_depth_guide_tint(const sfu_depth_guide *guide, int32_t x, int32_t y
     double scale = 255;
     if (image->alpha != SFU_ALPHA_NONE) {
         double alpha = sfu_sample_get(pixel + guide->offsets[ALPHA], image->type) /
-                       sfu_full_scale(image->type);
+                       sfu_types[image->type].white;
         alpha = SFU_CLAMP(alpha, 0, 1);
         tint.part[ALPHA] = (uint8_t)(255 * alpha);
         scale *= image->alpha == SFU_ALPHA_STRAIGHT ? alpha : 1;
@@ -53,7 +53,7 @@ static double typical_magnitude(const sfu_view *view) {
     return count ? exp(log_sum / count) : 1;
 }
 
-static void tint_row(void *user, int worker, int64_t y, sfu_shift *shift) {
+static void tint_row(void *user, int worker, int64_t y, sfu_worker *shift) {
     (void)worker, (void)shift;
     const sfu_depth_guide *guide = user;
     const sfu_image *image = &guide->view.image;

@@ -1,8 +1,9 @@
-/* Masks: stretching one over an image, and finding where one has any effect. */
+#include "prepare/mask.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/plan.h"
+#include "base/error.h"
 
 static bool row_is_blank(const sfu_view *mask, int32_t x, int32_t y, int32_t width) {
     size_t size = sfu_type_size(mask->image.type);
@@ -54,26 +55,9 @@ static double mix(double first, double second, double share) {
     return first + share * (second - first);
 }
 
-static sfu_status check_plane(const sfu_image *image, const char *role, sfu_error *error) {
-    SFU_TRY(sfu_image_check(image, role, error));
-    if (image->channels != 1 || image->memory != SFU_MEMORY_HOST)
-        return SFU_INVALID(error, "the %s must be one channel in host memory", role);
-    return SFU_OK;
-}
-
-sfu_status sfu_mask_resize(const sfu_image *mask, sfu_size size, sfu_point origin,
-                           const sfu_image *resized, sfu_error *error) {
-    SFU_TRY(check_plane(mask, "mask", error));
-    SFU_TRY(check_plane(resized, "resized mask", error));
-    SFU_TRY(sfu_destination_check(resized, "resized mask", error));
+sfu_status sfu_mask_stretch(const sfu_image *mask, sfu_size size, sfu_point origin,
+                            const sfu_image *resized, sfu_error *error) {
     sfu_view from = {.image = *mask}, to = {.image = *resized};
-    if (resized->type != SFU_F32)
-        return SFU_INVALID(error, "the resized mask must be f32");
-    if (!sfu_rect_contains((sfu_rect){0, 0, size.width, size.height},
-                           (sfu_rect){origin.x, origin.y, resized->width, resized->height}))
-        return SFU_INVALID(error, "the resized mask does not lie inside the %dx%d image",
-                           size.width, size.height);
-
     neighbours *columns = calloc((size_t)resized->width, sizeof *columns);
     double *between = calloc((size_t)mask->width, sizeof *between);
     bool allocated = columns && between;
@@ -85,7 +69,7 @@ sfu_status sfu_mask_resize(const sfu_image *mask, sfu_size size, sfu_point origi
         for (int32_t x = columns[0].first; x <= columns[resized->width - 1].second; x++) {
             double upper = sfu_view_get(&from, x, rows.first, 0);
             double lower = rows.share > 0 ? sfu_view_get(&from, x, rows.second, 0) : upper;
-            between[x] = mix(upper, lower, rows.share) / sfu_full_scale(mask->type);
+            between[x] = mix(upper, lower, rows.share) / sfu_types[mask->type].white;
         }
         for (int32_t x = 0; x < resized->width; x++)
             *(float *)sfu_view_pixel(&to, x, y) =

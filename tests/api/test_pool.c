@@ -16,7 +16,7 @@ typedef struct tally {
     pthread_t caller;
 } tally;
 
-static void work(void *user, int worker, int64_t task, sfu_shift *shift) {
+static void work(void *user, int worker, int64_t task, sfu_worker *shift) {
     tally *t = user;
     if (!CHECK(worker >= 0 && worker < t->workers && worker < THREADS))
         return;
@@ -24,7 +24,7 @@ static void work(void *user, int worker, int64_t task, sfu_shift *shift) {
     t->by_worker[worker]++;
     if (task % 16 == 0)
         sched_yield();
-    sfu_shift_cancelled(shift);
+    sfu_worker_is_cancelled(shift);
 }
 
 static bool poll_tally(void *user, double fraction) {
@@ -55,7 +55,7 @@ static void *call_often(void *pool) {
 }
 
 /* It returns only if all the threads really run at once. */
-static void meet(void *user, int worker, int64_t task, sfu_shift *shift) {
+static void meet(void *user, int worker, int64_t task, sfu_worker *shift) {
     (void)worker, (void)task, (void)shift;
     atomic_int *arrived = user;
     ++*arrived;

@@ -1,20 +1,27 @@
-"""Fails if an include points the wrong way: api -> cpu, gpu -> filters -> base."""
+"""Fails if an include points up the layers, or if files include each other in a circle."""
 
 import re
 import sys
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-LAYERS = ("api", "cpu", "gpu", "filters", "base")
+SOURCES = (".c", ".h", ".cpp", ".cl", ".cu")
+LAYERS = ("api", "engine", "cpu", "gpu", "filters", "prepare", "ops", "base")
 
 # The layers that each folder may include. A folder inside another narrows it.
 ALLOWED = {
     "include": (),
     "src/api": LAYERS,
-    "src/cpu": ("cpu", "filters", "base"),
-    "src/gpu": ("gpu", "filters", "base"),
+    "src/engine": ("engine", "prepare", "ops", "base"),
+    "src/cpu": ("cpu", "ops", "base"),
+    "src/cpu/tile": ("cpu/tile", "cpu/simd", "ops", "base"),
+    "src/cpu/simd": ("cpu/simd",),
+    "src/gpu": ("gpu", "ops", "base"),
     "src/gpu/drivers": ("gpu", "base"),
-    "src/filters": ("filters", "base"),
+    "src/filters": ("filters", "prepare", "ops", "base"),
+    "src/prepare": ("prepare", "base"),
+    "src/ops": ("ops", "base"),
     "src/base": ("base",),
     "cli": (),
     "imageio": (),
@@ -25,11 +32,32 @@ ALLOWED = {
 }
 
 
+def sources(folder):
+    return [path for path in sorted((ROOT / folder).rglob("*")) if path.suffix in SOURCES]
+
+
+def includes(path):
+    return re.findall(r'^\s*#\s*include\s*["<]([^">]+)[">]', path.read_text(), re.MULTILINE)
+
+
+def circles(folder, root):
+    """A header and its source file count as one. Includes are relative to `root`."""
+    uses = {}
+    for path in sources(folder):
+        unit = str(path.relative_to(ROOT / root).with_suffix(""))
+        used = {name.removesuffix(".h") for name in includes(path)} - {unit}
+        uses.setdefault(unit, set()).update(used)
+    try:
+        TopologicalSorter(uses).prepare()
+    except CycleError as error:
+        yield f"these files of {folder} include each other: {', '.join(error.args[1][1:])}"
+
+
 def faults(path, allowed):
-    text = path.read_text()
-    for name in re.findall(r'^\s*#\s*include\s*["<]([^">]+)[">]', text, re.MULTILINE):
+    prefixes = tuple(f"{layer}/" for layer in allowed)
+    for name in includes(path):
         first = name.split("/")[0]
-        if first in ("..", "src") or (first in LAYERS and first not in allowed):
+        if first in ("..", "src") or (first in LAYERS and not name.startswith(prefixes)):
             yield f"{path.relative_to(ROOT)} must not include {name}"
         if re.search(r"intrin\.h|arm_neon\.h", name) and path.parent != ROOT / "src/cpu/simd":
             yield f"{path.relative_to(ROOT)}: intrinsics belong in src/cpu/simd"
@@ -39,8 +67,7 @@ def main():
     found = [
         fault
         for folder, allowed in ALLOWED.items()
-        for path in sorted((ROOT / folder).rglob("*"))
-        if path.suffix in (".c", ".h", ".cpp", ".cl", ".cu")
+        for path in sources(folder)
         for fault in faults(path, allowed)
     ]
     found += [
@@ -48,6 +75,7 @@ def main():
         for path in (ROOT / "src").iterdir()
         if path.is_dir() and path.name not in LAYERS
     ]
+    found += [*circles("src", "src"), *circles("cli", "cli"), *circles("imageio", ".")]
     sys.exit("\n".join(found) or None)
 
 

@@ -3,6 +3,7 @@
 #include "cpu/box/running_sums.h"
 #include "cpu/method.h"
 #include "cpu/tile/layout_simd.h"
+#include "cpu/tile/planes.h"
 
 typedef struct averager {
     sfu_mean_sweep sweep;
@@ -10,13 +11,13 @@ typedef struct averager {
 } averager;
 
 static bool is_premultiplied(const sfu_cpu_job *job) {
-    return job->operation->alpha == SFU_ALPHA_PREMULTIPLIED;
+    return job->operation->format.alpha == SFU_ALPHA_PREMULTIPLIED;
 }
 
 static void write_row(sfu_mean_sweep *sweep, sfu_span span, int32_t height) {
     const averager *own = (const averager *)sweep;
     const sfu_cpu_job *job = sweep->job;
-    const sfu_mean *mean = &job->operation->mean;
+    const sfu_mean *mean = &job->operation->window.mean;
     sfu_windows sums = sfu_mean_sweep_advance(sweep, 0, span);
     void *pixels = own->result;
     if (!sweep->repacks)
@@ -42,15 +43,16 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
     own->result = sfu_arena_take(arena, (size_t)largest.width * SFU_GROUP);
 }
 
-static const char *objection(const sfu_operation *operation) {
-    bool applies = operation->alpha != SFU_ALPHA_NONE && operation->out_type == SFU_U8 &&
-                   operation->channels == SFU_GROUP && !operation->linear &&
-                   (int64_t)operation->mean.width * operation->mean.height <= SFU_MAX_ALPHA_AREA;
+static const char *why_unsupported(const sfu_operation *operation) {
+    bool applies =
+        operation->format.alpha != SFU_ALPHA_NONE && operation->format.out_type == SFU_U8 &&
+        operation->format.channels == SFU_GROUP && !operation->format.linear &&
+        (int64_t)operation->window.mean.width * operation->window.mean.height <= SFU_MAX_ALPHA_AREA;
     return applies ? NULL : "the sums are not of RGBA bytes, or outgrow 32 bits";
 }
 
-static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,
-                          sfu_error *error) {
+static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
+                          sfu_prepared *prepared, sfu_error *error) {
     (void)cpu, (void)operation, (void)error;
     *prepared = (sfu_prepared){.grain = {1, 1}, .method = "running sums, 32 bits"};
     return SFU_OK;
@@ -61,5 +63,12 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
                               error);
 }
 
-const sfu_cpu_method sfu_method_alpha_mean = {
-    .kind = SFU_OP_MEAN, .objection = objection, .prepare = prepare, .run = run};
+const sfu_cpu_method sfu_method_running_sums_rgba = {
+    .name = "running_sums_rgba",
+    .kind = SFU_WINDOW_MEAN,
+    .types = SFU_ANY_TYPE,
+    .features = SFU_PLANES_FEATURES,
+    .why_unsupported = why_unsupported,
+    .prepare = prepare,
+    .run = run,
+};

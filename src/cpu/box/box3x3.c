@@ -2,6 +2,7 @@
  * where it lies, and goes straight to the destination. */
 #include "cpu/box/integer_simd.h"
 #include "cpu/method.h"
+#include "cpu/tile/planes.h"
 #include "cpu/tile/rows.h"
 
 /* Short rows go in taller bands, over which the work at the edges is shared. */
@@ -27,7 +28,8 @@ typedef struct band {
 static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
     averager *own = worker;
     own->job = job;
-    own->channels = sfu_channel_group(job->operation->channels, 0, sfu_job_is_packed(job->job));
+    own->channels =
+        sfu_channel_group(job->operation->format.channels, 0, sfu_job_is_packed(job->job));
     size_t bytes = sfu_row_samples((sfu_span){0, 0, largest.width + 2}, own->channels);
     own->band_rows = SFU_CLAMP((int32_t)(BAND_BYTES / bytes + 1) / ROWS * ROWS, ROWS, MOST_ROWS);
     own->discarded = sfu_arena_take(arena, bytes);
@@ -47,12 +49,13 @@ static uint16_t multiplier_for(int area) {
 }
 
 static uint16_t bias_for(const sfu_operation *operation, int area) {
-    return (uint16_t)(operation->mean.round_down ? 0 : area / 2);
+    return (uint16_t)(operation->window.mean.round_down ? 0 : area / 2);
 }
 
 static int window_side(const sfu_operation *operation, int32_t position, int32_t length) {
-    return operation->border == SFU_BORDER_RENORMALIZE ? sfu_window_inside(position, 1, 1, length)
-                                                       : 3;
+    return operation->format.border == SFU_BORDER_RENORMALIZE
+               ? sfu_window_inside(position, 1, 1, length)
+               : 3;
 }
 
 /* One column of the band, sample by sample. */
@@ -62,12 +65,13 @@ static void average_column(const averager *own, const band *rows, int plane, int
     int32_t columns[3] = {0}, count = 0;
     for (int32_t near = x - 1; near <= x + 1; near++) {
         bool is_held = near >= rows->held.x && near < rows->held.x + rows->held.width;
-        int32_t column =
-            is_held ? near : sfu_border_index(operation->border, near, operation->size.width);
+        int32_t column = is_held ? near
+                                 : sfu_border_index(operation->format.border, near,
+                                                    operation->format.size.width);
         if (column != SFU_OUTSIDE)
             columns[count++] = (column - rows->held.x) * step;
     }
-    int width = window_side(operation, x, operation->size.width);
+    int width = window_side(operation, x, operation->format.size.width);
     int32_t height = rows->rect.height, at = (x - rows->rect.x) * step;
     int bias[] = {[2] = bias_for(operation, 2 * width), [3] = bias_for(operation, 3 * width)};
     int multiplier[] = {[2] = multiplier_for(2 * width), [3] = multiplier_for(3 * width)};
@@ -121,7 +125,7 @@ static void average_band(const averager *own, const band *rows, int plane) {
         first = end = rect.x;
     } else {
         average_rows(own, rows, plane, first, end, 3);
-        if (rect.y <= 0 || rect.y + rect.height >= own->job->operation->size.height)
+        if (rect.y <= 0 || rect.y + rect.height >= own->job->operation->format.size.height)
             average_rows(own, rows, plane, first, end, 2);
     }
     for (int32_t x = rect.x; x < first; x++)
@@ -135,12 +139,13 @@ static void average_tile(void *worker, const sfu_tile *tile) {
     const sfu_cpu_job *job = own->job;
     const sfu_operation *operation = job->operation;
     sfu_rect rect = tile->rect;
-    own->channels = sfu_channel_group(operation->channels, tile->part, own->channels.interleaved);
+    own->channels =
+        sfu_channel_group(operation->format.channels, tile->part, own->channels.interleaved);
 
     /* Other borders find their pixels within the tile, so rows are read where they lie. */
     sfu_rect held = {rect.x - 1, 0, rect.width + 2, 1};
-    if (operation->border != SFU_BORDER_WRAP)
-        held = sfu_rect_intersect(held, (sfu_rect){0, 0, operation->size.width, 1});
+    if (operation->format.border != SFU_BORDER_WRAP)
+        held = sfu_rect_intersect(held, (sfu_rect){0, 0, operation->format.size.width, 1});
     band rows = {.held = {held.x, 0, held.width}};
     for (int32_t y = rect.y; y < rect.y + rect.height; y += own->band_rows) {
         int32_t height = SFU_MIN(own->band_rows, rect.y + rect.height - y);
@@ -151,7 +156,8 @@ static void average_tile(void *worker, const sfu_tile *tile) {
                          own->channels, own->input[i], rows.input[i]);
         for (int i = 0; i < whole; i++)
             rows.heights[i] =
-                (uint8_t)(i < height ? window_side(operation, y + i, operation->size.height) : 0);
+                (uint8_t)(i < height ? window_side(operation, y + i, operation->format.size.height)
+                                     : 0);
         for (int i = 0; i < height; i++)
             sfu_row_targets(job, (sfu_span){rect.x, y + i, rect.width}, own->channels,
                             own->results[i], rows.output[i]);
@@ -165,16 +171,16 @@ static void average_tile(void *worker, const sfu_tile *tile) {
 }
 
 /* In a narrow image, too many pixels lie at an edge. */
-static const char *objection(const sfu_operation *operation) {
-    bool applies = operation->out_type == SFU_U8 && operation->mean.width == 3 &&
-                   operation->mean.height == 3 && !operation->linear &&
-                   operation->alpha == SFU_ALPHA_NONE && operation->size.width >= 64 &&
-                   operation->size.height >= 2;
+static const char *why_unsupported(const sfu_operation *operation) {
+    bool applies = operation->format.out_type == SFU_U8 && operation->window.mean.width == 3 &&
+                   operation->window.mean.height == 3 && !operation->format.linear &&
+                   operation->format.alpha == SFU_ALPHA_NONE &&
+                   operation->format.size.width >= 64 && operation->format.size.height >= 2;
     return applies ? NULL : "it is not a 3x3 mean of long rows of plain bytes";
 }
 
-static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,
-                          sfu_error *error) {
+static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
+                          sfu_prepared *prepared, sfu_error *error) {
     (void)cpu, (void)operation, (void)error;
     *prepared = (sfu_prepared){.grain = {1, ROWS}, .method = "direct sums, 16 bits"};
     return SFU_OK;
@@ -188,5 +194,12 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     return sfu_run_exact_tiles(job, tiling, (sfu_size){4096, 256}, least_height, error);
 }
 
-const sfu_cpu_method sfu_method_nine = {
-    .kind = SFU_OP_MEAN, .objection = objection, .prepare = prepare, .run = run};
+const sfu_cpu_method sfu_method_box3x3 = {
+    .name = "box3x3",
+    .kind = SFU_WINDOW_MEAN,
+    .types = SFU_ANY_TYPE,
+    .features = SFU_PLANES_FEATURES,
+    .why_unsupported = why_unsupported,
+    .prepare = prepare,
+    .run = run,
+};

@@ -5,13 +5,14 @@
 #include "cpu/box/reach.h"
 #include "cpu/box/running_sums.h"
 #include "cpu/method.h"
+#include "cpu/tile/planes.h"
 #include "cpu/tile/sample_simd.h"
 
 /* False if no multiplier of that many bits gives every mean of `count` samples exactly. */
 static bool find_divider(const sfu_operation *operation, uint64_t count, int bits,
                          sfu_divider *divider) {
-    uint64_t bias = operation->mean.round_down ? 0 : count / 2;
-    uint64_t largest = count * (uint64_t)sfu_full_scale(operation->type) + bias;
+    uint64_t bias = operation->window.mean.round_down ? 0 : count / 2;
+    uint64_t largest = count * (uint64_t)operation->format.white + bias;
     if (count < 2 || largest >> bits)
         return false;
     int shift = 63 - __builtin_clzll(count - 1);
@@ -28,13 +29,14 @@ static bool find_divider(const sfu_operation *operation, uint64_t count, int bit
 
 static const sfu_mean_lanes *choose_lanes(const sfu_operation *operation, sfu_isa isa) {
     sfu_halo reach = sfu_mean_reach(operation);
-    uint64_t area = (uint64_t)operation->mean.width * (uint64_t)operation->mean.height;
-    uint64_t full = (uint64_t)sfu_full_scale(operation->type);
+    uint64_t area =
+        (uint64_t)operation->window.mean.width * (uint64_t)operation->window.mean.height;
+    uint64_t full = (uint64_t)operation->format.white;
     uint64_t column = full * (uint64_t)(reach.top + 1 + reach.bottom);
     const sfu_mean_lanes *lanes = sfu_mean_kernels_for(isa)->lanes;
     for (;; lanes++) {
         sfu_divider unused;
-        if ((size_t)lanes->sample_size != sfu_type_size(operation->type) ||
+        if ((size_t)lanes->sample_size != sfu_type_size(operation->format.type) ||
             column >> 8 * lanes->column_size)
             continue;
         if (lanes->sum_size == 8 || (lanes->sum_size == 4 && full * area <= UINT32_MAX) ||
@@ -61,7 +63,7 @@ static void write_means(const averager *own, char *row, sfu_windows sums, int32_
     if (first == end)
         return;
     const sfu_mean_sweep *sweep = &own->sweep;
-    const sfu_mean *mean = &sweep->job->operation->mean;
+    const sfu_mean *mean = &sweep->job->operation->window.mean;
     int32_t type = sweep->job->job->destination.image.type;
     size_t at = (size_t)first * (size_t)sweep->step, count = (size_t)(end - first) * sweep->step;
     const char *ends = sums.ends + at * (size_t)sweep->lanes->sum_size;
@@ -73,7 +75,7 @@ static void write_means(const averager *own, char *row, sfu_windows sums, int32_
         sweep->lanes->divide_bytes((uint8_t *)row, ends, starts, sweep->widths + at,
                                    (float)own->height, mean->round_down ? 0 : 0.5f, count);
     } else {
-        bool floors = mean->round_down && !sfu_type_is_float(type);
+        bool floors = mean->round_down && !sfu_types[type].is_float;
         sweep->lanes->divide_each(own->means, ends, starts, sweep->widths + at, own->height,
                                   floors ? -0.5 : 0, count);
         sfu_sample_kernels_for(sweep->job->cpu->isa, true)
@@ -86,14 +88,15 @@ static void write_row(sfu_mean_sweep *sweep, sfu_span span, int32_t height) {
     const sfu_cpu_job *job = sweep->job;
     const sfu_operation *operation = job->operation;
     int32_t first = 0, end = span.width;
-    if (operation->border == SFU_BORDER_RENORMALIZE) {
-        first = SFU_CLAMP(operation->halo.left - span.x, 0, span.width);
-        end = SFU_CLAMP(operation->size.width - operation->halo.right - span.x, first, span.width);
+    if (operation->format.border == SFU_BORDER_RENORMALIZE) {
+        first = SFU_CLAMP(operation->window.halo.left - span.x, 0, span.width);
+        end = SFU_CLAMP(operation->format.size.width - operation->window.halo.right - span.x, first,
+                        span.width);
     }
     if (height != own->height)
         own->multiplies =
-            sweep->lanes->divide && !sfu_type_is_float(job->job->destination.image.type) &&
-            find_divider(operation, (uint64_t)operation->mean.width * (uint64_t)height,
+            sweep->lanes->divide && !sfu_types[job->job->destination.image.type].is_float &&
+            find_divider(operation, (uint64_t)operation->window.mean.width * (uint64_t)height,
                          8 * sweep->lanes->sum_size, &own->divider);
     own->height = height;
     void *rows[SFU_GROUP];
@@ -119,14 +122,14 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
     own->means = sfu_arena_take(arena, samples * sizeof(double));
 }
 
-static const char *objection(const sfu_operation *operation) {
-    bool applies = !sfu_type_is_float(operation->type) && !operation->linear &&
-                   operation->alpha == SFU_ALPHA_NONE;
+static const char *why_unsupported(const sfu_operation *operation) {
+    bool applies = !sfu_types[operation->format.type].is_float && !operation->format.linear &&
+                   operation->format.alpha == SFU_ALPHA_NONE;
     return applies ? NULL : "the sums are not of plain whole numbers";
 }
 
-static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,
-                          sfu_error *error) {
+static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
+                          sfu_prepared *prepared, sfu_error *error) {
     (void)error;
     prepared->state = NULL;
     prepared->grain = (sfu_size){1, 1};
@@ -140,5 +143,12 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
                               error);
 }
 
-const sfu_cpu_method sfu_method_integer_mean = {
-    .kind = SFU_OP_MEAN, .objection = objection, .prepare = prepare, .run = run};
+const sfu_cpu_method sfu_method_running_sums = {
+    .name = "running_sums",
+    .kind = SFU_WINDOW_MEAN,
+    .types = SFU_ANY_TYPE,
+    .features = SFU_PLANES_FEATURES,
+    .why_unsupported = why_unsupported,
+    .prepare = prepare,
+    .run = run,
+};

@@ -19,10 +19,10 @@ void sfu_mean_sweep_set_up(sfu_mean_sweep *sweep, int32_t width, sfu_arena *aren
     const sfu_cpu_job *job = sweep->job;
     const sfu_mean_lanes *lanes = sweep->lanes;
     bool is_packed = sfu_job_is_packed(job->job);
-    bool has_alpha = job->operation->alpha != SFU_ALPHA_NONE;
+    bool has_alpha = job->operation->format.alpha != SFU_ALPHA_NONE;
     sweep->reach = sfu_mean_reach(job->operation);
     sweep->repacks = has_alpha && (!is_packed || sfu_channel_slot(&job->job->source.image, 3) != 3);
-    sweep->channels = sfu_channel_group(job->operation->channels, 0, is_packed || has_alpha);
+    sweep->channels = sfu_channel_group(job->operation->format.channels, 0, is_packed || has_alpha);
     sweep->step = sweep->channels.interleaved ? sweep->channels.count : 1;
     size_t padded =
         (size_t)(sweep->reach.left + width + sweep->reach.right) * (size_t)sweep->step + MOST_LEAD;
@@ -65,8 +65,9 @@ static bool read_changes(sfu_mean_sweep *sweep, int32_t y, bool one_leaves) {
     const sfu_operation *operation = sweep->job->operation;
     const sfu_view *source = &sweep->job->job->source;
     int32_t entering_y = y + sweep->reach.bottom, leaving_y = y - sweep->reach.top - 1;
-    bool enters = sfu_source_row(operation, source, entering_y) != SFU_OUTSIDE;
-    bool leaves = one_leaves && sfu_source_row(operation, source, leaving_y) != SFU_OUTSIDE;
+    bool enters = sfu_source_row(&operation->format, source, entering_y) != SFU_OUTSIDE;
+    bool leaves =
+        one_leaves && sfu_source_row(&operation->format, source, leaving_y) != SFU_OUTSIDE;
     for (sfu_stretch *part = sweep->stretches; part < sweep->stretches + SFU_STRETCHES; part++) {
         if (part->is_blank)
             continue;
@@ -117,15 +118,15 @@ static void begin_tile(sfu_mean_sweep *sweep, sfu_rect rect) {
     sfu_halo reach = sweep->reach;
     size_t step = (size_t)sweep->step;
     int32_t first = rect.x - reach.left, end = rect.x + rect.width + reach.right;
-    int32_t cuts[] = {first, SFU_CLAMP(0, first, end), SFU_CLAMP(operation->size.width, first, end),
-                      end};
+    int32_t cuts[] = {first, SFU_CLAMP(0, first, end),
+                      SFU_CLAMP(operation->format.size.width, first, end), end};
     for (int i = 0; i < SFU_STRETCHES; i++) {
         int32_t x = cuts[i], width = cuts[i + 1] - x;
         sfu_stretch *part = &sweep->stretches[i];
-        *part = (sfu_stretch){
-            x, width, (size_t)(x - first) * step, (size_t)width * step,
-            .is_blank = width == 0 ||
-                        sfu_source_column(operation, &sweep->job->job->source, x) == SFU_OUTSIDE};
+        *part = (sfu_stretch){x, width, (size_t)(x - first) * step, (size_t)width * step,
+                              .is_blank = width == 0 || sfu_source_column(&operation->format,
+                                                                          &sweep->job->job->source,
+                                                                          x) == SFU_OUTSIDE};
         for (int row = 0; row < SFU_GROUP; row++)
             part->entering[row] = part->leaving[row] = sweep->zeros;
     }
@@ -138,11 +139,11 @@ static void begin_tile(sfu_mean_sweep *sweep, sfu_rect rect) {
            (sweep->lead + sweep->stretches[LEFT].count) * (size_t)sweep->lanes->sum_size);
 
     for (int32_t x = 0; x < rect.width; x++) {
-        int32_t width =
-            operation->border == SFU_BORDER_RENORMALIZE
-                ? sfu_window_inside(rect.x + x, reach.left, reach.right, operation->size.width)
-                : operation->mean.width;
-        size_t copies = operation->alpha == SFU_ALPHA_NONE ? step : 1;
+        int32_t width = operation->format.border == SFU_BORDER_RENORMALIZE
+                            ? sfu_window_inside(rect.x + x, reach.left, reach.right,
+                                                operation->format.size.width)
+                            : operation->window.mean.width;
+        size_t copies = operation->format.alpha == SFU_ALPHA_NONE ? step : 1;
         for (size_t c = 0; c < copies; c++)
             sweep->widths[(size_t)x * copies + c] = (float)width;
     }
@@ -176,10 +177,10 @@ static void multiply_columns(const sfu_mean_sweep *sweep, int32_t factor) {
 static bool add_first_rows(sfu_mean_sweep *sweep, const sfu_tile *tile, int32_t first,
                            int32_t end) {
     const sfu_operation *operation = sweep->job->operation;
-    int32_t period = sfu_border_period(operation->border, operation->size.height);
+    int32_t period = sfu_border_period(operation->format.border, operation->format.size.height);
     int32_t periods = period ? (end - first) / period : 0;
-    int32_t beyond = SFU_MIN(-first, end - operation->size.height);
-    if (operation->border == SFU_BORDER_NEAREST && beyond > 1) {
+    int32_t beyond = SFU_MIN(-first, end - operation->format.size.height);
+    if (operation->format.border == SFU_BORDER_NEAREST && beyond > 1) {
         add_row(sweep, first);
         add_row(sweep, end - 1);
         multiply_columns(sweep, beyond);
@@ -204,7 +205,7 @@ static void sweep_tile(void *worker, const sfu_tile *tile) {
     sfu_rect rect = tile->rect;
     sfu_halo reach = sweep->reach;
     sweep->channels =
-        sfu_channel_group(operation->channels, tile->part, sweep->channels.interleaved);
+        sfu_channel_group(operation->format.channels, tile->part, sweep->channels.interleaved);
     begin_tile(sweep, rect);
     if (!add_first_rows(sweep, tile, rect.y - reach.top, rect.y + reach.bottom))
         return;
@@ -212,16 +213,17 @@ static void sweep_tile(void *worker, const sfu_tile *tile) {
         if (sfu_tile_is_cancelled(tile, y, padded_width(sweep, tile)))
             return;
         read_changes(sweep, y, y > rect.y);
-        sweep->write(sweep, (sfu_span){rect.x, y, rect.width},
-                     operation->border == SFU_BORDER_RENORMALIZE
-                         ? sfu_window_inside(y, reach.top, reach.bottom, operation->size.height)
-                         : operation->mean.height);
+        sweep->write(
+            sweep, (sfu_span){rect.x, y, rect.width},
+            operation->format.border == SFU_BORDER_RENORMALIZE
+                ? sfu_window_inside(y, reach.top, reach.bottom, operation->format.size.height)
+                : operation->window.mean.height);
     }
 }
 
 sfu_status sfu_mean_sweep_run(const sfu_cpu_job *job, sfu_tiling tiling, sfu_error *error) {
-    const sfu_mean *mean = &job->operation->mean;
-    int32_t width = ROW_SAMPLES / SFU_MIN(job->operation->channels, SFU_GROUP);
+    const sfu_mean *mean = &job->operation->window.mean;
+    int32_t width = ROW_SAMPLES / SFU_MIN(job->operation->format.channels, SFU_GROUP);
     sfu_size wanted = {SFU_MAX(width, 8 * mean->width), SFU_MAX(8 * mean->height, 512)};
     tiling.run = sweep_tile;
     return sfu_run_exact_tiles(job, tiling, wanted, SFU_MAX(mean->height / 2, 32), error);

@@ -45,12 +45,12 @@ static bool needs_double(const sfu_operation *operation) {
 /* A window far taller than the image meets each row many times, so their sums are worth keeping. */
 static bool rows_repeat(const sfu_operation *operation) {
     sfu_halo reach = sfu_mean_reach(operation);
-    return reach.top + 1 + reach.bottom > 2 * operation->size.height;
+    return reach.top + 1 + reach.bottom > 2 * operation->format.size.height;
 }
 
 /* The image's rows, and then the one that a zero border is made of. */
 static size_t distinct_rows(const sfu_operation *operation) {
-    return (size_t)operation->size.height + 1;
+    return (size_t)operation->format.size.height + 1;
 }
 
 /* Blocks start at the top of a whole tile, also where only part of it is wanted, so that a strip
@@ -59,21 +59,22 @@ static sfu_size tile_size(const sfu_operation *operation) {
     sfu_halo reach = sfu_mean_reach(operation);
     int32_t window = reach.top + 1 + reach.bottom;
     int32_t pixel_bytes = sfu_planes_count(operation) * (needs_double(operation) ? 8 : 4);
-    int32_t held = SFU_MIN(window, operation->size.height) * (rows_repeat(operation) ? 2 : 1);
+    int32_t held =
+        SFU_MIN(window, operation->format.size.height) * (rows_repeat(operation) ? 2 : 1);
     int32_t widest = MOST_RING_BYTES / held / pixel_bytes;
     int32_t width =
         SFU_MAX(ROW_BYTES / pixel_bytes, SFU_MIN(5 * (reach.left + reach.right), widest));
-    return (sfu_size){sfu_even_side(operation->size.width, width),
-                      sfu_even_side(operation->size.height, SFU_MAX(8 * window, 512))};
+    return (sfu_size){sfu_even_side(operation->format.size.width, width),
+                      sfu_even_side(operation->format.size.height, SFU_MAX(8 * window, 512))};
 }
 
 static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
     averager *own = worker;
-    bool wide = needs_double(job->operation);
-    own->kernels = sfu_row_sums_kernels_for(job->cpu->isa, wide);
+    bool is_double = needs_double(job->operation);
+    own->kernels = sfu_row_sums_kernels_for(job->cpu->isa, is_double);
     own->reach = sfu_mean_reach(job->operation);
     int32_t padded = own->reach.left + largest.width + own->reach.right + SFU_ADD_CHUNK;
-    sfu_planes_set_up(&own->planes, job, wide, true, padded, arena);
+    sfu_planes_set_up(&own->planes, job, is_double, true, padded, arena);
     own->planes.may_borrow = true;
     own->pixel_bytes = (size_t)own->planes.step * own->planes.pixels.real_size;
     own->pitch = sfu_row_pitch((size_t)largest.width * own->pixel_bytes + SFU_SLACK);
@@ -135,7 +136,7 @@ static void sum_along(const averager *own, void *to, const void *addend, row_inp
 static void sum_down(const averager *own, const plane_rows *rows, void *result, row_input input,
                      int32_t index, int32_t height, bool is_first_block, int32_t width,
                      const sfu_ahead *ahead) {
-    const sfu_mean *mean = &own->planes.pixels.job->operation->mean;
+    const sfu_mean *mean = &own->planes.pixels.job->operation->window.mean;
     int32_t last = own->ring_rows - 1;
     char *slot = rows->ring + (size_t)SFU_MIN(index, last) * own->pitch;
     bool ends_block = index == height - 1;
@@ -177,7 +178,7 @@ static void take_row(const averager *own, sfu_span span, row_input inputs[]) {
             inputs[p] = (row_input){rows[p], window};
         return;
     }
-    int32_t y = sfu_border_index(operation->border, span.y, operation->size.height);
+    int32_t y = sfu_border_index(operation->format.border, span.y, operation->format.size.height);
     size_t slot = y == SFU_OUTSIDE ? distinct_rows(operation) - 1 : (size_t)y;
     if (!own->is_known[slot])
         read_row(own, span, rows);
@@ -226,8 +227,8 @@ static void average_tile(void *worker, const sfu_tile *tile) {
     }
 }
 
-static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,
-                          sfu_error *error) {
+static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
+                          sfu_prepared *prepared, sfu_error *error) {
     (void)cpu, (void)error;
     prepared->state = NULL;
     prepared->grain = (sfu_size){1, 1};
@@ -245,4 +246,11 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     return sfu_run_tiles(job, &tiling, error);
 }
 
-const sfu_cpu_method sfu_method_real_mean = {.kind = SFU_OP_MEAN, .prepare = prepare, .run = run};
+const sfu_cpu_method sfu_method_van_herk = {
+    .name = "van_herk",
+    .kind = SFU_WINDOW_MEAN,
+    .types = SFU_ANY_TYPE,
+    .features = SFU_PLANES_FEATURES,
+    .prepare = prepare,
+    .run = run,
+};

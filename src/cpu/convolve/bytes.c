@@ -21,7 +21,8 @@ void sfu_write_bytes(const sfu_byte_writer *writer, sfu_span span) {
     const sfu_planes *planes = writer->planes;
     const sfu_operation *operation = planes->pixels.job->operation;
     sfu_span finished = sfu_planes_finished(operation, span);
-    if (operation->border == SFU_BORDER_RENORMALIZE && operation->size.width < NARROW_IMAGE)
+    if (operation->format.border == SFU_BORDER_RENORMALIZE &&
+        operation->format.size.width < NARROW_IMAGE)
         finished = (sfu_span){span.x, span.y, 0};
     int32_t end = finished.x + finished.width;
     write_through_planes(writer, (sfu_span){span.x, span.y, finished.x - span.x});

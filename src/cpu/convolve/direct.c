@@ -21,34 +21,35 @@
 #define SAMPLE_CYCLES 1.5
 
 typedef struct compiled {
-    bool wide;
+    bool is_double;
     sfu_program programs[SFU_MAX_KERNELS];
 } compiled;
 
 static sfu_scheme direct_scheme(const sfu_operation *operation) {
     double plain = 0, mirrored = 0;
-    for (int k = 0; k < operation->sum.kernel_count; k++) {
-        plain += sfu_program_cost(&operation->sum.kernels[k], SFU_SCHEME_PLAIN);
-        mirrored += sfu_program_cost(&operation->sum.kernels[k], SFU_SCHEME_MIRRORED);
+    for (int k = 0; k < operation->window.sum.kernel_count; k++) {
+        plain += sfu_program_cost(&operation->window.sum.kernels[k], SFU_SCHEME_PLAIN);
+        mirrored += sfu_program_cost(&operation->window.sum.kernels[k], SFU_SCHEME_MIRRORED);
     }
     return mirrored < plain ? SFU_SCHEME_MIRRORED : SFU_SCHEME_PLAIN;
 }
 
 static bool needs_double(const sfu_operation *operation, sfu_scheme scheme) {
     int64_t chain = 0;
-    for (int k = 0; k < operation->sum.kernel_count; k++) {
-        const sfu_kernel *kernel = &operation->sum.kernels[k];
+    for (int k = 0; k < operation->window.sum.kernel_count; k++) {
+        const sfu_kernel *kernel = &operation->window.sum.kernels[k];
         chain = SFU_MAX(chain,
                         scheme == SFU_SCHEME_PLAIN ? kernel->taps : kernel->width + kernel->height);
     }
     return sfu_planes_need_double(operation) ||
            chain > sfu_longest_single_sum(operation) *
-                       (operation->sum.is_gaussian ? GAUSSIAN_CHAIN_FACTOR : 1);
+                       (operation->window.sum.is_gaussian ? GAUSSIAN_CHAIN_FACTOR : 1);
 }
 
 static double scheme_cost(const sfu_operation *operation, sfu_isa isa, sfu_scheme scheme) {
     double lanes = sfu_isa_vector_bytes(isa) / (needs_double(operation, scheme) ? 8.0 : 4.0);
-    return sfu_program_cost(&operation->sum.kernels[operation->sum.kernel_count - 1], scheme) /
+    return sfu_program_cost(&operation->window.sum.kernels[operation->window.sum.kernel_count - 1],
+                            scheme) /
                lanes +
            SAMPLE_CYCLES;
 }
@@ -65,22 +66,22 @@ static sfu_status prepare_scheme(const sfu_operation *operation, sfu_scheme sche
     compiled *own = calloc(1, sizeof *own);
     if (!own)
         return SFU_NO_MEMORY(error);
-    own->wide = needs_double(operation, scheme);
-    for (int k = 0; k < operation->sum.kernel_count; k++) {
-        sfu_status status = sfu_program_compile(&operation->sum.kernels[k], scheme, own->wide,
-                                                &own->programs[k], error);
+    own->is_double = needs_double(operation, scheme);
+    for (int k = 0; k < operation->window.sum.kernel_count; k++) {
+        sfu_status status = sfu_program_compile(&operation->window.sum.kernels[k], scheme,
+                                                own->is_double, &own->programs[k], error);
         if (status != SFU_OK) {
             release(own);
             return status;
         }
     }
     static const char *const names[] = {"direct", "direct, mirrored", "separable"};
-    const sfu_kernel *kernel = &operation->sum.kernels[0];
+    const sfu_kernel *kernel = &operation->window.sum.kernels[0];
     prepared->state = own;
     prepared->grain = (sfu_size){1, 2};
     snprintf(prepared->method, sizeof prepared->method, "%s, %dx%d weights, %s",
-             operation->sum.is_gaussian ? "direct, separable" : names[scheme], kernel->width,
-             kernel->height, own->wide ? "f64" : "f32");
+             operation->window.sum.is_gaussian ? "direct, separable" : names[scheme], kernel->width,
+             kernel->height, own->is_double ? "f64" : "f32");
     return SFU_OK;
 }
 
@@ -99,9 +100,9 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
     own->compiled = job->state;
     const sfu_program *program = &own->compiled->programs[0];
     largest.width = SFU_MAX(largest.width, SFU_TAP_CHUNK);
-    int32_t padded = largest.width + job->operation->sum.kernels[0].width - 1;
-    own->kernels = sfu_taps_kernels_for(job->cpu->isa, own->compiled->wide);
-    sfu_planes_set_up(&own->planes, job, own->compiled->wide, true, padded, arena);
+    int32_t padded = largest.width + job->operation->window.sum.kernels[0].width - 1;
+    own->kernels = sfu_taps_kernels_for(job->cpu->isa, own->compiled->is_double);
+    sfu_planes_set_up(&own->planes, job, own->compiled->is_double, true, padded, arena);
 
     size_t pixel_bytes = (size_t)own->planes.step * own->planes.pixels.real_size;
     for (int p = 0; p < own->planes.count; p++) {
@@ -142,7 +143,7 @@ static void place_row(summer *own, int32_t row, sfu_span span, bool is_output) {
  * the next two rows of input, and its last those of output. */
 static void run_steps(const summer *own, int32_t first, int32_t end, sfu_span span) {
     const sfu_cpu_job *job = own->planes.pixels.job;
-    sfu_halo halo = job->operation->halo;
+    sfu_halo halo = job->operation->window.halo;
     size_t step = (size_t)own->planes.step;
     for (int p = 0; p < own->planes.count; p++) {
         const sfu_program *program = &own->compiled->programs[own->planes.plane[p].kernel];
@@ -163,11 +164,12 @@ static void run_steps(const summer *own, int32_t first, int32_t end, sfu_span sp
 static void sum_tile(void *worker, const sfu_tile *tile) {
     summer *own = worker;
     const sfu_program *program = &own->compiled->programs[0];
-    sfu_halo halo = own->planes.pixels.job->operation->halo;
+    sfu_halo halo = own->planes.pixels.job->operation->window.halo;
     sfu_rect rect = tile->rect;
     int32_t padded = rect.width + halo.left + halo.right, bottom = rect.y + rect.height;
     int32_t entry_steps = program->scheme == SFU_SCHEME_FACTORED;
-    int64_t kernel_work = own->planes.pixels.job->operation->sum.kernels[0].taps / 64 * padded;
+    int64_t kernel_work =
+        own->planes.pixels.job->operation->window.sum.kernels[0].taps / 64 * padded;
     sfu_planes_select(&own->planes, tile->part);
     own->planes.may_borrow = rect.width >= SFU_TAP_CHUNK;
 
@@ -202,8 +204,8 @@ static void sum_tile(void *worker, const sfu_tile *tile) {
 
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     const compiled *own = job->state;
-    const sfu_kernel *kernel = &job->operation->sum.kernels[0];
-    int32_t pixel_bytes = sfu_planes_count(job->operation) * (own->wide ? 8 : 4);
+    const sfu_kernel *kernel = &job->operation->window.sum.kernels[0];
+    int32_t pixel_bytes = sfu_planes_count(job->operation) * (own->is_double ? 8 : 4);
     int32_t rows = own->programs[0].row_count;
     int32_t width = SFU_MIN(CACHE_BYTES / rows, ROW_BYTES) / pixel_bytes;
     width = SFU_MAX(width, SFU_MIN(8 * kernel->width, MOST_RING_BYTES / rows / pixel_bytes));
@@ -215,27 +217,38 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
 /* ---- Direct ---- */
 
 static const char *direct_objection(const sfu_operation *operation) {
-    return operation->sum.is_gaussian ? "a Gaussian is summed along each axis in turn" : NULL;
+    return operation->window.sum.is_gaussian ? "a Gaussian is summed along each axis in turn"
+                                             : NULL;
 }
 
 static double direct_cost(const sfu_operation *operation, sfu_isa isa) {
     return scheme_cost(operation, isa, direct_scheme(operation));
 }
 
-static sfu_status prepare_direct(const sfu_cpu *cpu, sfu_operation *operation,
+static sfu_status prepare_direct(const sfu_cpu *cpu, const sfu_operation *operation,
                                  sfu_prepared *prepared, sfu_error *error) {
     (void)cpu;
     return prepare_scheme(operation, direct_scheme(operation), prepared, error);
 }
 
 const sfu_cpu_method sfu_method_direct = {
-    SFU_OP_SUM, SFU_METHOD_DIRECT, direct_objection, direct_cost, prepare_direct, release, run};
+    .name = "direct",
+    .kind = SFU_WINDOW_SUM,
+    .forced_by = SFU_METHOD_DIRECT,
+    .types = SFU_ANY_TYPE,
+    .features = SFU_PLANES_FEATURES,
+    .why_unsupported = direct_objection,
+    .cost = direct_cost,
+    .prepare = prepare_direct,
+    .release = release,
+    .run = run,
+};
 
 /* ---- Separable ---- */
 
 static const char *separable_objection(const sfu_operation *operation) {
-    for (int k = 0; k < operation->sum.kernel_count; k++)
-        if (!operation->sum.kernels[k].row)
+    for (int k = 0; k < operation->window.sum.kernel_count; k++)
+        if (!operation->window.sum.kernels[k].row)
             return "the kernel is not one row times one column";
     return NULL;
 }
@@ -244,16 +257,21 @@ static double separable_cost(const sfu_operation *operation, sfu_isa isa) {
     return scheme_cost(operation, isa, SFU_SCHEME_FACTORED);
 }
 
-static sfu_status prepare_separable(const sfu_cpu *cpu, sfu_operation *operation,
+static sfu_status prepare_separable(const sfu_cpu *cpu, const sfu_operation *operation,
                                     sfu_prepared *prepared, sfu_error *error) {
     (void)cpu;
     return prepare_scheme(operation, SFU_SCHEME_FACTORED, prepared, error);
 }
 
-const sfu_cpu_method sfu_method_separable = {SFU_OP_SUM,
-                                             SFU_METHOD_SEPARABLE,
-                                             separable_objection,
-                                             separable_cost,
-                                             prepare_separable,
-                                             release,
-                                             run};
+const sfu_cpu_method sfu_method_separable = {
+    .name = "separable",
+    .kind = SFU_WINDOW_SUM,
+    .forced_by = SFU_METHOD_SEPARABLE,
+    .types = SFU_ANY_TYPE,
+    .features = SFU_PLANES_FEATURES,
+    .why_unsupported = separable_objection,
+    .cost = separable_cost,
+    .prepare = prepare_separable,
+    .release = release,
+    .run = run,
+};

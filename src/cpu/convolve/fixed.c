@@ -11,6 +11,7 @@
 #include "cpu/convolve/bytes.h"
 #include "cpu/convolve/fixed_simd.h"
 #include "cpu/method.h"
+#include "cpu/tile/planes.h"
 #include "cpu/tile/ring.h"
 
 /* Outer weights that add up to less move no result by a tenth of a level, and are left out. */
@@ -195,18 +196,18 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     return sfu_run_exact_tiles(job, tiling, wanted, SFU_MAX(rows, 32), error);
 }
 
-static sfu_status prepare_recipe(int halvings, sfu_operation *operation, sfu_prepared *prepared,
-                                 sfu_error *error) {
-    const sfu_kernel *kernel = &operation->sum.kernels[0];
+static sfu_status prepare_recipe(int halvings, const sfu_operation *operation,
+                                 sfu_prepared *prepared, sfu_error *error) {
+    const sfu_kernel *kernel = &operation->window.sum.kernels[0];
     recipe *own = malloc(sizeof *own);
     if (!own)
         return SFU_NO_MEMORY(error);
     *own = (recipe){quantise(kernel->row, kernel->anchor.x),
-                    halvings ? before_binomials(operation->sum.sigma_y, halvings)
+                    halvings ? before_binomials(operation->window.sum.sigma_y, halvings)
                              : quantise(kernel->column, kernel->anchor.y),
                     halvings};
-    operation->halo.top = operation->halo.bottom = SFU_MAX(operation->halo.top, reach_of(own));
-    *prepared = (sfu_prepared){.state = own, .grain = {1, 1 << halvings}};
+    *prepared = (sfu_prepared){
+        .state = own, .halo = {0, reach_of(own), 0, reach_of(own)}, .grain = {1, 1 << halvings}};
     static const char *const names[] = {"direct, separable", "resample, by 1x2",
                                         "resample, by 1x4"};
     snprintf(prepared->method, sizeof prepared->method, "%s, %dx%d weights, 16 bits",
@@ -216,7 +217,8 @@ static sfu_status prepare_recipe(int halvings, sfu_operation *operation, sfu_pre
 
 static double cost_of(int halvings, const sfu_operation *operation, sfu_isa isa) {
     double share = 1.0 / (1 << halvings);
-    double blurring = 2.5 * (operation->halo.left + operation->halo.top), filling = 12;
+    double blurring = 2.5 * (operation->window.halo.left + operation->window.halo.top),
+           filling = 12;
     return (share * blurring + (1 - share) * filling) * 2 / sfu_isa_vector_bytes(isa);
 }
 
@@ -224,15 +226,16 @@ static double cost_of(int halvings, const sfu_operation *operation, sfu_isa isa)
 
 /* Renormalizing an image smaller than the radius would magnify the error more than four times.
  * Sharpening magnifies it again, so it asks for twice the room. */
-static const char *objection(const sfu_operation *operation) {
-    sfu_halo halo = operation->halo;
-    int32_t radius = SFU_MAX(halo.left, halo.top), radii = 1 + operation->sum.unsharp;
-    bool applies = operation->sum.is_gaussian && operation->out_type == SFU_U8 &&
-                   sfu_planes_are_plain(operation) && !operation->linear &&
-                   operation->sum.amount <= MOST_AMOUNT &&
-                   operation->sum.amount * radius <= MOST_AMOUNT_TIMES_RADIUS &&
-                   radius <= SFU_MAX_FIXED_RADIUS && operation->size.width > radii * halo.left &&
-                   operation->size.height > radii * halo.top;
+static const char *why_unsupported(const sfu_operation *operation) {
+    sfu_halo halo = operation->window.halo;
+    int32_t radius = SFU_MAX(halo.left, halo.top), radii = 1 + operation->pointwise.unsharp;
+    bool applies = operation->window.sum.is_gaussian && operation->format.out_type == SFU_U8 &&
+                   sfu_planes_are_plain(operation) && !operation->format.linear &&
+                   operation->pointwise.amount <= MOST_AMOUNT &&
+                   operation->pointwise.amount * radius <= MOST_AMOUNT_TIMES_RADIUS &&
+                   radius <= SFU_MAX_FIXED_RADIUS &&
+                   operation->format.size.width > radii * halo.left &&
+                   operation->format.size.height > radii * halo.top;
     return applies ? NULL : "fixed point is for narrow Gaussians of plain 8-bit samples";
 }
 
@@ -240,28 +243,37 @@ static double cost(const sfu_operation *operation, sfu_isa isa) {
     return cost_of(0, operation, isa);
 }
 
-static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,
-                          sfu_error *error) {
+static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
+                          sfu_prepared *prepared, sfu_error *error) {
     (void)cpu;
     return prepare_recipe(0, operation, prepared, error);
 }
 
 const sfu_cpu_method sfu_method_fixed = {
-    SFU_OP_SUM, SFU_METHOD_SEPARABLE, objection, cost, prepare, NULL, run};
+    .name = "fixed",
+    .kind = SFU_WINDOW_SUM,
+    .forced_by = SFU_METHOD_SEPARABLE,
+    .types = SFU_ANY_TYPE,
+    .features = SFU_PLANES_FEATURES,
+    .why_unsupported = why_unsupported,
+    .cost = cost,
+    .prepare = prepare,
+    .run = run,
+};
 
 /* ---- Halved ---- */
 
 static int halvings_of(const sfu_operation *operation) {
-    double least = operation->sum.unsharp ? LEAST_SHARPEN_VARIANCE : LEAST_VARIANCE;
+    double least = operation->pointwise.unsharp ? LEAST_SHARPEN_VARIANCE : LEAST_VARIANCE;
     int halvings = 0;
-    while (halvings < MOST_HALVINGS &&
-           variance_left(operation->sum.sigma_y, halvings + 1) >= least * (1 << 2 * halvings))
+    while (halvings < MOST_HALVINGS && variance_left(operation->window.sum.sigma_y, halvings + 1) >=
+                                           least * (1 << 2 * halvings))
         halvings++;
     return halvings;
 }
 
 static const char *halved_objection(const sfu_operation *operation) {
-    return halvings_of(operation) ? objection(operation)
+    return halvings_of(operation) ? why_unsupported(operation)
                                   : "the blur is too narrow to leave out rows";
 }
 
@@ -269,11 +281,20 @@ static double halved_cost(const sfu_operation *operation, sfu_isa isa) {
     return cost_of(halvings_of(operation), operation, isa);
 }
 
-static sfu_status prepare_halved(const sfu_cpu *cpu, sfu_operation *operation,
+static sfu_status prepare_halved(const sfu_cpu *cpu, const sfu_operation *operation,
                                  sfu_prepared *prepared, sfu_error *error) {
     (void)cpu;
     return prepare_recipe(halvings_of(operation), operation, prepared, error);
 }
 
 const sfu_cpu_method sfu_method_halved = {
-    SFU_OP_SUM, SFU_METHOD_RESAMPLE, halved_objection, halved_cost, prepare_halved, NULL, run};
+    .name = "halved",
+    .kind = SFU_WINDOW_SUM,
+    .forced_by = SFU_METHOD_RESAMPLE,
+    .types = SFU_ANY_TYPE,
+    .features = SFU_PLANES_FEATURES,
+    .why_unsupported = halved_objection,
+    .cost = halved_cost,
+    .prepare = prepare_halved,
+    .run = run,
+};

@@ -88,7 +88,7 @@ static sfu_paired_term round_pair(const pair *from, int fraction_bits, misfit *s
 }
 
 static void write_recipe(const sfu_operation *operation, recipe *made) {
-    const sfu_kernel *kernel = &operation->sum.kernels[0];
+    const sfu_kernel *kernel = &operation->window.sum.kernels[0];
     pair pairs[MAX_TERMS];
     int32_t count = find_pairs(kernel, pairs), added = 0, subtracted = 0;
     qsort(pairs, (size_t)count, sizeof *pairs, by_falling_heft);
@@ -102,7 +102,8 @@ static void write_recipe(const sfu_operation *operation, recipe *made) {
         made->terms[pairs[i].sign > 0 ? added++ : count - ++subtracted] =
             round_pair(&pairs[i], fraction_bits, &so_far);
 
-    double unit = ldexp(1, -fraction_bits), rest = 128 * kernel->sum + operation->sum.offset + 0.5;
+    double unit = ldexp(1, -fraction_bits),
+           rest = 128 * kernel->sum + operation->pointwise.offset + 0.5;
     double start = (rest - floor(rest)) / unit + so_far.cut;
     double bias = 128 * fabs(so_far.owed) + fabs(start - round(start)) * unit;
     made->sum = (sfu_paired_sum){
@@ -120,9 +121,10 @@ typedef struct summer {
 
 static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
     summer *own = worker;
-    const sfu_kernel *kernel = &job->operation->sum.kernels[0];
+    const sfu_kernel *kernel = &job->operation->window.sum.kernels[0];
     own->job = job;
-    own->channels = sfu_channel_group(job->operation->channels, 0, sfu_job_is_packed(job->job));
+    own->channels =
+        sfu_channel_group(job->operation->format.channels, 0, sfu_job_is_packed(job->job));
     sfu_word_ring_set_up(&own->ring, own->channels, kernel->height,
                          largest.width + kernel->width - 1, arena);
     for (int p = 0; p < sfu_row_count(own->channels); p++)
@@ -133,7 +135,7 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
 static void sum_row(const summer *own, sfu_span span) {
     const sfu_cpu_job *job = own->job;
     const sfu_paired_sum *sum = &((const recipe *)job->state)->sum;
-    sfu_halo halo = job->operation->halo;
+    sfu_halo halo = job->operation->window.halo;
     size_t step = sfu_row_samples((sfu_span){.width = 1}, own->channels);
     void *results[SFU_GROUP];
     sfu_row_targets(job, span, own->channels, own->results, results);
@@ -155,10 +157,10 @@ static void sum_row(const summer *own, sfu_span span) {
 static void sum_tile(void *worker, const sfu_tile *tile) {
     summer *own = worker;
     const sfu_cpu_job *job = own->job;
-    sfu_halo halo = job->operation->halo;
+    sfu_halo halo = job->operation->window.halo;
     sfu_rect rect = tile->rect;
     own->channels =
-        sfu_channel_group(job->operation->channels, tile->part, own->channels.interleaved);
+        sfu_channel_group(job->operation->format.channels, tile->part, own->channels.interleaved);
     for (int32_t y = rect.y - halo.top - halo.bottom; y < rect.y + rect.height; y++) {
         sfu_span input = {rect.x - halo.left, y + halo.bottom, halo.left + rect.width + halo.right};
         sfu_word_ring_enter(&own->ring, job, input, own->channels,
@@ -169,14 +171,14 @@ static void sum_tile(void *worker, const sfu_tile *tile) {
 }
 
 /* Renormalizing would magnify the error. The last two limits keep the base within 16 bits. */
-static const char *objection(const sfu_operation *operation) {
-    const sfu_kernel *kernel = &operation->sum.kernels[0];
-    bool applies = !operation->sum.is_gaussian && operation->out_type == SFU_U8 &&
-                   sfu_planes_are_plain(operation) && !operation->linear &&
-                   operation->sum.highlight_gain == 0 &&
-                   operation->border != SFU_BORDER_RENORMALIZE &&
+static const char *why_unsupported(const sfu_operation *operation) {
+    const sfu_kernel *kernel = &operation->window.sum.kernels[0];
+    bool applies = !operation->window.sum.is_gaussian && operation->format.out_type == SFU_U8 &&
+                   sfu_planes_are_plain(operation) && !operation->format.linear &&
+                   operation->pointwise.highlight_gain == 0 &&
+                   operation->format.border != SFU_BORDER_RENORMALIZE &&
                    SFU_MAX(kernel->width, kernel->height) <= MAX_SIDE &&
-                   kernel->absolute_sum <= 112 && fabs(operation->sum.offset) <= 1024;
+                   kernel->absolute_sum <= 112 && fabs(operation->pointwise.offset) <= 1024;
     recipe trial;
     if (applies)
         write_recipe(operation, &trial);
@@ -185,15 +187,15 @@ static const char *objection(const sfu_operation *operation) {
 
 static double cost(const sfu_operation *operation, sfu_isa isa) {
     pair pairs[MAX_TERMS];
-    double terms = find_pairs(&operation->sum.kernels[0], pairs);
+    double terms = find_pairs(&operation->window.sum.kernels[0], pairs);
     return (terms * sfu_fixed_kernels_for(isa)->paired_term_cost + 8) * 2 /
            sfu_isa_vector_bytes(isa);
 }
 
-static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,
-                          sfu_error *error) {
+static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
+                          sfu_prepared *prepared, sfu_error *error) {
     (void)cpu;
-    const sfu_kernel *kernel = &operation->sum.kernels[0];
+    const sfu_kernel *kernel = &operation->window.sum.kernels[0];
     recipe *own = malloc(sizeof *own);
     if (!own)
         return SFU_NO_MEMORY(error);
@@ -211,4 +213,13 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
 }
 
 const sfu_cpu_method sfu_method_paired = {
-    SFU_OP_SUM, SFU_METHOD_DIRECT, objection, cost, prepare, NULL, run};
+    .name = "paired",
+    .kind = SFU_WINDOW_SUM,
+    .forced_by = SFU_METHOD_DIRECT,
+    .types = SFU_ANY_TYPE,
+    .features = SFU_PLANES_FEATURES,
+    .why_unsupported = why_unsupported,
+    .cost = cost,
+    .prepare = prepare,
+    .run = run,
+};

@@ -19,7 +19,7 @@
 /* Writes a program, or only counts its parts while it has no arrays. */
 typedef struct writer {
     sfu_program *program;
-    bool wide;
+    bool is_double;
     sfu_tap_run *runs;
     char *weights;
     size_t run_count, tap_count;
@@ -28,15 +28,15 @@ typedef struct writer {
     double cost;
 } writer;
 
-static size_t tap_bytes(bool wide) {
-    return wide ? sizeof(double) : sizeof(float);
+static size_t tap_bytes(bool is_double) {
+    return is_double ? sizeof(double) : sizeof(float);
 }
 
 static void begin_step(writer *out, sfu_tap_step step) {
     sfu_program *program = out->program;
     if (out->runs) {
         step.runs = out->runs + out->run_count;
-        step.weights = out->weights + out->tap_count * tap_bytes(out->wide);
+        step.weights = out->weights + out->tap_count * tap_bytes(out->is_double);
         program->steps[program->step_count] = step;
     }
     program->step_count++;
@@ -47,7 +47,7 @@ static void begin_step(writer *out, sfu_tap_step step) {
 }
 
 static bool is_zero(const writer *out, double weight) {
-    return out->wide ? weight == 0 : (float)weight == 0;
+    return out->is_double ? weight == 0 : (float)weight == 0;
 }
 
 static void add_tap(writer *out, int32_t row, int32_t column, double weight) {
@@ -62,11 +62,12 @@ static void add_tap(writer *out, int32_t row, int32_t column, double weight) {
     out->run_count += opens_run;
     out->cost += 2 + (opens_run || (out->is_across && column < UNSHARED_TAPS)) * RUN_COST;
     if (out->runs) {
-        size_t bytes = tap_bytes(out->wide);
+        size_t bytes = tap_bytes(out->is_double);
         float single = (float)weight;
         out->program->steps[out->program->step_count - 1].run_count += opens_run;
         out->runs[out->run_count - 1] = *run;
-        memcpy(out->weights + out->tap_count * bytes, out->wide ? (void *)&weight : &single, bytes);
+        memcpy(out->weights + out->tap_count * bytes, out->is_double ? (void *)&weight : &single,
+               bytes);
     }
     out->tap_count++;
 }
@@ -164,24 +165,24 @@ double sfu_program_cost(const sfu_kernel *kernel, sfu_scheme scheme) {
     if (scheme == SFU_SCHEME_FACTORED ? !kernel->row
                                       : kernel->width > MAX_MIRRORED_WIDTH || !is_mirrored(kernel))
         return INFINITY;
-    writer counter = {.program = &(sfu_program){0}, .wide = true};
+    writer counter = {.program = &(sfu_program){0}, .is_double = true};
     write_program(&counter, kernel, scheme);
     return counter.cost / 2;
 }
 
-sfu_status sfu_program_compile(const sfu_kernel *kernel, sfu_scheme scheme, bool wide,
+sfu_status sfu_program_compile(const sfu_kernel *kernel, sfu_scheme scheme, bool is_double,
                                sfu_program *program, sfu_error *error) {
     *program = (sfu_program){0};
-    writer counter = {.program = program, .wide = wide};
+    writer counter = {.program = program, .is_double = is_double};
     write_program(&counter, kernel, scheme);
     program->steps = calloc(1, (size_t)program->step_count * sizeof(sfu_tap_step) +
-                                   counter.tap_count * tap_bytes(wide) +
+                                   counter.tap_count * tap_bytes(is_double) +
                                    counter.run_count * sizeof(sfu_tap_run));
     if (!program->steps)
         return SFU_NO_MEMORY(error);
-    writer out = {.program = program, .wide = wide};
+    writer out = {.program = program, .is_double = is_double};
     out.weights = (char *)(program->steps + program->step_count);
-    out.runs = (sfu_tap_run *)(out.weights + counter.tap_count * tap_bytes(wide));
+    out.runs = (sfu_tap_run *)(out.weights + counter.tap_count * tap_bytes(is_double));
     write_program(&out, kernel, scheme);
     return SFU_OK;
 }

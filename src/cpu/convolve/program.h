@@ -25,7 +25,7 @@ typedef struct sfu_program {
 double sfu_program_cost(const sfu_kernel *kernel, sfu_scheme scheme);
 
 /* The scheme must apply. Free `steps` afterwards. */
-sfu_status sfu_program_compile(const sfu_kernel *kernel, sfu_scheme scheme, bool wide,
+sfu_status sfu_program_compile(const sfu_kernel *kernel, sfu_scheme scheme, bool is_double,
                                sfu_program *program, sfu_error *error);
 
 #endif

@@ -13,6 +13,7 @@
 #include "cpu/convolve/bytes.h"
 #include "cpu/convolve/resample_simd.h"
 #include "cpu/method.h"
+#include "cpu/tile/planes.h"
 
 /* Sigma in coarse samples, at least. No 8-bit image is then off by more than half a level, or by a
  * tenth with the finer grid, which serves where a later step magnifies the error. */
@@ -44,14 +45,15 @@ static int32_t factor_of(const sfu_operation *operation, double sigma, int32_t l
     /* The kernel is folded to the image, so on a short axis it is small enough as it is. */
     if (2 * length + 1 <= MAX_BLUR_TAPS)
         return 1;
-    bool magnified = operation->linear || operation->sum.unsharp ||
-                     (operation->border == SFU_BORDER_RENORMALIZE && length < 4 * sigma);
+    bool magnified = operation->format.linear || operation->pointwise.unsharp ||
+                     (operation->format.border == SFU_BORDER_RENORMALIZE && length < 4 * sigma);
     return SFU_MAX((int32_t)(sigma / (magnified ? FINE_SIGMA : COARSE_SIGMA)), 1);
 }
 
 static sfu_size factors_of(const sfu_operation *operation) {
-    return (sfu_size){factor_of(operation, operation->sum.sigma_x, operation->size.width),
-                      factor_of(operation, operation->sum.sigma_y, operation->size.height)};
+    return (sfu_size){
+        factor_of(operation, operation->window.sum.sigma_x, operation->format.size.width),
+        factor_of(operation, operation->window.sum.sigma_y, operation->format.size.height)};
 }
 
 /* The ways that three whole numbers below `factor` add up to `sum`, by inclusion and exclusion. */
@@ -172,7 +174,7 @@ static void shrink_down(const resampler *own, sfu_span span, int32_t block, int3
     static const float no_weights[ORDER];
     const sfu_cpu_job *job = own->planes.pixels.job;
     const axis *down = &own->axes->down;
-    bool bytes = sfu_planes_are_plain(job->operation) && !job->operation->linear;
+    bool bytes = sfu_planes_are_plain(job->operation) && !job->operation->format.linear;
     const void *rows[SFU_SHRINK_ROWS][SFU_MAX_PLANES];
     const float *weights[SFU_SHRINK_ROWS];
     int count = SFU_MIN(down->factor - first, SFU_SHRINK_ROWS);
@@ -235,15 +237,16 @@ static bool shrink_tile(const resampler *own, const sfu_tile *tile) {
     int32_t left = own->across.first * own->axes->across.factor;
     int32_t width = (own->across.count + ORDER - 1) * own->axes->across.factor;
     sfu_span span = {left, 0, width};
-    if (sfu_source_column(job->operation, &job->job->source, -1) == SFU_OUTSIDE) {
+    if (sfu_source_column(&job->operation->format, &job->job->source, -1) == SFU_OUTSIDE) {
         span.x = SFU_MAX(left, 0);
-        span.width = SFU_MIN(left + width, job->operation->size.width) - span.x;
+        span.width = SFU_MIN(left + width, job->operation->format.size.width) - span.x;
     }
     for (int32_t block = 0; block < own->down.count + ORDER - 1; block++) {
         if (sfu_tile_is_cancelled(tile, block, (int64_t)span.width * factor))
             return false;
         int32_t top = (own->down.first + block) * factor;
-        bool is_blank = sfu_source_row(job->operation, &job->job->source, top) == SFU_OUTSIDE;
+        bool is_blank =
+            sfu_source_row(&job->operation->format, &job->job->source, top) == SFU_OUTSIDE;
         for (int32_t row = 0; row < (is_blank ? 1 : factor); row += SFU_SHRINK_ROWS) {
             span.y = top + row;
             shrink_down(own, span, block, row);
@@ -306,45 +309,47 @@ static void resample_tile(void *worker, const sfu_tile *tile) {
     }
 }
 
-static const char *objection(const sfu_operation *operation) {
-    return operation->sum.is_gaussian && operation->out_type == SFU_U8
+static const char *why_unsupported(const sfu_operation *operation) {
+    return operation->window.sum.is_gaussian && operation->format.out_type == SFU_U8
                ? NULL
                : "resampling is for Gaussians with 8-bit results";
 }
 
 static double cost(const sfu_operation *operation, sfu_isa isa) {
     sfu_size factors = factors_of(operation);
-    sfu_halo halo = operation->halo;
-    double across = factors.width > 1 ? 5 * operation->sum.sigma_x : halo.left;
-    double down = factors.height > 1 ? 5 * operation->sum.sigma_y : halo.top;
+    sfu_halo halo = operation->window.halo;
+    double across = factors.width > 1 ? 5 * operation->window.sum.sigma_x : halo.left;
+    double down = factors.height > 1 ? 5 * operation->window.sum.sigma_y : halo.top;
     double taps = 1.6 * (across / factors.width + down / factors.height);
     double per_row = 18 + 1.5 * taps / factors.width;
-    double margins =
-        (1 + 2 * across / operation->size.width) * (1 + 2 * down / operation->size.height);
+    double margins = (1 + 2 * across / operation->format.size.width) *
+                     (1 + 2 * down / operation->format.size.height);
     return (4 + 4 * margins + per_row / factors.height) * 4 / sfu_isa_vector_bytes(isa);
 }
 
-static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,
-                          sfu_error *error) {
+static sfu_halo halo_of(const axes *own, const sfu_operation *operation, sfu_size factors) {
+    /* With a factor of 1 the spline is a single weight, and reaches nowhere. */
+    int32_t across = own->across.radius * factors.width + ORDER * (factors.width - 1);
+    int32_t down = own->down.radius * factors.height + ORDER * (factors.height - 1);
+    return sfu_halo_union((sfu_halo){across, down, across, down}, operation->window.halo);
+}
+
+static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
+                          sfu_prepared *prepared, sfu_error *error) {
     (void)cpu;
     sfu_size factors = factors_of(operation);
     axes *own =
         malloc(sizeof *own + (size_t)(factors.width + factors.height) * 3 * ORDER * sizeof(float));
     if (!own)
         return SFU_NO_MEMORY(error);
-    const sfu_kernel *kernel = &operation->sum.kernels[0];
-    float *tables = build_axis(&own->across, operation->sum.sigma_x, kernel->row, kernel->anchor.x,
-                               factors.width, own->tables);
-    build_axis(&own->down, operation->sum.sigma_y, kernel->column, kernel->anchor.y, factors.height,
-               tables);
+    const sfu_kernel *kernel = &operation->window.sum.kernels[0];
+    float *tables = build_axis(&own->across, operation->window.sum.sigma_x, kernel->row,
+                               kernel->anchor.x, factors.width, own->tables);
+    build_axis(&own->down, operation->window.sum.sigma_y, kernel->column, kernel->anchor.y,
+               factors.height, tables);
 
-    /* With a factor of 1 the spline is a single weight, and reaches nowhere. */
-    int32_t across = own->across.radius * factors.width + ORDER * (factors.width - 1);
-    int32_t down = own->down.radius * factors.height + ORDER * (factors.height - 1);
-    across = SFU_MAX(across, operation->halo.left);
-    down = SFU_MAX(down, operation->halo.top);
-    operation->halo = (sfu_halo){across, down, across, down};
     prepared->state = own;
+    prepared->halo = halo_of(own, operation, factors);
     prepared->grain = factors;
     snprintf(prepared->method, sizeof prepared->method, "resample, by %dx%d", factors.width,
              factors.height);
@@ -352,11 +357,20 @@ static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prep
 }
 
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
-    sfu_halo halo = job->operation->halo;
+    sfu_halo halo = halo_of(job->state, job->operation, factors_of(job->operation));
     sfu_size wanted = {SFU_MAX(24 * halo.left, 1024), SFU_MAX(24 * halo.top, 512)};
     sfu_tiling tiling = {.worker_size = sizeof(resampler), .set_up = set_up, .run = resample_tile};
     return sfu_run_exact_tiles(job, tiling, wanted, SFU_MAX(halo.top, 32), error);
 }
 
 const sfu_cpu_method sfu_method_resample = {
-    SFU_OP_SUM, SFU_METHOD_RESAMPLE, objection, cost, prepare, NULL, run};
+    .name = "resample",
+    .kind = SFU_WINDOW_SUM,
+    .forced_by = SFU_METHOD_RESAMPLE,
+    .types = SFU_ANY_TYPE,
+    .features = SFU_PLANES_FEATURES,
+    .why_unsupported = why_unsupported,
+    .cost = cost,
+    .prepare = prepare,
+    .run = run,
+};

@@ -10,6 +10,7 @@
 #include "cpu/convolve/bytes.h"
 #include "cpu/convolve/fixed_simd.h"
 #include "cpu/method.h"
+#include "cpu/tile/planes.h"
 #include "cpu/tile/ring.h"
 
 enum { MAX_RADIUS = 12, MAX_ROWS = 2 * MAX_RADIUS + 1, ROW_SAMPLES = 4096, ONE = 1 << 16 };
@@ -102,7 +103,8 @@ typedef struct summer {
 
 static void sum_column(const summer *own, int plane, int32_t j, size_t first, size_t count) {
     const column *from = &own->recipe->columns[j];
-    int32_t last_row = 2 * own->planes.pixels.job->operation->halo.top, last = from->terms.taps / 2;
+    int32_t last_row = 2 * own->planes.pixels.job->operation->window.halo.top,
+            last = from->terms.taps / 2;
     uint16_t *const *ring = sfu_word_ring_rows(&own->ring, plane);
     const uint16_t *rows[2 * (MAX_RADIUS + 1) + 1];
     for (int32_t k = 0; k <= last; k++) {
@@ -126,7 +128,7 @@ static void sum_part(void *user, int plane, sfu_span part, bool bytes, void *to)
         rows[2 * radius - j] = own->columns[j] + (2 * radius - j) * step;
     }
     sfu_ahead ahead = {0};
-    int32_t next = part.y + own->planes.pixels.job->operation->halo.bottom + 1;
+    int32_t next = part.y + own->planes.pixels.job->operation->window.halo.bottom + 1;
     sfu_look_ahead(&ahead, &job->source, part.x, next, own->planes.colours, plane);
     sfu_look_ahead(&ahead, &job->destination, part.x, part.y + 1, own->planes.colours, plane);
     own->kernels->fold[bytes ? SFU_FOLD_BYTES : SFU_FOLD_FLOATS](to, rows, &own->recipe->across,
@@ -135,7 +137,7 @@ static void sum_part(void *user, int plane, sfu_span part, bool bytes, void *to)
 
 static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
     summer *own = worker;
-    sfu_halo halo = job->operation->halo;
+    sfu_halo halo = job->operation->window.halo;
     own->kernels = sfu_fixed_kernels_for(job->cpu->isa);
     own->recipe = job->state;
     sfu_planes_set_up(&own->planes, job, false, true, largest.width, arena);
@@ -151,7 +153,7 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
 static void sum_tile(void *worker, const sfu_tile *tile) {
     summer *own = worker;
     const sfu_cpu_job *job = own->planes.pixels.job;
-    sfu_halo halo = job->operation->halo;
+    sfu_halo halo = job->operation->window.halo;
     sfu_rect rect = tile->rect;
     own->left = rect.x;
     sfu_planes_select(&own->planes, tile->part);
@@ -181,36 +183,36 @@ static bool is_symmetric(const sfu_kernel *kernel) {
  * the weights have over 1, outgrow a byte. */
 static bool is_exact_enough(const sfu_operation *operation, const sfu_kernel *kernel) {
     double share = 1;
-    if (operation->border == SFU_BORDER_RENORMALIZE) {
+    if (operation->format.border == SFU_BORDER_RENORMALIZE) {
         /* From this size on, every window has a whole quarter inside, as that of a corner has. */
-        if (operation->size.width < kernel->width - 1 ||
-            operation->size.height < kernel->height - 1)
+        if (operation->format.size.width < kernel->width - 1 ||
+            operation->format.size.height < kernel->height - 1)
             return false;
-        share = sfu_kernel_inside(kernel, operation->size, 0, 0) / kernel->sum;
+        share = sfu_kernel_inside(kernel, operation->format.size, 0, 0) / kernel->sum;
     }
     return write_recipe(kernel).error + 255 * fmax(kernel->sum - 1, 0) < 0.5 * share;
 }
 
-static const char *objection(const sfu_operation *operation) {
-    const sfu_kernel *kernel = &operation->sum.kernels[0];
-    bool applies = !operation->sum.is_gaussian && operation->out_type == SFU_U8 &&
-                   sfu_planes_are_plain(operation) && !operation->linear &&
-                   operation->sum.highlight_gain == 0 && !kernel->has_negative &&
+static const char *why_unsupported(const sfu_operation *operation) {
+    const sfu_kernel *kernel = &operation->window.sum.kernels[0];
+    bool applies = !operation->window.sum.is_gaussian && operation->format.out_type == SFU_U8 &&
+                   sfu_planes_are_plain(operation) && !operation->format.linear &&
+                   operation->pointwise.highlight_gain == 0 && !kernel->has_negative &&
                    kernel->sum <= 1.001 && is_symmetric(kernel) &&
                    is_exact_enough(operation, kernel);
     return applies ? NULL : "fixed point is for small, symmetric means of plain 8-bit samples";
 }
 
 static double cost(const sfu_operation *operation, sfu_isa isa) {
-    int32_t steps = operation->halo.left + 2;
-    return (write_recipe(&operation->sum.kernels[0]).terms + steps) * 6.5 /
+    int32_t steps = operation->window.halo.left + 2;
+    return (write_recipe(&operation->window.sum.kernels[0]).terms + steps) * 6.5 /
            sfu_isa_vector_bytes(isa);
 }
 
-static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,
-                          sfu_error *error) {
+static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
+                          sfu_prepared *prepared, sfu_error *error) {
     (void)cpu;
-    const sfu_kernel *kernel = &operation->sum.kernels[0];
+    const sfu_kernel *kernel = &operation->window.sum.kernels[0];
     recipe *own = malloc(sizeof *own);
     if (!own)
         return SFU_NO_MEMORY(error);
@@ -228,4 +230,13 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
 }
 
 const sfu_cpu_method sfu_method_symmetric = {
-    SFU_OP_SUM, SFU_METHOD_DIRECT, objection, cost, prepare, NULL, run};
+    .name = "symmetric",
+    .kind = SFU_WINDOW_SUM,
+    .forced_by = SFU_METHOD_DIRECT,
+    .types = SFU_ANY_TYPE,
+    .features = SFU_PLANES_FEATURES,
+    .why_unsupported = why_unsupported,
+    .cost = cost,
+    .prepare = prepare,
+    .run = run,
+};

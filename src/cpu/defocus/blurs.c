@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-#include "cpu/cpu.h"
 #include "cpu/defocus/spectrum.h"
+#include "cpu/planner.h"
 
 enum { LEAST_SPECTRUM_TAPS = 100 };
 
@@ -22,24 +22,25 @@ struct sfu_blurs {
     blur each[];
 };
 
-static bool make_stamp(const sfu_kernel *kernel, bool wide, sfu_stamp *stamp) {
+static bool make_stamp(const sfu_kernel *kernel, bool is_double, sfu_stamp *stamp) {
     stamp->shape = (sfu_patch){kernel->width, kernel->height, kernel->width + SFU_LAYER_LANES};
-    stamp->weights = calloc((size_t)stamp->shape.pitch * kernel->height, sfu_fft_real_size(wide));
+    stamp->weights =
+        calloc((size_t)stamp->shape.pitch * kernel->height, sfu_fft_real_size(is_double));
     for (int32_t i = 0; stamp->weights && i < kernel->height; i++)
         for (int32_t j = 0; j < kernel->width; j++)
             sfu_fft_set_real(
-                stamp->weights, wide, i * stamp->shape.pitch + j,
+                stamp->weights, is_double, i * stamp->shape.pitch + j,
                 sfu_kernel_weight(kernel, kernel->width - 1 - j, kernel->height - 1 - i));
     return stamp->weights;
 }
 
 static sfu_status prepare_blur(sfu_cpu *cpu, bool may_be_wild, blur *b, sfu_error *error) {
-    const sfu_kernel *kernel = &b->operation.sum.kernels[0];
-    bool wide = b->operation.type == SFU_F64;
-    if (!make_stamp(kernel, wide, &b->stamp))
+    const sfu_kernel *kernel = &b->operation.window.sum.kernels[0];
+    bool is_double = b->operation.format.type == SFU_F64;
+    if (!make_stamp(kernel, is_double, &b->stamp))
         return SFU_NO_MEMORY(error);
     if (kernel->width * kernel->height >= LEAST_SPECTRUM_TAPS) {
-        b->spectrum = sfu_spectrum_create(kernel, b->operation.size, cpu->isa, wide);
+        b->spectrum = sfu_spectrum_create(kernel, b->operation.format.size, cpu->isa, is_double);
         if (!b->spectrum)
             return SFU_NO_MEMORY(error);
         if (!may_be_wild)
@@ -47,9 +48,9 @@ static sfu_status prepare_blur(sfu_cpu *cpu, bool may_be_wild, blur *b, sfu_erro
     }
     /* This border lets a source bring its own margin, so a patch can start at the corner of the
      * method's grid. The period is at least the kernel, or a method might fold that. */
-    b->operation.border = SFU_BORDER_WRAP;
-    b->operation.size.width = SFU_MAX(b->operation.size.width, kernel->width);
-    b->operation.size.height = SFU_MAX(b->operation.size.height, kernel->height);
+    b->operation.format.border = SFU_BORDER_WRAP;
+    b->operation.format.size.width = SFU_MAX(b->operation.format.size.width, kernel->width);
+    b->operation.format.size.height = SFU_MAX(b->operation.format.size.height, kernel->height);
     sfu_prepared prepared = {0};
     SFU_TRY(sfu_cpu_prepare(&cpu->device, &b->operation, &prepared, error));
     b->prepared = prepared;
@@ -57,8 +58,8 @@ static sfu_status prepare_blur(sfu_cpu *cpu, bool may_be_wild, blur *b, sfu_erro
 }
 
 sfu_status sfu_blurs_create(const sfu_cpu *cpu, const sfu_operation *operation, sfu_size tile,
-                            bool wide, sfu_blurs **blurs, sfu_error *error) {
-    const sfu_layers *layers = operation->layers;
+                            bool is_double, sfu_blurs **blurs, sfu_error *error) {
+    const sfu_layers *layers = operation->window.layers;
     int count = layers->blur_count * layers->kernel_count;
     sfu_blurs *all = calloc(1, sizeof *all + count * sizeof(blur));
     if (!all)
@@ -70,9 +71,9 @@ sfu_status sfu_blurs_create(const sfu_cpu *cpu, const sfu_operation *operation, 
     for (int i = 0; i < count && status == SFU_OK; i++) {
         all->each[i].operation =
             sfu_blur_operation(&layers->blurs[i / all->kernel_count], i % all->kernel_count, tile,
-                               1, wide ? SFU_F64 : SFU_F32);
-        status =
-            prepare_blur(&all->alone, sfu_type_is_float(operation->type), &all->each[i], error);
+                               1, is_double ? SFU_F64 : SFU_F32);
+        status = prepare_blur(&all->alone, sfu_types[operation->format.type].is_float,
+                              &all->each[i], error);
     }
     if (status == SFU_OK)
         *blurs = all;
@@ -120,7 +121,7 @@ bool sfu_blurs_run(const sfu_blurs *blurs, const sfu_blurring *blurring) {
     const blur *b = &blurs->each[blurring->blur * blurs->kernel_count + blurring->kernel];
     sfu_patch patch = blurring->patch;
     if (is_sparse(b->stamp.shape, blurring)) {
-        sfu_layers_kernels_for(blurs->alone.isa, b->operation.type == SFU_F64)
+        sfu_layers_kernels_for(blurs->alone.isa, b->operation.format.type == SFU_F64)
             ->scatter(&b->stamp, patch, blurring->source, blurring->destination);
         return true;
     }
@@ -129,9 +130,9 @@ bool sfu_blurs_run(const sfu_blurs *blurs, const sfu_blurring *blurring) {
                                blurring->scratch);
         return true;
     }
-    sfu_type type = b->operation.type;
+    sfu_type type = b->operation.format.type;
     sfu_job job = {
-        .source = view_of(blurring->source, type, patch, b->operation.sum.kernels[0].anchor),
+        .source = view_of(blurring->source, type, patch, b->operation.window.sum.kernels[0].anchor),
         .destination = view_of(blurring->destination, type, patch, (sfu_point){0, 0}),
     };
     sfu_cpu alone = blurs->alone;

@@ -7,9 +7,9 @@
 
 typedef struct sfu_blurs sfu_blurs;
 
-/* For patches up to `tile`, of doubles if `wide`. */
+/* For patches up to `tile`, of doubles if `is_double`. */
 sfu_status sfu_blurs_create(const sfu_cpu *cpu, const sfu_operation *operation, sfu_size tile,
-                            bool wide, sfu_blurs **blurs, sfu_error *error);
+                            bool is_double, sfu_blurs **blurs, sfu_error *error);
 void sfu_blurs_destroy(sfu_blurs *blurs);
 
 size_t sfu_blurs_scratch_bytes(const sfu_blurs *blurs);

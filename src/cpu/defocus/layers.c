@@ -17,13 +17,11 @@ enum { TILE_IN_REACHES = 4, SMALLEST_TILE = 128, LARGEST_TILE = 1024 };
 #define MAX_SCRATCH ((size_t)1 << 30)
 
 typedef struct plan {
-    bool wide;
+    bool is_double;
     sfu_size tile;
     sfu_blurs *blurs;
 
-    /* The operation as a sum with the kernel of the layer in focus, which says how pixels become
-     * planes and back; and with the border that depths follow. */
-    sfu_operation for_planes, for_depths;
+    sfu_operation for_depths; /* with the border that depths follow */
 } plan;
 
 /* The state of one run. */
@@ -34,7 +32,7 @@ typedef struct run_state {
 
 typedef struct worker {
     const sfu_cpu_job *job;
-    sfu_cpu_job planes_job, depths_job;
+    sfu_cpu_job depths_job;
     sfu_planes planes;
     sfu_pixels depths;
     sfu_stacker stacker;
@@ -43,7 +41,7 @@ typedef struct worker {
 } worker;
 
 static sfu_point margin_of(const sfu_operation *operation) {
-    return sfu_layers_folded(operation->layers, operation->halo.left);
+    return sfu_layers_folded(operation->window.layers, operation->window.halo.left);
 }
 
 static void *take_plane(const sfu_stacker *stacker, int32_t height, sfu_point margin,
@@ -59,26 +57,25 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     sfu_point margin = margin_of(job->operation), none = {0, 0};
     int32_t width = largest.width + 2 * margin.x;
     w->job = job;
-    w->planes_job = (sfu_cpu_job){job->cpu, &p->for_planes, NULL, job->job};
     w->depths_job = (sfu_cpu_job){job->cpu, &p->for_depths, NULL, job->job};
-    sfu_planes_set_up(&w->planes, &w->planes_job, p->wide, false, width, arena);
-    sfu_pixels_set_up(&w->depths, &w->depths_job, p->wide, width, arena);
+    sfu_planes_set_up(&w->planes, job, p->is_double, false, width, arena);
+    sfu_pixels_set_up(&w->depths, &w->depths_job, p->is_double, width, arena);
 
     sfu_stacker *s = &w->stacker;
-    s->layers = job->operation->layers;
+    s->layers = job->operation->window.layers;
     s->blurs = p->blurs;
-    s->kernels = sfu_layers_kernels_for(job->cpu->isa, p->wide);
+    s->kernels = sfu_layers_kernels_for(job->cpu->isa, p->is_double);
     s->real_size = (ptrdiff_t)w->depths.real_size;
     s->pitch = sfu_round_up(width, SFU_LAYER_LANES) + SFU_LAYER_LANES;
     s->scratch = sfu_arena_take(arena, sfu_blurs_scratch_bytes(p->blurs));
-    s->holds_floats = sfu_type_is_float(job->operation->type);
+    s->holds_floats = sfu_types[job->operation->format.type].is_float;
     void **with_margin[] = {&s->depth, &s->members, &s->slice};
     void **without[] = {&s->clear, &s->weight, &s->gains, &s->blurred};
     for (size_t i = 0; i < SFU_COUNT(with_margin); i++)
         *with_margin[i] = take_plane(s, largest.height, margin, arena);
     for (size_t i = 0; i < SFU_COUNT(without); i++)
         *without[i] = take_plane(s, largest.height, none, arena);
-    for (int i = 0; i < sfu_planes_count(&p->for_planes); i++) {
+    for (int i = 0; i < sfu_planes_count(job->operation); i++) {
         w->values[i] = take_plane(s, largest.height, margin, arena);
         w->results[i] = take_plane(s, largest.height, none, arena);
     }
@@ -92,14 +89,15 @@ static void read_depths(worker *w, sfu_rect tile) {
     sfu_stacker *s = &w->stacker;
     sfu_point margin = margin_of(operation);
     sfu_rect area = {-margin.x, -margin.y, tile.width + 2 * margin.x, tile.height + 2 * margin.y};
-    sfu_rect image = {-tile.x, -tile.y, operation->size.width, operation->size.height};
+    sfu_rect image = {-tile.x, -tile.y, operation->format.size.width,
+                      operation->format.size.height};
     sfu_rect inside =
-        operation->border == SFU_BORDER_RENORMALIZE ? sfu_rect_intersect(area, image) : area;
+        operation->format.border == SFU_BORDER_RENORMALIZE ? sfu_rect_intersect(area, image) : area;
     if (!sfu_rect_contains(inside, area))
         s->kernels->fill((sfu_patch){area.width, area.height, s->pitch}, SFU_NO_PIXEL,
                          sfu_stacker_at(s, s->depth, area.x, area.y));
     for (int32_t y = inside.y; y < inside.y + inside.height; y++) {
-        sfu_read_reals(&w->depths, &w->job->job->depth,
+        sfu_read_reals(&w->depths, &w->job->job->inputs[0],
                        (sfu_span){tile.x + inside.x, tile.y + y, inside.width},
                        (sfu_channels){.count = 1}, w->spare);
         s->kernels->clean_depths(w->spare[0], inside.width);
@@ -167,7 +165,7 @@ static void run_tile(void *memory, const sfu_tile *tile) {
             *((const run_state *)w->job->state)->out_of_memory = true;
             return;
         }
-    if (!sfu_shift_cancelled(tile->shift))
+    if (!sfu_worker_is_cancelled(tile->shift))
         write_results(w, tile->rect);
 }
 
@@ -177,7 +175,7 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     sfu_cpu_job own = *job;
     own.state = &(run_state){p, &out_of_memory};
     sfu_tiling tiling = {.tile = p->tile,
-                         .parts = sfu_planes_parts(&p->for_planes),
+                         .parts = sfu_planes_parts(job->operation),
                          .max_scratch = MAX_SCRATCH,
                          .worker_size = sizeof(worker),
                          .set_up = set_up,
@@ -186,35 +184,30 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     return out_of_memory ? SFU_NO_MEMORY(error) : SFU_OK;
 }
 
-static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,
-                          sfu_error *error) {
+static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
+                          sfu_prepared *prepared, sfu_error *error) {
     plan *p = malloc(sizeof *p);
     if (!p)
         return SFU_NO_MEMORY(error);
-    const sfu_layers *layers = operation->layers;
+    const sfu_layers *layers = operation->window.layers;
     int32_t side = SFU_CLAMP(TILE_IN_REACHES * layers->reach, SMALLEST_TILE, LARGEST_TILE);
     side = (int32_t)sfu_round_up(side, SFU_LAYER_LANES);
-    *p = (plan){
-        .wide = operation->type != SFU_U8 || layers->highlight_gain > MOST_SINGLE_GAIN,
-        .tile = {SFU_MIN(side, operation->size.width), SFU_MIN(side, operation->size.height)},
-        .for_planes = *operation,
-        .for_depths = *operation};
-    p->for_planes.kind = SFU_OP_SUM;
-    p->for_planes.sum.kernel_count = layers->kernel_count;
-    memcpy(p->for_planes.sum.kernels, layers->blurs[0].kernels, sizeof layers->blurs[0].kernels);
-    if (operation->border == SFU_BORDER_RENORMALIZE)
-        p->for_planes.border = SFU_BORDER_ZERO;
-    if (operation->border == SFU_BORDER_ZERO)
-        p->for_depths.border = SFU_BORDER_NEAREST;
+    *p = (plan){.is_double =
+                    operation->format.type != SFU_U8 || layers->highlight_gain > MOST_SINGLE_GAIN,
+                .tile = {SFU_MIN(side, operation->format.size.width),
+                         SFU_MIN(side, operation->format.size.height)},
+                .for_depths = *operation};
+    if (operation->format.border == SFU_BORDER_ZERO)
+        p->for_depths.format.border = SFU_BORDER_NEAREST;
 
-    sfu_status status = sfu_blurs_create(cpu, operation, p->tile, p->wide, &p->blurs, error);
+    sfu_status status = sfu_blurs_create(cpu, operation, p->tile, p->is_double, &p->blurs, error);
     if (status != SFU_OK) {
         free(p);
         return status;
     }
     *prepared = (sfu_prepared){.state = p, .grain = p->tile};
     snprintf(prepared->method, sizeof prepared->method, "%d layers, %dx%d tiles, %s", layers->count,
-             p->tile.width, p->tile.height, p->wide ? "f64" : "f32");
+             p->tile.width, p->tile.height, p->is_double ? "f64" : "f32");
     return SFU_OK;
 }
 
@@ -224,7 +217,10 @@ static void release(void *state) {
 }
 
 const sfu_cpu_method sfu_method_layers = {
-    .kind = SFU_OP_LAYERS,
+    .name = "layers",
+    .kind = SFU_WINDOW_LAYERS,
+    .types = SFU_ANY_TYPE,
+    .features = SFU_PLANES_FEATURES,
     .prepare = prepare,
     .release = release,
     .run = run,

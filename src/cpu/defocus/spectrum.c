@@ -38,7 +38,7 @@ static sfu_size size_of(const sfu_spectrum *spectrum) {
 /* The band comes first, then the tile. Both are multiples of 64 bytes. */
 size_t sfu_spectrum_scratch_bytes(const sfu_spectrum *spectrum) {
     sfu_size size = size_of(spectrum);
-    return sfu_fft_band_bytes(size) + sfu_fft_tile_bytes(size, spectrum->wide);
+    return sfu_fft_band_bytes(size) + sfu_fft_tile_bytes(size, spectrum->is_double);
 }
 
 static char *tile_in(const sfu_spectrum *spectrum, void *scratch) {
@@ -56,7 +56,7 @@ static bool analyse(const sfu_spectrum *spectrum, const sfu_kernel *kernel) {
     double scale = 2.0 / transform->width / transform->height;
     for (int32_t i = 0; i < kernel->height; i++)
         for (int32_t j = 0; j < kernel->width; j++)
-            sfu_fft_set_real(tile, spectrum->wide, i * transform->pitch + j,
+            sfu_fft_set_real(tile, spectrum->is_double, i * transform->pitch + j,
                              scale * sfu_kernel_weight(kernel, j, i));
     spectrum->kernels->analyse(transform, tile, scratch, spectrum->values);
     free(scratch);
@@ -64,19 +64,19 @@ static bool analyse(const sfu_spectrum *spectrum, const sfu_kernel *kernel) {
 }
 
 sfu_spectrum *sfu_spectrum_create(const sfu_kernel *kernel, sfu_size largest, sfu_isa isa,
-                                  bool wide) {
+                                  bool is_double) {
     sfu_size size = {choose_side(kernel->width, largest.width),
                      choose_side(kernel->height, largest.height)};
     size_t head = sfu_round_up(sizeof(sfu_spectrum), 64), twiddles = sfu_fft_twiddle_bytes(size);
     sfu_spectrum *spectrum = aligned_alloc(
-        64, head + twiddles + (size_t)size.width * size.height * sfu_fft_real_size(wide));
+        64, head + twiddles + (size_t)size.width * size.height * sfu_fft_real_size(is_double));
     if (!spectrum)
         return NULL;
-    *spectrum = (sfu_spectrum){.kernels = sfu_fft_kernels_for(isa, wide),
+    *spectrum = (sfu_spectrum){.kernels = sfu_fft_kernels_for(isa, is_double),
                                .taps = {kernel->width, kernel->height},
-                               .wide = wide,
+                               .is_double = is_double,
                                .values = (char *)spectrum + head + twiddles};
-    sfu_fft_transform_init(&spectrum->transform, size, wide, (char *)spectrum + head);
+    sfu_fft_transform_init(&spectrum->transform, size, is_double, (char *)spectrum + head);
     if (analyse(spectrum, kernel))
         return spectrum;
     free(spectrum);
@@ -90,7 +90,7 @@ static bool is_zero(const char *bytes, size_t count) {
 static void correlate_cell(const sfu_spectrum *spectrum, sfu_patch cell, const char *source,
                            char *destination, void *scratch) {
     const sfu_fft_transform *transform = &spectrum->transform;
-    size_t size = sfu_fft_real_size(spectrum->wide);
+    size_t size = sfu_fft_real_size(spectrum->is_double);
     size_t stride = cell.pitch * size, tile_stride = transform->pitch * size;
     size_t input_bytes = (cell.width + spectrum->taps.width - 1) * size;
     int32_t first = 0, end = cell.height + spectrum->taps.height - 1;
@@ -121,7 +121,7 @@ void sfu_spectrum_correlate(const sfu_spectrum *spectrum, sfu_patch patch, const
         for (int32_t x = 0; x < patch.width; x += step.width) {
             sfu_patch cell = {SFU_MIN(step.width, patch.width - x),
                               SFU_MIN(step.height, patch.height - y), patch.pitch};
-            size_t offset = (y * patch.pitch + x) * sfu_fft_real_size(spectrum->wide);
+            size_t offset = (y * patch.pitch + x) * sfu_fft_real_size(spectrum->is_double);
             correlate_cell(spectrum, cell, (const char *)source + offset,
                            (char *)destination + offset, scratch);
         }

@@ -11,13 +11,13 @@ typedef struct sfu_spectrum {
     sfu_fft_transform transform;
     const sfu_fft_kernels *kernels;
     sfu_size taps;
-    bool wide;
+    bool is_double;
     void *values;
 } sfu_spectrum;
 
 /* For patches up to `largest`. NULL if memory ran out. */
 sfu_spectrum *sfu_spectrum_create(const sfu_kernel *kernel, sfu_size largest, sfu_isa isa,
-                                  bool wide);
+                                  bool is_double);
 
 size_t sfu_spectrum_scratch_bytes(const sfu_spectrum *spectrum);
 

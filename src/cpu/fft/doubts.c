@@ -12,14 +12,14 @@
 
 /* The least share of the kernel that may be divided by. */
 static double least_share(const sfu_fft_worker *worker) {
-    return fmin(1 / worker->stage->precision.headroom[worker->wide], 1);
+    return fmin(1 / worker->stage->precision.headroom[worker->is_double], 1);
 }
 
 /* The sum of the weights that the transform is given. */
 static double folded_sum(const sfu_operation *operation, const sfu_kernel *kernel) {
-    if (operation->border != SFU_BORDER_RENORMALIZE)
+    if (operation->format.border != SFU_BORDER_RENORMALIZE)
         return kernel->absolute_sum;
-    sfu_size size = operation->size;
+    sfu_size size = operation->format.size;
     return sfu_kernel_inside(kernel, (sfu_size){2 * size.width - 1, 2 * size.height - 1},
                              size.width - 1, size.height - 1);
 }
@@ -28,7 +28,7 @@ static double least_divisor(const sfu_fft_worker *worker, int plane) {
     const sfu_operation *operation = worker->stage->operation;
     /* Noise in the dividend and in the divisor add up. */
     double share = 2 * least_share(worker);
-    if (!operation->skip_nan && operation->sum.kernel_count == 1)
+    if (!operation->format.skip_nan && operation->window.sum.kernel_count == 1)
         share /= ALPHA_ALLOWANCE;
     return share * worker->peaks[plane] * folded_sum(operation, sfu_fft_kernel_of(worker, plane));
 }
@@ -42,7 +42,7 @@ static uint8_t *doubts_at(const sfu_fft_worker *worker, int32_t x, int32_t y) {
 static bool find_thin_border(const sfu_fft_worker *worker, const sfu_kernel *kernel, double least,
                              sfu_rect rect, bool mark) {
     /* The weights that fall inside for every output of the rectangle. */
-    sfu_size size = worker->stage->operation->size;
+    sfu_size size = worker->stage->operation->format.size;
     sfu_size shrunk = {size.width - rect.width + 1, size.height - rect.height + 1};
     double inside = sfu_kernel_inside(kernel, shrunk, rect.x, rect.y);
     if (inside >= least)
@@ -67,9 +67,9 @@ static bool find_thin_border(const sfu_fft_worker *worker, const sfu_kernel *ker
 static bool has_thin_border(const sfu_fft_worker *worker, bool mark) {
     const sfu_operation *operation = worker->stage->operation;
     bool found = false;
-    if (operation->border == SFU_BORDER_RENORMALIZE) {
-        for (int k = 0; k < operation->sum.kernel_count; k++) {
-            const sfu_kernel *kernel = &operation->sum.kernels[k];
+    if (operation->format.border == SFU_BORDER_RENORMALIZE) {
+        for (int k = 0; k < operation->window.sum.kernel_count; k++) {
+            const sfu_kernel *kernel = &operation->window.sum.kernels[k];
             double least = least_share(worker) * folded_sum(operation, kernel);
             found |= find_thin_border(worker, kernel, least, worker->tile->rect, mark);
         }
@@ -96,8 +96,8 @@ static int64_t find_small_divisors(const sfu_fft_worker *worker, int plane, int6
                 .floor >= least)
             continue;
         for (int32_t x = 0; x < worker->tile->rect.width; x++) {
-            double divisor = sfu_fft_get_real(divisors, worker->wide, x);
-            bool is_small = fabs(divisor) < least && (divisor != 0 || !worker->wide);
+            double divisor = sfu_fft_get_real(divisors, worker->is_double, x);
+            bool is_small = fabs(divisor) < least && (divisor != 0 || !worker->is_double);
             count += is_small;
             if (is_small && mark)
                 *doubts_at(worker, x, y) = 1;
@@ -139,15 +139,15 @@ static const double *sum_directly(const sfu_fft_worker *worker, int plane, sfu_r
 /* Where the doubtful rows start among the results, and the precision that those were made in. */
 typedef struct doubtful {
     int32_t top;
-    bool wide;
+    bool is_double;
 } doubtful;
 
 static void settle_row(const sfu_fft_worker *worker, doubtful rows, int plane, sfu_rect piece,
                        int32_t y) {
     const uint8_t *doubts = doubts_at(worker, 0, rows.top + y);
     void *sums = (char *)worker->sums[plane] + (rows.top + y) *
-                                                   worker->stage->transforms[rows.wide].pitch *
-                                                   sfu_fft_real_size(rows.wide);
+                                                   worker->stage->transforms[rows.is_double].pitch *
+                                                   sfu_fft_real_size(rows.is_double);
     int32_t width = worker->tile->rect.width;
     /* A gap is not worth stopping at if it is shorter than the cost of starting again. */
     int32_t gap = sfu_fft_kernel_of(worker, plane)->row ? piece.width : 16;
@@ -162,9 +162,9 @@ static void settle_row(const sfu_fft_worker *worker, doubtful rows, int plane, s
             sum_directly(worker, plane, piece, (sfu_span){first, y, last - first + 1});
         /* NaN and infinities are right already. */
         for (int32_t at = first; at <= last; at++) {
-            double sum = sfu_fft_get_real(sums, rows.wide, at);
+            double sum = sfu_fft_get_real(sums, rows.is_double, at);
             if (doubts[at] && isfinite(sum))
-                sfu_fft_set_real(sums, rows.wide, at,
+                sfu_fft_set_real(sums, rows.is_double, at,
                                  direct[at - first] + (worker->piece ? sum : 0));
         }
         x = last;
@@ -183,7 +183,7 @@ static void settle_plane(const sfu_fft_worker *worker, doubtful rows, int plane)
     worker->sieve->sift(worker->samples[plane], worker->marks, worker->signs,
                         (size_t)worker->transform->pitch * sfu_fft_input(worker).height);
     for (int32_t y = 0; y < worker->tile->rect.height; y++) {
-        if (y % 8 == 0 && sfu_shift_cancelled(worker->tile->shift))
+        if (y % 8 == 0 && sfu_worker_is_cancelled(worker->tile->shift))
             return;
         settle_row(worker, rows, plane, piece, y);
     }
@@ -203,7 +203,7 @@ void sfu_fft_settle_doubts(sfu_fft_worker *worker) {
     if (!found)
         return;
 
-    doubtful rows = {0, worker->wide};
+    doubtful rows = {0, worker->is_double};
     int32_t bottom = whole->rect.height;
     while (!has_doubts(worker, rows.top))
         rows.top++;
@@ -220,7 +220,7 @@ void sfu_fft_settle_doubts(sfu_fft_worker *worker) {
         for (int plane = 0; plane < worker->planes->count; plane++)
             settle_plane(worker, rows, plane);
     }
-    sfu_fft_use_precision(worker, rows.wide);
+    sfu_fft_use_precision(worker, rows.is_double);
     sfu_fft_swap_tiles(worker);
     worker->tile = whole;
 }

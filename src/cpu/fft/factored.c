@@ -29,29 +29,30 @@ typedef struct factored {
 
 /* The operation with a kernel of one factor's shape, which has no weights yet. */
 static sfu_operation one_axis(const sfu_operation *operation, int stage) {
-    const sfu_kernel *whole = &operation->sum.kernels[0];
+    const sfu_kernel *whole = &operation->window.sum.kernels[0];
     sfu_operation part = *operation;
-    part.sum.kernels[0] = stage == ACROSS
-                              ? (sfu_kernel){whole->width, 1, .anchor.x = whole->anchor.x}
-                              : (sfu_kernel){1, whole->height, .anchor.y = whole->anchor.y};
+    part.window.sum.kernels[0] = stage == ACROSS
+                                     ? (sfu_kernel){whole->width, 1, .anchor.x = whole->anchor.x}
+                                     : (sfu_kernel){1, whole->height, .anchor.y = whole->anchor.y};
     return part;
 }
 
 /* Whether each row of the bordered image is one of the source's, or all zeros in every plane. The
  * zeros of the zero border count as valid samples. */
 static bool rows_repeat(const sfu_operation *operation) {
-    return operation->border != SFU_BORDER_ZERO || !operation->skip_nan;
+    return operation->format.border != SFU_BORDER_ZERO || !operation->format.skip_nan;
 }
 
 static int32_t rows_to_store(const sfu_operation *operation, int32_t height, int32_t taps) {
     /* With wrap, the source may hold its own margin. */
-    bool is_bounded = rows_repeat(operation) && operation->border != SFU_BORDER_WRAP;
-    return is_bounded ? SFU_MIN(height + taps - 1, operation->size.height) : height + taps - 1;
+    bool is_bounded = rows_repeat(operation) && operation->format.border != SFU_BORDER_WRAP;
+    return is_bounded ? SFU_MIN(height + taps - 1, operation->format.size.height)
+                      : height + taps - 1;
 }
 
 static size_t store_bytes(const sfu_operation *operation, const scheme *how) {
     return (size_t)how->block.width * how->store_rows * sfu_planes_count(operation) *
-           sfu_fft_real_size(how->precision.wide);
+           sfu_fft_real_size(how->precision.is_double);
 }
 
 static int32_t even_part(int32_t length, int32_t most) {
@@ -63,8 +64,8 @@ static scheme make_scheme(const sfu_operation *operation, sfu_isa isa) {
     scheme how = {.precision = sfu_fft_precision_for(operation, STAGES)};
     sfu_size most = {SFU_MAX(1024, 5 * folds.x.count), SFU_MAX(1024, 8 * folds.y.count)};
     do {
-        how.block = (sfu_size){even_part(operation->size.width, most.width),
-                               even_part(operation->size.height, most.height)};
+        how.block = (sfu_size){even_part(operation->format.size.width, most.width),
+                               even_part(operation->format.size.height, most.height)};
         how.store_rows = rows_to_store(operation, how.block.height, folds.y.count);
         /* A lower block needs hardly fewer rows once it is lower than the kernel. */
         if (how.block.height > 2 * folds.y.count)
@@ -76,13 +77,13 @@ static scheme make_scheme(const sfu_operation *operation, sfu_isa isa) {
     for (int stage = 0; stage < STAGES; stage++) {
         sfu_operation part = one_axis(operation, stage);
         sfu_size size = {how.block.width, stage == ACROSS ? how.store_rows : how.block.height};
-        how.layouts[stage] = sfu_fft_lay_out(&part, size, how.precision.wide, isa);
+        how.layouts[stage] = sfu_fft_lay_out(&part, size, how.precision.is_double, isa);
     }
     return how;
 }
 
-static const char *objection(const sfu_operation *operation) {
-    return operation->sum.kernel_count == 1 && operation->sum.kernels[0].row
+static const char *why_unsupported(const sfu_operation *operation) {
+    return operation->window.sum.kernel_count == 1 && operation->window.sum.kernels[0].row
                ? NULL
                : "the kernel is not one row times one column";
 }
@@ -97,7 +98,7 @@ static double cost(const sfu_operation *operation, sfu_isa isa) {
 static void release(void *state) {
     factored *own = state;
     for (int stage = 0; stage < STAGES; stage++) {
-        sfu_kernel_free(&own->operations[stage].sum.kernels[0]);
+        sfu_kernel_free(&own->operations[stage].window.sum.kernels[0]);
         free(own->stages[stage]);
     }
     free(own);
@@ -105,23 +106,23 @@ static void release(void *state) {
 
 static sfu_status prepare_stage(factored *own, const sfu_operation *operation, int stage,
                                 sfu_isa isa, sfu_error *error) {
-    const sfu_kernel *whole = &operation->sum.kernels[0];
+    const sfu_kernel *whole = &operation->window.sum.kernels[0];
     sfu_operation *part = &own->operations[stage];
     *part = one_axis(operation, stage);
-    sfu_kernel *kernel = &part->sum.kernels[0];
+    sfu_kernel *kernel = &part->window.sum.kernels[0];
     size_t bytes = (size_t)kernel->width * kernel->height * sizeof(double);
     kernel->weights = malloc(bytes);
     if (!kernel->weights)
         return SFU_NO_MEMORY(error);
     memcpy(kernel->weights, stage == ACROSS ? whole->row : whole->column, bytes);
-    SFU_TRY(sfu_kernel_finish(kernel, operation->border, error));
+    SFU_TRY(sfu_kernel_finish(kernel, operation->format.border, error));
     own->stages[stage] =
         sfu_fft_stage_create(part, own->scheme.layouts[stage], own->scheme.precision, isa);
     return own->stages[stage] ? SFU_OK : SFU_NO_MEMORY(error);
 }
 
-static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,
-                          sfu_error *error) {
+static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
+                          sfu_prepared *prepared, sfu_error *error) {
     factored *own = calloc(1, sizeof *own);
     if (!own)
         return SFU_NO_MEMORY(error);
@@ -140,7 +141,7 @@ static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prep
     snprintf(prepared->method, sizeof prepared->method,
              "fft, separable, %dx%d and %dx%d tiles%s, %s", across->tile.width, across->tile.height,
              down->tile.width, down->tile.height, is_split ? ", kernel in pieces" : "",
-             own->scheme.precision.wide ? "f64" : "f32");
+             own->scheme.precision.is_double ? "f64" : "f32");
     return SFU_OK;
 }
 
@@ -151,7 +152,7 @@ static void place_store(const sfu_cpu_job *job, sfu_fold fold, sfu_rect block,
         (sfu_rect){block.x, block.y + fold.first, block.width, block.height + fold.count - 1};
     int32_t top = INT32_MAX, bottom = INT32_MIN;
     for (int32_t y = store->rect.y; y < store->rect.y + store->rect.height; y++) {
-        int32_t row = sfu_source_row(job->operation, &job->job->source, y);
+        int32_t row = sfu_source_row(&job->operation->format, &job->job->source, y);
         if (row != SFU_OUTSIDE) {
             top = SFU_MIN(top, row);
             bottom = SFU_MAX(bottom, row + 1);
@@ -200,5 +201,15 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     return status;
 }
 
-const sfu_cpu_method sfu_method_factored_fft = {SFU_OP_SUM, SFU_METHOD_FFT, objection, cost,
-                                                prepare,    release,        run};
+const sfu_cpu_method sfu_method_factored_fft = {
+    .name = "factored_fft",
+    .kind = SFU_WINDOW_SUM,
+    .forced_by = SFU_METHOD_FFT,
+    .types = SFU_ANY_TYPE,
+    .features = SFU_PLANES_FEATURES,
+    .why_unsupported = why_unsupported,
+    .cost = cost,
+    .prepare = prepare,
+    .release = release,
+    .run = run,
+};

@@ -45,12 +45,12 @@ static cut best_cut(int32_t side, int32_t taps, int32_t outputs) {
 }
 
 /* The cuts that are worth a look. Returns how many. */
-static int list_cuts(int32_t taps, int32_t outputs, bool down, bool wide, cut cuts[]) {
+static int list_cuts(int32_t taps, int32_t outputs, bool down, bool is_double, cut cuts[]) {
     int count = 0;
     for (size_t i = 0; i < SFU_COUNT(sides) && sides[i] < 2 * (taps + outputs) + SFU_FFT_UNIT;
          i++) {
         sfu_fft_transform transform;
-        sfu_fft_transform_shape(&transform, (sfu_size){sides[i], sides[i]}, wide);
+        sfu_fft_transform_shape(&transform, (sfu_size){sides[i], sides[i]}, is_double);
         const sfu_fft_axis *axis = down ? &transform.down : &transform.across;
         cuts[count] = best_cut(sides[i], taps, outputs);
         for (int level = 0; level < axis->count; level++)
@@ -61,9 +61,9 @@ static int list_cuts(int32_t taps, int32_t outputs, bool down, bool wide, cut cu
 }
 
 /* Cycles for one plane of all the tiles. */
-static double total_cost(const sfu_operation *operation, cut x, cut y, double planes, bool wide,
-                         sfu_isa isa) {
-    double area = (double)x.side * y.side, real_size = (double)sfu_fft_real_size(wide);
+static double total_cost(const sfu_operation *operation, cut x, cut y, double planes,
+                         bool is_double, sfu_isa isa) {
+    double area = (double)x.side * y.side, real_size = (double)sfu_fft_real_size(is_double);
     /* All is slower once the planes and a spectrum outgrow the second-level cache. */
     double excess = area * (planes + 1) * real_size / CACHE_BYTES;
     double spill = excess > 1 ? log2(excess) : 0;
@@ -75,15 +75,15 @@ static double total_cost(const sfu_operation *operation, cut x, cut y, double pl
     /* A whole kernel is analysed once, and a piece for each tile. */
     double tiles = x.transforms * y.transforms, analyses = x.pieces * y.pieces > 1 ? tiles : 1;
     return area * (tiles * (transform + traffic) +
-                   analyses * operation->sum.kernel_count * transform / planes);
+                   analyses * operation->window.sum.kernel_count * transform / planes);
 }
 
-sfu_fft_layout sfu_fft_lay_out(const sfu_operation *operation, sfu_size size, bool wide,
+sfu_fft_layout sfu_fft_lay_out(const sfu_operation *operation, sfu_size size, bool is_double,
                                sfu_isa isa) {
     sfu_folds folds = sfu_fold_kernel(operation);
     cut columns[SFU_COUNT(sides)], rows[SFU_COUNT(sides)];
-    int column_count = list_cuts(folds.x.count, size.width, false, wide, columns);
-    int row_count = list_cuts(folds.y.count, size.height, true, wide, rows);
+    int column_count = list_cuts(folds.x.count, size.width, false, is_double, columns);
+    int row_count = list_cuts(folds.y.count, size.height, true, is_double, rows);
     int planes = sfu_planes_count(operation);
     size_t most_bytes = SFU_FFT_MAX_SCRATCH / (2 * planes + SPARE_TILES);
 
@@ -94,7 +94,7 @@ sfu_fft_layout sfu_fft_lay_out(const sfu_operation *operation, sfu_size size, bo
             if (sfu_fft_tile_bytes(tile, true) > most_bytes)
                 break;
             double cost =
-                total_cost(operation, *x, *y, planes, wide, isa) / size.width / size.height;
+                total_cost(operation, *x, *y, planes, is_double, isa) / size.width / size.height;
             if (cost < best.cost)
                 best = (sfu_fft_layout){
                     folds, tile, {x->piece, y->piece}, {x->pieces, y->pieces}, {x->step, y->step},

@@ -21,7 +21,7 @@ typedef struct sfu_fft_layout {
 } sfu_fft_layout;
 
 /* The best for a rectangle of outputs of this size. */
-sfu_fft_layout sfu_fft_lay_out(const sfu_operation *operation, sfu_size size, bool wide,
+sfu_fft_layout sfu_fft_lay_out(const sfu_operation *operation, sfu_size size, bool is_double,
                                sfu_isa isa);
 
 static inline int32_t sfu_fft_piece_count(const sfu_fft_layout *layout) {

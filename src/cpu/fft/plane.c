@@ -20,7 +20,7 @@ static sfu_survey survey_rect(const sfu_fft_worker *worker, int plane, sfu_rect 
 /* Every window holds a whole block. A border can repeat a small image's one outlier, but not so
  * often that it is in all of them. */
 static sfu_size block_size(const sfu_fft_worker *worker) {
-    sfu_size image = worker->stage->operation->size;
+    sfu_size image = worker->stage->operation->format.size;
     sfu_rect piece = sfu_fft_piece(&worker->stage->layout, worker->piece);
     return (sfu_size){SFU_CLAMP(image.width / 4, 1, SFU_MIN(BLOCK_SIDE, piece.width)),
                       SFU_CLAMP(image.height / 4, 1, SFU_MIN(BLOCK_SIDE, (piece.height + 1) / 2))};
@@ -49,10 +49,12 @@ static sfu_survey survey_plane(const sfu_fft_worker *worker, int plane) {
     sfu_survey survey = survey_rect(worker, plane, whole, block);
 
     /* Every window meets the image too, so the zeros around it do not make one quiet. */
-    sfu_rect image = {-input.x, -input.y, operation->size.width, operation->size.height};
+    sfu_rect image = {-input.x, -input.y, operation->format.size.width,
+                      operation->format.size.height};
     sfu_rect inside = sfu_rect_intersect(whole, image);
     if (survey.floor == 0 && !sfu_rect_is_empty(inside) && !sfu_rect_contains(image, whole) &&
-        (operation->border == SFU_BORDER_ZERO || operation->border == SFU_BORDER_RENORMALIZE)) {
+        (operation->format.border == SFU_BORDER_ZERO ||
+         operation->format.border == SFU_BORDER_RENORMALIZE)) {
         block.width = SFU_CLAMP(inside.width / 4, 1, block.width);
         block.height = SFU_CLAMP(inside.height / 4, 1, block.height);
         survey.floor = survey_rect(worker, plane, inside, block).floor;
@@ -63,8 +65,8 @@ static sfu_survey survey_plane(const sfu_fft_worker *worker, int plane) {
 static bool suits_one_transform(const sfu_fft_worker *worker, const sfu_kernel *kernel,
                                 sfu_survey survey) {
     /* Room for the sum of a whole tile above, and for the last bits of small products below. */
-    double limit = worker->wide ? 1e280 : 1e28;
-    return survey.floor >= ldexp(survey.peak, -worker->stage->precision.range[worker->wide]) &&
+    double limit = worker->is_double ? 1e280 : 1e28;
+    return survey.floor >= ldexp(survey.peak, -worker->stage->precision.range[worker->is_double]) &&
            survey.peak * fmax(kernel->absolute_sum, 1) < limit &&
            survey.peak * fmin(kernel->absolute_sum, 1) > 1e8 / limit;
 }
@@ -76,7 +78,7 @@ static bool filter_finite(sfu_fft_worker *worker, int plane, sfu_survey survey) 
         return true;
 
     /* A divisor that is lost in the noise must not pass for an exact 0. */
-    double least = worker->wide && sfu_fft_is_divisor(worker, plane) ? DBL_MIN : 0;
+    double least = worker->is_double && sfu_fft_is_divisor(worker, plane) ? DBL_MIN : 0;
     if (survey.has_negative || kernel->has_negative)
         least = -INFINITY;
     if (suits_one_transform(worker, kernel, survey)) {
@@ -85,15 +87,15 @@ static bool filter_finite(sfu_fft_worker *worker, int plane, sfu_survey survey) 
             worker->sieve->lift(worker->samples[plane], least, sfu_fft_result_count(worker));
         return true;
     }
-    if (worker->wide)
+    if (worker->is_double)
         sfu_fft_filter_in_strata(worker, plane, survey, least);
-    return worker->wide;
+    return worker->is_double;
 }
 
 /* Takes NaN and infinities out, and counts how many of them each output weighs. */
 static bool filter_with_marks(sfu_fft_worker *worker, int plane, double floor) {
     const sfu_kernel *kernel = sfu_fft_kernel_of(worker, plane);
-    if (!worker->wide && kernel->taps > MOST_FLOAT_TAPS)
+    if (!worker->is_double && kernel->taps > MOST_FLOAT_TAPS)
         return false;
     void *samples = worker->samples[plane];
     bool has_infinity =

@@ -8,7 +8,7 @@
 #define ENCODING_GAIN 12.92
 
 static bool has_double_bound(const sfu_operation *operation) {
-    return operation->type == SFU_F64 || operation->out_type == SFU_F64;
+    return operation->format.type == SFU_F64 || operation->format.out_type == SFU_F64;
 }
 
 /* The error allowed in a stored result, as a share of the largest sample times the sum of the
@@ -16,27 +16,29 @@ static bool has_double_bound(const sfu_operation *operation) {
 static double bound(const sfu_operation *operation) {
     if (has_double_bound(operation))
         return 1e-12;
-    if (operation->out_type == SFU_F32)
+    if (operation->format.out_type == SFU_F32)
         return 1e-5;
     /* Less than half a level is left to rounding. */
-    double levels = operation->out_type == SFU_U8 ? 0.45 : operation->linear ? 7 : 1.4;
-    double weight = SFU_CLAMP(operation->sum.kernels[0].absolute_sum, 1, 10);
-    return levels / weight / sfu_full_scale(operation->out_type);
+    double levels = operation->format.out_type == SFU_U8 ? 0.45
+                    : operation->format.linear           ? 7
+                                                         : 1.4;
+    double weight = SFU_CLAMP(operation->window.sum.kernels[0].absolute_sum, 1, 10);
+    return levels / weight / sfu_types[operation->format.out_type].white;
 }
 
 sfu_fft_precision sfu_fft_precision_for(const sfu_operation *operation, int stages) {
     double allowed = bound(operation);
-    if (operation->linear)
+    if (operation->format.linear)
         allowed /= ENCODING_GAIN;
-    allowed /= 1 + operation->sum.highlight_gain;
+    allowed /= 1 + operation->pointwise.highlight_gain;
     /* A constant image must round back to itself. */
-    if (!sfu_type_is_float(operation->out_type))
-        allowed = fmin(allowed, 0.45 / sfu_full_scale(operation->out_type));
+    if (!sfu_types[operation->format.out_type].is_float)
+        allowed = fmin(allowed, 0.45 / sfu_types[operation->format.out_type].white);
     allowed /= stages;
 
     /* At these ranges floats keep a thousandth of a quiet output, and doubles a float's bound. */
     sfu_fft_precision precision = {
-        .wide = sfu_planes_need_double(operation) || allowed < sfu_fft_noise(false),
+        .is_double = sfu_planes_need_double(operation) || allowed < sfu_fft_noise(false),
         .headroom = {allowed / sfu_fft_noise(false), allowed / sfu_fft_noise(true)},
         .range = {8, 24},
         .depth = 24};

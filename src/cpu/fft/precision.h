@@ -7,13 +7,13 @@
 /* The worst error of a transform there and back, as a share of the tile's peak times the sum of the
  * weights' magnitudes: twenty roundings, which a flat, bright tile of the largest size comes near.
  */
-static inline double sfu_fft_noise(bool wide) {
-    return 20 * (wide ? 0x1p-53 : 0x1p-24);
+static inline double sfu_fft_noise(bool is_double) {
+    return 20 * (is_double ? 0x1p-53 : 0x1p-24);
 }
 
-/* Arrays of two are indexed by `wide`. */
+/* Arrays of two are indexed by `is_double`. */
 typedef struct sfu_fft_precision {
-    bool wide; /* otherwise a tile takes double precision only if its samples call for it */
+    bool is_double; /* otherwise a tile takes double precision only if its samples call for it */
     double headroom[2]; /* how many times that noise may be magnified */
 
     /* The powers of two from a tile's peak down to that of its quietest window, up to which it

@@ -13,8 +13,9 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     sfu_size tile = stage->layout.tile;
     worker->sweep = sweep;
     worker->stage = stage;
-    for (int wide = stage->precision.wide; wide < 2; wide++)
-        sfu_planes_set_up(&worker->planes_of[wide], sweep->job, wide, false, tile.width, arena);
+    for (int is_double = stage->precision.is_double; is_double < 2; is_double++)
+        sfu_planes_set_up(&worker->planes_of[is_double], sweep->job, is_double, false, tile.width,
+                          arena);
     for (size_t i = 0; i < SFU_COUNT(worker->rows); i++)
         worker->rows[i] = sfu_arena_take(arena, tile.width * sizeof(double));
 
@@ -38,21 +39,22 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
  * colour with it wherever it takes the alpha that the colour is divided by. */
 static bool rounding_hides_noise(const sfu_fft_worker *worker) {
     const sfu_operation *operation = worker->stage->operation;
-    return !worker->wide && !sfu_type_is_float(worker->sweep->job->job->destination.image.type) &&
-           (operation->alpha == SFU_ALPHA_NONE || operation->sum.kernel_count == 1);
+    return !worker->is_double &&
+           !sfu_types[worker->sweep->job->job->destination.image.type].is_float &&
+           (operation->format.alpha == SFU_ALPHA_NONE || operation->window.sum.kernel_count == 1);
 }
 
 static bool piece_meets_samples(const sfu_fft_worker *worker) {
     const sfu_operation *operation = worker->stage->operation;
-    sfu_rect image = {0, 0, operation->size.width, operation->size.height};
-    return operation->border != SFU_BORDER_RENORMALIZE ||
+    sfu_rect image = {0, 0, operation->format.size.width, operation->format.size.height};
+    return operation->format.border != SFU_BORDER_RENORMALIZE ||
            !sfu_rect_is_empty(sfu_rect_intersect(sfu_fft_input(worker), image));
 }
 
 /* Double precision settles any number of doubts. */
 static bool trusts_plane(const sfu_fft_worker *worker, int plane) {
-    return worker->wide || rounding_hides_noise(worker) || !sfu_fft_is_divisor(worker, plane) ||
-           sfu_fft_trusts_divisor(worker, plane);
+    return worker->is_double || rounding_hides_noise(worker) ||
+           !sfu_fft_is_divisor(worker, plane) || sfu_fft_trusts_divisor(worker, plane);
 }
 
 static bool filter_piece(sfu_fft_worker *worker, bool is_whole) {
@@ -70,7 +72,7 @@ static bool filter_piece(sfu_fft_worker *worker, bool is_whole) {
 static bool filter_pieces(sfu_fft_worker *worker) {
     size_t count = sfu_fft_result_count(worker);
     for (int plane = 0; plane < worker->planes->count; plane++)
-        memset(worker->sums[plane], 0, count * sfu_fft_real_size(worker->wide));
+        memset(worker->sums[plane], 0, count * sfu_fft_real_size(worker->is_double));
     for (; sfu_fft_has_piece(worker); worker->piece++) {
         if (!piece_meets_samples(worker))
             continue;
@@ -91,12 +93,12 @@ static bool trusts_divisors(const sfu_fft_worker *worker) {
 }
 
 /* Leaves the results in `samples`. Only single precision can fail. */
-static bool filter_tile(sfu_fft_worker *worker, bool wide) {
-    sfu_fft_use_precision(worker, wide);
+static bool filter_tile(sfu_fft_worker *worker, bool is_double) {
+    sfu_fft_use_precision(worker, is_double);
     worker->piece = 0;
     memset(worker->peaks, 0, sizeof worker->peaks);
 
-    if (!wide && !sfu_fft_trusts_border(worker))
+    if (!is_double && !sfu_fft_trusts_border(worker))
         return false;
     bool whole = sfu_fft_piece_count(&worker->stage->layout) == 1;
     if (!(whole ? filter_piece(worker, true) : filter_pieces(worker)))
@@ -104,7 +106,8 @@ static bool filter_tile(sfu_fft_worker *worker, bool wide) {
     if (!whole && !trusts_divisors(worker))
         return false;
     /* Floats have passed the border's check, so only a divisor can leave them in doubt. */
-    if (wide || !(rounding_hides_noise(worker) || sfu_planes_are_plain(worker->stage->operation)))
+    if (is_double ||
+        !(rounding_hides_noise(worker) || sfu_planes_are_plain(worker->stage->operation)))
         sfu_fft_settle_doubts(worker);
     return true;
 }
@@ -112,9 +115,9 @@ static bool filter_tile(sfu_fft_worker *worker, bool wide) {
 static void run_tile(void *memory, const sfu_tile *tile) {
     sfu_fft_worker *worker = memory;
     worker->tile = tile;
-    if (!filter_tile(worker, worker->stage->precision.wide))
+    if (!filter_tile(worker, worker->stage->precision.is_double))
         filter_tile(worker, true);
-    if (!sfu_shift_cancelled(tile->shift))
+    if (!sfu_worker_is_cancelled(tile->shift))
         sfu_fft_write(worker);
 }
 
@@ -131,22 +134,23 @@ sfu_status sfu_fft_stage_run(const sfu_fft_sweep *sweep, sfu_rect rect, sfu_repo
                          .run = run_tile};
     /* This job only lays out the grid. Pixels go through the sweep's own. */
     sfu_job grid = {.destination = {{.width = rect.width, .height = rect.height}, {rect.x, rect.y}},
+                    .grid_origin = sweep->job->job->grid_origin,
                     .reporter = reporter};
     return sfu_run_tiles(&(sfu_cpu_job){sweep->job->cpu, sweep->job->operation, sweep, &grid},
                          &tiling, error);
 }
 
 static bool analyse_kernels(const sfu_fft_stage *stage, sfu_isa isa) {
-    const sfu_sum *sum = &stage->operation->sum;
+    const sfu_sum *sum = &stage->operation->window.sum;
     sfu_fft_analyser analyser;
     sfu_arena arena = {0};
-    sfu_fft_analyser_set_up(&analyser, stage, isa, stage->precision.wide, &arena);
+    sfu_fft_analyser_set_up(&analyser, stage, isa, stage->precision.is_double, &arena);
     arena = (sfu_arena){aligned_alloc(64, sfu_round_up((int64_t)arena.used + SFU_SLACK, 64)), 0};
     if (!arena.base)
         return false;
-    sfu_fft_analyser_set_up(&analyser, stage, isa, stage->precision.wide, &arena);
+    sfu_fft_analyser_set_up(&analyser, stage, isa, stage->precision.is_double, &arena);
     for (int k = 0; k < sum->kernel_count; k++) {
-        sfu_fft_spectrum_key key = {&sum->kernels[k], 0, stage->precision.wide};
+        sfu_fft_spectrum_key key = {&sum->kernels[k], 0, stage->precision.is_double};
         sfu_fft_analyse(&analyser, key, SFU_TAP_WEIGHT, stage->spectra[k]);
     }
     free(arena.base);
@@ -155,21 +159,21 @@ static bool analyse_kernels(const sfu_fft_stage *stage, sfu_isa isa) {
 
 sfu_fft_stage *sfu_fft_stage_create(const sfu_operation *operation, sfu_fft_layout layout,
                                     sfu_fft_precision precision, sfu_isa isa) {
-    int spectra = sfu_fft_piece_count(&layout) == 1 ? operation->sum.kernel_count : 0;
+    int spectra = sfu_fft_piece_count(&layout) == 1 ? operation->window.sum.kernel_count : 0;
 
     /* Each of these is a multiple of 64 bytes. */
     size_t head = sfu_round_up(sizeof(sfu_fft_stage), 64);
     size_t twiddles = sfu_fft_twiddle_bytes(layout.tile);
     size_t spectrum =
-        (size_t)layout.tile.width * layout.tile.height * sfu_fft_real_size(precision.wide);
+        (size_t)layout.tile.width * layout.tile.height * sfu_fft_real_size(precision.is_double);
     sfu_fft_stage *stage = aligned_alloc(64, head + 2 * twiddles + spectra * spectrum);
     if (!stage)
         return NULL;
     char *tables = (char *)stage + head;
     *stage = (sfu_fft_stage){.operation = operation, .layout = layout, .precision = precision};
-    for (int wide = precision.wide; wide < 2; wide++)
-        sfu_fft_transform_init(&stage->transforms[wide], layout.tile, wide,
-                               tables + wide * twiddles);
+    for (int is_double = precision.is_double; is_double < 2; is_double++)
+        sfu_fft_transform_init(&stage->transforms[is_double], layout.tile, is_double,
+                               tables + is_double * twiddles);
     for (int k = 0; k < spectra; k++)
         stage->spectra[k] = tables + 2 * twiddles + k * spectrum;
     if (spectra && !analyse_kernels(stage, isa)) {

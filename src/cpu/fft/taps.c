@@ -11,11 +11,11 @@ static sfu_fold fold_axis(sfu_border border, int32_t weights, int32_t anchor, in
 }
 
 sfu_folds sfu_fold_kernel(const sfu_operation *operation) {
-    const sfu_kernel *kernel = &operation->sum.kernels[0];
-    sfu_border border = operation->border;
-    sfu_size size = operation->size;
+    const sfu_kernel *kernel = &operation->window.sum.kernels[0];
+    sfu_border border = operation->format.border;
+    sfu_size size = operation->format.size;
     /* The zeros outside count as valid samples, so their weights go to the nearest tap there. */
-    if (border == SFU_BORDER_ZERO && operation->skip_nan) {
+    if (border == SFU_BORDER_ZERO && operation->format.skip_nan) {
         border = SFU_BORDER_NEAREST;
         size = (sfu_size){size.width + 1, size.height + 1};
     }

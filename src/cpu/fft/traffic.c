@@ -23,11 +23,11 @@ static char *stored_row(const sfu_fft_worker *worker, const sfu_fft_store *store
                         int plane) {
     size_t row = (size_t)(span.y - store->rect.y) * worker->planes->count + plane;
     return store->reals + (row * store->rect.width + (span.x - store->rect.x)) *
-                              sfu_fft_real_size(worker->stage->precision.wide);
+                              sfu_fft_real_size(worker->stage->precision.is_double);
 }
 
 static int stored_kind(const sfu_fft_worker *worker) {
-    return (worker->stage->precision.wide ? SFU_F64 : SFU_F32) - SFU_U8;
+    return (worker->stage->precision.is_double ? SFU_F64 : SFU_F32) - SFU_U8;
 }
 
 static void read_row(const sfu_fft_worker *worker, sfu_span span, void *const rows[]) {
@@ -39,8 +39,8 @@ static void read_row(const sfu_fft_worker *worker, sfu_span span, void *const ro
         return;
     }
     if (!store->is_bordered)
-        span.y = sfu_source_row(job->operation, &job->job->source, span.y);
-    size_t bytes = span.width * sfu_fft_real_size(worker->wide);
+        span.y = sfu_source_row(&job->operation->format, &job->job->source, span.y);
+    size_t bytes = span.width * sfu_fft_real_size(worker->is_double);
     sfu_span ahead = {span.x, span.y + ROWS_AHEAD, span.width};
     for (int plane = 0; plane < worker->planes->count; plane++) {
         if (span.y == SFU_OUTSIDE) {
@@ -82,7 +82,7 @@ sfu_rect sfu_fft_input(const sfu_fft_worker *worker) {
 void sfu_fft_read(const sfu_fft_worker *worker, int32_t height) {
     sfu_rect input = sfu_fft_input(worker);
     ptrdiff_t pitch = worker->transform->pitch;
-    size_t real_size = sfu_fft_real_size(worker->wide);
+    size_t real_size = sfu_fft_real_size(worker->is_double);
     for (int32_t y = 0; y < height; y++) {
         int32_t width = y < input.height ? input.width : 0;
         void *rows[SFU_MAX_PLANES];

@@ -19,12 +19,12 @@ static void shape_axis(sfu_fft_axis *axis, int32_t length, int32_t last_radix) {
     }
 }
 
-void sfu_fft_transform_shape(sfu_fft_transform *transform, sfu_size size, bool wide) {
+void sfu_fft_transform_shape(sfu_fft_transform *transform, sfu_size size, bool is_double) {
     transform->width = size.width;
     transform->height = size.height;
-    transform->pitch = sfu_fft_pitch(size.width, wide);
+    transform->pitch = sfu_fft_pitch(size.width, is_double);
     shape_axis(&transform->across, size.width, SFU_FFT_CORE);
-    shape_axis(&transform->down, size.height / 2, (int32_t)(16 / sfu_fft_real_size(wide)));
+    shape_axis(&transform->down, size.height / 2, (int32_t)(16 / sfu_fft_real_size(is_double)));
 }
 
 /* An axis of length n has n - 1 complex twiddles. */
@@ -45,7 +45,7 @@ static int64_t block_quarters(const sfu_fft_axis *axis, int level, int32_t block
 
 /* `first` is the angle of the whole axis's modulus, in quarter turns. Returns the end of the table.
  */
-static char *fill_twiddles(sfu_fft_axis *axis, int first, bool wide, char *table) {
+static char *fill_twiddles(sfu_fft_axis *axis, int first, bool is_double, char *table) {
     for (int level = 0; level < axis->count; level++) {
         sfu_fft_pass *pass = &axis->pass[level];
         pass->twiddles = table;
@@ -56,17 +56,18 @@ static char *fill_twiddles(sfu_fft_axis *axis, int first, bool wide, char *table
                 /* A small angle is rounded less. */
                 int64_t part = (root * power + turn / 2) % turn - turn / 2;
                 double angle = 2 * M_PI * (double)part / (double)turn;
-                sfu_fft_set_real(table, wide, 0, cos(angle));
-                sfu_fft_set_real(table, wide, 1, sin(angle));
-                table += 2 * sfu_fft_real_size(wide);
+                sfu_fft_set_real(table, is_double, 0, cos(angle));
+                sfu_fft_set_real(table, is_double, 1, sin(angle));
+                table += 2 * sfu_fft_real_size(is_double);
             }
         }
     }
     return table;
 }
 
-void sfu_fft_transform_init(sfu_fft_transform *transform, sfu_size size, bool wide,
+void sfu_fft_transform_init(sfu_fft_transform *transform, sfu_size size, bool is_double,
                             void *twiddles) {
-    sfu_fft_transform_shape(transform, size, wide);
-    fill_twiddles(&transform->down, 1, wide, fill_twiddles(&transform->across, 0, wide, twiddles));
+    sfu_fft_transform_shape(transform, size, is_double);
+    fill_twiddles(&transform->down, 1, is_double,
+                  fill_twiddles(&transform->across, 0, is_double, twiddles));
 }

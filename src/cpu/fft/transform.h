@@ -9,38 +9,40 @@
 #define SFU_FFT_UNIT 16
 
 /* Chooses the radices, and leaves the twiddles out. */
-void sfu_fft_transform_shape(sfu_fft_transform *transform, sfu_size size, bool wide);
+void sfu_fft_transform_shape(sfu_fft_transform *transform, sfu_size size, bool is_double);
 
 /* Room for the twiddles of either precision. */
 size_t sfu_fft_twiddle_bytes(sfu_size size);
 
 /* The transform borrows `twiddles`, which this fills. */
-void sfu_fft_transform_init(sfu_fft_transform *transform, sfu_size size, bool wide, void *twiddles);
+void sfu_fft_transform_init(sfu_fft_transform *transform, sfu_size size, bool is_double,
+                            void *twiddles);
 
-static inline size_t sfu_fft_real_size(bool wide) {
-    return wide ? sizeof(double) : sizeof(float);
+static inline size_t sfu_fft_real_size(bool is_double) {
+    return is_double ? sizeof(double) : sizeof(float);
 }
 
 /* One vector more than the width, so that rows a power of two apart fall in different cache sets.
  */
-static inline ptrdiff_t sfu_fft_pitch(int32_t width, bool wide) {
-    return width + (ptrdiff_t)(SFU_MAX_VECTOR_BYTES / sfu_fft_real_size(wide));
+static inline ptrdiff_t sfu_fft_pitch(int32_t width, bool is_double) {
+    return width + (ptrdiff_t)(SFU_MAX_VECTOR_BYTES / sfu_fft_real_size(is_double));
 }
 
-static inline size_t sfu_fft_tile_bytes(sfu_size size, bool wide) {
-    return (size_t)sfu_fft_pitch(size.width, wide) * size.height * sfu_fft_real_size(wide);
+static inline size_t sfu_fft_tile_bytes(sfu_size size, bool is_double) {
+    return (size_t)sfu_fft_pitch(size.width, is_double) * size.height *
+           sfu_fft_real_size(is_double);
 }
 
 static inline size_t sfu_fft_band_bytes(sfu_size size) {
     return (size_t)2 * size.width * SFU_MAX_VECTOR_BYTES;
 }
 
-static inline double sfu_fft_get_real(const void *reals, bool wide, ptrdiff_t index) {
-    return wide ? ((const double *)reals)[index] : ((const float *)reals)[index];
+static inline double sfu_fft_get_real(const void *reals, bool is_double, ptrdiff_t index) {
+    return is_double ? ((const double *)reals)[index] : ((const float *)reals)[index];
 }
 
-static inline void sfu_fft_set_real(void *reals, bool wide, ptrdiff_t index, double value) {
-    if (wide)
+static inline void sfu_fft_set_real(void *reals, bool is_double, ptrdiff_t index, double value) {
+    if (is_double)
         ((double *)reals)[index] = value;
     else
         ((float *)reals)[index] = (float)value;

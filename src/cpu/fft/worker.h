@@ -18,11 +18,11 @@ typedef struct sfu_fft_analyser {
 typedef struct sfu_fft_spectrum_key {
     const sfu_kernel *kernel;
     int32_t piece;
-    bool wide;
+    bool is_double;
 } sfu_fft_spectrum_key;
 
 void sfu_fft_analyser_set_up(sfu_fft_analyser *analyser, const sfu_fft_stage *stage, sfu_isa isa,
-                             bool wide, sfu_arena *arena);
+                             bool is_double, sfu_arena *arena);
 void sfu_fft_analyse(const sfu_fft_analyser *analyser, sfu_fft_spectrum_key key, sfu_tap_role role,
                      void *spectrum);
 
@@ -37,7 +37,7 @@ typedef struct sfu_fft_worker {
     /* The work in hand. */
     const sfu_tile *tile;
     int32_t piece;
-    bool wide;
+    bool is_double;
     const sfu_planes *planes;
     const sfu_fft_transform *transform;
     const sfu_sieve_kernels *sieve;
@@ -55,7 +55,7 @@ typedef struct sfu_fft_worker {
 } sfu_fft_worker;
 
 static inline const sfu_kernel *sfu_fft_kernel_of(const sfu_fft_worker *worker, int plane) {
-    return &worker->stage->operation->sum.kernels[worker->planes->plane[plane].kernel];
+    return &worker->stage->operation->window.sum.kernels[worker->planes->plane[plane].kernel];
 }
 
 /* Alpha counts even where the colours have divisors of their own, for its zeros too must be exact.
@@ -77,17 +77,17 @@ static inline size_t sfu_fft_result_count(const sfu_fft_worker *worker) {
 }
 
 static inline void *sfu_fft_at(const sfu_fft_worker *worker, void *tile, int32_t x, int32_t y) {
-    return (char *)tile + (y * worker->transform->pitch + x) * sfu_fft_real_size(worker->wide);
+    return (char *)tile + (y * worker->transform->pitch + x) * sfu_fft_real_size(worker->is_double);
 }
 
 /* Whether `piece` has not run past the last, and the run goes on. */
 static inline bool sfu_fft_has_piece(const sfu_fft_worker *worker) {
     return worker->piece < sfu_fft_piece_count(&worker->stage->layout) &&
-           !sfu_shift_cancelled(worker->tile->shift);
+           !sfu_worker_is_cancelled(worker->tile->shift);
 }
 
 /* For the tile in hand. */
-void sfu_fft_use_precision(sfu_fft_worker *worker, bool wide);
+void sfu_fft_use_precision(sfu_fft_worker *worker, bool is_double);
 
 /* Exchanges `samples` and `sums`, which keeps results while more is read. */
 void sfu_fft_swap_tiles(sfu_fft_worker *worker);

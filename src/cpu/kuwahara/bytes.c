@@ -32,12 +32,12 @@ typedef struct worker {
 } worker;
 
 bool sfu_squares_fit_bytes(const sfu_operation *operation, int32_t out_type) {
-    return operation->type == SFU_U8 && out_type == SFU_U8 && !operation->linear &&
-           operation->channels <= SFU_GROUP;
+    return operation->format.type == SFU_U8 && out_type == SFU_U8 && !operation->format.linear &&
+           operation->format.channels <= SFU_GROUP;
 }
 
 static bool is_straight(const worker *self) {
-    return self->job->operation->alpha == SFU_ALPHA_STRAIGHT;
+    return self->job->operation->format.alpha == SFU_ALPHA_STRAIGHT;
 }
 
 /* ---- Setting up ---- */
@@ -59,10 +59,10 @@ static void set_up_layers(worker *self, bool paired, int32_t inputs, sfu_arena *
     const sfu_operation *operation = self->job->operation;
     bool by_colour = self->rows.guide == SFU_GUIDE_COLOR;
     sfu_byte_sums plain = {
-        .channels = operation->channels, .paired = paired, .has_shortfall = by_colour};
+        .channels = operation->format.channels, .paired = paired, .has_shortfall = by_colour};
     if (is_straight(self)) {
         self->pixels =
-            take_layer(self, (sfu_byte_sums){.channels = operation->colours}, inputs, arena);
+            take_layer(self, (sfu_byte_sums){.channels = operation->format.colours}, inputs, arena);
         self->premultiplied = take_layer(self, plain, inputs, arena);
     } else {
         plain.has_means = true;

@@ -38,27 +38,26 @@ typedef struct worker {
 static void lay_out_planes(worker *self, int32_t out_type) {
     const sfu_operation *operation = self->operation;
     sfu_square_planes *planes = &self->planes;
-    planes->channels = planes->guides = self->plane_count = operation->channels;
-    planes->colours = operation->colours;
-    planes->whole = !sfu_type_is_float(operation->type) && !operation->linear;
-    sfu_guide guide = operation->quadrant.guide;
-    if (guide != SFU_GUIDE_COLOR && operation->channels > 1) {
+    planes->channels = planes->guides = self->plane_count = operation->format.channels;
+    planes->colours = operation->format.colours;
+    planes->whole = !sfu_types[operation->format.type].is_float && !operation->format.linear;
+    sfu_guide guide = operation->window.quadrant.guide;
+    if (guide != SFU_GUIDE_COLOR && operation->format.channels > 1) {
         self->fill_guides = guide == SFU_GUIDE_LUMA ? self->kernels->luma : self->kernels->value;
         planes->first_guide = self->plane_count++;
         planes->guides = 1;
-    } else if (planes->whole && operation->alpha != SFU_ALPHA_NONE) {
+    } else if (planes->whole && operation->format.alpha != SFU_ALPHA_NONE) {
         /* Alpha, and then the rounded colours. */
         self->fill_guides = self->kernels->round_colours;
-        planes->first_guide = operation->colours;
-        self->plane_count += operation->colours;
+        planes->first_guide = operation->format.colours;
+        self->plane_count += operation->format.colours;
     }
     planes->first_energy = self->plane_count;
     self->plane_count += (int)sfu_ceil_div(planes->guides, SFU_GUIDES_PER_ENERGY);
-    self->plane_count += operation->skip_nan;
+    self->plane_count += operation->format.skip_nan;
 
     if (planes->whole) {
-        double sum =
-            sfu_full_scale(operation->type) * self->squares->x.side * self->squares->y.side;
+        double sum = operation->format.white * self->squares->x.side * self->squares->y.side;
         planes->large = sum * sum * planes->guides >= 0x1p53;
     } else {
         /* Together these stay below the 1e-10 M^2 by which a winner may miss the least variance. */
@@ -66,7 +65,7 @@ static void lay_out_planes(worker *self, int32_t out_type) {
         planes->noise = fmin((self->squares->y.side + 16) * 0x1p-52, planes->tolerance);
     }
     planes->divide = out_type == SFU_F64;
-    planes->bias = sfu_type_is_float(out_type) ? 0 : 0x1p-24;
+    planes->bias = sfu_types[out_type].is_float ? 0 : 0x1p-24;
 }
 
 static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
@@ -144,7 +143,7 @@ static void enter(void *memory, int32_t y) {
     double *row = sfu_ring_row(&self->rows, y);
     ptrdiff_t stride = self->planes.stride;
     sfu_paint_read(&self->paint, span, row, stride);
-    if (self->operation->skip_nan)
+    if (self->operation->format.skip_nan)
         sfu_paint_mark(&self->paint, span, row, stride, row + (self->plane_count - 1) * stride);
     if (self->fill_guides)
         self->fill_guides(&self->planes, row, span.width);
@@ -160,7 +159,7 @@ static sfu_double_squares squares_at(const worker *self, int32_t skipped, int32_
     sfu_double_squares row = {(double *)sfu_ring_row(&self->sums, y) + skipped,
                               (double *)sfu_ring_row(&self->variances, y) + skipped,
                               self->widths + skipped, sfu_square_extent(&self->squares->y, y)};
-    if (self->operation->skip_nan) {
+    if (self->operation->format.skip_nan) {
         row.widths = row.sums + (self->plane_count - 1) * self->planes.stride;
         row.height = 1;
     }
@@ -168,7 +167,7 @@ static sfu_double_squares squares_at(const worker *self, int32_t skipped, int32_
 }
 
 static bool has_shortcuts(const worker *self) {
-    return !self->operation->skip_nan && !self->planes.large;
+    return !self->operation->format.skip_nan && !self->planes.large;
 }
 
 static void measure(void *memory, int32_t y) {

@@ -12,7 +12,7 @@ typedef struct sfu_paint {
     const sfu_paint_kernels *kernels;
 } sfu_paint;
 
-void sfu_paint_set_up(sfu_paint *paint, const sfu_cpu_job *job, bool wide, int32_t width,
+void sfu_paint_set_up(sfu_paint *paint, const sfu_cpu_job *job, bool is_double, int32_t width,
                       sfu_arena *arena);
 
 void sfu_paint_read(const sfu_paint *paint, sfu_span span, void *row, ptrdiff_t stride);

@@ -8,6 +8,7 @@
 #include "cpu/kuwahara/sectors_simd.h"
 #include "cpu/kuwahara/tensor_simd.h"
 #include "cpu/method.h"
+#include "cpu/tile/planes.h"
 
 /* Rows are worked on in multiples of the most lanes that a vector can have. */
 enum { STEP = SFU_MAX_VECTOR_BYTES / sizeof(float), TILE_WIDTH = 128, TILE_HEIGHT = 64 };
@@ -58,16 +59,16 @@ typedef struct worker {
  * curve, would magnify the errors of both. */
 static bool can_sum_squares(const sfu_cpu_job *job) {
     const sfu_operation *operation = job->operation;
-    return job->job->destination.image.type == SFU_U8 && operation->type == SFU_U8 &&
-           !operation->linear && operation->sector.sharpness <= 8 &&
-           operation->channels <= SFU_MOST_SQUARED_CHANNELS;
+    return job->job->destination.image.type == SFU_U8 && operation->format.type == SFU_U8 &&
+           !operation->format.linear && operation->window.sector.sharpness <= 8 &&
+           operation->format.channels <= SFU_MOST_SQUARED_CHANNELS;
 }
 
 /* No offset beyond the image's size meets a pixel. */
 static sfu_point useful_reach(const sfu_operation *operation) {
-    int32_t reach = sfu_sector_reach(&operation->sector);
-    return (sfu_point){SFU_MIN(reach, operation->size.width - 1),
-                       SFU_MIN(reach, operation->size.height - 1)};
+    int32_t reach = sfu_sector_reach(&operation->window.sector);
+    return (sfu_point){SFU_MIN(reach, operation->format.size.width - 1),
+                       SFU_MIN(reach, operation->format.size.height - 1)};
 }
 
 static sfu_rect grown(sfu_rect rect) {
@@ -76,7 +77,7 @@ static sfu_rect grown(sfu_rect rect) {
 }
 
 static sfu_rect with_halo(const sfu_operation *operation, sfu_rect rect) {
-    int32_t halo = operation->halo.left;
+    int32_t halo = operation->window.halo.left;
     return (sfu_rect){rect.x - halo, rect.y - halo,
                       (int32_t)sfu_round_up(rect.width + 2 * halo, STEP), rect.height + 2 * halo};
 }
@@ -88,26 +89,28 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     self->smoothing = job->state;
     sfu_rect rect = grown((sfu_rect){0, 0, largest.width, largest.height});
     sfu_rect held = with_halo(operation, rect);
-    bool is_float = sfu_type_is_float(operation->type);
-    if (operation->type != SFU_F64)
+    bool is_float = sfu_types[operation->format.type].is_float;
+    if (operation->format.type != SFU_F64)
         sfu_paint_set_up(&self->paints[0], job, false, held.width, arena);
     if (is_float)
         sfu_paint_set_up(&self->paints[1], job, true, held.width, arena);
 
     self->stride = (ptrdiff_t)sfu_round_up(held.width + 4 * STEP, 2 * STEP) | 2 * STEP;
-    self->row_stride = self->stride * (operation->channels + 2);
+    self->row_stride = self->stride * (operation->format.channels + 2);
     size_t plane = self->stride * (is_float ? sizeof(double) : sizeof(float));
-    self->planes = sfu_arena_take(arena, plane * (operation->channels + 2) * held.height);
-    self->spare = sfu_arena_take(arena, plane * (operation->channels + 2) * TALLEST_BAND);
+    self->planes = sfu_arena_take(arena, plane * (operation->format.channels + 2) * held.height);
+    self->spare = sfu_arena_take(arena, plane * (operation->format.channels + 2) * TALLEST_BAND);
 
     self->band_bytes = sfu_row_pitch((size_t)held.width * SFU_BAND_COLUMN_BYTES);
-    self->band_planes = operation->channels + (can_sum_squares(job) ? operation->channels : 0) + 2;
+    self->band_planes =
+        operation->format.channels + (can_sum_squares(job) ? operation->format.channels : 0) + 2;
     size_t bands = rect.height + 2 * useful_reach(operation).y;
     self->bands = sfu_arena_take(arena, self->band_bytes * self->band_planes * bands);
-    self->result = sfu_arena_take(arena, self->band_bytes * operation->channels);
+    self->result = sfu_arena_take(arena, self->band_bytes * operation->format.channels);
     self->taps = sfu_arena_take(arena, SFU_TAP_BYTES);
-    self->moments = sfu_arena_take(arena, SFU_MOMENT_BYTES(operation->channels + 1, rect.width));
-    if (operation->sector.anisotropic) {
+    self->moments =
+        sfu_arena_take(arena, SFU_MOMENT_BYTES(operation->format.channels + 1, rect.width));
+    if (operation->window.sector.anisotropic) {
         size_t rows = rect.height + 2 * self->smoothing->radius;
         self->tensor = sfu_arena_take(arena, plane * SFU_TENSOR_PLANES * rows);
         self->half_smoothed = sfu_arena_take(arena, self->band_bytes);
@@ -127,15 +130,16 @@ static sfu_span held_span(const worker *self, int32_t y) {
 }
 
 /* Gives up, and returns false, at the first row that single precision will not do for. */
-static bool read_tile(worker *self, bool wide) {
+static bool read_tile(worker *self, bool is_double) {
     const sfu_operation *operation = self->job->operation;
-    self->paint = &self->paints[wide];
+    self->paint = &self->paints[is_double];
     self->real_size = (ptrdiff_t)self->paint->pixels.real_size;
     self->band_height = (int32_t)(SFU_BAND_COLUMN_BYTES / self->real_size);
     for (int32_t y = self->held.y; y < self->held.y + self->held.height; y++) {
         sfu_paint_read(self->paint, held_span(self, y), sample_at(self, self->held.x, y, 0),
                        self->stride);
-        for (int c = 0; !wide && operation->type == SFU_F32 && c < operation->channels; c++)
+        for (int c = 0;
+             !is_double && operation->format.type == SFU_F32 && c < operation->format.channels; c++)
             if (!self->paint->kernels->all_within(sample_at(self, self->held.x, y, c),
                                                   BRIGHTEST_SINGLE, self->held.width))
                 return false;
@@ -145,13 +149,13 @@ static bool read_tile(worker *self, bool wide) {
 
 /* Fills in the planes after the channels, and returns whether any pixel is spoilt. */
 static bool mark_tile(const worker *self) {
-    int channels = self->job->operation->channels;
+    int channels = self->job->operation->format.channels;
     bool any_spoilt = false;
     for (int32_t y = self->held.y; y < self->held.y + self->held.height; y++) {
         char *row = sample_at(self, self->held.x, y, 0);
         sfu_paint_mark(self->paint, held_span(self, y), row, self->stride,
                        sample_at(self, self->held.x, y, channels + 1));
-        if (self->paint->pixels.wide)
+        if (self->paint->pixels.is_double)
             any_spoilt |= self->paint->kernels->mark_spoilt(row, self->stride, channels,
                                                             BRIGHTEST_DOUBLE, self->held.width);
     }
@@ -161,7 +165,7 @@ static bool mark_tile(const worker *self) {
 /* ---- Bands ---- */
 
 static const sfu_bands_kernels *bands_kernels(const worker *self) {
-    return sfu_bands_kernels_for(self->job->cpu->isa, self->paint->pixels.wide);
+    return sfu_bands_kernels_for(self->job->cpu->isa, self->paint->pixels.is_double);
 }
 
 static char *band_at(const worker *self, int32_t x, int32_t y, int plane) {
@@ -189,7 +193,7 @@ static void stack_band(const worker *self, const sfu_sector_band *band, int32_t 
 }
 
 static void write_band(const worker *self, sfu_rect rect, int32_t y) {
-    for (int c = 0; c < self->job->operation->channels; c++)
+    for (int c = 0; c < self->job->operation->format.channels; c++)
         bands_kernels(self)->unstack(self->result + c * self->band_bytes,
                                      self->spare + c * self->stride * self->real_size,
                                      self->row_stride, rect.width);
@@ -201,7 +205,7 @@ static void write_band(const worker *self, sfu_rect rect, int32_t y) {
 /* ---- The structure tensor ---- */
 
 static const sfu_tensor_kernels *tensor_kernels(const worker *self) {
-    return sfu_tensor_kernels_for(self->job->cpu->isa, self->paint->pixels.wide);
+    return sfu_tensor_kernels_for(self->job->cpu->isa, self->paint->pixels.is_double);
 }
 
 static char *tensor_at(const worker *self, int32_t x, int32_t y, int plane) {
@@ -215,11 +219,11 @@ static void find_tensor(const worker *self) {
     const sfu_operation *operation = self->job->operation;
     int32_t radius = self->smoothing->radius;
     int32_t left = self->rect.x - radius, right = self->rect.x + self->rect.width + radius;
-    int32_t first = SFU_MAX(left, 0), end = SFU_MIN(right, operation->size.width);
+    int32_t first = SFU_MAX(left, 0), end = SFU_MIN(right, operation->format.size.width);
     for (int32_t y = self->rect.y - radius; y < self->rect.y + self->rect.height + radius; y++) {
         const char *colours =
-            sample_at(self, first, SFU_CLAMP(y, 0, operation->size.height - 1), 0);
-        tensor_kernels(self)->from_colours(colours, operation->colours, self->stride,
+            sample_at(self, first, SFU_CLAMP(y, 0, operation->format.size.height - 1), 0);
+        tensor_kernels(self)->from_colours(colours, operation->format.colours, self->stride,
                                            self->row_stride, tensor_at(self, first, y, 0),
                                            end - first);
         for (int plane = 0; plane < SFU_TENSOR_PLANES; plane++) {
@@ -258,43 +262,43 @@ static void run_tile(void *memory, const sfu_tile *tile) {
     const sfu_operation *operation = self->job->operation;
     self->rect = grown(tile->rect);
     self->held = with_halo(operation, self->rect);
-    bool wide = operation->type == SFU_F64 || !read_tile(self, false);
-    if (wide)
+    bool is_double = operation->format.type == SFU_F64 || !read_tile(self, false);
+    if (is_double)
         read_tile(self, true);
-    if (operation->sector.anisotropic)
+    if (operation->window.sector.anisotropic)
         find_tensor(self);
 
-    int32_t reach = sfu_sector_reach(&operation->sector), x = self->rect.x;
-    sfu_size size = operation->size;
+    int32_t reach = sfu_sector_reach(&operation->window.sector), x = self->rect.x;
+    sfu_size size = operation->format.size;
     ptrdiff_t stride = (ptrdiff_t)self->band_bytes / self->real_size;
-    sfu_sector_band band = {.sector = &operation->sector,
-                            .full_scale = sfu_full_scale(operation->type),
+    sfu_sector_band band = {.sector = &operation->window.sector,
+                            .full_scale = operation->format.white,
                             .reach = useful_reach(operation),
                             .stride = stride,
                             .row_stride = stride * self->band_planes,
-                            .channels = operation->channels,
+                            .channels = operation->format.channels,
                             .has_spoilt = mark_tile(self),
                             .has_squares = can_sum_squares(self->job),
                             .first_whole = reach - x,
                             .tensor = self->smoothed,
                             .taps = self->taps,
                             .moments = self->moments};
-    bool skips = wide && operation->skip_nan;
+    bool skips = is_double && operation->format.skip_nan;
     sfu_rect inside = sfu_rect_intersect(self->held, (sfu_rect){0, 0, size.width, size.height});
     bool has_gaps = skips || inside.width < self->held.width || inside.height < self->held.height;
     int32_t stacked = self->rect.y - band.reach.y;
     for (int32_t y = self->rect.y; y < self->rect.y + tile->rect.height; y += self->band_height) {
-        if (sfu_shift_cancelled(tile->shift))
+        if (sfu_worker_is_cancelled(tile->shift))
             return;
         while (stacked <= y + band.reach.y)
             stack_band(self, &band, stacked++, has_gaps);
-        if (operation->sector.anisotropic)
+        if (operation->window.sector.anisotropic)
             smooth_tensor(self, y);
         bool is_whole = !skips && y >= reach && y + self->band_height + reach <= size.height;
         band.end_whole = is_whole ? size.width - reach - x : 0;
         band.planes = band_at(self, x, y, 0);
         band.present = band_at(self, x, y, self->band_planes - 1);
-        sfu_sectors_kernels_for(self->job->cpu->isa, wide)
+        sfu_sectors_kernels_for(self->job->cpu->isa, is_double)
             ->blend(&band, self->result, self->rect.width);
         write_band(self, tile->rect, y);
     }
@@ -306,10 +310,10 @@ static sfu_size tile_size(const smoothing *smooth) {
     return (sfu_size){SFU_MAX(side, TILE_WIDTH), side};
 }
 
-static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,
-                          sfu_error *error) {
+static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
+                          sfu_prepared *prepared, sfu_error *error) {
     (void)cpu;
-    const sfu_sector *sector = &operation->sector;
+    const sfu_sector *sector = &operation->window.sector;
     int32_t radius = sfu_gaussian_radius(sector->uniformity);
     smoothing *smooth = malloc(sizeof *smooth + (2 * radius + 1) * sizeof(double));
     if (!smooth)
@@ -332,4 +336,11 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     return sfu_run_tiles(job, &tiling, error);
 }
 
-const sfu_cpu_method sfu_method_sector = {.kind = SFU_OP_SECTOR, .prepare = prepare, .run = run};
+const sfu_cpu_method sfu_method_sector = {
+    .name = "sector",
+    .kind = SFU_WINDOW_SECTOR,
+    .types = SFU_ANY_TYPE,
+    .features = SFU_PLANES_FEATURES,
+    .prepare = prepare,
+    .run = run,
+};

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "cpu/method.h"
+#include "cpu/tile/planes.h"
 
 /* Rows shorter than this cost more to start than to filter, so the sweep runs along columns. */
 enum { SHORT_ROW = 32 };
@@ -64,10 +65,10 @@ static sfu_view transposed_view(const sfu_view *view) {
     return result;
 }
 
-static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prepared *prepared,
-                          sfu_error *error) {
+static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
+                          sfu_prepared *prepared, sfu_error *error) {
     (void)cpu, (void)error;
-    int32_t side = operation->quadrant.side;
+    int32_t side = operation->window.quadrant.side;
     prepared->grain = (sfu_size){1, 1};
     snprintf(prepared->method, sizeof prepared->method, "four %dx%d squares", side, side);
     return SFU_OK;
@@ -76,15 +77,16 @@ static sfu_status prepare(const sfu_cpu *cpu, sfu_operation *operation, sfu_prep
 static sfu_status run(const sfu_cpu_job *given, sfu_error *error) {
     sfu_operation operation = *given->operation;
     sfu_job job = *given->job;
-    sfu_size size = operation.size;
+    sfu_size size = operation.format.size;
     bool transposed = size.width < SHORT_ROW && size.height > 2 * size.width;
     if (transposed) {
-        operation.size = (sfu_size){size.height, size.width};
+        operation.format.size = (sfu_size){size.height, size.width};
         job.source = transposed_view(&job.source);
         job.destination = transposed_view(&job.destination);
     }
-    sfu_squares squares = {axis_of(&operation.quadrant, operation.size.width),
-                           axis_of(&operation.quadrant, operation.size.height), transposed};
+    sfu_squares squares = {axis_of(&operation.window.quadrant, operation.format.size.width),
+                           axis_of(&operation.window.quadrant, operation.format.size.height),
+                           transposed};
     sfu_cpu_job cpu_job = {given->cpu, &operation, &squares, &job};
     return sfu_squares_fit_bytes(&operation, job.destination.image.type)
                ? sfu_squares_run_bytes(&cpu_job, error)
@@ -92,4 +94,10 @@ static sfu_status run(const sfu_cpu_job *given, sfu_error *error) {
 }
 
 const sfu_cpu_method sfu_method_quadrant = {
-    .kind = SFU_OP_QUADRANT, .prepare = prepare, .run = run};
+    .name = "quadrant",
+    .kind = SFU_WINDOW_QUADRANT,
+    .types = SFU_ANY_TYPE,
+    .features = SFU_PLANES_FEATURES,
+    .prepare = prepare,
+    .run = run,
+};

@@ -10,19 +10,21 @@ enum { FEWEST_SQUARES = 32 };
 static bool can_do(const sfu_cpu_job *job) {
     const sfu_operation *operation = job->operation;
     const sfu_squares *squares = job->state;
-    int32_t side = operation->quadrant.side;
-    int samples = operation->channels + (operation->quadrant.guide != SFU_GUIDE_COLOR);
-    if (job->job->destination.image.type != (int32_t)operation->type || operation->linear ||
-        side < 2 || squares->y.side != side || squares->transposed)
+    int32_t side = operation->window.quadrant.side;
+    int samples =
+        operation->format.channels + (operation->window.quadrant.guide != SFU_GUIDE_COLOR);
+    if (job->job->destination.image.type != (int32_t)operation->format.type ||
+        operation->format.linear || side < 2 || squares->y.side != side || squares->transposed)
         return false;
-    if (operation->type == SFU_U8 && samples <= 4)
+    if (operation->format.type == SFU_U8 && samples <= 4)
         return side <= SFU_STRIP_LONG_SIDE &&
-               (operation->alpha != SFU_ALPHA_STRAIGHT ||
-                (operation->channels == 4 && sfu_word_byte(job, 3) == 3));
-    bool fits = operation->type == SFU_U16
+               (operation->format.alpha != SFU_ALPHA_STRAIGHT ||
+                (operation->format.channels == 4 && sfu_word_byte(job, 3) == 3));
+    bool fits = operation->format.type == SFU_U16
                     ? samples <= 4
-                    : operation->type == SFU_U8 && samples <= 8 && samples == operation->channels;
-    return fits && side <= SFU_STRIP_SHORT_SIDE && operation->alpha == SFU_ALPHA_NONE;
+                    : operation->format.type == SFU_U8 && samples <= 8 &&
+                          samples == operation->format.channels;
+    return fits && side <= SFU_STRIP_SHORT_SIDE && operation->format.alpha == SFU_ALPHA_NONE;
 }
 
 void sfu_strips_set_up(sfu_strips *strips, const sfu_cpu_job *job, int32_t width,
@@ -30,15 +32,15 @@ void sfu_strips_set_up(sfu_strips *strips, const sfu_cpu_job *job, int32_t width
     *strips = (sfu_strips){0};
     if (!can_do(job))
         return;
-    sfu_halo halo = job->operation->halo;
-    sfu_size size = job->operation->size;
+    sfu_halo halo = job->operation->window.halo;
+    sfu_size size = job->operation->format.size;
     strips->reach = (sfu_rect){halo.left, halo.top, size.width - halo.left - halo.right,
                                size.height - halo.top - halo.bottom};
     sfu_word_rows_set_up(&strips->rows, job, width + halo.left + halo.right, arena);
 
     /* One word of plain bytes takes half the words that other pixels can. */
-    bool is_plain = !strips->rows.shorts && job->operation->channels <= 4 &&
-                    job->operation->alpha != SFU_ALPHA_STRAIGHT;
+    bool is_plain = !strips->rows.shorts && job->operation->format.channels <= 4 &&
+                    job->operation->format.alpha != SFU_ALPHA_STRAIGHT;
     const sfu_square_axis *axis = &((const sfu_squares *)job->state)->y;
     size_t row = SFU_STRIP_BYTES(width) / (is_plain ? 2 : 1);
     strips->leaving = sfu_ring_take(arena, axis->side, 2 * row);
@@ -58,11 +60,11 @@ static void sweep(const sfu_strips *strips, const sfu_tile *tile, sfu_rect rect)
     memset(strips->leaving.base, 0, strips->leaving.count * strips->leaving.stride);
     sfu_strip_row step = {.side = axis->side,
                           .gap = axis->gap,
-                          .channels = rows->job->operation->channels,
+                          .channels = rows->job->operation->format.channels,
                           .shorts = rows->shorts,
                           .word_stride = rows->word_stride,
                           .guide_on_top = rows->guide != SFU_GUIDE_COLOR,
-                          .is_straight = rows->job->operation->alpha == SFU_ALPHA_STRAIGHT,
+                          .is_straight = rows->job->operation->format.alpha == SFU_ALPHA_STRAIGHT,
                           .columns = strips->columns,
                           .recent = strips->recent};
     int32_t halo = sfu_square_inputs(axis, 0);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 static bool is_interleaved(const sfu_cpu_job *job) {
-    return job->operation->type == SFU_U8 && job->operation->channels > 1 &&
+    return job->operation->format.type == SFU_U8 && job->operation->format.channels > 1 &&
            sfu_job_is_packed(job->job);
 }
 
@@ -14,8 +14,9 @@ int sfu_word_byte(const sfu_cpu_job *job, int channel) {
 static void set_up_guide(sfu_word_rows *rows) {
     const sfu_operation *operation = rows->job->operation;
     static const uint32_t luma[3] = {54, 183, 19};
-    rows->guide = operation->channels == 1 ? SFU_GUIDE_COLOR : operation->quadrant.guide;
-    rows->colours = operation->colours;
+    rows->guide =
+        operation->format.channels == 1 ? SFU_GUIDE_COLOR : operation->window.quadrant.guide;
+    rows->colours = operation->format.colours;
     if (rows->guide == SFU_GUIDE_LUMA && rows->colours < 3) {
         rows->guide = SFU_GUIDE_VALUE;
         rows->colours = 1;
@@ -26,17 +27,17 @@ static void set_up_guide(sfu_word_rows *rows) {
 }
 
 static int group_count(const sfu_word_rows *rows) {
-    return sfu_channel_groups(rows->job->operation->channels);
+    return sfu_channel_groups(rows->job->operation->format.channels);
 }
 
 static sfu_channels group_of(const sfu_word_rows *rows, int part) {
-    return sfu_channel_group(rows->job->operation->channels, part, rows->interleaved);
+    return sfu_channel_group(rows->job->operation->format.channels, part, rows->interleaved);
 }
 
 void sfu_word_rows_set_up(sfu_word_rows *rows, const sfu_cpu_job *job, int32_t width,
                           sfu_arena *arena) {
     const sfu_operation *operation = job->operation;
-    bool shorts = operation->type == SFU_U16;
+    bool shorts = operation->format.type == SFU_U16;
     *rows = (sfu_word_rows){
         .job = job,
         .kernels = sfu_words_kernels_for(job->cpu->isa),
@@ -44,7 +45,7 @@ void sfu_word_rows_set_up(sfu_word_rows *rows, const sfu_cpu_job *job, int32_t w
         .shorts = shorts,
         .word_stride =
             (ptrdiff_t)(sfu_row_pitch(width * sizeof(uint32_t) + SFU_SLACK) / sizeof(uint32_t))};
-    rows->alpha = sfu_word_byte(job, operation->channels - 1);
+    rows->alpha = sfu_word_byte(job, operation->format.channels - 1);
     set_up_guide(rows);
     sfu_channels first = group_of(rows, 0);
     for (int i = 0; i < sfu_row_count(first); i++)
@@ -69,7 +70,7 @@ static void read_group(const sfu_word_rows *rows, sfu_span span, sfu_channels gr
 void sfu_read_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words) {
     /* Reading only what lies inside the image saves a copy. */
     int32_t before = SFU_MAX(-span.x, 0);
-    int32_t after = SFU_MAX(span.x + span.width - rows->job->operation->size.width, 0);
+    int32_t after = SFU_MAX(span.x + span.width - rows->job->operation->format.size.width, 0);
     memset(words, 0, before * sizeof *words);
     memset(words + span.width - after, 0, after * sizeof *words);
     words += before;
@@ -77,7 +78,7 @@ void sfu_read_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words) {
 
     for (int part = 0; part < group_count(rows); part++)
         read_group(rows, span, group_of(rows, part), words + part * rows->word_stride);
-    if (rows->job->operation->alpha == SFU_ALPHA_PREMULTIPLIED)
+    if (rows->job->operation->format.alpha == SFU_ALPHA_PREMULTIPLIED)
         rows->kernels->clear_invisible(words, rows->alpha, span.width);
 }
 
@@ -97,7 +98,7 @@ static void write_group(const sfu_word_rows *rows, sfu_span span, sfu_channels g
 }
 
 void sfu_write_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words) {
-    if (rows->job->operation->alpha == SFU_ALPHA_PREMULTIPLIED)
+    if (rows->job->operation->format.alpha == SFU_ALPHA_PREMULTIPLIED)
         rows->kernels->clear_invisible(words, rows->alpha, span.width);
     for (int part = 0; part < group_count(rows); part++)
         write_group(rows, span, group_of(rows, part), words + part * rows->word_stride);

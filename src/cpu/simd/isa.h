@@ -33,7 +33,7 @@ static inline int sfu_isa_vector_bytes(sfu_isa isa) {
 /* A family of kernels is a struct `sfu_FAMILY_kernels` of function pointers, which its file in
  * kernels/ defines as KERNEL_TABLE(FAMILY), or in kernels/real/ as REAL_KERNEL_TABLE(FAMILY). These
  * declare the tables, and `sfu_FAMILY_kernels_for(isa)` or `sfu_FAMILY_kernels_for(isa, wide)`,
- * where `wide` picks double over float. */
+ * where `is_double` picks double over float. */
 #define SFU_TABLE_DECLARE(isa, family, suffix)                                                     \
     extern const sfu_##family##_kernels sfu_##family##_##isa##suffix;
 #define SFU_TABLE_ADDRESS(isa, family, suffix) &sfu_##family##_##isa##suffix,
@@ -50,11 +50,11 @@ static inline int sfu_isa_vector_bytes(sfu_isa isa) {
     SFU_EACH_ISA(SFU_TABLE_DECLARE, family, _f32)                                                  \
     SFU_EACH_ISA(SFU_TABLE_DECLARE, family, _f64)                                                  \
     static inline const sfu_##family##_kernels *sfu_##family##_kernels_for(sfu_isa isa,            \
-                                                                           bool wide) {            \
+                                                                           bool is_double) {       \
         static const sfu_##family##_kernels *const tables[2][SFU_ISA_COUNT] = {                    \
             {SFU_EACH_ISA(SFU_TABLE_ADDRESS, family, _f32)},                                       \
             {SFU_EACH_ISA(SFU_TABLE_ADDRESS, family, _f64)}};                                      \
-        return tables[wide][isa];                                                                  \
+        return tables[is_double][isa];                                                             \
     }
 
 #endif

@@ -1,17 +1,17 @@
 #include "cpu/tile/normalize.h"
 
 double sfu_whole_weight(const sfu_operation *operation, int kernel) {
-    return operation->kind == SFU_OP_MEAN ? 1 : operation->sum.kernels[kernel].sum;
+    return operation->window.kind == SFU_WINDOW_SUM ? operation->window.sum.kernels[kernel].sum : 1;
 }
 
 static double weight_inside(const sfu_operation *operation, int kernel, int32_t x, int32_t y) {
-    sfu_size size = operation->size;
-    sfu_halo halo = operation->halo;
-    if (operation->kind == SFU_OP_MEAN)
+    sfu_size size = operation->format.size;
+    sfu_halo halo = operation->window.halo;
+    if (operation->window.kind == SFU_WINDOW_MEAN)
         return (double)sfu_window_inside(x, halo.left, halo.right, size.width) *
                sfu_window_inside(y, halo.top, halo.bottom, size.height) /
-               ((double)operation->mean.width * operation->mean.height);
-    return sfu_kernel_inside(&operation->sum.kernels[kernel], size, x, y);
+               ((double)operation->window.mean.width * operation->window.mean.height);
+    return sfu_kernel_inside(&operation->window.sum.kernels[kernel], size, x, y);
 }
 
 static double ratio(double gain, double weight) {
@@ -25,7 +25,7 @@ static void find_factors(const sfu_planes *planes, void *factors, int kernel, do
     for (int64_t pixel = 0; pixel < count; pixel++) {
         double factor = ratio(gain, weight_inside(operation, kernel, x + (int32_t)pixel, y));
         for (int64_t i = pixel * planes->step; i < (pixel + 1) * planes->step; i++)
-            if (planes->pixels.wide)
+            if (planes->pixels.is_double)
                 ((double *)factors)[i] = factor;
             else
                 ((float *)factors)[i] = (float)factor;
@@ -33,7 +33,7 @@ static void find_factors(const sfu_planes *planes, void *factors, int kernel, do
 }
 
 static bool axes_are_independent(const sfu_operation *operation) {
-    return operation->kind == SFU_OP_MEAN || operation->sum.is_gaussian;
+    return operation->window.kind == SFU_WINDOW_MEAN || operation->window.sum.is_gaussian;
 }
 
 /* The uncut rectangle may have rows but no columns. */
@@ -54,8 +54,8 @@ static double middle_weight(const sfu_operation *operation, int kernel, int32_t 
 void sfu_edges_set_up(sfu_planes *planes, sfu_arena *arena) {
     const sfu_operation *operation = planes->pixels.job->operation;
     sfu_rect uncut = sfu_uncut_rect(operation);
-    int32_t columns = operation->size.width - uncut.width;
-    for (int k = 0; k < SFU_MAX(operation->sum.kernel_count, 1); k++) {
+    int32_t columns = operation->format.size.width - uncut.width;
+    for (int k = 0; k < sfu_operation_kernel_count(operation); k++) {
         void *edges = planes->edges[k] = sfu_arena_take(
             arena, (size_t)columns * (size_t)planes->step * planes->pixels.real_size);
         if (!edges)
@@ -97,7 +97,7 @@ static void scale_edge(const sfu_planes *planes, sfu_span span, int32_t first, i
 
 void sfu_normalize(const sfu_planes *planes, sfu_span span, int kernel, double gain, void *row) {
     const sfu_operation *operation = planes->pixels.job->operation;
-    bool renormalizes = operation->border == SFU_BORDER_RENORMALIZE;
+    bool renormalizes = sfu_renormalizes(operation);
     double weight = renormalizes ? middle_weight(operation, kernel, span.y)
                                  : sfu_whole_weight(operation, kernel);
     double factor = gain == weight ? 1 : ratio(gain, weight);

@@ -5,19 +5,19 @@
 
 #define LEVELS 256
 
-void sfu_pixels_set_up(sfu_pixels *pixels, const sfu_cpu_job *job, bool wide, size_t capacity,
+void sfu_pixels_set_up(sfu_pixels *pixels, const sfu_cpu_job *job, bool is_double, size_t capacity,
                        sfu_arena *arena) {
     const sfu_operation *operation = job->operation;
     *pixels = (sfu_pixels){.job = job,
-                           .wide = wide,
-                           .real_size = wide ? sizeof(double) : sizeof(float),
-                           .kernels = sfu_sample_kernels_for(job->cpu->isa, wide)};
+                           .is_double = is_double,
+                           .real_size = is_double ? sizeof(double) : sizeof(float),
+                           .kernels = sfu_sample_kernels_for(job->cpu->isa, is_double)};
     for (int i = 0; i < SFU_GROUP; i++)
         pixels->stored[i] = sfu_arena_take(arena, capacity * sizeof(double));
-    if (operation->alpha != SFU_ALPHA_NONE)
+    if (operation->format.alpha != SFU_ALPHA_NONE)
         pixels->stored_alpha = sfu_arena_take(arena, capacity * pixels->real_size);
-    if (operation->linear && operation->type == SFU_U8 &&
-        operation->alpha != SFU_ALPHA_PREMULTIPLIED)
+    if (operation->format.linear && operation->format.type == SFU_U8 &&
+        operation->format.alpha != SFU_ALPHA_PREMULTIPLIED)
         pixels->decoded = sfu_arena_take(arena, LEVELS * pixels->real_size);
     if (pixels->decoded) {
         uint8_t levels[LEVELS];
@@ -29,7 +29,7 @@ void sfu_pixels_set_up(sfu_pixels *pixels, const sfu_cpu_job *job, bool wide, si
 }
 
 static int32_t real_type(const sfu_pixels *pixels) {
-    return pixels->wide ? SFU_F64 : SFU_F32;
+    return pixels->is_double ? SFU_F64 : SFU_F32;
 }
 
 /* The first `decoded` rows go through the table of 8-bit levels. */
@@ -93,7 +93,8 @@ void sfu_copy_row(const sfu_pixels *pixels, sfu_span span, sfu_channels channels
 /* Where alpha follows the colours, and fits in their group, all move in one go. */
 static bool append_alpha(const sfu_operation *operation, sfu_channels *channels, void *const rows[],
                          void *alpha, void *joined[SFU_GROUP]) {
-    if (channels->count >= SFU_GROUP || channels->first + channels->count != operation->colours)
+    if (channels->count >= SFU_GROUP ||
+        channels->first + channels->count != operation->format.colours)
         return false;
     memcpy(joined, rows, (size_t)channels->count * sizeof *rows);
     joined[channels->count++] = alpha;
@@ -104,10 +105,10 @@ static void read_straight(const sfu_pixels *pixels, const sfu_view *view, sfu_sp
                           sfu_channels colours, void *const rows[], void *alpha, bool linear) {
     const sfu_operation *operation = pixels->job->operation;
     const sfu_sample_kernels *kernels = pixels->kernels;
-    bool has_alpha = operation->alpha != SFU_ALPHA_NONE;
+    bool has_alpha = operation->format.alpha != SFU_ALPHA_NONE;
     bool by_table = linear && pixels->decoded && view->image.type == SFU_U8;
     size_t count = sfu_row_samples(span, colours);
-    double full = sfu_full_scale(operation->type);
+    double full = operation->format.white;
 
     sfu_channels all = colours;
     void *joined[SFU_GROUP];
@@ -118,11 +119,12 @@ static void read_straight(const sfu_pixels *pixels, const sfu_view *view, sfu_sp
             read_group(pixels, view, span, group_at(colours, done), rows + done,
                        by_table ? SFU_GROUP : 0);
         if (has_alpha)
-            read_group(pixels, view, span, (sfu_channels){operation->colours, 1, false}, &alpha, 0);
+            read_group(pixels, view, span, (sfu_channels){operation->format.colours, 1, false},
+                       &alpha, 0);
     }
 
     for (int i = 0; i < sfu_row_count(colours); i++) {
-        if (operation->alpha == SFU_ALPHA_PREMULTIPLIED)
+        if (operation->format.alpha == SFU_ALPHA_PREMULTIPLIED)
             kernels->divide(rows[i], alpha, full, 0, count);
         if (linear && !by_table)
             kernels->decode(rows[i], full, count);
@@ -133,21 +135,21 @@ static void read_straight(const sfu_pixels *pixels, const sfu_view *view, sfu_sp
 
 void sfu_read_colours(const sfu_pixels *pixels, const sfu_view *view, sfu_span span,
                       sfu_channels colours, void *const rows[], void *alpha) {
-    read_straight(pixels, view, span, colours, rows, alpha, pixels->job->operation->linear);
+    read_straight(pixels, view, span, colours, rows, alpha, pixels->job->operation->format.linear);
 }
 
 /* Premultiplies a row of colour if that is the image's form, and clears what cannot be seen. */
 static void apply_alpha(const sfu_pixels *pixels, void *row, const void *alpha, size_t count) {
     const sfu_operation *operation = pixels->job->operation;
     int32_t type = pixels->job->job->destination.image.type;
-    bool rounds = !sfu_type_is_float(type);
-    if (operation->alpha == SFU_ALPHA_PREMULTIPLIED) {
+    bool rounds = !sfu_types[type].is_float;
+    if (operation->format.alpha == SFU_ALPHA_PREMULTIPLIED) {
         if (rounds)
-            pixels->kernels->clamp(row, 0, sfu_full_scale(type), count);
+            pixels->kernels->clamp(row, 0, sfu_types[type].white, count);
         pixels->kernels->weigh(row, alpha, count);
     }
-    double least = pixels->wide && type == SFU_F64 ? DBL_TRUE_MIN : FLT_TRUE_MIN;
-    if (sfu_operation_weighs_by_alpha(operation))
+    double least = pixels->is_double && type == SFU_F64 ? DBL_TRUE_MIN : FLT_TRUE_MIN;
+    if (operation->pointwise.weighs_by_alpha)
         pixels->kernels->clear(row, pixels->stored_alpha, rounds ? -FLT_MAX : 0,
                                rounds ? 0.5 : least, count);
 }
@@ -156,20 +158,20 @@ void sfu_write_colours(const sfu_pixels *pixels, sfu_span span, sfu_channels col
                        void *const rows[], void *alpha) {
     const sfu_operation *operation = pixels->job->operation;
     const sfu_sample_kernels *kernels = pixels->kernels;
-    bool has_alpha = operation->alpha != SFU_ALPHA_NONE;
+    bool has_alpha = operation->format.alpha != SFU_ALPHA_NONE;
     size_t count = sfu_row_samples(span, colours);
-    double full = sfu_full_scale(operation->type);
+    double full = operation->format.white;
     bool to_bytes =
-        pixels->job->job->destination.image.type == SFU_U8 && operation->sum.offset >= 0;
+        pixels->job->job->destination.image.type == SFU_U8 && operation->pointwise.offset >= 0;
     if (has_alpha)
         kernels->scale(pixels->stored_alpha, alpha, full, 0, count);
     for (int i = 0; i < sfu_row_count(colours); i++) {
-        if (operation->linear && to_bytes)
+        if (operation->format.linear && to_bytes)
             kernels->encode_bytes(rows[i], count);
-        else if (operation->linear)
+        else if (operation->format.linear)
             kernels->encode(rows[i], full, count);
-        if (operation->sum.offset != 0)
-            kernels->scale(rows[i], rows[i], 1, operation->sum.offset, count);
+        if (operation->pointwise.offset != 0)
+            kernels->scale(rows[i], rows[i], 1, operation->pointwise.offset, count);
         if (has_alpha)
             apply_alpha(pixels, rows[i], alpha, count);
     }
@@ -180,7 +182,7 @@ void sfu_write_colours(const sfu_pixels *pixels, sfu_span span, sfu_channels col
         writes_alpha && append_alpha(operation, &colours, rows, pixels->stored_alpha, joined);
     sfu_write_reals(pixels, span, colours, together ? joined : rows);
     if (writes_alpha && !together)
-        sfu_write_reals(pixels, span, (sfu_channels){operation->colours, 1, false},
+        sfu_write_reals(pixels, span, (sfu_channels){operation->format.colours, 1, false},
                         &pixels->stored_alpha);
 }
 
@@ -189,13 +191,13 @@ void sfu_read_highlights(const sfu_pixels *pixels, sfu_span span, double thresho
     const sfu_operation *operation = pixels->job->operation;
     size_t count = (size_t)span.width;
     memset(weights, 0, count * pixels->real_size);
-    for (int done = 0; done < operation->colours; done += SFU_GROUP) {
-        sfu_channels group = group_at((sfu_channels){0, operation->colours, false}, done);
+    for (int done = 0; done < operation->format.colours; done += SFU_GROUP) {
+        sfu_channels group = group_at((sfu_channels){0, operation->format.colours, false}, done);
         read_straight(pixels, &pixels->job->job->source, span, group, spare, spare[SFU_GROUP],
                       false);
         for (int i = 0; i < group.count; i++)
             pixels->kernels->maximum(weights, spare[i], count);
     }
-    double full = sfu_full_scale(operation->type);
+    double full = operation->format.white;
     pixels->kernels->smoothstep(weights, threshold * full, full, count);
 }

@@ -5,11 +5,17 @@
 #include "cpu/tile/rows.h"
 #include "cpu/tile/sample_simd.h"
 
-/* One worker's way in and out. Rows of reals are float, or double if `wide`, and lie in scratch.
- * Colours stay on the samples' own scale, in linear light too; alpha runs from 0 to 1. */
+/* What a method supports by moving its rows with sfu_read_colours and sfu_write_colours, if it
+ * weighs them by alpha itself. */
+#define SFU_PIXELS_FEATURES                                                                        \
+    (SFU_FEATURE_STRAIGHT_ALPHA | SFU_FEATURE_PREMULTIPLIED_ALPHA | SFU_FEATURE_LINEAR_LIGHT |     \
+     SFU_FEATURE_OTHER_TYPE | SFU_FEATURE_OTHER_WHITE | SFU_FEATURE_OFFSET)
+
+/* One worker's way in and out. Rows of reals are float, or double if `is_double`, and lie in
+ * scratch. Colours stay on the samples' own scale, in linear light too; alpha runs from 0 to 1. */
 typedef struct sfu_pixels {
     const sfu_cpu_job *job;
-    bool wide;
+    bool is_double;
     size_t real_size;
     const sfu_sample_kernels *kernels;
     void *stored[SFU_GROUP];
@@ -18,7 +24,7 @@ typedef struct sfu_pixels {
 } sfu_pixels;
 
 /* For rows of up to `capacity` samples. */
-void sfu_pixels_set_up(sfu_pixels *pixels, const sfu_cpu_job *job, bool wide, size_t capacity,
+void sfu_pixels_set_up(sfu_pixels *pixels, const sfu_cpu_job *job, bool is_double, size_t capacity,
                        sfu_arena *arena);
 
 /* Reads any channels of any view, as they are. */

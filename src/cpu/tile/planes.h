@@ -6,6 +6,11 @@
 
 #include "cpu/tile/pixels.h"
 
+/* What a method supports by reading and writing all its rows through these planes. */
+#define SFU_PLANES_FEATURES                                                                        \
+    (SFU_PIXELS_FEATURES | SFU_FEATURE_SKIP_NAN | SFU_FEATURE_HIGHLIGHTS | SFU_FEATURE_UNSHARP |   \
+     SFU_FEATURE_COLOUR_KERNELS)
+
 /* Four colours, a divisor for each, alpha, and a divisor for that. */
 #define SFU_MAX_PLANES (2 * SFU_GROUP + 2)
 
@@ -53,13 +58,13 @@ bool sfu_planes_need_double(const sfu_operation *operation);
 /* How many terms may be added one after another in single precision. With n of them, all alike, the
  * relative error can reach 0.375 n / 2^24, and a constant 16-bit image must stay unchanged. */
 static inline int64_t sfu_longest_single_sum(const sfu_operation *operation) {
-    return operation->out_type == SFU_U8 ? 16384 : 256;
+    return operation->format.out_type == SFU_U8 ? 16384 : 256;
 }
 
 /* For spans up to `width` pixels, with part 0 selected. If `may_interleave`, packed pixels that
  * need no separating make one plane with a step. */
-void sfu_planes_set_up(sfu_planes *planes, const sfu_cpu_job *job, bool wide, bool may_interleave,
-                       int32_t width, sfu_arena *arena);
+void sfu_planes_set_up(sfu_planes *planes, const sfu_cpu_job *job, bool is_double,
+                       bool may_interleave, int32_t width, sfu_arena *arena);
 void sfu_planes_select(sfu_planes *planes, int part);
 
 /* Fills one scratch row for each plane. It writes no further than the span, and reads no further

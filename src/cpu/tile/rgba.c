@@ -10,10 +10,11 @@ static const sfu_channels whole_pixels = {0, SFU_RGBA, true};
 static bool applies(const sfu_planes *planes, sfu_span span) {
     const sfu_cpu_job *job = planes->pixels.job;
     const sfu_operation *operation = job->operation;
-    return planes->alpha_plane == SFU_RGBA_ALPHA && operation->channels == SFU_RGBA &&
-           operation->alpha == SFU_ALPHA_STRAIGHT && operation->out_type == SFU_U8 &&
-           !operation->linear && operation->sum.highlight_gain == 0 && !planes->pixels.wide &&
-           span.width >= SFU_LEAST_RGBA_PIXELS && sfu_job_is_packed(job->job);
+    return planes->alpha_plane == SFU_RGBA_ALPHA && operation->format.channels == SFU_RGBA &&
+           operation->format.alpha == SFU_ALPHA_STRAIGHT && operation->format.out_type == SFU_U8 &&
+           !operation->format.linear && operation->pointwise.highlight_gain == 0 &&
+           !planes->pixels.is_double && span.width >= SFU_LEAST_RGBA_PIXELS &&
+           sfu_job_is_packed(job->job);
 }
 
 static sfu_rgba_planes place(const sfu_cpu_job *job, void *const rows[]) {
@@ -38,9 +39,9 @@ bool sfu_rgba_read(const sfu_planes *planes, sfu_span span, void *const rows[]) 
 
 bool sfu_rgba_write(const sfu_planes *planes, sfu_span span, void *const rows[]) {
     const sfu_cpu_job *job = planes->pixels.job;
-    const sfu_sum *sum = &job->operation->sum;
-    if (!applies(planes, span) || sum->unsharp || sum->offset != 0 ||
-        sfu_may_miss_image(job->operation, 0))
+    const sfu_operation *operation = job->operation;
+    if (!applies(planes, span) || operation->pointwise.unsharp ||
+        operation->pointwise.offset != 0 || sfu_may_miss_image(job->operation, 0))
         return false;
     sfu_rgba_planes from = place(job, rows);
     void *alpha = from.planes[SFU_RGBA_ALPHA] = planes->spare[SFU_SPARE_ALPHA];

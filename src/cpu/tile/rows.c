@@ -16,7 +16,7 @@ sfu_status sfu_run_exact_tiles(const sfu_cpu_job *job, sfu_tiling tiling, sfu_si
                                int32_t least_height, sfu_error *error) {
     tiling.tile = sfu_even_tile(job, wanted, least_height);
     tiling.exact = true;
-    tiling.parts = sfu_channel_groups(job->operation->colours);
+    tiling.parts = sfu_channel_groups(job->operation->format.colours);
     return sfu_run_tiles(job, &tiling, error);
 }
 
@@ -76,17 +76,18 @@ typedef struct stretch {
 
 static stretch border_stretch(const sfu_operation *operation, const sfu_view *view, int32_t x,
                               int32_t most) {
-    int32_t width = operation->size.width, column = sfu_source_column(operation, view, x);
-    if (operation->border == SFU_BORDER_WRAP) {
+    int32_t width = operation->format.size.width,
+            column = sfu_source_column(&operation->format, view, x);
+    if (operation->format.border == SFU_BORDER_WRAP) {
         int32_t period_end = view->origin.x + SFU_MAX(width, view->image.width);
         return (stretch){column, 1, SFU_MIN(most, period_end - column)};
     }
     if (x >= 0 && x < width)
         return (stretch){x, 1, SFU_MIN(most, width - x)};
     int32_t to_image = x < 0 ? SFU_MIN(most, -x) : most;
-    if (column == SFU_OUTSIDE || operation->border == SFU_BORDER_NEAREST || width == 1)
+    if (column == SFU_OUTSIDE || operation->format.border == SFU_BORDER_NEAREST || width == 1)
         return (stretch){column, 0, to_image};
-    int32_t direction = sfu_source_column(operation, view, x + 1) - column;
+    int32_t direction = sfu_source_column(&operation->format, view, x + 1) - column;
     int32_t to_edge = direction > 0 ? width - column : direction < 0 ? column + 1 : 1;
     return (stretch){column, direction, SFU_MIN(to_image, to_edge)};
 }
@@ -152,7 +153,7 @@ static void gather(const sfu_cpu_job *job, const sfu_view *view, stretch from, i
 void sfu_read_row(const sfu_cpu_job *job, const sfu_view *view, sfu_span span,
                   sfu_channels channels, void *const buffers[], const void *rows[]) {
     const sfu_image *image = &view->image;
-    int32_t y = sfu_source_row(job->operation, view, span.y);
+    int32_t y = sfu_source_row(&job->operation->format, view, span.y);
     bool has_row = y >= view->origin.y && y - view->origin.y < image->height;
     int64_t step = row_step(image, channels);
     bool borrows = has_row && image->pixel_stride == step && span.x >= view->origin.x &&
@@ -163,7 +164,8 @@ void sfu_read_row(const sfu_cpu_job *job, const sfu_view *view, sfu_span span,
     if (borrows)
         return;
 
-    int32_t period = sfu_border_period(job->operation->border, job->operation->size.width);
+    int32_t period =
+        sfu_border_period(job->operation->format.border, job->operation->format.size.width);
     int32_t distinct = period && has_row ? SFU_MIN(period, span.width) : span.width;
     for (int32_t done = 0; done < distinct;) {
         stretch from = has_row ? next_stretch(job->operation, view, span.x + done, distinct - done)

@@ -30,7 +30,7 @@ typedef struct grid {
     bool *is_set_up;
 } grid;
 
-static void work(void *user, int worker, int64_t task, sfu_shift *shift) {
+static void work(void *user, int worker, int64_t task, sfu_worker *shift) {
     const grid *tiles = user;
     const sfu_tiling *tiling = tiles->tiling;
     char *own = tiles->scratch + (size_t)worker * tiles->worker_bytes;
@@ -70,8 +70,7 @@ static sfu_status measure_scratch(grid *tiles, sfu_error *error) {
 sfu_status sfu_run_tiles(const sfu_cpu_job *job, const sfu_tiling *tiling, sfu_error *error) {
     sfu_rect rect = sfu_view_rect(&job->job->destination);
     sfu_size tile = tiling->tile;
-    sfu_point origin =
-        tiling->exact ? job->job->destination.origin : sfu_operation_output_origin(job->operation);
+    sfu_point origin = tiling->exact ? job->job->destination.origin : job->job->grid_origin;
     grid tiles = {
         .job = job,
         .tiling = tiling,

@@ -17,17 +17,15 @@ static void enqueue_pixels(sfu_gpu_task *task) {
 
 sfu_status sfu_gpu_copy(sfu_device *device, const sfu_job *job, sfu_error *error) {
     int32_t from = job->source.image.type, to = job->destination.image.type;
-    sfu_operation operation = {.kind = SFU_OP_COPY};
+    sfu_operation operation = {.format.white = 1};
     sfu_gpu_plan plan = {enqueue_pixels, from == to ? SFU_SINGLE : sfu_precision_for(from, to),
                          .grain = {1, 1}};
     return sfu_gpu_run_pieces((sfu_gpu *)device, &operation, &plan, job, error);
 }
 
-sfu_status sfu_gpu_blend(sfu_device *device, const sfu_operation *operation, const sfu_job *job,
+sfu_status sfu_gpu_blend(sfu_device *device, const sfu_format *format, const sfu_job *job,
                          sfu_error *error) {
-    sfu_operation mixing = *operation;
-    mixing.kind = SFU_OP_COPY;
-    mixing.halo = (sfu_halo){0};
+    sfu_operation mixing = sfu_operation_on(format);
     sfu_gpu_plan plan = {enqueue_pixels,
                          sfu_precision_for(job->source.image.type, job->destination.image.type),
                          .grain = {1, 1}, .blends = true};

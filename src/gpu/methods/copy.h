@@ -5,7 +5,7 @@
 #include "ops/backend.h"
 
 sfu_status sfu_gpu_copy(sfu_device *device, const sfu_job *job, sfu_error *error);
-sfu_status sfu_gpu_blend(sfu_device *device, const sfu_operation *operation, const sfu_job *job,
+sfu_status sfu_gpu_blend(sfu_device *device, const sfu_format *format, const sfu_job *job,
                          sfu_error *error);
 
 #endif

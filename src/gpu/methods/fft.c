@@ -30,7 +30,7 @@ static tiling tile_axis(int32_t side, int bits, int32_t length, int tiles_at_onc
 
 void sfu_gpu_fft_choose(sfu_correlator *correlator, const sfu_gpu_draft *draft, int planes) {
     const gpu_window *window = &correlator->window;
-    sfu_size size = draft->operation->size;
+    sfu_size size = draft->operation->format.size;
     double real_size = (double)sfu_real_size(draft->plan->precision);
     double pixels = (double)size.width * size.height * planes;
     correlator->method = SFU_METHOD_FFT;

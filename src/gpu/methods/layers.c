@@ -11,8 +11,8 @@
 enum { PIECE_SIDE = 2048 };
 
 static int plane_count(const sfu_operation *operation, gpu_layout *layout) {
-    int kernels = operation->layers->kernel_count;
-    int count = sfu_planes_layout(operation, kernels, operation->skip_nan, layout);
+    int kernels = operation->window.layers->kernel_count;
+    int count = sfu_planes_layout(operation, kernels, operation->format.skip_nan, layout);
     layout->coverage = count;
     return count + 2 * kernels;
 }
@@ -23,7 +23,7 @@ typedef struct inputs {
 } inputs;
 
 static inputs import(sfu_gpu_task *task, gpu_layers_args args) {
-    const sfu_layers *layers = task->operation->layers;
+    const sfu_layers *layers = task->operation->window.layers;
     gpu_import_args colours = {.picture = args.picture,
                                .planes = args.values,
                                .gain = sfu_gpu_number(layers->highlight_gain),
@@ -35,7 +35,7 @@ static inputs import(sfu_gpu_task *task, gpu_layers_args args) {
     if (args.picture.border == SFU_BORDER_ZERO)
         args.picture.border = SFU_BORDER_NEAREST;
     SFU_LAUNCH(task, import_depth, depths.precision, args, .items = sfu_planes_area(&args.values),
-               .buffers = {task->depth.image.data, depths.memory.address});
+               .buffers = {task->inputs[0].image.data, depths.memory.address});
     return (inputs){sfu_stack_import(task, colours, depths.memory.address), depths};
 }
 
@@ -60,7 +60,7 @@ static depth_range find_range(const sfu_image *map) {
 static void add_layer(sfu_gpu_task *task, gpu_layers_args args, const inputs *in,
                       const sfu_stack *state, const sfu_layer *layer) {
     sfu_correlation how = {&task->plan->correlators[layer->blur], args.picture, args.layout,
-                           .has_floats = sfu_type_is_float(task->operation->type)};
+                           .has_floats = sfu_types[task->operation->format.type].is_float};
     args.farther = layer->farther;
     args.own = layer->depth;
     args.nearer = layer->nearer;
@@ -78,11 +78,11 @@ static void add_layer(sfu_gpu_task *task, gpu_layers_args args, const inputs *in
 
 static void enqueue_layers(sfu_gpu_task *task) {
     const sfu_operation *operation = task->operation;
-    const sfu_layers *layers = operation->layers;
+    const sfu_layers *layers = operation->window.layers;
     sfu_precision precision = task->plan->precision;
-    int32_t halo = operation->halo.left;
+    int32_t halo = operation->window.halo.left;
     gpu_layers_args args = {
-        .depth = sfu_gpu_view(&task->depth),
+        .depth = sfu_gpu_view(&task->inputs[0]),
         .picture = sfu_gpu_picture(operation),
         .noise =
             sfu_gpu_number(precision == SFU_DOUBLE ? SFU_LAYER_NOISE_F64 : SFU_LAYER_NOISE_F32),
@@ -96,7 +96,7 @@ static void enqueue_layers(sfu_gpu_task *task) {
 
     inputs in = import(task, args);
     sfu_stack state = sfu_stack_take(task, precision, args.state);
-    depth_range held = find_range(&task->host_depth.image);
+    depth_range held = find_range(&task->host_inputs[0].image);
     args.is_first = true;
     for (const sfu_layer *layer = layers->layer; layer < layers->layer + layers->count; layer++)
         if (held.nearest > layer->farther && held.farthest < layer->nearer) {
@@ -117,7 +117,7 @@ static void enqueue_layers(sfu_gpu_task *task) {
 
 sfu_status sfu_gpu_plan_layers(sfu_gpu_draft *draft, sfu_error *error) {
     sfu_gpu_plan *plan = draft->plan;
-    const sfu_layers *layers = draft->operation->layers;
+    const sfu_layers *layers = draft->operation->window.layers;
     plan->correlators = calloc((size_t)layers->blur_count, sizeof *plan->correlators);
     if (!plan->correlators)
         return SFU_NO_MEMORY(error);

@@ -37,8 +37,8 @@ sfu_stack sfu_stack_take(sfu_gpu_task *task, sfu_precision precision, gpu_planes
 
 int sfu_planes_layout(const sfu_operation *operation, int kernels, int skip_nan,
                       gpu_layout *layout) {
-    bool by_alpha = sfu_operation_weighs_by_alpha(operation);
-    int count = operation->colours;
+    bool by_alpha = operation->pointwise.weighs_by_alpha;
+    int count = operation->format.colours;
     *layout = (gpu_layout){-1, -1, -1, -1, .skip_nan = skip_nan};
     if (skip_nan || (by_alpha && kernels > 1)) {
         layout->divisors = count;

@@ -19,7 +19,7 @@ static void enqueue_resample(sfu_gpu_task *task) {
     sfu_correlation how = {plan->correlators, sfu_gpu_picture(task->operation),
                            .layout = {-1, -1, -1, -1}};
     const void *table = sfu_gpu_table_at(plan, how.correlator->records);
-    int32_t factor = plan->resample.factor, channels = task->operation->channels;
+    int32_t factor = plan->resample.factor, channels = task->operation->format.channels;
     int32_t first = (int32_t)sfu_floor_div(task->rect.y, factor);
     int32_t cells =
         (int32_t)sfu_floor_div(task->rect.y + task->rect.height - 1, factor) - first + 1;
@@ -83,14 +83,15 @@ static size_t load_enlarging(sfu_gpu_table *table, int32_t factor) {
 }
 
 bool sfu_gpu_can_resample(const sfu_operation *operation) {
-    return operation->sum.is_gaussian && sfu_is_plain_bytes(operation, operation->out_type) &&
-           operation->sum.sigma_y * LARGEST_FACTOR_PER_SIGMA >= 2;
+    return operation->window.sum.is_gaussian &&
+           sfu_is_plain_bytes(operation, operation->format.out_type) &&
+           operation->window.sum.sigma_y * LARGEST_FACTOR_PER_SIGMA >= 2;
 }
 
 void sfu_gpu_plan_resample(sfu_gpu_draft *draft) {
     sfu_gpu_plan *plan = draft->plan;
-    sfu_operation *operation = draft->operation;
-    double sigma = operation->sum.sigma_y;
+    const sfu_operation *operation = draft->operation;
+    double sigma = operation->window.sum.sigma_y;
     int32_t factor = (int32_t)(sigma * LARGEST_FACTOR_PER_SIGMA);
     double rest = sqrt(sigma * sigma - (double)factor * factor);
     int32_t reach = (int32_t)ceil(4 * rest);
@@ -101,7 +102,7 @@ void sfu_gpu_plan_resample(sfu_gpu_draft *draft) {
         (int32_t)(load_shrinking(&draft->table, factor, reach, rest) - records);
     plan->resample.enlarging = (int32_t)(load_enlarging(&draft->table, factor) - records);
     plan->enqueue = enqueue_resample;
-    plan->cost = (60 + plan->correlators->cost / factor) * operation->channels;
-    operation->halo.top = operation->halo.bottom = reach + GPU_ENLARGE_TAPS / 2 * factor;
+    plan->cost = (60 + plan->correlators->cost / factor) * operation->format.channels;
+    plan->halo.top = plan->halo.bottom = reach + GPU_ENLARGE_TAPS / 2 * factor;
     snprintf(draft->method, sizeof draft->method, "resample, 1 row in %d", factor);
 }

@@ -13,11 +13,11 @@ enum { TENSOR_PLANES = 3, COST_OF_ONE_OFFSET = 100 };
 
 static gpu_sector_args arguments_for(const sfu_gpu_task *task) {
     const sfu_operation *operation = task->operation;
-    const sfu_sector *sector = &operation->sector;
+    const sfu_sector *sector = &operation->window.sector;
     sfu_sector_shape shape = sfu_sector_shape_of(sector);
-    bool is_scaled = operation->type == SFU_F32 && task->plan->precision == SFU_SINGLE;
+    bool is_scaled = operation->format.type == SFU_F32 && task->plan->precision == SFU_SINGLE;
     double scale = is_scaled ? SINGLE_FLOAT_SCALE : 1;
-    double white = sfu_full_scale(operation->type) * scale;
+    double white = operation->format.white * scale;
     gpu_sector_args args = {.source = sfu_gpu_view(&task->source),
                             .destination = sfu_gpu_view(&task->destination),
                             .picture = sfu_gpu_picture(operation),
@@ -32,7 +32,7 @@ static gpu_sector_args arguments_for(const sfu_gpu_task *task) {
                             .zeta = sfu_gpu_number(shape.zeta),
                             .eta = sfu_gpu_number(shape.eta),
                             .reach = sfu_sector_reach(sector),
-                            .skip_nan = operation->skip_nan};
+                            .skip_nan = operation->format.skip_nan};
     args.picture.border = SFU_BORDER_NEAREST;
     return args;
 }
@@ -48,7 +48,7 @@ static sfu_stack smooth_tensor(sfu_gpu_task *task, gpu_sector_args args, const s
 
 static void enqueue_sector(sfu_gpu_task *task) {
     gpu_sector_args args = arguments_for(task);
-    int32_t halo = task->operation->halo.left;
+    int32_t halo = task->operation->window.halo.left;
     gpu_window window = {2 * halo + 1, 2 * halo + 1, halo, .anchor_y = halo};
     gpu_import_args import = {.picture = args.picture};
     int count = sfu_planes_layout(task->operation, 0, GPU_KEEP_NAN, &import.layout);
@@ -56,7 +56,7 @@ static void enqueue_sector(sfu_gpu_task *task) {
     import.planes = args.pixels =
         sfu_planes_for(&args.picture, sfu_window_cover(&window, task->rect), count);
     sfu_stack pixels = sfu_stack_import(task, import, NULL), tensor = {0};
-    if (task->operation->sector.anisotropic)
+    if (task->operation->window.sector.anisotropic)
         tensor = smooth_tensor(task, args, &pixels);
     args.tensor = tensor.planes;
     SFU_LAUNCH(task, blend_sectors, pixels.precision, args, .items = sfu_rect_area(task->rect),
@@ -67,8 +67,8 @@ static void enqueue_sector(sfu_gpu_task *task) {
 
 sfu_status sfu_gpu_plan_sector(sfu_gpu_draft *draft, sfu_error *error) {
     sfu_gpu_plan *plan = draft->plan;
-    const sfu_sector *sector = &draft->operation->sector;
-    int64_t gatherings = 2 * sfu_ceil_div(draft->operation->channels, 4) - 1;
+    const sfu_sector *sector = &draft->operation->window.sector;
+    int64_t gatherings = 2 * sfu_ceil_div(draft->operation->format.channels, 4) - 1;
     plan->enqueue = enqueue_sector;
     plan->cost = M_PI * sector->radius * sector->radius * COST_OF_ONE_OFFSET * (double)gatherings;
     snprintf(draft->method, sizeof draft->method, "sectors");

@@ -19,7 +19,7 @@
 static void enqueue_bytes(sfu_gpu_task *task) {
     const sfu_correlator *correlator = task->plan->correlators;
     gpu_bytes_args args = {.picture = sfu_gpu_picture(task->operation),
-                           .offset = sfu_gpu_number(task->operation->sum.offset),
+                           .offset = sfu_gpu_number(task->operation->pointwise.offset),
                            .window = correlator->window};
     sfu_gpu_byte_views(task, &args.source, &args.destination);
     size_t shared_bytes;
@@ -33,8 +33,8 @@ static void enqueue_bytes(sfu_gpu_task *task) {
 
 /* In an image that holds the whole kernel, the least weight falls inside at a corner. */
 static bool has_weak_corners(const sfu_operation *operation, const sfu_kernel *kernel) {
-    sfu_size size = operation->size;
-    if (operation->border != SFU_BORDER_RENORMALIZE)
+    sfu_size size = operation->format.size;
+    if (operation->format.border != SFU_BORDER_RENORMALIZE)
         return false;
     bool is_weak = size.width < kernel->width || size.height < kernel->height;
     for (int corner = 0; corner < 4; corner++)
@@ -45,34 +45,36 @@ static bool has_weak_corners(const sfu_operation *operation, const sfu_kernel *k
 
 static void enqueue_planes(sfu_gpu_task *task) {
     const sfu_operation *operation = task->operation;
-    const sfu_sum *sum = &operation->sum;
+    const sfu_sum *sum = &operation->window.sum;
     sfu_correlation how = {task->plan->correlators, sfu_gpu_picture(operation),
-                           .has_floats = sfu_type_is_float(operation->type)};
-    int count = sfu_planes_layout(operation, sum->kernel_count, operation->skip_nan, &how.layout);
-    how.may_be_weak = count > operation->colours;
+                           .has_floats = sfu_types[operation->format.type].is_float};
+    int count =
+        sfu_planes_layout(operation, sum->kernel_count, operation->format.skip_nan, &how.layout);
+    how.may_be_weak = count > operation->format.colours;
     for (int k = 0; k < sum->kernel_count; k++)
         how.may_be_weak |= has_weak_corners(operation, &sum->kernels[k]);
 
     gpu_import_args import = {.picture = how.picture,
                               .planes = sfu_correlation_input(task, &how, count),
-                              .gain = sfu_gpu_number(sum->highlight_gain),
-                              .threshold = sfu_gpu_number(sum->highlight_threshold),
+                              .gain = sfu_gpu_number(operation->pointwise.highlight_gain),
+                              .threshold = sfu_gpu_number(operation->pointwise.highlight_threshold),
                               .layout = how.layout};
     sfu_stack sums = sfu_correlate_stack(task, &how, sfu_stack_import(task, import, NULL));
     gpu_export_args export = {.picture = how.picture,
-                              .offset = sfu_gpu_number(sum->offset),
-                              .amount = sfu_gpu_number(sum->amount),
-                              .threshold = sfu_gpu_number(sum->threshold),
+                              .offset = sfu_gpu_number(operation->pointwise.offset),
+                              .amount = sfu_gpu_number(operation->pointwise.amount),
+                              .threshold = sfu_gpu_number(operation->pointwise.threshold),
                               .layout = how.layout,
                               .window = how.correlator->window,
-                              .unsharp = sum->unsharp};
+                              .unsharp = operation->pointwise.unsharp};
     sfu_stack_export(task, &sums, export, sfu_gpu_table_at(task->plan, how.correlator->records),
                      NULL);
 }
 
 static bool needs_double(const sfu_gpu_draft *draft) {
-    const sfu_sum *sum = &draft->operation->sum;
-    bool is_extreme = false, is_strained = sum->highlight_gain > MOST_SINGLE_GAIN;
+    const sfu_sum *sum = &draft->operation->window.sum;
+    bool is_extreme = false,
+         is_strained = draft->operation->pointwise.highlight_gain > MOST_SINGLE_GAIN;
     for (int k = 0; k < sum->kernel_count; k++) {
         const sfu_kernel *kernel = &sum->kernels[k];
         is_extreme |=
@@ -81,8 +83,8 @@ static bool needs_double(const sfu_gpu_draft *draft) {
                        (double)kernel->taps > MOST_SINGLE_TAPS;
     }
     /* Among integers, a weight that underflows has no effect that could be seen. */
-    bool tolerates = !sfu_type_is_float(draft->operation->type) &&
-                     draft->operation->border != SFU_BORDER_RENORMALIZE &&
+    bool tolerates = !sfu_types[draft->operation->format.type].is_float &&
+                     draft->operation->format.border != SFU_BORDER_RENORMALIZE &&
                      sum->kernels->absolute_sum <= MOST_SINGLE_WEIGHT;
     return (is_extreme && !tolerates) ||
            ((is_extreme || is_strained) && draft->gpu->facts.has_double);
@@ -91,11 +93,11 @@ static bool needs_double(const sfu_gpu_draft *draft) {
 /* The fused kernel cannot keep the input where no weight falls inside the image. */
 static bool can_fuse(const sfu_gpu_draft *draft) {
     const sfu_operation *operation = draft->operation;
-    const sfu_kernel *kernel = operation->sum.kernels;
+    const sfu_kernel *kernel = operation->window.sum.kernels;
     return draft->plan->precision == SFU_SINGLE &&
-           sfu_is_plain_bytes(operation, operation->out_type) &&
+           sfu_is_plain_bytes(operation, operation->format.out_type) &&
            SFU_MAX(kernel->width, kernel->height) <= GPU_CHUNK &&
-           (operation->border != SFU_BORDER_RENORMALIZE ||
+           (operation->format.border != SFU_BORDER_RENORMALIZE ||
             sfu_kernel_weight(kernel, kernel->anchor.x, kernel->anchor.y) != 0);
 }
 
@@ -115,7 +117,7 @@ static void describe(sfu_gpu_draft *draft, const sfu_correlator *chosen, bool fu
 sfu_status sfu_gpu_plan_sum(sfu_gpu_draft *draft, sfu_error *error) {
     sfu_gpu_plan *plan = draft->plan;
     const sfu_operation *operation = draft->operation;
-    const sfu_sum *sum = &operation->sum;
+    const sfu_sum *sum = &operation->window.sum;
     sfu_correlator *chosen = plan->correlators = malloc(sizeof *chosen);
     if (!chosen)
         return SFU_NO_MEMORY(error);
@@ -131,7 +133,8 @@ sfu_status sfu_gpu_plan_sum(sfu_gpu_draft *draft, sfu_error *error) {
     if (resamples || (method == SFU_METHOD_DIRECT && sum->is_gaussian))
         method = SFU_METHOD_SEPARABLE;
     gpu_layout layout;
-    int planes = sfu_planes_layout(operation, sum->kernel_count, operation->skip_nan, &layout);
+    int planes =
+        sfu_planes_layout(operation, sum->kernel_count, operation->format.skip_nan, &layout);
     *chosen = sfu_correlator_choose(draft, sum->kernels, sum->kernel_count, planes, method);
 
     bool fuses = false;

@@ -65,8 +65,8 @@ static gpu_march_args march_arguments(const sfu_gpu_task *task, const gpu_export
 /* Integers are summed exactly unless they must be weighed or decoded. */
 static void prefer_whole_numbers(sfu_gpu_draft *draft) {
     const sfu_operation *operation = draft->operation;
-    if (!sfu_type_is_float(operation->type) && operation->alpha == SFU_ALPHA_NONE &&
-        !operation->linear)
+    if (!sfu_types[operation->format.type].is_float && operation->format.alpha == SFU_ALPHA_NONE &&
+        !operation->format.linear)
         draft->plan->precision = SFU_WHOLE;
 }
 
@@ -89,7 +89,7 @@ static void export_means(sfu_gpu_task *task, gpu_export_args args, sfu_rect rect
 
 static void enqueue_mean(sfu_gpu_task *task) {
     const sfu_operation *operation = task->operation;
-    const sfu_mean *mean = &operation->mean;
+    const sfu_mean *mean = &operation->window.mean;
     gpu_export_args args = {
         .picture = sfu_gpu_picture(operation),
         .window = {mean->width, mean->height, mean->width / 2, mean->height / 2},
@@ -97,12 +97,12 @@ static void enqueue_mean(sfu_gpu_task *task) {
     /* The widest window that marches, times the highest, times 255.5, fits in 32 bits. */
     if (sfu_is_plain_bytes(operation, task->destination.image.type)) {
         gpu_march_args bytes = march_arguments(task, &args, task->rect);
-        bool is_rgb = operation->channels == 3;
+        bool is_rgb = operation->format.channels == 3;
         if (march(task, is_rgb ? sfu_kernel_box_rgb : sfu_kernel_box_bytes,
                   is_rgb ? 3 : GPU_BOX_LANES, &bytes, task->destination.image.data))
             return;
     }
-    export_means(task, args, task->rect, operation->skip_nan, NULL);
+    export_means(task, args, task->rect, operation->format.skip_nan, NULL);
 }
 
 static void describe(sfu_gpu_draft *draft, bool can_march, int32_t width) {
@@ -112,7 +112,7 @@ static void describe(sfu_gpu_draft *draft, bool can_march, int32_t width) {
                  ? "running sums of bytes"
              : draft->plan->precision == SFU_WHOLE ? "block sums of integers"
                                                    : "block sums");
-    draft->plan->cost = PLANES_COST * draft->operation->channels;
+    draft->plan->cost = PLANES_COST * draft->operation->format.channels;
 }
 
 sfu_status sfu_gpu_plan_mean(sfu_gpu_draft *draft, sfu_error *error) {
@@ -120,27 +120,30 @@ sfu_status sfu_gpu_plan_mean(sfu_gpu_draft *draft, sfu_error *error) {
     const sfu_operation *operation = draft->operation;
     prefer_whole_numbers(draft);
     draft->plan->enqueue = enqueue_mean;
-    describe(draft, sfu_is_plain_bytes(operation, operation->out_type), operation->mean.width);
+    describe(draft, sfu_is_plain_bytes(operation, operation->format.out_type),
+             operation->window.mean.width);
     return SFU_OK;
 }
 
 /* ---- Kuwahara's squares -------------------------------------------------------------------- */
 
 static sfu_precision guide_precision(const sfu_operation *operation) {
-    return sfu_type_is_float(operation->type) || operation->linear ? SFU_DOUBLE : SFU_WHOLE;
+    return sfu_types[operation->format.type].is_float || operation->format.linear ? SFU_DOUBLE
+                                                                                  : SFU_WHOLE;
 }
 
 static int guide_channels(const sfu_operation *operation) {
-    return operation->quadrant.guide == SFU_GUIDE_COLOR ? operation->channels : 1;
+    return operation->window.quadrant.guide == SFU_GUIDE_COLOR ? operation->format.channels : 1;
 }
 
 static uint64_t square_area(const sfu_operation *operation) {
-    return (uint64_t)operation->quadrant.side * (uint64_t)operation->quadrant.side;
+    return (uint64_t)operation->window.quadrant.side * (uint64_t)operation->window.quadrant.side;
 }
 
 /* A square's sum of squares must fit in 32 bits. */
 static bool squares_can_march(const sfu_operation *operation) {
-    return sfu_is_plain_bytes(operation, operation->out_type) && operation->channels <= 3 &&
+    return sfu_is_plain_bytes(operation, operation->format.out_type) &&
+           operation->format.channels <= 3 &&
            square_area(operation) * 255 * 255 * guide_channels(operation) <= UINT32_MAX;
 }
 
@@ -166,7 +169,7 @@ static sfu_scratch choose_squares(sfu_gpu_task *task, const gpu_export_args *mea
                               .rect = sfu_gpu_rect(task->rect),
                               .squares = means->squares,
                               .guides = guide_channels(task->operation),
-                              .skip_nan = task->operation->skip_nan};
+                              .skip_nan = task->operation->format.skip_nan};
     args.planes = sfu_planes_for(&args.picture, sfu_window_cover(&means->window, starts),
                                  args.guides + 1 + args.skip_nan);
     sfu_scratch choices = sfu_gpu_scratch(task, (uint64_t)sfu_rect_area(task->rect));
@@ -185,7 +188,7 @@ static sfu_scratch choose_squares(sfu_gpu_task *task, const gpu_export_args *mea
 
 /* The four squares are one renormalized mean at four offsets. */
 static void enqueue_quadrant(sfu_gpu_task *task) {
-    const sfu_quadrant *quadrant = &task->operation->quadrant;
+    const sfu_quadrant *quadrant = &task->operation->window.quadrant;
     gpu_export_args args = {
         .picture = sfu_gpu_picture(task->operation),
         .window = {.width = quadrant->side, .height = quadrant->side},
@@ -203,13 +206,14 @@ static void enqueue_quadrant(sfu_gpu_task *task) {
             &args.window))
         march_squares(task, &args, starts);
     else
-        export_means(task, args, starts, task->operation->skip_nan ? GPU_SKIP_PIXELS : GPU_KEEP_NAN,
+        export_means(task, args, starts,
+                     task->operation->format.skip_nan ? GPU_SKIP_PIXELS : GPU_KEEP_NAN,
                      choose_squares(task, &args, starts).address);
 }
 
 sfu_status sfu_gpu_plan_quadrant(sfu_gpu_draft *draft, sfu_error *error) {
     prefer_whole_numbers(draft);
     draft->plan->enqueue = enqueue_quadrant;
-    describe(draft, squares_can_march(draft->operation), draft->operation->quadrant.side);
+    describe(draft, squares_can_march(draft->operation), draft->operation->window.quadrant.side);
     return sfu_gpu_check_precision(draft->gpu, guide_precision(draft->operation), error);
 }

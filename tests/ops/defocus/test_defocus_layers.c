@@ -1,6 +1,7 @@
 /* A device's defocus against the formulas of ops/layers.h, applied plainly to a whole image. */
 #include <stdlib.h>
 
+#include "filters/filter.h"
 #include "ops/layers.h"
 #include "support/check.h"
 #include "support/compare.h"
@@ -113,10 +114,12 @@ static void compare(sfu_context *context, const sfu_defocus_params *params, sfu_
     sfu_image depth = sfu_image_packed(s.depths, SFU_F32, size.width, size.height, 1);
     sfu_image result = sfu_image_packed(s.results, SFU_F32, size.width, size.height, 1);
     /* For an image this large, no kernel is folded. */
-    sfu_image vast = {SFU_U8, SFU_MAX_SIDE, SFU_MAX_SIDE, .channels = 1};
-    sfu_operation operation;
-    CHECK_OK(sfu_operation_build(&sfu_filter_defocus, params, &vast, 0, &operation, &check_error));
-    s.layers = operation.layers;
+    sfu_stages stages = {.format = {{SFU_MAX_SIDE, SFU_MAX_SIDE}, .channels = 1, .colours = 1}};
+    sfu_params resolved;
+    CHECK_OK(sfu_params_resolve(&sfu_filter_defocus, params, &resolved, &check_error));
+    stages.format.border = (sfu_border)resolved.common.border;
+    if (CHECK_OK(sfu_filter_defocus.build(&resolved, &stages, &check_error)))
+        s.layers = stages.stage[0].operation.window.layers;
     double *wanted = ref_allocate(count, sizeof *wanted);
     for (size_t i = 0; s.layers && i < count; i++)
         wanted[i] = plain_result(&s, (int)(i % size.width), (int)(i / size.width));
@@ -136,7 +139,7 @@ static void compare(sfu_context *context, const sfu_defocus_params *params, sfu_
                             i / size.width);
         sfu_plan_destroy(plan);
     }
-    sfu_operation_free(&operation);
+    sfu_stages_free(&stages);
     free(wanted), free(bytes), free(s.values);
 }
 

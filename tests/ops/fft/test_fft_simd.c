@@ -12,42 +12,45 @@
 /* Reals of either precision, against a guard page. */
 typedef struct reals {
     guarded memory;
-    bool wide;
+    bool is_double;
 } reals;
 
 static double get(reals from, ptrdiff_t index) {
-    return from.wide ? ((double *)from.memory.data)[index] : ((float *)from.memory.data)[index];
+    return from.is_double ? ((double *)from.memory.data)[index]
+                          : ((float *)from.memory.data)[index];
 }
 
 static void set(reals to, ptrdiff_t index, double value) {
-    sfu_fft_set_real(to.memory.data, to.wide, index, value);
+    sfu_fft_set_real(to.memory.data, to.is_double, index, value);
 }
 
-static reals random_reals(size_t count, bool wide, double low, double high, rng *r) {
-    reals made = {guarded_create(count * sfu_fft_real_size(wide), random_one_in(r, 2)), wide};
+static reals random_reals(size_t count, bool is_double, double low, double high, rng *r) {
+    reals made = {guarded_create(count * sfu_fft_real_size(is_double), random_one_in(r, 2)),
+                  is_double};
     for (size_t i = 0; i < count; i++)
         set(made, (ptrdiff_t)i, random_real(r, low, high));
     return made;
 }
 
 static reals copy_of(reals original) {
-    reals copy = {guarded_create(original.memory.size, true), original.wide};
+    reals copy = {guarded_create(original.memory.size, true), original.is_double};
     memcpy(copy.memory.data, original.memory.data, original.memory.size);
     return copy;
 }
 
 /* A few weights, anywhere in the upper left quarter, meet a bright tile: the worst case for noise.
  */
-static void check_correlate(sfu_isa isa, bool wide, sfu_size size, rng *r) {
+static void check_correlate(sfu_isa isa, bool is_double, sfu_size size, rng *r) {
     enum { TAPS = 4 };
-    const sfu_fft_kernels *kernels = sfu_fft_kernels_for(isa, wide);
+    const sfu_fft_kernels *kernels = sfu_fft_kernels_for(isa, is_double);
     guarded twiddles = guarded_create(sfu_fft_twiddle_bytes(size), true);
     guarded band = guarded_create(sfu_fft_band_bytes(size), true);
     sfu_fft_transform transform;
-    sfu_fft_transform_init(&transform, size, wide, twiddles.data);
+    sfu_fft_transform_init(&transform, size, is_double, twiddles.data);
     size_t area = (size_t)size.width * size.height, count = transform.pitch * size.height;
 
-    reals kernel = random_reals(count, wide, 0, 0, r), spectrum = random_reals(area, wide, 0, 0, r);
+    reals kernel = random_reals(count, is_double, 0, 0, r),
+          spectrum = random_reals(area, is_double, 0, 0, r);
     ptrdiff_t offsets[TAPS];
     for (int t = 0; t < TAPS; t++) {
         offsets[t] = (t * size.height / 2 / TAPS + random_int(r, 0, 1)) * transform.pitch;
@@ -55,7 +58,7 @@ static void check_correlate(sfu_isa isa, bool wide, sfu_size size, rng *r) {
         set(kernel, offsets[t], t + 1);
     }
     kernels->analyse(&transform, kernel.memory.data, band.data, spectrum.memory.data);
-    reals samples = random_reals(count, wide, 0.9, 1, r), tile = copy_of(samples);
+    reals samples = random_reals(count, is_double, 0.9, 1, r), tile = copy_of(samples);
     kernels->correlate(&transform, tile.memory.data, band.data, spectrum.memory.data);
 
     double worst = 0;
@@ -68,7 +71,8 @@ static void check_correlate(sfu_isa isa, bool wide, sfu_size size, rng *r) {
             double error = fabs(get(tile, at) * 2 / (double)area - sum) / (TAPS * (TAPS + 1) / 2.0);
             worst = error <= worst ? worst : isnan(error) ? INFINITY : error;
         }
-    CHECK_THAT(worst <= sfu_fft_noise(wide), "%dx%d is off by %g", size.width, size.height, worst);
+    CHECK_THAT(worst <= sfu_fft_noise(is_double), "%dx%d is off by %g", size.width, size.height,
+               worst);
     guarded *all[] = {&twiddles,        &band,           &kernel.memory,
                       &spectrum.memory, &samples.memory, &tile.memory};
     for (size_t i = 0; i < COUNT_OF(all); i++)
@@ -87,15 +91,15 @@ static double block_peak(reals samples, ptrdiff_t pitch, sfu_rect block) {
     return peak;
 }
 
-static void check_survey(const sfu_sieve_kernels *kernels, bool wide, rng *r) {
+static void check_survey(const sfu_sieve_kernels *kernels, bool is_double, rng *r) {
     sfu_size size, block;
     size.width = random_int(r, 1, 40);
     size.height = random_int(r, 1, 20);
     block.width = random_int(r, 1, SFU_MIN(size.width, 8));
     block.height = random_int(r, 1, SFU_MIN(size.height, 8));
     ptrdiff_t pitch = sfu_round_up(size.width, 8);
-    reals samples = random_reals(pitch * size.height, wide, 0, 0, r);
-    reals spare = random_reals(pitch + 8, wide, 0, 0, r);
+    reals samples = random_reals(pitch * size.height, is_double, 0, 0, r);
+    reals spare = random_reals(pitch + 8, is_double, 0, 0, r);
     double low = -random_int(r, 0, 1);
     bool has_negative = false;
     for (int i = 0; i < pitch * size.height; i++) {
@@ -119,9 +123,9 @@ static void check_survey(const sfu_sieve_kernels *kernels, bool wide, rng *r) {
 }
 
 /* Stamping what was sifted out gives the samples back; the other steps change them as they say. */
-static void check_steps(const sfu_sieve_kernels *kernels, bool wide, rng *r) {
+static void check_steps(const sfu_sieve_kernels *kernels, bool is_double, rng *r) {
     int count = 8 * random_int(r, 1, 4);
-    reals original = random_reals(count, wide, -1, 1, r);
+    reals original = random_reals(count, is_double, -1, 1, r);
     bool has_infinity = false;
     for (int i = 0; i < count; i++) {
         if (random_one_in(r, 6))
@@ -149,9 +153,9 @@ static void check_steps(const sfu_sieve_kernels *kernels, bool wide, rng *r) {
         guarded_free(&all[i]->memory);
 }
 
-static void check_strata(const sfu_sieve_kernels *kernels, bool wide, rng *r) {
+static void check_strata(const sfu_sieve_kernels *kernels, bool is_double, rng *r) {
     int count = 8 * random_int(r, 1, 4);
-    reals samples = random_reals(count, wide, -1, 1, r), taken = copy_of(samples);
+    reals samples = random_reals(count, is_double, -1, 1, r), taken = copy_of(samples);
     set(samples, random_int(r, 0, count - 1), 0);
     sfu_stratum stratum = {random_int(r, 0, 2) / 4.0, 0.75, 0.5};
     sfu_seam seam = kernels->extract(taken.memory.data, samples.memory.data, stratum, count);
@@ -174,18 +178,18 @@ static void check_strata(const sfu_sieve_kernels *kernels, bool wide, rng *r) {
     guarded_free(&taken.memory);
 }
 
-static void check_weigh(const sfu_sieve_kernels *kernels, bool wide, rng *r) {
+static void check_weigh(const sfu_sieve_kernels *kernels, bool is_double, rng *r) {
     int width = random_int(r, 1, 70), taps = random_int(r, 1, 9), stride = random_int(r, 1, 50);
     size_t padded = sfu_round_up(width, 32);
-    reals samples = random_reals(padded + (taps - 1) * stride, wide, -1, 1, r);
-    reals weights = random_reals(taps, wide, -1, 1, r);
-    reals before = random_reals(padded, wide, -1, 1, r), sums = copy_of(before);
+    reals samples = random_reals(padded + (taps - 1) * stride, is_double, -1, 1, r);
+    reals weights = random_reals(taps, is_double, -1, 1, r);
+    reals before = random_reals(padded, is_double, -1, 1, r), sums = copy_of(before);
     kernels->weigh(sums.memory.data, samples.memory.data, stride, weights.memory.data, taps, width);
     for (int x = 0; x < width; x++) {
         double sum = get(before, x);
         for (int t = 0; t < taps; t++)
             sum += get(weights, t) * get(samples, x + t * stride);
-        CHECK(is_near(get(sums, x), sum, wide ? 1e-14 : 4e-6));
+        CHECK(is_near(get(sums, x), sum, is_double ? 1e-14 : 4e-6));
     }
     reals *all[] = {&samples, &weights, &before, &sums};
     for (size_t i = 0; i < COUNT_OF(all); i++)
@@ -196,18 +200,18 @@ int main(void) {
     static const int sides[] = {16, 32, 48, 64, 80, 96, 128, 160, 240, 256, 384, 1280, 8192};
     rng r = {.state = 1};
     for (int isa = 0; isa < SFU_ISA_COUNT; isa++)
-        for (int wide = 0; wide < 2 && sfu_isa_is_supported(isa); wide++) {
-            check_context("%s, %s", sfu_isa_name(isa), wide ? "f64" : "f32");
+        for (int is_double = 0; is_double < 2 && sfu_isa_is_supported(isa); is_double++) {
+            check_context("%s, %s", sfu_isa_name(isa), is_double ? "f64" : "f32");
             for (size_t i = 0; i < COUNT_OF(sides); i++) {
-                check_correlate(isa, wide, (sfu_size){sides[i], 16}, &r);
-                check_correlate(isa, wide, (sfu_size){16, sides[i]}, &r);
+                check_correlate(isa, is_double, (sfu_size){sides[i], 16}, &r);
+                check_correlate(isa, is_double, (sfu_size){16, sides[i]}, &r);
             }
-            check_correlate(isa, wide, (sfu_size){320, 192}, &r);
+            check_correlate(isa, is_double, (sfu_size){320, 192}, &r);
             for (int round = 0; round < 100; round++) {
-                check_survey(sfu_sieve_kernels_for(isa, wide), wide, &r);
-                check_steps(sfu_sieve_kernels_for(isa, wide), wide, &r);
-                check_strata(sfu_sieve_kernels_for(isa, wide), wide, &r);
-                check_weigh(sfu_sieve_kernels_for(isa, wide), wide, &r);
+                check_survey(sfu_sieve_kernels_for(isa, is_double), is_double, &r);
+                check_steps(sfu_sieve_kernels_for(isa, is_double), is_double, &r);
+                check_strata(sfu_sieve_kernels_for(isa, is_double), is_double, &r);
+                check_weigh(sfu_sieve_kernels_for(isa, is_double), is_double, &r);
             }
         }
     return check_summary();

@@ -5,12 +5,12 @@
 
 enum { STRIDE = 64, LONGEST = 40 };
 
-static double real_at(const void *row, bool wide, ptrdiff_t index) {
-    return wide ? ((const double *)row)[index] : ((const float *)row)[index];
+static double real_at(const void *row, bool is_double, ptrdiff_t index) {
+    return is_double ? ((const double *)row)[index] : ((const float *)row)[index];
 }
 
-static void set_real(void *row, bool wide, ptrdiff_t index, double value) {
-    if (wide)
+static void set_real(void *row, bool is_double, ptrdiff_t index, double value) {
+    if (is_double)
         ((double *)row)[index] = value;
     else
         ((float *)row)[index] = (float)value;
@@ -19,23 +19,24 @@ static void set_real(void *row, bool wide, ptrdiff_t index, double value) {
 enum { RADIUS = 4, REACH = 2 * RADIUS, ROW_STRIDE = 3 * STRIDE, TALLEST_BAND = 4 };
 
 /* Two channels, and a plane that says which pixels are there. */
-static guarded noisy_rows(bool wide) {
+static guarded noisy_rows(bool is_double) {
     enum { SAMPLES = ROW_STRIDE * (2 * REACH + TALLEST_BAND) };
     rng r = {.state = 5};
     guarded rows = scratch_create(sizeof(double) * SAMPLES);
     for (int i = 0; i < SAMPLES; i++)
-        set_real(rows.data, wide, i,
+        set_real(rows.data, is_double, i,
                  i % ROW_STRIDE < 2 * STRIDE ? random_int(&r, 0, 255) : i % STRIDE >= REACH);
     return rows;
 }
 
 /* Gives the first row of a blended band. */
-static void blend_band(sfu_isa isa, bool wide, bool anisotropic, bool has_squares,
+static void blend_band(sfu_isa isa, bool is_double, bool anisotropic, bool has_squares,
                        double result[2 * STRIDE]) {
     enum { PLANES = 6, PLANE = STRIDE * SFU_BAND_COLUMN_BYTES };
-    const sfu_bands_kernels *kernels = sfu_bands_kernels_for(isa, wide);
-    ptrdiff_t size = wide ? sizeof(double) : sizeof(float), height = SFU_BAND_COLUMN_BYTES / size;
-    guarded rows = noisy_rows(wide),
+    const sfu_bands_kernels *kernels = sfu_bands_kernels_for(isa, is_double);
+    ptrdiff_t size = is_double ? sizeof(double) : sizeof(float),
+              height = SFU_BAND_COLUMN_BYTES / size;
+    guarded rows = noisy_rows(is_double),
             bands = scratch_create((size_t)PLANE * PLANES * (2 * REACH + 1));
     guarded flat = scratch_create(size * ROW_STRIDE * height),
             out = scratch_create((size_t)2 * PLANE);
@@ -52,9 +53,9 @@ static void blend_band(sfu_isa isa, bool wide, bool anisotropic, bool has_square
             kernels->stack_with_squares(from, STRIDE, ROW_STRIDE, 2, to, PLANE / size, STRIDE);
     }
     for (int y = 0; y < height; y++)
-        sfu_tensor_kernels_for(isa, wide)->from_colours(
-            (char *)rows.data + size * ((REACH + y) * ROW_STRIDE + REACH), 2, STRIDE, ROW_STRIDE,
-            (char *)flat.data + size * y * ROW_STRIDE, LONGEST);
+        sfu_tensor_kernels_for(isa, is_double)
+            ->from_colours((char *)rows.data + size * ((REACH + y) * ROW_STRIDE + REACH), 2, STRIDE,
+                           ROW_STRIDE, (char *)flat.data + size * y * ROW_STRIDE, LONGEST);
     for (int plane = 0; plane < SFU_TENSOR_PLANES; plane++)
         kernels->stack((char *)flat.data + size * plane * STRIDE, ROW_STRIDE,
                        (char *)tensor.data + plane * PLANE, LONGEST);
@@ -75,11 +76,11 @@ static void blend_band(sfu_isa isa, bool wide, bool anisotropic, bool has_square
                             .tensor = anisotropic ? tensor.data : NULL,
                             .taps = taps.data,
                             .moments = moments.data};
-    sfu_sectors_kernels_for(isa, wide)->blend(&band, out.data, LONGEST);
+    sfu_sectors_kernels_for(isa, is_double)->blend(&band, out.data, LONGEST);
     for (int c = 0; c < 2; c++) {
         kernels->unstack((char *)out.data + c * PLANE, flat.data, ROW_STRIDE, STRIDE);
         for (int x = 0; x < STRIDE; x++)
-            result[c * STRIDE + x] = real_at(flat.data, wide, x);
+            result[c * STRIDE + x] = real_at(flat.data, is_double, x);
     }
     guarded *all[] = {&rows, &bands, &flat, &tensor, &out, &taps, &moments};
     for (size_t i = 0; i < COUNT_OF(all); i++)
@@ -87,27 +88,27 @@ static void blend_band(sfu_isa isa, bool wide, bool anisotropic, bool has_square
 }
 
 /* Neighbouring lanes have unrelated ellipses here, which no smoothed tensor would give them. */
-static void test_blend(sfu_isa isa, bool wide, bool anisotropic, bool has_squares) {
+static void test_blend(sfu_isa isa, bool is_double, bool anisotropic, bool has_squares) {
     double wanted[2 * STRIDE], got[2 * STRIDE];
     blend_band(SFU_ISA_generic, true, anisotropic, false, wanted);
-    blend_band(isa, wide, anisotropic, has_squares, got);
+    blend_band(isa, is_double, anisotropic, has_squares, got);
     for (int i = 0; i < 2 * STRIDE; i++)
-        CHECK(isfinite(got[i]) && is_near(got[i], wanted[i], wide ? 1e-9 : 0.1));
+        CHECK(isfinite(got[i]) && is_near(got[i], wanted[i], is_double ? 1e-9 : 0.1));
 }
 
-static void test_smoothing(sfu_isa isa, bool wide, int count, rng *r) {
+static void test_smoothing(sfu_isa isa, bool is_double, int count, rng *r) {
     static const double weights[] = {0.5, 0.125, 0.25};
     guarded in = scratch_create(sizeof(double) * (count + 4)),
             out = scratch_create(sizeof(double) * count);
     for (int x = 0; x < count + 4; x++)
-        set_real(in.data, wide, x, random_int(r, -1000, 1000));
-    const char *middle = (char *)in.data + 2 * (wide ? sizeof(double) : sizeof(float));
-    sfu_tensor_kernels_for(isa, wide)->smooth(middle, 1, weights, 2, out.data, count);
+        set_real(in.data, is_double, x, random_int(r, -1000, 1000));
+    const char *middle = (char *)in.data + 2 * (is_double ? sizeof(double) : sizeof(float));
+    sfu_tensor_kernels_for(isa, is_double)->smooth(middle, 1, weights, 2, out.data, count);
     for (int x = 0; x < count; x++) {
         double wanted = 0;
         for (int i = -2; i <= 2; i++)
-            wanted += weights[i < 0 ? -i : i] * real_at(middle, wide, x + i);
-        CHECK(real_at(out.data, wide, x) == wanted);
+            wanted += weights[i < 0 ? -i : i] * real_at(middle, is_double, x + i);
+        CHECK(real_at(out.data, is_double, x) == wanted);
     }
     guarded_free(&out);
     guarded_free(&in);

@@ -132,9 +132,9 @@ static void test_types(const sfu_sample_kernels *kernels, const bench *b, sfu_ty
 }
 
 static void test(sfu_isa isa, size_t count, rng *r) {
-    for (int wide = 0; wide < 2; wide++) {
-        const sfu_sample_kernels *kernels = sfu_sample_kernels_for(isa, wide);
-        bench b = {wide ? SFU_F64 : SFU_F32, .count = count};
+    for (int is_double = 0; is_double < 2; is_double++) {
+        const sfu_sample_kernels *kernels = sfu_sample_kernels_for(isa, is_double);
+        bench b = {is_double ? SFU_F64 : SFU_F32, .count = count};
         guarded *rows[] = {&b.row, &b.before, &b.other, &b.shares};
         for (size_t i = 0; i < COUNT_OF(rows); i++)
             *rows[i] = reals(&b, rows[i] == &b.shares, r);

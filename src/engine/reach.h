@@ -1,0 +1,17 @@
+/* Which input pixels a rectangle of the output needs. All are in the image's coordinates. */
+#ifndef SFU_ENGINE_REACH_H
+#define SFU_ENGINE_REACH_H
+
+#include "ops/stages.h"
+
+/* Sets `needed[i]` to what `rect` needs of image number i; it is empty if no stage reads that. */
+void sfu_reach_each(const sfu_stages *stages, sfu_rect rect, sfu_rect needed[SFU_MAX_IMAGES]);
+
+/* What `rect` needs of the source and of the other inputs. Under the wrap border this may reach
+ * past an edge, but it is never longer than the image. */
+sfu_rect sfu_reach(const sfu_stages *stages, sfu_rect rect);
+
+/* Finds the part of `view` that serves as the input of `rect`. False if it holds too little. */
+bool sfu_find_input(const sfu_stages *stages, sfu_rect rect, const sfu_view *view, sfu_rect *input);
+
+#endif

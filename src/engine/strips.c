@@ -1,0 +1,88 @@
+#include "engine/strips.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "engine/memory.h"
+#include "engine/reach.h"
+
+#define MIN_STRIP_PIXELS (1 << 21)
+
+/* Strips this many times as high as their halo repeat little work. */
+#define HALOS_PER_STRIP 8
+
+static bool is_read_from(const sfu_stages *stages, int first_stage, int image) {
+    for (int i = first_stage; i < stages->count; i++) {
+        const sfu_stage *stage = &stages->stage[i];
+        if (stage->source == image)
+            return true;
+        for (int k = 0; k < stage->input_count; k++)
+            if (stage->inputs[k] == image)
+                return true;
+    }
+    return false;
+}
+
+/* `images` holds each image by its number, and gets the stage's result unless that is the last. */
+static sfu_status run_stage(sfu_device *device, const sfu_stages *stages, int index,
+                            const sfu_job *strip, sfu_rect rect, sfu_view images[],
+                            sfu_error *error) {
+    const sfu_stage *stage = &stages->stage[index];
+    sfu_job job = {.source = images[stage->source],
+                   .destination = strip->destination,
+                   .grid_origin = strip->grid_origin,
+                   .stream = strip->stream,
+                   .reporter = strip->reporter};
+    for (int k = 0; k < stage->input_count; k++)
+        job.inputs[k] = images[stage->inputs[k]];
+    job.reporter.span /= stages->count;
+    job.reporter.start += index * job.reporter.span;
+    if (index < stages->count - 1) {
+        sfu_image like = job.source.image;
+        like.type = stage->operation.format.out_type;
+        SFU_TRY(sfu_view_alloc(device, &like, rect, &images[stage->result], error));
+        job.destination = images[stage->result];
+    }
+    return device->backend->run(device, &stage->operation, &stage->prepared, &job, error);
+}
+
+static sfu_status run_strip(sfu_device *device, const sfu_stages *stages, const sfu_job *strip,
+                            sfu_error *error) {
+    sfu_rect needed[SFU_MAX_IMAGES];
+    sfu_view images[SFU_MAX_IMAGES];
+    sfu_reach_each(stages, sfu_view_rect(&strip->destination), needed);
+    images[SFU_SOURCE] = strip->source;
+    memcpy(&images[SFU_FIRST_INPUT], strip->inputs, sizeof strip->inputs);
+    memset(&images[SFU_FIRST_RESULT], 0, (size_t)stages->count * sizeof *images);
+
+    sfu_status status = SFU_OK;
+    for (int i = 0; i < stages->count && status == SFU_OK; i++) {
+        status = run_stage(device, stages, i, strip, needed[SFU_FIRST_RESULT + i], images, error);
+        for (int result = SFU_FIRST_RESULT; result <= SFU_FIRST_RESULT + i; result++)
+            if (images[result].image.data &&
+                (status != SFU_OK || !is_read_from(stages, i + 1, result)))
+                sfu_view_free(device, &images[result]);
+    }
+    return status;
+}
+
+sfu_status sfu_run_strips(sfu_device *device, const sfu_stages *stages, const sfu_job *job,
+                          sfu_error *error) {
+    if (stages->count == 1)
+        return run_strip(device, stages, job, error);
+
+    int32_t halo = 0;
+    for (int i = 0; i < stages->count; i++)
+        halo += stages->stage[i].prepared.halo.top + stages->stage[i].prepared.halo.bottom;
+    sfu_rect rect = sfu_view_rect(&job->destination);
+    int32_t rows = SFU_MAX(HALOS_PER_STRIP * halo, MIN_STRIP_PIXELS / rect.width);
+    for (int32_t done = 0; done < rect.height; done += rows) {
+        sfu_rect part = {rect.x, rect.y + done, rect.width, SFU_MIN(rows, rect.height - done)};
+        sfu_job strip = *job;
+        strip.destination = sfu_view_crop(&job->destination, part);
+        strip.reporter.start += job->reporter.span * done / rect.height;
+        strip.reporter.span *= (double)part.height / rect.height;
+        SFU_TRY(run_strip(device, stages, &strip, error));
+    }
+    return SFU_OK;
+}

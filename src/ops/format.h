@@ -1,0 +1,50 @@
+/* What an operation's pixels are: the first of its three parts (see operation.h). */
+#ifndef SFU_OPS_FORMAT_H
+#define SFU_OPS_FORMAT_H
+
+#include "base/view.h"
+
+typedef struct sfu_format {
+    sfu_size size;         /* of the whole image */
+    int channels, colours; /* `channels` counts alpha, and `colours` does not */
+    sfu_type type, out_type;
+    sfu_alpha alpha;
+    sfu_border border;
+
+    /* The value of white and of opaque. It is that of the run's source, so float planes between
+     * two stages keep the scale of the integers that they came from. */
+    double white;
+
+    bool linear;   /* colours are sRGB-encoded, and are filtered decoded */
+    bool skip_nan; /* NaN means missing; set only where samples can be NaN */
+} sfu_format;
+
+static inline sfu_rect sfu_image_rect(const sfu_format *format) {
+    return (sfu_rect){0, 0, format->size.width, format->size.height};
+}
+
+/* The index that stands for `index` of the endless bordered image, in a view that holds `held`
+ * indices from `first_held` on. Under wrap, a view either carries its own margin, or holds a whole
+ * period of the axis. */
+static inline int32_t sfu_source_index(sfu_border border, int32_t index, int32_t length,
+                                       int32_t first_held, int32_t held) {
+    if (border != SFU_BORDER_WRAP)
+        return sfu_border_index(border, index, length);
+    if (index >= first_held && index - first_held < held)
+        return index;
+    return first_held + sfu_border_index(border, index - first_held, length);
+}
+
+/* The same for a column or a row of `source`. Each is SFU_OUTSIDE where the border has none. */
+static inline int32_t sfu_source_column(const sfu_format *format, const sfu_view *source,
+                                        int32_t x) {
+    return sfu_source_index(format->border, x, format->size.width, source->origin.x,
+                            source->image.width);
+}
+
+static inline int32_t sfu_source_row(const sfu_format *format, const sfu_view *source, int32_t y) {
+    return sfu_source_index(format->border, y, format->size.height, source->origin.y,
+                            source->image.height);
+}
+
+#endif

@@ -1,0 +1,44 @@
+/* A filter as a short list of operations, which run one after another. The last fills the
+ * destination; an empty list copies the source. */
+#ifndef SFU_OPS_STAGES_H
+#define SFU_OPS_STAGES_H
+
+#include "ops/backend.h"
+
+#define SFU_MAX_STAGES 100
+
+/* A stage names the images that it reads by number: the run's source, then the other inputs in the
+ * order of the filter's table, then the result of each stage. */
+enum {
+    SFU_SOURCE,
+    SFU_FIRST_INPUT,
+    SFU_FIRST_RESULT = SFU_FIRST_INPUT + SFU_MAX_INPUTS,
+    SFU_MAX_IMAGES = SFU_FIRST_RESULT + SFU_MAX_STAGES
+};
+
+typedef struct sfu_stage {
+    sfu_operation operation;
+    int source, result;
+    int input_count, inputs[SFU_MAX_INPUTS]; /* these become the job's `inputs` */
+    sfu_prepared prepared;                   /* filled in by the engine */
+} sfu_stage;
+
+typedef struct sfu_stages {
+    sfu_format format; /* of the run's source and destination */
+    sfu_rect output;   /* where the whole output lies in the image: all of it, but for `valid` */
+    int count;
+    sfu_stage *stage;
+} sfu_stages;
+
+/* Appends a stage that reads the result of the one before, or else the source, and writes samples
+ * of `out_type`. The caller gives it a window. `*added` lasts until the next call. */
+sfu_status sfu_stages_add(sfu_stages *stages, sfu_type out_type, sfu_stage **added,
+                          sfu_error *error);
+
+/* The same for the last stage, whose window is of this kind. */
+sfu_status sfu_stages_add_last(sfu_stages *stages, sfu_window_kind kind, sfu_operation **added,
+                               sfu_error *error);
+
+void sfu_stages_free(sfu_stages *stages);
+
+#endif

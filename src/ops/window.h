@@ -1,0 +1,62 @@
+/* How an output is made from its neighbourhood: the third part of an operation. */
+#ifndef SFU_OPS_WINDOW_H
+#define SFU_OPS_WINDOW_H
+
+#include "ops/kernel.h"
+
+typedef enum sfu_window_kind {
+    SFU_WINDOW_NONE,     /* each pixel alone, as in a copy */
+    SFU_WINDOW_MEAN,     /* box */
+    SFU_WINDOW_SUM,      /* convolve, correlate, gaussian, sharpen, bokeh */
+    SFU_WINDOW_QUADRANT, /* kuwahara: classic and disjoint */
+    SFU_WINDOW_SECTOR,   /* kuwahara: generalized and anisotropic */
+    SFU_WINDOW_LAYERS    /* defocus */
+} sfu_window_kind;
+
+/* The mean of a rectangle that starts at (x - width / 2, y - height / 2). */
+typedef struct sfu_mean {
+    int32_t width, height;
+    bool round_down;
+} sfu_mean;
+
+#define SFU_MAX_KERNELS 4
+
+/* A weighted sum. It has one kernel for all channels; or four of one size and anchor: red, green,
+ * blue, and their mean, which serves alpha and any further channel. */
+typedef struct sfu_sum {
+    int kernel_count;
+    sfu_kernel kernels[SFU_MAX_KERNELS];
+    sfu_method method;
+    bool is_gaussian;
+    double sigma_x, sigma_y;
+} sfu_sum;
+
+/* The calmest of four squares, which start at the offsets `first` and `second` on each axis. */
+typedef struct sfu_quadrant {
+    int32_t side, first, second;
+    sfu_guide guide;
+} sfu_quadrant;
+
+/* A blend of eight sectors. ops/sector.h has its constants. */
+typedef struct sfu_sector {
+    int32_t radius;
+    bool anisotropic; /* otherwise the window is an upright circle */
+    double sharpness, eccentricity, uniformity;
+} sfu_sector;
+
+/* Layers of depth, defined in ops/layers.h. */
+typedef struct sfu_layers sfu_layers;
+
+typedef struct sfu_window {
+    sfu_window_kind kind;
+    sfu_halo halo;
+    union {
+        sfu_sum sum;
+        sfu_mean mean;
+        sfu_quadrant quadrant;
+        sfu_sector sector;
+        sfu_layers *layers;
+    };
+} sfu_window;
+
+#endif
