@@ -27,27 +27,6 @@ static void rescale(double *values, size_t count, double factor, double offset) 
             values[i] = values[i] * factor + offset;
 }
 
-/* `from` is used as scratch. */
-static void convert_colours(const io_conversion *conversion, double *from, double *to) {
-    int given = conversion->from.colours, wanted = conversion->to.colours;
-    if (conversion->cmyk_to_rgb) {
-        /* With a profile, the row has been through it, and has RGB in its first channels. */
-        for (int c = 0; !conversion->profile_transform && c < 3; c++)
-            from[c] = (1 - from[c]) * (1 - from[3]);
-        given = 3;
-    }
-    if (conversion->changes_light)
-        io_transform_to_light(&conversion->transform, from, given == 3 ? 3 : io_min(given, wanted));
-    for (int c = 0; c < wanted; c++)
-        to[c] = given == 3 && wanted == 1 ? io_luma(from) : from[given < wanted ? 0 : c];
-    if (!conversion->changes_light)
-        return;
-    io_transform_from_light(&conversion->transform, to, wanted);
-    /* Clipped here, since alpha may yet be multiplied in. */
-    for (int c = 0; !io_sample_is_float(conversion->to.sample) && c < wanted; c++)
-        to[c] = to[c] > 1 ? 1 : to[c];
-}
-
 /* Colours go through the profile as 16-bit numbers, a block at a time. */
 static void apply_profile(const io_conversion *conversion) {
     enum { BLOCK = 256 };
@@ -67,35 +46,84 @@ static void apply_profile(const io_conversion *conversion) {
     }
 }
 
-static void convert_pixels(const io_conversion *conversion) {
-    const io_pixels *from = &conversion->from, *to = &conversion->to;
-    double *in = conversion->values, *out = conversion->converted;
-    for (int x = 0; x < conversion->width; x++, in += io_pixels_channels(from)) {
+/* Leaves straight colours in `values`, with RGB in place of CMYK that is to be converted. */
+static void make_straight(const io_conversion *conversion) {
+    const io_pixels *from = &conversion->from;
+    bool premultiplied = from->alpha == SFU_ALPHA_PREMULTIPLIED;
+    bool plain_inks = conversion->cmyk_to_rgb && !conversion->profile_transform;
+    double *pixel = conversion->values;
+    for (int x = 0;
+         (premultiplied || plain_inks || conversion->inverted_ink) && x < conversion->width;
+         x++, pixel += io_pixels_channels(from)) {
         for (int c = 0; conversion->inverted_ink && c < from->colours; c++)
-            in[c] = 1 - in[c];
-        /* Light without cover, such as a flame, has no straight form, and is kept as it is. */
-        for (int c = 0; from->alpha == SFU_ALPHA_PREMULTIPLIED && c < from->colours; c++)
-            in[c] /= in[from->colours] > 0 ? in[from->colours] : 1;
+            pixel[c] = 1 - pixel[c];
+        /* Light under alpha 0, such as a flame's, has no straight form, and is kept as it is. */
+        for (int c = 0; premultiplied && c < from->colours; c++)
+            pixel[c] /= pixel[from->colours] > 0 ? pixel[from->colours] : 1;
+        for (int c = 0; plain_inks && c < 3; c++)
+            pixel[c] = (1 - pixel[c]) * (1 - pixel[3]);
     }
     if (conversion->profile_transform)
         apply_profile(conversion);
-    in = conversion->values;
+}
+
+/* Fills `converted` from `values`, which have `given` colours. */
+static void select_channels(const io_conversion *conversion, int given) {
+    const io_pixels *from = &conversion->from, *to = &conversion->to;
+    const double *in = conversion->values;
+    double *out = conversion->converted;
     for (int x = 0; x < conversion->width; x++) {
-        double alpha = from->alpha ? in[from->colours] : 1;
-        convert_colours(conversion, in, out);
+        for (int c = 0; c < to->colours; c++)
+            out[c] = given == 3 && to->colours == 1 ? io_luma(in) : in[given < to->colours ? 0 : c];
         if (to->alpha)
-            out[to->colours] = alpha;
-        if (to->alpha == SFU_ALPHA_PREMULTIPLIED && (alpha > 0 || from->alpha != to->alpha)) {
-            for (int c = 0; c < to->colours; c++)
-                out[c] *= alpha;
-        } else if (!to->alpha && alpha < 1) {
-            double paper = to->colours == 4 ? 0 : 1; /* white is no ink */
-            for (int c = 0; c < to->colours; c++)
-                out[c] = alpha > 0 ? paper + (out[c] - paper) * alpha : paper;
-        }
+            out[to->colours] = from->alpha ? in[from->colours] : 1;
         in += io_pixels_channels(from);
         out += io_pixels_channels(to);
     }
+}
+
+static bool mixes_alpha_in(const io_conversion *conversion) {
+    return conversion->from.alpha && conversion->to.alpha != SFU_ALPHA_STRAIGHT;
+}
+
+/* Premultiplies the colours in `converted`, or flattens them onto white. */
+static void mix_alpha_in(const io_conversion *conversion) {
+    const io_pixels *from = &conversion->from, *to = &conversion->to;
+    bool clips = conversion->changes_light && !io_sample_is_float(to->sample);
+    double paper = to->colours == 4 ? 0 : 1; /* white is no ink */
+    for (int x = 0; x < conversion->width; x++) {
+        double alpha = conversion->values[(size_t)x * io_pixels_channels(from) + from->colours];
+        double *out = conversion->converted + (size_t)x * io_pixels_channels(to);
+        for (int c = 0; c < to->colours; c++) {
+            out[c] = clips && out[c] > 1 ? 1 : out[c];
+            if (to->alpha && (alpha > 0 || from->alpha != to->alpha))
+                out[c] *= alpha;
+            else if (!to->alpha && alpha < 1)
+                out[c] = alpha > 0 ? paper + (out[c] - paper) * alpha : paper;
+        }
+    }
+}
+
+/* Gives the row that holds the result. */
+static double *convert_pixels(const io_conversion *conversion) {
+    const io_pixels *from = &conversion->from, *to = &conversion->to;
+    int given = conversion->cmyk_to_rgb ? 3 : from->colours;
+    io_row_layout in = {conversion->width, io_pixels_channels(from),
+                        given == 3 ? 3 : io_min(given, to->colours)};
+    io_row_layout out = {conversion->width, io_pixels_channels(to), to->colours};
+    bool in_place =
+        from->colours == to->colours && in.channels == out.channels && !mixes_alpha_in(conversion);
+    double *result = in_place ? conversion->values : conversion->converted;
+    make_straight(conversion);
+    if (conversion->changes_light)
+        io_transform_to_light(&conversion->transform, in, conversion->values);
+    if (!in_place)
+        select_channels(conversion, given);
+    if (conversion->changes_light)
+        io_transform_from_light(&conversion->transform, out, result);
+    if (mixes_alpha_in(conversion))
+        mix_alpha_in(conversion);
+    return result;
 }
 
 void io_convert_row(const io_conversion *conversion, const void *from, void *to) {
@@ -110,10 +138,8 @@ void io_convert_row(const io_conversion *conversion, const void *from, void *to)
     double range = in->white - in->black, *values = conversion->values;
     io_samples_load(given->sample, from, values, given_count);
     rescale(values, given_count, 1 / range, -in->black / range);
-    if (colours_change(conversion)) {
-        convert_pixels(conversion);
-        values = conversion->converted;
-    }
+    if (colours_change(conversion))
+        values = convert_pixels(conversion);
     rescale(values, wanted_count, out->white - out->black, out->black);
     io_samples_store(wanted->sample, values, to, wanted_count);
 }
@@ -131,9 +157,13 @@ static bool start_colours(io_conversion *conversion, sfu_error *error) {
     if (conversion->profile_transform)
         from = (io_colour_space){.transfer = IO_TRANSFER_SRGB};
     conversion->changes_light = conversion->gain != 1 || !io_same_space(&from, &to);
+    /* Whether the colours that meet each curve are whole levels of their type. */
+    bool from_levels = given->sample == given->scale && given->alpha != SFU_ALPHA_PREMULTIPLIED &&
+                       !conversion->cmyk_to_rgb && !conversion->profile_transform;
+    bool to_levels = wanted->sample == wanted->scale && !mixes_alpha_in(conversion);
     return !conversion->changes_light ||
-           io_transform_start(&conversion->transform, &from, given->scale, &to, wanted->sample,
-                              conversion->gain, error);
+           io_transform_start(&conversion->transform, &from, from_levels ? given->sample : IO_F64,
+                              &to, to_levels ? wanted->sample : IO_F64, conversion->gain, error);
 }
 
 bool io_conversion_start(io_conversion *conversion, sfu_error *error) {

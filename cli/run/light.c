@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "imageio/colour/light.h"
-
 bool cli_same_coding(const cli_coding *a, const cli_coding *b) {
     sfu_number x = a->nodata, y = b->nodata;
     return io_same_transfer(&a->space, &b->space) && a->scale == b->scale && x.is_set == y.is_set &&
@@ -19,10 +17,6 @@ static void set_nodata(void *params, const sfu_filter_info *filter, sfu_number n
             *(sfu_number *)((char *)params + option->offset) = nodata;
 }
 
-static double nodata_or_nan(const cli_light *light) {
-    return light->coding.nodata.is_set ? light->coding.nodata.value : NAN;
-}
-
 static bool has_usual_curve(const io_colour_space *space, io_sample sample) {
     io_colour_space own = io_space_for(*space, sample);
     io_colour_space usual = io_space_for((io_colour_space){0}, sample);
@@ -34,10 +28,10 @@ static void restate(cli_light *light, const sfu_param_info *option) {
     void *field = (char *)light->params + option->offset;
     sfu_number *number = field;
     if (strcmp(option->name, "threshold") == 0) {
-        number->value /= light->white;
+        number->value /= io_samples[light->coding.scale].white;
     } else if (strcmp(option->name, "highlight-threshold") == 0) {
         double stored = number->is_set ? number->value : option->default_value;
-        double decoded = io_decode(light->curves, 1, stored);
+        double decoded = io_light_of_grey(light->curve, stored);
         *number = (sfu_number){.value = decoded < 1 ? decoded : 1, .is_set = 1};
     } else if (strcmp(option->name, "offset") == 0) {
         light->offset = number->value;
@@ -55,8 +49,7 @@ bool cli_light_prepare(cli_light *light, const cli_recipe_step *step, const cli_
     cli_light_free(light);
     *light = (cli_light){.coding = *coding,
                          .params = cli_allocate(step->filter->params_size, error),
-                         .type = sample == IO_F64 ? SFU_F64 : SFU_F32,
-                         .white = io_samples[sample].white};
+                         .type = sample == IO_F64 ? SFU_F64 : SFU_F32};
     if (!light->params)
         return false;
     struct {
@@ -70,8 +63,9 @@ bool cli_light_prepare(cli_light *light, const cli_recipe_step *step, const cli_
         common->light = SFU_LIGHT_STORED;
         return true;
     }
-    light->curves = io_curves_create(&space, sample, error);
-    if (!light->curves)
+    light->curve = io_light_create(&space, &request->shape, sample,
+                                   coding->nodata.is_set ? coding->nodata.value : NAN, error);
+    if (!light->curve)
         return false;
     request->shape.type = request->out_type = light->type;
     if (coding->nodata.is_set)
@@ -93,30 +87,31 @@ static bool reserve_light(cli_light *light, cli_buffer *memory, const sfu_image 
 
 bool cli_light_run(cli_light *light, const sfu_plan *plan, const sfu_run_params *run,
                    bool new_frame, sfu_error *error) {
-    if (!light->curves)
+    if (!light->curve)
         return sfu_plan_run(plan, run, error) == SFU_OK;
     /* Some steps ask for the whole frame with each strip. */
     bool decoded = !new_frame && light->first_row == run->source_origin.y &&
                    light->input.height == run->source->height;
     light->first_row = run->source_origin.y;
-    if (!decoded &&
-        !(reserve_light(light, &light->input_memory, run->source, &light->input, error) &&
-          io_rows_to_light(light->curves, run->source, light->white, nodata_or_nan(light),
-                           &light->input, error)))
-        return false;
+    if (!decoded) {
+        if (!reserve_light(light, &light->input_memory, run->source, &light->input, error))
+            return false;
+        io_light_decode(light->curve, run->source, &light->input);
+    }
     sfu_image output;
     sfu_run_params in_light = *run;
     in_light.source = &light->input;
     in_light.destination = &output;
-    return reserve_light(light, &light->output_memory, run->destination, &output, error) &&
-           sfu_plan_run(plan, &in_light, error) == SFU_OK &&
-           io_rows_from_light(light->curves, &output, light->white, light->offset,
-                              nodata_or_nan(light), run->destination, error);
+    if (!reserve_light(light, &light->output_memory, run->destination, &output, error) ||
+        sfu_plan_run(plan, &in_light, error) != SFU_OK)
+        return false;
+    io_light_encode(light->curve, &output, light->offset, run->destination);
+    return true;
 }
 
 void cli_light_free(cli_light *light) {
     free(light->params);
-    io_curves_free(light->curves);
+    io_light_free(light->curve);
     free(light->input_memory.data);
     free(light->output_memory.data);
 }

@@ -6,7 +6,7 @@
 #ifndef CLI_RUN_LIGHT_H
 #define CLI_RUN_LIGHT_H
 
-#include "imageio/colour/curves.h"
+#include "imageio/colour/light.h"
 #include "media/system.h"
 #include "run/recipe.h"
 
@@ -22,10 +22,10 @@ bool cli_same_coding(const cli_coding *a, const cli_coding *b);
 /* Start it zeroed. */
 typedef struct cli_light {
     cli_coding coding;
-    void *params;      /* the step's, restated for the rows that the library gets */
-    io_curves *curves; /* NULL if those are the stored rows */
-    int32_t type;      /* of the linear rows */
-    double white, offset;
+    void *params;    /* the step's, restated for the rows that the library gets */
+    io_light *curve; /* NULL if those are the stored rows */
+    int32_t type;    /* of the linear rows */
+    double offset;
     cli_buffer input_memory, output_memory;
     sfu_image input; /* the rows last decoded */
     int first_row;   /* their place in the frame */

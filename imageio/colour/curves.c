@@ -153,8 +153,12 @@ void io_curves_free(io_curves *curves) {
     free(curves);
 }
 
+int io_curve_of(const io_curves *curves, int channel) {
+    return curves->count < 3 ? 0 : channel < 3 ? channel : 1;
+}
+
 static const table *table_of(const io_curves *curves, int channel) {
-    return &curves->tables[curves->count == 1 ? 0 : channel < 3 ? channel : 1];
+    return &curves->tables[io_curve_of(curves, channel)];
 }
 
 /* Below 0, each curve is its own mirror image. */
@@ -173,4 +177,18 @@ double io_encode(const io_curves *curves, int channel, double light) {
     double size = fabs(light);
     return copysign(curves->formula ? encode_srgb(size) : search(table_of(curves, channel), size),
                     light);
+}
+
+void io_decode_row(const io_curves *curves, io_row_layout row, double *values) {
+    for (int x = 0; curves->formula != IO_TRANSFER_LINEAR && x < row.width;
+         x++, values += row.channels)
+        for (int c = 0; c < row.colours; c++)
+            values[c] = io_decode(curves, c, values[c]);
+}
+
+void io_encode_row(const io_curves *curves, io_row_layout row, double *values) {
+    for (int x = 0; curves->formula != IO_TRANSFER_LINEAR && x < row.width;
+         x++, values += row.channels)
+        for (int c = 0; c < row.colours; c++)
+            values[c] = io_encode(curves, c, values[c]);
 }

@@ -16,8 +16,19 @@ io_curves *io_curves_create(const io_colour_space *space, io_sample sample, sfu_
 /* Does nothing with NULL. */
 void io_curves_free(io_curves *curves);
 
-/* A channel after the third has the second one's curve. */
+/* Which of the first three channels lends this one its curve. After the third, green does. */
+int io_curve_of(const io_curves *curves, int channel);
+
 double io_decode(const io_curves *curves, int channel, double value);
 double io_encode(const io_curves *curves, int channel, double light);
+
+/* Packed pixels, of whose channels the first `colours` are converted. */
+typedef struct io_row_layout {
+    int width, channels, colours;
+} io_row_layout;
+
+/* The same for a row, in place. */
+void io_decode_row(const io_curves *curves, io_row_layout row, double *values);
+void io_encode_row(const io_curves *curves, io_row_layout row, double *values);
 
 #endif

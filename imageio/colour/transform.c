@@ -12,25 +12,34 @@ static double peak_of(const io_colour_space *space) {
                                                 : 1;
 }
 
+static bool start_side(const io_colour_space *space, io_sample sample, io_curves **curves,
+                       io_levels **levels, sfu_error *error) {
+    *curves = io_curves_create(space, sample, error);
+    if (!*curves || (sample != IO_U8 && sample != IO_U16))
+        return *curves;
+    *levels = io_levels_create(*curves, sample, error);
+    return *levels;
+}
+
 bool io_transform_start(io_transform *transform, const io_colour_space *from, io_sample from_sample,
                         const io_colour_space *to, io_sample to_sample, double gain,
                         sfu_error *error) {
     io_primaries given = io_space_primaries(from), wanted = io_space_primaries(to);
-    bool tone_maps =
-        io_space_is_hdr(from) && !io_space_is_hdr(to) && !io_sample_is_float(to_sample);
-    *transform = (io_transform){.from = io_curves_create(from, from_sample, error),
-                                .to = io_curves_create(to, to_sample, error),
-                                .gain = gain * peak_of(from) / peak_of(to),
+    bool tone_maps = io_space_is_hdr(from) && !io_space_is_hdr(to) && !io_space_is_linear(to);
+    *transform = (io_transform){.gain = gain * peak_of(from) / peak_of(to),
                                 .changes_primaries = !io_same_primaries(given, wanted),
                                 .renders_hlg = from->transfer == IO_TRANSFER_HLG &&
                                                to->transfer != IO_TRANSFER_HLG,
                                 .peak = tone_maps ? fmax(gain * peak_of(from), 1) : 0};
-    return transform->from && transform->to &&
+    return start_side(from, from_sample, &transform->from, &transform->from_levels, error) &&
+           start_side(to, to_sample, &transform->to, &transform->to_levels, error) &&
            (!transform->changes_primaries ||
             io_make_matrix(given, wanted, transform->matrix, error));
 }
 
 void io_transform_end(io_transform *transform) {
+    io_levels_free(transform->from_levels);
+    io_levels_free(transform->to_levels);
     io_curves_free(transform->from);
     io_curves_free(transform->to);
     *transform = (io_transform){0};
@@ -43,9 +52,7 @@ static double hlg_factor(const double *scene, int count) {
     return powf((float)fmax(luminance, 0), 0.2F);
 }
 
-void io_transform_to_light(const io_transform *transform, double *colours, int count) {
-    for (int c = 0; c < count; c++)
-        colours[c] = io_decode(transform->from, c, colours[c]);
+static void change_light(const io_transform *transform, double *colours, int count) {
     double gain = transform->gain * (transform->renders_hlg ? hlg_factor(colours, count) : 1);
     for (int c = 0; c < count; c++)
         colours[c] *= gain;
@@ -56,6 +63,16 @@ void io_transform_to_light(const io_transform *transform, double *colours, int c
         const double *row = transform->matrix[c];
         colours[c] = row[0] * red + row[1] * green + row[2] * blue;
     }
+}
+
+void io_transform_to_light(const io_transform *transform, io_row_layout row, double *values) {
+    if (transform->from_levels)
+        io_levels_decode_fractions(transform->from_levels, row, values);
+    else
+        io_decode_row(transform->from, row, values);
+    if (transform->gain != 1 || transform->renders_hlg || transform->changes_primaries)
+        for (int x = 0; x < row.width; x++)
+            change_light(transform, values + (size_t)x * row.channels, row.colours);
 }
 
 /* Light below the knee is left alone. Above it, the extended curve of Reinhard et al. (2002),
@@ -72,8 +89,15 @@ static double tone_mapping_factor(const double *light, int count, double peak) {
     return (knee + room * t * (1 + t / (w * w)) / (1 + t)) / largest;
 }
 
-void io_transform_from_light(const io_transform *transform, double *colours, int count) {
-    double factor = transform->peak > 0 ? tone_mapping_factor(colours, count, transform->peak) : 1;
-    for (int c = 0; c < count; c++)
-        colours[c] = io_encode(transform->to, c, colours[c] * factor);
+void io_transform_from_light(const io_transform *transform, io_row_layout row, double *values) {
+    for (int x = 0; transform->peak > 0 && x < row.width; x++) {
+        double *colours = values + (size_t)x * row.channels;
+        double factor = tone_mapping_factor(colours, row.colours, transform->peak);
+        for (int c = 0; c < row.colours; c++)
+            colours[c] *= factor;
+    }
+    if (transform->to_levels)
+        io_levels_encode_fractions(transform->to_levels, row, values);
+    else
+        io_encode_row(transform->to, row, values);
 }

@@ -5,10 +5,11 @@
 #ifndef IO_COLOUR_TRANSFORM_H
 #define IO_COLOUR_TRANSFORM_H
 
-#include "imageio/colour/curves.h"
+#include "imageio/colour/levels.h"
 
 typedef struct io_transform {
     io_curves *from, *to;
+    io_levels *from_levels, *to_levels; /* or NULL */
     double gain;
     bool changes_primaries;
     double matrix[3][3];
@@ -16,15 +17,16 @@ typedef struct io_transform {
     double peak;      /* the light that tone mapping brings down to 1; 0 without tone mapping */
 } io_transform;
 
-/* Both spaces have a stated curve. `gain` multiplies the light. End it whatever the result. */
+/* Both spaces have a stated curve. A side's type is IO_U8 or IO_U16 only if each colour there is
+ * one of that type's levels. `gain` multiplies the light. End the transform whatever the result. */
 bool io_transform_start(io_transform *transform, const io_colour_space *from, io_sample from_sample,
                         const io_colour_space *to, io_sample to_sample, double gain,
                         sfu_error *error);
 
-/* The two halves, each in place. The first gives light in the new primaries, which apply to the
- * first three colours if there are that many. */
-void io_transform_to_light(const io_transform *transform, double *colours, int count);
-void io_transform_from_light(const io_transform *transform, double *colours, int count);
+/* The two halves, each in place on a row of fractions of white. The first gives light in the new
+ * primaries, which apply to the first three colours if there are that many. */
+void io_transform_to_light(const io_transform *transform, io_row_layout row, double *values);
+void io_transform_from_light(const io_transform *transform, io_row_layout row, double *values);
 
 void io_transform_end(io_transform *transform);
 

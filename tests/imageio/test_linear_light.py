@@ -144,6 +144,28 @@ def test_every_level_outside_a_region_is_kept(sfumato, label, dtype):
     assert_same(decode(sfumato, "out.png")[4:], samples[4:])
 
 
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+@pytest.mark.parametrize("gamma", [0.4, 1.8, 3])
+def test_rounded_results_match_the_formula(sfumato, gamma, dtype):
+    white = np.iinfo(dtype).max
+    samples = noise((64, 256, 4), dtype) >> np.arange(64, dtype=dtype)[:, None, None] // 10
+    write_png(sfumato.folder / "in.png", samples, gAMA=gama(gamma))
+    stated = 100000 / round(100000 / gamma)
+    alpha = samples[..., 3:] / white
+    light = np.dstack([(samples[..., :3] / white) ** stated * alpha, alpha])
+    light = (light + np.roll(light, 1, 1)) / 2
+    visible = light[..., 3] > 0
+    expected = white * (light[visible][:, :3] / light[visible][:, 3:]) ** (1 / stated)
+    for options in ([], ["--out-type", "f32"]):
+        sfumato(*AVERAGE, *options, "in.png", "out.npy")
+        written = np.load(sfumato.folder / "out.npy")
+        kept = written[visible][:, 3] > 0
+        assert distance(written[visible][kept, :3], expected[kept]).max() < (
+            0.3 if options else 0.8
+        )
+        assert distance(written[..., 3], light[..., 3] * white).max() < 0.51
+
+
 def test_srgb_curves_stay_with_the_integers(sfumato):
     """Even a rough table of the curve gives the very bytes of a picture without a label."""
     rough = profile_of_curves(
