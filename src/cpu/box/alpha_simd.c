@@ -46,12 +46,12 @@ INLINE block_u32 advance_pixels(bool premultiplied, block_u32 *sums, block_u32 *
 }
 
 INLINE void advance(bool premultiplied, block_u32 *sums, block_u32 *columns, const char *entering,
-                    const char *leaving, size_t count, const sfu_ahead *ahead) {
+                    const char *leaving, size_t count, const sfu_prefetch *prefetch) {
     block_u32 total = sums ? sums[-1] : (block_u32){0};
     size_t at = 0;
     for (; at + BLOCK <= count; at += BLOCK) {
-        if (at % FETCH_SAMPLES == 0)
-            sfu_fetch_ahead(ahead, at, FETCH_SAMPLES);
+        if (at % SFU_PREFETCH_SAMPLES == 0)
+            sfu_prefetch_samples(prefetch, at, SFU_PREFETCH_SAMPLES);
         total = advance_pixels(premultiplied, sums ? sums + at / PIXEL : NULL, columns + at / PIXEL,
                                *(const block_u8 *)(entering + at),
                                *(const block_u8 *)(leaving + at), PIXEL, total);
@@ -124,9 +124,9 @@ INLINE void finish(bool premultiplied, uint8_t *pixels, const uint32_t *ends,
     }                                                                                              \
     static __attribute__((nonnull(1))) void accumulate_##form(                                     \
         void *sums, void *columns, const void *entering, const void *leaving, int step,            \
-        size_t count, const sfu_ahead *ahead) {                                                    \
+        size_t count, const sfu_prefetch *prefetch) {                                              \
         (void)step;                                                                                \
-        advance(premultiplied, sums, columns, entering, leaving, count, ahead);                    \
+        advance(premultiplied, sums, columns, entering, leaving, count, prefetch);                 \
     }                                                                                              \
     static void finish_##form(uint8_t *pixels, const uint32_t *ends, const uint32_t *starts,       \
                               const float *widths, int32_t height, int32_t largest_area,           \

@@ -108,13 +108,13 @@ INLINE block_u8 accumulate_block(int sample, int column, int sum, int step, slid
 }
 
 INLINE void accumulate_by(int sample, int column, int sum, int step, sliding rows, size_t count,
-                          const sfu_ahead *ahead) {
+                          const sfu_prefetch *prefetch) {
     size_t at = 0, lanes = BLOCK / (size_t)sample;
     if (SIMD_HAS_SHUFFLE && sum < 8) {
         block_u8 before = *(const block_u8 *)(rows.sums - BLOCK);
-        for (; at + FETCH_SAMPLES <= count; at += FETCH_SAMPLES) {
-            sfu_fetch_ahead(ahead, at, FETCH_SAMPLES);
-            UNROLL for (size_t i = 0; i < FETCH_SAMPLES; i += lanes) before =
+        for (; at + SFU_PREFETCH_SAMPLES <= count; at += SFU_PREFETCH_SAMPLES) {
+            sfu_prefetch_samples(prefetch, at, SFU_PREFETCH_SAMPLES);
+            UNROLL for (size_t i = 0; i < SFU_PREFETCH_SAMPLES; i += lanes) before =
                 accumulate_block(sample, column, sum, step, rows, at + i, before);
         }
         for (; at + lanes <= count; at += lanes)
@@ -131,15 +131,15 @@ INLINE void accumulate_by(int sample, int column, int sum, int step, sliding row
 }
 
 INLINE void accumulate(int sample, int column, int sum, int step, sliding rows, size_t count,
-                       const sfu_ahead *ahead) {
+                       const sfu_prefetch *prefetch) {
     if (step == 1)
-        accumulate_by(sample, column, sum, 1, rows, count, ahead);
+        accumulate_by(sample, column, sum, 1, rows, count, prefetch);
     else if (step == 2)
-        accumulate_by(sample, column, sum, 2, rows, count, ahead);
+        accumulate_by(sample, column, sum, 2, rows, count, prefetch);
     else if (step == 3)
-        accumulate_by(sample, column, sum, 3, rows, count, ahead);
+        accumulate_by(sample, column, sum, 3, rows, count, prefetch);
     else
-        accumulate_by(sample, column, sum, 4, rows, count, ahead);
+        accumulate_by(sample, column, sum, 4, rows, count, prefetch);
 }
 
 INLINE vu16 quotient_16(const uint16_t *ends, const uint16_t *starts, sfu_divider by) {
@@ -273,9 +273,9 @@ static void mean_of_nine(uint8_t *const given_means[], const uint8_t *const give
     }                                                                                              \
     static void accumulate_##sample##column##sum(void *sums, void *columns, const void *entering,  \
                                                  const void *leaving, int step, size_t count,      \
-                                                 const sfu_ahead *ahead) {                         \
+                                                 const sfu_prefetch *prefetch) {                   \
         accumulate(sample, column, sum, step, (sliding){sums, columns, entering, leaving}, count,  \
-                   ahead);                                                                         \
+                   prefetch);                                                                      \
     }                                                                                              \
     static void divide_##sample##column##sum(void *means, const void *ends, const void *starts,    \
                                              sfu_divider by, size_t count) {                       \

@@ -25,7 +25,7 @@ typedef struct sfu_mean_lanes {
     /* Slides, and in the same pass sets sums[i] = columns[i] + sums[i - step], for a step from 1 to
      * 4. That goes on from the 16 bytes before `sums`. */
     void (*accumulate)(void *sums, void *columns, const void *entering, const void *leaving,
-                       int step, size_t count, const sfu_ahead *ahead);
+                       int step, size_t count, const sfu_prefetch *prefetch);
 
     /* Means of ends[i] - starts[i], as samples. NULL where no multiplier is wide enough. */
     void (*divide)(void *means, const void *ends, const void *starts, sfu_divider divider,

@@ -93,13 +93,13 @@ sfu_windows sfu_mean_sweep_advance(const sfu_mean_sweep *sweep, int row, sfu_spa
     const sfu_job *job = sweep->job->job;
     const sfu_stretch *parts = sweep->stretches;
     sfu_halo reach = sweep->reach;
-    sfu_ahead ahead = {0};
-    sfu_look_ahead(&ahead, &job->source, parts[MIDDLE].x, span.y + reach.bottom + 1,
-                   sweep->channels, row);
+    sfu_prefetch prefetch = {0};
+    sfu_prefetch_add(&prefetch, &job->source, parts[MIDDLE].x, span.y + reach.bottom + 1,
+                     sweep->channels, row);
     if (reach.top > CACHED_REACH)
-        sfu_look_ahead(&ahead, &job->source, parts[MIDDLE].x, span.y - reach.top, sweep->channels,
-                       row);
-    sfu_look_ahead(&ahead, &job->destination, span.x, span.y, sweep->channels, row);
+        sfu_prefetch_add(&prefetch, &job->source, parts[MIDDLE].x, span.y - reach.top,
+                         sweep->channels, row);
+    sfu_prefetch_add(&prefetch, &job->destination, span.x, span.y, sweep->channels, row);
 
     size_t size = (size_t)sweep->lanes->sum_size, pixel_bytes = (size_t)sweep->step * size;
     char *sums = sweep->sums + sweep->lead * size;
@@ -108,7 +108,7 @@ sfu_windows sfu_mean_sweep_advance(const sfu_mean_sweep *sweep, int row, sfu_spa
         if (part->count)
             sweep->lanes->accumulate(sums + part->at * size, columns_at(sweep, row, part->at),
                                      part->entering[row], part->leaving[row], sweep->step,
-                                     part->count, part == parts + MIDDLE ? &ahead : NULL);
+                                     part->count, part == parts + MIDDLE ? &prefetch : NULL);
     return (sfu_windows){sums + (size_t)(reach.left + reach.right) * pixel_bytes,
                          sums - pixel_bytes};
 }

@@ -102,7 +102,7 @@ typedef struct row_input {
 
 /* Sets `to` to the window sums of `input`, plus `addend` unless that is NULL. */
 static void sum_along(const averager *own, void *to, const void *addend, row_input input,
-                      int32_t width, const sfu_window_rows *also, const sfu_ahead *ahead) {
+                      int32_t width, const sfu_window_rows *also, const sfu_prefetch *prefetch) {
     int32_t window = input.window, covered = 0;
     size_t step = (size_t)own->planes.step;
     const void *terms[MAX_TERMS] = {addend};
@@ -128,14 +128,14 @@ static void sum_along(const averager *own, void *to, const void *addend, row_inp
         rest += SFU_MOST_TERMS - 1;
         rest[0] = to;
     }
-    own->kernels->add(to, rest, count, (size_t)width * step, also, ahead);
+    own->kernels->add(to, rest, count, (size_t)width * step, also, prefetch);
 }
 
 /* Takes in row `index` of a block of `height`, and gives the mean of the window that ends with it.
  */
 static void sum_down(const averager *own, const plane_rows *rows, void *result, row_input input,
                      int32_t index, int32_t height, bool is_first_block, int32_t width,
-                     const sfu_ahead *ahead) {
+                     const sfu_prefetch *prefetch) {
     const sfu_mean *mean = &own->planes.pixels.job->operation->window.mean;
     int32_t last = own->ring_rows - 1;
     char *slot = rows->ring + (size_t)SFU_MIN(index, last) * own->pitch;
@@ -143,7 +143,7 @@ static void sum_down(const averager *own, const plane_rows *rows, void *result, 
     sfu_window_rows window = {rows->prefix, result, slot + own->pitch,
                               1 / ((double)mean->width * mean->height)};
     sum_along(own, slot, index > last ? slot : NULL, input, width,
-              is_first_block || ends_block ? NULL : &window, ahead);
+              is_first_block || ends_block ? NULL : &window, prefetch);
     if (!ends_block)
         return;
     size_t count = (size_t)width * (size_t)own->planes.step;
@@ -215,12 +215,12 @@ static void average_tile(void *worker, const sfu_tile *tile) {
         if (output.y >= rect.y && rect.width % SFU_ADD_CHUNK == 0)
             sfu_planes_targets(&own->planes, output, buffers, results);
         for (int p = 0; p < own->planes.count; p++) {
-            sfu_ahead ahead = {0};
-            sfu_look_ahead(&ahead, &job->source, input.x, input.y + 1, own->planes.colours, p);
-            sfu_look_ahead(&ahead, &job->destination, output.x, output.y + 1, own->planes.colours,
-                           p);
+            sfu_prefetch prefetch = {0};
+            sfu_prefetch_add(&prefetch, &job->source, input.x, input.y + 1, own->planes.colours, p);
+            sfu_prefetch_add(&prefetch, &job->destination, output.x, output.y + 1,
+                             own->planes.colours, p);
             sum_down(own, &own->rows[p], results[p], inputs[p], (above + i) % height, height,
-                     above + i < height, rect.width, &ahead);
+                     above + i < height, rect.width, &prefetch);
         }
         if (output.y >= rect.y)
             sfu_planes_write(&own->planes, output, results);

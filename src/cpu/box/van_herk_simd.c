@@ -4,12 +4,12 @@
 
 /* With the terms unrolled, loads and stores go on side by side. */
 INLINE void add_terms(int terms, bool ends_window, real *to, const void *const given[],
-                      size_t count, sfu_window_rows window, const sfu_ahead *ahead) {
+                      size_t count, sfu_window_rows window, const sfu_prefetch *prefetch) {
     const real *rows[SFU_MOST_TERMS];
     UNROLLED(term, terms) rows[term] = given[term];
     vreal factor = splat_real((real)window.factor);
     for (size_t chunk = 0; chunk < count; chunk += SFU_ADD_CHUNK) {
-        sfu_fetch_ahead(ahead, chunk, SFU_ADD_CHUNK);
+        sfu_prefetch_samples(prefetch, chunk, SFU_ADD_CHUNK);
         UNROLLED(v, SFU_ADD_CHUNK / LANES) {
             size_t at = chunk + (size_t)v * LANES;
             vreal sum = load_real(rows[0] + at);
@@ -26,12 +26,12 @@ INLINE void add_terms(int terms, bool ends_window, real *to, const void *const g
 }
 
 static void add(void *to, const void *const rows[], int terms, size_t count,
-                const sfu_window_rows *window, const sfu_ahead *ahead) {
+                const sfu_window_rows *window, const sfu_prefetch *prefetch) {
     UNROLLED(fewer, SFU_MOST_TERMS) {
         if (terms == fewer + 1 && window)
-            add_terms(fewer + 1, true, to, rows, count, *window, ahead);
+            add_terms(fewer + 1, true, to, rows, count, *window, prefetch);
         else if (terms == fewer + 1)
-            add_terms(fewer + 1, false, to, rows, count, (sfu_window_rows){0}, ahead);
+            add_terms(fewer + 1, false, to, rows, count, (sfu_window_rows){0}, prefetch);
     }
 }
 

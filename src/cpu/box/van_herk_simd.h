@@ -20,7 +20,7 @@ typedef struct sfu_row_sums_kernels {
     /* to = the sum of `terms` rows, of which only the first may be `to` itself. `window` may be
      * NULL. */
     void (*add)(void *to, const void *const rows[], int terms, size_t count,
-                const sfu_window_rows *window, const sfu_ahead *ahead);
+                const sfu_window_rows *window, const sfu_prefetch *prefetch);
 } sfu_row_sums_kernels;
 
 SFU_DECLARE_REAL_KERNELS(row_sums)

@@ -148,15 +148,16 @@ static void run_steps(const summer *own, int32_t first, int32_t end, sfu_span sp
     for (int p = 0; p < own->planes.count; p++) {
         const sfu_program *program = &own->compiled->programs[own->planes.plane[p].kernel];
         for (int32_t i = first; i < end; i++) {
-            sfu_ahead ahead = {0};
+            sfu_prefetch prefetch = {0};
             for (int32_t y = span.y + 2; i == 0 && y < span.y + 4; y++)
-                sfu_look_ahead(&ahead, &job->job->source, span.x - halo.left, y + halo.bottom,
-                               own->planes.colours, p);
+                sfu_prefetch_add(&prefetch, &job->job->source, span.x - halo.left, y + halo.bottom,
+                                 own->planes.colours, p);
             for (int32_t y = span.y + 2; i == program->step_count - 1 && y < span.y + 4; y++)
-                sfu_look_ahead(&ahead, &job->job->destination, span.x, y, own->planes.colours, p);
+                sfu_prefetch_add(&prefetch, &job->job->destination, span.x, y, own->planes.colours,
+                                 p);
             int32_t width = span.width + (program->steps[i].with_halo ? halo.left + halo.right : 0);
             own->kernels->weigh(&program->steps[i], own->rows[p], step, (size_t)width * step,
-                                &ahead);
+                                &prefetch);
         }
     }
 }

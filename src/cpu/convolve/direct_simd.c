@@ -24,14 +24,14 @@ INLINE void add_row(vreal *first, vreal *second, const real *from, const real *f
 }
 
 static void weigh_down(const sfu_tap_step *sums, void *const rows[], size_t step, size_t count,
-                       const sfu_ahead *ahead) {
+                       const sfu_prefetch *prefetch) {
     real *first_target = rows[sums->target], *second_target = rows[sums->target + 1];
     const sfu_tap_run *runs = sums->runs, *runs_end = runs + sums->run_count;
     size_t length = count < CHUNK ? CHUNK : count;
     EACH_CHUNK(at, length, CHUNK) {
         vreal first[VECTORS] = {0}, second[VECTORS] = {0};
         const real *weight = sums->weights;
-        sfu_fetch_ahead(ahead, at, CHUNK);
+        sfu_prefetch_samples(prefetch, at, CHUNK);
         for (const sfu_tap_run *run = runs; run < runs_end; run++) {
             void *const *row = rows + run->row, *const *last = row + run->count;
             size_t offset = (size_t)run->column * step + at;
@@ -70,13 +70,14 @@ INLINE void add_shared(int vectors, int taps, vreal sums[], const real *from, si
 }
 
 INLINE void weigh_row(int vectors, real *to, const real *from, const real *weights, size_t taps,
-                      size_t step, size_t count, const sfu_ahead *ahead) {
+                      size_t step, size_t count, const sfu_prefetch *prefetch) {
     size_t stride = LANES * step, chunk = (size_t)vectors * stride;
     size_t length = count < chunk ? chunk : count;
     EACH_CHUNK(start, length, chunk) {
         for (size_t at = start; at < start + stride; at += LANES) {
             vreal sums[MOST_SUMS] = {0};
-            sfu_fetch_ahead(ahead, start + (at - start) * (size_t)vectors, (size_t)vectors * LANES);
+            sfu_prefetch_samples(prefetch, start + (at - start) * (size_t)vectors,
+                                 (size_t)vectors * LANES);
             for (size_t phase = 0; phase < LANES; phase++) {
                 size_t tap = phase;
                 for (; tap + 2 * LANES < taps; tap += MOST_SHARED * LANES)
@@ -92,12 +93,12 @@ INLINE void weigh_row(int vectors, real *to, const real *from, const real *weigh
 }
 
 static void weigh_across(const sfu_tap_step *sums, void *const rows[], size_t step, size_t count,
-                         const sfu_ahead *ahead) {
+                         const sfu_prefetch *prefetch) {
     size_t taps = (size_t)sums->runs->count;
     for (int i = 0; i < 2; i++) {
         real *to = rows[sums->target + i];
         const real *from = rows[sums->runs->row + i];
-        sfu_ahead half = sfu_ahead_share(ahead, i, 2);
+        sfu_prefetch half = sfu_prefetch_share(prefetch, i, 2);
         if (count >= 2 * MOST_SUMS * LANES * step)
             weigh_row(MOST_SUMS, to, from, sums->weights, taps, step, count, &half);
         else
@@ -106,8 +107,8 @@ static void weigh_across(const sfu_tap_step *sums, void *const rows[], size_t st
 }
 
 static void weigh(const sfu_tap_step *sums, void *const rows[], size_t step, size_t count,
-                  const sfu_ahead *ahead) {
-    (sums->is_across ? weigh_across : weigh_down)(sums, rows, step, count, ahead);
+                  const sfu_prefetch *prefetch) {
+    (sums->is_across ? weigh_across : weigh_down)(sums, rows, step, count, prefetch);
 }
 
 const sfu_taps_kernels REAL_KERNEL_TABLE(taps) = {weigh};

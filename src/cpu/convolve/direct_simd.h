@@ -33,7 +33,7 @@ typedef struct sfu_tap_step {
 typedef struct sfu_taps_kernels {
     /* `step` is the samples from one pixel to the next, and `count` the samples in each sum. */
     void (*weigh)(const sfu_tap_step *sums, void *const rows[], size_t step, size_t count,
-                  const sfu_ahead *ahead);
+                  const sfu_prefetch *prefetch);
 } sfu_taps_kernels;
 
 SFU_DECLARE_REAL_KERNELS(taps)

@@ -10,9 +10,9 @@
 #include "base/error.h"
 #include "cpu/convolve/bytes.h"
 #include "cpu/convolve/fixed_simd.h"
+#include "cpu/convolve/word_ring.h"
 #include "cpu/method.h"
 #include "cpu/tile/planes.h"
-#include "cpu/tile/ring.h"
 
 /* Outer weights that add up to less move no result by a tenth of a level, and are left out. */
 #define NEGLIGIBLE_WEIGHT 3e-4
@@ -102,20 +102,21 @@ static void make_row(const blurrer *own, int halvings, int plane, sfu_span part,
     const sfu_fixed_weights *weights = &own->recipe->across;
     const uint16_t *rows[SFU_MAX_FIXED_TAPS];
     int32_t at = (part.x - own->left) * own->planes.step;
-    sfu_ahead ahead = {0};
+    sfu_prefetch prefetch = {0};
     if (halvings == own->recipe->halvings) {
         for (int32_t i = 0; i < weights->taps; i++)
             rows[i] = own->columns[plane] + at + i * own->planes.step;
         for (int32_t i = 1; i <= 1 << halvings; i++)
-            sfu_look_ahead(&ahead, &own->planes.pixels.job->job->destination, part.x,
-                           part.y + i - (halvings > 0), own->planes.colours, plane);
+            sfu_prefetch_add(&prefetch, &own->planes.pixels.job->job->destination, part.x,
+                             part.y + i - (halvings > 0), own->planes.colours, plane);
     } else {
         int is_odd = (part.y & 1 << halvings) != 0;
         weights = &binomial[is_odd];
         for (int32_t i = 0; i < weights->taps; i++)
             rows[i] = sfu_word_ring_rows(&own->coarse[halvings], plane)[i + is_odd] + at;
     }
-    own->kernels->fold[kind](to, rows, weights, sfu_row_samples(part, own->planes.colours), &ahead);
+    own->kernels->fold[kind](to, rows, weights, sfu_row_samples(part, own->planes.colours),
+                             &prefetch);
 }
 
 static void finish(void *user, int plane, sfu_span part, bool bytes, void *to) {
@@ -141,13 +142,13 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
 /* `newest` is the last row that entered. */
 static void blur_down(const blurrer *own, sfu_span newest) {
     for (int p = 0; p < own->planes.count; p++) {
-        sfu_ahead ahead = {0};
+        sfu_prefetch prefetch = {0};
         for (int32_t i = 1; i <= 1 << own->recipe->halvings; i++)
-            sfu_look_ahead(&ahead, &own->planes.pixels.job->job->source, newest.x, newest.y + i,
-                           own->planes.colours, p);
+            sfu_prefetch_add(&prefetch, &own->planes.pixels.job->job->source, newest.x,
+                             newest.y + i, own->planes.colours, p);
         own->kernels->fold[SFU_FOLD_WORDS](
             own->columns[p], (const uint16_t *const *)sfu_word_ring_rows(&own->source, p),
-            &own->recipe->down, sfu_row_samples(newest, own->planes.colours), &ahead);
+            &own->recipe->down, sfu_row_samples(newest, own->planes.colours), &prefetch);
     }
 }
 

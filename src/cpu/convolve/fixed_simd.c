@@ -45,19 +45,19 @@ INLINE void fold_chunk(bool bytes, void *to, const uint16_t *const rows[],
 }
 
 static void fold_words(void *to, const uint16_t *const rows[], const sfu_fixed_weights *weights,
-                       size_t count, const sfu_ahead *ahead) {
+                       size_t count, const sfu_prefetch *prefetch) {
     for (size_t at = 0; at < count; at += CHUNK) {
-        sfu_fetch_ahead(ahead, at, CHUNK);
+        sfu_prefetch_samples(prefetch, at, CHUNK);
         fold_chunk(false, (uint16_t *)to + at, rows, weights, at);
     }
 }
 
 static void fold_bytes(void *to, const uint16_t *const rows[], const sfu_fixed_weights *weights,
-                       size_t count, const sfu_ahead *ahead) {
+                       size_t count, const sfu_prefetch *prefetch) {
     uint8_t few[CHUNK], *target = count < CHUNK ? few : to;
     size_t length = count < CHUNK ? CHUNK : count;
     EACH_CHUNK(at, length, CHUNK) {
-        sfu_fetch_ahead(ahead, at, CHUNK);
+        sfu_prefetch_samples(prefetch, at, CHUNK);
         fold_chunk(true, target + at, rows, weights, at);
     }
     if (target == few)
@@ -65,10 +65,10 @@ static void fold_bytes(void *to, const uint16_t *const rows[], const sfu_fixed_w
 }
 
 static void fold_floats(void *to, const uint16_t *const rows[], const sfu_fixed_weights *weights,
-                        size_t count, const sfu_ahead *ahead) {
+                        size_t count, const sfu_prefetch *prefetch) {
     for (size_t at = 0; at < count; at += CHUNK) {
         uint16_t words[CHUNK];
-        sfu_fetch_ahead(ahead, at, CHUNK);
+        sfu_prefetch_samples(prefetch, at, CHUNK);
         fold_chunk(false, words, rows, weights, at);
         for (size_t i = 0; i < CHUNK && at + i < count; i += LANES32)
             store_f32((float *)to + at + i,
@@ -98,12 +98,12 @@ INLINE void add_pairs(bool adds, vi16 sums[VECTORS], const uint16_t *from,
 }
 
 static void sum_pairs(uint8_t *to, const uint16_t *const places[], const sfu_paired_sum *given,
-                      size_t count, const sfu_ahead *ahead) {
+                      size_t count, const sfu_prefetch *prefetch) {
     sfu_paired_sum sum = *given;
     uint8_t few[CHUNK], *target = count < CHUNK ? few : to;
     size_t length = count < CHUNK ? CHUNK : count;
     EACH_CHUNK(at, length, CHUNK) {
-        sfu_fetch_ahead(ahead, at, CHUNK);
+        sfu_prefetch_samples(prefetch, at, CHUNK);
         vi16 sums[VECTORS];
         UNROLLED(v, VECTORS) sums[v] = splat_i16(sum.start);
         for (int32_t i = 0; i < sum.added; i++)

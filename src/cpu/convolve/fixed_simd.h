@@ -51,11 +51,11 @@ typedef struct sfu_fixed_kernels {
 
     void (*fold[SFU_FOLD_KINDS])(void *to, const uint16_t *const rows[],
                                  const sfu_fixed_weights *weights, size_t count,
-                                 const sfu_ahead *ahead);
+                                 const sfu_prefetch *prefetch);
 
     /* Term i takes its words from places[i]. */
     void (*sum_pairs)(uint8_t *to, const uint16_t *const places[], const sfu_paired_sum *sum,
-                      size_t count, const sfu_ahead *ahead);
+                      size_t count, const sfu_prefetch *prefetch);
     double paired_term_cost; /* in fma */
 } sfu_fixed_kernels;
 

@@ -7,9 +7,9 @@
 
 #include "base/error.h"
 #include "cpu/convolve/fixed_simd.h"
+#include "cpu/convolve/word_ring.h"
 #include "cpu/method.h"
 #include "cpu/tile/planes.h"
-#include "cpu/tile/ring.h"
 
 enum { MAX_SIDE = 15, MAX_TERMS = MAX_SIDE * MAX_SIDE, MAX_SHIFT = 12, ROW_SAMPLES = 8192 };
 
@@ -144,12 +144,12 @@ static void sum_row(const summer *own, sfu_span span) {
         uint16_t *const *rows = sfu_word_ring_rows(&own->ring, p);
         for (int32_t i = 0; i < sum->count; i++)
             places[i] = rows[sum->terms[i].row] + (size_t)sum->terms[i].column * step;
-        sfu_ahead ahead = {0};
-        sfu_look_ahead(&ahead, &job->job->source, span.x, span.y + halo.bottom + 1, own->channels,
-                       p);
-        sfu_look_ahead(&ahead, &job->job->destination, span.x, span.y + 1, own->channels, p);
+        sfu_prefetch prefetch = {0};
+        sfu_prefetch_add(&prefetch, &job->job->source, span.x, span.y + halo.bottom + 1,
+                         own->channels, p);
+        sfu_prefetch_add(&prefetch, &job->job->destination, span.x, span.y + 1, own->channels, p);
         sfu_fixed_kernels_for(job->cpu->isa)
-            ->sum_pairs(results[p], places, sum, sfu_row_samples(span, own->channels), &ahead);
+            ->sum_pairs(results[p], places, sum, sfu_row_samples(span, own->channels), &prefetch);
     }
     sfu_write_row(job, span, own->channels, results);
 }

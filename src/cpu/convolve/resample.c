@@ -130,11 +130,11 @@ static void enlarge_down(void *user, int plane, sfu_span part, bool bytes, void 
     for (int j = 0; j < ORDER; j++)
         coarse[j] =
             own->rows[plane].ring[(y / down->factor + j) % RING_ROWS] + x * own->planes.step;
-    sfu_ahead ahead = {0};
-    sfu_look_ahead(&ahead, &own->planes.pixels.job->job->destination, part.x, part.y + 1,
-                   own->planes.colours, plane);
+    sfu_prefetch prefetch = {0};
+    sfu_prefetch_add(&prefetch, &own->planes.pixels.job->job->destination, part.x, part.y + 1,
+                     own->planes.colours, plane);
     own->kernels->enlarge[bytes](to, coarse, down->enlarging[y % down->factor],
-                                 sfu_row_samples(part, own->planes.colours), &ahead);
+                                 sfu_row_samples(part, own->planes.colours), &prefetch);
 }
 
 static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
@@ -195,13 +195,13 @@ static void shrink_down(const resampler *own, sfu_span span, int32_t block, int3
         for (int32_t j = 0; j < ORDER; j++)
             coarse[j] =
                 own->rows[p].ring[(block - j + RING_ROWS) % RING_ROWS] + margin * own->planes.step;
-        sfu_ahead ahead = {0};
+        sfu_prefetch prefetch = {0};
         for (int i = 0; i < SFU_SHRINK_ROWS; i++)
-            sfu_look_ahead(&ahead, &job->job->source, span.x, span.y + count + i,
-                           own->planes.colours, p);
+            sfu_prefetch_add(&prefetch, &job->job->source, span.x, span.y + count + i,
+                             own->planes.colours, p);
         const void *own_rows[] = {rows[0][p], rows[1][p], rows[2][p], rows[3][p]};
         own->kernels->shrink[bytes](coarse, first == 0, own_rows, weights,
-                                    sfu_row_samples(span, own->planes.colours), &ahead);
+                                    sfu_row_samples(span, own->planes.colours), &prefetch);
     }
 }
 

@@ -22,7 +22,7 @@ INLINE void shrink_vector(bool bytes, const shrinking *into, bool starts, size_t
 }
 
 INLINE void shrink(bool bytes, float *const coarse[], bool starts, const void *const given[],
-                   const float *const weights[], size_t count, const sfu_ahead *ahead) {
+                   const float *const weights[], size_t count, const sfu_prefetch *prefetch) {
     shrinking into = {.coarse = {coarse[0], coarse[1], coarse[2]}};
     const void *rows[SFU_SHRINK_ROWS];
     UNROLL for (int i = 0; i < SFU_SHRINK_ROWS; i++) {
@@ -32,8 +32,8 @@ INLINE void shrink(bool bytes, float *const coarse[], bool starts, const void *c
     }
     size_t at = 0;
     for (; bytes ? at + LANES32 <= count : at < count; at += LANES32) {
-        if (at % FETCH_SAMPLES == 0)
-            sfu_fetch_ahead(ahead, at, FETCH_SAMPLES);
+        if (at % SFU_PREFETCH_SAMPLES == 0)
+            sfu_prefetch_samples(prefetch, at, SFU_PREFETCH_SAMPLES);
         shrink_vector(bytes, &into, starts, at, rows, at);
     }
     if (at >= count)
@@ -45,13 +45,14 @@ INLINE void shrink(bool bytes, float *const coarse[], bool starts, const void *c
 }
 
 static void shrink_floats(float *const coarse[], bool starts, const void *const rows[],
-                          const float *const weights[], size_t count, const sfu_ahead *ahead) {
-    shrink(false, coarse, starts, rows, weights, count, ahead);
+                          const float *const weights[], size_t count,
+                          const sfu_prefetch *prefetch) {
+    shrink(false, coarse, starts, rows, weights, count, prefetch);
 }
 
 static void shrink_bytes(float *const coarse[], bool starts, const void *const rows[],
-                         const float *const weights[], size_t count, const sfu_ahead *ahead) {
-    shrink(true, coarse, starts, rows, weights, count, ahead);
+                         const float *const weights[], size_t count, const sfu_prefetch *prefetch) {
+    shrink(true, coarse, starts, rows, weights, count, prefetch);
 }
 
 typedef struct enlarging {
@@ -72,24 +73,24 @@ INLINE vf32 enlarged(const enlarging *from, size_t at, float start) {
 }
 
 static void enlarge_floats(void *to, const float *const coarse[], const float weights[],
-                           size_t count, const sfu_ahead *ahead) {
+                           size_t count, const sfu_prefetch *prefetch) {
     enlarging from = begin_enlarging(coarse, weights);
     for (size_t at = 0; at < count; at += LANES32) {
-        if (at % FETCH_SAMPLES == 0)
-            sfu_fetch_ahead(ahead, at, FETCH_SAMPLES);
+        if (at % SFU_PREFETCH_SAMPLES == 0)
+            sfu_prefetch_samples(prefetch, at, SFU_PREFETCH_SAMPLES);
         store_f32((float *)to + at, enlarged(&from, at, 0));
     }
 }
 
 /* A mean of bytes needs no clamping. */
 static void enlarge_bytes(void *to, const float *const coarse[], const float weights[],
-                          size_t count, const sfu_ahead *ahead) {
+                          size_t count, const sfu_prefetch *prefetch) {
     enlarging from = begin_enlarging(coarse, weights);
-    uint8_t few[FETCH_SAMPLES], *target = count < FETCH_SAMPLES ? few : to;
-    size_t length = count < FETCH_SAMPLES ? FETCH_SAMPLES : count;
-    EACH_CHUNK(at, length, FETCH_SAMPLES) {
-        sfu_fetch_ahead(ahead, at, FETCH_SAMPLES);
-        UNROLL for (size_t part = 0; part < FETCH_SAMPLES; part += LANES8) {
+    uint8_t few[SFU_PREFETCH_SAMPLES], *target = count < SFU_PREFETCH_SAMPLES ? few : to;
+    size_t length = count < SFU_PREFETCH_SAMPLES ? SFU_PREFETCH_SAMPLES : count;
+    EACH_CHUNK(at, length, SFU_PREFETCH_SAMPLES) {
+        sfu_prefetch_samples(prefetch, at, SFU_PREFETCH_SAMPLES);
+        UNROLL for (size_t part = 0; part < SFU_PREFETCH_SAMPLES; part += LANES8) {
             vi32 levels[4];
             UNROLL for (size_t v = 0; v < 4; v++) levels[v] =
                 __builtin_convertvector(enlarged(&from, at + part + v * LANES32, 0.5f), vi32);

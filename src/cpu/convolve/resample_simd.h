@@ -29,9 +29,10 @@ typedef struct sfu_resample_kernels {
     void (*shrink[2])(float *const coarse[SFU_SPLINE_ORDER], bool starts,
                       const void *const rows[SFU_SHRINK_ROWS],
                       const float *const weights[SFU_SHRINK_ROWS], size_t count,
-                      const sfu_ahead *ahead);
+                      const sfu_prefetch *prefetch);
     void (*enlarge[2])(void *to, const float *const coarse[SFU_SPLINE_ORDER],
-                       const float weights[SFU_SPLINE_ORDER], size_t count, const sfu_ahead *ahead);
+                       const float weights[SFU_SPLINE_ORDER], size_t count,
+                       const sfu_prefetch *prefetch);
 
     /* Between as many rows as a vector has lanes, and one vector for each of their columns. */
     void (*to_columns)(float *columns, float *const rows[], size_t count);

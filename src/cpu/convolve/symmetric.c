@@ -9,9 +9,9 @@
 #include "base/error.h"
 #include "cpu/convolve/bytes.h"
 #include "cpu/convolve/fixed_simd.h"
+#include "cpu/convolve/word_ring.h"
 #include "cpu/method.h"
 #include "cpu/tile/planes.h"
-#include "cpu/tile/ring.h"
 
 enum { MAX_RADIUS = 12, MAX_ROWS = 2 * MAX_RADIUS + 1, ROW_SAMPLES = 4096, ONE = 1 << 16 };
 
@@ -127,12 +127,12 @@ static void sum_part(void *user, int plane, sfu_span part, bool bytes, void *to)
         rows[j] = own->columns[j] + j * step;
         rows[2 * radius - j] = own->columns[j] + (2 * radius - j) * step;
     }
-    sfu_ahead ahead = {0};
+    sfu_prefetch prefetch = {0};
     int32_t next = part.y + own->planes.pixels.job->operation->window.halo.bottom + 1;
-    sfu_look_ahead(&ahead, &job->source, part.x, next, own->planes.colours, plane);
-    sfu_look_ahead(&ahead, &job->destination, part.x, part.y + 1, own->planes.colours, plane);
+    sfu_prefetch_add(&prefetch, &job->source, part.x, next, own->planes.colours, plane);
+    sfu_prefetch_add(&prefetch, &job->destination, part.x, part.y + 1, own->planes.colours, plane);
     own->kernels->fold[bytes ? SFU_FOLD_BYTES : SFU_FOLD_FLOATS](to, rows, &own->recipe->across,
-                                                                 count, &ahead);
+                                                                 count, &prefetch);
 }
 
 static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {

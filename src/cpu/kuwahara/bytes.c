@@ -120,8 +120,8 @@ static void enter(void *memory, int32_t y) {
         self->rows.kernels->premultiply(words, self->rows.alpha, premultiplied, count);
         words = premultiplied;
     }
-    sfu_ahead ahead = sfu_squares_ahead(self->job, self->rect, y);
-    self->kernels->slide(&latest->sums, words, leaving_row(self, latest, y), count, &ahead);
+    sfu_prefetch prefetch = sfu_squares_ahead(self->job, self->rect, y);
+    self->kernels->slide(&latest->sums, words, leaving_row(self, latest, y), count, &prefetch);
     if (self->rows.guide != SFU_GUIDE_COLOR) {
         uint32_t *grey = sfu_ring_row(&self->grey.rows, y);
         sfu_guide_words(&self->rows, words, false, grey, count);

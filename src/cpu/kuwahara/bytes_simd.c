@@ -23,12 +23,12 @@ INLINE void advance(const sfu_byte_sums *sums, int plane, ptrdiff_t x, vu32 chan
 
 INLINE void slide_planes(int planes, bool paired, bool has_shortfall, sfu_byte_sums sums,
                          const uint32_t *entering, const uint32_t *leaving, int32_t count,
-                         const sfu_ahead *ahead) {
+                         const sfu_prefetch *prefetch) {
     const int halves = planes > 1 ? 2 : 1;
     vu32 carries[5] = {0};
     for (int32_t x = 0; x < count; x += LANES32) {
-        if (x % FETCH_SAMPLES == 0)
-            sfu_fetch_ahead(ahead, x, FETCH_SAMPLES);
+        if (x % SFU_PREFETCH_SAMPLES == 0)
+            sfu_prefetch_samples(prefetch, x, SFU_PREFETCH_SAMPLES);
         vu32 in = load_u32(entering + x), out = load_u32(leaving + x);
         vi32 shortfall = {0};
         UNROLLED(half, halves) {
@@ -50,11 +50,11 @@ INLINE void slide_planes(int planes, bool paired, bool has_shortfall, sfu_byte_s
 }
 
 static void slide(const sfu_byte_sums *sums, const uint32_t *entering, const uint32_t *leaving,
-                  int32_t count, const sfu_ahead *ahead) {
+                  int32_t count, const sfu_prefetch *prefetch) {
     if (sums->has_shortfall)
-        FOR_LAYOUT(slide_planes, sums, true, *sums, entering, leaving, count, ahead);
+        FOR_LAYOUT(slide_planes, sums, true, *sums, entering, leaving, count, prefetch);
     else
-        FOR_LAYOUT(slide_planes, sums, false, *sums, entering, leaving, count, ahead);
+        FOR_LAYOUT(slide_planes, sums, false, *sums, entering, leaving, count, prefetch);
 }
 
 INLINE void slide_colours(int colours, sfu_byte_sums sums, int alpha, const uint32_t *entering,

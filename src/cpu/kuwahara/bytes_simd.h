@@ -42,7 +42,7 @@ typedef struct sfu_byte_squares {
 typedef struct sfu_byte_squares_kernels {
     /* Moves the columns down by one row, and sums along them. */
     void (*slide)(const sfu_byte_sums *sums, const uint32_t *entering, const uint32_t *leaving,
-                  int32_t count, const sfu_ahead *ahead);
+                  int32_t count, const sfu_prefetch *prefetch);
 
     /* The same for each byte but `alpha` times that one, without pairs or shortfall. */
     void (*slide_weighted)(const sfu_byte_sums *sums, int alpha, const uint32_t *entering,

@@ -33,14 +33,14 @@ void sfu_squares_sweep(const sfu_squares *squares, const sfu_tile *tile, const s
     }
 }
 
-sfu_ahead sfu_squares_ahead(const sfu_cpu_job *job, sfu_rect tile, int32_t y) {
+sfu_prefetch sfu_squares_ahead(const sfu_cpu_job *job, sfu_rect tile, int32_t y) {
     const sfu_squares *squares = job->state;
     sfu_channels first = {0, 1, false};
-    sfu_ahead ahead = {0};
-    sfu_look_ahead(&ahead, &job->job->source, tile.x + squares->x.first, y + 1, first, 0);
-    sfu_look_ahead(&ahead, &job->job->destination, tile.x,
-                   y - squares->y.second - (squares->y.side - 1), first, 0);
-    return ahead;
+    sfu_prefetch prefetch = {0};
+    sfu_prefetch_add(&prefetch, &job->job->source, tile.x + squares->x.first, y + 1, first, 0);
+    sfu_prefetch_add(&prefetch, &job->job->destination, tile.x,
+                     y - squares->y.second - (squares->y.side - 1), first, 0);
+    return prefetch;
 }
 
 sfu_ring sfu_ring_take(sfu_arena *arena, int32_t count, size_t row_bytes) {

@@ -71,7 +71,7 @@ void sfu_squares_sweep(const sfu_squares *squares, const sfu_tile *tile, const s
 
 /* What to fetch while row y enters: the source's next row, and the destination's row that is chosen
  * with this one. Both are counted in pixels. */
-sfu_ahead sfu_squares_ahead(const sfu_cpu_job *job, sfu_rect tile, int32_t y);
+sfu_prefetch sfu_squares_ahead(const sfu_cpu_job *job, sfu_rect tile, int32_t y);
 
 /* Rows with room for a vector past their end, of which row y takes the place of row y - count. */
 typedef struct sfu_ring {

@@ -77,7 +77,7 @@ static void sweep(const sfu_strips *strips, const sfu_tile *tile, sfu_rect rect)
             sfu_guide_words(rows, strips->entering, true, strips->entering, in.width);
         step.leaving = sfu_ring_row(&strips->leaving, y);
         step.upper = sfu_ring_row(&strips->upper, y);
-        step.ahead = sfu_squares_ahead(rows->job, rect, in.y);
+        step.prefetch = sfu_squares_ahead(rows->job, rect, in.y);
         sfu_strips_kernels_for(rows->job->cpu->isa)
             ->step(&step, strips->entering, strips->chosen, rect.width);
         if (y >= rect.y)

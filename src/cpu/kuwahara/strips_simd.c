@@ -203,7 +203,7 @@ INLINE void choose(form pixel, vu32 *recent, size_t x, size_t gap, vu32 *upper, 
     keep_better(pixel, above, square);
 }
 
-INLINE void step_with(form pixel, sfu_strip_row row, const sfu_ahead *ahead,
+INLINE void step_with(form pixel, sfu_strip_row row, const sfu_prefetch *prefetch,
                       const uint32_t *entering, uint32_t *chosen, int32_t count) {
     const int words = words_of(pixel), sums = sums_of(pixel);
 
@@ -225,7 +225,7 @@ INLINE void step_with(form pixel, sfu_strip_row row, const sfu_ahead *ahead,
         UNROLLED(w, words) {
             load_four(entering + w * row.word_stride + x, length, four[w]);
         }
-        sfu_fetch_ahead(ahead, x * LANES32, (size_t)4 * LANES32);
+        sfu_prefetch_samples(prefetch, x * LANES32, (size_t)4 * LANES32);
         UNROLLED(i, 4) {
             vu32 in[2] = {(vu32)four[0][i], (vu32)four[words - 1][i]}, square[SFU_STRIP_PARTS];
             if (pixel.is_straight)
@@ -253,7 +253,7 @@ INLINE void step_with(form pixel, sfu_strip_row row, const sfu_ahead *ahead,
     }
 }
 
-#define STEP(...) step_with((form){__VA_ARGS__}, *row, &row->ahead, entering, chosen, count)
+#define STEP(...) step_with((form){__VA_ARGS__}, *row, &row->prefetch, entering, chosen, count)
 
 INLINE void step_bytes(bool is_centred, const sfu_strip_row *row, const uint32_t *entering,
                        uint32_t *chosen, int32_t count) {

@@ -41,7 +41,7 @@ typedef struct sfu_strip_row {
     void *upper;   /* the better square of each pair of `gap` rows ago, likewise */
     void *recent;  /* SFU_STRIP_PARTS vectors for each of the SFU_RECENT_SQUARES along the strips */
 
-    sfu_ahead ahead; /* counted in pixels */
+    sfu_prefetch prefetch; /* counted in pixels */
 } sfu_strip_row;
 
 typedef struct sfu_strips_kernels {

@@ -5,34 +5,34 @@
 
 #include <stddef.h>
 
-#define SFU_MAX_AHEAD 4
+#define SFU_MAX_PREFETCH_ROWS 4
 
 /* A cache line of the smallest samples: a good stretch to fetch at a time. */
-enum { FETCH_SAMPLES = 64 };
+enum { SFU_PREFETCH_SAMPLES = 64 };
 
-typedef struct sfu_ahead {
+typedef struct sfu_prefetch {
     int count;
     struct {
         const char *start;
         size_t stride; /* bytes for each sample that the kernel computes */
-    } rows[SFU_MAX_AHEAD];
-} sfu_ahead;
+    } rows[SFU_MAX_PREFETCH_ROWS];
+} sfu_prefetch;
 
 /* Part `part` of the rows, for work that is done in `parts` passes. */
-static inline sfu_ahead sfu_ahead_share(const sfu_ahead *ahead, int part, int parts) {
-    sfu_ahead share = {0};
-    for (int i = part; ahead && i < ahead->count; i += parts)
-        share.rows[share.count++] = ahead->rows[i];
+static inline sfu_prefetch sfu_prefetch_share(const sfu_prefetch *prefetch, int part, int parts) {
+    sfu_prefetch share = {0};
+    for (int i = part; prefetch && i < prefetch->count; i += parts)
+        share.rows[share.count++] = prefetch->rows[i];
     return share;
 }
 
-/* For samples [at, at + samples). `ahead` may be NULL. */
-static inline __attribute__((always_inline)) void sfu_fetch_ahead(const sfu_ahead *ahead, size_t at,
-                                                                  size_t samples) {
-    for (int i = 0; ahead && i < ahead->count; i++) {
-        size_t stride = ahead->rows[i].stride, byte = 0;
+/* For samples [at, at + samples). `prefetch` may be NULL. */
+static inline __attribute__((always_inline)) void sfu_prefetch_samples(const sfu_prefetch *prefetch,
+                                                                       size_t at, size_t samples) {
+    for (int i = 0; prefetch && i < prefetch->count; i++) {
+        size_t stride = prefetch->rows[i].stride, byte = 0;
         do
-            __builtin_prefetch(ahead->rows[i].start + at * stride + byte);
+            __builtin_prefetch(prefetch->rows[i].start + at * stride + byte);
         while ((byte += 64) < samples * stride);
     }
 }

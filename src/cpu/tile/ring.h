@@ -1,35 +1,43 @@
-/* The last few rows of an 8-bit source, each made into 16-bit words as it enters. */
+/* A ring buffer of rows: the last `count` rows that a sweep has met, for each of a few planes.
+ *
+ * Rows are addressed by their y, which may be negative, and row y takes the place of row y - count.
+ * The ring keeps no position, so it needs no resetting between tiles. */
 #ifndef SFU_CPU_TILE_RING_H
 #define SFU_CPU_TILE_RING_H
 
-#include "cpu/tile/rows.h"
+#include "cpu/tile/tiles.h"
 
-/* A ring of rows for each of a group's channels. */
-typedef struct sfu_word_ring {
-    int32_t count, oldest;
-    uint16_t **rows[SFU_GROUP]; /* each is listed twice, so that the list never wraps */
-    void *stored[SFU_GROUP];
-} sfu_word_ring;
+typedef struct sfu_ring {
+    int32_t count;
+    size_t pitch; /* bytes from one slot's buffer to the next's */
+    char *buffers;
+    void **lists; /* each plane's rows, listed twice over so that any window is contiguous */
+} sfu_ring;
 
-/* For `count` rows of up to `width` pixels. */
-void sfu_word_ring_set_up(sfu_word_ring *ring, sfu_channels channels, int32_t count, int32_t width,
-                          sfu_arena *arena);
+/* Each row is aligned like the arena's buffers, and has SFU_SLACK between itself and the next. */
+void sfu_ring_set_up(sfu_ring *ring, int planes, int32_t count, size_t row_bytes, sfu_arena *arena);
 
-/* From the oldest to the newest. */
-static inline uint16_t *const *sfu_word_ring_rows(const sfu_word_ring *ring, int plane) {
-    return ring->rows[plane] + ring->oldest;
+/* y modulo the count. */
+static inline int32_t sfu_ring_slot(const sfu_ring *ring, int32_t y) {
+    int32_t slot = y % ring->count;
+    return slot < 0 ? slot + ring->count : slot;
 }
 
-/* Makes the oldest row the newest. */
-static inline void sfu_word_ring_turn(sfu_word_ring *ring) {
-    ring->oldest = ring->oldest + 1 < ring->count ? ring->oldest + 1 : 0;
+/* The ring's own buffer for row y. */
+static inline void *sfu_ring_row(const sfu_ring *ring, int plane, int32_t y) {
+    return ring->buffers + (size_t)(plane * ring->count + sfu_ring_slot(ring, y)) * ring->pitch;
 }
 
-/* Makes words from bytes, and perhaps from the words of the row above, which may be `to`. */
-typedef void sfu_word_maker(uint16_t *to, const uint8_t *from, const uint16_t *above, size_t count);
+/* A list of the rows `top` to `top + count - 1`, for an inner loop. */
+static inline void *const *sfu_ring_window(const sfu_ring *ring, int plane, int32_t top) {
+    return ring->lists + 2 * plane * ring->count + sfu_ring_slot(ring, top);
+}
 
-/* Turns the ring, and fills its newest row from the source. */
-void sfu_word_ring_enter(sfu_word_ring *ring, const sfu_cpu_job *job, sfu_span span,
-                         sfu_channels channels, sfu_word_maker *make);
+/* Makes windows list `row` as row y, such as a row of the source that needs no copy. A ring that is
+ * used in this way must be told of every row, including those in its own buffers. */
+static inline void sfu_ring_list(const sfu_ring *ring, int plane, int32_t y, const void *row) {
+    void **entry = (void **)sfu_ring_window(ring, plane, y);
+    entry[0] = entry[ring->count] = (void *)row;
+}
 
 #endif

@@ -215,8 +215,8 @@ void sfu_write_row(const sfu_cpu_job *job, sfu_span span, sfu_channels channels,
     }
 }
 
-void sfu_look_ahead(sfu_ahead *ahead, const sfu_view *view, int32_t x, int32_t y,
-                    sfu_channels channels, int row) {
+void sfu_prefetch_add(sfu_prefetch *prefetch, const sfu_view *view, int32_t x, int32_t y,
+                      sfu_channels channels, int row) {
     const sfu_image *image = &view->image;
     int64_t size = sample_size(image);
     if (llabs(image->row_stride) <= SHORT_ROW_BYTES)
@@ -227,7 +227,7 @@ void sfu_look_ahead(sfu_ahead *ahead, const sfu_view *view, int32_t x, int32_t y
         image->pixel_stride > SFU_GROUP * size ||
         !sfu_rect_contains(sfu_view_rect(view), (sfu_rect){x, y, 1, 1}))
         return;
-    ahead->rows[ahead->count].start = row_start(view, x, y, channels, row);
-    ahead->rows[ahead->count++].stride =
+    prefetch->rows[prefetch->count].start = row_start(view, x, y, channels, row);
+    prefetch->rows[prefetch->count++].stride =
         (size_t)(channels.interleaved ? size : image->pixel_stride);
 }

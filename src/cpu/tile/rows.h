@@ -64,7 +64,7 @@ void sfu_write_row(const sfu_cpu_job *job, sfu_span span, sfu_channels channels,
 
 /* Adds row y of `view`, from x on, to what a kernel fetches ahead while it works on one of the
  * channels' rows; unless the view lacks it, or its samples are scattered. */
-void sfu_look_ahead(sfu_ahead *ahead, const sfu_view *view, int32_t x, int32_t y,
-                    sfu_channels channels, int row);
+void sfu_prefetch_add(sfu_prefetch *prefetch, const sfu_view *view, int32_t x, int32_t y,
+                      sfu_channels channels, int row);
 
 #endif
