@@ -19,6 +19,11 @@ typedef struct sfu_format {
     bool skip_nan; /* NaN means missing; set only where samples can be NaN */
 } sfu_format;
 
+/* Whether a loaded sample can be NaN, infinite, or far larger than white. */
+static inline bool sfu_may_be_non_finite(const sfu_format *format) {
+    return sfu_types[format->type].is_float;
+}
+
 static inline sfu_rect sfu_image_rect(const sfu_format *format) {
     return (sfu_rect){0, 0, format->size.width, format->size.height};
 }
