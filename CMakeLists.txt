@@ -17,6 +17,8 @@ option(SFUMATO_PYTHON "Build the Python package, if Python's headers are found" 
 option(SFUMATO_INSTALL "Install the libraries, the header and their package files" ${standalone})
 option(SFUMATO_CUDA "Build the CUDA kernels, if nvcc is found" ON)
 option(SFUMATO_WERROR "Treat warnings as errors" OFF)
+set(SFUMATO_GENERIC_VECTOR_BYTES "" CACHE STRING
+    "For tests: the width of the portable code's vectors, 32 or 64 in place of 16")
 set(SFUMATO_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -35,6 +37,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-p
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 if(SFUMATO_WERROR)
   add_compile_options(-Werror)
+endif()
+if(SFUMATO_GENERIC_VECTOR_BYTES)
+  add_compile_definitions(SFU_GENERIC_VECTOR_BYTES=${SFUMATO_GENERIC_VECTOR_BYTES})
+  add_compile_options(-Wno-psabi) # vectors pass only between functions of one file
 endif()
 if(SFUMATO_SANITIZE)
   add_compile_options(-fsanitize=${SFUMATO_SANITIZE} -fno-sanitize-recover=all

@@ -11,35 +11,35 @@
 #define POLL_NANOSECONDS 20000000
 
 /* A batch in progress. It lives on its caller's stack. */
-typedef struct ticket {
+typedef struct running_batch {
     const sfu_batch *batch;
     atomic_int_fast64_t next_task, tasks_done;
     atomic_bool cancelled;
-    int joined, working; /* of the crew, under its lock */
-    struct ticket *next;
-} ticket;
+    int joined, working; /* counts of the pool's threads, guarded by their lock */
+    struct running_batch *next;
+} running_batch;
 
 struct sfu_worker {
-    ticket *ticket;
-    int worker; /* 0 is the caller */
+    running_batch *run;
+    int index; /* 0 is the caller */
 };
 
 /* The threads of one process. After a fork they are gone and the lock may be held for ever, so the
- * child leaves this behind and gathers a new crew. */
-typedef struct crew {
+ * child leaves this set alone and starts a new one. */
+typedef struct thread_set {
     pid_t process;
-    struct crew *inherited;
+    struct thread_set *inherited;
     pthread_mutex_t lock;
     pthread_cond_t posted, finished;
-    ticket *tickets;
+    running_batch *batches;
     bool closing;
     int started;
-    pthread_t threads[];
-} crew;
+    pthread_t ids[];
+} thread_set;
 
 struct sfu_pool {
     int threads;
-    _Atomic(crew *) crew;
+    _Atomic(thread_set *) started;
 };
 
 int sfu_usable_cores(void) {
@@ -52,78 +52,82 @@ int sfu_usable_cores(void) {
     return online > 0 ? (int)online : 1;
 }
 
-bool sfu_worker_is_cancelled(sfu_worker *shift) {
-    ticket *own = shift->ticket;
-    const sfu_batch *batch = own->batch;
-    if (shift->worker == 0 && batch->poll && !own->cancelled &&
-        batch->poll(batch->user, (double)own->tasks_done / (double)batch->tasks))
-        own->cancelled = true;
-    return own->cancelled;
+int sfu_worker_index(const sfu_worker *worker) {
+    return worker->index;
 }
 
-static void work_shift(sfu_worker *shift) {
-    ticket *own = shift->ticket;
-    while (!sfu_worker_is_cancelled(shift)) {
-        int64_t task = own->next_task++;
-        if (task >= own->batch->tasks)
+bool sfu_worker_is_cancelled(sfu_worker *worker) {
+    running_batch *run = worker->run;
+    const sfu_batch *batch = run->batch;
+    if (worker->index == 0 && batch->poll && !run->cancelled &&
+        batch->poll(batch->user, (double)run->tasks_done / (double)batch->tasks))
+        run->cancelled = true;
+    return run->cancelled;
+}
+
+static void take_tasks(sfu_worker *worker) {
+    running_batch *run = worker->run;
+    while (!sfu_worker_is_cancelled(worker)) {
+        int64_t task = run->next_task++;
+        if (task >= run->batch->tasks)
             return;
-        own->batch->work(own->batch->user, shift->worker, task, shift);
-        own->tasks_done++;
+        run->batch->work(run->batch->user, task, worker);
+        run->tasks_done++;
     }
 }
 
-static ticket *open_ticket(const crew *team) {
-    for (ticket *each = team->tickets; each; each = each->next)
+static running_batch *batch_with_room(const thread_set *threads) {
+    for (running_batch *each = threads->batches; each; each = each->next)
         if (each->joined + 1 < each->batch->workers && each->next_task < each->batch->tasks &&
             !each->cancelled)
             return each;
     return NULL;
 }
 
-static void *serve(void *argument) {
-    crew *team = argument;
-    pthread_mutex_lock(&team->lock);
-    while (!team->closing) {
-        ticket *found = open_ticket(team);
+static void *thread_main(void *argument) {
+    thread_set *threads = argument;
+    pthread_mutex_lock(&threads->lock);
+    while (!threads->closing) {
+        running_batch *found = batch_with_room(threads);
         if (!found) {
-            pthread_cond_wait(&team->posted, &team->lock);
+            pthread_cond_wait(&threads->posted, &threads->lock);
             continue;
         }
-        sfu_worker shift = {found, ++found->joined};
+        sfu_worker worker = {found, ++found->joined};
         found->working++;
-        pthread_mutex_unlock(&team->lock);
-        work_shift(&shift);
-        pthread_mutex_lock(&team->lock);
+        pthread_mutex_unlock(&threads->lock);
+        take_tasks(&worker);
+        pthread_mutex_lock(&threads->lock);
         if (--found->working == 0)
-            pthread_cond_broadcast(&team->finished);
+            pthread_cond_broadcast(&threads->finished);
     }
-    pthread_mutex_unlock(&team->lock);
+    pthread_mutex_unlock(&threads->lock);
     return NULL;
 }
 
 /* NULL if memory ran out. */
-static crew *current_crew(sfu_pool *pool) {
+static thread_set *threads_of_this_process(sfu_pool *pool) {
     pid_t process = getpid();
-    crew *seen = pool->crew;
+    thread_set *seen = pool->started;
     if (seen && seen->process == process)
         return seen;
-    crew *fresh = malloc(sizeof *fresh + (size_t)pool->threads * sizeof(pthread_t));
+    thread_set *fresh = malloc(sizeof *fresh + (size_t)pool->threads * sizeof(pthread_t));
     if (!fresh)
         return NULL;
-    *fresh = (crew){.process = process,
-                    .inherited = seen,
-                    .lock = PTHREAD_MUTEX_INITIALIZER,
-                    .posted = PTHREAD_COND_INITIALIZER,
-                    .finished = PTHREAD_COND_INITIALIZER};
-    if (atomic_compare_exchange_strong(&pool->crew, &seen, fresh))
+    *fresh = (thread_set){.process = process,
+                          .inherited = seen,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .posted = PTHREAD_COND_INITIALIZER,
+                          .finished = PTHREAD_COND_INITIALIZER};
+    if (atomic_compare_exchange_strong(&pool->started, &seen, fresh))
         return fresh;
     free(fresh);
     return seen;
 }
 
 /* Signals meant for the process belong to the program's own threads; faults stay deliverable. */
-static void start_threads(crew *team, int wanted) {
-    if (team->started >= wanted)
+static void start_threads(thread_set *threads, int wanted) {
+    if (threads->started >= wanted)
         return;
     sigset_t blocked, before;
     sigfillset(&blocked);
@@ -131,56 +135,56 @@ static void start_threads(crew *team, int wanted) {
     sigdelset(&blocked, SIGBUS);
     sigdelset(&blocked, SIGPROF);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    while (team->started < wanted &&
-           pthread_create(&team->threads[team->started], NULL, serve, team) == 0)
-        team->started++;
+    while (threads->started < wanted &&
+           pthread_create(&threads->ids[threads->started], NULL, thread_main, threads) == 0)
+        threads->started++;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-static void post(crew *team, ticket *own, int helpers) {
-    pthread_mutex_lock(&team->lock);
-    start_threads(team, helpers);
-    own->next = team->tickets;
-    team->tickets = own;
-    pthread_mutex_unlock(&team->lock);
+static void post(thread_set *threads, running_batch *run, int helpers) {
+    pthread_mutex_lock(&threads->lock);
+    start_threads(threads, helpers);
+    run->next = threads->batches;
+    threads->batches = run;
+    pthread_mutex_unlock(&threads->lock);
     for (int i = 0; i < helpers; i++)
-        pthread_cond_signal(&team->posted);
+        pthread_cond_signal(&threads->posted);
 }
 
-/* Takes the ticket down, and keeps polling until its last helper has left. */
-static void withdraw(crew *team, sfu_worker *shift) {
-    ticket *own = shift->ticket;
-    pthread_mutex_lock(&team->lock);
-    ticket **link = &team->tickets;
-    while (*link != own)
+/* Takes the batch off the list, and keeps polling until the last thread has left it. */
+static void withdraw(thread_set *threads, sfu_worker *worker) {
+    running_batch *run = worker->run;
+    pthread_mutex_lock(&threads->lock);
+    running_batch **link = &threads->batches;
+    while (*link != run)
         link = &(*link)->next;
-    *link = own->next;
-    while (own->working) {
+    *link = run->next;
+    while (run->working) {
         struct timespec until;
         clock_gettime(CLOCK_REALTIME, &until);
         until.tv_nsec += POLL_NANOSECONDS;
         until.tv_sec += until.tv_nsec / 1000000000;
         until.tv_nsec %= 1000000000;
-        if (pthread_cond_timedwait(&team->finished, &team->lock, &until) == 0)
+        if (pthread_cond_timedwait(&threads->finished, &threads->lock, &until) == 0)
             continue;
-        pthread_mutex_unlock(&team->lock);
-        sfu_worker_is_cancelled(shift);
-        pthread_mutex_lock(&team->lock);
+        pthread_mutex_unlock(&threads->lock);
+        sfu_worker_is_cancelled(worker);
+        pthread_mutex_lock(&threads->lock);
     }
-    pthread_mutex_unlock(&team->lock);
+    pthread_mutex_unlock(&threads->lock);
 }
 
 bool sfu_pool_run(sfu_pool *pool, const sfu_batch *batch) {
-    ticket own = {.batch = batch};
-    sfu_worker shift = {&own, 0};
+    running_batch run = {.batch = batch};
+    sfu_worker worker = {&run, 0};
     int helpers = (batch->workers < pool->threads ? batch->workers : pool->threads) - 1;
-    crew *team = helpers > 0 ? current_crew(pool) : NULL;
-    if (team)
-        post(team, &own, helpers);
-    work_shift(&shift);
-    if (team)
-        withdraw(team, &shift);
-    return !own.cancelled;
+    thread_set *threads = helpers > 0 ? threads_of_this_process(pool) : NULL;
+    if (threads)
+        post(threads, &run, helpers);
+    take_tasks(&worker);
+    if (threads)
+        withdraw(threads, &worker);
+    return !run.cancelled;
 }
 
 sfu_pool *sfu_pool_create(int threads) {
@@ -197,22 +201,22 @@ int sfu_pool_threads(const sfu_pool *pool) {
 void sfu_pool_destroy(sfu_pool *pool) {
     if (!pool)
         return;
-    crew *team = pool->crew;
-    if (team && team->process == getpid()) {
-        pthread_mutex_lock(&team->lock);
-        team->closing = true;
-        pthread_cond_broadcast(&team->posted);
-        pthread_mutex_unlock(&team->lock);
-        for (int i = 0; i < team->started; i++)
-            pthread_join(team->threads[i], NULL);
-        pthread_cond_destroy(&team->posted);
-        pthread_cond_destroy(&team->finished);
-        pthread_mutex_destroy(&team->lock);
+    thread_set *threads = pool->started;
+    if (threads && threads->process == getpid()) {
+        pthread_mutex_lock(&threads->lock);
+        threads->closing = true;
+        pthread_cond_broadcast(&threads->posted);
+        pthread_mutex_unlock(&threads->lock);
+        for (int i = 0; i < threads->started; i++)
+            pthread_join(threads->ids[i], NULL);
+        pthread_cond_destroy(&threads->posted);
+        pthread_cond_destroy(&threads->finished);
+        pthread_mutex_destroy(&threads->lock);
     }
-    while (team) {
-        crew *inherited = team->inherited;
-        free(team);
-        team = inherited;
+    while (threads) {
+        thread_set *inherited = threads->inherited;
+        free(threads);
+        threads = inherited;
     }
     free(pool);
 }

@@ -13,7 +13,7 @@ typedef struct sfu_worker sfu_worker;
 typedef struct sfu_batch {
     int64_t tasks;
     int workers; /* at most this many threads take part, the caller's among them */
-    void (*work)(void *user, int worker, int64_t task, sfu_worker *shift);
+    void (*work)(void *user, int64_t task, sfu_worker *worker);
     bool (*poll)(void *user, double fraction); /* on the caller's thread; true cancels. Optional */
     void *user;
 } sfu_batch;
@@ -30,7 +30,10 @@ int sfu_pool_threads(const sfu_pool *pool);
  * the others do their share. */
 bool sfu_pool_run(sfu_pool *pool, const sfu_batch *batch);
 
+/* From 0, the caller, to one less than the batch's `workers`. */
+int sfu_worker_index(const sfu_worker *worker);
+
 /* Whether the batch was cancelled. On the caller's thread, this polls. */
-bool sfu_worker_is_cancelled(sfu_worker *shift);
+bool sfu_worker_is_cancelled(sfu_worker *worker);
 
 #endif

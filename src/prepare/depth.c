@@ -28,8 +28,8 @@ static inline double nearness(const reader *r, const char *sample) {
     return value * (r->kind == SFU_DEPTH_INVERTED ? -0.5 : 0.5);
 }
 
-static void measure_row(void *user, int worker, int64_t y, sfu_worker *shift) {
-    (void)worker, (void)shift;
+static void measure_row(void *user, int64_t y, sfu_worker *worker) {
+    (void)worker;
     const reader r = *(const reader *)user;
     const char *row = sfu_view_sample(&r.depth, 0, (int32_t)y, 0);
     span found = {INFINITY, -INFINITY, false};
@@ -68,8 +68,8 @@ static int32_t sample_under(int64_t cell, int32_t cells, int32_t samples) {
     return (int32_t)(cells == samples ? cell : (2 * cell + 1) * samples / (2 * (int64_t)cells));
 }
 
-static void read_row(void *user, int worker, int64_t y, sfu_worker *shift) {
-    (void)worker, (void)shift;
+static void read_row(void *user, int64_t y, sfu_worker *worker) {
+    (void)worker;
     const reader r = *(const reader *)user;
     const sfu_image *depth = &r.depth.image;
     const char *from =
@@ -150,8 +150,8 @@ typedef struct lens {
     float focus, range;
 } lens;
 
-static void share_row(void *user, int worker, int64_t y, sfu_worker *shift) {
-    (void)worker, (void)shift;
+static void share_row(void *user, int64_t y, sfu_worker *worker) {
+    (void)worker;
     const lens l = *(const lens *)user;
     float *row = sfu_depth_row(&l.map, (int32_t)y);
     float widest = fmaxf(l.focus, 1 - l.focus) - l.range, divisor = widest > 0 ? widest : INFINITY;

@@ -63,8 +63,7 @@ void sfu_depth_cover_fringes(const sfu_depth_map *map, sfu_size cells, double ra
 
 /* Calls `work` for each of `rows` rows, on the pool's threads. */
 static inline void sfu_depth_each_row(sfu_pool *pool, int32_t rows,
-                                      void (*work)(void *, int, int64_t, sfu_worker *),
-                                      void *user) {
+                                      void (*work)(void *, int64_t, sfu_worker *), void *user) {
     sfu_pool_run(pool, &(sfu_batch){rows, sfu_pool_threads(pool), work, NULL, user});
 }
 

@@ -193,8 +193,8 @@ static void interpolate(const enlarger *e, quad_axis across, quad_axis down) {
     }
 }
 
-static void enlarge_row(void *user, int worker, int64_t task, sfu_worker *shift) {
-    (void)worker, (void)shift;
+static void enlarge_row(void *user, int64_t task, sfu_worker *worker) {
+    (void)worker;
     const enlarger *e = user;
     quad_axis down = quad_axis_at((int32_t)task - 1, e->map->height, e->enlarged->height);
     int32_t top = down.cell - (REACH - 1);

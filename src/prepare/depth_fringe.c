@@ -39,8 +39,8 @@ static void grow_along(const walk *w, float *start, int32_t lines, ptrdiff_t ste
         }
 }
 
-static void grow_both_ways(void *user, int worker, int64_t task, sfu_worker *shift) {
-    (void)worker, (void)shift;
+static void grow_both_ways(void *user, int64_t task, sfu_worker *worker) {
+    (void)worker;
     const walk *w = user;
     float *start = w->first + task * LINES * w->line_stride;
     int32_t lines = (int32_t)SFU_MIN(LINES, w->lines - task * LINES);

@@ -53,8 +53,8 @@ static double typical_magnitude(const sfu_view *view) {
     return count ? exp(log_sum / count) : 1;
 }
 
-static void tint_row(void *user, int worker, int64_t y, sfu_worker *shift) {
-    (void)worker, (void)shift;
+static void tint_row(void *user, int64_t y, sfu_worker *worker) {
+    (void)worker;
     const sfu_depth_guide *guide = user;
     const sfu_image *image = &guide->view.image;
     sfu_size cells = guide->cells;

@@ -16,7 +16,8 @@ typedef struct tally {
     pthread_t caller;
 } tally;
 
-static void work(void *user, int worker, int64_t task, sfu_worker *shift) {
+static void work(void *user, int64_t task, sfu_worker *thread) {
+    int worker = sfu_worker_index(thread);
     tally *t = user;
     if (!CHECK(worker >= 0 && worker < t->workers && worker < THREADS))
         return;
@@ -24,7 +25,7 @@ static void work(void *user, int worker, int64_t task, sfu_worker *shift) {
     t->by_worker[worker]++;
     if (task % 16 == 0)
         sched_yield();
-    sfu_worker_is_cancelled(shift);
+    sfu_worker_is_cancelled(thread);
 }
 
 static bool poll_tally(void *user, double fraction) {
@@ -55,8 +56,8 @@ static void *call_often(void *pool) {
 }
 
 /* It returns only if all the threads really run at once. */
-static void meet(void *user, int worker, int64_t task, sfu_worker *shift) {
-    (void)worker, (void)task, (void)shift;
+static void meet(void *user, int64_t task, sfu_worker *worker) {
+    (void)task, (void)worker;
     atomic_int *arrived = user;
     ++*arrived;
     while (*arrived < THREADS)

@@ -1,6 +1,6 @@
 /* For tests that run each vector kernel beside plain code, on every instruction set. */
-#ifndef TESTS_KERNELS_HARNESS_H
-#define TESTS_KERNELS_HARNESS_H
+#ifndef TESTS_OPS_HARNESS_H
+#define TESTS_OPS_HARNESS_H
 
 #include <stdio.h>
 #include <string.h>
@@ -10,11 +10,14 @@
 #include "support/check.h"
 #include "support/compare.h"
 
-/* Calls `test` with every count up to a few vectors, and a few long ones. Gives the exit status. */
+/* Calls `test` with every count up to a few vectors, and a few long ones. Gives the exit status,
+ * which says "skipped" if all passed but this processor lacks an instruction set. */
 static inline int for_each_isa_and_count(void (*test)(sfu_isa isa, size_t count, rng *r)) {
+    bool lacks_one = false;
     for (sfu_isa isa = 0; isa < SFU_ISA_COUNT; isa++) {
         if (!sfu_isa_is_supported(isa)) {
             printf("skipped: this processor has no %s\n", sfu_isa_name(isa));
+            lacks_one = true;
             continue;
         }
         for (size_t count = 1; count < 700; count += count < 70 ? 1 : count / 2 - 3) {
@@ -22,7 +25,8 @@ static inline int for_each_isa_and_count(void (*test)(sfu_isa isa, size_t count,
             test(isa, count, &(rng){.state = count});
         }
     }
-    return check_summary();
+    int status = check_summary();
+    return status == 0 && lacks_one ? EXIT_SKIPPED : status;
 }
 
 /* Mostly the fault is after the row, where loops go wrong. */

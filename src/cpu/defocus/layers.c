@@ -156,7 +156,7 @@ static void write_results(const worker *w, sfu_rect tile) {
 
 static void run_tile(void *memory, const sfu_tile *tile) {
     worker *w = memory;
-    w->stacker.shift = tile->shift;
+    w->stacker.thread = tile->thread;
     sfu_planes_select(&w->planes, tile->part);
     read_depths(w, tile->rect);
     read_values(w, tile->rect);
@@ -165,7 +165,7 @@ static void run_tile(void *memory, const sfu_tile *tile) {
             *((const run_state *)w->job->state)->out_of_memory = true;
             return;
         }
-    if (!sfu_worker_is_cancelled(tile->shift))
+    if (!sfu_worker_is_cancelled(tile->thread))
         write_results(w, tile->rect);
 }
 

@@ -155,7 +155,7 @@ bool sfu_stacker_run(const sfu_stacker *stacker, int kernel, int count, void *co
 
     for (int i = 0; i < stacker->layers->count; i++) {
         sheet s = {.stacker = stacker, .spreads = spreads, .index = i, .kernel = kernel};
-        if (place_sheet(&s) && !sfu_worker_is_cancelled(stacker->shift) &&
+        if (place_sheet(&s) && !sfu_worker_is_cancelled(stacker->thread) &&
             !add_sheet(&s, count, values, results))
             return false;
     }

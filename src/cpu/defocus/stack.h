@@ -23,7 +23,7 @@ typedef struct sfu_stacker {
     /* Of the tile at hand. */
     sfu_size size;
     sfu_rect occupied; /* where there are pixels */
-    sfu_worker *shift;
+    sfu_worker *thread;
     sfu_bin bins[SFU_MAX_BINS];
 } sfu_stacker;
 

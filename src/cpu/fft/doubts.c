@@ -183,7 +183,7 @@ static void settle_plane(const sfu_fft_worker *worker, doubtful rows, int plane)
     worker->sieve->sift(worker->samples[plane], worker->marks, worker->signs,
                         (size_t)worker->transform->pitch * sfu_fft_input(worker).height);
     for (int32_t y = 0; y < worker->tile->rect.height; y++) {
-        if (y % 8 == 0 && sfu_worker_is_cancelled(worker->tile->shift))
+        if (y % 8 == 0 && sfu_worker_is_cancelled(worker->tile->thread))
             return;
         settle_row(worker, rows, plane, piece, y);
     }

@@ -117,7 +117,7 @@ static void run_tile(void *memory, const sfu_tile *tile) {
     worker->tile = tile;
     if (!filter_tile(worker, worker->stage->precision.is_double))
         filter_tile(worker, true);
-    if (!sfu_worker_is_cancelled(tile->shift))
+    if (!sfu_worker_is_cancelled(tile->thread))
         sfu_fft_write(worker);
 }
 

@@ -47,7 +47,7 @@ static const void *spectrum_for(sfu_fft_worker *worker, int plane, sfu_tap_role 
 }
 
 void sfu_fft_correlate(sfu_fft_worker *worker, int plane, sfu_tap_role role, void *tile) {
-    if (sfu_worker_is_cancelled(worker->tile->shift))
+    if (sfu_worker_is_cancelled(worker->tile->thread))
         return;
     const void *spectrum = spectrum_for(worker, plane, role);
     sfu_fft_kernels_for(worker->analyser.isa, worker->is_double)

@@ -83,7 +83,7 @@ static inline void *sfu_fft_at(const sfu_fft_worker *worker, void *tile, int32_t
 /* Whether `piece` has not run past the last, and the run goes on. */
 static inline bool sfu_fft_has_piece(const sfu_fft_worker *worker) {
     return worker->piece < sfu_fft_piece_count(&worker->stage->layout) &&
-           !sfu_worker_is_cancelled(worker->tile->shift);
+           !sfu_worker_is_cancelled(worker->tile->thread);
 }
 
 /* For the tile in hand. */

@@ -288,7 +288,7 @@ static void run_tile(void *memory, const sfu_tile *tile) {
     bool has_gaps = skips || inside.width < self->held.width || inside.height < self->held.height;
     int32_t stacked = self->rect.y - band.reach.y;
     for (int32_t y = self->rect.y; y < self->rect.y + tile->rect.height; y += self->band_height) {
-        if (sfu_worker_is_cancelled(tile->shift))
+        if (sfu_worker_is_cancelled(tile->thread))
             return;
         while (stacked <= y + band.reach.y)
             stack_band(self, &band, stacked++, has_gaps);

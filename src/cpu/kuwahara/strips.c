@@ -102,5 +102,5 @@ void sfu_strips_run(const sfu_strips *strips, const sfu_tile *tile,
                               {all.x, bottom, all.width, all.y + all.height - bottom}};
     for (size_t i = 0; i < SFU_COUNT(frame); i++)
         if (!sfu_rect_is_empty(frame[i]))
-            rest(worker, &(sfu_tile){frame[i], tile->part, tile->shift});
+            rest(worker, &(sfu_tile){frame[i], tile->part, tile->thread});
 }

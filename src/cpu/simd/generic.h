@@ -72,9 +72,13 @@ INLINE vi16 dot_bytes(vu8 a, vi8 b) {
 
 /* The sums from the start of a row up to each lane. `carry` starts as 0, and is passed on. */
 INLINE vu32 running_sum_u32(vu32 values, vu32 *carry) {
-    values += (vu32){0, values[0], values[1], values[2]};
-    values += (vu32){0, 0, values[0], values[1]} + *carry;
-    *carry = splat_u32(values[3]);
+    UNROLL for (int step = 1; step < LANES32; step *= 2) {
+        vu32 moved = {0};
+        UNROLL for (int i = step; i < LANES32; i++) moved[i] = values[i - step];
+        values += moved;
+    }
+    values += *carry;
+    *carry = splat_u32(values[LANES32 - 1]);
     return values;
 }
 
@@ -100,7 +104,9 @@ INLINE vu32 mul_high_u32(vu32 a, vu32 b) {
 
 /* Whether any bit is set. */
 INLINE bool any_set(vi32 mask) {
-    return (((vu64)mask)[0] | ((vu64)mask)[1]) != 0;
+    uint64_t bits = 0;
+    UNROLLED(i, LANES64) bits |= ((vu64)mask)[i];
+    return bits != 0;
 }
 
 /* Whether every lane has its sign bit set. */
@@ -108,13 +114,13 @@ INLINE bool all_negative_f32(vf32 a) {
     return !any_set(~(vi32)a & INT32_MIN);
 }
 INLINE bool all_negative_f64(vf64 a) {
-    return (((vi64)a)[0] & ((vi64)a)[1]) < 0;
+    return !any_set((vi32)(~(vi64)a & INT64_MIN));
 }
 
 /* ---- Widening loads: each reads exactly as many samples as the result has lanes ---- */
 
-typedef uint8_t half_u8 __attribute__((vector_size(8), aligned(1), may_alias));
-typedef uint16_t half_u16 __attribute__((vector_size(8), aligned(1), may_alias));
+typedef uint8_t half_u8 __attribute__((vector_size(SIMD_BYTES / 2), aligned(1), may_alias));
+typedef uint16_t half_u16 __attribute__((vector_size(SIMD_BYTES / 2), aligned(1), may_alias));
 
 INLINE vu16 load_u8_as_u16(const uint8_t *from) {
     return __builtin_convertvector(*(const half_u8 *)from, vu16);
@@ -135,7 +141,7 @@ INLINE vu16 narrow_i32(vi32 a, vi32 b) {
     EACH_LANE(vu16, LANES16, (uint16_t)(i < LANES32 ? a[i % LANES32] : b[i % LANES32]));
 }
 INLINE vi32 truncate_f64(vf64 a, vf64 b) {
-    return (vi32){(int32_t)a[0], (int32_t)a[1], (int32_t)b[0], (int32_t)b[1]};
+    EACH_LANE(vi32, LANES32, (int32_t)(i < LANES64 ? a[i % LANES64] : b[i % LANES64]));
 }
 INLINE vu8 narrow_i32_to_u8(vi32 a, vi32 b, vi32 c, vi32 d) {
     return narrow_u16(narrow_i32(a, b), narrow_i32(c, d));
@@ -153,33 +159,34 @@ INLINE vu8 clamp_i16_to_u8(vi16 a, vi16 b) {
 
 /* Block k lies at `address + k * stride`. */
 INLINE vu8 load_blocks(const void *address, ptrdiff_t stride) {
-    (void)stride;
-    return load_u8(address);
+    vu8 value;
+    UNROLLED(k, SIMD_BYTES / BLOCK)
+    memcpy((char *)&value + k * BLOCK, (const char *)address + k * stride, BLOCK);
+    return value;
 }
 INLINE void store_blocks(void *address, ptrdiff_t stride, vu8 value) {
-    (void)stride;
-    store_u8(address, value);
+    UNROLLED(k, SIMD_BYTES / BLOCK)
+    memcpy((char *)address + k * stride, (const char *)&value + k * BLOCK, BLOCK);
 }
 
 /* Picks bytes from within each block. An index from 0x80 up gives 0. */
 INLINE vu8 shuffle_u8(vu8 bytes, vu8 indices) {
-    EACH_LANE(vu8, LANES8, indices[i] < 16 ? bytes[indices[i]] : 0);
+    EACH_LANE(vu8, LANES8, indices[i] < BLOCK ? bytes[i / BLOCK * BLOCK + indices[i]] : 0);
 }
-
 INLINE block_u8 shuffle_block(block_u8 bytes, block_u8 indices) {
-    return shuffle_u8(bytes, indices);
+    EACH_LANE(block_u8, BLOCK, indices[i] < BLOCK ? bytes[indices[i]] : 0);
 }
 
-/* Transposes a square of as many vectors as lanes. */
-INLINE void transpose_f32(vf32 rows[LANES32]) {
-    vf32 a = rows[0], b = rows[1], c = rows[2], d = rows[3];
-    for (int i = 0; i < LANES32; i++)
-        rows[i] = (vf32){a[i], b[i], c[i], d[i]};
-}
-INLINE void transpose_f64(vf64 rows[LANES64]) {
-    vf64 a = rows[0], b = rows[1];
-    rows[0] = (vf64){a[0], b[0]};
-    rows[1] = (vf64){a[1], b[1]};
-}
+/* Defines a function that takes `side` vectors, and transposes each square of that many lanes. */
+#define TRANSPOSE(name, type, lanes, side)                                                         \
+    INLINE void name(type rows[side]) {                                                            \
+        type before[side];                                                                         \
+        memcpy(before, rows, sizeof before);                                                       \
+        UNROLLED(i, side) UNROLLED(j, lanes) rows[i][j] = before[j % (side)][j - j % (side) + i];  \
+    }
+TRANSPOSE(transpose_f32, vf32, LANES32, LANES32)
+TRANSPOSE(transpose_f64, vf64, LANES64, LANES64)
+TRANSPOSE(transpose_blocks_f32, vf32, LANES32, BLOCK / 4)
+TRANSPOSE(transpose_blocks_f64, vf64, LANES64, BLOCK / 8)
 
 #endif

@@ -1,4 +1,4 @@
-/* Instruction sets, and picking the kernels that were compiled for one. */
+/* Instruction sets, and picking the inner loops that were compiled for one. */
 #ifndef SFU_CPU_SIMD_ISA_H
 #define SFU_CPU_SIMD_ISA_H
 
@@ -19,21 +19,26 @@ typedef enum sfu_isa { SFU_EACH_ISA(SFU_ISA_ENUM, SFU_ISA_) SFU_ISA_COUNT } sfu_
 const char *sfu_isa_name(sfu_isa isa);
 bool sfu_isa_is_supported(sfu_isa isa);
 
-/* The widest vector of any set. Scratch is aligned to it at least. */
-#define SFU_MAX_VECTOR_BYTES 32
+/* The portable code can be built with wider vectors, to test that nothing assumes a width. */
+#ifndef SFU_GENERIC_VECTOR_BYTES
+#define SFU_GENERIC_VECTOR_BYTES 16
+#endif
+
+/* The width of each set's vectors, and the widest. Scratch is aligned to that at least. */
+#define SFU_VECTOR_BYTES_generic SFU_GENERIC_VECTOR_BYTES
+#define SFU_VECTOR_BYTES_avx2 32
+#define SFU_VECTOR_BYTES_neon 16
+#define SFU_MAX_VECTOR_BYTES (SFU_GENERIC_VECTOR_BYTES > 32 ? SFU_GENERIC_VECTOR_BYTES : 32)
 
 static inline int sfu_isa_vector_bytes(sfu_isa isa) {
-#ifdef __x86_64__
-    return isa == SFU_ISA_avx2 ? 32 : 16;
-#else
-    return (void)isa, 16;
-#endif
+    static const int widths[] = {SFU_EACH_ISA(SFU_ISA_ENUM, SFU_VECTOR_BYTES_)};
+    return widths[isa];
 }
 
-/* A family of kernels is a struct `sfu_FAMILY_kernels` of function pointers, which its file in
- * kernels/ defines as KERNEL_TABLE(FAMILY), or in kernels/real/ as REAL_KERNEL_TABLE(FAMILY). These
- * declare the tables, and `sfu_FAMILY_kernels_for(isa)` or `sfu_FAMILY_kernels_for(isa, wide)`,
- * where `is_double` picks double over float. */
+/* A family of inner loops is a struct `sfu_FAMILY_kernels` of function pointers. Its NAME_simd.c
+ * defines it as KERNEL_TABLE(FAMILY), or as REAL_KERNEL_TABLE(FAMILY) if it is compiled for both
+ * float and double. These macros declare the tables, and `sfu_FAMILY_kernels_for(isa)` or
+ * `sfu_FAMILY_kernels_for(isa, is_double)`. */
 #define SFU_TABLE_DECLARE(isa, family, suffix)                                                     \
     extern const sfu_##family##_kernels sfu_##family##_##isa##suffix;
 #define SFU_TABLE_ADDRESS(isa, family, suffix) &sfu_##family##_##isa##suffix,

@@ -1,4 +1,4 @@
-/* `real` is float or double: the files of kernels/real/ are compiled once for each. */
+/* `real` is float or double: a file that defines a REAL_KERNEL_TABLE is compiled once for each. */
 #ifndef SFU_CPU_SIMD_REAL_H
 #define SFU_CPU_SIMD_REAL_H
 

@@ -8,6 +8,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "cpu/simd/isa.h"
+
 /* UNROLL stands before a loop whose count is a constant once it is inlined. A sanitizer would take
  * minutes to instrument all the copies that these two make. */
 #if defined(SFU_SANITIZED)
@@ -48,11 +50,11 @@
 #define KEEP_IN_REGISTER(vector) (void)(vector)
 #endif
 
-#ifdef __AVX2__
-#define SIMD_BYTES 32
-#else
-#define SIMD_BYTES 16
-#endif
+#define SIMD_PASTE_(a, b, c, d, e) a##b##c##d##e
+#define SIMD_PASTE(a, b, c, d, e) SIMD_PASTE_(a, b, c, d, e)
+
+#define SIMD_BYTES SIMD_PASTE(SFU_VECTOR_BYTES_, SIMD_ISA, , , )
+_Static_assert(SIMD_BYTES <= SFU_MAX_VECTOR_BYTES, "scratch allows for the widest vector");
 
 enum { LANES8 = SIMD_BYTES, LANES16 = LANES8 / 2, LANES32 = LANES8 / 4, LANES64 = LANES8 / 8 };
 
@@ -105,9 +107,6 @@ enum { BLOCK = 16, NO_BYTE = 0x80 };
 
 /* generic.h says what each helper does. */
 #include SIMD_HEADER
-
-#define SIMD_PASTE_(a, b, c, d, e) a##b##c##d##e
-#define SIMD_PASTE(a, b, c, d, e) SIMD_PASTE_(a, b, c, d, e)
 
 /* The name of a family's table for this instruction set: see cpu/simd/isa.h. */
 #define KERNEL_TABLE(family) SIMD_PASTE(sfu_, family, _, SIMD_ISA, )

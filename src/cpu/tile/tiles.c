@@ -30,7 +30,8 @@ typedef struct grid {
     bool *is_set_up;
 } grid;
 
-static void work(void *user, int worker, int64_t task, sfu_worker *shift) {
+static void work(void *user, int64_t task, sfu_worker *thread) {
+    int worker = sfu_worker_index(thread);
     const grid *tiles = user;
     const sfu_tiling *tiling = tiles->tiling;
     char *own = tiles->scratch + (size_t)worker * tiles->worker_bytes;
@@ -44,7 +45,7 @@ static void work(void *user, int worker, int64_t task, sfu_worker *shift) {
                      tiles->corner.y + (int32_t)(cell / tiles->columns) * tiling->tile.height,
                      tiling->tile.width, tiling->tile.height};
     rect = sfu_rect_intersect(rect, sfu_view_rect(&tiles->job->job->destination));
-    tiling->run(own, &(sfu_tile){rect, (int)(task % tiles->parts), shift});
+    tiling->run(own, &(sfu_tile){rect, (int)(task % tiles->parts), thread});
 }
 
 static bool poll(void *user, double fraction) {

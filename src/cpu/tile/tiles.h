@@ -44,15 +44,15 @@ static inline void *sfu_arena_take_row(sfu_arena *arena, size_t bytes) {
 }
 
 typedef struct sfu_tile {
-    sfu_rect rect;     /* a cell of the grid, clipped to the destination */
-    int part;          /* of `parts` */
-    sfu_worker *shift; /* for sfu_worker_is_cancelled, which a slow tile should ask now and then */
+    sfu_rect rect;      /* a cell of the grid, clipped to the destination */
+    int part;           /* of `parts` */
+    sfu_worker *thread; /* for sfu_worker_is_cancelled, which a slow tile should ask now and then */
 } sfu_tile;
 
 /* For a loop over rows that each take about `work` steps: asks every few milliseconds. */
 static inline bool sfu_tile_is_cancelled(const sfu_tile *tile, int32_t row, int64_t work) {
     uint32_t rows_between = 1U << SFU_CLAMP(__builtin_clzll((uint64_t)work | 1) - 43, 0, 20);
-    return ((uint32_t)row & (rows_between - 1)) == 0 && sfu_worker_is_cancelled(tile->shift);
+    return ((uint32_t)row & (rows_between - 1)) == 0 && sfu_worker_is_cancelled(tile->thread);
 }
 
 typedef struct sfu_tiling {
