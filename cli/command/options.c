@@ -53,7 +53,7 @@ static const sfu_param_info run_options[] = {
     RUN_ROW(crf, SFU_PARAM_NUMBER, .name = "crf", .value_name = "N", WHOLE(0, 63),
             .help = "the quality of video, lower being better", DEFAULT(18)),
     RUN_ROW(strip, SFU_PARAM_FLAG, .name = "strip",
-            .help = "leave out the colour profile, EXIF and other metadata"),
+            .help = "leave out all metadata but what the colours need"),
     RUN_ROW(keep_metadata, SFU_PARAM_FLAG, .name = "keep-metadata",
             .help = "keep the position and comments, even when a region is hidden"),
     RUN_ROW(max_pixels, SFU_PARAM_NUMBER, .name = "max-pixels", .value_name = "N", WHOLE(1, 1e15),

@@ -32,4 +32,7 @@ void io_tiff_close(tiff_file *file);
 /* Sets the frame's metadata on the page about to be written. */
 bool io_tiff_set_metadata(tiff_file *file, io_sink *sink, sfu_error *error);
 
+/* Gives the current page the colour space that its fields state, unless it has an ICC profile. */
+bool io_tiff_read_colorimetry(TIFF *tiff, io_frame *frame, sfu_error *error);
+
 #endif

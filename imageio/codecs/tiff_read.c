@@ -133,7 +133,8 @@ static bool add_page(io_source *source, TIFF *tiff, sfu_error *error) {
         source->size)
         return io_truncated(error);
     void *data;
-    return (!TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &size, &data) ||
+    return io_tiff_read_colorimetry(tiff, frame, error) &&
+           (!TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &size, &data) ||
             io_blob_append(&frame->metadata.icc, data, size, error)) &&
            (!TIFFGetField(tiff, TIFFTAG_XMLPACKET, &size, &data) ||
             io_read_xmp(&frame->metadata, data, size, error)) &&

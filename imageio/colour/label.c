@@ -187,7 +187,7 @@ bool io_write_label(io_sink *sink, const io_frame *original, const io_conversion
         io_note(sink, "the samples keep their curve, but not its label");
         return true;
     }
-    bool made = io_make_profile(space, colours, &sink->made_profile, error);
+    bool made = io_save_profile(io_create_profile(space, colours), &sink->made_profile, error);
     frame->metadata.icc = sink->made_profile;
     return made;
 }

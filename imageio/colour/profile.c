@@ -191,14 +191,10 @@ io_colour_space io_space_from_profile(io_blob bytes) {
 
 /* ---- Making a profile ---------------------------------------------------------------------- */
 
-cmsHPROFILE io_create_profile(const io_colour_space *space, int colours) {
-    io_primaries p = io_space_primaries(space);
+cmsHPROFILE io_profile_of_curves(io_primaries p, cmsToneCurve *curves[3], int colours) {
     cmsCIExyY white = {p.white.x, p.white.y, 1};
     cmsCIExyYTRIPLE primaries = {
         {p.red.x, p.red.y, 1}, {p.green.x, p.green.y, 1}, {p.blue.x, p.blue.y, 1}};
-    cmsToneCurve *curves[3];
-    for (int channel = 0; channel < 3; channel++)
-        curves[channel] = io_make_tone_curve(space, channel);
     cmsHPROFILE profile = NULL;
     if (curves[0] && curves[1] && curves[2])
         profile = colours == 1 ? cmsCreateGrayProfile(cmsD50_xyY(), curves[1])
@@ -207,10 +203,16 @@ cmsHPROFILE io_create_profile(const io_colour_space *space, int colours) {
     return profile;
 }
 
-bool io_make_profile(const io_colour_space *space, int colours, io_blob *bytes, sfu_error *error) {
+cmsHPROFILE io_create_profile(const io_colour_space *space, int colours) {
+    cmsToneCurve *curves[3];
+    for (int channel = 0; channel < 3; channel++)
+        curves[channel] = io_make_tone_curve(space, channel);
+    return io_profile_of_curves(io_space_primaries(space), curves, colours);
+}
+
+bool io_save_profile(cmsHPROFILE profile, io_blob *bytes, sfu_error *error) {
     /* The start of the year 2000 replaces the present time, so that runs give the same bytes. */
     static const uint8_t date[12] = {2000 >> 8, 2000 & 255, 0, 1, 0, 1};
-    cmsHPROFILE profile = io_create_profile(space, colours);
     cmsUInt32Number size = 0;
     bytes->size = 0;
     bool ok = profile && cmsSaveProfileToMem(profile, NULL, &size) &&

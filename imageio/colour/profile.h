@@ -16,8 +16,11 @@ io_colour_space io_space_from_profile(io_blob profile);
  * not PQ or HLG. */
 cmsHPROFILE io_create_profile(const io_colour_space *space, int colours);
 
-/* Replaces `profile` with the bytes of such a profile. */
-bool io_make_profile(const io_colour_space *space, int colours, io_blob *profile, sfu_error *error);
+/* The same from curves, which it frees. Any of them may be NULL, and then the result is. */
+cmsHPROFILE io_profile_of_curves(io_primaries p, cmsToneCurve *curves[3], int colours);
+
+/* Replaces `bytes` with those of a profile, and closes it. NULL stands for a lack of memory. */
+bool io_save_profile(cmsHPROFILE profile, io_blob *bytes, sfu_error *error);
 
 /* A new curve from a sample of channel 0, 1 or 2 to its light; NULL for a lack of memory. For a
  * profile of look-up tables it is the curve of its greys. Not for PQ or HLG, which lcms2 lacks. */

@@ -78,7 +78,7 @@ extern const sfu_choice sfu_border_choices[], sfu_light_choices[], sfu_nan_choic
             .choices = sfu_border_choices, SFU_DEFAULT_CHOICE(value, text))
 #define SFU_LAST_ROWS(light_value, light_text)                                                     \
     SFU_ROW(sfu_common_params, light, SFU_PARAM_CHOICE, .name = "light",                           \
-            .help = "filter the stored numbers, or decode sRGB first",                             \
+            .help = "filter the stored numbers, or the light that they stand for",                 \
             .choices = sfu_light_choices, SFU_DEFAULT_CHOICE(light_value, light_text)),            \
         SFU_ROW(sfu_common_params, nan, SFU_PARAM_CHOICE, .name = "nan",                           \
                 .help = "let NaN spread, or treat it as missing", .choices = sfu_nan_choices,      \

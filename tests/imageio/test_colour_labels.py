@@ -184,6 +184,20 @@ def test_exr_primaries(sfumato, primaries):
     assert distance(decode(sfumato, "out.tif", "--bits", 8), PICTURE).max() <= 1
 
 
+@pytest.mark.parametrize("has_curve", [False, True])
+def test_tiff_colorimetry(sfumato, has_curve):
+    fractions = [(round(number * 10000), 10000) for number in ADOBE]
+    tags = [(319, 5, 6, sum(fractions[:6], ())), (318, 5, 2, sum(fractions[6:], ()))]
+    if has_curve:
+        table = np.rint(np.linspace(0, 1, 256) ** 1.8 * 65535).astype(int).tolist()
+        tags.append((301, 3, 768, table * 3))
+    tifffile.imwrite(sfumato.folder / "in.tif", PICTURE, extratags=tags)
+    light = converted(VALUES**1.8 if has_curve else srgb_decode(VALUES), ADOBE)
+    for name in ("out.tif", "out.ppm"):
+        sfumato("convert", "in.tif", name)
+        assert distance(shown(sfumato.folder / name), 255 * srgb_encode(light)).mean() < 1
+
+
 def test_aces_white_stays_white(sfumato):
     aces = (0.7347, 0.2653, 0, 1, 0.0001, -0.077, 0.32168, 0.33767)
     write_exr(sfumato.folder / "in.exr", np.full((4, 4, 3), 0.18), aces)
