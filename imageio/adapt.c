@@ -11,7 +11,7 @@ static bool stores(const io_encoder *encoder, io_sample sample) {
     return encoder->samples & IO_BIT(sample);
 }
 
-/* The type that loses least, of those that the format stores. */
+/* Of the types that the format stores, the one that loses least. */
 static io_sample nearest_sample(const io_encoder *encoder, io_sample wanted, io_sample scale) {
     if (stores(encoder, wanted))
         return wanted;
@@ -67,8 +67,8 @@ static bool choose_type(io_sink *sink, const io_frame *original, const io_write_
 
 /* ---- The channels -------------------------------------------------------------------------- */
 
-/* What the channels are to the file. With --alpha none, RGBA is filtered as four plain channels,
- * and is still RGBA afterwards. */
+/* Says what the channels mean in the output file. With --alpha none, RGBA is filtered as four plain
+ * channels, and is still RGBA afterwards. */
 static io_model describe_channels(const io_encoder *encoder, const io_frame *original,
                                   const sfu_image *shape, io_pixels *from) {
     io_model model = original->model;

@@ -1,4 +1,4 @@
-/* Errors, owned bytes and plain file access, for all of the program but its parser. */
+/* Errors, owned bytes and plain file access, for imageio and the command line. */
 #ifndef IO_BYTES_H
 #define IO_BYTES_H
 
@@ -10,11 +10,11 @@
 #define IO_COUNT(array) (sizeof(array) / sizeof *(array))
 #define IO_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
-/* Sets the message, made one printable line. The arguments may point into `error`. The cause comes
- * last, so a message that a long name makes too long loses a part near its start. */
+/* Sets the message, as one printable line. The arguments may point into `error`. A message that is
+ * too long is shortened near its start, where the file's name is, so that the cause survives. */
 void io_set_error(sfu_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* These set the message and give false. The front doors add the file's name with io_blame. */
+/* These set the message and give false. The entry points add the file's name with io_blame. */
 #define io_fail(...) (io_set_error(__VA_ARGS__), false)
 #define io_no_memory(error) io_fail(error, "out of memory")
 #define io_truncated(error) io_fail(error, "the file is truncated")
@@ -27,7 +27,7 @@ typedef struct io_blob {
     size_t size;
 } io_blob;
 
-/* With NULL for `data`, the new bytes are the caller's to fill. */
+/* If `data` is NULL, the blob grows by `size` bytes and the caller fills them. */
 bool io_blob_append(io_blob *blob, const void *data, size_t size, sfu_error *error);
 void io_blob_free(io_blob *blob);
 
@@ -42,7 +42,7 @@ void io_put_number(uint8_t *bytes, size_t size, bool big_endian, uint64_t value)
 /* Reverses the bytes of each of `count` items. */
 void io_swap_bytes(void *items, size_t item_size, size_t count);
 
-/* All of the bytes, or an error. Neither moves the descriptor's position. */
+/* Each transfers all of the bytes, or fails. Neither moves the descriptor's position. */
 bool io_read_at(int descriptor, uint64_t offset, void *data, size_t size, sfu_error *error);
 bool io_write_at(int descriptor, uint64_t offset, const void *data, size_t size, sfu_error *error);
 

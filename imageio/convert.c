@@ -1,4 +1,5 @@
-/* A row goes to doubles from 0 to 1, through whichever steps are needed, and to its new type. */
+/* A row is loaded as doubles from 0 to 1, goes through whichever steps are needed, and is stored in
+ * its new type. */
 #include "imageio/convert.h"
 
 #include <math.h>
@@ -90,7 +91,7 @@ static bool mixes_alpha_in(const io_conversion *conversion) {
 static void mix_alpha_in(const io_conversion *conversion) {
     const io_pixels *from = &conversion->from, *to = &conversion->to;
     bool clips = conversion->changes_light && !io_sample_is_float(to->sample);
-    double paper = to->colours == 4 ? 0 : 1; /* white is no ink */
+    double white = to->colours == 4 ? 0 : 1; /* in CMYK, white is the absence of ink */
     for (int x = 0; x < conversion->width; x++) {
         double alpha = conversion->values[(size_t)x * io_pixels_channels(from) + from->colours];
         double *out = conversion->converted + (size_t)x * io_pixels_channels(to);
@@ -99,7 +100,7 @@ static void mix_alpha_in(const io_conversion *conversion) {
             if (to->alpha && (alpha > 0 || from->alpha != to->alpha))
                 out[c] *= alpha;
             else if (!to->alpha && alpha < 1)
-                out[c] = alpha > 0 ? paper + (out[c] - paper) * alpha : paper;
+                out[c] = alpha > 0 ? white + (out[c] - white) * alpha : white;
         }
     }
 }

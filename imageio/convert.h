@@ -17,9 +17,9 @@ typedef struct io_pixels {
 typedef struct io_conversion {
     io_pixels from, to;
     int width;
-    double gain;         /* multiplies linear light */
-    bool inverted_ink;   /* the rows hold CMYK as distances from full scale */
-    bool cmyk_to_rgb;    /* otherwise, surplus colours are dropped; or of RGB, luma is taken */
+    double gain;       /* multiplies linear light */
+    bool inverted_ink; /* the rows hold full scale minus each ink */
+    bool cmyk_to_rgb;  /* if not, RGB becomes grey by its luma, and surplus channels are dropped */
     io_blob ink_profile; /* borrowed; may be empty */
 
     /* Set by io_conversion_start. */

@@ -1,4 +1,4 @@
-/* Inputs by name, and reading and writing in order, as pipes need it. */
+/* Opening inputs by name, and sequential reading and writing that also works on pipes. */
 #ifndef IO_DESCRIPTORS_H
 #define IO_DESCRIPTORS_H
 
@@ -7,14 +7,14 @@
 
 #include "imageio/bytes.h"
 
-/* For messages: the name, or for "-" what that stands for. */
+/* The name to show in a message: "standard input" or "standard output" in place of "-". */
 const char *io_input_name(const char *name);
 const char *io_output_name(const char *name);
 
-/* These two give a descriptor of the caller's own, or -1 and the cause without the name. */
+/* Returns a descriptor for the caller to close, or -1 with a message that lacks the file's name. */
 int io_open_input(const char *name, sfu_error *error);
 
-/* Always a regular file, at whose start the input begins: a pipe is copied to a scratch file. */
+/* The same, but always a regular file with the input at offset 0. A pipe is copied to one first. */
 int io_open_seekable(const char *name, sfu_error *error);
 
 /* Reads `size` bytes, or fewer at the end of the input, and returns how many; or -1 and errno. It

@@ -74,7 +74,7 @@ bool io_names_table(const char *name) {
 
 bool io_names_picture(const char *name) {
     const char *extension = io_extension(name);
-    /* A table in a folder of pictures is a list of them more often than it is one. */
+    /* A CSV or text file in a folder of pictures usually lists them, so it is not taken for one. */
     return (io_can_write(extension) && !io_names_table(name)) ||
            is_among(extension, (const char *const[]){"fz", "svs", "psd", "mpo", NULL}) ||
            is_among(name + io_stem_length(name),

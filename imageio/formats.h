@@ -8,13 +8,13 @@
 /* What follows the last dot of the name's last part, or "" if there is none. */
 const char *io_extension(const char *name);
 
-/* The length of a name that has no folder, less its extension, or both those of "a.fits.gz". */
+/* The length of a file name without its extension. Both extensions of "a.fits.gz" count as one. */
 size_t io_stem_length(const char *name);
 
-/* Whether a name that has no folder is that of a picture: what to take from a folder. */
+/* Whether a file that is found in a folder should be filtered, judging by its name. */
 bool io_names_picture(const char *name);
 
-/* Rows of numbers have no signature, and are known by their name alone. */
+/* Whether the name is that of a CSV or similar file. Those have no signature to tell them by. */
 bool io_names_table(const char *name);
 
 bool io_can_write(const char *extension);

@@ -1,5 +1,6 @@
-/* Libraries that are opened when a file first needs them. Linking and starting libvips, libheif and
- * the rest would cost every run about as long as it takes to filter a photo.
+/* Shared libraries that are loaded with dlopen when a file first needs them. Linking libvips,
+ * libheif and the rest would add about as much time to every run as it takes to filter a photo.
+ * Usage:
  *
  *     #define FUNCTIONS(X) X(heif_init) X(heif_context_alloc)
  *     struct { FUNCTIONS(IO_POINTER) } heif;
@@ -14,7 +15,7 @@
 #define IO_NAME(function) #function,
 
 typedef struct io_library {
-    const char *path; /* where the build found it; elsewhere, its file name is searched for */
+    const char *path; /* where the build found it; failing that, dlopen searches by file name */
     const char *const *names;
     void *pointers;      /* one for each name */
     bool (*start)(void); /* optional; called once */

@@ -27,7 +27,8 @@ static bool load_frame(io_reader *reader, sfu_image *image, sfu_error *error) {
     return io_reader_read(reader, 0, 0, image, error);
 }
 
-/* In place, as each grey row ends before the next one of the colour picture starts. */
+/* Works in place: a grey row is shorter than a colour row, so it overwrites only rows already read.
+ */
 static bool make_grey(const io_source *source, sfu_image *image, sfu_error *error) {
     const io_frame *frame = source->frames;
     int colours = image->channels - (image->alpha != SFU_ALPHA_NONE);
@@ -118,8 +119,8 @@ static bool load_weights_file(const char *name, bool colour, sfu_image *image, s
 bool io_names_weights_file(const char *argument) {
     if (strcmp(argument, "-") == 0 || access(argument, F_OK) == 0)
         return true;
-    /* A missing file was meant if the text ends like a file's name, or has a letter that no number
-     * has and nothing that parts numbers. */
+    /* The text names a missing file if it ends in an extension, or if it is a single word with a
+     * character that cannot be part of a number. */
     const char *dot = strrchr(argument, '.');
     if (dot && isalpha((unsigned char)dot[1]) && isalpha((unsigned char)dot[2]) &&
         !strpbrk(argument, "[("))

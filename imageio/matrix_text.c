@@ -1,5 +1,5 @@
-/* Titles are skipped, then the whole text is surveyed to learn what its commas and semicolons mean,
- * and then the numbers are read. Text that could mean two matrices is refused. */
+/* Parsing has three steps: skip the title lines, scan the rest to learn what its commas and
+ * semicolons mean, and read the numbers. Text that could mean two matrices is refused. */
 #include "imageio/matrix_text.h"
 
 #include <ctype.h>
@@ -21,7 +21,7 @@ typedef struct parser {
     const char *marked; /* the same text, with its tabs, typographic spaces and apostrophes */
     io_matrix_kind kind;
     bool semicolon_cells, decimal_commas;
-    const char *doubtful_title; /* one that is mostly numbers, and so may be a mistyped row */
+    const char *numeric_title; /* one that is mostly numbers, and so may be a mistyped row */
     int title_cells;
     double factor;
     double *values;
@@ -44,7 +44,7 @@ static const char *next_line(const char *at) {
     return at + (*at == '\n');
 }
 
-/* Reports the cause with the line of `at`, and the word that stands there. */
+/* Reports the cause with the line of `at`, and the word at that place. */
 static bool refuse(const parser *state, const char *at, size_t length, const char *cause) {
     int line = 1;
     for (const char *before = state->text; before < at; before++)
@@ -159,7 +159,7 @@ static const char *skip_titles(parser *state) {
             state->kind == IO_TYPED_KERNEL)
             break;
         if (numbers > 0 && numbers >= words && cells > state->title_cells) {
-            state->doubtful_title = line;
+            state->numeric_title = line;
             state->title_cells = cells;
         }
     }
@@ -168,15 +168,15 @@ static const char *skip_titles(parser *state) {
 
 /* ---- Commas and semicolons ----------------------------------------------------------------- */
 
-typedef struct survey {
-    int lines, semicolon_lines; /* with numbers; with a semicolon between two of them */
+typedef struct punctuation {
+    int lines, semicolon_lines; /* those with numbers; those with a semicolon between two */
     bool brackets, points, spaces;
     bool listing_commas; /* one that cannot be a decimal comma */
     bool plain_word;     /* a number without a comma */
     const char *comma_word, *thousands_word, *whole_part_word, *fraction_word;
-} survey;
+} punctuation;
 
-static void survey_word(survey *found, const char *word, size_t length) {
+static void scan_word(punctuation *found, const char *word, size_t length) {
     const char *comma = memchr(word, ',', length);
     found->points |= memchr(word, '.', length) != NULL;
     found->plain_word |= !comma;
@@ -198,16 +198,16 @@ static void survey_word(survey *found, const char *word, size_t length) {
         found->whole_part_word = word;
 }
 
-static survey take_survey(const char *text) {
-    survey found = {.brackets = strpbrk(text, OPENERS) != NULL};
+static punctuation scan_punctuation(const char *text) {
+    punctuation found = {.brackets = strpbrk(text, OPENERS) != NULL};
     for (const char *at = text; *at; at = next_line(at)) {
-        bool numbers = false, semicolon = false, parted = false, adjoining = false;
+        bool numbers = false, semicolon = false, separated = false, adjoining = false;
         while (*at && *at != '\n') {
             size_t length = strcspn(at, " ;\"\n" OPENERS CLOSERS);
             if (length > 0) {
-                survey_word(&found, at, length);
+                scan_word(&found, at, length);
                 found.spaces |= adjoining && *at != '/';
-                parted |= semicolon;
+                separated |= semicolon;
                 numbers = true;
                 adjoining = at[length - 1] != '/';
             } else if (*at != ' ') {
@@ -217,7 +217,7 @@ static survey take_survey(const char *text) {
             at += length > 0 ? length : 1;
         }
         found.lines += numbers;
-        found.semicolon_lines += parted;
+        found.semicolon_lines += separated;
     }
     return found;
 }
@@ -233,7 +233,7 @@ static bool check_thousands(const parser *state, const char *text) {
 }
 
 static bool choose_dialect(parser *state, const char *text) {
-    survey found = take_survey(text);
+    punctuation found = scan_punctuation(text);
     const char *word = found.comma_word;
     size_t length = word ? strcspn(word, " ;\"\n") : 0;
     bool commas = word && !found.listing_commas;
@@ -302,7 +302,7 @@ static bool add_value(parser *state, const char *at, double value) {
 /* Reads the number at `*at`, and moves past it. */
 static bool take_number(parser *state, const char **at, bool quoted, double *value) {
     const char *start = *at;
-    /* Within the quotes of one cell, a comma parts nothing. */
+    /* Within the quotes of one cell, a comma is no separator. */
     const char *end = quoted ? read_number(start, true, value) : NULL;
     if (!end || end[strspn(end, " ")] != '"')
         end = read_number(start, state->decimal_commas, value);
@@ -320,7 +320,7 @@ static bool take_number(parser *state, const char **at, bool quoted, double *val
     return true;
 }
 
-/* Beside the brackets may stand a factor, as in "1/16 * [...]" or "[...] / 16". */
+/* A factor may come before or after the brackets, as in "1/16 * [...]" or "[...] / 16". */
 static bool take_factor(parser *state, const char **at) {
     const char *start = *at;
     bool after = state->count > 0, divides = after && *start == '/';
@@ -345,7 +345,7 @@ static bool refuse_empty_cell(const parser *state, const char *at) {
 
 static bool read_rows(parser *state, const char *at) {
     bool bracketed = strpbrk(at, OPENERS), quoted = false, ok = true;
-    int depth = 0, squares = 0, marks = 0; /* `marks` part cells, and follow the last number */
+    int depth = 0, squares = 0, marks = 0; /* `marks` counts the separators since the last number */
     int indent = 0;                        /* empty cells before each row */
     const char *empty_row = NULL;
     while (ok && *at) {
@@ -370,7 +370,7 @@ static bool read_rows(parser *state, const char *at) {
             quoted ^= mark == '"', at++;
         } else if (rule >= 3 && state->cells == 0 && (!at[rule] || at[rule] == '\n') &&
                    strspn(at, "-=:+") >= 3) {
-            at += rule; /* a table's line */
+            at += rule; /* a rule drawn between a table's rows */
         } else if (bracketed && squares == 0 && depth == 1 && strncmp(at, "dtype", 5) == 0) {
             at += strcspn(at, ")");
         } else if (bracketed && depth == 0) {
@@ -391,7 +391,7 @@ static bool parse(parser *state) {
     const char *numbers = skip_titles(state);
     if (!choose_dialect(state, numbers) || !read_rows(state, numbers))
         return false;
-    const char *title = state->doubtful_title;
+    const char *title = state->numeric_title;
     if (title && (state->count == 0 || state->title_cells >= state->width))
         return refuse(state, title, strcspn(title, "\n"),
                       "is not a row of numbers; if it is a title, start it with #");

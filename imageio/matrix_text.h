@@ -5,8 +5,8 @@
 #include "imageio/bytes.h"
 
 typedef enum io_matrix_kind {
-    /* From the command line, where a semicolon always ends a row. In a file it may instead part the
-     * cells of a spreadsheet that has decimal commas. */
+    /* From the command line, where a semicolon always ends a row. In a file it may instead separate
+     * the cells of a spreadsheet that has decimal commas. */
     IO_TYPED_KERNEL,
     IO_KERNEL_FILE,
     IO_TABLE_FILE /* may hold NaN and infinity, and be as large as any image */

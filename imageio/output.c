@@ -24,8 +24,8 @@ struct io_output {
     char temporary[PATH_MAX];
 };
 
-/* A signal handler takes this lock too. It is only ever held with signals blocked, so the holder
- * that a handler waits for is another thread, which will let go. */
+/* A signal handler takes this lock too. It is only ever held with signals blocked, so a handler
+ * can only ever wait for another thread, and never deadlocks. */
 static atomic_flag pending_lock = ATOMIC_FLAG_INIT;
 static io_output *pending;
 static bool ending;
@@ -151,7 +151,8 @@ static int create_beside_target(io_output *output, const char *name, const char 
     cause = create_temporary(output, folder, extension, replaced ? 0600 : 0666);
     if (cause || !replaced)
         return cause;
-    /* Only root may give a file away. Another group must not inherit the old group's rights. */
+    /* Only root may change a file's owner. If the group cannot be kept either, the new group gets
+     * only the rights that everyone had. */
     mode_t mode = replaced->st_mode & 0777;
     if (fchown(output->descriptor, replaced->st_uid, replaced->st_gid) != 0 &&
         fchown(output->descriptor, (uid_t)-1, replaced->st_gid) != 0)

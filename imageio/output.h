@@ -3,7 +3,7 @@
  * Bytes go to a temporary file beside the target, which a commit renames over it. A symbolic link
  * is followed, and a replaced file keeps its permissions. For "-" (standard output), a pipe or a
  * device, the temporary file lies in TMPDIR and the commit copies it there, so the descriptor can
- * always seek. The program must ignore SIGPIPE and SIGXFSZ, to get errors in their place. */
+ * always seek. The program must ignore SIGPIPE and SIGXFSZ, so that writes fail instead. */
 #ifndef IO_OUTPUT_H
 #define IO_OUTPUT_H
 
@@ -27,7 +27,7 @@ bool io_output_commit(io_output *output, sfu_error *error);
 /* Frees the output. Without a commit, it removes the temporary file. Does nothing with NULL. */
 void io_output_close(io_output *output);
 
-/* An empty file in TMPDIR that has no name, and so goes when it is closed. Gives -1 on failure. */
+/* An empty file in TMPDIR that has no name, and so is deleted on closing. Gives -1 on failure. */
 int io_scratch_file(sfu_error *error);
 
 /* Removes every temporary file, and lets no new one be made. It is safe in a signal handler, on any

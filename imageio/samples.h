@@ -59,13 +59,13 @@ bool io_sample_holds(io_sample sample, double value);
 /* Rounds floats, in place, to what a narrower type holds. NaN stays, since it marks a hole. */
 void io_samples_round(io_sample stored, io_sample working, void *samples, size_t count);
 
-/* Turns unsigned samples into their distance from full scale, in the first `colours` channels. */
+/* Replaces each unsigned sample v of the first `colours` channels by full scale minus v. */
 void io_samples_invert(io_sample sample, void *pixels, size_t count, int channels, int colours);
 
 /* Stretches u8 or u16 samples from 0..`largest` to the whole range of their type. */
 void io_samples_stretch(io_sample sample, void *samples, size_t count, unsigned largest);
 
-/* Copies `count` items of `size` bytes, each a step in bytes from the last. */
+/* Copies `count` items of `size` bytes, with the given strides in bytes. */
 void io_copy_strided(void *to, ptrdiff_t to_step, const void *from, ptrdiff_t from_step,
                      size_t count, size_t size);
 

@@ -1,4 +1,4 @@
-/* libheif turns pictures upright itself, by the file's own boxes, which overrule EXIF. */
+/* libheif applies the file's rotation and mirror boxes itself. EXIF's orientation is ignored. */
 #include "imageio/codecs/heif.h"
 
 #include <stdlib.h>
@@ -17,7 +17,7 @@ typedef struct decoder {
 } decoder;
 
 static bool start_library(void) {
-    io_heif.heif_init(NULL); /* a plug-in that fails is missed only when a file needs it */
+    io_heif.heif_init(NULL); /* a broken plug-in matters only once a file needs it */
     return true;
 }
 
@@ -93,7 +93,7 @@ static bool add_frame(io_source *source, const struct heif_image_handle *handle,
     return ok;
 }
 
-/* libheif reads no further than it must, and so may not notice. */
+/* Refuses truncated and animated files, which libheif may open without any error. */
 static bool check_boxes(io_blob file, sfu_error *error) {
     for (uint64_t at = 0, size; at + 16 <= file.size; at += size) {
         size = io_get_number(file.data + at, 4, true);

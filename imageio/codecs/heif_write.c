@@ -18,7 +18,8 @@ static bool check(struct heif_error result, sfu_error *error) {
     return result.code == heif_error_Ok || io_fail(error, "cannot write HEIF: %s", result.message);
 }
 
-/* Phones decode HEIC of 10 bits. For AVIF of 10, libheif 1.15 picks a profile that aborts aom. */
+/* HEIC gets 10 bits, which phones decode. AVIF gets 12, since with 10 libheif 1.15 picks a profile
+ * that makes aom abort. */
 static int deep_bits(const io_sink *sink) {
     return sink->encoder == &io_avif_encoder ? 12 : 10;
 }
@@ -39,7 +40,8 @@ static bool start_file(io_sink *sink, sfu_error *error) {
             .code)
         return io_fail(error, "libheif has no %s encoder; install libheif-plugin-%s",
                        sink->encoder->name, avif ? "aomenc" : "x265");
-    /* Each encoder knows some of these. Their own defaults take minutes over a photo. */
+    /* Each encoder ignores the settings that it lacks. With their defaults, a photo takes minutes.
+     */
     io_heif.heif_encoder_set_parameter(state->codec, "speed", "8");
     io_heif.heif_encoder_set_parameter(state->codec, "preset", "fast");
     state->options->output_nclx_profile = state->colour;

@@ -24,12 +24,12 @@ typedef struct decoder {
     void *runner;
     JxlDecoder *jxl;
     JxlBasicInfo info;
-    /* Lossy pixels are stored in a space of the format's own, and libjxl turns them into named
-     * spaces only. For a profile, they come as unclipped linear sRGB, and are converted here. */
+    /* Lossy pixels are stored in XYB, which libjxl cannot convert to the space of an ICC profile.
+     * For such a file it gives unclipped linear sRGB, and lcms2 does the rest. */
     bool through_linear;
     bool saw_last_frame;
     uint8_t *pixels;
-    int decoded; /* how many frames have been, the last of which is in `pixels` */
+    int decoded; /* the number of frames decoded so far; `pixels` holds the last */
 } decoder;
 
 void *io_jxl_open(sfu_error *error) {
@@ -141,7 +141,7 @@ static bool read_frame_header(io_source *source, int index, sfu_error *error) {
     return true;
 }
 
-/* `box` is the one being filled, or NULL. It ends where the next begins. */
+/* Finishes the metadata box that was being read, if any, and starts on the next if it is wanted. */
 static bool next_box(decoder *state, io_blob **box, io_blob *exif, io_blob *xmp, sfu_error *error) {
     if (*box)
         (*box)->size -= io_jxl.JxlDecoderReleaseBoxBuffer(state->jxl);
@@ -168,7 +168,8 @@ static bool read_headers(io_source *source, io_blob *exif, io_blob *xmp, sfu_err
     bool ok = true;
     for (int frames = 0; ok;) {
         JxlDecoderStatus event = io_jxl.JxlDecoderProcessInput(state->jxl);
-        /* Told that the input has ended, libjxl would print a complaint of a truncated file. */
+        /* The input is never closed, because libjxl would then print a complaint if it is
+         * truncated. */
         if (event == JXL_DEC_SUCCESS || event == JXL_DEC_NEED_MORE_INPUT)
             return state->saw_last_frame ? next_box(state, &box, NULL, NULL, error)
                                          : damaged(error);
@@ -204,7 +205,7 @@ static bool open_jxl(io_source *source, sfu_error *error) {
 
 /* ---- Pixels -------------------------------------------------------------------------------- */
 
-/* In place: each row of floats becomes one of the frame's type, which is no longer. */
+/* Works in place, since a row of the frame's type is never longer than a row of floats. */
 static bool convert_to_profile(const io_frame *frame, uint8_t *pixels, sfu_error *error) {
     bool grey = io_frame_colours(frame) == 1;
     cmsUInt32Number type = (grey ? TYPE_GRAY_FLT : TYPE_RGB_FLT) | EXTRA_SH(frame->alpha ? 1 : 0);

@@ -57,7 +57,7 @@ static bool open_npy(io_source *source, sfu_error *error) {
 }
 
 /* Sample (n, y, x, c) is number n + N * (y + H * (x + W * c)). So the band's rows make one run for
- * each x and c, and if they are all the rows, the runs adjoin and several can be read at once. */
+ * each x and c, and if they are all the rows, the runs are contiguous and can be read together. */
 static bool fill_band(const io_source *source, int index, int top, sfu_error *error) {
     decoder *state = source->state;
     const io_frame *frame = source->frames;

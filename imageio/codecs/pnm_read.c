@@ -35,7 +35,7 @@ static int next_character(decoder *state) {
     return state->buffer[state->offset++ - state->buffer_start];
 }
 
-/* The next word, cut to fit. The one space after it is consumed too, unless it is full. */
+/* Reads the next word and the one space after it, or stops early when `word` is full. */
 static bool next_word(decoder *state, char *word, size_t room, sfu_error *error) {
     size_t length = 0;
     for (bool comment = false; length + 1 < room;) {
@@ -104,7 +104,7 @@ static bool add_frame(io_source *source, char kind, sfu_error *error) {
                                                         : IO_MODEL_ARRAY;
     layout found = {kind, (unsigned)fields[LARGEST], !floats || word[0] != '-', state->offset,
                     kind == '4' ? (fields[WIDTH] + 7) / 8 : io_row_size(frame)};
-    /* Plain text has at least a byte a sample, and is one picture. */
+    /* The plain-text formats take at least one byte for each sample, and hold a single picture. */
     uint64_t least =
         found.row_size * fields[HEIGHT] / (kind <= '3' ? io_samples[frame->sample].size : 1);
     if (least > source->size - state->offset)
@@ -159,7 +159,7 @@ static bool read_row(decoder *state, const io_frame *frame, const layout *found,
                     found->row_size, error))
         return false;
     io_swap_rows(frame, row, 1, found->big_endian);
-    /* From the end, so that no byte is overwritten before its bits are out. A set bit is black. */
+    /* Unpacks the bits in place, from the end so that no unread byte is overwritten. 1 is black. */
     for (size_t i = count; found->kind == '4' && i-- > 0;)
         row[i] = !(row[i / 8] >> (7 - i % 8) & 1);
     return true;

@@ -38,6 +38,8 @@ void io_read_labels(io_source *source) {
             if (icc.size != last.profile.size || memcmp(icc.data, last.profile.data, icc.size) != 0)
                 last = io_space_from_profile(icc);
             frame->space = last;
+            /* A linear profile says that white is 1, however bright the picture is. */
+            frame->is_array &= !(io_sample_is_float(frame->sample) && io_space_is_linear(&last));
         } else if (source->animated && i > 0) {
             frame->space = source->frames->space;
         } else if (frame->sample == IO_U8) {

@@ -64,11 +64,11 @@ static double premultiplier(const io_light *light, const double *pixel, double o
 }
 
 static void decode_pixel(const io_light *light, double *pixel) {
-    double cover = premultiplier(light, pixel, light->white);
+    double opacity = premultiplier(light, pixel, light->white);
     for (int c = 0; c < light->colours; c++)
         pixel[c] = isnan(pixel[c]) || pixel[c] == light->nodata
                        ? NAN
-                       : cover * io_decode(light->curves, c, pixel[c] / (light->white * cover));
+                       : opacity * io_decode(light->curves, c, pixel[c] / (light->white * opacity));
     if (light->alpha)
         pixel[light->colours] /= light->white;
 }
@@ -78,17 +78,17 @@ static bool rounds_to_clear(double alpha) {
 }
 
 static void encode_pixel(const io_light *light, double offset, bool rounds, double *pixel) {
-    double white = light->white, cover = premultiplier(light, pixel, 1);
+    double white = light->white, opacity = premultiplier(light, pixel, 1);
     double alpha = light->alpha ? pixel[light->colours] * white : white;
     for (int c = 0; c < light->colours; c++) {
         if (isnan(pixel[c])) {
             pixel[c] = light->nodata;
             continue;
         }
-        double value = white * io_encode(light->curves, c, pixel[c] / cover) + offset;
+        double value = white * io_encode(light->curves, c, pixel[c] / opacity) + offset;
         if (rounds)
             value = rounds_to_clear(alpha) ? 0 : fmin(value, white);
-        pixel[c] = cover * value;
+        pixel[c] = opacity * value;
         if (rounds && floor(fmax(pixel[c], 0) + 0.5) == light->nodata)
             pixel[c] = light->nodata == white ? white - 1 : light->nodata + 1;
     }

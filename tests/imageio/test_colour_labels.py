@@ -198,6 +198,14 @@ def test_tiff_colorimetry(sfumato, has_curve):
         assert distance(shown(sfumato.folder / name), 255 * srgb_encode(light)).mean() < 1
 
 
+def test_bright_floats_with_a_linear_profile_are_a_picture(sfumato):
+    light = np.full((4, 4, 3), 300, "f4")
+    light[0, 0] = 0.18
+    tifffile.imwrite(sfumato.folder / "in.tif", light, photometric="rgb", iccprofile=profile(1.0))
+    sfumato("convert", "--bits", 8, "in.tif", "out.png")
+    assert shown(sfumato.folder / "out.png")[0, :2, 0].tolist() == [118, 255]
+
+
 def test_aces_white_stays_white(sfumato):
     aces = (0.7347, 0.2653, 0, 1, 0.0001, -0.077, 0.32168, 0.33767)
     write_exr(sfumato.folder / "in.exr", np.full((4, 4, 3), 0.18), aces)
