@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cpu/defocus/stack.h"
+#include "cpu/defocus/composite.h"
 #include "cpu/method.h"
 #include "cpu/tile/planes.h"
 

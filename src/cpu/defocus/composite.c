@@ -1,4 +1,4 @@
-#include "cpu/defocus/stack.h"
+#include "cpu/defocus/composite.h"
 
 #include <string.h>
 

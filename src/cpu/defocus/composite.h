@@ -1,6 +1,6 @@
 /* Blurring the layers that one tile holds, and stacking them from the nearest. */
-#ifndef SFU_CPU_DEFOCUS_STACK_H
-#define SFU_CPU_DEFOCUS_STACK_H
+#ifndef SFU_CPU_DEFOCUS_COMPOSITE_H
+#define SFU_CPU_DEFOCUS_COMPOSITE_H
 
 #include "cpu/defocus/blurs.h"
 
