@@ -56,12 +56,9 @@ static sfu_status build(const sfu_params *params, sfu_stages *stages, sfu_error 
 }
 
 static sfu_status prepare(const sfu_params *params, const sfu_preparation *work, sfu_error *error) {
-    const sfu_image *shares = work->prepared[0];
-    sfu_depth_map map = {shares->data, shares->width, shares->height,
-                         shares->row_stride / (ptrdiff_t)sizeof(float)};
-    double radius = radius_for(&params->defocus, (sfu_size){map.width, map.height});
-    return sfu_depth_shares(&params->defocus, radius, work->image, work->given[0], &map, work->pool,
-                            error);
+    sfu_size size = {work->image->width, work->image->height};
+    return sfu_depth_shares(&params->defocus, radius_for(&params->defocus, size), work->image,
+                            work->given[0], work->prepared[0], work->pool, error);
 }
 
 const sfu_filter sfu_filter_defocus = {

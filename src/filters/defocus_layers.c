@@ -53,7 +53,7 @@ static sfu_status draw_blurs(const sfu_aperture *aperture, sfu_layers *layers, s
     return SFU_OK;
 }
 
-static void stack_layers(sfu_layers *layers) {
+static void order_layers(sfu_layers *layers) {
     int focus = layers->blur_count - 1;
     layers->count = 2 * focus + 1;
     for (int i = 0; i < layers->count; i++) {
@@ -99,7 +99,7 @@ sfu_status sfu_layers_build(const sfu_params *params, double radius, sfu_operati
     sfu_aperture_free(&aperture);
     SFU_TRY(status);
 
-    stack_layers(layers);
+    order_layers(layers);
     place_probes(layers->probes);
     int32_t halo = (int32_t)ceil(PROBE_SPREAD * layers->reach) + 1;
     layers->probe_reach = (float)(halo - 1);

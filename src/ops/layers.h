@@ -1,4 +1,4 @@
-/* Depth of field as a stack of layers, each blurred by one weighted sum.
+/* Depth of field by compositing layers of depth, each blurred by one weighted sum.
  *
  * Every pixel of the bordered image has a depth s, read from the prepared map, clamped to [-1, 1],
  * with NaN as 0. Outside the image it follows the border, except that `zero` takes the nearest
@@ -14,8 +14,8 @@
  *     fall = clamp((s - depth) / (nearer - depth), 0, 1)
  *
  * its membership is m = rise - fall, and b = 1 - rise is its share in all farther layers. With *
- * for the correlation with the layer's kernel, each output starts at T = 1, W = 0, V = 0, and takes
- * the layers from the nearest to the farthest:
+ * for the correlation with the layer's kernel, each output starts with the transmittance T = 1, the
+ * weight W = 0 and the value V = 0, and takes the layers from the nearest to the farthest:
  *
  *     M = kernel * m        B = kernel * b        C = kernel * (m v, or 0 where m is 0)
  *     skip the layer if M <= noise or T <= noise
@@ -56,7 +56,7 @@
 #define SFU_LAYER_NOISE_F32 5e-7
 #define SFU_LAYER_NOISE_F64 1e-13
 
-/* Blurs, the point of the layer in focus among them, at the largest radius. */
+/* The number of blurs at the largest radius, counting the single weight of the layer in focus. */
 #define SFU_MAX_BLURS 60
 #define SFU_PROBES 64
 
@@ -105,11 +105,5 @@ static inline sfu_point sfu_layers_folded(const sfu_layers *layers, int32_t reac
 
 /* Does nothing with NULL. */
 void sfu_layers_free(sfu_layers *layers);
-
-/* An SFU_WINDOW_SUM that correlates plain planes of `type` with one kernel of a blur, with the zero
- * border, for a back end to prepare and run like any other. It borrows the kernel: do not free it.
- */
-sfu_operation sfu_blur_operation(const sfu_blur *blur, int kernel, sfu_size size, int planes,
-                                 sfu_type type);
 
 #endif

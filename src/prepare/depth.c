@@ -5,22 +5,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The default focus is this far up the depths in the middle of the picture. */
-#define SUBJECT_PERCENTILE 0.9
+#include "prepare/depth_steps.h"
 
-typedef struct span {
+/* The default focus is this quantile of the depths in the middle of the picture. */
+#define SUBJECT_QUANTILE 0.9
+
+typedef struct range {
     double low, high;
     bool has_holes;
-} span;
+} range;
 
 typedef struct reader {
     sfu_view depth;
     sfu_depth_kind kind;
-    span *row_spans, whole;
+    range *row_ranges, whole;
     sfu_depth_map map;
 } reader;
 
-/* Larger is nearer; unknown is not finite. Halved, so that no difference overflows. */
+/* Larger means nearer, and a non-finite value means unknown. Values are halved, so that no
+ * difference of two overflows. */
 static inline double nearness(const reader *r, const char *sample) {
     double value = sfu_sample_get(sample, r->depth.image.type);
     if (r->kind == SFU_DEPTH_DISTANCE)
@@ -32,38 +35,39 @@ static void measure_row(void *user, int64_t y, sfu_worker *worker) {
     (void)worker;
     const reader r = *(const reader *)user;
     const char *row = sfu_view_sample(&r.depth, 0, (int32_t)y, 0);
-    span found = {INFINITY, -INFINITY, false};
+    range found = {INFINITY, -INFINITY, false};
     for (int32_t x = 0; x < r.depth.image.width; x++) {
         double value = nearness(&r, row + x * r.depth.image.pixel_stride);
         if (value >= found.low && value <= found.high)
             continue;
         if (isfinite(value))
-            found = (span){SFU_MIN(value, found.low), SFU_MAX(value, found.high), found.has_holes};
+            found = (range){SFU_MIN(value, found.low), SFU_MAX(value, found.high), found.has_holes};
         else
             found.has_holes = true;
     }
-    r.row_spans[y] = found;
+    r.row_ranges[y] = found;
 }
 
 static sfu_status measure(reader *r, sfu_pool *pool, sfu_error *error) {
-    r->row_spans = malloc(r->depth.image.height * sizeof(span));
-    if (!r->row_spans)
+    r->row_ranges = malloc(r->depth.image.height * sizeof(range));
+    if (!r->row_ranges)
         return SFU_NO_MEMORY(error);
     sfu_depth_each_row(pool, r->depth.image.height, measure_row, r);
-    r->whole = (span){INFINITY, -INFINITY, false};
+    r->whole = (range){INFINITY, -INFINITY, false};
     for (int32_t y = 0; y < r->depth.image.height; y++) {
-        span row = r->row_spans[y];
-        r->whole = (span){fmin(r->whole.low, row.low), fmax(r->whole.high, row.high),
-                          r->whole.has_holes || row.has_holes};
+        range row = r->row_ranges[y];
+        r->whole = (range){fmin(r->whole.low, row.low), fmax(r->whole.high, row.high),
+                           r->whole.has_holes || row.has_holes};
     }
-    free(r->row_spans);
+    free(r->row_ranges);
     if (r->whole.low > r->whole.high)
         return SFU_INVALID(error, "the depth map holds no %s",
                            r->kind == SFU_DEPTH_DISTANCE ? "positive distance" : "finite value");
     return SFU_OK;
 }
 
-/* A map larger than the image is sampled, since a mean across an outline lies on neither side. */
+/* A map larger than the image is point-sampled. Averaging across an edge would give a depth that
+ * belongs to neither side. */
 static int32_t sample_under(int64_t cell, int32_t cells, int32_t samples) {
     return (int32_t)(cells == samples ? cell : (2 * cell + 1) * samples / (2 * (int64_t)cells));
 }
@@ -75,25 +79,25 @@ static void read_row(void *user, int64_t y, sfu_worker *worker) {
     const char *from =
         sfu_view_sample(&r.depth, 0, sample_under(y, r.map.height, depth->height), 0);
     float *to = sfu_depth_row(&r.map, (int32_t)y);
-    double range = r.whole.high > r.whole.low ? r.whole.high - r.whole.low : 1;
+    double extent = r.whole.high > r.whole.low ? r.whole.high - r.whole.low : 1;
     for (int32_t x = 0; x < r.map.width; x++) {
         double value =
             nearness(&r, from + sample_under(x, r.map.width, depth->width) * depth->pixel_stride);
-        to[x] = isfinite(value) ? (float)((value - r.whole.low) / range) : NAN;
+        to[x] = isfinite(value) ? (float)((value - r.whole.low) / extent) : NAN;
     }
 }
 
-/* Fills `prepared` with depths from 0 to 1. A map of the image's size needs no memory of its own.
- */
+/* Fills `prepared` with depths from 0 to 1. Only a map smaller than the image needs a buffer. */
 static sfu_status read_depths(reader *r, const sfu_image *image, const sfu_depth_map *prepared,
                               sfu_pool *pool, sfu_error *error) {
     sfu_size cells = {SFU_MIN(r->depth.image.width, image->width),
                       SFU_MIN(r->depth.image.height, image->height)};
     bool is_smaller = cells.width < image->width || cells.height < image->height;
-    float *own = is_smaller ? malloc((size_t)cells.width * cells.height * sizeof *own) : NULL;
-    if (is_smaller && !own)
+    float *small = is_smaller ? malloc((size_t)cells.width * cells.height * sizeof *small) : NULL;
+    if (is_smaller && !small)
         return SFU_NO_MEMORY(error);
-    r->map = is_smaller ? (sfu_depth_map){own, cells.width, cells.height, cells.width} : *prepared;
+    r->map =
+        is_smaller ? (sfu_depth_map){small, cells.width, cells.height, cells.width} : *prepared;
     sfu_depth_each_row(pool, cells.height, read_row, r);
 
     sfu_depth_guide guide = {0};
@@ -103,14 +107,14 @@ static sfu_status read_depths(reader *r, const sfu_image *image, const sfu_depth
     if (status == SFU_OK && r->whole.has_holes)
         status = sfu_depth_fill_holes(&r->map, &guide, error);
     if (status == SFU_OK && is_smaller)
-        sfu_depth_enlarge(&r->map, &guide, prepared, pool);
-    free(guide.tints);
-    free(own);
+        sfu_depth_upsample(&r->map, &guide, prepared, pool);
+    free(guide.cell_colours);
+    free(small);
     return status;
 }
 
-/* The depth of some rank within `area`, exactly, so that a flat subject is wholly in focus. Floats
- * that are not negative sort as their bits do, which are found a digit at a time. */
+/* Radix selection of the depth of some rank within `area`. It is exact, so that a flat subject is
+ * wholly in focus. Floats that are not negative sort as their bits do. */
 static float depth_at_rank(const sfu_depth_map *map, sfu_rect area, int64_t rank) {
     enum { DIGIT_BITS = 10, DIGITS = 1 << DIGIT_BITS, BITS_OF_ONE = 30 };
     uint32_t found = 0;
@@ -142,7 +146,7 @@ static float find_focus(const sfu_defocus_params *params, const sfu_depth_map *m
     int32_t left = map->width / 3, top = map->height / 3;
     sfu_rect middle = {left, top, map->width - 2 * left, map->height - 2 * top};
     double last = (double)middle.width * middle.height - 1;
-    return depth_at_rank(map, middle, llround(SUBJECT_PERCENTILE * last));
+    return depth_at_rank(map, middle, llround(SUBJECT_QUANTILE * last));
 }
 
 typedef struct lens {
@@ -162,18 +166,20 @@ static void share_row(void *user, int64_t y, sfu_worker *worker) {
 }
 
 sfu_status sfu_depth_shares(const sfu_defocus_params *params, double radius, const sfu_image *image,
-                            const sfu_image *depth, const sfu_depth_map *prepared, sfu_pool *pool,
+                            const sfu_image *depth, const sfu_image *shares, sfu_pool *pool,
                             sfu_error *error) {
     sfu_pair at = params->focus_at;
     if (at.is_set && (at.x >= image->width || at.y >= image->height))
         return SFU_INVALID(error, "focus-at x=%g, y=%g lies outside the %dx%d image", at.x, at.y,
                            image->width, image->height);
+    sfu_depth_map map = {shares->data, shares->width, shares->height,
+                         shares->row_stride / (ptrdiff_t)sizeof(float)};
     reader r = {.depth = {.image = *depth}, .kind = params->depth_kind};
     SFU_TRY(measure(&r, pool, error));
-    SFU_TRY(read_depths(&r, image, prepared, pool, error));
-    lens l = {*prepared, find_focus(params, prepared), (float)params->focus_range.value};
-    sfu_depth_each_row(pool, prepared->height, share_row, &l);
-    sfu_depth_settle_strays(prepared);
-    sfu_depth_cover_fringes(prepared, (sfu_size){depth->width, depth->height}, radius, pool);
+    SFU_TRY(read_depths(&r, image, &map, pool, error));
+    lens l = {map, find_focus(params, &map), (float)params->focus_range.value};
+    sfu_depth_each_row(pool, map.height, share_row, &l);
+    sfu_depth_snap_flying_pixels(&map);
+    sfu_depth_dilate_foreground(&map, (sfu_size){depth->width, depth->height}, radius, pool);
     return SFU_OK;
 }

@@ -1,58 +1,98 @@
-/* A few pixels are scattered one by one. Otherwise small kernels and wild planes go to whichever
- * method the planner picks, and the rest to a spectrum. */
+/* A plane is blurred in one of three ways:
+ *
+ * - If it is nearly all zeros, the point spread function is added for each pixel that is not.
+ * - If the kernel is large and the values allow it, by plain overlap-save. The layers ignore
+ *   whatever is as small as a transform's noise, so they need none of the FFT method's safeguards.
+ * - Otherwise as a weighted sum, by whichever method the planner picks. */
 #include "cpu/defocus/blurs.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#include "cpu/defocus/spectrum.h"
+#include "cpu/fft/transform.h"
 #include "cpu/planner.h"
 
-enum { LEAST_SPECTRUM_TAPS = 100 };
+enum { LEAST_FFT_TAPS = 100 };
 
 typedef struct blur {
-    sfu_stamp stamp;
-    sfu_spectrum *spectrum; /* NULL for a small kernel */
-    sfu_operation operation;
-    sfu_prepared prepared; /* has no state if the spectrum will always do */
+    sfu_psf psf;
+
+    /* Both are NULL for a small kernel. */
+    sfu_fft_transform *transform;
+    void *spectrum;
+
+    sfu_operation sum;
+    sfu_prepared prepared; /* has no state if the transform suits every plane */
 } blur;
 
 struct sfu_blurs {
-    sfu_cpu alone; /* the device with a single thread, since its own are busy with tiles */
+    sfu_cpu one_thread; /* for the weighted sums, since the device's threads are busy with tiles */
+    bool is_double;
     int kernel_count, count;
     blur each[];
 };
 
-static bool make_stamp(const sfu_kernel *kernel, bool is_double, sfu_stamp *stamp) {
-    stamp->shape = (sfu_patch){kernel->width, kernel->height, kernel->width + SFU_LAYER_LANES};
-    stamp->weights =
-        calloc((size_t)stamp->shape.pitch * kernel->height, sfu_fft_real_size(is_double));
-    for (int32_t i = 0; stamp->weights && i < kernel->height; i++)
+static bool make_psf(const sfu_kernel *kernel, bool is_double, sfu_psf *psf) {
+    psf->shape = (sfu_patch){kernel->width, kernel->height, kernel->width + SFU_PATCH_LANES};
+    psf->weights = calloc((size_t)psf->shape.pitch * kernel->height, sfu_fft_real_size(is_double));
+    for (int32_t i = 0; psf->weights && i < kernel->height; i++)
         for (int32_t j = 0; j < kernel->width; j++)
             sfu_fft_set_real(
-                stamp->weights, is_double, i * stamp->shape.pitch + j,
+                psf->weights, is_double, i * psf->shape.pitch + j,
                 sfu_kernel_weight(kernel, kernel->width - 1 - j, kernel->height - 1 - i));
-    return stamp->weights;
+    return psf->weights;
 }
 
-static sfu_status prepare_blur(sfu_cpu *cpu, bool may_be_wild, blur *b, sfu_error *error) {
-    const sfu_kernel *kernel = &b->operation.window.sum.kernels[0];
-    bool is_double = b->operation.format.type == SFU_F64;
-    if (!make_stamp(kernel, is_double, &b->stamp))
+/* The transform length with the least work for `outputs` and for half as many, since a layer often
+ * fills only part of a tile. */
+static int32_t choose_length(int32_t taps, int32_t outputs) {
+    int32_t best = 0;
+    double least = INFINITY;
+    for (int32_t length = sfu_fft_length_from(taps);; length = sfu_fft_length_from(length + 1)) {
+        int32_t step = length - taps + 1;
+        int64_t count = sfu_ceil_div(outputs, step);
+        double work = (double)(count + sfu_ceil_div(outputs, 2 * step)) * length * log2(length);
+        if (work < least) {
+            least = work;
+            best = length;
+        }
+        if (count == 1)
+            return best;
+    }
+}
+
+/* The correlation of one plane with `kernel`, which it borrows. Under the wrap border a source may
+ * carry its own margin, as a patch does. The image is at least as large as the kernel, so that no
+ * method folds the kernel. */
+static sfu_operation weighted_sum(const sfu_kernel *kernel, sfu_size tile, sfu_type type) {
+    sfu_size size = {SFU_MAX(tile.width, kernel->width), SFU_MAX(tile.height, kernel->height)};
+    sfu_point reach = kernel->anchor;
+    return (sfu_operation){.format = {size, .channels = 1, .colours = 1, .type = type,
+                                      .out_type = type, .border = SFU_BORDER_WRAP, .white = 1},
+                           .window = {SFU_WINDOW_SUM,
+                                      {reach.x, reach.y, reach.x, reach.y},
+                                      .sum = {1, {*kernel}, SFU_METHOD_AUTO}}};
+}
+
+static sfu_status prepare_blur(sfu_blurs *blurs, const sfu_kernel *kernel, sfu_size tile,
+                               bool may_be_non_finite, blur *b, sfu_error *error) {
+    if (!make_psf(kernel, blurs->is_double, &b->psf))
         return SFU_NO_MEMORY(error);
-    if (kernel->width * kernel->height >= LEAST_SPECTRUM_TAPS) {
-        b->spectrum = sfu_spectrum_create(kernel, b->operation.format.size, cpu->isa, is_double);
+    if (kernel->width * kernel->height >= LEAST_FFT_TAPS) {
+        sfu_size taps = {kernel->width, kernel->height};
+        sfu_size size = {choose_length(taps.width, tile.width),
+                         choose_length(taps.height, tile.height)};
+        b->transform = sfu_fft_transform_create(size, blurs->one_thread.isa, blurs->is_double);
+        if (b->transform)
+            b->spectrum = sfu_fft_spectrum_create(b->transform, kernel->weights, taps);
         if (!b->spectrum)
             return SFU_NO_MEMORY(error);
-        if (!may_be_wild)
+        if (!may_be_non_finite)
             return SFU_OK;
     }
-    /* This border lets a source bring its own margin, so a patch can start at the corner of the
-     * method's grid. The period is at least the kernel, or a method might fold that. */
-    b->operation.format.border = SFU_BORDER_WRAP;
-    b->operation.format.size.width = SFU_MAX(b->operation.format.size.width, kernel->width);
-    b->operation.format.size.height = SFU_MAX(b->operation.format.size.height, kernel->height);
+    b->sum = weighted_sum(kernel, tile, blurs->is_double ? SFU_F64 : SFU_F32);
     sfu_prepared prepared = {0};
-    SFU_TRY(sfu_cpu_prepare(&cpu->device, &b->operation, &prepared, error));
+    SFU_TRY(sfu_cpu_prepare(&blurs->one_thread.device, &b->sum, &prepared, error));
     b->prepared = prepared;
     return SFU_OK;
 }
@@ -60,21 +100,18 @@ static sfu_status prepare_blur(sfu_cpu *cpu, bool may_be_wild, blur *b, sfu_erro
 sfu_status sfu_blurs_create(const sfu_cpu *cpu, const sfu_operation *operation, sfu_size tile,
                             bool is_double, sfu_blurs **blurs, sfu_error *error) {
     const sfu_layers *layers = operation->window.layers;
-    int count = layers->blur_count * layers->kernel_count;
+    int kernels = layers->kernel_count, count = layers->blur_count * kernels;
     sfu_blurs *all = calloc(1, sizeof *all + count * sizeof(blur));
     if (!all)
         return SFU_NO_MEMORY(error);
-    all->alone = (sfu_cpu){.device = cpu->device, .isa = cpu->isa, .pool = sfu_pool_create(1)};
-    all->kernel_count = layers->kernel_count;
-    all->count = count;
-    sfu_status status = all->alone.pool ? SFU_OK : SFU_NO_MEMORY(error);
-    for (int i = 0; i < count && status == SFU_OK; i++) {
-        all->each[i].operation =
-            sfu_blur_operation(&layers->blurs[i / all->kernel_count], i % all->kernel_count, tile,
-                               1, is_double ? SFU_F64 : SFU_F32);
-        status = prepare_blur(&all->alone, sfu_types[operation->format.type].is_float,
-                              &all->each[i], error);
-    }
+    *all = (sfu_blurs){{.device = cpu->device, .isa = cpu->isa, .pool = sfu_pool_create(1)},
+                       is_double,
+                       kernels,
+                       count};
+    sfu_status status = all->one_thread.pool ? SFU_OK : SFU_NO_MEMORY(error);
+    for (int i = 0; i < count && status == SFU_OK; i++)
+        status = prepare_blur(all, &layers->blurs[i / kernels].kernels[i % kernels], tile,
+                              sfu_may_be_non_finite(&operation->format), &all->each[i], error);
     if (status == SFU_OK)
         *blurs = all;
     else
@@ -84,21 +121,63 @@ sfu_status sfu_blurs_create(const sfu_cpu *cpu, const sfu_operation *operation, 
 
 void sfu_blurs_destroy(sfu_blurs *blurs) {
     for (blur *b = blurs->each; b < blurs->each + blurs->count; b++) {
-        free(b->stamp.weights);
+        free(b->psf.weights);
+        free(b->transform);
         free(b->spectrum);
         if (b->prepared.state)
-            sfu_cpu_release(&blurs->alone.device, &b->operation, &b->prepared);
+            sfu_cpu_release(&blurs->one_thread.device, &b->sum, &b->prepared);
     }
-    sfu_pool_destroy(blurs->alone.pool);
+    sfu_pool_destroy(blurs->one_thread.pool);
     free(blurs);
 }
 
 size_t sfu_blurs_scratch_bytes(const sfu_blurs *blurs) {
     size_t most = 0;
     for (const blur *b = blurs->each; b < blurs->each + blurs->count; b++)
-        if (b->spectrum)
-            most = SFU_MAX(most, sfu_spectrum_scratch_bytes(b->spectrum));
+        if (b->transform)
+            most = SFU_MAX(most, sfu_fft_scratch_bytes(b->transform));
     return most;
+}
+
+static bool is_zero(const char *bytes, size_t count) {
+    return bytes[0] == 0 && memcmp(bytes, bytes + 1, count - 1) == 0;
+}
+
+/* Fills the outputs in `cell`, which one transform covers. */
+static void transform_cell(const blur *b, const sfu_blur_task *task, sfu_rect cell) {
+    const sfu_fft_transform *transform = b->transform;
+    size_t size = sfu_fft_real_size(transform->is_double);
+    size_t stride = task->patch.pitch * size, tile_stride = transform->pitch * size;
+    const char *source = (char *)task->source + cell.y * stride + cell.x * size;
+    char *destination = (char *)task->destination + cell.y * stride + cell.x * size;
+    size_t input_bytes = (cell.width + b->psf.shape.width - 1) * size;
+    int32_t first = 0, end = cell.height + b->psf.shape.height - 1;
+    while (first < end && is_zero(source + first * stride, input_bytes))
+        first++;
+    if (first == end) {
+        for (int32_t y = 0; y < cell.height; y++)
+            memset(destination + y * stride, 0, cell.width * size);
+        return;
+    }
+    char *tile = sfu_fft_scratch_tile(transform, task->scratch);
+    for (int32_t y = 0; y < transform->height; y++) {
+        size_t given = y >= first && y < end ? input_bytes : 0;
+        if (given)
+            memcpy(tile + y * tile_stride, source + y * stride, given);
+        memset(tile + y * tile_stride + given, 0, transform->width * size - given);
+    }
+    transform->kernels->correlate(transform, tile, task->scratch, b->spectrum);
+    for (int32_t y = 0; y < cell.height; y++)
+        memcpy(destination + y * stride, tile + y * tile_stride, cell.width * size);
+}
+
+static void overlap_save(const blur *b, const sfu_blur_task *task) {
+    sfu_rect all = {0, 0, task->patch.width, task->patch.height};
+    sfu_rect cell = {.width = b->transform->width - b->psf.shape.width + 1,
+                     .height = b->transform->height - b->psf.shape.height + 1};
+    for (cell.y = 0; cell.y < all.height; cell.y += cell.height)
+        for (cell.x = 0; cell.x < all.width; cell.x += cell.width)
+            transform_cell(b, task, sfu_rect_intersect(cell, all));
 }
 
 static sfu_view view_of(void *data, sfu_type type, sfu_patch patch, sfu_point margin) {
@@ -108,33 +187,31 @@ static sfu_view view_of(void *data, sfu_type type, sfu_patch patch, sfu_point ma
     return (sfu_view){image, {-margin.x, -margin.y}};
 }
 
-/* By rough counts of cycles. */
-static bool is_sparse(sfu_patch taps, const sfu_blurring *blurring) {
-    sfu_patch patch = blurring->patch;
-    double each_pixel = 10 + 2.0 * taps.height * (double)sfu_ceil_div(taps.width, SFU_LAYER_LANES);
+/* Compares rough counts of cycles. They are the same for every instruction set. */
+static bool scattering_is_cheaper(sfu_patch taps, const sfu_blur_task *task) {
+    enum { TAPS_PER_STEP = 8 };
+    double each_nonzero = 10 + 2.0 * taps.height * (double)sfu_ceil_div(taps.width, TAPS_PER_STEP);
     double each_input = fmin(1 + taps.width * taps.height / 12.0, 10);
-    return (double)blurring->pixels * each_pixel <
-           each_input * (patch.width + taps.width) * (patch.height + taps.height);
+    return (double)task->nonzero * each_nonzero <
+           each_input * (task->patch.width + taps.width) * (task->patch.height + taps.height);
 }
 
-bool sfu_blurs_run(const sfu_blurs *blurs, const sfu_blurring *blurring) {
-    const blur *b = &blurs->each[blurring->blur * blurs->kernel_count + blurring->kernel];
-    sfu_patch patch = blurring->patch;
-    if (is_sparse(b->stamp.shape, blurring)) {
-        sfu_layers_kernels_for(blurs->alone.isa, b->operation.format.type == SFU_F64)
-            ->scatter(&b->stamp, patch, blurring->source, blurring->destination);
+bool sfu_blurs_run(const sfu_blurs *blurs, const sfu_blur_task *task) {
+    const blur *b = &blurs->each[task->blur * blurs->kernel_count + task->kernel];
+    if (scattering_is_cheaper(b->psf.shape, task)) {
+        sfu_layers_kernels_for(blurs->one_thread.isa, blurs->is_double)
+            ->scatter(&b->psf, task->patch, task->source, task->destination);
         return true;
     }
-    if (b->spectrum && blurring->is_tame) {
-        sfu_spectrum_correlate(b->spectrum, patch, blurring->source, blurring->destination,
-                               blurring->scratch);
+    if (b->spectrum && task->suits_fft) {
+        overlap_save(b, task);
         return true;
     }
-    sfu_type type = b->operation.format.type;
+    sfu_type type = b->sum.format.type;
     sfu_job job = {
-        .source = view_of(blurring->source, type, patch, b->operation.window.sum.kernels[0].anchor),
-        .destination = view_of(blurring->destination, type, patch, (sfu_point){0, 0}),
+        .source = view_of(task->source, type, task->patch, b->sum.window.sum.kernels[0].anchor),
+        .destination = view_of(task->destination, type, task->patch, (sfu_point){0, 0}),
     };
-    sfu_cpu alone = blurs->alone;
-    return sfu_cpu_run(&alone.device, &b->operation, &b->prepared, &job, NULL) == SFU_OK;
+    sfu_cpu cpu = blurs->one_thread;
+    return sfu_cpu_run(&cpu.device, &b->sum, &b->prepared, &job, NULL) == SFU_OK;
 }

@@ -4,162 +4,159 @@
 
 #include "cpu/tile/planes.h"
 
-/* One layer of one tile. */
-typedef struct sheet {
-    const sfu_stacker *stacker;
-    const sfu_spread *spreads; /* of each plane of values */
+/* One layer within one tile: the outputs that it may reach, and the inputs that those need. */
+typedef struct layer_area {
+    const sfu_compositor *compositor;
+    const sfu_plane_range *ranges; /* of each plane of values */
     int index, kernel;
     sfu_rect outputs, inputs;
-} sheet;
+} layer_area;
 
 static sfu_rect grow(sfu_rect rect, sfu_point by) {
     return (sfu_rect){rect.x - by.x, rect.y - by.y, rect.width + 2 * by.x, rect.height + 2 * by.y};
 }
 
-static sfu_rect whole_tile(const sfu_stacker *stacker) {
-    return (sfu_rect){0, 0, stacker->size.width, stacker->size.height};
+static sfu_rect whole_tile(const sfu_compositor *compositor) {
+    return (sfu_rect){0, 0, compositor->size.width, compositor->size.height};
 }
 
-static sfu_patch patch_of(const sfu_stacker *stacker, sfu_rect rect) {
-    return (sfu_patch){rect.width, rect.height, stacker->pitch};
+static sfu_patch patch_of(const sfu_compositor *compositor, sfu_rect rect) {
+    return (sfu_patch){rect.width, rect.height, compositor->pitch};
 }
 
-static void *corner(const sfu_stacker *stacker, void *plane, sfu_rect rect) {
-    return sfu_stacker_at(stacker, plane, rect.x, rect.y);
+static void *corner(const sfu_compositor *compositor, void *plane, sfu_rect rect) {
+    return sfu_compositor_at(compositor, plane, rect.x, rect.y);
 }
 
-static sfu_stack stack_at(const sfu_stacker *s, sfu_rect rect) {
-    return (sfu_stack){corner(s, s->depth, rect), corner(s, s->clear, rect),
-                       corner(s, s->weight, rect)};
+static sfu_outputs outputs_at(const sfu_compositor *s, sfu_rect rect) {
+    return (sfu_outputs){corner(s, s->depth, rect), corner(s, s->transmittance, rect),
+                         corner(s, s->weight, rect)};
 }
 
 /* The pixels that any layer can spread onto the tile. Bins count from its corner. */
-static sfu_rect sorted_area(const sfu_stacker *stacker) {
-    return grow(whole_tile(stacker), sfu_layers_folded(stacker->layers, stacker->layers->reach));
+static sfu_rect binned_area(const sfu_compositor *compositor) {
+    return grow(whole_tile(compositor),
+                sfu_layers_folded(compositor->layers, compositor->layers->reach));
 }
 
-void sfu_stacker_sort(sfu_stacker *stacker) {
-    sfu_rect area = sorted_area(stacker);
-    memset(stacker->bins, 0, sizeof stacker->bins);
-    stacker->kernels->sort(stacker->layers, patch_of(stacker, area),
-                           corner(stacker, stacker->depth, area), stacker->bins);
+void sfu_compositor_bin_depths(sfu_compositor *compositor) {
+    sfu_rect area = binned_area(compositor);
+    memset(compositor->bins, 0, sizeof compositor->bins);
+    compositor->kernels->bin_depths(compositor->layers, patch_of(compositor, area),
+                                    corner(compositor, compositor->depth, area), compositor->bins);
 }
 
-/* Bounds the pixels of bins `first` to `last` that lie in `window`. */
-static sfu_rect bounds_of(const sfu_stacker *stacker, int first, int last, sfu_rect window) {
-    sfu_rect area = sorted_area(stacker);
-    sfu_bin all = {INT32_MAX, INT32_MAX, INT32_MIN, INT32_MIN};
+/* The bounding box of the pixels of bins `first` to `last` that lie in `window`. */
+static sfu_rect bounds_of(const sfu_compositor *compositor, int first, int last, sfu_rect window) {
+    sfu_rect area = binned_area(compositor);
+    sfu_rect all = {0};
     for (int i = SFU_MAX(first, 0); i <= last; i++) {
-        sfu_bin bin = stacker->bins[i];
+        sfu_bin bin = compositor->bins[i];
         sfu_rect rect = {area.x + bin.left, area.y + bin.top, bin.right - bin.left,
                          bin.bottom - bin.top};
-        rect = sfu_rect_intersect(rect, window);
-        if (!sfu_rect_is_empty(rect))
-            all = (sfu_bin){SFU_MIN(all.left, rect.x), SFU_MIN(all.top, rect.y),
-                            SFU_MAX(all.right, rect.x + rect.width),
-                            SFU_MAX(all.bottom, rect.y + rect.height)};
+        all = sfu_rect_union(all, sfu_rect_intersect(rect, window));
     }
-    if (all.left > all.right)
-        return (sfu_rect){0};
-    return (sfu_rect){all.left, all.top, all.right - all.left, all.bottom - all.top};
+    return all;
 }
 
-static bool holds_any(const sheet *s, int first_bin, int last_bin) {
-    return !sfu_rect_is_empty(bounds_of(s->stacker, first_bin, last_bin, s->inputs));
+static bool holds_any(const layer_area *s, int first_bin, int last_bin) {
+    return !sfu_rect_is_empty(bounds_of(s->compositor, first_bin, last_bin, s->inputs));
 }
 
 /* Finds the outputs that the layer may reach. False if there are none. */
-static bool place_sheet(sheet *s) {
-    const sfu_layers *layers = s->stacker->layers;
+static bool find_area(layer_area *s) {
+    const sfu_layers *layers = s->compositor->layers;
     sfu_point reach = layers->blurs[layers->layer[s->index].blur].kernels[0].anchor;
-    sfu_rect tile = whole_tile(s->stacker);
-    sfu_rect members = bounds_of(s->stacker, 2 * s->index - 1, 2 * s->index + 1, grow(tile, reach));
-    if (sfu_rect_is_empty(members))
+    sfu_rect tile = whole_tile(s->compositor);
+    sfu_rect membership =
+        bounds_of(s->compositor, 2 * s->index - 1, 2 * s->index + 1, grow(tile, reach));
+    if (sfu_rect_is_empty(membership))
         return false;
-    /* Whole vectors, so that only the padding after the tile's rows is ever overrun. */
-    s->outputs = sfu_rect_intersect(grow(members, reach), tile);
-    s->outputs.width = (int32_t)sfu_round_up(s->outputs.width, SFU_LAYER_LANES);
+    /* With a width of whole vectors, the kernels overrun only the padding after the tile's rows. */
+    s->outputs = sfu_rect_intersect(grow(membership, reach), tile);
+    s->outputs.width = (int32_t)sfu_round_up(s->outputs.width, SFU_PATCH_LANES);
     s->outputs = sfu_rect_intersect(s->outputs, tile);
     s->inputs = grow(s->outputs, reach);
     return true;
 }
 
-static bool blur(const sheet *s, void *source, int64_t pixels, bool is_tame, void *destination) {
-    const sfu_stacker *stacker = s->stacker;
-    sfu_blurring blurring = {.blur = stacker->layers->layer[s->index].blur,
-                             .kernel = s->kernel,
-                             .is_tame = is_tame,
-                             .pixels = pixels,
-                             .patch = patch_of(stacker, s->outputs),
-                             .source = source,
-                             .destination = destination,
-                             .scratch = stacker->scratch};
-    return sfu_blurs_run(stacker->blurs, &blurring);
+static bool blur(const layer_area *s, void *source, int64_t nonzero, bool suits_fft,
+                 void *destination) {
+    const sfu_compositor *compositor = s->compositor;
+    sfu_blur_task task = {.blur = compositor->layers->layer[s->index].blur,
+                          .kernel = s->kernel,
+                          .suits_fft = suits_fft,
+                          .nonzero = nonzero,
+                          .patch = patch_of(compositor, s->outputs),
+                          .source = source,
+                          .destination = destination,
+                          .scratch = compositor->scratch};
+    return sfu_blurs_run(compositor->blurs, &task);
 }
 
-static bool add_sheet(const sheet *s, int count, void *const values[], void *const sums[]) {
-    const sfu_stacker *stacker = s->stacker;
-    const sfu_layers_kernels *kernels = stacker->kernels;
-    const sfu_layer *layer = &stacker->layers->layer[s->index];
-    sfu_patch in = patch_of(stacker, s->inputs), out = patch_of(stacker, s->outputs);
-    void *depth = corner(stacker, stacker->depth, s->inputs);
-    void *members = corner(stacker, stacker->members, s->inputs);
-    void *slice = corner(stacker, stacker->slice, s->inputs);
-    void *gains = corner(stacker, stacker->gains, s->outputs);
-    void *blurred = corner(stacker, stacker->blurred, s->outputs);
+static bool add_layer(const layer_area *s, int count, void *const values[], void *const sums[]) {
+    const sfu_compositor *compositor = s->compositor;
+    const sfu_layers_kernels *kernels = compositor->kernels;
+    const sfu_layer *layer = &compositor->layers->layer[s->index];
+    sfu_patch in = patch_of(compositor, s->inputs), out = patch_of(compositor, s->outputs);
+    void *depth = corner(compositor, compositor->depth, s->inputs);
+    void *membership = corner(compositor, compositor->membership, s->inputs);
+    void *masked = corner(compositor, compositor->masked, s->inputs);
+    void *gains = corner(compositor, compositor->gains, s->outputs);
+    void *blurred = corner(compositor, compositor->blurred, s->outputs);
 
-    int64_t pixels = kernels->members(layer, in, depth, members);
-    if (pixels == 0)
+    int64_t nonzero = kernels->membership(layer, in, depth, membership);
+    if (nonzero == 0)
         return true;
-    if (!blur(s, members, pixels, true, gains))
+    if (!blur(s, membership, nonzero, true, gains))
         return false;
 
     /* With nothing nearer in reach, M + B is 1. With nothing farther, it is M. */
     bool any_nearer =
-        holds_any(s, 0, 2 * s->index - 1) || !sfu_rect_contains(stacker->occupied, s->inputs);
-    bool needs_behind = any_nearer && holds_any(s, 2 * s->index + 1, 2 * stacker->layers->count);
+        holds_any(s, 0, 2 * s->index - 1) || !sfu_rect_contains(compositor->occupied, s->inputs);
+    bool needs_behind = any_nearer && holds_any(s, 2 * s->index + 1, 2 * compositor->layers->count);
     if (needs_behind) {
-        kernels->behind(layer, in, depth, slice);
-        if (!blur(s, slice, INT64_MAX, true, blurred))
+        kernels->behind(layer, in, depth, masked);
+        if (!blur(s, masked, INT64_MAX, true, blurred))
             return false;
     }
-    if (!kernels->weigh(layer, out, stack_at(stacker, s->outputs), needs_behind ? blurred : NULL,
-                        any_nearer ? 0 : 1, gains))
+    if (!kernels->compute_gains(layer, out, outputs_at(compositor, s->outputs),
+                                needs_behind ? blurred : NULL, any_nearer ? 0 : 1, gains))
         return true;
 
     for (int i = 0; i < count; i++) {
-        kernels->multiply(in, members, corner(stacker, values[i], s->inputs), slice);
-        if (!blur(s, slice, pixels, s->spreads[i].is_tame, blurred))
+        kernels->multiply(in, membership, corner(compositor, values[i], s->inputs), masked);
+        if (!blur(s, masked, nonzero, s->ranges[i].suits_fft, blurred))
             return false;
-        kernels->add(out, gains, blurred, s->spreads[i].has_negative,
-                     corner(stacker, sums[i], s->outputs));
+        kernels->add(out, gains, blurred, s->ranges[i].has_negative,
+                     corner(compositor, sums[i], s->outputs));
     }
     return true;
 }
 
-bool sfu_stacker_run(const sfu_stacker *stacker, int kernel, int count, void *const values[],
-                     void *const results[]) {
-    sfu_rect tile = whole_tile(stacker);
-    size_t bytes = (size_t)tile.height * stacker->pitch * stacker->real_size;
-    sfu_spread spreads[SFU_MAX_PLANES];
-    sfu_rect occupied = stacker->occupied;
+bool sfu_compositor_run(const sfu_compositor *compositor, int kernel, int count,
+                        void *const values[], void *const results[]) {
+    sfu_rect tile = whole_tile(compositor);
+    size_t bytes = (size_t)tile.height * compositor->pitch * compositor->real_size;
+    sfu_plane_range ranges[SFU_MAX_PLANES];
+    sfu_rect occupied = compositor->occupied;
     for (int i = 0; i < count; i++) {
         memset(results[i], 0, bytes);
-        spreads[i] = (sfu_spread){.is_tame = true};
-        if (stacker->holds_floats)
-            spreads[i] = stacker->kernels->survey(patch_of(stacker, occupied),
-                                                  corner(stacker, values[i], occupied));
+        ranges[i] = (sfu_plane_range){.suits_fft = true};
+        if (compositor->may_be_non_finite)
+            ranges[i] = compositor->kernels->scan_range(patch_of(compositor, occupied),
+                                                        corner(compositor, values[i], occupied));
     }
-    memset(stacker->weight, 0, bytes);
-    stacker->kernels->fill(patch_of(stacker, tile), 1, stacker->clear);
+    memset(compositor->weight, 0, bytes);
+    compositor->kernels->fill(patch_of(compositor, tile), 1, compositor->transmittance);
 
-    for (int i = 0; i < stacker->layers->count; i++) {
-        sheet s = {.stacker = stacker, .spreads = spreads, .index = i, .kernel = kernel};
-        if (place_sheet(&s) && !sfu_worker_is_cancelled(stacker->thread) &&
-            !add_sheet(&s, count, values, results))
+    for (int i = 0; i < compositor->layers->count; i++) {
+        layer_area s = {.compositor = compositor, .ranges = ranges, .index = i, .kernel = kernel};
+        if (find_area(&s) && !sfu_worker_is_cancelled(compositor->thread) &&
+            !add_layer(&s, count, values, results))
             return false;
     }
-    stacker->kernels->finish(stacker->layers, patch_of(stacker, tile), stack_at(stacker, tile),
-                             count, values, results);
+    compositor->kernels->finish(compositor->layers, patch_of(compositor, tile),
+                                outputs_at(compositor, tile), count, values, results);
     return true;
 }

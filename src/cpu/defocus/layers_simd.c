@@ -4,9 +4,9 @@
 
 #define NOISE ((real)(REAL_BITS == 32 ? SFU_LAYER_NOISE_F32 : SFU_LAYER_NOISE_F64))
 
-/* In double precision, which is what float samples get. */
-#define TAME_PEAK 1e35
-#define TAME_RANGE 1e10
+/* The limits of `suits_fft`. They are for double precision, which float samples always get. */
+#define MAX_FFT_PEAK 1e35
+#define MAX_FFT_RANGE 1e10
 
 /* Runs the statement that follows with `at` as the index of each vector of a patch. */
 #define EACH_VECTOR(at, patch)                                                                     \
@@ -25,7 +25,8 @@ INLINE vreal clamp_to_unit(vreal value) {
     return min_real(max_real(value, splat_real(0)), splat_real(1));
 }
 
-/* Goes from 0 at one depth to 1 at another. A little steep, so that it is exact at both. */
+/* Goes from 0 at one depth to 1 at another. The slope is rounded up, so that it reaches exactly 1.
+ */
 typedef struct ramp {
     vreal start, slope;
 } ramp;
@@ -34,7 +35,7 @@ INLINE ramp ramp_between(double from, double to) {
     return (ramp){splat_real((real)from), splat_real((real)((1 + 3e-7) / (to - from)))};
 }
 
-INLINE vreal climb(ramp r, vreal depth) {
+INLINE vreal ramp_at(ramp r, vreal depth) {
     return clamp_to_unit((depth - r.start) * r.slope);
 }
 
@@ -44,7 +45,7 @@ static void fill(sfu_patch patch, double value, void *plane) {
             ((real *)plane)[y * patch.pitch + x] = (real)value;
 }
 
-static void clean_depths(void *depths, int32_t count) {
+static void clamp_depths(void *depths, int32_t count) {
     for (int32_t x = 0; x < count; x += LANES) {
         vreal depth = get(depths, x);
         depth = keep_real(abs_real(depth) > 0, depth);
@@ -66,14 +67,14 @@ INLINE vmask lane_numbers(void) {
     return lanes;
 }
 
-static sfu_spread survey(sfu_patch patch, const void *plane) {
+static sfu_plane_range scan_range(sfu_patch patch, const void *plane) {
     vreal most = {0}, least = splat_real(INFINITY);
-    vmask lanes = lane_numbers(), wild = {0}, negative = {0};
+    vmask lanes = lane_numbers(), too_large = {0}, negative = {0};
     for (ptrdiff_t row = 0; row < patch.height * patch.pitch; row += patch.pitch)
         for (int32_t x = 0; x < patch.width; x += LANES) {
             vreal value = keep_real(lanes < patch.width - x, get(plane, row + x)),
                   size = abs_real(value);
-            wild |= ~(size < (real)TAME_PEAK);
+            too_large |= ~(size < (real)MAX_FFT_PEAK);
             negative |= value < 0;
             most = max_real(size, most);
             least = min_real(select_real(size > 0, size, least), least);
@@ -83,8 +84,8 @@ static sfu_spread survey(sfu_patch patch, const void *plane) {
         peak = SFU_MAX(peak, most[i]);
         floor = SFU_MIN(floor, least[i]);
     }
-    return (sfu_spread){!any_set((vi32)wild) && peak <= TAME_RANGE * floor,
-                        any_set((vi32)negative)};
+    return (sfu_plane_range){!any_set((vi32)too_large) && peak <= MAX_FFT_RANGE * floor,
+                             any_set((vi32)negative)};
 }
 
 static int find_bin(const sfu_layers *layers, real depth, int near) {
@@ -108,7 +109,8 @@ INLINE int32_t end_of_run(const real *row, int32_t x, int32_t width, const sfu_l
     return x;
 }
 
-static void sort(const sfu_layers *layers, sfu_patch patch, const void *depth, sfu_bin bins[]) {
+static void bin_depths(const sfu_layers *layers, sfu_patch patch, const void *depth,
+                       sfu_bin bins[]) {
     int index = 0;
     for (int32_t y = 0; y < patch.height; y++) {
         const real *row = (const real *)depth + y * patch.pitch;
@@ -125,13 +127,14 @@ static void sort(const sfu_layers *layers, sfu_patch patch, const void *depth, s
     }
 }
 
-static int64_t members(const sfu_layer *layer, sfu_patch patch, const void *depth, void *shares) {
+static int64_t membership(const sfu_layer *layer, sfu_patch patch, const void *depth,
+                          void *shares) {
     ramp back = ramp_between(layer->depth, layer->farther);
     ramp forth = ramp_between(layer->depth, layer->nearer);
     vmask lanes = lane_numbers(), counts = {0};
     for (ptrdiff_t row = 0; row < patch.height * patch.pitch; row += patch.pitch)
         for (int32_t x = 0; x < patch.width; x += LANES) {
-            vreal own = get(depth, row + x), share = 1 - climb(back, own) - climb(forth, own);
+            vreal s = get(depth, row + x), share = 1 - ramp_at(back, s) - ramp_at(forth, s);
             put(shares, row + x, share);
             counts -= (share > 0) & (lanes < patch.width - x);
         }
@@ -144,7 +147,7 @@ static int64_t members(const sfu_layer *layer, sfu_patch patch, const void *dept
 static void behind(const sfu_layer *layer, sfu_patch patch, const void *depth, void *shares) {
     ramp back = ramp_between(layer->depth, layer->farther);
     EACH_VECTOR(at, patch) {
-        put(shares, at, climb(back, get(depth, at)));
+        put(shares, at, ramp_at(back, get(depth, at)));
     }
 }
 
@@ -155,14 +158,14 @@ static void multiply(sfu_patch patch, const void *factors, const void *values, v
     }
 }
 
-/* (x, y) is where the stamp's corner falls among the outputs. */
-INLINE void press(const sfu_stamp *stamp, real value, int32_t x, int32_t y, sfu_patch patch,
-                  void *destination) {
-    sfu_patch shape = stamp->shape;
+/* Adds `value` times the function, with its top left corner at the output (x, y). */
+INLINE void add_psf(const sfu_psf *psf, real value, int32_t x, int32_t y, sfu_patch patch,
+                    void *destination) {
+    sfu_patch shape = psf->shape;
     int32_t left = SFU_MAX(x, 0), right = SFU_MIN(x + shape.width, patch.width);
     int32_t bottom = SFU_MIN(y + shape.height, patch.height);
     for (int32_t row = SFU_MAX(y, 0); row < bottom; row++) {
-        const real *weights = (const real *)stamp->weights + (row - y) * shape.pitch;
+        const real *weights = (const real *)psf->weights + (row - y) * shape.pitch;
         real *sums = (real *)destination + row * patch.pitch;
         for (int32_t at = left; at < right; at += LANES) {
             vreal weight = get(weights, at - x);
@@ -171,9 +174,8 @@ INLINE void press(const sfu_stamp *stamp, real value, int32_t x, int32_t y, sfu_
     }
 }
 
-static void scatter(const sfu_stamp *stamp, sfu_patch patch, const void *source,
-                    void *destination) {
-    int32_t extra_x = stamp->shape.width - 1, extra_y = stamp->shape.height - 1;
+static void scatter(const sfu_psf *psf, sfu_patch patch, const void *source, void *destination) {
+    int32_t extra_x = psf->shape.width - 1, extra_y = psf->shape.height - 1;
     EACH_VECTOR(at, patch) {
         put(destination, at, splat_real(0));
     }
@@ -184,24 +186,25 @@ static void scatter(const sfu_stamp *stamp, sfu_patch patch, const void *source,
                 continue;
             for (int i = 0; i < LANES && x + i < patch.width + extra_x; i++)
                 if (values[i] != 0)
-                    press(stamp, values[i], x + i - extra_x, y - extra_y, patch, destination);
+                    add_psf(psf, values[i], x + i - extra_x, y - extra_y, patch, destination);
         }
 }
 
-static bool weigh(const sfu_layer *layer, sfu_patch patch, sfu_stack stack, const void *farther,
-                  double support, void *coverage) {
+static bool compute_gains(const sfu_layer *layer, sfu_patch patch, sfu_outputs outputs,
+                          const void *farther, double support, void *coverage) {
     ramp hidden = ramp_between(layer->nearer, 2.0 * layer->nearer - layer->depth);
     vreal given = splat_real((real)support);
     vmask any = {0};
     EACH_VECTOR(at, patch) {
-        vreal covered = get(coverage, at), clear = get(stack.clear, at);
+        vreal covered = get(coverage, at), transmittance = get(outputs.transmittance, at);
         vreal divisor = max_real(farther ? covered + get(farther, at) : given, covered);
-        divisor = max_real(divisor, SFU_LEAST_SUPPORT * climb(hidden, get(stack.depth, at)));
-        vmask counts = (covered > NOISE) & (clear > NOISE);
-        vreal gain = keep_real(counts, clear / divisor), taken = keep_real(counts, gain * covered);
+        divisor = max_real(divisor, SFU_LEAST_SUPPORT * ramp_at(hidden, get(outputs.depth, at)));
+        vmask counts = (covered > NOISE) & (transmittance > NOISE);
+        vreal gain = keep_real(counts, transmittance / divisor),
+              taken = keep_real(counts, gain * covered);
         put(coverage, at, gain);
-        put(stack.clear, at, clear - taken);
-        put(stack.weight, at, get(stack.weight, at) + taken);
+        put(outputs.transmittance, at, transmittance - taken);
+        put(outputs.weight, at, get(outputs.weight, at) + taken);
         any |= counts;
     }
     return any_set((vi32)any);
@@ -216,9 +219,9 @@ static void add(sfu_patch patch, const void *gains, const void *blurred, bool ma
     }
 }
 
-static void probe(const sfu_layers *layers, ptrdiff_t pitch, sfu_stack stack, ptrdiff_t at,
+static void probe(const sfu_layers *layers, ptrdiff_t pitch, sfu_outputs outputs, ptrdiff_t at,
                   int count, void *const values[], void *const sums[]) {
-    const real *depth = stack.depth;
+    const real *depth = outputs.depth;
     float reach = (float)depth[at] * layers->probe_reach + 1;
     real slope = 4 / depth[at], found = 0, total = 0, weights[SFU_PROBES];
     ptrdiff_t places[SFU_PROBES];
@@ -236,8 +239,8 @@ static void probe(const sfu_layers *layers, ptrdiff_t pitch, sfu_stack stack, pt
     }
     if (!hits)
         return;
-    real gain = ((const real *)stack.clear)[at] * SFU_MIN(found, 1);
-    ((real *)stack.weight)[at] += gain;
+    real gain = ((const real *)outputs.transmittance)[at] * SFU_MIN(found, 1);
+    ((real *)outputs.weight)[at] += gain;
     for (int plane = 0; plane < count; plane++) {
         real mean = 0;
         for (int i = 0; i < hits; i++)
@@ -246,15 +249,16 @@ static void probe(const sfu_layers *layers, ptrdiff_t pitch, sfu_stack stack, pt
     }
 }
 
-static void finish(const sfu_layers *layers, sfu_patch patch, sfu_stack stack, int count,
+static void finish(const sfu_layers *layers, sfu_patch patch, sfu_outputs outputs, int count,
                    void *const values[], void *const sums[]) {
     EACH_VECTOR(at, patch) {
-        vmask is_open = (get(stack.depth, at) > 0) & (get(stack.clear, at) > SFU_LEAST_WEIGHT);
+        vmask is_open =
+            (get(outputs.depth, at) > 0) & (get(outputs.transmittance, at) > SFU_LEAST_WEIGHT);
         if (any_set((vi32)is_open))
             for (int i = 0; i < LANES && at % patch.pitch + i < patch.width; i++)
                 if (is_open[i])
-                    probe(layers, patch.pitch, stack, at + i, count, values, sums);
-        vreal weight = get(stack.weight, at), lack = SFU_LEAST_WEIGHT - weight;
+                    probe(layers, patch.pitch, outputs, at + i, count, values, sums);
+        vreal weight = get(outputs.weight, at), lack = SFU_LEAST_WEIGHT - weight;
         vreal scale = 1 / max_real(weight, splat_real(SFU_LEAST_WEIGHT));
         for (int plane = 0; plane < count; plane++) {
             vreal sum = get(sums[plane], at) + keep_real(lack > 0, lack * get(values[plane], at));
@@ -263,7 +267,7 @@ static void finish(const sfu_layers *layers, sfu_patch patch, sfu_stack stack, i
     }
 }
 
-static void drop_noise(sfu_patch patch, void *plane) {
+static void zero_noise(sfu_patch patch, void *plane) {
     EACH_VECTOR(at, patch) {
         vreal value = get(plane, at);
         put(plane, at, keep_real(~(abs_real(value) <= NOISE), value));
@@ -272,16 +276,16 @@ static void drop_noise(sfu_patch patch, void *plane) {
 
 const sfu_layers_kernels REAL_KERNEL_TABLE(layers) = {
     .fill = fill,
-    .clean_depths = clean_depths,
+    .clamp_depths = clamp_depths,
     .highlight = highlight,
-    .survey = survey,
-    .sort = sort,
-    .members = members,
+    .scan_range = scan_range,
+    .bin_depths = bin_depths,
+    .membership = membership,
     .behind = behind,
     .multiply = multiply,
     .scatter = scatter,
-    .weigh = weigh,
+    .compute_gains = compute_gains,
     .add = add,
     .finish = finish,
-    .drop_noise = drop_noise,
+    .zero_noise = zero_noise,
 };

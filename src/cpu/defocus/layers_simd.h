@@ -1,4 +1,4 @@
-/* Slicing a tile into depth layers and stacking them again. ops/layers.h has the formulas. */
+/* Splitting a tile into depth layers and compositing them. ops/layers.h has the formulas. */
 #ifndef SFU_CPU_DEFOCUS_LAYERS_SIMD_H
 #define SFU_CPU_DEFOCUS_LAYERS_SIMD_H
 
@@ -6,7 +6,7 @@
 #include "ops/layers.h"
 
 /* Kernels work on whole vectors, so a row may be overrun up to a multiple of this many reals. */
-#define SFU_LAYER_LANES 8
+enum { SFU_PATCH_LANES = SFU_MAX_VECTOR_BYTES / sizeof(float) };
 
 /* The depth where there is no pixel. It is nearer than every layer, so it belongs to none. */
 #define SFU_NO_PIXEL 4.0
@@ -25,63 +25,64 @@ typedef struct sfu_bin {
     int32_t left, top, right, bottom;
 } sfu_bin;
 
-/* T and W, and the depth of the outputs themselves. */
-typedef struct sfu_stack {
+/* The planes of the outputs' own depth, of T and of W. */
+typedef struct sfu_outputs {
     const void *depth;
-    void *clear, *weight;
-} sfu_stack;
+    void *transmittance, *weight;
+} sfu_outputs;
 
-/* A kernel turned half round, in reals. Its rows end in a vector of zeros. */
-typedef struct sfu_stamp {
+/* A point spread function: a kernel rotated 180°, in reals. Its rows end in a vector of zeros. */
+typedef struct sfu_psf {
     sfu_patch shape;
     void *weights;
-} sfu_stamp;
+} sfu_psf;
 
-/* What a plane's values are like. */
-typedef struct sfu_spread {
-    bool is_tame; /* finite, and so near in size that a transform's noise is lost in the least */
+typedef struct sfu_plane_range {
+    bool suits_fft; /* all are finite, and even the smallest is far above a transform's noise */
     bool has_negative;
-} sfu_spread;
+} sfu_plane_range;
 
 typedef struct sfu_layers_kernels {
-    /* This one never overruns. */
+    /* Unlike the others, this writes nothing outside the patch. */
     void (*fill)(sfu_patch patch, double value, void *plane);
 
-    /* Clamps a row of the prepared map. */
-    void (*clean_depths)(void *depths, int32_t count);
+    /* Clamps a row of the prepared map to [-1, 1], and makes NaN 0. */
+    void (*clamp_depths)(void *depths, int32_t count);
 
     /* Turns a row of smoothsteps into the factors for its colours. */
     void (*highlight)(const sfu_layers *layers, const void *depths, void *factors, int32_t count);
 
-    sfu_spread (*survey)(sfu_patch patch, const void *plane);
+    sfu_plane_range (*scan_range)(sfu_patch patch, const void *plane);
 
-    /* Widens `bins`, which start out zeroed. */
-    void (*sort)(const sfu_layers *layers, sfu_patch patch, const void *depth, sfu_bin bins[]);
+    /* Finds the bounds of each bin's pixels. `bins` start out zeroed. */
+    void (*bin_depths)(const sfu_layers *layers, sfu_patch patch, const void *depth,
+                       sfu_bin bins[]);
 
-    /* Write m, which returns how many pixels have any; b; and m times the values. */
-    int64_t (*members)(const sfu_layer *layer, sfu_patch patch, const void *depth, void *members);
+    /* These write m, b, and m times the values. The first returns how many m are not 0. */
+    int64_t (*membership)(const sfu_layer *layer, sfu_patch patch, const void *depth,
+                          void *membership);
     void (*behind)(const sfu_layer *layer, sfu_patch patch, const void *depth, void *behind);
     void (*multiply)(sfu_patch patch, const void *factors, const void *values, void *products);
 
-    /* The correlation of a plane that is nearly all zeros, by adding up the others' stamps.
-     * `source` starts at the corner of the first output's window. */
-    void (*scatter)(const sfu_stamp *stamp, sfu_patch patch, const void *source, void *destination);
+    /* The correlation of a plane that is nearly all zeros, as the sum of a point spread function
+     * for each pixel that is not. `source` starts at the corner of the first output's window. */
+    void (*scatter)(const sfu_psf *psf, sfu_patch patch, const void *source, void *destination);
 
     /* Turns M into g, and updates T and W. Without `behind`, M + B is taken to be `support`, or M
      * if that is more. Returns whether any g is not 0. */
-    bool (*weigh)(const sfu_layer *layer, sfu_patch patch, sfu_stack stack, const void *behind,
-                  double support, void *coverage);
+    bool (*compute_gains)(const sfu_layer *layer, sfu_patch patch, sfu_outputs outputs,
+                          const void *behind, double support, void *coverage);
 
     /* V += g C, where C is raised to 0 unless it may be negative. */
     void (*add)(sfu_patch patch, const void *gains, const void *blurred, bool may_be_negative,
                 void *sums);
 
-    /* The probes, the output's own pixel, and V / W, for `count` planes. */
-    void (*finish)(const sfu_layers *layers, sfu_patch patch, sfu_stack stack, int count,
+    /* Adds the probes and the output's own pixel, and divides V by W, in `count` planes. */
+    void (*finish)(const sfu_layers *layers, sfu_patch patch, sfu_outputs outputs, int count,
                    void *const values[], void *const sums[]);
 
-    /* Makes 0 of whatever is no more than noise. */
-    void (*drop_noise)(sfu_patch patch, void *plane);
+    /* Zeroes every value that is no larger than `noise`. */
+    void (*zero_noise)(sfu_patch patch, void *plane);
 } sfu_layers_kernels;
 
 SFU_DECLARE_REAL_KERNELS(layers)

@@ -1,6 +1,8 @@
 #include "cpu/fft/transform.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 static int32_t next_radix(int32_t length) {
     if (length % 5 == 0)
@@ -70,4 +72,66 @@ void sfu_fft_transform_init(sfu_fft_transform *transform, sfu_size size, bool is
     sfu_fft_transform_shape(transform, size, is_double);
     fill_twiddles(&transform->down, 1, is_double,
                   fill_twiddles(&transform->across, 0, is_double, twiddles));
+}
+
+int32_t sfu_fft_length_from(int32_t length) {
+    for (length = (int32_t)sfu_round_up(length, SFU_FFT_UNIT);; length += SFU_FFT_UNIT) {
+        int32_t rest = length;
+        while (rest % next_radix(rest) == 0)
+            rest /= next_radix(rest);
+        if (rest == 1)
+            return length;
+    }
+}
+
+sfu_fft_transform *sfu_fft_transform_create(sfu_size size, sfu_isa isa, bool is_double) {
+    sfu_fft_transform *transform = malloc(sizeof *transform + sfu_fft_twiddle_bytes(size));
+    if (!transform)
+        return NULL;
+    *transform = (sfu_fft_transform){sfu_fft_kernels_for(isa, is_double), .is_double = is_double};
+    sfu_fft_transform_init(transform, size, is_double, transform + 1);
+    return transform;
+}
+
+static size_t row_buffer_bytes(const sfu_fft_transform *transform) {
+    return (size_t)2 * transform->width * SFU_MAX_VECTOR_BYTES;
+}
+
+static size_t tile_bytes(const sfu_fft_transform *transform) {
+    return sfu_fft_tile_bytes((sfu_size){transform->width, transform->height},
+                              transform->is_double);
+}
+
+size_t sfu_fft_scratch_bytes(const sfu_fft_transform *transform) {
+    return row_buffer_bytes(transform) + tile_bytes(transform);
+}
+
+void *sfu_fft_scratch_tile(const sfu_fft_transform *transform, void *scratch) {
+    return (char *)scratch + row_buffer_bytes(transform);
+}
+
+void sfu_fft_spectrum_fill(const sfu_fft_transform *transform, const double *taps, sfu_size size,
+                           void *scratch, void *spectrum) {
+    void *tile = memset(sfu_fft_scratch_tile(transform, scratch), 0, tile_bytes(transform));
+    double scale = 2.0 / transform->width / transform->height;
+    for (int32_t i = 0; i < size.height; i++)
+        for (int32_t j = 0; j < size.width; j++)
+            sfu_fft_set_real(tile, transform->is_double, i * transform->pitch + j, *taps++ * scale);
+    transform->kernels->analyse(transform, tile, scratch, spectrum);
+}
+
+void *sfu_fft_spectrum_create(const sfu_fft_transform *transform, const double *taps,
+                              sfu_size size) {
+    size_t area = (size_t)transform->width * transform->height;
+    void *spectrum =
+        aligned_alloc(SFU_MAX_VECTOR_BYTES, area * sfu_fft_real_size(transform->is_double));
+    void *scratch = aligned_alloc(SFU_MAX_VECTOR_BYTES, sfu_fft_scratch_bytes(transform));
+    if (!spectrum || !scratch) {
+        free(spectrum);
+        spectrum = NULL;
+    } else {
+        sfu_fft_spectrum_fill(transform, taps, size, scratch, spectrum);
+    }
+    free(scratch);
+    return spectrum;
 }

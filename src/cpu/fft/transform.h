@@ -18,6 +18,25 @@ size_t sfu_fft_twiddle_bytes(sfu_size size);
 void sfu_fft_transform_init(sfu_fft_transform *transform, sfu_size size, bool is_double,
                             void *twiddles);
 
+/* The least valid side that is at least `length`. */
+int32_t sfu_fft_length_from(int32_t length);
+
+/* One allocation, for `free`. NULL if memory ran out. */
+sfu_fft_transform *sfu_fft_transform_create(sfu_size size, sfu_isa isa, bool is_double);
+
+/* Scratch starts with the kernels' row buffer, and then has room for one tile. */
+size_t sfu_fft_scratch_bytes(const sfu_fft_transform *transform);
+void *sfu_fft_scratch_tile(const sfu_fft_transform *transform, void *scratch);
+
+/* The spectrum of `size` taps, which are given row by row. It is scaled so that the kernels'
+ * `correlate` gives the plain weighted sum. */
+void sfu_fft_spectrum_fill(const sfu_fft_transform *transform, const double *taps, sfu_size size,
+                           void *scratch, void *spectrum);
+
+/* The same in a new allocation, for `free`. NULL if memory ran out. */
+void *sfu_fft_spectrum_create(const sfu_fft_transform *transform, const double *taps,
+                              sfu_size size);
+
 static inline size_t sfu_fft_real_size(bool is_double) {
     return is_double ? sizeof(double) : sizeof(float);
 }

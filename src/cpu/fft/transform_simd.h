@@ -35,6 +35,8 @@ typedef struct sfu_fft_axis {
 } sfu_fft_axis;
 
 typedef struct sfu_fft_transform {
+    const struct sfu_fft_kernels *kernels;
+    bool is_double;
     int32_t width, height;
     ptrdiff_t pitch; /* reals from one row to the next */
     sfu_fft_axis across, down;

@@ -170,15 +170,15 @@ static void test_one_depth_is_a_blend(double radius, double depth) {
     check_context("radius %g, depth %g", radius, depth);
     place(&s, everywhere(&s), depth, NULL);
     *ref_pixel(&s.lens.source, middle, middle) = 1;
-    double own = radius * fabs(depth), slack = fmax(0.5, own / 10), sum = 0;
+    double blur_radius = radius * fabs(depth), slack = fmax(0.5, blur_radius / 10), sum = 0;
     ref_picture got = run(&s);
     for (int y = 0; y < side; y++)
         for (int x = 0; x < side; x++) {
             double distance = hypot(x - middle, y - middle), value = *ref_pixel(&got, x, y);
             sum += value;
-            if (distance <= own - slack - 0.5)
+            if (distance <= blur_radius - slack - 0.5)
                 CHECK(is_near(value, *ref_pixel(&got, middle, middle), 1e-6));
-            if (distance >= own + slack + 0.5)
+            if (distance >= blur_radius + slack + 0.5)
                 CHECK(is_near(value, 0, 1e-6));
         }
     CHECK_THAT(is_near(sum, 1, 1e-3), "the light sums to %g", sum);

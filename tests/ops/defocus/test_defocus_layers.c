@@ -15,9 +15,9 @@ typedef struct scene {
     const sfu_layers *layers;
 } scene;
 
-typedef struct stack {
-    double value, weight, clear;
-} stack;
+typedef struct composite {
+    double value, weight, transmittance;
+} composite;
 
 static double share_between(double depth, double from, double to) {
     return fmin(fmax((depth - from) / (to - from), 0), 1);
@@ -29,7 +29,7 @@ static int index_of(const scene *s, long x, long y) {
     return column == SFU_OUTSIDE || row == SFU_OUTSIDE ? -1 : row * s->size.width + column;
 }
 
-static void add_layer(const scene *s, const sfu_layer *layer, int x, int y, stack *sum) {
+static void add_layer(const scene *s, const sfu_layer *layer, int x, int y, composite *sum) {
     const sfu_kernel *kernel = &s->layers->blurs[layer->blur].kernels[0];
     double covered = 0, behind = 0, value = 0;
     for (int i = 0; i < kernel->height; i++)
@@ -48,12 +48,12 @@ static void add_layer(const scene *s, const sfu_layer *layer, int x, int y, stac
         return;
     double hidden = share_between(s->depths[index_of(s, x, y)], layer->nearer,
                                   2.0 * layer->nearer - layer->depth);
-    double gain = sum->clear / fmax(covered + behind, SFU_LEAST_SUPPORT * hidden);
-    *sum = (stack){sum->value + gain * value, sum->weight + gain * covered,
-                   sum->clear - gain * covered};
+    double gain = sum->transmittance / fmax(covered + behind, SFU_LEAST_SUPPORT * hidden);
+    *sum = (composite){sum->value + gain * value, sum->weight + gain * covered,
+                       sum->transmittance - gain * covered};
 }
 
-static void add_probes(const scene *s, int x, int y, stack *sum) {
+static void add_probes(const scene *s, int x, int y, composite *sum) {
     float depth = s->depths[index_of(s, x, y)], reach = depth * s->layers->probe_reach + 1;
     double found = 0, weight = 0, value = 0;
     for (const sfu_probe *probe = s->layers->probes; probe < s->layers->probes + SFU_PROBES;
@@ -67,16 +67,16 @@ static void add_probes(const scene *s, int x, int y, stack *sum) {
         value += sharper * probe->weight * s->values[at];
     }
     if (found > 0) {
-        sum->value += sum->clear * fmin(found, 1) * value / weight;
-        sum->weight += sum->clear * fmin(found, 1);
+        sum->value += sum->transmittance * fmin(found, 1) * value / weight;
+        sum->weight += sum->transmittance * fmin(found, 1);
     }
 }
 
 static double plain_result(const scene *s, int x, int y) {
-    stack sum = {.clear = 1};
-    for (int i = 0; i < s->layers->count && sum.clear > SFU_LAYER_NOISE_F64; i++)
+    composite sum = {.transmittance = 1};
+    for (int i = 0; i < s->layers->count && sum.transmittance > SFU_LAYER_NOISE_F64; i++)
         add_layer(s, &s->layers->layer[i], x, y, &sum);
-    if (s->depths[index_of(s, x, y)] > 0 && sum.clear > SFU_LEAST_WEIGHT)
+    if (s->depths[index_of(s, x, y)] > 0 && sum.transmittance > SFU_LEAST_WEIGHT)
         add_probes(s, x, y, &sum);
     double lack = fmax(SFU_LEAST_WEIGHT - sum.weight, 0);
     return (sum.value + lack * s->values[index_of(s, x, y)]) / (sum.weight + lack);

@@ -130,9 +130,9 @@ static void test_a_blurred_foreground_covers_its_fringe(void) {
 }
 
 /* A line of in-between depths along an outline goes to the more blurred side. */
-static void test_strays_are_settled(void) {
+static void test_flying_pixels_are_snapped(void) {
     static float map[SIDE][SIDE];
-    check_context("strays");
+    check_context("flying pixels");
     for (int i = 0; i < SIDE * SIDE; i++)
         map[i / SIDE][i % SIDE] = i % SIDE < 40 ? 1 : i % SIDE == 40 ? 0.6f : 0;
     CHECK_OK(prepare(PARAMS(.focus = SFU_SET(0.6)), (sfu_size){SIDE, SIDE},
@@ -159,6 +159,6 @@ int main(void) {
     test_outlines_follow_the_photo();
     test_a_slope_stays_even();
     test_a_blurred_foreground_covers_its_fringe();
-    test_strays_are_settled();
+    test_flying_pixels_are_snapped();
     return check_summary();
 }
