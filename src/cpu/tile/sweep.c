@@ -29,7 +29,7 @@ bool sfu_sweep_next(sfu_sweep *sweep) {
     if (sweep->work_left > 0)
         return true;
     sweep->work_left = WORK_BETWEEN_POLLS;
-    return !sfu_worker_is_cancelled(sweep->tile->shift);
+    return !sfu_worker_is_cancelled(sweep->tile->thread);
 }
 
 sfu_prefetch sfu_sweep_prefetch(const sfu_sweep *sweep, sfu_channels channels, int row, int inputs,
