@@ -91,6 +91,7 @@ typedef struct io_sink {
     bool strip;
     bool retyped;     /* the user chose the type */
     bool altered;     /* the samples are no longer the source's, so its statistics are untrue */
+    bool rescaled;    /* the frame's numbers are on another scale than the source's */
     sfu_point origin; /* where the first pixel lay in the source's frame */
     const char *name; /* that the file will have */
     int mask_file;    /* if the frame's `missing` has a mask: its rows so far, a bit a pixel */

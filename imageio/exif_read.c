@@ -35,8 +35,8 @@ static bool is_among(unsigned id, const uint16_t *ids, size_t count) {
 }
 
 /* GeoTIFF's, GDAL's and ImageJ's. */
-static const uint16_t layout_ids[] = {33550, 33922, 34264, 34735, 34736,
-                                      34737, 42112, 42113, 50838, IO_TAG_IMAGEJ_DATA};
+static const uint16_t layout_ids[] = {
+    33550, 33922, 34264, 34735, 34736, 34737, 42112, 42113, 50838, 50844, IO_TAG_IMAGEJ_DATA};
 
 bool io_tag_is_layout(const io_tag *tag) {
     if (tag->id != IO_TAG_DESCRIPTION)

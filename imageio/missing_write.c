@@ -10,19 +10,19 @@
 /* ---- Choosing the mark --------------------------------------------------------------------- */
 
 /* Whether the output can use the original's nodata value. */
-static bool keeps_value(const io_sink *sink, io_missing missing, bool keeps_numbers) {
+static bool keeps_value(const io_sink *sink, io_missing missing) {
     bool wants_nan = io_sample_is_float(sink->frame.sample) && !missing.is_given &&
                      sink->encoder->holds & IO_NODATA_IS_NAN;
-    return missing.has_value && keeps_numbers && !wants_nan &&
+    return missing.has_value && !sink->rescaled && !wants_nan &&
            io_sample_holds(sink->frame.sample, missing.value) &&
            !(sink->encoder->holds & IO_ONLY_LIGHT && !(missing.value >= 0));
 }
 
-static void choose_mark(io_marker *marker, io_missing missing, bool keeps_numbers) {
+static void choose_mark(io_marker *marker, io_missing missing) {
     io_frame *frame = &marker->sink->frame;
     unsigned holds = marker->sink->encoder->holds;
     bool has_nan = io_sample_is_float(frame->sample) && !(holds & IO_ONLY_LIGHT);
-    bool kept = keeps_value(marker->sink, missing, keeps_numbers);
+    bool kept = keeps_value(marker->sink, missing);
     bool masked = missing.has_mask && holds & IO_MASK;
     /* PNG's nodata value is its transparent colour, which cannot stand beside alpha. */
     bool is_picture = holds & IO_STRAIGHT && !(holds & IO_MASK);
@@ -70,7 +70,7 @@ static bool reserve_rows(io_marker *marker, sfu_error *error) {
 }
 
 bool io_marker_begin(io_marker *marker, io_sink *sink, const io_frame *original, io_sample given,
-                     bool keeps_numbers, io_conversion *conversion, sfu_error *error) {
+                     io_conversion *conversion, sfu_error *error) {
     const io_pixels *from = &conversion->from;
     io_missing missing = original->missing;
     io_frame *frame = &sink->frame;
@@ -86,7 +86,7 @@ bool io_marker_begin(io_marker *marker, io_sink *sink, const io_frame *original,
     if (original->missing.is_replaced)
         io_note(sink, "the input's own nodata value was taken for data, as --nodata replaces it");
     if (missing.has_value || missing.has_mask) {
-        choose_mark(marker, missing, keeps_numbers);
+        choose_mark(marker, missing);
     } else if (missing.may_hold_nan && !io_sample_is_float(frame->sample)) {
         strcpy(marker->notice, "NaN was written as 0");
     } else {

@@ -24,10 +24,9 @@ typedef struct io_marker {
 } io_marker;
 
 /* Call it between io_adapt and the conversion's start. It sets the sink frame's `missing`, and may
- * add alpha to the frame and the conversion. `given` is the type of the filtered rows, and
- * `keeps_numbers` says that the scale stays the same. */
+ * add alpha to the frame and the conversion. `given` is the type of the filtered rows. */
 bool io_marker_begin(io_marker *marker, io_sink *sink, const io_frame *original, io_sample given,
-                     bool keeps_numbers, io_conversion *conversion, sfu_error *error);
+                     io_conversion *conversion, sfu_error *error);
 
 /* Marks in the `converted` row whatever is missing in the `filtered` one. */
 bool io_marker_mark(io_marker *marker, int y, const void *filtered, void *converted,

@@ -172,10 +172,10 @@ static bool adapt_frame(io_writer *writer, const io_frame *source_frame, const s
         !io_adapt(sink, original, &scaled, &options, &writer->conversion, error))
         return false;
     const io_pixels *from = &writer->conversion.from, *to = &writer->conversion.to;
-    bool keeps_numbers =
-        !writer->scale.row && io_samples[from->scale].white == io_samples[to->scale].white;
+    sink->rescaled =
+        writer->scale.row || io_samples[from->scale].white != io_samples[to->scale].white;
     return io_marker_begin(&writer->marker, sink, original, io_sample_of(shape->type),
-                           keeps_numbers, &writer->conversion, error);
+                           &writer->conversion, error);
 }
 
 static bool begin_frame(io_writer *writer, const sfu_image *shape, sfu_error *error) {

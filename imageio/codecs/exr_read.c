@@ -69,6 +69,56 @@ static bool name_channels(io_blob *own, const exr_attr_chlist_t *list, const cen
     return true;
 }
 
+/* Whether an attribute "cryptomatte/KEY/name" of any part has this value. */
+static bool names_cryptomatte(exr_const_context_t context, const char *layer, size_t length) {
+    const exr_attribute_t *found;
+    int32_t count;
+    for (int part = 0; !io_exr.exr_get_attribute_count(context, part, &count); part++)
+        for (int32_t i = 0; i < count; i++)
+            if (!io_exr.exr_get_attribute_by_index(context, part, EXR_ATTR_LIST_FILE_ORDER, i,
+                                                   &found) &&
+                found->type == EXR_ATTR_STRING && strncmp(found->name, "cryptomatte/", 12) == 0 &&
+                (size_t)found->string->length == length &&
+                strncmp(found->string->str, layer, length) == 0)
+                return true;
+    return false;
+}
+
+/* Cryptomatte keeps ids and their coverage in the layers NAME00, NAME01 and so on. A channel that
+ * names no layer belongs to that of its part's name. */
+static bool is_cryptomatte(exr_const_context_t context, int part, const char *channel) {
+    const char *dot = strrchr(channel, '.'), *layer = channel;
+    if (!dot && (io_exr.exr_get_name(context, part, &layer) || !layer))
+        return false;
+    size_t length = dot ? (size_t)(dot - channel) : strlen(layer);
+    return length > 2 && strspn(layer + length - 2, "0123456789") == 2 &&
+           (strcasestr(layer, "crypto") || names_cryptomatte(context, layer, length - 2));
+}
+
+static bool find_ids(io_frame *frame, int part, sfu_error *error) {
+    io_blob *own = &frame->metadata.own;
+    size_t start = own->size;
+    if (!io_blob_append(own, NULL, (size_t)frame->channels * sizeof(bool), error))
+        return false;
+    const exr_layout *layout = exr_layout_of(frame);
+    bool *holds_ids = memset(own->data + start, 0, own->size - start);
+    for (int i = 0; !layout->as_rgba && i < layout->channels->num_channels; i++) {
+        const exr_attr_chlist_entry_t *entry = &layout->channels->entries[i];
+        if (entry->pixel_type == EXR_PIXEL_UINT ||
+            (entry->pixel_type == EXR_PIXEL_FLOAT &&
+             is_cryptomatte(layout->context, part, entry->name.str))) {
+            holds_ids[io_exr_find_name((const char *)(layout + 1), frame->channels,
+                                       entry->name.str)] = true;
+            frame->holds_ids = holds_ids;
+        }
+    }
+    if (holds_ids[frame->channels - 1])
+        frame->alpha = SFU_ALPHA_NONE;
+    if (frame->holds_ids && frame->channels > 1)
+        frame->model = IO_MODEL_BANDS;
+    return true;
+}
+
 static void read_primaries(exr_const_context_t context, int part, io_colour_space *space) {
     exr_attr_chromaticities_t c;
     if (!io_exr.exr_attr_get_chromaticities(context, part, "chromaticities", &c))
@@ -79,7 +129,7 @@ static void read_primaries(exr_const_context_t context, int part, io_colour_spac
 }
 
 static bool add_part(io_source *source, exr_const_context_t context, int part, sfu_error *error) {
-    exr_layout layout = {0};
+    exr_layout layout = {.context = context};
     exr_storage_t storage;
     exr_compression_t compression;
     const exr_attr_chlist_t *list;
@@ -91,6 +141,8 @@ static bool add_part(io_source *source, exr_const_context_t context, int part, s
         return false;
     if (storage != EXR_STORAGE_SCANLINE && storage != EXR_STORAGE_TILED)
         return io_fail(error, "deep EXR is not supported");
+    layout.channels = list;
+    layout.compression = compression;
     census found = {0};
     int count = list->num_channels;
     for (int i = 0; i < count; i++) {
@@ -102,12 +154,14 @@ static bool add_part(io_source *source, exr_const_context_t context, int part, s
         alpha = found.ranks[ALPHA] && count > 1;
     bool plain = !found.ranks[OTHER] && (found.ranks[LUMINANCE] ? rgb == 0 : rgb == 3);
     bool lossy = compression == EXR_COMPRESSION_DWAA || compression == EXR_COMPRESSION_DWAB;
-    layout.as_rgba = part == 0 && plain && (found.types[EXR_PIXEL_HALF] == count || lossy);
+    layout.as_rgba = part == 0 && plain && !found.types[EXR_PIXEL_UINT] &&
+                     (found.types[EXR_PIXEL_HALF] == count || lossy);
     if (!layout.as_rgba && (found.subsampled || found.ranks[CHROMA]))
         return io_fail(error, "this EXR's subsampled channels are not supported");
     io_sample sample = layout.as_rgba || found.types[EXR_PIXEL_HALF] == count ? IO_F16
                        : found.types[EXR_PIXEL_UINT] == count                 ? IO_U32
-                                                                              : IO_F32;
+                       : found.types[EXR_PIXEL_UINT] ? IO_F64 /* which holds them all */
+                                                     : IO_F32;
     exr_attr_box2i_t window = layout.data_window;
     io_frame *frame = io_add_frame(source, (uint64_t)((int64_t)window.max.x - window.min.x + 1),
                                    (uint64_t)((int64_t)window.max.y - window.min.y + 1),
@@ -118,7 +172,7 @@ static bool add_part(io_source *source, exr_const_context_t context, int part, s
     frame->model = plain || count == 1 ? IO_MODEL_PICTURE : IO_MODEL_BANDS;
     read_primaries(context, part, &frame->space);
     return io_blob_append(&frame->metadata.own, &layout, sizeof layout, error) &&
-           name_channels(&frame->metadata.own, list, &found, error);
+           name_channels(&frame->metadata.own, list, &found, error) && find_ids(frame, part, error);
 }
 
 static bool open_exr(io_source *source, sfu_error *error) {
@@ -177,9 +231,7 @@ static void unpack(const io_frame *frame, const exr_decode_pipeline_t *chunk, ui
     for (int y = 0; y < chunk->chunk.height; y++, to += io_row_size(frame)) {
         for (int i = 0; i < chunk->channel_count; i++) {
             const exr_coding_channel_info_t *channel = &chunk->channels[i];
-            io_sample stored = channel->data_type == EXR_PIXEL_HALF    ? IO_F16
-                               : channel->data_type == EXR_PIXEL_FLOAT ? IO_F32
-                                                                       : IO_U32;
+            io_sample stored = exr_sample_of(channel->data_type);
             size_t step = io_samples[stored].size, width = (size_t)channel->width;
             uint8_t *first =
                 to + io_exr_find_name(names, frame->channels, channel->channel_name) * size;

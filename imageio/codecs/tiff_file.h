@@ -15,11 +15,23 @@ typedef struct tiff_file {
     sfu_error cause;      /* the first thing that went wrong, or empty */
 } tiff_file;
 
-/* A frame's own metadata. */
+enum { TIFF_GDAL_NODATA = 42113 };
+
+/* A frame's own metadata starts with this. A colour table for its display may follow. */
 typedef struct tiff_storage {
     uint16_t compression;
-    bool tiled, planar, rgb;
+    bool tiled, planar, rgb, palette;
+    bool sparse; /* some tiles or strips are absent */
 } tiff_storage;
+
+static inline const tiff_storage *tiff_storage_of(const io_frame *frame) {
+    return (const tiff_storage *)frame->metadata.own.data;
+}
+
+static inline io_blob tiff_colour_table_of(const io_frame *frame) {
+    io_blob own = frame->metadata.own;
+    return (io_blob){own.data + sizeof(tiff_storage), own.size - sizeof(tiff_storage)};
+}
 
 /* `mode` is libtiff's. The file is never mapped, so it takes no memory. */
 bool io_tiff_open(tiff_file *file, int descriptor, const char *mode, sfu_error *error);

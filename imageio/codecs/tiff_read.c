@@ -1,72 +1,34 @@
-/* A page is a grid of blocks, its tiles or strips, for each plane. One row of blocks at a time is
- * decoded into a band, from which rows are handed out. */
-#include "imageio/codecs/tiff_file.h"
-
+/* Finds a TIFF file's frames, and their masks, among its directories. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "imageio/codecs/tiff_colour_table.h"
+#include "imageio/codecs/tiff_rows.h"
 #include "imageio/metadata.h"
 
-enum { LARGEST_STRIP = 16 << 20 }; /* a larger one is decoded row by row, where libtiff can */
+enum { METAMORPH_PLANES = 33629 };
 
-typedef struct page {
-    uint16_t bits, samples, format, photometric, compression, planes;
-    uint32_t width, height, block_width, block_height;
-    uint16_t *palette[3];
-} page;
+/* A mask is a page of its own, or else the indices of a palette, one of which is nodata. */
+typedef struct frame_place {
+    tiff_place samples, mask;
+    int mask_channels;
+    uint8_t missing; /* in the mask */
+} frame_place;
 
 typedef struct decoder {
-    tiff_file file;
-    io_blob offsets; /* of each frame's directory */
-    int frame;       /* the one that `page` describes, or -1 */
-    page page;
-    enum { BY_BLOCK, BY_SCANLINE, BY_FILE_ROW } access;
-    int band_rows, band_top; /* the top is -1 while the band holds nothing */
-    size_t block_row_size;
-    uint8_t *band, *block;
+    tiff_rows pages;
+    tiff_rows masks; /* opened when first needed; it also visits subdirectories */
+    io_blob places;  /* one for each frame */
 } decoder;
+
+static frame_place *place_of(const io_source *source, int index) {
+    return (frame_place *)((decoder *)source->state)->places.data + index;
+}
 
 /* ---- Describing pages ---------------------------------------------------------------------- */
 
-static page read_page(TIFF *tiff) {
-    page found = {.photometric = PHOTOMETRIC_MINISBLACK};
-    uint16_t planar = PLANARCONFIG_CONTIG;
-    TIFFGetField(tiff, TIFFTAG_IMAGEWIDTH, &found.width);
-    TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &found.height);
-    TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &found.photometric);
-    TIFFGetFieldDefaulted(tiff, TIFFTAG_BITSPERSAMPLE, &found.bits);
-    TIFFGetFieldDefaulted(tiff, TIFFTAG_SAMPLESPERPIXEL, &found.samples);
-    TIFFGetFieldDefaulted(tiff, TIFFTAG_SAMPLEFORMAT, &found.format);
-    TIFFGetFieldDefaulted(tiff, TIFFTAG_COMPRESSION, &found.compression);
-    TIFFGetFieldDefaulted(tiff, TIFFTAG_PLANARCONFIG, &planar);
-    found.planes = planar == PLANARCONFIG_SEPARATE ? found.samples : 1;
-    found.block_width = found.width;
-    if (TIFFIsTiled(tiff)) {
-        TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &found.block_width);
-        TIFFGetField(tiff, TIFFTAG_TILELENGTH, &found.block_height);
-    } else {
-        TIFFGetFieldDefaulted(tiff, TIFFTAG_ROWSPERSTRIP, &found.block_height);
-    }
-    if (found.photometric == PHOTOMETRIC_PALETTE)
-        TIFFGetField(tiff, TIFFTAG_COLORMAP, found.palette, found.palette + 1, found.palette + 2);
-    if (found.photometric == PHOTOMETRIC_YCBCR && found.compression == COMPRESSION_JPEG &&
-        found.planes == 1 && TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB))
-        found.photometric = PHOTOMETRIC_RGB;
-    return found;
-}
-
-static io_sample sample_of(const page *found) {
-    int kind = found->format == SAMPLEFORMAT_INT                                          ? 'i'
-               : found->format == SAMPLEFORMAT_IEEEFP                                     ? 'f'
-               : found->format == SAMPLEFORMAT_UINT || found->format == SAMPLEFORMAT_VOID ? 'u'
-                                                                                          : 0;
-    if (kind == 'u' && found->bits >= 1 && found->bits <= 16)
-        return found->bits <= 8 || found->palette[0] ? IO_U8 : IO_U16;
-    return found->bits % 8 || found->palette[0] ? IO_SAMPLE_COUNT
-                                                : io_sample_find((char)kind, found->bits / 8);
-}
-
-static bool check_page(io_source *source, TIFF *tiff, const page *found, sfu_error *error) {
+static bool check_page(io_source *source, TIFF *tiff, const tiff_page *found, sfu_error *error) {
     uint16_t photometric = found->photometric;
     uint32_t depth = 1;
     TIFFGetFieldDefaulted(tiff, TIFFTAG_IMAGEDEPTH, &depth);
@@ -74,13 +36,14 @@ static bool check_page(io_source *source, TIFF *tiff, const page *found, sfu_err
         return io_fail(error, "TIFF compression %d is not supported", found->compression);
     if (depth > 1)
         return io_fail(error, "a TIFF volume (ImageDepth %u) is not supported", depth);
-    if (sample_of(found) == IO_SAMPLE_COUNT || (found->palette[0] && found->samples > 1))
+    if (io_tiff_sample(found) == IO_SAMPLE_COUNT || (found->palette[0] && found->samples > 1))
         return io_fail(error, "TIFF with %d samples of %d bits in format %d is not supported",
                        found->samples, found->bits, found->format);
     if (photometric == PHOTOMETRIC_CIELAB || photometric == PHOTOMETRIC_LOGLUV)
         source->instead = &io_vips_decoder;
     if (photometric > PHOTOMETRIC_YCBCR ||
-        (photometric == PHOTOMETRIC_YCBCR && (found->samples != 3 || sample_of(found) != IO_U8)))
+        (photometric == PHOTOMETRIC_YCBCR &&
+         (found->samples != 3 || io_tiff_sample(found) != IO_U8)))
         return io_fail(error, "TIFF's photometric interpretation %d is not supported", photometric);
     return (found->block_width > 0 && found->block_height > 0) || io_fail(error, "damaged TIFF");
 }
@@ -90,7 +53,7 @@ static const char *description_of(const io_frame *frame) {
     return tag ? (const char *)tag->value.data : "";
 }
 
-static void describe_channels(TIFF *tiff, const page *found, bool ome, io_frame *frame) {
+static void describe_channels(TIFF *tiff, const tiff_page *found, bool ome, io_frame *frame) {
     uint16_t extras = 0, *kinds = NULL;
     TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &extras, &kinds);
     int own = found->photometric == PHOTOMETRIC_SEPARATED                           ? 4
@@ -105,29 +68,89 @@ static void describe_channels(TIFF *tiff, const page *found, bool ome, io_frame 
                                                   : IO_MODEL_PICTURE;
 }
 
-static bool add_page(io_source *source, TIFF *tiff, sfu_error *error) {
+static bool is_ome(const char *description) {
+    return strstr(description, "<OME") || strstr(description, ":OME ");
+}
+
+/* In a microscope's file, and with more than 8 bits, a palette's indices are intensities. */
+static bool has_display_table(const io_source *source, TIFF *tiff) {
+    uint16_t bits = 0;
+    const char *description = source->frames ? description_of(source->frames) : "";
+    if (!source->frames)
+        TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &description);
+    TIFFGetField(tiff, TIFFTAG_BITSPERSAMPLE, &bits);
+    return bits > 8 || (bits == 8 && (!strncmp(description, "ImageJ=", 7) || is_ome(description)));
+}
+
+static bool is_sparse(TIFF *tiff) {
+    uint32_t blocks = TIFFIsTiled(tiff) ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+    for (uint32_t block = 0; block < blocks; block++)
+        if (io_tiff_block_is_absent(tiff, block))
+            return true;
+    return false;
+}
+
+static void find_nodata(const tiff_page *found, io_frame *frame, frame_place *place) {
+    const io_tag *tag = io_find_tag(&frame->metadata, IO_MAIN_TAGS, TIFF_GDAL_NODATA);
+    char *end = NULL;
+    double value = tag ? strtod((const char *)tag->value.data, &end) : 0;
+    if (!tag || end == (char *)tag->value.data)
+        return;
+    bool is_small = frame->sample == IO_U8 || frame->sample == IO_U16;
+    if (is_small && !(io_sample_holds(frame->sample, value) && value < ldexp(1, found->bits)))
+        return;
+    if (found->palette[0]) {
+        place->mask = (tiff_place){.directory = place->samples.directory, .keeps_indices = true};
+        place->mask_channels = 1;
+        place->missing = (uint8_t)value;
+        frame->missing.has_mask = true;
+        return;
+    }
+    if (io_samples[frame->sample].kind == 'u' && io_sample_holds(frame->sample, value)) {
+        uint64_t stored;
+        io_samples_store(frame->sample, &value, &stored, 1);
+        io_tiff_normalise(found, &(io_frame){.channels = 1, .sample = frame->sample}, &stored, 1);
+        io_samples_load(frame->sample, &stored, &value, 1);
+    }
+    frame->missing = (io_missing){.has_value = true, .value = value};
+}
+
+static bool add_page(io_source *source, const tiff_file *file, sfu_error *error) {
     decoder *state = source->state;
-    page found = read_page(tiff);
+    TIFF *tiff = file->tiff;
+    frame_place place = {.samples = {.directory = TIFFCurrentDirOffset(tiff),
+                                     .keeps_indices = has_display_table(source, tiff)}};
+    tiff_page found = io_tiff_page(tiff, place.samples.keeps_indices);
     if (!check_page(source, tiff, &found, error))
         return false;
-    io_frame *frame = io_add_frame(source, found.width, found.height,
-                                   found.palette[0] ? 3 : found.samples, sample_of(&found), error);
-    uint64_t offset = TIFFCurrentDirOffset(tiff);
-    tiff_storage storage = {found.compression, TIFFIsTiled(tiff), found.planes > 1,
-                            found.photometric == PHOTOMETRIC_RGB};
+    io_frame *frame =
+        io_add_frame(source, found.width, found.height, found.palette[0] ? 3 : found.samples,
+                     io_tiff_sample(&found), error);
+    tiff_storage storage = {.compression = found.compression,
+                            .tiled = TIFFIsTiled(tiff),
+                            .planar = found.planes > 1,
+                            .rgb = found.photometric == PHOTOMETRIC_RGB,
+                            .palette = found.photometric == PHOTOMETRIC_PALETTE,
+                            .sparse = is_sparse(tiff)};
     bool names_extra_samples;
-    if (!frame || !io_blob_append(&state->offsets, &offset, sizeof offset, error) ||
-        !io_blob_append(&frame->metadata.own, &storage, sizeof storage, error) ||
-        !io_read_tiff_tags(frame, source->descriptor, source->size, offset, &names_extra_samples,
-                           error))
+    if (!frame || !io_blob_append(&frame->metadata.own, &storage, sizeof storage, error) ||
+        (frame->channels == 1 && found.bits >= 8 &&
+         !io_tiff_read_colour_table(file, &frame->metadata.own, error)) ||
+        !io_read_tiff_tags(frame, source->descriptor, source->size, place.samples.directory,
+                           &names_extra_samples, error))
         return false;
-    describe_channels(tiff, &found, strstr(description_of(source->frames), "<OME"), frame);
+    find_nodata(&found, frame, &place);
+    if (!io_blob_append(&state->places, &place, sizeof place, error))
+        return false;
+    describe_channels(tiff, &found, is_ome(description_of(source->frames)), frame);
     if (!names_extra_samples && found.photometric == PHOTOMETRIC_RGB && found.samples == 4) {
         frame->model = IO_MODEL_PICTURE; /* as OpenCV writes RGBA */
         frame->alpha = SFU_ALPHA_STRAIGHT;
     }
-    frame->is_array =
-        io_sample_is_float(frame->sample) || found.photometric <= PHOTOMETRIC_MINISBLACK;
+    if (storage.palette && frame->channels == 1)
+        frame->caveat = "its colour table was left out";
+    frame->is_array = frame->channels == 1 || io_sample_is_float(frame->sample) ||
+                      found.photometric <= PHOTOMETRIC_MINISBLACK;
     uint32_t size, blocks = TIFFIsTiled(tiff) ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
     if (TIFFGetStrileOffset(tiff, blocks - 1) + TIFFGetStrileByteCount(tiff, blocks - 1) >
         source->size)
@@ -141,6 +164,60 @@ static bool add_page(io_source *source, TIFF *tiff, sfu_error *error) {
            (!TIFFGetField(tiff, TIFFTAG_RICHTIFFIPTC, &size, &data) ||
             io_blob_append(&frame->metadata.iptc, data, size, error));
 }
+
+/* ---- Stacks with one directory ------------------------------------------------------------- */
+
+/* The product of the shape that tifffile gives in its JSON. */
+static double samples_in_shape(const char *json) {
+    double samples = 1;
+    for (char *at = strchr(json, '['); at && (*at == '[' || *at == ',');)
+        samples *= (double)strtoull(at + 1, &at, 10);
+    return samples;
+}
+
+/* ImageJ past 4 GB, tifffile on request and MetaMorph always describe only a stack's first page.
+ * The others follow it without a gap. */
+static double stack_length(const io_source *source, const tiff_file *file) {
+    const io_frame *frame = &source->frames[source->frame_count - 1];
+    const char *description = description_of(frame), *images = strstr(description, "\nimages=");
+    if (images && source->frame_count == 1 && TIFFLastDirectory(file->tiff))
+        return strtod(images + 8, NULL);
+    if (description[0] == '{' && strstr(description, "\"truncated\": true"))
+        return samples_in_shape(description) / frame->width / frame->height / frame->channels;
+    return TIFFLastDirectory(file->tiff) ? (double)io_tiff_field_count(file, METAMORPH_PLANES) : 1;
+}
+
+static bool add_rest_of_stack(io_source *source, const tiff_file *file, sfu_error *error) {
+    int first = source->frame_count - 1;
+    double length = stack_length(source, file);
+    if (!(length >= 2))
+        return true;
+    frame_place place = *place_of(source, first);
+    tiff_page page = io_tiff_page(file->tiff, true);
+    if (page.compression != COMPRESSION_NONE || TIFFIsTiled(file->tiff) ||
+        page.photometric == PHOTOMETRIC_YCBCR)
+        return io_fail(error, "this stack has no page for each of its images; save it as OME-TIFF");
+    uint64_t step = TIFFScanlineSize64(file->tiff) * page.height * page.planes;
+    if ((double)TIFFGetStrileOffset(file->tiff, 0) + length * (double)step > (double)source->size)
+        return io_truncated(error);
+    for (uint64_t i = 1; i < (uint64_t)length; i++) {
+        io_frame like = source->frames[first];
+        io_frame *frame =
+            io_add_frame(source, page.width, page.height, like.channels, like.sample, error);
+        if (!frame)
+            return false;
+        *frame = like;
+        frame->metadata = (io_metadata){.resolution = like.metadata.resolution};
+        place.samples.shift = place.mask.shift = i * step;
+        if (!io_blob_append(&frame->metadata.own, like.metadata.own.data, like.metadata.own.size,
+                            error) ||
+            !io_blob_append(&((decoder *)source->state)->places, &place, sizeof place, error))
+            return false;
+    }
+    return true;
+}
+
+/* ---- Going through the directories --------------------------------------------------------- */
 
 /* Thumbnails, the smaller levels of a pyramid, and masks. */
 static bool is_preview(TIFF *tiff) {
@@ -160,19 +237,64 @@ static bool is_camera_raw(const io_source *source, TIFF *tiff) {
            (is_preview(tiff) && TIFFGetField(tiff, TIFFTAG_SUBIFD, &count, &data));
 }
 
+/* A mask belongs to the page before it. */
+static bool add_mask(io_source *source, TIFF *tiff, sfu_error *error) {
+    io_frame *frame = &source->frames[source->frame_count - 1];
+    tiff_page found = io_tiff_page(tiff, true);
+    if (found.width != (uint32_t)frame->width || found.height != (uint32_t)frame->height ||
+        io_tiff_sample(&found) != IO_U8 || found.block_width == 0 || found.block_height == 0)
+        return io_fail(error, "its mask does not fit its picture");
+    frame_place *place = place_of(source, source->frame_count - 1);
+    place->mask = (tiff_place){.directory = TIFFCurrentDirOffset(tiff), .keeps_indices = true};
+    place->mask_channels = found.samples;
+    place->missing = 0;
+    frame->missing.has_mask = true;
+    return true;
+}
+
+static bool visit_directory(io_source *source, const tiff_file *file, sfu_error *error) {
+    uint32_t kind = 0;
+    TIFFGetField(file->tiff, TIFFTAG_SUBFILETYPE, &kind);
+    if (kind & FILETYPE_MASK && !(kind & FILETYPE_REDUCEDIMAGE) && source->frame_count > 0)
+        return add_mask(source, file->tiff, error);
+    bool only_page = source->frame_count == 0 && TIFFLastDirectory(file->tiff);
+    return (!only_page && is_preview(file->tiff)) ||
+           (add_page(source, file, error) && add_rest_of_stack(source, file, error));
+}
+
+static bool open_second_handle(io_source *source, sfu_error *error) {
+    tiff_file *file = &((decoder *)source->state)->masks.file;
+    return file->tiff || io_tiff_open(file, source->descriptor, "rm", error);
+}
+
+/* These are mostly a pyramid's levels, but may be masks, or pictures in their own right. */
+static bool visit_subdirectories(io_source *source, sfu_error *error) {
+    decoder *state = source->state;
+    uint16_t count = 0;
+    uint64_t *offsets = NULL;
+    TIFFGetField(state->pages.file.tiff, TIFFTAG_SUBIFD, &count, &offsets);
+    for (uint16_t i = 0; i < count; i++) {
+        if (!open_second_handle(source, error))
+            return false;
+        if (offsets[i] && TIFFSetSubDirectory(state->masks.file.tiff, offsets[i]) &&
+            !visit_directory(source, &state->masks.file, error))
+            return false;
+    }
+    return true;
+}
+
 static bool open_tiff(io_source *source, sfu_error *error) {
     decoder *state = source->state;
-    state->frame = -1;
-    if (!io_tiff_open(&state->file, source->descriptor, "rm", error))
+    if (!io_tiff_open(&state->pages.file, source->descriptor, "rm", error))
         return false;
-    TIFF *tiff = state->file.tiff;
+    TIFF *tiff = state->pages.file.tiff;
     if (is_camera_raw(source, tiff))
         return io_fail(error, IO_CAMERA_RAW);
     for (;;) {
-        if (state->file.ran_out)
+        if (state->pages.file.ran_out)
             return io_truncated(error);
-        bool only_page = source->frame_count == 0 && TIFFLastDirectory(tiff);
-        if ((only_page || !is_preview(tiff)) && !add_page(source, tiff, error))
+        if (!visit_directory(source, &state->pages.file, error) ||
+            !visit_subdirectories(source, error))
             return false;
         const char *description = source->frames ? description_of(source->frames) : "";
         const char *stack = strstr(description, "\nimages=");
@@ -181,181 +303,45 @@ static bool open_tiff(io_source *source, sfu_error *error) {
             return !stack || strtol(stack + 8, NULL, 10) <= source->frame_count ||
                    io_fail(error, "this ImageJ stack has no page for each of its images; save "
                                   "it as OME-TIFF");
-        state->file.cause.message[0] = '\0';
+        state->pages.file.cause.message[0] = '\0';
         if (!TIFFReadDirectory(tiff))
-            return io_tiff_fail(&state->file, error);
+            return io_tiff_fail(&state->pages.file, error);
     }
 }
 
 /* ---- Decoding ------------------------------------------------------------------------------ */
 
-static bool select_page(io_source *source, int index, sfu_error *error) {
-    decoder *state = source->state;
-    const io_frame *frame = &source->frames[index];
-    TIFF *tiff = state->file.tiff;
-    state->frame = state->band_top = -1;
-    if (!TIFFSetSubDirectory(tiff, ((const uint64_t *)state->offsets.data)[index]))
-        return io_tiff_fail(&state->file, error);
-    page found = state->page = read_page(tiff);
-    if ((int)found.width != frame->width || sample_of(&found) != frame->sample ||
-        (found.palette[0] ? 3 : found.samples) != frame->channels || found.block_height == 0)
-        return io_changed(error);
-    bool tiled = TIFFIsTiled(tiff);
-    uint64_t row_size = tiled ? TIFFTileRowSize64(tiff) : TIFFScanlineSize64(tiff);
-    uint64_t block_size = tiled ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
-    uint16_t fill_order = FILLORDER_MSB2LSB;
-    TIFFGetFieldDefaulted(tiff, TIFFTAG_FILLORDER, &fill_order);
-    state->access =
-        tiled || block_size <= LARGEST_STRIP || found.photometric == PHOTOMETRIC_YCBCR ? BY_BLOCK
-        : found.compression == COMPRESSION_NONE && fill_order == FILLORDER_MSB2LSB     ? BY_FILE_ROW
-        : found.planes == 1 && found.compression != COMPRESSION_WEBP                   ? BY_SCANLINE
-                                                                                       : BY_BLOCK;
-    state->band_rows = state->access != BY_BLOCK           ? 1
-                       : found.block_height < found.height ? (int)found.block_height
-                                                           : frame->height;
-    if (tiled && block_size > LARGEST_STRIP && block_size / 4 > io_frame_size(frame))
-        return io_fail(error, "damaged TIFF: its tiles are far larger than the picture");
-    state->block_row_size = (size_t)row_size;
-    free(state->band);
-    free(state->block);
-    state->band = malloc(state->band_rows * io_row_size(frame));
-    state->block = malloc((size_t)(state->access == BY_BLOCK ? block_size : row_size) + 2);
-    if (!state->band || !state->block)
-        return io_no_memory(error);
-    state->frame = index;
-    return true;
-}
-
-static bool read_block(decoder *state, uint32_t x, uint32_t y, uint16_t plane, sfu_error *error) {
-    TIFF *tiff = state->file.tiff;
-    const page *found = &state->page;
-    size_t size = state->block_row_size;
-    uint32_t block = TIFFIsTiled(tiff) ? TIFFComputeTile(tiff, x, y, 0, plane)
-                                       : TIFFComputeStrip(tiff, y, plane);
-    uint32_t within = y % found->block_height;
-    bool ok = true;
-    if (state->access == BY_FILE_ROW) {
-        ok = io_read_at(state->file.descriptor, TIFFGetStrileOffset(tiff, block) + within * size,
-                        state->block, size, error);
-        if (TIFFIsByteSwapped(tiff) && found->bits % 8 == 0)
-            io_swap_bytes(state->block, found->bits / 8, size * 8 / found->bits);
-        return ok;
-    }
-    if (state->access == BY_SCANLINE) {
-        uint32_t row = state->band_top + 1 == (int)y ? y : y - within;
-        while (ok && row <= y)
-            ok = TIFFReadScanline(tiff, state->block, row++, 0) >= 0;
-    } else if (TIFFGetStrileByteCount(tiff, block) == 0 && TIFFGetStrileOffset(tiff, block) == 0) {
-        memset(state->block, 0, size * state->band_rows); /* a sparse file leaves these out */
-    } else {
-        ok = (TIFFIsTiled(tiff) ? TIFFReadEncodedTile(tiff, block, state->block, -1)
-                                : TIFFReadEncodedStrip(tiff, block, state->block, -1)) >= 0;
-    }
-    return ok || io_tiff_fail(&state->file, error);
-}
-
-static unsigned packed_sample(const uint8_t *row, size_t index, unsigned bits) {
-    if (bits == 16)
-        return ((const uint16_t *)row)[index];
-    size_t first = index * bits;
-    return io_get_number(row + first / 8, 3, true) >> (24 - bits - first % 8) & ((1U << bits) - 1);
-}
-
-/* Puts one plane's row of a block among the frame's packed pixels. */
-static void unpack(const page *found, const io_frame *frame, const uint8_t *from, uint8_t *to,
-                   size_t pixels) {
-    size_t count = pixels * found->samples / found->planes, size = io_samples[frame->sample].size;
-    if (found->palette[0]) {
-        for (size_t i = 0; i < count; i++)
-            for (int c = 0; c < 3; c++)
-                to[3 * i + c] = found->palette[c][packed_sample(from, i, found->bits)] >> 8;
-    } else if (found->bits != 8 * size) {
-        for (size_t i = 0; i < count; i++)
-            io_put_number(to + i * size * found->planes, size, IO_BIG_ENDIAN,
-                          packed_sample(from, i, found->bits));
-    } else if (found->planes == 1) {
-        memcpy(to, from, count * size);
-    } else {
-        io_copy_strided(to, io_pixel_size(frame), from, size, count, size);
-    }
-}
-
-/* Subsampled colour, which libtiff converts only on its way to a viewer's RGBA. */
-static bool convert_band(decoder *state, const io_frame *frame, int top, int rows,
-                         sfu_error *error) {
-    TIFFRGBAImage image;
-    char cause[1024];
-    if (!TIFFRGBAImageBegin(&image, state->file.tiff, 1, cause))
-        return io_fail(error, "unsupported TIFF: %s", cause);
-    image.orientation = image.req_orientation = ORIENTATION_TOPLEFT;
-    image.row_offset = top;
-    size_t count = (size_t)rows * frame->width;
-    uint32_t *pixels = malloc(count * sizeof *pixels);
-    bool ok = pixels ? TIFFRGBAImageGet(&image, pixels, (uint32_t)frame->width, (uint32_t)rows) ||
-                           io_tiff_fail(&state->file, error)
-                     : io_no_memory(error);
-    for (size_t i = 0; ok && i < count; i++)
-        io_put_number(state->band + 3 * i, 3, false, pixels[i]);
-    free(pixels);
-    TIFFRGBAImageEnd(&image);
-    return ok;
-}
-
-static bool fill_band(decoder *state, const io_frame *frame, int top, sfu_error *error) {
-    const page *found = &state->page;
-    int rows = io_min(state->band_rows, frame->height - top);
-    if (found->photometric == PHOTOMETRIC_YCBCR)
-        return convert_band(state, frame, top, rows, error);
-    for (uint16_t plane = 0; plane < found->planes; plane++) {
-        for (uint64_t x = 0; x < found->width; x += found->block_width) {
-            if (!read_block(state, (uint32_t)x, (uint32_t)top, plane, error))
-                return false;
-            uint8_t *to =
-                state->band + x * io_pixel_size(frame) + plane * io_samples[frame->sample].size;
-            for (int y = 0; y < rows; y++)
-                unpack(found, frame, state->block + y * state->block_row_size,
-                       to + y * io_row_size(frame),
-                       found->width - x < found->block_width ? found->width - x
-                                                             : found->block_width);
-        }
-    }
-    /* A 10-, 12- or 14-bit grey page comes from an instrument, whose units are kept. */
-    size_t pixels = (size_t)rows * frame->width;
-    bool inverted = found->photometric == PHOTOMETRIC_MINISWHITE;
-    if (!found->palette[0] && found->bits < 16 && io_samples[frame->sample].kind == 'u' &&
-        (found->bits < 8 || inverted || found->photometric != PHOTOMETRIC_MINISBLACK))
-        io_samples_stretch(frame->sample, state->band, pixels * frame->channels,
-                           (1U << found->bits) - 1);
-    if (inverted && io_samples[frame->sample].kind == 'u')
-        io_samples_invert(frame->sample, state->band, pixels, frame->channels, 1);
-    return true;
-}
-
 static bool read_rows(io_source *source, int index, int y, int count, uint8_t *rows,
                       sfu_error *error) {
-    decoder *state = source->state;
-    const io_frame *frame = &source->frames[index];
-    state->file.cause.message[0] = '\0';
-    if (state->frame != index && !select_page(source, index, error))
-        return false;
-    size_t row_size = io_row_size(frame);
-    for (int end = y + count; y < end; y++, rows += row_size) {
-        int top = y - y % state->band_rows;
-        bool ok = top == state->band_top || fill_band(state, frame, top, error);
-        state->band_top = ok ? top : -1;
-        if (!ok)
-            return false;
-        memcpy(rows, state->band + (y - top) * row_size, row_size);
+    return io_tiff_read_rows(&((decoder *)source->state)->pages, place_of(source, index)->samples,
+                             &source->frames[index], y, count, rows, error);
+}
+
+static bool read_mask(io_source *source, int index, int y, int count, uint8_t *rows,
+                      sfu_error *error) {
+    const frame_place *place = place_of(source, index);
+    io_frame mask = {.width = source->frames[index].width,
+                     .height = source->frames[index].height,
+                     .channels = place->mask_channels,
+                     .sample = IO_U8,
+                     .missing = {.has_value = true, .value = place->missing}};
+    uint8_t *row = malloc(io_row_size(&mask));
+    bool ok = (row || io_no_memory(error)) && open_second_handle(source, error);
+    for (int end = y + count; ok && y < end; y++) {
+        ok = io_tiff_read_rows(&((decoder *)source->state)->masks, place->mask, &mask, y, 1, row,
+                               error);
+        for (int x = 0; ok && x < mask.width; x++)
+            *rows++ = row[(size_t)x * mask.channels] != place->missing;
     }
-    return true;
+    free(row);
+    return ok;
 }
 
 static void close_tiff(io_source *source) {
     decoder *state = source->state;
-    io_tiff_close(&state->file);
-    io_blob_free(&state->offsets);
-    free(state->band);
-    free(state->block);
+    io_tiff_rows_close(&state->pages);
+    io_tiff_rows_close(&state->masks);
+    io_blob_free(&state->places);
 }
 
 const io_decoder io_tiff_decoder = {.extension = "tif",
@@ -363,4 +349,5 @@ const io_decoder io_tiff_decoder = {.extension = "tif",
                                     .recognise = io_is_tiff,
                                     .open = open_tiff,
                                     .read_rows = read_rows,
+                                    .read_mask = read_mask,
                                     .close = close_tiff};

@@ -1,50 +1,12 @@
 /* The metadata of a TIFF page that is being written. */
 #include "imageio/codecs/tiff_file.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
+#include "imageio/codecs/tiff_science.h"
 #include "imageio/metadata.h"
-
-/* Gives an attribute a new value in each of the OME-XML's Pixels elements. */
-static bool set_in_pixels(io_blob *xml, const char *attribute, const char *value,
-                          sfu_error *error) {
-    io_blob edited = {0};
-    const char *rest = (const char *)xml->data;
-    bool ok = true;
-    for (const char *at = rest; ok && (at = strstr(at, "Pixels ")); at++) {
-        const char *found = memmem(at, strcspn(at, ">"), attribute, strlen(attribute));
-        if (!found || found < rest)
-            continue;
-        found += strlen(attribute);
-        ok = io_blob_append(&edited, rest, (size_t)(found - rest), error) &&
-             io_blob_append(&edited, value, strlen(value), error);
-        rest = found + strcspn(found, "\"");
-    }
-    ok = ok && io_blob_append(&edited, rest, strlen(rest), error);
-    io_blob_free(xml);
-    *xml = edited;
-    return ok;
-}
-
-static bool set_ome_description(TIFF *tiff, const io_frame *frame, io_blob original,
-                                sfu_error *error) {
-    const io_sample_info *sample = &io_samples[frame->sample];
-    char width[16], height[16], bits[16], type[32];
-    snprintf(width, sizeof width, "%d", frame->width);
-    snprintf(height, sizeof height, "%d", frame->height);
-    snprintf(bits, sizeof bits, "%d", (int)sample->size * 8);
-    snprintf(type, sizeof type, "%sint%s", sample->kind == 'u' ? "u" : "", bits);
-    io_blob xml = {0};
-    bool ok = io_blob_append(&xml, original.data, original.size, error) &&
-              set_in_pixels(&xml, " SizeX=\"", width, error) &&
-              set_in_pixels(&xml, " SizeY=\"", height, error) &&
-              set_in_pixels(&xml, " Type=\"", sample->kind == 'f' ? sample->name : type, error) &&
-              set_in_pixels(&xml, " SignificantBits=\"", bits, error);
-    if (ok)
-        TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, xml.data);
-    io_blob_free(&xml);
-    return ok;
-}
 
 static void set_tag(TIFF *tiff, const io_tag *tag) {
     bool text = tag->type == IO_TYPE_TEXT;
@@ -63,34 +25,43 @@ static void set_tag(TIFF *tiff, const io_tag *tag) {
 }
 
 static bool set_main_tags(TIFF *tiff, io_sink *sink, sfu_error *error) {
-    const io_frame *frame = &sink->frame, *original = &sink->source->frames[sink->index];
-    bool moved = frame->width != original->width || frame->height != original->height ||
-                 original->orientation > 1;
-    for (size_t i = 0; i < frame->metadata.tag_count; i++) {
-        const io_tag *tag = &frame->metadata.tags[i];
-        if (tag->directory != IO_MAIN_TAGS)
+    const io_metadata *metadata = &sink->frame.metadata;
+    bool ok = true;
+    for (size_t i = 0; ok && i < metadata->tag_count; i++) {
+        io_tag tag = metadata->tags[i];
+        if (tag.directory != IO_MAIN_TAGS)
             continue;
-        bool layout = io_tag_is_layout(tag), description = tag->id == IO_TAG_DESCRIPTION;
-        const char *text = (const char *)tag->value.data;
-        if (layout && description && strstr(text, "SizeX=\"") &&
-            (moved || frame->sample != original->sample)) {
-            if (!set_ome_description(tiff, frame, tag->value, error))
-                return false;
-        } else if (layout && description && text[0] == '{') {
-            /* tifffile's note of the array's shape holds only for pages stored as they were. */
-            tiff_storage storage = {0};
-            if (sink->same_format)
-                memcpy(&storage, original->metadata.own.data, sizeof storage);
-            if (sink->same_format && !moved && !storage.planar &&
-                frame->channels == original->channels)
-                set_tag(tiff, tag);
-        } else if (layout && !description && moved) {
-            io_note(sink, "map coordinates and overlays were left out, as the pixels have moved");
-        } else {
-            set_tag(tiff, tag);
+        io_blob corrected = {0};
+        if (io_tag_is_layout(&tag)) {
+            ok = io_tiff_correct_tag(sink, &tag, &corrected, error);
+            tag.value = corrected;
+            tag.count = (uint32_t)(corrected.size / io_tag_type_size(tag.type));
         }
+        /* Text that was rewritten has its closing zero just past its size. */
+        if (corrected.size > 0 && tag.type == IO_TYPE_TEXT)
+            tag.count = (uint32_t)strlen((const char *)corrected.data) + 1;
+        if (ok && tag.value.size > 0)
+            set_tag(tiff, &tag);
+        io_blob_free(&corrected);
     }
-    return true;
+    return ok;
+}
+
+static void set_nodata(TIFF *tiff, const io_frame *frame) {
+    double value = frame->missing.value;
+    char text[32];
+    if (isnan(value))
+        strcpy(text, "nan");
+    else if (frame->sample == IO_U64 || frame->sample == IO_I64) {
+        uint64_t whole;
+        io_samples_store(frame->sample, &value, &whole, 1);
+        snprintf(text, sizeof text, frame->sample == IO_U64 ? "%" PRIu64 : "%" PRId64, whole);
+    } else
+        snprintf(text, sizeof text, "%.17g", value);
+    uint32_t count = (uint32_t)strlen(text) + 1;
+    set_tag(
+        tiff,
+        &(io_tag){IO_MAIN_TAGS, TIFF_GDAL_NODATA, IO_TYPE_TEXT, count, {(uint8_t *)text, count}});
 }
 
 /* libtiff writes only the EXIF tags that it knows, so these directories are put in the file here.
@@ -123,6 +94,8 @@ bool io_tiff_set_metadata(tiff_file *file, io_sink *sink, sfu_error *error) {
         TIFFSetField(file->tiff, TIFFTAG_YRESOLUTION, metadata->resolution.y);
         TIFFSetField(file->tiff, TIFFTAG_RESOLUTIONUNIT, metadata->resolution.unit);
     }
+    if (sink->frame.missing.has_value)
+        set_nodata(file->tiff, &sink->frame);
     set_bytes(file->tiff, TIFFTAG_ICCPROFILE, metadata->icc);
     set_bytes(file->tiff, TIFFTAG_XMLPACKET, metadata->xmp);
     set_bytes(file->tiff, TIFFTAG_RICHTIFFIPTC, metadata->iptc);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "imageio/codecs/tiff_colour_table.h"
 #include "imageio/metadata.h"
 
 enum { STRIP_BYTES = 256 << 10, TILE_SIDE = 256, HEADER_ROOM = 16 };
@@ -13,6 +14,9 @@ typedef struct encoder {
     uint8_t *band; /* one strip, or one row of tiles; libtiff changes it as it encodes */
     uint8_t *tile;
     uint64_t next_strip, strips_end; /* room that is set aside for the strips of all pages */
+    bool sparse;                     /* blocks that hold only `nodata` are left out */
+    uint64_t nodata;                 /* a sample, as it is stored */
+    bool has_odd_table;              /* some page has a colour table that libtiff cannot write */
 } encoder;
 
 /* As the source was stored, except that nothing is lost again. Other pictures are not compressed,
@@ -20,7 +24,7 @@ typedef struct encoder {
 static tiff_storage choose_storage(const io_sink *sink) {
     tiff_storage storage = {.compression = COMPRESSION_NONE, .rgb = sink->frame.channels == 4};
     if (sink->same_format)
-        memcpy(&storage, sink->source->frames[sink->index].metadata.own.data, sizeof storage);
+        storage = *tiff_storage_of(&sink->source->frames[sink->index]);
     if (storage.compression != COMPRESSION_NONE && storage.compression != COMPRESSION_LZW &&
         storage.compression != COMPRESSION_ZSTD)
         storage.compression = COMPRESSION_ADOBE_DEFLATE;
@@ -43,6 +47,13 @@ static bool needs_big_tiff(const io_sink *sink) {
     return bytes * (storage.tiled || storage.compression != COMPRESSION_NONE ? 1.6 : 1) > 4.2e9;
 }
 
+static bool pages_are_alike(const io_sink *sink) {
+    for (int i = 1; i < sink->frame_count; i++)
+        if (io_frame_size(&sink->source->frames[i]) != io_frame_size(sink->source->frames))
+            return false;
+    return true;
+}
+
 static bool open_file(io_sink *sink, sfu_error *error) {
     /* ImageJ's data is opaque bytes, in the byte order of its file, which its first one shows. */
     const io_tag *imagej = io_find_tag(&sink->frame.metadata, IO_MAIN_TAGS, IO_TAG_IMAGEJ_DATA);
@@ -51,12 +62,16 @@ static bool open_file(io_sink *sink, sfu_error *error) {
     encoder *state = sink->state;
     if (!io_tiff_open(&state->file, sink->descriptor, mode, error))
         return false;
-    /* ImageJ reads only a stack's first directory, and takes the other pages to follow the first
-     * without a gap. libtiff would put a directory after each. */
+    /* ImageJ reads only a stack's first directory, as tifffile may, and takes the other pages to
+     * follow the first without a gap. libtiff would put a directory after each. */
     const io_tag *description =
         io_find_tag(&sink->frame.metadata, IO_MAIN_TAGS, IO_TAG_DESCRIPTION);
-    if (!description || !IO_STARTS(description->value.data, description->value.size, "ImageJ=") ||
-        choose_storage(sink).compression != COMPRESSION_NONE)
+    io_blob text = description ? description->value : (io_blob){0};
+    tiff_storage storage = choose_storage(sink);
+    if (!(IO_STARTS(text.data, text.size, "ImageJ=") ||
+          IO_STARTS(text.data, text.size, "{\"shape\"")) ||
+        sink->frame_count == 1 || storage.compression != COMPRESSION_NONE || storage.tiled ||
+        !pages_are_alike(sink))
         return true;
     state->next_strip = HEADER_ROOM;
     state->strips_end = HEADER_ROOM + (uint64_t)io_frame_size(&sink->frame) * sink->frame_count;
@@ -116,6 +131,15 @@ static bool begin(io_sink *sink, sfu_error *error) {
     if (!set_channels(tiff, frame, storage.rgb, error))
         return false;
     set_compression(tiff, frame, storage.compression);
+    io_blob table =
+        sink->same_format ? tiff_colour_table_of(&sink->source->frames[sink->index]) : (io_blob){0};
+    if (table.size > 0 && frame->channels == 1)
+        state->has_odd_table |=
+            io_tiff_set_colour_table(tiff, table, (int)io_samples[frame->sample].size * 8,
+                                     storage.palette && io_samples[frame->sample].kind == 'u');
+    double nodata = frame->missing.has_value ? frame->missing.value : 0;
+    io_samples_store(frame->sample, &nodata, &state->nodata, 1);
+    state->sparse = storage.sparse && state->strips_end == 0;
     if (storage.tiled) {
         state->band_rows = TILE_SIDE;
         TIFFSetField(tiff, TIFFTAG_TILEWIDTH, TILE_SIDE);
@@ -143,12 +167,29 @@ static bool write_strip(encoder *state, uint32_t strip, size_t size) {
     return ok;
 }
 
+/* Whether the part of the band from `x` on can be left out. A page keeps its first block, since
+ * not every program reads one without any. */
+static bool is_absent(const encoder *state, const io_frame *frame, int x, int top, int width,
+                      int rows) {
+    size_t size = io_samples[frame->sample].size, bytes = width * io_pixel_size(frame);
+    bool absent = state->sparse && (x > 0 || top > 0);
+    for (int y = 0; absent && y < rows; y++) {
+        const uint8_t *row = state->band + y * io_row_size(frame) + x * io_pixel_size(frame);
+        absent =
+            memcmp(row, &state->nodata, size) == 0 && memcmp(row, row + size, bytes - size) == 0;
+    }
+    return absent;
+}
+
 static bool write_band(encoder *state, const io_frame *frame, int top, int rows) {
     TIFF *tiff = state->file.tiff;
     size_t pixel = io_pixel_size(frame), row_size = io_row_size(frame);
     if (!state->tile)
-        return write_strip(state, (uint32_t)(top / state->band_rows), rows * row_size);
+        return is_absent(state, frame, 0, top, frame->width, rows) ||
+               write_strip(state, (uint32_t)(top / state->band_rows), rows * row_size);
     for (int x = 0; x < frame->width; x += TILE_SIDE) {
+        if (is_absent(state, frame, x, top, io_min(TILE_SIDE, frame->width - x), rows))
+            continue;
         memset(state->tile, 0, pixel * TILE_SIDE * TILE_SIDE);
         io_copy_strided(state->tile, TILE_SIDE * pixel, state->band + x * pixel, row_size, rows,
                         io_min(TILE_SIDE, frame->width - x) * pixel);
@@ -156,6 +197,32 @@ static bool write_band(encoder *state, const io_frame *frame, int top, int rows)
             return false;
     }
     return true;
+}
+
+/* A page of one bit a pixel, after its picture, as GDAL writes it. */
+static bool write_mask(io_sink *sink, sfu_error *error) {
+    encoder *state = sink->state;
+    TIFF *tiff = state->file.tiff;
+    const io_frame *frame = &sink->frame;
+    size_t row_size = ((size_t)frame->width + 7) / 8;
+    TIFFSetField(tiff, TIFFTAG_SUBFILETYPE, FILETYPE_MASK);
+    TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, frame->width);
+    TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, frame->height);
+    TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
+    TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 1);
+    TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+    TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MASK);
+    TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
+    TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, state->band_rows);
+    for (int top = 0; top < frame->height; top += state->band_rows) {
+        size_t size = io_min(state->band_rows, frame->height - top) * row_size;
+        if (!io_read_at(sink->mask_file, (uint64_t)top * row_size, state->band, size, error))
+            return false;
+        if (TIFFWriteEncodedStrip(tiff, (uint32_t)(top / state->band_rows), state->band,
+                                  (tmsize_t)size) < 0)
+            return io_tiff_fail(&state->file, error);
+    }
+    return TIFFWriteDirectory(tiff) || io_tiff_fail(&state->file, error);
 }
 
 static bool write_rows(io_sink *sink, int y, int count, const uint8_t *rows, sfu_error *error) {
@@ -170,7 +237,12 @@ static bool write_rows(io_sink *sink, int y, int count, const uint8_t *rows, sfu
             (last && !TIFFWriteDirectory(state->file.tiff)))
             return io_tiff_fail(&state->file, error);
     }
-    return true;
+    return y < frame->height || !frame->missing.has_mask || write_mask(sink, error);
+}
+
+static bool finish(io_sink *sink, sfu_error *error) {
+    encoder *state = sink->state;
+    return !state->has_odd_table || io_tiff_finish_colour_tables(&state->file, error);
 }
 
 static void close_tiff(io_sink *sink) {
@@ -183,9 +255,10 @@ const io_encoder io_tiff_encoder = {.name = "TIFF",
                                     .extensions = {"tif", "tiff", "btf", "tf8"},
                                     .samples = IO_ANY_SAMPLE & ~IO_BIT(IO_BOOL),
                                     .holds = IO_GREY | IO_STRAIGHT | IO_PREMULTIPLIED | IO_CMYK |
-                                             IO_BANDS | IO_PAGES | IO_PROFILE,
+                                             IO_BANDS | IO_NODATA | IO_MASK | IO_PAGES | IO_PROFILE,
                                     .state_size = sizeof(encoder),
                                     .decoder = &io_tiff_decoder,
                                     .begin = begin,
                                     .write_rows = write_rows,
+                                    .finish = finish,
                                     .close = close_tiff};

@@ -220,7 +220,7 @@ def test_exr_channels_and_windows(sfumato, compression, tiled):
     written = OpenEXR.File(str(sfumato.folder / "out.exr"), separate_channels=True)
     np.testing.assert_array_equal(written.header()["dataWindow"], window)
     for name, plane in planes.items():
-        assert_same(written.channels()[name].pixels, plane.astype("f4"))
+        assert_same(written.channels()[name].pixels, plane)
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f4"])
