@@ -3,7 +3,7 @@
 #ifndef SFU_CPU_KUWAHARA_OPACITY_H
 #define SFU_CPU_KUWAHARA_OPACITY_H
 
-#include "cpu/kuwahara/pairs.h"
+#include "cpu/kuwahara/squares_swar.h"
 
 /* Exact for products of two bytes. */
 INLINE vu16 over_255(vu16 product) {

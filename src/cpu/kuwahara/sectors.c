@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "cpu/kuwahara/pixel_rows.h"
 #include "cpu/kuwahara/sectors_simd.h"
-#include "cpu/kuwahara/tensor_simd.h"
+#include "cpu/kuwahara/sectors_tensor_simd.h"
 #include "cpu/method.h"
 #include "cpu/tile/planes.h"
 

@@ -1,7 +1,7 @@
 #include "cpu/kuwahara/sectors_simd.h"
 
-#include "cpu/kuwahara/calm_windows.h"
-#include "cpu/kuwahara/sector_weights.h"
+#include "cpu/kuwahara/sectors_flat.h"
+#include "cpu/kuwahara/sectors_weights.h"
 
 /* Columns whose vectors share their weights. */
 typedef struct stroke {

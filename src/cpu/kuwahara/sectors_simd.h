@@ -2,7 +2,7 @@
 #ifndef SFU_CPU_KUWAHARA_SECTORS_SIMD_H
 #define SFU_CPU_KUWAHARA_SECTORS_SIMD_H
 
-#include "cpu/kuwahara/bands_simd.h"
+#include "cpu/kuwahara/sectors_strips_simd.h"
 #include "ops/sector.h"
 
 /* Pairs of opposite offsets are weighed, and then summed, this many at a time. */

@@ -1,8 +1,8 @@
 /* The kernels of the 8-bit Kuwahara sweep, on every instruction set, against plain arithmetic. */
 #include <string.h>
 
-#include "cpu/kuwahara/bytes_simd.h"
-#include "cpu/kuwahara/word_rows_simd.h"
+#include "cpu/kuwahara/squares_bytes_simd.h"
+#include "cpu/kuwahara/squares_words_simd.h"
 #include "support/check.h"
 #include "support/guarded.h"
 #include "support/random.h"

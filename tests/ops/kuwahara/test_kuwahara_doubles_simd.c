@@ -1,5 +1,5 @@
 /* The kernels of Kuwahara's squares in double precision, on every instruction set. */
-#include "cpu/kuwahara/doubles_simd.h"
+#include "cpu/kuwahara/squares_doubles_simd.h"
 #include "ops/harness.h"
 
 enum { STRIDE = 64, LONGEST = 40 };

@@ -1,6 +1,6 @@
 /* The kernels of Kuwahara's sector styles, on every instruction set. */
 #include "cpu/kuwahara/sectors_simd.h"
-#include "cpu/kuwahara/tensor_simd.h"
+#include "cpu/kuwahara/sectors_tensor_simd.h"
 #include "ops/harness.h"
 
 enum { STRIDE = 64, LONGEST = 40 };

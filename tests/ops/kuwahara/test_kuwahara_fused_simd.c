@@ -1,8 +1,8 @@
 /* The Kuwahara sweep in strips, on every instruction set, against plain arithmetic. */
 #include <string.h>
 
-#include "cpu/kuwahara/strips_simd.h"
-#include "cpu/kuwahara/word_rows_simd.h"
+#include "cpu/kuwahara/squares_fused_simd.h"
+#include "cpu/kuwahara/squares_words_simd.h"
 #include "cpu/tile/tiles.h"
 #include "support/check.h"
 #include "support/guarded.h"

@@ -1,8 +1,8 @@
 /* A band is four rows of floats, or two of doubles, stored column by column. A vector of it holds
  * pixels that lie close together, and starts on a multiple of 16 bytes at any column. All rows and
  * bands are scratch. */
-#ifndef SFU_CPU_KUWAHARA_BANDS_SIMD_H
-#define SFU_CPU_KUWAHARA_BANDS_SIMD_H
+#ifndef SFU_CPU_KUWAHARA_SECTORS_STRIPS_SIMD_H
+#define SFU_CPU_KUWAHARA_SECTORS_STRIPS_SIMD_H
 
 #include <stddef.h>
 #include <stdint.h>

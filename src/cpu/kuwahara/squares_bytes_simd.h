@@ -4,8 +4,8 @@
  * For n pixels whose bytes b sum to S in a channel, n^2 times the variance is
  * S * (255 n - S) - n * sum of b * (255 - b). Unlike the sum of squares, that last sum, the
  * "shortfall", stays under 2^32 for four channels and 256 x 256 pixels. */
-#ifndef SFU_CPU_KUWAHARA_BYTES_SIMD_H
-#define SFU_CPU_KUWAHARA_BYTES_SIMD_H
+#ifndef SFU_CPU_KUWAHARA_SQUARES_BYTES_SIMD_H
+#define SFU_CPU_KUWAHARA_SQUARES_BYTES_SIMD_H
 
 #include <stdint.h>
 

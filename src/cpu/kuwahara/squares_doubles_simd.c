@@ -1,4 +1,4 @@
-#include "cpu/kuwahara/doubles_simd.h"
+#include "cpu/kuwahara/squares_doubles_simd.h"
 
 #include <math.h>
 

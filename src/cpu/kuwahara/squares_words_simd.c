@@ -1,4 +1,4 @@
-#include "cpu/kuwahara/word_rows_simd.h"
+#include "cpu/kuwahara/squares_words_simd.h"
 
 #include "cpu/kuwahara/opacity.h"
 

@@ -1,6 +1,6 @@
 /* The structure tensor: three planes, of E - G, 2F and E + G. All rows are scratch. */
-#ifndef SFU_CPU_KUWAHARA_TENSOR_SIMD_H
-#define SFU_CPU_KUWAHARA_TENSOR_SIMD_H
+#ifndef SFU_CPU_KUWAHARA_SECTORS_TENSOR_SIMD_H
+#define SFU_CPU_KUWAHARA_SECTORS_TENSOR_SIMD_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,9 +1,9 @@
 /* The quickest sweep, for the inside of an image of integers with small squares. */
-#ifndef SFU_CPU_KUWAHARA_STRIPS_H
-#define SFU_CPU_KUWAHARA_STRIPS_H
+#ifndef SFU_CPU_KUWAHARA_SQUARES_FUSED_H
+#define SFU_CPU_KUWAHARA_SQUARES_FUSED_H
 
 #include "cpu/kuwahara/squares.h"
-#include "cpu/kuwahara/word_rows.h"
+#include "cpu/kuwahara/squares_words.h"
 
 typedef struct sfu_strips {
     sfu_rect reach; /* the pixels of the image that it can do; often none */

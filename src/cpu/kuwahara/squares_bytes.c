@@ -1,8 +1,8 @@
 /* The sweep for 8-bit pixels, each of which travels as one word. */
 #include <string.h>
 
-#include "cpu/kuwahara/bytes_simd.h"
-#include "cpu/kuwahara/strips.h"
+#include "cpu/kuwahara/squares_bytes_simd.h"
+#include "cpu/kuwahara/squares_fused.h"
 
 enum { TILE_WIDTH = 2048 };
 

@@ -1,6 +1,6 @@
 /* The four bytes of a word as two pairs of 16-bit lanes. For kernels only. */
-#ifndef SFU_CPU_KUWAHARA_PAIRS_H
-#define SFU_CPU_KUWAHARA_PAIRS_H
+#ifndef SFU_CPU_KUWAHARA_SQUARES_SWAR_H
+#define SFU_CPU_KUWAHARA_SQUARES_SWAR_H
 
 #include "cpu/simd/simd.h"
 

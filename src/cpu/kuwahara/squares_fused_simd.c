@@ -3,7 +3,7 @@
 #pragma GCC optimize("schedule-insns", "sched-pressure")
 #endif
 
-#include "cpu/kuwahara/strips_simd.h"
+#include "cpu/kuwahara/squares_fused_simd.h"
 
 #include "cpu/kuwahara/opacity.h"
 #include "cpu/simd/real.h"

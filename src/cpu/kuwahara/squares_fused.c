@@ -1,8 +1,8 @@
-#include "cpu/kuwahara/strips.h"
+#include "cpu/kuwahara/squares_fused.h"
 
 #include <string.h>
 
-#include "cpu/kuwahara/strips_simd.h"
+#include "cpu/kuwahara/squares_fused_simd.h"
 
 /* Each strip has its own halo, which outweighs the gain on a row of fewer squares than this. */
 enum { FEWEST_SQUARES = 32 };

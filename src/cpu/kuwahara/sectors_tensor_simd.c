@@ -1,4 +1,4 @@
-#include "cpu/kuwahara/tensor_simd.h"
+#include "cpu/kuwahara/sectors_tensor_simd.h"
 
 #include <float.h>
 

@@ -1,4 +1,4 @@
-#include "cpu/kuwahara/bytes_simd.h"
+#include "cpu/kuwahara/squares_bytes_simd.h"
 
 #include "cpu/kuwahara/opacity.h"
 

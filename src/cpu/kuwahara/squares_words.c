@@ -1,4 +1,4 @@
-#include "cpu/kuwahara/word_rows.h"
+#include "cpu/kuwahara/squares_words.h"
 
 #include <string.h>
 

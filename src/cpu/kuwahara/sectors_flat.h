@@ -1,9 +1,9 @@
 /* A shortcut for 8-bit results where a picture is smooth: the blend of a calm window's sectors is
  * the window's own mean, at a fraction of the work. For sectors.c only. */
-#ifndef SFU_CPU_KUWAHARA_CALM_WINDOWS_H
-#define SFU_CPU_KUWAHARA_CALM_WINDOWS_H
+#ifndef SFU_CPU_KUWAHARA_SECTORS_FLAT_H
+#define SFU_CPU_KUWAHARA_SECTORS_FLAT_H
 
-#include "cpu/kuwahara/ellipses.h"
+#include "cpu/kuwahara/sectors_ellipses.h"
 
 _Static_assert(SFU_MOST_SQUARED_CHANNELS <= GROUP, "channels are averaged all at once");
 

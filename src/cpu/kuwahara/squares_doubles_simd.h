@@ -1,8 +1,8 @@
 /* Sums, variances and means of squares in double precision, and the choice among four. All rows are
  * scratch. Whole numbers stay exact. No sum is ever undone, so a huge or non-finite sample affects
  * only the squares that hold it. */
-#ifndef SFU_CPU_KUWAHARA_DOUBLES_SIMD_H
-#define SFU_CPU_KUWAHARA_DOUBLES_SIMD_H
+#ifndef SFU_CPU_KUWAHARA_SQUARES_DOUBLES_SIMD_H
+#define SFU_CPU_KUWAHARA_SQUARES_DOUBLES_SIMD_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,10 +1,10 @@
 /* Pixels of up to eight bytes or four shorts entering and leaving a tile, as one or two words (see
  * kernels/words.h). Only pixels of up to four bytes can have alpha, or a guide that is not on top.
  */
-#ifndef SFU_CPU_KUWAHARA_WORD_ROWS_H
-#define SFU_CPU_KUWAHARA_WORD_ROWS_H
+#ifndef SFU_CPU_KUWAHARA_SQUARES_WORDS_H
+#define SFU_CPU_KUWAHARA_SQUARES_WORDS_H
 
-#include "cpu/kuwahara/word_rows_simd.h"
+#include "cpu/kuwahara/squares_words_simd.h"
 #include "cpu/tile/rows.h"
 
 typedef struct sfu_word_rows {

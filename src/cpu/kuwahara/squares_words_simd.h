@@ -1,7 +1,7 @@
 /* Pixels of up to four bytes, each in a 32-bit word, whose unused bytes are 0. Byte i of a word is
  * its bits from 8 * i. Rows of words are scratch; rows of bytes need no slack. */
-#ifndef SFU_CPU_KUWAHARA_WORD_ROWS_SIMD_H
-#define SFU_CPU_KUWAHARA_WORD_ROWS_SIMD_H
+#ifndef SFU_CPU_KUWAHARA_SQUARES_WORDS_SIMD_H
+#define SFU_CPU_KUWAHARA_SQUARES_WORDS_SIMD_H
 
 #include <stdint.h>
 

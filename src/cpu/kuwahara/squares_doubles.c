@@ -3,7 +3,7 @@
 
 #include "cpu/kuwahara/exact_choice.h"
 #include "cpu/kuwahara/pixel_rows.h"
-#include "cpu/kuwahara/strips.h"
+#include "cpu/kuwahara/squares_fused.h"
 
 enum { TILE_WIDTH = 1024 };
 

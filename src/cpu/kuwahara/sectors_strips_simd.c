@@ -1,4 +1,4 @@
-#include "cpu/kuwahara/bands_simd.h"
+#include "cpu/kuwahara/sectors_strips_simd.h"
 
 #include "cpu/simd/real.h"
 

@@ -1,7 +1,7 @@
 /* The windows of a vector of pixels, one in each lane, and the offsets that they hold. For
  * sectors.c only. */
-#ifndef SFU_CPU_KUWAHARA_ELLIPSES_H
-#define SFU_CPU_KUWAHARA_ELLIPSES_H
+#ifndef SFU_CPU_KUWAHARA_SECTORS_ELLIPSES_H
+#define SFU_CPU_KUWAHARA_SECTORS_ELLIPSES_H
 
 #include "cpu/kuwahara/sector_band.h"
 

@@ -3,10 +3,10 @@
  * An offset has weight in only a few sectors, and in much the same ones for neighbouring pixels, so
  * a sector gets a list of the offsets that any lane gives weight to. The opposite sector has the
  * opposite offsets with the same weights, and needs no list. */
-#ifndef SFU_CPU_KUWAHARA_SECTOR_WEIGHTS_H
-#define SFU_CPU_KUWAHARA_SECTOR_WEIGHTS_H
+#ifndef SFU_CPU_KUWAHARA_SECTORS_WEIGHTS_H
+#define SFU_CPU_KUWAHARA_SECTORS_WEIGHTS_H
 
-#include "cpu/kuwahara/ellipses.h"
+#include "cpu/kuwahara/sectors_ellipses.h"
 
 /* (exp(pi r) - 1) / (pi r) on 0..1, within 2e-4 or 4e-11. */
 #if REAL_BITS == 32

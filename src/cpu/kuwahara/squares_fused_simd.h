@@ -1,8 +1,8 @@
 /* A whole step of the sweep in one loop, for rows of words (see words.h) whose squares are small
  * and unclipped. A row is cut into one strip for each lane, so that a pixel's neighbour is the next
  * vector, and a running sum along the row takes two instructions. */
-#ifndef SFU_CPU_KUWAHARA_STRIPS_SIMD_H
-#define SFU_CPU_KUWAHARA_STRIPS_SIMD_H
+#ifndef SFU_CPU_KUWAHARA_SQUARES_FUSED_SIMD_H
+#define SFU_CPU_KUWAHARA_SQUARES_FUSED_SIMD_H
 
 #include <stdbool.h>
 #include <stddef.h>
