@@ -1,6 +1,7 @@
 #include "imageio/load.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -59,20 +60,57 @@ static bool make_grey(const io_source *source, sfu_image *image, sfu_error *erro
     return true;
 }
 
+/* A missing depth is unknown, which NaN says. A missing weight is none, and keeps the file's type.
+ */
+static bool fill_holes(const io_source *source, bool is_depth, sfu_image *image, sfu_error *error) {
+    const io_frame *frame = source->frames;
+    if (!frame->missing.has_value && !frame->missing.has_mask)
+        return true;
+    io_sample given = io_sample_of(image->type);
+    sfu_type type = io_samples[frame->sample].working;
+    if (is_depth && !image->alpha && type != SFU_F64)
+        type = SFU_F32;
+    size_t count = (size_t)image->width * (size_t)image->channels;
+    sfu_image filled = sfu_image_packed(NULL, type, image->width, image->height, image->channels);
+    filled.alpha = image->alpha;
+    filled.data = malloc((size_t)filled.row_stride * (size_t)filled.height);
+    double *row = malloc(count * sizeof *row);
+    double mark = frame->missing.stays_in_rows && !image->alpha ? frame->missing.value : NAN;
+    bool ok = filled.data && row;
+    for (int y = 0; ok && y < image->height; y++) {
+        io_samples_load(given, (char *)image->data + y * image->row_stride, row, count);
+        for (size_t i = 0; i < count; i++)
+            if (isnan(row[i]) || row[i] == mark)
+                row[i] = is_depth ? NAN : 0;
+        io_samples_store(io_sample_of(type), row, (char *)filled.data + y * filled.row_stride,
+                         count);
+    }
+    free(row);
+    free(image->data);
+    *image = filled;
+    return ok || io_fail(error, "%s: out of memory", source->name);
+}
+
+typedef enum purpose { COLOUR_WEIGHTS, GREY_WEIGHTS, DEPTHS } purpose;
+
 /* Takes the reader, which may be NULL after a failed opening, and closes it. */
-static bool load(io_reader *reader, bool grey, sfu_image *image, sfu_error *error) {
+static bool load(io_reader *reader, purpose use, sfu_image *image, sfu_error *error) {
     *image = (sfu_image){0};
     bool ok = reader && load_frame(reader, image, error) &&
-              (!grey || make_grey(io_reader_source(reader), image, error));
+              fill_holes(io_reader_source(reader), use == DEPTHS, image, error) &&
+              (use == COLOUR_WEIGHTS || make_grey(io_reader_source(reader), image, error));
     io_reader_close(reader);
     if (!ok)
         io_image_free(image);
     return ok;
 }
 
-bool io_load_grey(const char *name, double max_pixels, sfu_image *image, sfu_error *error) {
+bool io_load_grey(const char *name, double max_pixels, bool is_depth, sfu_image *image, int *frames,
+                  sfu_error *error) {
     io_read_options options = {.max_pixels = max_pixels};
-    return load(io_reader_open(name, &options, error), true, image, error);
+    io_reader *reader = io_reader_open(name, &options, error);
+    *frames = reader ? io_reader_frames(reader) : 0;
+    return load(reader, is_depth ? DEPTHS : GREY_WEIGHTS, image, error);
 }
 
 bool io_load_own_depth(io_reader *photo, sfu_image *image, sfu_depth_kind *kind, sfu_error *error) {
@@ -107,7 +145,8 @@ static bool load_weights_file(const char *name, bool colour, sfu_image *image, s
     io_blob_free(&text);
     if (opened && !is_text) {
         io_read_options options = {.max_pixels = MOST_WEIGHTS};
-        return load(io_reader_adopt(name, &file, &options, error), !colour, image, error);
+        return load(io_reader_adopt(name, &file, &options, error),
+                    colour ? COLOUR_WEIGHTS : GREY_WEIGHTS, image, error);
     }
     if (file.descriptor >= 0)
         close(file.descriptor);

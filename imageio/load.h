@@ -6,8 +6,10 @@
 #include "imageio/reader.h"
 
 /* The first frame of a picture, upright and as one channel, for masks and depth maps. Colour
- * becomes its luma; alpha multiplies it, so a white shape on a transparent ground is a mask too. */
-bool io_load_grey(const char *name, double max_pixels, sfu_image *image, sfu_error *error);
+ * becomes its luma; alpha multiplies it, so a white shape on a transparent ground is a mask too. A
+ * missing sample is NaN in a depth map, and 0 in a mask. `frames` gets how many the file has. */
+bool io_load_grey(const char *name, double max_pixels, bool is_depth, sfu_image *image, int *frames,
+                  sfu_error *error);
 
 /* The depth image that a phone stored in the photo that `photo` reads, one channel, upright like
  * the photo. `kind` says what it holds. Fails, and says so, if there is none. */

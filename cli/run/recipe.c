@@ -47,8 +47,14 @@ static cli_status load_weights(const sfu_param_info *option, sfu_weights *weight
 
 static bool load_grey(const char *option, const char *name, const cli_settings *settings,
                       sfu_image *image, sfu_error *error) {
-    return !name || io_load_grey(name, settings->max_pixels.value, image, error) ||
-           io_fail(error, "--%s: %s", option, error->message);
+    int frames = 0;
+    if (name && !io_load_grey(name, settings->max_pixels.value, strcmp(option, "depth") == 0, image,
+                              &frames, error))
+        return io_fail(error, "--%s: %s", option, error->message);
+    if (frames > 1 && !settings->quiet)
+        cli_console_say("--%s: %s has %d frames, and the first is used for all", option, name,
+                        frames);
+    return true;
 }
 
 /* As are labels of 0 and 1 saved as bytes, and a black shape on a transparent ground. */

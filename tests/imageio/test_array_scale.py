@@ -78,3 +78,10 @@ def test_range_clips_inverts_and_spares_alpha(sfumato):
 def test_floats_near_0_to_1_are_light(sfumato, samples):
     encode(sfumato, samples, "out.png", "--bits", 8)
     assert distance(picture(sfumato), srgb_encode(samples) * 255).max() <= 0.51
+
+
+def test_raw_frames_are_not_blank_either(sfumato):
+    np.save(sfumato.folder / "in.npy", RAMP)
+    assert "no scale" in sfumato("convert", "--raw-out", "gray", "in.npy", "-", status=1).stderr
+    floats = sfumato("convert", "--raw-out", "grayf32le", "in.npy", "-").stdout
+    assert floats == RAMP.astype("<f4").tobytes()

@@ -97,7 +97,9 @@ def test_parts_and_their_windows_after_valid(sfumato):
     for (header, planes), (written, channels) in zip(parts, read(sfumato), strict=True):
         first, last = header["dataWindow"]
         assert written["name"] == header["name"]
-        np.testing.assert_array_equal(written["dataWindow"], [first + (2, 1), last - (1, 0)])
+        np.testing.assert_array_equal(
+            written["dataWindow"], np.add([first, last], [(2, 1), (-1, 0)])
+        )
         np.testing.assert_array_equal(written["displayWindow"], display)
         for name, plane in planes.items():
             assert_same(channels[name], plane[1:, 2:-1] * (2 if header["name"] == "beauty" else 1))

@@ -40,5 +40,10 @@ def test_arrays_one_after_another(sfumato):
     assert "several arrays" in sfumato("box", "in.npy", "out.npy", status=1).stderr
 
 
+def test_a_stack_as_a_mask_is_told_of(sfumato):
+    np.save(sfumato.folder / "in.npy", np.full((3, 4, 4, 1), 255, "u1"))
+    assert "has 3 frames" in sfumato("box", "--mask", "in.npy", "in.npy", "out.npy").stderr
+
+
 def test_real_mrc(sfumato, shared):
     assert "MRC" in sfumato("box", shared / "data/field/EMD-3197.map", "out.npy", status=1).stderr
