@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "imageio/colour/profile.h"
 #include "imageio/metadata.h"
 
 /* The ticks are exact for whole milliseconds, and for 24, 25, 30 and 60 frames a second. */
@@ -35,13 +36,21 @@ static bool set_info(const io_sink *sink, JxlEncoder *jxl) {
     return !io_jxl.JxlEncoderSetBasicInfo(jxl, &info);
 }
 
+/* libjxl aborts on some profiles that lcms2 cannot convert from. */
+static bool is_usable(io_blob icc, int colours) {
+    cmsHTRANSFORM transform = io_make_srgb_transform(icc, colours);
+    if (transform)
+        cmsDeleteTransform(transform);
+    return transform;
+}
+
 static bool set_colour(const io_sink *sink, JxlEncoder *jxl) {
     io_blob icc = sink->frame.metadata.icc;
-    if (icc.size > 0)
+    if (icc.size > 0 && is_usable(icc, io_frame_colours(&sink->frame)))
         return !io_jxl.JxlEncoderSetICCProfile(jxl, icc.data, icc.size);
     JxlColorEncoding colour =
         io_jxl_encoding(&sink->frame.space, io_frame_colours(&sink->frame) == 1);
-    return !io_jxl.JxlEncoderSetColorEncoding(jxl, &colour);
+    return io_jxl_can_state(&sink->frame.space) && !io_jxl.JxlEncoderSetColorEncoding(jxl, &colour);
 }
 
 static bool add_box(JxlEncoder *jxl, const char *type, io_blob bytes) {

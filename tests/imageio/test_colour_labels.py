@@ -117,6 +117,13 @@ def test_jpeg_xl_holds_the_same_colours(sfumato, space, quality):
     assert distance(shown(sfumato.folder / "out.png"), 255 * srgb_encode(light)).mean() < 1.5
 
 
+def test_jpeg_xl_leaves_out_a_damaged_profile(sfumato):
+    damaged = profile_of_curves(*[srgb_decode] * 3, gTRC=b"junk")
+    tifffile.imwrite(sfumato.folder / "in.tif", PICTURE, iccprofile=damaged)
+    assert sfumato("convert", "in.tif", "out.jxl").stderr == ""
+    assert distance(decode(sfumato, "out.jxl"), PICTURE).mean() < 1.5
+
+
 def test_png_keeps_its_own_chunks(sfumato):
     chunks = {"gAMA": gama(1.8), "cHRM": chrm(ADOBE)}
     for options in ([], ["--strip"]):
