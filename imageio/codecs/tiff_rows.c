@@ -34,15 +34,15 @@ tiff_page io_tiff_page(TIFF *tiff, bool keeps_indices) {
     return found;
 }
 
-io_sample io_tiff_sample(const tiff_page *found) {
-    int kind = found->format == SAMPLEFORMAT_INT                                          ? 'i'
-               : found->format == SAMPLEFORMAT_IEEEFP                                     ? 'f'
-               : found->format == SAMPLEFORMAT_UINT || found->format == SAMPLEFORMAT_VOID ? 'u'
-                                                                                          : 0;
-    if (kind == 'u' && found->bits >= 1 && found->bits <= 16)
-        return found->bits <= 8 || found->palette[0] ? IO_U8 : IO_U16;
-    return found->bits % 8 || found->palette[0] ? IO_SAMPLE_COUNT
-                                                : io_sample_find((char)kind, found->bits / 8);
+io_sample io_tiff_sample(const tiff_page *page) {
+    int kind = page->format == SAMPLEFORMAT_INT                                         ? 'i'
+               : page->format == SAMPLEFORMAT_IEEEFP                                    ? 'f'
+               : page->format == SAMPLEFORMAT_UINT || page->format == SAMPLEFORMAT_VOID ? 'u'
+                                                                                        : 0;
+    if (kind == 'u' && page->bits >= 1 && page->bits <= 16)
+        return page->bits <= 8 || page->palette[0] ? IO_U8 : IO_U16;
+    return page->bits % 8 || page->palette[0] ? IO_SAMPLE_COUNT
+                                              : io_sample_find((char)kind, page->bits / 8);
 }
 
 static bool select_page(tiff_rows *state, tiff_place place, const io_frame *frame,
