@@ -7,7 +7,8 @@ if(PKG_CONFIG_FOUND)
   pkg_check_modules(IO_LINKED QUIET IMPORTED_TARGET GLOBAL libjpeg libpng lcms2 zlib expat)
 endif()
 if(NOT IO_LINKED_FOUND)
-  set(SFUMATO_IO_MISSING pkg-config libjpeg-dev libpng-dev liblcms2-dev zlib1g-dev libexpat1-dev PARENT_SCOPE)
+  set(SFUMATO_IO_MISSING pkg-config libjpeg-dev libpng-dev liblcms2-dev zlib1g-dev libexpat1-dev
+      PARENT_SCOPE)
   return()
 endif()
 

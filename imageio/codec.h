@@ -16,6 +16,8 @@ typedef struct io_source {
     int descriptor; /* of a regular file; read it with io_read_at */
     uint64_t size;
     double max_pixels;
+    bool max_pixels_given;
+    unsigned drop_topics; /* the io_topic that the user does not want in the output */
     const io_decoder *decoder;
     const char *extension; /* the usual one of its format */
     io_frame *frames;
@@ -23,8 +25,15 @@ typedef struct io_source {
     bool animated;
     int loops;                 /* how often an animation plays; 0 for ever */
     const io_decoder *instead; /* set by an `open` that fails and leaves the file to another */
+    bool lossless;             /* in a format that could also have been lossy */
+    bool decoded_whole;        /* a frame cannot be decoded without holding all of it in memory */
+    bool too_large;            /* a size in its header has been refused */
+    unsigned loadable;         /* the io_extra of the first frame that `read_extra` can give */
+    uint64_t metadata_bytes;   /* so far; see io_count_metadata */
     void *state;
 } io_source;
+
+enum { IO_HEAD_SIZE = 512 };
 
 struct io_decoder {
     const char *extension;
@@ -47,8 +56,9 @@ struct io_decoder {
     bool (*read_mask)(io_source *source, int frame, int y, int count, uint8_t *rows,
                       sfu_error *error);
 
-    /* Optional: the depth image that belongs to the first frame. */
-    bool (*read_depth)(io_source *source, sfu_image *image, sfu_depth_kind *kind, sfu_error *error);
+    /* Gives one of the source's `loadable` images, upright. `kind` is set for a depth map. */
+    bool (*read_extra)(io_source *source, io_extra extra, sfu_image *image, sfu_depth_kind *kind,
+                       sfu_error *error);
 
     /* Optional. It is also called after a failed `open`. */
     void (*close)(io_source *source);
@@ -62,7 +72,10 @@ io_frame *io_add_frame(io_source *source, uint64_t width, uint64_t height, uint6
 bool io_read_source(const io_source *source, io_blob *bytes, sfu_error *error);
 
 #define io_changed(error) io_fail(error, "the file changed while it was read")
-#define io_no_depth(error) io_fail(error, "it holds no depth image; give one with --depth")
+
+/* For a decoder's own metadata: whether an item of this io_topic is to be kept. The reader sees to
+ * EXIF, XMP and IPTC. */
+bool io_keeps_topic(const io_source *source, io_metadata *metadata, unsigned topic);
 
 /* Sets the descriptor, to -1 on failure, and the size. */
 bool io_open_file(io_source *file, const char *name, sfu_error *error);
@@ -74,7 +87,10 @@ io_reader *io_reader_adopt(const char *name, const io_source *file, const io_rea
 /* What the writer and the loaders need of a reader. */
 const io_source *io_reader_source(const io_reader *reader);
 bool io_reader_inverts_ink(const io_reader *reader, int frame);
-bool io_reader_depth(io_reader *reader, sfu_image *image, sfu_depth_kind *kind, sfu_error *error);
+
+/* Gives an image without data if the file has no such extra. */
+bool io_reader_extra(io_reader *reader, io_extra extra, sfu_image *image, sfu_depth_kind *kind,
+                     sfu_error *error);
 
 /* ---- Encoding ------------------------------------------------------------------------------ */
 
@@ -100,6 +116,7 @@ typedef struct io_sink {
     int frame_count, index;
     io_frame frame;       /* the one being written: upright, and of a kind that the format holds */
     io_blob made_profile; /* its ICC profile, if that is not the original's */
+    const sfu_image *gain_map; /* filtered as the picture is; see io_keeps_gain_map */
     void *state;
 } io_sink;
 
@@ -120,7 +137,9 @@ enum {
     IO_NODATA_IS_NAN = 1 << 21, /* ...which among floats can only be NaN */
     IO_MASK = 1 << 22,          /* a mask of the pixels that exist */
     IO_ONLY_LIGHT = 1 << 23,    /* its floats are never NaN or negative */
-    IO_PROFILE = 1 << 11
+    IO_PROFILE = 1 << 11,
+    IO_GAIN_MAP = 1 << 12, /* that of a file of the same format */
+    IO_LOSSLESS = 1 << 13  /* it is lossy, except at a quality of 100 */
 };
 
 #define IO_BIT(sample) (1u << (sample))
@@ -152,6 +171,11 @@ struct io_encoder {
     bool (*finish)(io_sink *sink, sfu_error *error);
     void (*close)(io_sink *sink);
 };
+
+static inline bool io_keeps_gain_map(const io_sink *sink) {
+    return sink->same_format && sink->encoder->holds & IO_GAIN_MAP &&
+           sink->source->loadable & IO_EXTRA_GAIN_MAP;
+}
 
 bool io_append(io_sink *sink, const void *data, size_t size, sfu_error *error);
 

@@ -4,7 +4,7 @@
 
 #include "imageio/metadata.h"
 
-enum { MOST_ENTRIES = 1024, MOST_BYTES = 64 << 20, EXTRA_SAMPLES = 338 };
+enum { MOST_ENTRIES = 1024, MOST_BYTES = 64 << 20, EXTRA_SAMPLES = 338, PHOTOSHOP_LAYERS = 37724 };
 
 /* A TIFF structure, in memory or in a file. */
 typedef struct structure {
@@ -47,17 +47,8 @@ bool io_tag_is_layout(const io_tag *tag) {
 }
 
 static bool is_kept(io_directory directory, unsigned id) {
-    /* Names, dates, authors, ratings and Windows' comments. The rest of the main directory says
-     * how the old pixels were stored, or points to previews. */
-    static const uint16_t descriptive[] = {269,   270,   271,   272,   285,   305,
-                                           306,   315,   316,   18246, 18249, 33432,
-                                           40091, 40092, 40093, 40094, 40095};
-    /* A maker's note may hold a preview, and its offsets break when it moves. */
-    enum { MAKER_NOTE = 37500, PADDING = 59932 };
-    if (directory != IO_MAIN_TAGS)
-        return id != MAKER_NOTE && id != PADDING;
-    return is_among(id, descriptive, IO_COUNT(descriptive)) ||
-           is_among(id, layout_ids, IO_COUNT(layout_ids));
+    return io_exif_topic(directory, id) != IO_TOPIC_NONE ||
+           (directory == IO_MAIN_TAGS && is_among(id, layout_ids, IO_COUNT(layout_ids)));
 }
 
 static bool fetch(const structure *tiff, uint64_t offset, void *data, size_t size) {
@@ -128,7 +119,9 @@ static bool keep(structure *tiff, io_metadata *metadata, io_tag tag, const uint8
     tag.value = (io_blob){calloc(size + 1, 1), size};
     if (!tag.value.data)
         return io_no_memory(error);
-    if (!fetch_value(tiff, field, tag.value.data, size)) {
+    if (!fetch_value(tiff, field, tag.value.data, size) ||
+        (io_exif_topic(tag.directory, tag.id) == IO_TOPIC_COMMENTS && !io_tag_is_layout(&tag) &&
+         io_holds_picture(tag.value.data, size))) {
         free(tag.value.data);
         return true;
     }
@@ -157,6 +150,8 @@ static bool read_directory(structure *tiff, io_frame *frame, io_directory direct
                       .count = (uint32_t)io_get_number(entry + 4, field_size, tiff->big_endian)};
         const uint8_t *field = entry + 4 + field_size;
         tiff->names_extra_samples |= directory == IO_MAIN_TAGS && tag.id == EXTRA_SAMPLES;
+        if (!tiff->memory && tag.id == PHOTOSHOP_LAYERS)
+            frame->extras |= IO_EXTRA_LAYERS;
         if (!interpret(tiff, frame, &tag, field) && is_kept(directory, tag.id) &&
             !keep(tiff, &frame->metadata, tag, field, error))
             return false;

@@ -40,7 +40,22 @@ typedef struct io_metadata {
     size_t tag_count;
     io_resolution resolution;
     io_blob own; /* for the encoder of the same format alone: PNG chunks, FITS cards and so on */
+    unsigned left_out;     /* the io_topic of what the file has and this lacks, for a notice */
+    uint64_t bytes_parsed; /* of XMP and IPTC, which count towards the file's limit */
 } io_metadata;
+
+/* What a file may hold beside a picture. Unlike a preview, it cannot be made again. */
+typedef enum io_extra {
+    IO_EXTRA_DEPTH = 1 << 0,
+    IO_EXTRA_MATTE = 1 << 1,
+    IO_EXTRA_GAIN_MAP = 1 << 2,
+    IO_EXTRA_VIEW = 1 << 3, /* the other half of a stereo pair */
+    IO_EXTRA_VIDEO = 1 << 4,
+    IO_EXTRA_SOUND = 1 << 5,
+    IO_EXTRA_ORIGINAL = 1 << 6, /* the photo before the phone's effects */
+    IO_EXTRA_LAYERS = 1 << 7,
+    IO_EXTRA_OTHER = 1 << 8
+} io_extra;
 
 /* How missing samples are marked. A decoder sets the first three fields, and the reader the rest.
  */
@@ -63,6 +78,7 @@ typedef struct io_frame {
     int orientation;    /* EXIF's, 1 to 8; 0 is upright too */
     double delay;       /* how long an animation shows it, in milliseconds */
     const char *caveat; /* a notice for whoever writes it in another format, or NULL */
+    unsigned extras;    /* the io_extra that the file has for it, other than among its channels */
     io_metadata metadata;
     io_missing missing;
     bool is_array;         /* its type does not tell which numbers are black and white */

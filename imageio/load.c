@@ -105,6 +105,10 @@ static bool load(io_reader *reader, purpose use, sfu_image *image, sfu_error *er
     return ok;
 }
 
+bool io_load_whole(io_reader *reader, bool grey, sfu_image *image, sfu_error *error) {
+    return load(reader, grey ? GREY_WEIGHTS : COLOUR_WEIGHTS, image, error);
+}
+
 bool io_load_grey(const char *name, double max_pixels, bool is_depth, sfu_image *image, int *frames,
                   sfu_error *error) {
     io_read_options options = {.max_pixels = max_pixels};
@@ -114,8 +118,21 @@ bool io_load_grey(const char *name, double max_pixels, bool is_depth, sfu_image 
 }
 
 bool io_load_own_depth(io_reader *photo, sfu_image *image, sfu_depth_kind *kind, sfu_error *error) {
-    *image = (sfu_image){0};
-    return io_reader_depth(photo, image, kind, error);
+    if (!io_reader_extra(photo, IO_EXTRA_DEPTH, image, kind, error))
+        return false;
+    const io_source *source = io_reader_source(photo);
+    return image->data || io_fail(error, "%s: %s; give one with --depth", source->name,
+                                  source->frames->extras & IO_EXTRA_DEPTH
+                                      ? "its depth map is of a kind that cannot be read"
+                                      : "it holds no depth image");
+}
+
+bool io_load_own_matte(io_reader *photo, sfu_image *image, sfu_error *error) {
+    return io_reader_extra(photo, IO_EXTRA_MATTE, image, &(sfu_depth_kind){0}, error);
+}
+
+bool io_load_own_gain_map(io_reader *photo, sfu_image *image, sfu_error *error) {
+    return io_reader_extra(photo, IO_EXTRA_GAIN_MAP, image, &(sfu_depth_kind){0}, error);
 }
 
 static bool parse_weights(io_blob text, io_matrix_kind kind, sfu_image *image, sfu_error *error) {

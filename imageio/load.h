@@ -11,9 +11,20 @@
 bool io_load_grey(const char *name, double max_pixels, bool is_depth, sfu_image *image, int *frames,
                   sfu_error *error);
 
-/* The depth image that a phone stored in the photo that `photo` reads, one channel, upright like
- * the photo. `kind` says what it holds. Fails, and says so, if there is none. */
+/* The first frame of a reader, as one channel if `grey` is set. It closes the reader, which may be
+ * NULL after a failed opening. */
+bool io_load_whole(io_reader *reader, bool grey, sfu_image *image, sfu_error *error);
+
+/* The depth map that a phone or a renderer stored in the file that `photo` reads: one channel,
+ * upright like the photo. `kind` says what it holds. Fails, and says so, if there is none. */
 bool io_load_own_depth(io_reader *photo, sfu_image *image, sfu_depth_kind *kind, sfu_error *error);
+
+/* Likewise an iPhone's portrait matte, in which white is the subject. Where there is none, this
+ * succeeds and gives an image without data. */
+bool io_load_own_matte(io_reader *photo, sfu_image *image, sfu_error *error);
+
+/* The same for a JPEG's HDR gain map, which has one or three channels of u8. */
+bool io_load_own_gain_map(io_reader *photo, sfu_image *image, sfu_error *error);
 
 /* `argument` is the name of a text, .npy or picture file, or else rows of numbers such as
  * "0 -1 0; -1 5 -1; 0 -1 0". Text gives one f64 channel. A picture keeps its channels and alpha if

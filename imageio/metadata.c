@@ -1,105 +1,59 @@
 #include "imageio/metadata.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Thumbnails, the originals and depth maps of portrait modes, the lists of gain maps and video
- * clips appended to a JPEG, and what turning the picture makes untrue. A name that ends in a colon
- * stands for its whole namespace. */
-static const char *const unwanted_properties[] = {"xmp:Thumbnails",
-                                                  "xap:Thumbnails",
-                                                  "xmpGImg:",
-                                                  "xapGImg:",
-                                                  "GImage:",
-                                                  "GDepth:",
-                                                  "GCamera:",
-                                                  "Container:",
-                                                  "GContainer:",
-                                                  "Item:",
-                                                  "GContainerItem:",
-                                                  "hdrgm:",
-                                                  "HDRGainMap:",
-                                                  "xmpNote:",
-                                                  "tiff:Orientation",
-                                                  "tiff:ImageWidth",
-                                                  "tiff:ImageLength",
-                                                  "exif:PixelXDimension",
-                                                  "exif:PixelYDimension"};
+#include "imageio/xmp.h"
 
-static size_t name_length(const char *text) {
-    return strcspn(text, " \t\r\n=/<>\"'");
-}
-
-static bool is_unwanted(const char *name) {
-    bool declaration = strncmp(name, "xmlns:", 6) == 0;
-    name += declaration ? 6 : 0;
-    size_t length = name_length(name);
-    for (size_t i = 0; i < IO_COUNT(unwanted_properties); i++) {
-        const char *unwanted = unwanted_properties[i];
-        size_t size = strlen(unwanted);
-        bool whole_namespace = unwanted[size - 1] == ':';
-        if (declaration ? whole_namespace && length == size - 1 && !strncmp(name, unwanted, length)
-                        : (whole_namespace || length == size) && !strncmp(name, unwanted, size))
-            return true;
-    }
-    return false;
-}
-
-/* Each of these gives the text after what starts at `text`, or NULL if it never ends. */
-
-static const char *after_attribute(const char *text) {
-    const char *quote = strpbrk(text, "\"'");
-    const char *end = quote ? strchr(quote + 1, *quote) : NULL;
-    return end ? end + 1 : NULL;
-}
-
-static const char *after_element(const char *text) {
-    int depth = 0;
-    do {
-        text = strchr(text, '<');
-        const char *end = text ? strchr(text, '>') : NULL;
-        if (!end)
-            return NULL;
-        if (text[1] != '!' && text[1] != '?')
-            depth += text[1] == '/' ? -1 : end[-1] != '/';
-        text = end + 1;
-    } while (depth > 0);
-    return text;
-}
-
-/* Gives false for a packet too broken to be sure of. */
-static bool remove_unwanted(io_blob *xmp) {
-    char *to = (char *)xmp->data;
-    bool in_tag = false;
-    for (const char *from = to; *from;) {
-        bool attribute = in_tag && isspace((unsigned char)from[0]) && name_length(from + 1) > 0 &&
-                         from[1 + name_length(from + 1)] == '=';
-        const char *next = attribute ? after_attribute(from) : from + 1;
-        if ((attribute || *from == '<') && is_unwanted(from + 1)) {
-            next = attribute ? next : after_element(from);
-        } else if (next) {
-            in_tag = *from == '<' || (in_tag && *from != '>');
-            memmove(to, from, (size_t)(next - from));
-            to += next - from;
-        }
-        if (!next)
-            return false;
-        from = next;
-    }
-    *to = '\0';
-    xmp->size = (size_t)(to - (char *)xmp->data);
-    return true;
+/* Appends the part of a packet that has these topics. */
+static bool choose_xmp(const void *data, size_t size, unsigned topics, io_blob *chosen,
+                       unsigned *left_out, sfu_error *error) {
+    io_xmp xmp;
+    bool ok = io_xmp_parse(data, size, &xmp, error) &&
+              io_xmp_write(&xmp, topics, NULL, chosen, left_out, error);
+    if (size > 0 && xmp.count == 0)
+        *left_out |= IO_TOPIC_DAMAGED;
+    io_xmp_free(&xmp);
+    return ok;
 }
 
 bool io_read_xmp(io_metadata *metadata, const void *data, size_t size, sfu_error *error) {
-    if (metadata->xmp.data)
-        return true;
-    if (!io_blob_append(&metadata->xmp, data, size, error))
-        return false;
-    if (!remove_unwanted(&metadata->xmp) || !strchr((char *)metadata->xmp.data, '<'))
-        io_blob_free(&metadata->xmp);
+    metadata->bytes_parsed += size;
+    return metadata->xmp.data || size == 0 ||
+           choose_xmp(data, size, IO_TOPICS_COPIED, &metadata->xmp, &metadata->left_out, error);
+}
+
+/* Each dataset is 0x1C, a record's number, its own number, a size and the bytes. A size with its
+ * top bit set tells how many bytes the true size takes. */
+static bool choose_iptc(const uint8_t *data, size_t size, unsigned topics, io_blob *chosen,
+                        unsigned *left_out, sfu_error *error) {
+    enum { MARKER = 0x1c, HEAD = 5, EXTENDED = 0x8000 };
+    for (size_t at = 0; size - at >= HEAD && data[at] == MARKER;) {
+        size_t body = at + HEAD, length = io_get_number(data + at + 3, 2, true);
+        if (length >= EXTENDED) {
+            size_t digits = length - EXTENDED;
+            if (digits > 4 || digits > size - body)
+                break;
+            length = io_get_number(data + body, digits, true);
+            body += digits;
+        }
+        if (length > size - body)
+            break;
+        unsigned topic = io_holds_picture(data + body, length)
+                             ? IO_TOPIC_NONE
+                             : io_iptc_topic(data[at + 1], data[at + 2]);
+        *left_out |= topic & ~topics;
+        if (topic & topics && !io_blob_append(chosen, data + at, body + length - at, error))
+            return false;
+        at = body + length;
+    }
     return true;
+}
+
+bool io_read_iptc(io_metadata *metadata, const void *data, size_t size, sfu_error *error) {
+    metadata->bytes_parsed += size;
+    return metadata->iptc.data ||
+           choose_iptc(data, size, IO_TOPICS_COPIED, &metadata->iptc, &metadata->left_out, error);
 }
 
 bool io_read_photoshop(io_metadata *metadata, const uint8_t *data, size_t size, sfu_error *error) {
@@ -112,11 +66,47 @@ bool io_read_photoshop(io_metadata *metadata, const uint8_t *data, size_t size, 
         size_t length = io_get_number(data + body - 4, 4, true);
         if (length > size - body)
             break;
-        if (io_get_number(data + at + 4, 2, true) == IPTC && !metadata->iptc.data)
-            return io_blob_append(&metadata->iptc, data + body, length, error);
+        if (io_get_number(data + at + 4, 2, true) == IPTC)
+            return io_read_iptc(metadata, data + body, length, error);
         at = body + length + length % 2;
     }
     return true;
+}
+
+static void drop_tags(io_metadata *metadata, unsigned topics) {
+    size_t kept = 0;
+    for (size_t i = 0; i < metadata->tag_count; i++) {
+        io_tag *tag = &metadata->tags[i];
+        unsigned topic = tag->directory == IO_MAIN_TAGS && io_tag_is_layout(tag)
+                             ? IO_TOPIC_PUBLIC
+                             : io_exif_topic(tag->directory, tag->id);
+        metadata->left_out |= topic & topics;
+        if (topic & topics)
+            io_blob_free(&tag->value);
+        else
+            metadata->tags[kept++] = *tag;
+    }
+    metadata->tag_count = kept;
+}
+
+bool io_metadata_drop(io_metadata *metadata, unsigned topics, sfu_error *error) {
+    io_blob xmp = metadata->xmp, iptc = metadata->iptc;
+    metadata->xmp = metadata->iptc = (io_blob){0};
+    drop_tags(metadata, topics);
+    unsigned kept = IO_TOPICS_COPIED & ~topics, *left_out = &metadata->left_out;
+    bool ok =
+        (!xmp.size || choose_xmp(xmp.data, xmp.size, kept, &metadata->xmp, left_out, error)) &&
+        choose_iptc(iptc.data, iptc.size, kept, &metadata->iptc, left_out, error);
+    io_blob_free(&xmp);
+    io_blob_free(&iptc);
+    return ok;
+}
+
+uint64_t io_metadata_size(const io_metadata *metadata) {
+    uint64_t size = metadata->bytes_parsed + metadata->icc.size + metadata->own.size;
+    for (size_t i = 0; i < metadata->tag_count; i++)
+        size += metadata->tags[i].value.size;
+    return size;
 }
 
 void io_metadata_free(io_metadata *metadata) {

@@ -1,9 +1,10 @@
-/* EXIF, XMP and IPTC. Whatever could show the unfiltered picture, or turn the upright one again,
- * is left out as they are read. Damaged metadata is skipped; only a lack of memory is an error. */
+/* EXIF, XMP and IPTC. Only what topics.h knows to be safe is taken as they are read. Damaged
+ * metadata is skipped; only a lack of memory is an error. */
 #ifndef IO_METADATA_H
 #define IO_METADATA_H
 
 #include "imageio/frame.h"
+#include "imageio/topics.h"
 
 enum { IO_TAG_DESCRIPTION = 270, IO_TAG_IMAGEJ_DATA = 50839 };
 
@@ -55,9 +56,16 @@ bool io_tag_is_layout(const io_tag *tag);
 const io_tag *io_find_tag(const io_metadata *metadata, io_directory directory, unsigned id);
 
 bool io_read_xmp(io_metadata *metadata, const void *data, size_t size, sfu_error *error);
+bool io_read_iptc(io_metadata *metadata, const void *data, size_t size, sfu_error *error);
 
 /* Takes the IPTC record, and no thumbnail, from Photoshop's list of resources. */
 bool io_read_photoshop(io_metadata *metadata, const uint8_t *data, size_t size, sfu_error *error);
+
+/* Removes the tags, XMP properties and IPTC datasets that have any of these io_topic. */
+bool io_metadata_drop(io_metadata *metadata, unsigned topics, sfu_error *error);
+
+/* The bytes that it holds, or has been parsed from. */
+uint64_t io_metadata_size(const io_metadata *metadata);
 
 void io_metadata_free(io_metadata *metadata);
 

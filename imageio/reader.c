@@ -1,24 +1,22 @@
 #include "imageio/reader.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
+#include "imageio/bounds.h"
 #include "imageio/codec.h"
 #include "imageio/colour/label.h"
 #include "imageio/descriptors.h"
 #include "imageio/formats.h"
+#include "imageio/gzip.h"
 #include "imageio/metadata.h"
 #include "imageio/missing_read.h"
-#include "imageio/output.h"
 #include "imageio/turn.h"
 
-enum { HEAD_SIZE = 512, MOST_CHANNELS = 65535, MOST_FRAMES = 1 << 20, SCRATCH_BYTES = 1 << 20 };
+enum { MOST_FRAMES = 1 << 20, SCRATCH_BYTES = 1 << 20 };
 
 struct io_reader {
     io_source source;
@@ -32,29 +30,22 @@ struct io_reader {
 
 /* ---- For decoders -------------------------------------------------------------------------- */
 
-static bool check_size(const io_source *source, uint64_t width, uint64_t height, uint64_t channels,
-                       sfu_error *error) {
-    if (width == 0 || height == 0 || channels == 0)
-        return io_fail(error, "the picture is empty");
-    if (source->max_pixels > 0 && (double)width * (double)height > source->max_pixels)
-        return io_fail(error, "%" PRIu64 "x%" PRIu64 " is more than --max-pixels allows (%.0f)",
-                       width, height, source->max_pixels);
-    if (width > SFU_MAX_SIDE || height > SFU_MAX_SIDE)
-        return io_fail(error, "%" PRIu64 "x%" PRIu64 " is past the limit of %d pixels a side",
-                       width, height, SFU_MAX_SIDE);
-    if (channels > MOST_CHANNELS)
-        return io_fail(error, "%" PRIu64 " channels are past the limit of %d", channels,
-                       MOST_CHANNELS);
-    if ((double)width * (double)height * (double)channels * sizeof(double) > (double)PTRDIFF_MAX)
-        return io_fail(error, "the picture is too large for this machine's addresses");
-    return source->frame_count < MOST_FRAMES ||
-           io_fail(error, "its frames are past the limit of %d", MOST_FRAMES);
+/* The last frame's metadata is complete when the next is added, or the file has been opened. */
+static bool count_last_metadata(io_source *source, sfu_error *error) {
+    return source->frame_count == 0 ||
+           io_count_metadata(
+               source, io_metadata_size(&source->frames[source->frame_count - 1].metadata), error);
 }
 
 io_frame *io_add_frame(io_source *source, uint64_t width, uint64_t height, uint64_t channels,
                        io_sample sample, sfu_error *error) {
-    if (!check_size(source, width, height, channels, error))
+    if (!io_check_size(source, width, height, channels, error) ||
+        !count_last_metadata(source, error))
         return NULL;
+    if (source->frame_count == MOST_FRAMES) {
+        io_set_error(error, "its frames are past the limit of %d", MOST_FRAMES);
+        return NULL;
+    }
     size_t count = (size_t)source->frame_count;
     if ((count & (count - 1)) == 0) {
         io_frame *grown = realloc(source->frames, (count ? 2 * count : 1) * sizeof *grown);
@@ -79,6 +70,11 @@ bool io_read_source(const io_source *source, io_blob *bytes, sfu_error *error) {
     return io_read_at(source->descriptor, 0, bytes->data, bytes->size, error);
 }
 
+bool io_keeps_topic(const io_source *source, io_metadata *metadata, unsigned topic) {
+    metadata->left_out |= topic & source->drop_topics;
+    return topic & ~source->drop_topics;
+}
+
 /* ---- Opening ------------------------------------------------------------------------------- */
 
 bool io_open_file(io_source *file, const char *name, sfu_error *error) {
@@ -91,46 +87,42 @@ bool io_open_file(io_source *file, const char *name, sfu_error *error) {
     return true;
 }
 
-/* gzread, but -1 for a truncated file too. */
-static int read_zipped(gzFile zipped, void *data, unsigned size) {
-    int got = gzread(zipped, data, size), status;
-    gzerror(zipped, &status);
-    return status == Z_OK ? got : -1;
+static void close_decoder(io_source *source) {
+    if (source->state && source->decoder->close)
+        source->decoder->close(source);
+    free(source->state);
+    for (int i = 0; i < source->frame_count; i++)
+        io_metadata_free(&source->frames[i].metadata);
+    free(source->frames);
+    source->state = source->frames = NULL;
+    source->frame_count = 0;
+    source->metadata_bytes = 0;
 }
 
-/* A gzipped file, as FITS often is, gives way to what it holds, if that is a picture. */
-static bool unzip(io_source *source, sfu_error *error) {
-    lseek(source->descriptor, 0, SEEK_SET);
-    int copy = fcntl(source->descriptor, F_DUPFD_CLOEXEC, 3);
-    gzFile zipped = gzdopen(copy, "rb");
-    if (!zipped) {
-        close(copy);
+static bool open_decoder(io_source *source, const io_decoder *decoder, sfu_error *error) {
+    source->decoder = decoder;
+    source->extension = decoder->extension;
+    source->instead = NULL;
+    source->state = calloc(1, decoder->state_size);
+    if (!source->state)
         return io_no_memory(error);
-    }
-    uint8_t block[1 << 16];
-    int got = read_zipped(zipped, block, sizeof block);
-    bool ok = true;
-    const char *refusal = got > 0 ? io_find_refusal(block, (size_t)got) : NULL;
-    if (refusal) {
-        ok = io_fail(error, "%s", refusal);
-    } else if (got > 0 &&
-               io_find_decoder(block, (size_t)io_min(got, HEAD_SIZE)) != &io_vips_decoder) {
-        int plain = io_scratch_file(error);
-        ok = plain >= 0;
-        for (source->size = 0; ok && got > 0; got = read_zipped(zipped, block, sizeof block)) {
-            ok = io_write_at(plain, source->size, block, (size_t)got, error) ||
-                 io_fail(error, "unzipping it to TMPDIR: %s", error->message);
-            source->size += (uint64_t)got;
-        }
-        close(source->descriptor);
-        source->descriptor = plain;
-    }
-    gzclose(zipped);
-    return ok && (got >= 0 || io_fail(error, "the gzip file is truncated or damaged"));
+    return decoder->open(source, error) &&
+           (source->frame_count > 0 || io_fail(error, "it holds no picture"));
+}
+
+/* The start of a gzipped file cannot be opened, but the size that its header claims is checked. */
+static bool check_header(const io_source *start, sfu_error *error) {
+    io_source trial = *start;
+    uint8_t head[IO_HEAD_SIZE];
+    if (!io_read_at(trial.descriptor, 0, head, sizeof head, error))
+        return false;
+    open_decoder(&trial, io_find_decoder(head, sizeof head), error);
+    close_decoder(&trial);
+    return !trial.too_large;
 }
 
 static bool find_decoder(io_source *source, const io_decoder **decoder, sfu_error *error) {
-    uint8_t head[HEAD_SIZE];
+    uint8_t head[IO_HEAD_SIZE];
     for (bool unzipped = false;; unzipped = true) {
         size_t size = source->size < sizeof head ? (size_t)source->size : sizeof head;
         if (!io_read_at(source->descriptor, 0, head, size, error))
@@ -143,31 +135,9 @@ static bool find_decoder(io_source *source, const io_decoder **decoder, sfu_erro
             *decoder = &io_csv_decoder;
         if (unzipped || !IO_STARTS(head, size, "\x1f\x8b"))
             return true;
-        if (!unzip(source, error))
+        if (!io_unzip(source, check_header, error))
             return false;
     }
-}
-
-static void close_decoder(io_source *source) {
-    if (source->state && source->decoder->close)
-        source->decoder->close(source);
-    free(source->state);
-    for (int i = 0; i < source->frame_count; i++)
-        io_metadata_free(&source->frames[i].metadata);
-    free(source->frames);
-    source->state = source->frames = NULL;
-    source->frame_count = 0;
-}
-
-static bool open_decoder(io_source *source, const io_decoder *decoder, sfu_error *error) {
-    source->decoder = decoder;
-    source->extension = decoder->extension;
-    source->instead = NULL;
-    source->state = calloc(1, decoder->state_size);
-    if (!source->state)
-        return io_no_memory(error);
-    return decoder->open(source, error) &&
-           (source->frame_count > 0 || io_fail(error, "it holds no picture"));
 }
 
 /* Other integers are filtered as unscaled floats, but a float's alpha runs from 0 to 1. */
@@ -202,6 +172,13 @@ static bool open_source(io_reader *reader, sfu_error *error) {
             return false;
         close_decoder(source);
     }
+    if (!count_last_metadata(source, error) || !io_check_frames(source, error))
+        return false;
+    if (reader->options.orientation)
+        source->frames->orientation = reader->options.orientation;
+    for (int i = 0; source->drop_topics && i < source->frame_count; i++)
+        if (!io_metadata_drop(&source->frames[i].metadata, source->drop_topics, error))
+            return false;
     io_read_labels(source);
     for (int i = 0; i < source->frame_count; i++)
         if (!settle_alpha(&source->frames[i], &reader->options, error) ||
@@ -220,6 +197,8 @@ io_reader *io_reader_adopt(const char *name, const io_source *file, const io_rea
         reader->source = *file;
         reader->source.name = reader->name;
         reader->source.max_pixels = reader->options.max_pixels;
+        reader->source.max_pixels_given = reader->options.max_pixels_given;
+        reader->source.drop_topics = reader->options.drop_topics;
         reader->frame = -1;
     } else {
         close(file->descriptor);
@@ -284,10 +263,12 @@ bool io_reader_inverts_ink(const io_reader *reader, int frame) {
            (stored->sample == IO_U8 || stored->sample == IO_U16);
 }
 
-bool io_reader_depth(io_reader *reader, sfu_image *image, sfu_depth_kind *kind, sfu_error *error) {
+bool io_reader_extra(io_reader *reader, io_extra extra, sfu_image *image, sfu_depth_kind *kind,
+                     sfu_error *error) {
     io_source *source = &reader->source;
-    if (source->decoder->read_depth ? source->decoder->read_depth(source, image, kind, error)
-                                    : io_no_depth(error))
+    *image = (sfu_image){0};
+    if (!(source->loadable & extra) ||
+        source->decoder->read_extra(source, extra, image, kind, error))
         return true;
     io_blame(error, reader->name);
     return false;

@@ -15,8 +15,11 @@
 #include "imageio/colour/space.h"
 
 typedef struct io_read_options {
-    double max_pixels; /* the most that a header may claim for one frame; 0 for no limit */
-    bool alpha_given;  /* `alpha` replaces what the file says of its last channel */
+    double max_pixels;     /* the most that a header may claim for one frame; 0 for no limit */
+    bool max_pixels_given; /* the user chose it, so it overrules the other limits on pixels */
+    unsigned drop_topics;  /* the io_topic of the metadata that is to be left out */
+    int orientation;       /* replaces the file's own, unless it is 0 */
+    bool alpha_given;      /* `alpha` replaces what the file says of its last channel */
     sfu_alpha alpha;
     bool ink_as_light; /* for linear light: CMYK comes inverted, and a writer turns it back */
     sfu_number nodata; /* replaces the value that marks the file's missing samples */

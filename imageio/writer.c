@@ -7,6 +7,7 @@
 #include "imageio/adapt.h"
 #include "imageio/descriptors.h"
 #include "imageio/missing_write.h"
+#include "imageio/omissions.h"
 #include "imageio/output.h"
 #include "imageio/scale.h"
 
@@ -24,6 +25,8 @@ struct io_writer {
     int y;
     uint8_t *buffer; /* converted rows: a batch, or the frame for an encoder that takes it whole */
     int buffer_rows;
+    sfu_image gain_map;
+    io_omissions omissions;
     char notes[400];
     sfu_error notice;
     char name[];
@@ -32,6 +35,16 @@ struct io_writer {
 bool io_append(io_sink *sink, const void *data, size_t size, sfu_error *error) {
     sink->size += size;
     return io_write_at(sink->descriptor, sink->size - size, data, size, error);
+}
+
+static void update_notice(io_writer *writer) {
+    const char *omitted = writer->omissions.notice;
+    if (writer->notes[0])
+        io_set_error(&writer->notice, "for %s, %s%s%s", writer->sink.encoder->name, writer->notes,
+                     omitted[0] ? "; " : "", omitted);
+    else
+        io_set_error(&writer->notice, "%s", omitted);
+    io_blame(&writer->notice, writer->name);
 }
 
 void io_note(io_sink *sink, const char *format, ...) {
@@ -45,8 +58,7 @@ void io_note(io_sink *sink, const char *format, ...) {
     if (strstr(writer->notes, note) || used + 2 + strlen(note) >= sizeof writer->notes)
         return;
     stpcpy(stpcpy(writer->notes + used, used ? "; " : ""), note);
-    io_set_error(&writer->notice, "for %s, %s", sink->encoder->name, writer->notes);
-    io_blame(&writer->notice, writer->name);
+    update_notice(writer);
 }
 
 static bool blame(const io_writer *writer, sfu_error *error) {
@@ -108,7 +120,9 @@ static bool prepare(io_writer *writer, sfu_error *error) {
         return io_absent(error, sink->encoder->name, sink->encoder->absent);
     sink->source = writer->reader ? io_reader_source(writer->reader) : NULL;
     sink->same_format = sink->source && sink->source->decoder == sink->encoder->decoder;
-    sink->quality = writer->options.quality;
+    bool lossless = sink->source && sink->source->lossless && sink->encoder->holds & IO_LOSSLESS;
+    sink->quality = lossless && !writer->options.quality_given ? 100 : writer->options.quality;
+    sink->gain_map = &writer->gain_map;
     sink->strip = writer->options.strip;
     sink->retyped =
         writer->options.out_type || writer->options.bits || writer->options.range.is_set;
@@ -117,6 +131,8 @@ static bool prepare(io_writer *writer, sfu_error *error) {
     sink->name = writer->name;
     sink->index = -1;
     choose_frames(writer);
+    writer->omissions = io_find_omissions(sink);
+    update_notice(writer);
     if (writer->options.filtered && sink->source && holds_only_flags(sink))
         io_note(sink, "nothing was filtered, since flags and ids are copied");
     sink->state = calloc(1, sink->encoder->state_size + 1);
@@ -149,6 +165,14 @@ io_writer *io_writer_open(const char *name, const io_write_options *options, io_
 
 int io_writer_frames(const io_writer *writer) {
     return writer->sink.frame_count;
+}
+
+const char *io_writer_losses(const io_writer *writer) {
+    return writer->omissions.lost[0] ? writer->omissions.lost : NULL;
+}
+
+sfu_image *io_writer_gain_map(io_writer *writer) {
+    return io_keeps_gain_map(&writer->sink) ? &writer->gain_map : NULL;
 }
 
 /* ---- Frames and rows ----------------------------------------------------------------------- */
@@ -276,7 +300,7 @@ bool io_writer_commit(io_writer *writer, sfu_error *error) {
 }
 
 const char *io_writer_notice(const io_writer *writer) {
-    return writer->notes[0] ? writer->notice.message : NULL;
+    return writer->notes[0] || writer->omissions.notice[0] ? writer->notice.message : NULL;
 }
 
 void io_writer_close(io_writer *writer) {
@@ -290,6 +314,7 @@ void io_writer_close(io_writer *writer) {
     io_scale_end(&writer->scale);
     io_marker_end(&writer->marker);
     io_output_close(writer->output);
+    free(writer->gain_map.data);
     free(writer->buffer);
     free(writer);
 }

@@ -7,6 +7,7 @@
 typedef struct io_write_options {
     const char *format; /* an extension without its dot */
     int quality;        /* 1..100, for lossy formats */
+    bool quality_given; /* otherwise a lossless source stays lossless, where the format can be */
     int bits;           /* 8 or 16, or 0 to keep the type where the format holds it */
     int32_t out_type;   /* the sfu_type that the user asked for, or 0 for the source file's own */
     double exposure;    /* stops, applied in linear light */
@@ -26,6 +27,13 @@ io_writer *io_writer_open(const char *name, const io_write_options *options, io_
 
 /* How many of the source's frames to send: all, or only the first if the format holds one. */
 int io_writer_frames(const io_writer *writer);
+
+/* The parts of the source that the file will lack, such as "its depth map"; or NULL. */
+const char *io_writer_losses(const io_writer *writer);
+
+/* NULL, unless the source's gain map is kept. In that case, fill this image with the filtered map
+ * before the first frame. The writer frees its data. */
+sfu_image *io_writer_gain_map(io_writer *writer);
 
 /* Starts the next frame. Of `shape`, the type, size, channels and alpha count: those of the rows
  * that will follow. */

@@ -1,6 +1,7 @@
 /* Picture files as streams. */
 #include <stdlib.h>
 
+#include "imageio/topics.h"
 #include "imageio/writer.h"
 #include "media/stream.h"
 #include "media/system.h"
@@ -35,7 +36,11 @@ static void close_source(cli_source *base) {
 
 cli_source *cli_picture_source(const char *name, bool linear_light, const cli_settings *settings,
                                sfu_error *error) {
+    unsigned unwanted = (settings->keep_metadata ? 0 : IO_TOPIC_UNKNOWN) |
+                        (cli_settings_drop_private(settings) ? IO_TOPICS_PRIVATE : 0);
     io_read_options options = {.max_pixels = settings->max_pixels.value,
+                               .max_pixels_given = settings->max_pixels.is_set,
+                               .drop_topics = unwanted,
                                .alpha_given = settings->alpha != 0,
                                .alpha = cli_settings_alpha(settings, SFU_ALPHA_NONE),
                                .nodata = settings->nodata,
@@ -93,6 +98,7 @@ cli_sink *cli_picture_sink(const char *name, const char *format, const cli_setti
                            const cli_source *source, sfu_error *error) {
     io_write_options options = {.format = format,
                                 .quality = (int)settings->quality.value,
+                                .quality_given = settings->quality.is_set,
                                 .bits = settings->bits,
                                 .out_type = settings->out_type,
                                 .exposure = settings->exposure.value,
@@ -112,6 +118,8 @@ cli_sink *cli_picture_sink(const char *name, const char *format, const cli_setti
                                     .write = write_rows,
                                     .commit = commit,
                                     .close = close_sink,
+                                    .loses = io_writer_losses(writer),
+                                    .gain_map = io_writer_gain_map(writer),
                                     .most_frames = source->picture ? io_writer_frames(writer) : 0},
                            .writer = writer,
                            .name = io_output_name(name)};

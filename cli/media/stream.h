@@ -36,6 +36,7 @@ struct cli_sink {
     /* From the opening on, the parts of the input that the output will lack, such as "its depth
      * map"; or NULL. The task is then refused if its output would replace its input. */
     const char *loses;
+    sfu_image *gain_map; /* NULL, or where it wants the source's gain map, filtered */
 };
 
 /* `linear_light` says that some filter will decode the colours. */

@@ -12,6 +12,7 @@
 #include "media/raw_layout.h"
 #include "media/video.h"
 #include "run/console.h"
+#include "run/gain_map.h"
 #include "run/pipeline.h"
 
 typedef enum medium { PICTURE, RAW, VIDEO } medium;
@@ -188,6 +189,7 @@ bool cli_task_run(const cli_task *task, const cli_recipe *recipe, cli_meter *met
         cli_times times = {.reading = cli_now() - start};
         meter->expected = sink->most_frames ? sink->most_frames : source->frames;
         done = loses_nothing(task, sink, error) &&
+               cli_gain_map_filter(recipe, source, sink, error) &&
                cli_pipeline_run(source, &chain, sink, &times, error);
         if (done && sink->notice && !settings->quiet)
             cli_console_say("%s", sink->notice);

@@ -91,6 +91,8 @@ static bool add_frames(io_source *source, fits_unit unit, const char *cards, int
             !io_blob_append(&frame->metadata.own, cards,
                             unit.slice ? 0 : (size_t)card_count * FITS_CARD, error))
             return false;
+        if ((uint64_t)unit.end > source->size)
+            return true; /* the caller refuses it, now that its size has been checked */
         frame->model =
             frame->channels == 1 || frame->channels == 3 ? IO_MODEL_PICTURE : IO_MODEL_BANDS;
         frame->is_array = true;
@@ -148,10 +150,10 @@ static bool open_fits(io_source *source, sfu_error *error) {
         }
         if (fits.ffghadll(state->file, &unit.start, &data, &unit.end, &status))
             return fail(status, error);
-        if ((uint64_t)unit.end > source->size)
-            return io_truncated(error);
         if (kind == IMAGE_HDU && !add_image_unit(source, state->file, unit, error))
             return false;
+        if ((uint64_t)unit.end > source->size)
+            return io_truncated(error);
     }
 }
 

@@ -29,7 +29,9 @@
     X(heif_image_handle_is_premultiplied_alpha) X(heif_image_handle_release) \
     X(heif_image_release) X(heif_image_set_nclx_color_profile) \
     X(heif_image_set_raw_color_profile) X(heif_init) X(heif_nclx_color_profile_alloc) \
-    X(heif_nclx_color_profile_free)
+    X(heif_nclx_color_profile_free) X(heif_image_handle_get_list_of_auxiliary_image_IDs) \
+    X(heif_image_handle_get_auxiliary_image_handle) X(heif_image_handle_get_auxiliary_type) \
+    X(heif_image_handle_free_auxiliary_types)
 /* clang-format on */
 
 extern struct io_heif { IO_HEIF_FUNCTIONS(IO_POINTER) } io_heif;
@@ -38,5 +40,17 @@ bool io_heif_open(sfu_error *error);
 
 /* Packed RGB, with or without alpha, big-endian. */
 enum heif_chroma io_heif_chroma(const io_frame *frame);
+
+/* For the result of a call that reads. */
+bool io_heif_check(struct heif_error result, sfu_error *error);
+
+/* Sets a frame's `extras` from its auxiliary images, and for the first, the source's `loadable`. */
+void io_heif_find_extras(io_source *source, const struct heif_image_handle *photo, io_frame *frame);
+
+/* The io_extra that a whole box at the file's top level tells of. */
+unsigned io_heif_box_extras(const uint8_t *box, size_t size);
+
+bool io_heif_load_extra(io_source *source, const struct heif_image_handle *photo, io_extra extra,
+                        sfu_image *image, sfu_depth_kind *kind, sfu_error *error);
 
 #endif

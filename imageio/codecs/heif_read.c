@@ -33,7 +33,7 @@ enum heif_chroma io_heif_chroma(const io_frame *frame) {
     return frame->alpha ? heif_chroma_interleaved_RRGGBBAA_BE : heif_chroma_interleaved_RRGGBB_BE;
 }
 
-static bool check(struct heif_error result, sfu_error *error) {
+bool io_heif_check(struct heif_error result, sfu_error *error) {
     if (result.subcode == heif_suberror_End_of_data)
         return io_truncated(error);
     if (result.subcode == heif_suberror_Unsupported_codec)
@@ -58,7 +58,7 @@ static bool read_colour(const struct heif_image_handle *handle, io_frame *frame,
     frame->space = (io_colour_space){0};
     io_blob *icc = &frame->metadata.icc;
     return io_blob_append(icc, NULL, size, error) &&
-           check(io_heif.heif_image_handle_get_raw_color_profile(handle, icc->data), error);
+           io_heif_check(io_heif.heif_image_handle_get_raw_color_profile(handle, icc->data), error);
 }
 
 static bool read_block(const struct heif_image_handle *handle, const char *type, io_blob *block,
@@ -68,7 +68,7 @@ static bool read_block(const struct heif_image_handle *handle, const char *type,
         return true;
     return io_blob_append(block, NULL, io_heif.heif_image_handle_get_metadata_size(handle, id),
                           error) &&
-           check(io_heif.heif_image_handle_get_metadata(handle, id, block->data), error);
+           io_heif_check(io_heif.heif_image_handle_get_metadata(handle, id, block->data), error);
 }
 
 static bool add_frame(io_source *source, const struct heif_image_handle *handle, sfu_error *error) {
@@ -83,6 +83,7 @@ static bool add_frame(io_source *source, const struct heif_image_handle *handle,
         frame->alpha = io_heif.heif_image_handle_is_premultiplied_alpha(handle)
                            ? SFU_ALPHA_PREMULTIPLIED
                            : SFU_ALPHA_STRAIGHT;
+    io_heif_find_extras(source, handle, frame);
     io_blob exif = {0}, xmp = {0};
     bool ok = read_colour(handle, frame, error) && read_block(handle, "Exif", &exif, error) &&
               read_block(handle, "mime", &xmp, error) &&
@@ -94,7 +95,7 @@ static bool add_frame(io_source *source, const struct heif_image_handle *handle,
 }
 
 /* Refuses truncated and animated files, which libheif may open without any error. */
-static bool check_boxes(io_blob file, sfu_error *error) {
+static bool check_boxes(io_blob file, unsigned *extras, sfu_error *error) {
     for (uint64_t at = 0, size; at + 16 <= file.size; at += size) {
         size = io_get_number(file.data + at, 4, true);
         size = size == 1 ? io_get_number(file.data + at + 8, 8, true) : size;
@@ -106,24 +107,27 @@ static bool check_boxes(io_blob file, sfu_error *error) {
             return io_truncated(error);
         if (size < 8 || size > file.size - at)
             break;
+        *extras |= io_heif_box_extras(file.data + at, size);
     }
     return true;
 }
 
 static bool open_heif(io_source *source, sfu_error *error) {
     decoder *state = source->state;
+    unsigned extras = 0;
+    source->decoded_whole = true;
     if (!io_heif_open(error) || !io_read_source(source, &state->file, error) ||
-        !check_boxes(state->file, error))
+        !check_boxes(state->file, &extras, error))
         return false;
     source->extension =
         memmem(state->file.data, state->file.size < 64 ? state->file.size : 64, "avif", 4) ? "avif"
                                                                                            : "heic";
     state->context = io_heif.heif_context_alloc();
     heif_item_id primary;
-    if (!check(io_heif.heif_context_read_from_memory_without_copy(state->context, state->file.data,
-                                                                  state->file.size, NULL),
-               error) ||
-        !check(io_heif.heif_context_get_primary_image_ID(state->context, &primary), error))
+    if (!io_heif_check(io_heif.heif_context_read_from_memory_without_copy(
+                           state->context, state->file.data, state->file.size, NULL),
+                       error) ||
+        !io_heif_check(io_heif.heif_context_get_primary_image_ID(state->context, &primary), error))
         return false;
     int count = io_heif.heif_context_get_number_of_top_level_images(state->context);
     state->ids = calloc((size_t)count + 1, sizeof *state->ids);
@@ -137,11 +141,14 @@ static bool open_heif(io_source *source, sfu_error *error) {
             continue;
         struct heif_image_handle *handle = NULL;
         state->ids[source->frame_count] = state->ids[i];
-        ok = check(io_heif.heif_context_get_image_handle(state->context, state->ids[i], &handle),
-                   error) &&
+        ok = io_heif_check(
+                 io_heif.heif_context_get_image_handle(state->context, state->ids[i], &handle),
+                 error) &&
              add_frame(source, handle, error);
         io_heif.heif_image_handle_release(handle);
     }
+    if (ok)
+        source->frames->extras |= extras;
     return ok;
 }
 
@@ -150,12 +157,12 @@ static bool decode(decoder *state, int index, const io_frame *frame, sfu_error *
     state->image = NULL;
     state->image_frame = index;
     struct heif_image_handle *handle = NULL;
-    bool ok =
-        check(io_heif.heif_context_get_image_handle(state->context, state->ids[index], &handle),
-              error) &&
-        check(io_heif.heif_decode_image(handle, &state->image, heif_colorspace_RGB,
-                                        io_heif_chroma(frame), NULL),
-              error);
+    bool ok = io_heif_check(
+                  io_heif.heif_context_get_image_handle(state->context, state->ids[index], &handle),
+                  error) &&
+              io_heif_check(io_heif.heif_decode_image(handle, &state->image, heif_colorspace_RGB,
+                                                      io_heif_chroma(frame), NULL),
+                            error);
     io_heif.heif_image_handle_release(handle);
     return ok;
 }
@@ -183,49 +190,14 @@ static bool read_rows(io_source *source, int index, int y, int count, uint8_t *r
     return true;
 }
 
-static bool decode_depth(const struct heif_image_handle *handle, sfu_image *depth,
-                         sfu_error *error) {
-    struct heif_image *image = NULL;
-    if (!check(io_heif.heif_decode_image(handle, &image, heif_colorspace_undefined,
-                                         heif_chroma_undefined, NULL),
-               error))
-        return false;
-    /* A grid of tiles comes as RGB, whose channels are then alike. */
-    int stride;
-    enum heif_channel channel =
-        io_heif.heif_image_get_width(image, heif_channel_Y) > 0 ? heif_channel_Y : heif_channel_G;
-    const uint8_t *plane = io_heif.heif_image_get_plane(image, channel, &stride);
-    *depth = sfu_image_packed(
-        NULL, io_heif.heif_image_get_bits_per_pixel_range(image, channel) > 8 ? SFU_U16 : SFU_U8,
-        io_heif.heif_image_get_width(image, channel), io_heif.heif_image_get_height(image, channel),
-        1);
-    depth->data = plane ? malloc((size_t)depth->row_stride * depth->height) : NULL;
-    if (depth->data)
-        io_copy_strided(depth->data, depth->row_stride, plane, stride, depth->height,
-                        depth->row_stride);
-    io_heif.heif_image_release(image);
-    return depth->data || io_fail(error, "its depth image cannot be read");
-}
-
-static bool read_depth(io_source *source, sfu_image *depth, sfu_depth_kind *kind,
+static bool read_extra(io_source *source, io_extra extra, sfu_image *image, sfu_depth_kind *kind,
                        sfu_error *error) {
     decoder *state = source->state;
-    struct heif_image_handle *photo = NULL, *map = NULL;
-    const struct heif_depth_representation_info *info = NULL;
-    heif_item_id id;
-    bool ok = check(io_heif.heif_context_get_image_handle(state->context, state->ids[0], &photo),
-                    error) &&
-              (io_heif.heif_image_handle_get_list_of_depth_image_IDs(photo, &id, 1) == 1 ||
-               io_no_depth(error)) &&
-              check(io_heif.heif_image_handle_get_depth_image_handle(photo, id, &map), error) &&
-              decode_depth(map, depth, error);
-    *kind = SFU_DEPTH_DISPARITY;
-    if (ok && io_heif.heif_image_handle_get_depth_image_representation_info(map, id, &info)) {
-        if (info->depth_representation_type == heif_depth_representation_type_uniform_Z)
-            *kind = SFU_DEPTH_INVERTED;
-        io_heif.heif_depth_representation_info_free(info);
-    }
-    io_heif.heif_image_handle_release(map);
+    struct heif_image_handle *photo = NULL;
+    bool ok =
+        io_heif_check(io_heif.heif_context_get_image_handle(state->context, state->ids[0], &photo),
+                      error) &&
+        io_heif_load_extra(source, photo, extra, image, kind, error);
     io_heif.heif_image_handle_release(photo);
     return ok;
 }
@@ -245,5 +217,5 @@ const io_decoder io_heif_decoder = {.extension = "heic",
                                     .recognise = io_is_heif,
                                     .open = open_heif,
                                     .read_rows = read_rows,
-                                    .read_depth = read_depth,
+                                    .read_extra = read_extra,
                                     .close = close_heif};

@@ -27,4 +27,7 @@ typedef struct jpeg_errors {
 
 struct jpeg_error_mgr *io_jpeg_errors(jpeg_errors *errors);
 
+/* Sets a compressor up for 8-bit grey, RGB or CMYK. */
+void io_jpeg_set_picture(j_compress_ptr jpeg, int width, int height, int channels, int quality);
+
 #endif

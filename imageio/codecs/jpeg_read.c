@@ -2,13 +2,19 @@
 
 #include <stdlib.h>
 
+#include "imageio/codecs/jpeg_extras.h"
 #include "imageio/metadata.h"
+
+/* Each scan of a progressive file goes over the whole picture. Encoders write about ten. */
+enum { MOST_SCANS = 200 };
 
 typedef struct decoder {
     struct jpeg_decompress_struct jpeg; /* first, so that callbacks can find the rest */
     jpeg_errors errors;
     struct jpeg_source_mgr input;
+    struct jpeg_progress_mgr progress;
     const io_source *source;
+    jpeg_extras extras;
     uint64_t offset;
     uint8_t buffer[JPEG_BUFFER_SIZE];
 } decoder;
@@ -63,6 +69,14 @@ static void skip(j_decompress_ptr jpeg, long count) {
     state->offset += wanted - held;
 }
 
+static void count_scans(j_common_ptr jpeg) {
+    decoder *state = (decoder *)jpeg;
+    if (state->jpeg.input_scan_number <= MOST_SCANS)
+        return;
+    io_set_error(state->errors.error, "it is past the limit of %d progressive scans", MOST_SCANS);
+    longjmp(state->errors.escape, 1);
+}
+
 static void read_header(decoder *state) {
     state->offset = 0;
     state->input = (struct jpeg_source_mgr){.init_source = do_nothing,
@@ -71,15 +85,20 @@ static void read_header(decoder *state) {
                                             .resync_to_restart = jpeg_resync_to_restart,
                                             .term_source = do_nothing};
     state->jpeg.src = &state->input;
+    state->progress.progress_monitor = count_scans;
+    state->jpeg.progress = &state->progress;
     jpeg_read_header(&state->jpeg, TRUE);
 }
 
-static bool read_marker(io_frame *frame, jpeg_saved_marker_ptr marker, sfu_error *error) {
+static bool read_marker(io_source *source, jpeg_saved_marker_ptr marker, sfu_error *error) {
     enum { XMP = sizeof JPEG_XMP_PREFIX - 1, PHOTOSHOP = sizeof JPEG_PHOTOSHOP_PREFIX - 1 };
+    io_frame *frame = source->frames;
     const uint8_t *data = marker->data;
     size_t size = marker->data_length;
     if (marker->marker == JPEG_COM)
-        return frame->metadata.own.data || io_blob_append(&frame->metadata.own, data, size, error);
+        return frame->metadata.own.data || io_holds_picture(data, size) ||
+               !io_keeps_topic(source, &frame->metadata, IO_TOPIC_COMMENTS) ||
+               io_blob_append(&frame->metadata.own, data, size, error);
     if (IO_STARTS(data, size, "Exif\0"))
         return frame->metadata.tags || io_read_exif(frame, data, size, error);
     if (IO_STARTS(data, size, JPEG_XMP_PREFIX))
@@ -94,6 +113,8 @@ static bool describe(io_source *source, j_decompress_ptr jpeg, sfu_error *error)
                                    (uint64_t)jpeg->num_components, IO_U8, error);
     if (!frame)
         return false;
+    frame->extras = io_jpeg_extras_of(source)->found;
+    source->decoded_whole |= jpeg_has_multiple_scans(jpeg);
     if (jpeg->data_precision != 8)
         return io_fail(error, "%d-bit JPEG is not supported", jpeg->data_precision);
     frame->model = jpeg->out_color_space == JCS_CMYK      ? IO_MODEL_CMYK
@@ -103,7 +124,7 @@ static bool describe(io_source *source, j_decompress_ptr jpeg, sfu_error *error)
         frame->metadata.resolution =
             (io_resolution){jpeg->X_density, jpeg->Y_density, jpeg->density_unit + IO_UNIT_NONE};
     for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker; marker = marker->next)
-        if (!read_marker(frame, marker, error))
+        if (!read_marker(source, marker, error))
             return false;
     JOCTET *profile;
     unsigned size;
@@ -118,6 +139,8 @@ static bool open_jpeg(io_source *source, sfu_error *error) {
     static const int saved[] = {JPEG_APP0 + 1, JPEG_APP0 + 2, JPEG_APP0 + 13, JPEG_COM};
     decoder *state = source->state;
     state->source = source;
+    if (!io_jpeg_find_extras(source, &state->extras, error))
+        return false;
     state->jpeg.err = io_jpeg_errors(&state->errors);
     state->errors.error = error;
     if (setjmp(state->errors.escape))
@@ -174,7 +197,12 @@ static bool read_rows(io_source *source, int frame, int y, int count, uint8_t *r
     return true;
 }
 
+const jpeg_extras *io_jpeg_extras_of(const io_source *source) {
+    return &((const decoder *)source->state)->extras;
+}
+
 static void close_jpeg(io_source *source) {
+    io_jpeg_extras_free(&((decoder *)source->state)->extras);
     jpeg_destroy_decompress(source->state);
 }
 
@@ -188,4 +216,5 @@ const io_decoder io_jpeg_decoder = {.extension = "jpg",
                                     .open = open_jpeg,
                                     .start = start,
                                     .read_rows = read_rows,
+                                    .read_extra = io_jpeg_read_extra,
                                     .close = close_jpeg};

@@ -28,6 +28,8 @@ typedef struct decoder {
      * For such a file it gives unclipped linear sRGB, and lcms2 does the rest. */
     bool through_linear;
     bool saw_last_frame;
+    bool holds_jpeg; /* it was made from a JPEG, and so is lossy in its own colour space */
+    unsigned extras;
     uint8_t *pixels;
     int decoded; /* the number of frames decoded so far; `pixels` holds the last */
 } decoder;
@@ -83,11 +85,14 @@ static bool add_frame(io_source *source, sfu_error *error) {
 static bool read_info(io_source *source, sfu_error *error) {
     decoder *state = source->state;
     io_jxl.JxlDecoderGetBasicInfo(state->jxl, &state->info);
-    for (uint32_t i = 0; i < state->info.num_extra_channels; i++) {
+    for (uint32_t i = 0, alphas = 0; i < state->info.num_extra_channels; i++) {
         JxlExtraChannelInfo extra;
-        if (!io_jxl.JxlDecoderGetExtraChannelInfo(state->jxl, i, &extra) &&
-            extra.type == JXL_CHANNEL_BLACK)
+        if (io_jxl.JxlDecoderGetExtraChannelInfo(state->jxl, i, &extra))
+            return damaged(error);
+        if (extra.type == JXL_CHANNEL_BLACK)
             return io_fail(error, "CMYK JPEG XL is not supported");
+        if (extra.type != JXL_CHANNEL_ALPHA || alphas++ > 0)
+            state->extras |= extra.type == JXL_CHANNEL_DEPTH ? IO_EXTRA_DEPTH : IO_EXTRA_OTHER;
     }
     source->animated = state->info.have_animation;
     source->loops = (int)(state->info.animation.num_loops & INT32_MAX);
@@ -147,6 +152,9 @@ static bool next_box(decoder *state, io_blob **box, io_blob *exif, io_blob *xmp,
         (*box)->size -= io_jxl.JxlDecoderReleaseBoxBuffer(state->jxl);
     JxlBoxType type;
     bool known = exif && !io_jxl.JxlDecoderGetBoxType(state->jxl, type, JXL_TRUE);
+    state->holds_jpeg |= known && memcmp(type, "jbrd", 4) == 0;
+    if (known && memcmp(type, "jhgm", 4) == 0)
+        state->extras |= IO_EXTRA_GAIN_MAP;
     *box = !known                         ? NULL
            : memcmp(type, "Exif", 4) == 0 ? exif
            : memcmp(type, "xml ", 4) == 0 ? xmp
@@ -198,6 +206,10 @@ static bool open_jxl(io_source *source, sfu_error *error) {
     bool ok = (state->jxl || io_no_memory(error)) && read_headers(source, &exif, &xmp, error) &&
               io_read_boxed_exif(source->frames, exif, error) &&
               io_read_xmp(&source->frames->metadata, xmp.data, xmp.size, error);
+    if (ok)
+        source->frames->extras = state->extras;
+    source->lossless = state->info.uses_original_profile && !state->holds_jpeg;
+    source->decoded_whole = true;
     io_blob_free(&exif);
     io_blob_free(&xmp);
     return ok;

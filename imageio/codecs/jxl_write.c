@@ -128,7 +128,8 @@ static void close_jxl(io_sink *sink) {
 const io_encoder io_jxl_encoder = {.name = "JPEG XL",
                                    .extensions = {"jxl"},
                                    .samples = IO_8_AND_16 | IO_BIT(IO_F32),
-                                   .holds = IO_GREY | IO_STRAIGHT | IO_PROFILE | IO_ANIMATION,
+                                   .holds = IO_GREY | IO_STRAIGHT | IO_PROFILE | IO_ANIMATION |
+                                            IO_LOSSLESS,
                                    .state_size = sizeof(encoder),
                                    .decoder = &io_jxl_decoder,
                                    .can_state = io_jxl_can_state,

@@ -141,6 +141,20 @@ static bool check_gif(const io_source *source, sfu_error *error) {
     return whole || io_truncated(error);
 }
 
+/* libvips does not tell. An animation's frames are chunks with a header and then chunks of their
+ * own, and one lossless frame counts. */
+static bool is_lossless_webp(const io_source *source) {
+    enum { FIRST_CHUNK = 12, FRAME_HEADER = 16 };
+    uint8_t head[8];
+    for (uint64_t at = FIRST_CHUNK; io_read_at(source->descriptor, at, head, sizeof head, NULL);) {
+        if (IO_STARTS(head, sizeof head, "VP8L"))
+            return true;
+        uint64_t size = io_get_number(head + 4, 4, false);
+        at += sizeof head + (IO_STARTS(head, sizeof head, "ANMF") ? FRAME_HEADER : size + size % 2);
+    }
+    return false;
+}
+
 static bool choose_loader(io_source *source, sfu_error *error) {
     static const char *const own_extensions[][2] = {
         {"gifload", "gif"},  {"webpload", "webp"}, {"radload", "hdr"}, {"jp2kload", "jp2"},
@@ -161,7 +175,10 @@ static bool choose_loader(io_source *source, sfu_error *error) {
         source->extension = "bmp";
     state->loses_black = strcmp(type, "VipsForeignLoadMagickFile") == 0;
     bool gif = strcmp(state->loader, "gifload") == 0;
-    state->stacked = gif || strcmp(state->loader, "webpload") == 0;
+    bool webp = strcmp(state->loader, "webpload") == 0;
+    state->stacked = gif || webp;
+    source->lossless = webp && is_lossless_webp(source);
+    source->decoded_whole = state->stacked || strcmp(state->loader, "magickload") == 0;
     return !gif || check_gif(source, error);
 }
 

@@ -4,13 +4,16 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "imageio/metadata.h"
+#include "imageio/output.h"
 
 enum { TALLEST = 10000000 }; /* libvips's limit on a side */
 
 typedef struct encoder {
-    uint8_t *pixels; /* every frame, one below another */
+    uint8_t *pixels; /* of one frame */
+    int spool;       /* for an animation, a file with every frame, one below another */
     int *delays;
     io_frame first;
 } encoder;
@@ -23,28 +26,32 @@ static bool begin(io_sink *sink, sfu_error *error) {
         if ((double)sink->frame.height * sink->frame_count > TALLEST)
             return io_fail(error, "there are too many frames for libvips");
         state->first = sink->frame;
-        state->pixels = calloc((size_t)sink->frame_count, io_frame_size(&sink->frame));
+        state->pixels = malloc(io_frame_size(&sink->frame));
         state->delays = calloc((size_t)sink->frame_count, sizeof *state->delays);
         if (!state->pixels || !state->delays)
             return io_no_memory(error);
+        state->spool = sink->animated ? io_scratch_file(error) : 0;
+        if (state->spool < 0)
+            return false;
     }
     state->delays[sink->index] = (int)fmin(round(sink->frame.delay), INT_MAX);
     return true;
 }
 
 static bool write_rows(io_sink *sink, int y, int count, const uint8_t *rows, sfu_error *error) {
-    (void)error;
+    const encoder *state = sink->state;
     const io_frame *frame = &sink->frame;
     size_t size = count * io_row_size(frame);
-    uint8_t *to = ((encoder *)sink->state)->pixels + sink->index * io_frame_size(frame) +
-                  y * io_row_size(frame);
+    uint8_t *to = state->pixels + y * io_row_size(frame);
     memcpy(to, rows, size);
     for (size_t i = 3; sink->encoder == &io_gif_encoder && frame->alpha && i < size; i += 4) {
         if (to[i] != 0 && to[i] != 255)
             io_note(sink, "alpha was rounded to clear or opaque");
         to[i] = to[i] < 128 ? 0 : 255;
     }
-    return true;
+    uint64_t offset = (uint64_t)sink->index * io_frame_size(frame) + y * io_row_size(frame);
+    return !sink->animated || io_write_at(state->spool, offset, to, size, error) ||
+           io_fail(error, "keeping its frames in TMPDIR: %s", error->message);
 }
 
 static void set_bytes(VipsImage *image, const char *name, io_blob bytes) {
@@ -117,9 +124,14 @@ static int save(const io_sink *sink, VipsImage *image, VipsBlob **bytes) {
 static bool finish(io_sink *sink, sfu_error *error) {
     const encoder *state = sink->state;
     const io_frame *frame = &state->first;
-    VipsImage *image = io_vips.vips_image_new_from_memory(
-        state->pixels, io_frame_size(frame) * sink->frame_count, frame->width,
-        frame->height * sink->frame_count, frame->channels, io_vips_format(frame->sample));
+    VipsImage *image = NULL;
+    if (sink->animated) /* which has 8 bits a sample, as this loader takes for granted */
+        io_vips.vips_call("rawload", io_name_descriptor(state->spool).text, &image, frame->width,
+                          frame->height * sink->frame_count, frame->channels, NULL);
+    else
+        image = io_vips.vips_image_new_from_memory(state->pixels, io_frame_size(frame),
+                                                   frame->width, frame->height, frame->channels,
+                                                   io_vips_format(frame->sample));
     if (!image)
         return io_vips_fail("cannot write", error);
     VipsBlob *bytes = NULL;
@@ -134,6 +146,8 @@ static bool finish(io_sink *sink, sfu_error *error) {
 
 static void close_any(io_sink *sink) {
     encoder *state = sink->state;
+    if (state->spool > 0)
+        close(state->spool);
     free(state->pixels);
     free(state->delays);
 }
@@ -148,7 +162,7 @@ static void close_any(io_sink *sink) {
 const io_encoder io_webp_encoder = {.name = "WebP",
                                     .extensions = {"webp"},
                                     .samples = IO_BIT(IO_U8),
-                                    .holds = IO_STRAIGHT | IO_ANIMATION | IO_PROFILE,
+                                    .holds = IO_STRAIGHT | IO_ANIMATION | IO_PROFILE | IO_LOSSLESS,
                                     .longest_side = 16383,
                                     THROUGH_LIBVIPS};
 

@@ -24,6 +24,9 @@ io_colour_space io_png_space(const io_metadata *metadata);
 /* Whether a cICP chunk is to label this space. */
 bool io_png_can_state(const io_colour_space *space);
 
+/* Takes a whole tEXt, zTXt or iTXt chunk into the first frame's metadata, if it is safe to keep. */
+bool io_png_read_text(io_source *source, io_blob chunk, sfu_error *error);
+
 /* An APNG's frame: a part of the canvas, and what to do with it. */
 typedef struct png_patch {
     sfu_rect rect;

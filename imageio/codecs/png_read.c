@@ -6,7 +6,7 @@
 
 #include "imageio/metadata.h"
 
-enum { LARGEST_METADATA = 16 << 20, HEADER_DATA = SIGNATURE_SIZE + CHUNK_HEAD };
+enum { LARGEST_PALETTE = 3 * 256, HEADER_DATA = SIGNATURE_SIZE + CHUNK_HEAD };
 
 typedef struct decoder {
     const io_source *source;
@@ -19,6 +19,7 @@ typedef struct decoder {
     uint8_t *restored;   /* the canvas before the last patch */
     io_blob patches;     /* png_patch items */
     int drawn;           /* how many of them are on the canvas */
+    io_blob preamble;    /* the IHDR, PLTE and tRNS chunks, which each patch needs */
     uint64_t first_data; /* the offset of the first IDAT chunk */
 } decoder;
 
@@ -83,6 +84,8 @@ static bool read_header(decoder *state, sfu_error *error) {
     png_set_read_fn(state->png, state, supply);
     png_set_user_limits(state->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_option(state->png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
+    png_set_keep_unknown_chunks(state->png, PNG_HANDLE_CHUNK_NEVER,
+                                (png_const_bytep) "tEXt\0zTXt\0iTXt\0sPLT", 4);
     if (state->made.data) /* zlib's own checksum still guards the pixels */
         png_set_crc_action(state->png, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
     png_read_info(state->png, state->info);
@@ -137,36 +140,38 @@ static bool add_patch(io_source *source, const uint8_t *control, uint64_t offset
 }
 
 static bool take_chunk(io_source *source, const chunk *found, io_blob whole, sfu_error *error) {
-    enum { XMP_TEXT = sizeof PNG_XMP_KEYWORD + 4 };
+    decoder *state = source->state;
     io_metadata *metadata = &source->frames->metadata;
     const uint8_t *data = whole.data + CHUNK_HEAD;
     if (strcmp(found->type, "acTL") == 0 && found->size >= 8)
         source->loops = (int)(io_get_number(data + 4, 4, true) & INT32_MAX);
     if (strcmp(found->type, "fcTL") == 0 && found->size >= FRAME_CONTROL_SIZE && source->animated)
         return add_patch(source, data, found->end, error);
+    if (strstr("IHDR PLTE tRNS", found->type))
+        return found->size > LARGEST_PALETTE || found->offset > state->first_data ||
+               io_blob_append(&state->preamble, whole.data, whole.size, error);
     if (io_png_is_colour_chunk(found->type))
         return io_blob_append(&metadata->colour_chunks, whole.data, whole.size, error);
     if (strcmp(found->type, "eXIf") == 0)
         return io_read_exif(source->frames, data, found->size, error);
-    if (IO_STARTS(data, found->size, PNG_XMP_KEYWORD "\0\0\0\0\0"))
-        return io_read_xmp(metadata, data + XMP_TEXT, found->size - XMP_TEXT, error);
-    /* ImageMagick keeps EXIF, thumbnail and all, as text. */
-    if (strstr("acTL fcTL", found->type) || IO_STARTS(data, found->size, "Raw profile") ||
-        IO_STARTS(data, found->size, "exif:") || IO_STARTS(data, found->size, PNG_XMP_KEYWORD))
-        return true;
-    return io_blob_append(&metadata->own, whole.data, whole.size, error);
+    return !strstr("tEXt zTXt iTXt", found->type) || io_png_read_text(source, whole, error);
 }
 
 /* Goes to the last chunk, so that a truncated file is refused before any work. */
 static bool read_chunks(io_source *source, sfu_error *error) {
-    static const char wanted[] = "acTL fcTL eXIf gAMA cHRM sRGB cICP mDCV cLLI tEXt zTXt iTXt";
+    static const char wanted[] =
+        "IHDR PLTE tRNS acTL fcTL eXIf gAMA cHRM sRGB cICP mDCV cLLI tEXt zTXt iTXt";
     bool ok = true;
     for (chunk found = {.end = SIGNATURE_SIZE}; ok && strcmp(found.type, "IEND") != 0;) {
         if (!find_chunk(source, found.end, &found, error))
             return false;
         if (strspn(found.type, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz") != 4)
             return io_fail(error, "the PNG file is damaged");
-        if (!strstr(wanted, found.type) || found.size > LARGEST_METADATA)
+        if (strcmp(found.type, "gdAT") == 0)
+            source->frames->extras |= IO_EXTRA_GAIN_MAP;
+        if (strcmp(found.type, "mkBT") == 0) /* of Adobe Fireworks */
+            source->frames->extras |= IO_EXTRA_LAYERS;
+        if (!strstr(wanted, found.type))
             continue;
         io_blob whole = {0};
         ok = append_range(source, found.offset, found.end, &whole, error) &&
@@ -196,6 +201,7 @@ static bool open_png(io_source *source, sfu_error *error) {
     if (!frame)
         return false;
     frame->alpha = io_usual_alpha(frame->channels);
+    source->decoded_whole |= source->animated || is_interlaced(state);
     png_uint_32 x, y, size;
     int unit, method;
     if (png_get_pHYs(png, state->info, &x, &y, &unit) && x > 0 && y > 0)
@@ -216,7 +222,8 @@ static bool open_png(io_source *source, sfu_error *error) {
 static bool make_png(decoder *state, const png_patch *patch, sfu_error *error) {
     const io_source *source = state->source;
     state->made.size = 0;
-    if (!append_range(source, 0, state->first_data, &state->made, error))
+    if (!append_range(source, 0, SIGNATURE_SIZE, &state->made, error) ||
+        !io_blob_append(&state->made, state->preamble.data, state->preamble.size, error))
         return false;
     io_put_number(state->made.data + HEADER_DATA, 4, true, (uint64_t)patch->rect.width);
     io_put_number(state->made.data + HEADER_DATA + 4, 4, true, (uint64_t)patch->rect.height);
@@ -297,6 +304,7 @@ static void close_png(io_source *source) {
     png_destroy_read_struct(&state->png, &state->info, NULL);
     io_blob_free(&state->made);
     io_blob_free(&state->patches);
+    io_blob_free(&state->preamble);
     free(state->canvas);
 }
 

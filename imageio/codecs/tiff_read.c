@@ -162,7 +162,7 @@ static bool add_page(io_source *source, const tiff_file *file, sfu_error *error)
            (!TIFFGetField(tiff, TIFFTAG_XMLPACKET, &size, &data) ||
             io_read_xmp(&frame->metadata, data, size, error)) &&
            (!TIFFGetField(tiff, TIFFTAG_RICHTIFFIPTC, &size, &data) ||
-            io_blob_append(&frame->metadata.iptc, data, size, error));
+            io_read_iptc(&frame->metadata, data, size, error));
 }
 
 /* ---- Stacks with one directory ------------------------------------------------------------- */

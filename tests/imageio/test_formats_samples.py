@@ -141,13 +141,6 @@ def test_ome_tiff_keeps_its_type_and_header(sfumato, files):
         assert distance(floats.asarray(), rounded).max() <= 0.5
 
 
-def test_gain_map_is_dropped(sfumato, files):
-    sfumato("convert", *files("formats/jpeg/ultra-hdr.jpg"), "out.jpg")
-    written = (sfumato.folder / "out.jpg").read_bytes()
-    assert written.count(b"\xff\xd8\xff") == 1
-    assert not any(mark in written for mark in (b"hdrgm", b"GainMap", b"MPF\0", b"iso:ts:21496"))
-
-
 def test_a_photos_own_depth_is_used(sfumato, files):
     (photo,) = files("depth/pug.heic")
     region = ["-r", 12, "--region", "1000,1000,400,400"]

@@ -9,6 +9,7 @@ import numpy as np
 import pillow_heif
 import pytest
 import tifffile
+from photos import xmp
 from pictures import (
     assert_same,
     decode,
@@ -165,9 +166,9 @@ def test_integers_convert_by_full_scale(sfumato):
 def test_turned_upright(sfumato, orientation):
     exif = Image.Exif()
     exif[ORIENTATION] = orientation
-    xmp = b'<x:xmpmeta><rdf:RDF><rdf:Description tiff:Orientation="%d"/></rdf:RDF></x:xmpmeta>'
+    packet = xmp(f'xmlns:tiff="http://ns.adobe.com/tiff/1.0/" tiff:Orientation="{orientation}"')
     image = Image.fromarray(noise((150, 70, 3)))
-    image.save(sfumato.folder / "in.jpg", exif=exif, xmp=xmp % orientation, dpi=(100, 200))
+    image.save(sfumato.folder / "in.jpg", exif=exif, xmp=packet, dpi=(100, 200))
     sfumato("convert", "in.jpg", "out.png")
     written = Image.open(sfumato.folder / "out.png")
     assert (
@@ -182,14 +183,12 @@ def photo_with_metadata(folder):
     exif[MAKE] = "Camera"
     exif.get_ifd(EXIF).update({ISO: 400, MAKER_NOTE: b"SECRET preview"})
     exif.get_ifd(GPS)[2] = (48.0, 51.0, 30.5)
-    xmp = (
-        b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="r"><rdf:Description '
-        b'xmlns:xmp="x" xmp:Rating="5" xmlns:GImage="g" GImage:Data="SECRET">'
-        b"<xmp:Thumbnails><rdf:Alt><rdf:li>SECRET</rdf:li></rdf:Alt></xmp:Thumbnails>"
-        b"</rdf:Description></rdf:RDF></x:xmpmeta>"
+    packet = xmp(
+        'xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:Rating="5"',
+        "<xmp:Thumbnails><rdf:Alt><rdf:li>SECRET</rdf:li></rdf:Alt></xmp:Thumbnails>",
     )
     image = Image.new("RGB", (64, 64), (241, 0, 0))
-    image.save(folder / "in.jpg", exif=exif, xmp=xmp, icc_profile=PROFILE, dpi=(300, 300))
+    image.save(folder / "in.jpg", exif=exif, xmp=packet, icc_profile=PROFILE, dpi=(300, 300))
 
 
 @pytest.mark.parametrize("extension", ["jpg", "png", "tif", "webp", "heic", "avif", "jxl"])
