@@ -12,9 +12,10 @@ if(NOT TARGET sfumato_io)
 endif()
 
 find_package(Threads REQUIRED)
+add_subdirectory(media/video)
 file(GLOB sources CONFIGURE_DEPENDS run/*.c media/*.c)
 add_executable(sfumato_cli main.c manual/help.c manual/text.c ${sources})
-target_link_libraries(sfumato_cli PRIVATE sfumato_command sfumato_io Threads::Threads m)
+target_link_libraries(sfumato_cli PRIVATE sfumato_command sfumato_io sfumato_video Threads::Threads m)
 set_target_properties(sfumato_cli PROPERTIES OUTPUT_NAME sfumato
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

@@ -21,8 +21,6 @@ static void handle_signals(void) {
     /* A closed pipe or a file size limit then fails a write, which is cleaned up after. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    /* A parent that ignores this one would hide how ffmpeg ended. */
-    signal(SIGCHLD, SIG_DFL);
 
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGABRT};
     struct sigaction action = {.sa_handler = end_on_signal}, inherited;

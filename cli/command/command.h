@@ -35,12 +35,12 @@ typedef struct cli_raw_frames {
 
 /* The options of the whole run. Numbers that were left out hold their defaults. */
 typedef struct cli_settings {
-    const char *out_dir, *format, *device;
+    const char *out_dir, *format, *device, *codec;
     cli_raw_frames raw;
     const cli_raw_format *raw_out;
     sfu_number threads, block_size, quality, crf, exposure, max_pixels;
     sfu_pair range;
-    int32_t alpha, out_type, bits;
+    int32_t alpha, out_type, bits, preset;
     int32_t skip_existing, strip, keep_metadata, verbose, quiet, help, version;
     bool hides; /* some filter has a region, an ellipse or a mask, or is pixelate */
 

@@ -18,6 +18,21 @@ static const sfu_choice alpha_choices[] = {{"none", CLI_ALPHA(SFU_ALPHA_NONE)},
 static const sfu_choice out_type_choices[] = {{"f32", SFU_F32}, {"f64", SFU_F64}, {NULL, 0}};
 static const sfu_choice bits_choices[] = {{"8", 8}, {"16", 16}, {NULL, 0}};
 
+const sfu_choice cli_presets[] = {{"ultrafast", 1},
+                                  {"superfast", 2},
+                                  {"veryfast", 3},
+                                  {"faster", 4},
+                                  {"fast", CLI_DEFAULT_PRESET},
+                                  {"medium", 6},
+                                  {"slow", 7},
+                                  {"slower", 8},
+                                  {"veryslow", CLI_SLOWEST_PRESET},
+                                  {NULL, 0}};
+
+static const sfu_choice codec_words[] = {
+    {"h264", 0},    {"hevc", 0},    {"vp9", 0},   {"av1", 0}, {"prores", 0},   {"ffv1", 0},
+    {"huffyuv", 0}, {"utvideo", 0}, {"qtrle", 0}, {"png", 0}, {"rawvideo", 0}, {NULL, 0}};
+
 /* These two are only suggestions, for completion. */
 static const sfu_choice device_words[] = {
     {"cpu", 0}, {"cpu:generic", 0}, {"cuda", 0}, {"opencl", 0}, {NULL, 0}};
@@ -52,6 +67,11 @@ static const sfu_param_info run_options[] = {
             .help = "the quality of lossy pictures", DEFAULT(92)),
     RUN_ROW(crf, SFU_PARAM_NUMBER, .name = "crf", .value_name = "N", WHOLE(0, 63),
             .help = "the quality of video, lower being better", DEFAULT(18)),
+    RUN_ROW(codec, CLI_PARAM_CODEC, .name = "codec", .value_name = "NAME", .choices = codec_words,
+            .help = "the codec of video", DEFAULT_DEPENDS("as the input, if the format holds it")),
+    RUN_ROW(preset, SFU_PARAM_CHOICE, .name = "preset", .choices = cli_presets,
+            .help = "the video encoder's speed; a slower one makes a smaller file",
+            .default_value = CLI_DEFAULT_PRESET, .default_text = "fast"),
     RUN_ROW(strip, SFU_PARAM_FLAG, .name = "strip",
             .help = "leave out all metadata but what the colours need"),
     RUN_ROW(keep_metadata, SFU_PARAM_FLAG, .name = "keep-metadata",
@@ -80,13 +100,13 @@ static const sfu_param_info mask_option = {
     .offset = offsetof(cli_step, mask),
     .name = "mask",
     .value_name = "FILE",
-    .help = "a grey picture of any size: white is filtered, black is kept"};
+    .help = "a grey picture or clip of any size: white is filtered, black is kept"};
 
 static const sfu_param_info depth_option = {.kind = CLI_PARAM_FILE,
                                             .offset = offsetof(cli_step, depth),
                                             .name = "depth",
                                             .value_name = "FILE",
-                                            .help = "the depth map, of any size",
+                                            .help = "the depth map: a picture or clip of any size",
                                             DEFAULT_DEPENDS("a HEIC photo's own")};
 
 const sfu_param_info *cli_run_option_at(size_t index) {

@@ -9,10 +9,15 @@ enum {
     CLI_PARAM_FILE = 100,
     CLI_PARAM_FOLDER,
     CLI_PARAM_DEVICE,
+    CLI_PARAM_CODEC,
     CLI_PARAM_EXTENSION,
     CLI_PARAM_RAW_FRAMES, /* cli_raw_frames */
     CLI_PARAM_RAW_FORMAT  /* const cli_raw_format * */
 };
+
+/* The choices of --preset, which have x264's names. Their values count from 1. */
+enum { CLI_DEFAULT_PRESET = 5, CLI_SLOWEST_PRESET = 9 };
+extern const sfu_choice cli_presets[];
 
 /* The options of the whole run, whose offsets are into cli_settings. NULL past the last. */
 const sfu_param_info *cli_run_option_at(size_t index);

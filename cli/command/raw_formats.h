@@ -9,9 +9,15 @@ struct cli_raw_format {
     const char *name;
     sfu_type type;
     /* A letter for each stored sample of a pixel, or for each plane: r, g, b, a, y (grey) or 0
-     * (padding). */
+     * (padding). YUV formats have the capitals Y, U, V and A, and a space between their planes. */
     const char *samples;
     bool planar;
+    struct {
+        int bits;              /* 0 if the format is not YUV */
+        sfu_point subsampling; /* the pixels that share a chroma sample */
+        int shift;             /* the unused bits below a sample */
+        bool full_range;
+    } yuv;
 };
 
 /* NULL past the last. */

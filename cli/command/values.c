@@ -111,6 +111,8 @@ static cli_status refuse_word(const sfu_param_info *option, const char *text, sf
         snprintf(words + used, sizeof words - used, "%s%s", i ? ", " : "",
                  cli_option_word_at(option, i));
     }
+    if (strlen(words) == sizeof words - 1)
+        strcpy(words, "--help lists them");
     return cli_usage(error, "--%s: unknown value '%.60s'; did you mean '%s'? (%s)", option->name,
                      text, cli_value_nearest(option, text), words);
 }

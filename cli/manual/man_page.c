@@ -13,7 +13,7 @@ static const char description[] =
     "A file name of\n.B \\-\nis standard input or output.\n"
     ".PP\n"
     "An output appears whole or not at all, and may have the name of the input.\n"
-    "Video needs\n.BR ffmpeg (1).\n";
+    "Video needs FFmpeg's libraries.\n";
 
 static const char ending[] = ".SH EXIT STATUS\n"
                              ".TP\n0\nDone.\n"

@@ -1,11 +1,26 @@
-#include "media/raw_reader.h"
-
+/* Reads headerless frames. */
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool cli_raw_reader_next(cli_source *base, sfu_image *shape, sfu_error *error) {
-    cli_raw_reader *reader = (cli_raw_reader *)base;
+#include "media/raw_layout.h"
+#include "media/raw_yuv.h"
+#include "media/stream.h"
+
+typedef struct raw_source {
+    cli_source base;
+    int descriptor;
+    cli_raw_store store;
+    sfu_image shape;
+    long long frame; /* the current one, from 1 */
+    int y;
+    char first_byte; /* read ahead, to tell another frame from the end */
+    bool has_first_byte;
+    sfu_alpha alpha;
+} raw_source;
+
+static bool next_frame(cli_source *base, sfu_image *shape, sfu_error *error) {
+    raw_source *reader = (raw_source *)base;
     ssize_t count = io_read_fully(reader->descriptor, &reader->first_byte, 1, &base->stopping);
     *shape = count == 1 ? reader->shape : (sfu_image){0};
     reader->has_first_byte = true;
@@ -14,7 +29,7 @@ bool cli_raw_reader_next(cli_source *base, sfu_image *shape, sfu_error *error) {
     return count >= 0 || cli_fail_errno(error, base->name);
 }
 
-static bool read_bytes(cli_raw_reader *reader, char *data, size_t size, sfu_error *error) {
+static bool read_bytes(raw_source *reader, char *data, size_t size, sfu_error *error) {
     if (reader->has_first_byte) {
         reader->has_first_byte = false;
         *data++ = reader->first_byte;
@@ -30,7 +45,7 @@ static bool read_bytes(cli_raw_reader *reader, char *data, size_t size, sfu_erro
 }
 
 static bool read_rows(cli_source *base, const sfu_image *rows, sfu_error *error) {
-    cli_raw_reader *reader = (cli_raw_reader *)base;
+    raw_source *reader = (raw_source *)base;
     cli_raw_store *store = &reader->store;
     int y = reader->y;
     reader->y += rows->height;
@@ -48,53 +63,71 @@ static bool read_rows(cli_source *base, const sfu_image *rows, sfu_error *error)
     return cli_raw_store_get(store, y, rows, error);
 }
 
-bool cli_raw_reader_init(cli_raw_reader *reader, const char *name, cli_raw_frames frames,
-                         const cli_settings *settings, sfu_context *context, sfu_error *error) {
-    *reader = (cli_raw_reader){
-        .base = {.next_frame = cli_raw_reader_next, .read = read_rows, .name = io_input_name(name)},
-        .descriptor = -1,
-        .store = {.format = frames.format, .context = context},
-        .shape = cli_raw_shape(frames.format, frames.size)};
-    if (reader->shape.alpha != SFU_ALPHA_NONE)
-        reader->shape.alpha = cli_settings_alpha(settings, SFU_ALPHA_STRAIGHT);
-    if ((double)frames.size.width * frames.size.height > settings->max_pixels.value)
-        return io_fail(error, "%s: frames of %dx%d have more pixels than --max-pixels %.0f",
-                       reader->base.name, frames.size.width, frames.size.height,
-                       settings->max_pixels.value);
+static size_t frame_bytes(const cli_raw_format *format, sfu_size size) {
+    return format->yuv.bits
+               ? cli_raw_yuv_bytes(format, size)
+               : (size_t)size.width * (size_t)size.height * cli_raw_pixel_bytes(format);
+}
+
+static bool read_yuv(cli_source *base, cli_frame *frame, sfu_error *error) {
+    raw_source *reader = (raw_source *)base;
+    const cli_raw_format *format = reader->store.format;
+    cli_buffer *bytes = &reader->store.memory;
+    sfu_image shape;
+    if (!next_frame(base, &shape, error))
+        return false;
+    frame->size = (sfu_size){shape.width, shape.height};
+    if (shape.height == 0)
+        return true;
+    size_t size = frame_bytes(format, frame->size);
+    if (!cli_buffer_reserve(bytes, size, error) || !read_bytes(reader, bytes->data, size, error) ||
+        !cli_raw_yuv_unpack(format, frame->size, bytes->data, frame, error))
+        return false;
+    frame->layout.alpha = reader->alpha;
     return true;
 }
 
-void cli_raw_reader_free(cli_raw_reader *reader) {
-    if (reader->descriptor >= 0)
-        close(reader->descriptor);
+static void close_source(cli_source *base) {
+    raw_source *reader = (raw_source *)base;
+    close(reader->descriptor);
     free(reader->store.memory.data);
+    free(reader);
 }
 
-static void close_source(cli_source *base) {
-    cli_raw_reader_free((cli_raw_reader *)base);
-    free(base);
+static int open_frames(const char *name, const cli_settings *settings, sfu_error *error) {
+    sfu_size size = settings->raw.size;
+    if ((double)size.width * size.height <= settings->max_pixels.value)
+        return io_open_input(name, error);
+    io_set_error(error, "frames of %dx%d have more pixels than --max-pixels %.0f", size.width,
+                 size.height, settings->max_pixels.value);
+    return -1;
 }
 
 cli_source *cli_raw_source(const char *name, const cli_settings *settings, sfu_context *context,
                            sfu_error *error) {
-    cli_raw_reader *reader = cli_allocate(sizeof *reader, error);
-    if (!reader)
-        return NULL;
-    if (!cli_raw_reader_init(reader, name, settings->raw, settings, context, error)) {
+    cli_raw_frames frames = settings->raw;
+    raw_source *reader = cli_allocate(sizeof *reader, error);
+    int descriptor = reader ? open_frames(name, settings, error) : -1;
+    if (descriptor < 0) {
+        io_blame(error, io_input_name(name));
         free(reader);
         return NULL;
     }
-    reader->descriptor = io_open_input(name, error);
-    if (reader->descriptor < 0) {
-        io_blame(error, reader->base.name);
-        free(reader);
-        return NULL;
-    }
-    reader->base.close = close_source;
+    *reader = (raw_source){.base = {.next_frame = next_frame,
+                                    .read = read_rows,
+                                    .read_frame = frames.format->yuv.bits ? read_yuv : NULL,
+                                    .close = close_source,
+                                    .name = io_input_name(name)},
+                           .descriptor = descriptor,
+                           .store = {.format = frames.format, .context = context},
+                           .shape = cli_raw_shape(frames.format, frames.size),
+                           .alpha = cli_settings_alpha(settings, SFU_ALPHA_STRAIGHT)};
+    if (reader->shape.alpha != SFU_ALPHA_NONE)
+        reader->shape.alpha = reader->alpha;
     struct stat status;
-    if (fstat(reader->descriptor, &status) == 0 && S_ISREG(status.st_mode))
-        reader->base.frames = (double)status.st_size / reader->shape.width / reader->shape.height /
-                              (double)cli_raw_pixel_bytes(reader->store.format);
-    cli_widen_pipe(reader->descriptor);
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
+        reader->base.frames =
+            (double)status.st_size / (double)frame_bytes(frames.format, frames.size);
+    cli_widen_pipe(descriptor);
     return &reader->base;
 }

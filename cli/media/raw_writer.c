@@ -9,6 +9,7 @@
 #include "imageio/convert.h"
 #include "imageio/output.h"
 #include "media/raw_layout.h"
+#include "media/raw_yuv.h"
 #include "media/stream.h"
 
 typedef struct raw_sink {
@@ -21,7 +22,9 @@ typedef struct raw_sink {
     int y;
     io_conversion conversion;
     cli_buffer converted;
-    cli_raw_store store;
+    const cli_raw_format *format;
+    cli_raw_store store; /* for a YUV format, it gathers rows as planes of RGB */
+    cli_buffer yuv;
     sfu_error notice;
 } raw_sink;
 
@@ -37,15 +40,18 @@ static io_pixels describe_pixels(const sfu_image *shape) {
                                                     : SFU_ALPHA_STRAIGHT};
 }
 
+static void note_lost_alpha(raw_sink *sink) {
+    io_set_error(&sink->notice, "%s: %s holds no alpha, so that was left out", sink->name,
+                 sink->format->name);
+    sink->base.notice = sink->notice.message;
+}
+
 /* The store drops alpha, and adds it to integers, so the conversion need not. */
 static bool start_conversion(raw_sink *sink, const sfu_image *shape, sfu_error *error) {
     sink->shape = cli_raw_shape(sink->store.format, (sfu_size){shape->width, shape->height});
     io_pixels from = describe_pixels(shape), to = describe_pixels(&sink->shape);
-    if (from.alpha != SFU_ALPHA_NONE && to.alpha == SFU_ALPHA_NONE) {
-        io_set_error(&sink->notice, "%s: %s holds no alpha, so that was left out", sink->name,
-                     sink->store.format->name);
-        sink->base.notice = sink->notice.message;
-    }
+    if (from.alpha != SFU_ALPHA_NONE && to.alpha == SFU_ALPHA_NONE)
+        note_lost_alpha(sink);
     if (from.alpha != SFU_ALPHA_NONE)
         to.alpha = sink->settings->alpha ? from.alpha : SFU_ALPHA_STRAIGHT;
     else if (!io_sample_is_float(to.sample))
@@ -64,10 +70,14 @@ static bool begin_frame(cli_sink *base, const sfu_image *shape, sfu_error *error
         (shape->channels % 2 == 0 && shape->alpha == SFU_ALPHA_NONE && !sink->settings->alpha))
         return io_fail(error,
                        "%s: %s holds grey or RGB and alpha, not %d other channels; see --alpha",
-                       sink->name, sink->store.format->name, shape->channels);
+                       sink->name, sink->format->name, shape->channels);
     if (sink->shape.width &&
         (shape->width != sink->shape.width || shape->height != sink->shape.height))
         return io_fail(error, "%s: raw frames must all have one size", sink->name);
+    static const char *const rgb_planes[2][2] = {{"gbrp", "gbrap"}, {"gbrp16le", "gbrap16le"}};
+    if (sink->format->yuv.bits && !sink->shape.width)
+        sink->store.format = cli_raw_format_find(
+            rgb_planes[shape->type != SFU_U8][strchr(sink->format->samples, 'A') != NULL]);
     sink->y = 0;
     return start_conversion(sink, shape, error);
 }
@@ -89,6 +99,26 @@ static bool write_bytes(raw_sink *sink, const void *data, size_t size, sfu_error
     return io_write_fully(sink->descriptor, data, size) || cli_fail_errno(error, sink->name);
 }
 
+static bool write_yuv(cli_sink *base, const cli_frame *frame, sfu_error *error) {
+    raw_sink *sink = (raw_sink *)base;
+    size_t size = cli_raw_yuv_bytes(sink->format, frame->size);
+    if (frame->layout.has_alpha && !strchr(sink->format->samples, 'A'))
+        note_lost_alpha(sink);
+    if (!cli_buffer_reserve(&sink->yuv, size, error) ||
+        !cli_raw_yuv_pack(sink->format, frame, sink->yuv.data, error))
+        return io_fail(error, "%s: %s", sink->name, error->message);
+    return write_bytes(sink, sink->yuv.data, size, error);
+}
+
+static bool write_store_as_yuv(raw_sink *sink, sfu_error *error) {
+    const cli_raw_store *store = &sink->store;
+    sfu_image planes =
+        sfu_image_planar(store->memory.data, store->format->type, store->size.width,
+                         store->size.height, (int32_t)strlen(store->format->samples));
+    cli_frame frame = cli_frame_of_image(&planes);
+    return write_yuv(&sink->base, &frame, error);
+}
+
 static bool write_rows(cli_sink *base, const sfu_image *given, sfu_error *error) {
     raw_sink *sink = (raw_sink *)base;
     cli_raw_store *store = &sink->store;
@@ -104,6 +134,8 @@ static bool write_rows(cli_sink *base, const sfu_image *given, sfu_error *error)
     sink->y += rows.height;
     if (store->format->planar && sink->y < sink->shape.height)
         return true;
+    if (sink->format->yuv.bits)
+        return write_store_as_yuv(sink, error);
     const char *part;
     for (size_t i = 0, size; (part = cli_raw_store_part(store, i, &size)); i++)
         if (!write_bytes(sink, part, size, error))
@@ -122,6 +154,7 @@ static void close_sink(cli_sink *base) {
         close(sink->descriptor);
     io_output_close(sink->output);
     free(sink->converted.data);
+    free(sink->yuv.data);
     io_conversion_end(&sink->conversion);
     free(sink->store.memory.data);
     free(sink);
@@ -148,10 +181,12 @@ cli_sink *cli_raw_sink(const char *name, const cli_raw_format *format, const cli
         return NULL;
     *sink = (raw_sink){.base = {.begin_frame = begin_frame,
                                 .write = write_rows,
+                                .write_frame = format->yuv.bits ? write_yuv : NULL,
                                 .commit = commit,
                                 .close = close_sink},
                        .name = io_output_name(name),
                        .settings = settings,
+                       .format = format,
                        .store = {.format = format, .context = context}};
     sink->descriptor = open_target(sink, name, error);
     if (sink->descriptor < 0) {

@@ -26,7 +26,7 @@ bool cli_chain_init(cli_chain *chain, const cli_recipe *recipe, const cli_source
     if (!chain->stages)
         return false;
     for (int i = 0; i < recipe->step_count; i++)
-        chain->stages[i] = (cli_stage){.recipe = recipe, .step = i};
+        chain->stages[i] = (cli_stage){.recipe = recipe, .step = i, .stream_space = source->space};
     for (int i = 0; i < recipe->step_count; i++)
         if (recipe->steps[i].filter->needs_depth && !recipe->steps[i].depth.data &&
             !load_own_depth(&chain->stages[i], source, error))

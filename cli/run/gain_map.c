@@ -139,7 +139,7 @@ static bool filter(const cli_recipe *recipe, const cli_source *photo, sfu_image 
     /* The chain takes the photo's depth map, and then the gain map's rows. */
     bool ok = cli_chain_init(&chain, recipe, photo, &meter, error) && source.cells;
     chain.source = &source.base;
-    ok = ok && cli_pipeline_run(&source.base, &chain, &sink.base, &times, error);
+    ok = ok && cli_pipeline_run(&source.base, NULL, &chain, &sink.base, &times, error);
     cli_chain_free(&chain);
     free(source.cells);
     free(sink.cells);

@@ -4,14 +4,16 @@
 
 #include <pthread.h>
 
-#include "media/system.h"
+#include "media/frame.h"
 
 #define CLI_QUEUE_SLOTS 3
 
+/* Rows of packed pixels, or a whole frame of planes. */
 typedef struct cli_strip {
     sfu_image rows;
     int y, frame_height;
     cli_buffer memory;
+    cli_frame planes;
 } cli_strip;
 
 typedef struct cli_queue {
@@ -29,12 +31,14 @@ void cli_queue_destroy(cli_queue *queue);
  * memory has run out. The strip has `height` rows, from `y` on, of a frame of `shape`. */
 cli_strip *cli_queue_claim(cli_queue *queue, const sfu_image *shape, int y, int height,
                            sfu_error *error);
+/* The same for planes, which the sender makes room for. */
+cli_frame *cli_queue_claim_planes(cli_queue *queue, sfu_error *error);
 void cli_queue_send(cli_queue *queue);
 void cli_queue_end(cli_queue *queue);
 
 /* The taker waits for the next strip, uses it and releases it. It gets NULL after the last one, or
  * if the queue is broken. */
-const cli_strip *cli_queue_take(cli_queue *queue);
+cli_strip *cli_queue_take(cli_queue *queue);
 void cli_queue_release(cli_queue *queue);
 
 /* Ends all waiting on both sides, now and later. */

@@ -10,8 +10,10 @@
 #include "command/options.h"
 #include "command/values.h"
 #include "imageio/cores.h"
+#include "imageio/formats.h"
 #include "imageio/load.h"
 #include "media/system.h"
+#include "media/video/containers.h"
 #include "run/console.h"
 
 static bool is_bare_word(const char *text) {
@@ -45,13 +47,33 @@ static cli_status load_weights(const sfu_param_info *option, sfu_weights *weight
     return CLI_DONE;
 }
 
-static bool load_grey(const char *option, const char *name, const cli_settings *settings,
-                      sfu_image *image, sfu_error *error) {
+static bool add_clip(cli_recipe *recipe, cli_clip_input clip, sfu_error *error) {
+    cli_clip_input *clips = realloc(recipe->clips, ((size_t)recipe->clip_count + 1) * sizeof clip);
+    if (!clips)
+        return io_no_memory(error);
+    recipe->clips = clips;
+    clips[recipe->clip_count++] = clip;
+    recipe->steps[recipe->step_count - 1].has_moving_input = true;
+    return true;
+}
+
+/* `image` is a field of the recipe's last step. It stays empty if the file is a clip. */
+static bool load_grey(const char *option, const char *name, cli_recipe *recipe, sfu_image *image,
+                      sfu_error *error) {
+    if (!name)
+        return true;
+    const char *extension = io_extension(name);
+    if (cli_video_can_read(extension))
+        return add_clip(recipe, (cli_clip_input){option, name, image}, error);
     int frames = 0;
-    if (name && !io_load_grey(name, settings->max_pixels.value, strcmp(option, "depth") == 0, image,
-                              &frames, error))
+    if (!io_load_grey(name, recipe->settings->max_pixels.value, strcmp(option, "depth") == 0, image,
+                      &frames, error))
         return io_fail(error, "--%s: %s", option, error->message);
-    if (frames > 1 && !settings->quiet)
+    if (frames > 1 && cli_list_has(" gif png apng GIF PNG APNG ", extension)) {
+        io_image_free(image);
+        return add_clip(recipe, (cli_clip_input){option, name, image}, error);
+    }
+    if (frames > 1 && !recipe->settings->quiet)
         cli_console_say("--%s: %s has %d frames, and the first is used for all", option, name,
                         frames);
     return true;
@@ -113,7 +135,7 @@ static cli_status summarise_step(cli_recipe_step *step, cli_settings *settings, 
     return CLI_DONE;
 }
 
-static cli_status load_step(cli_step *given, const cli_settings *settings, cli_recipe_step *step,
+static cli_status load_step(cli_step *given, cli_recipe *recipe, cli_recipe_step *step,
                             sfu_error *error) {
     *step = (cli_recipe_step){
         .filter = given->filter, .params = given->params, .linear_light = uses_linear_light(given)};
@@ -131,10 +153,10 @@ static cli_status load_step(cli_step *given, const cli_settings *settings, cli_r
         io_set_error(error, "%s: %s", given->filter->name, error->message);
         return checked == SFU_ERROR_INVALID ? CLI_USAGE : CLI_FAILED;
     }
-    if (!load_grey("mask", given->mask, settings, &step->mask, error) ||
-        !load_grey("depth", given->depth, settings, &step->depth, error))
+    if (!load_grey("mask", given->mask, recipe, &step->mask, error) ||
+        !load_grey("depth", given->depth, recipe, &step->depth, error))
         return CLI_FAILED;
-    if (given->mask && !settings->quiet && is_black(&step->mask))
+    if (step->mask.data && !recipe->settings->quiet && is_black(&step->mask))
         cli_console_say("--mask: %s is black or clear all over, so it selects next to nothing; "
                         "white (%d) selects fully",
                         given->mask, step->mask.type == SFU_U8 ? UINT8_MAX : UINT16_MAX);
@@ -193,8 +215,7 @@ cli_status cli_recipe_load(cli_command *command, cli_recipe *recipe, sfu_error *
         return CLI_FAILED;
     for (int i = 0; i < command->step_count; i++) {
         recipe->step_count++;
-        cli_status status =
-            load_step(&command->steps[i], &command->settings, &recipe->steps[i], error);
+        cli_status status = load_step(&command->steps[i], recipe, &recipe->steps[i], error);
         if (status == CLI_DONE)
             status = summarise_step(&recipe->steps[i], &command->settings, error);
         if (status != CLI_DONE)
@@ -222,4 +243,5 @@ void cli_recipe_free(cli_recipe *recipe) {
         io_image_free(&recipe->steps[i].depth);
     }
     free(recipe->steps);
+    free(recipe->clips);
 }

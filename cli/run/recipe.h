@@ -11,8 +11,15 @@ typedef struct cli_recipe_step {
     const void *params;
     bool linear_light;
     sfu_image weights, mask, depth;
-    sfu_point origin; /* where its output's first pixel lies in its input */
+    bool has_moving_input; /* one of those is a clip, and is filled in for each frame */
+    sfu_point origin;      /* where its output's first pixel lies in its input */
 } cli_recipe_step;
+
+/* A mask, depth map or the like that is a clip. Each file of a run reads it for itself. */
+typedef struct cli_clip_input {
+    const char *option, *name;
+    sfu_image *image; /* the field of a step that its frames stand for */
+} cli_clip_input;
 
 typedef struct cli_recipe {
     const cli_settings *settings;
@@ -24,6 +31,8 @@ typedef struct cli_recipe {
     cli_recipe_step *steps;
     int step_count;
     bool linear_light; /* in any step */
+    cli_clip_input *clips;
+    int clip_count;
     cli_plans *plans;
 } cli_recipe;
 

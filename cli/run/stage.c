@@ -100,7 +100,8 @@ static int32_t output_type(const cli_stage *stage, const sfu_image *shape) {
 
 static cli_coding find_coding(const cli_stage *stage, const sfu_image *shape,
                               const io_reader *reader, int frame) {
-    cli_coding coding = {.scale = io_sample_of(shape->type),
+    cli_coding coding = {.space = reader ? (io_colour_space){0} : stage->stream_space,
+                         .scale = io_sample_of(shape->type),
                          .nodata = stage->recipe->settings->nodata};
     if (!reader)
         return coding;

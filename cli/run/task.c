@@ -10,7 +10,8 @@
 #include "command/nearest.h"
 #include "imageio/formats.h"
 #include "media/raw_layout.h"
-#include "media/video.h"
+#include "media/video/containers.h"
+#include "media/video/video.h"
 #include "run/console.h"
 #include "run/gain_map.h"
 #include "run/pipeline.h"
@@ -20,7 +21,7 @@ typedef enum medium { PICTURE, RAW, VIDEO } medium;
 static medium input_medium(const cli_task *task, const cli_settings *settings) {
     if (settings->raw.format)
         return RAW;
-    /* ffmpeg also reads animations, and clips whose name says nothing. */
+    /* FFmpeg also reads animations, and clips whose name says nothing. */
     return cli_video_can_read(io_extension(task->input)) || cli_video_can_write(task->format)
                ? VIDEO
                : PICTURE;
@@ -52,6 +53,21 @@ static cli_status refuse_format(const cli_task *task, const cli_settings *settin
     return CLI_USAGE;
 }
 
+static const char *video_format(const cli_task *task) {
+    const char *own = io_extension(task->input);
+    return task->format[0] ? task->format : cli_video_can_write(own) ? own : "mp4";
+}
+
+static cli_status check_codec(const cli_task *task, const char *name, sfu_error *error) {
+    const cli_container *container = cli_container_find(video_format(task));
+    const cli_codec *codec = cli_codec_find(name);
+    if (codec && cli_list_has(container->video, codec->name))
+        return CLI_DONE;
+    return cli_usage(error, "--codec: %s '%.60s'; a .%s file takes one of:%.*s",
+                     codec ? "the output cannot hold" : "there is no", name, container->extension,
+                     (int)strlen(container->video) - 1, container->video);
+}
+
 cli_status cli_task_check(const cli_task *task, const cli_settings *settings, sfu_error *error) {
     medium input = input_medium(task, settings), output = output_medium(task, settings);
     const char *problem = NULL;
@@ -75,7 +91,8 @@ cli_status cli_task_check(const cli_task *task, const cli_settings *settings, sf
              strcasecmp(task->format, "csv") != 0)
         problem = "it is a terminal; name a file, or pipe the output to a program";
     if (!problem)
-        return CLI_DONE;
+        return output == VIDEO && settings->codec ? check_codec(task, settings->codec, error)
+                                                  : CLI_DONE;
     io_set_error(error, "%s: %s", io_output_name(task->output), problem);
     return CLI_USAGE;
 }
@@ -87,7 +104,7 @@ static cli_source *open_source(const cli_task *task, const cli_recipe *recipe, s
         return cli_raw_source(task->input, settings, recipe->layout_context, error);
     case VIDEO:
         return cli_video_source(task->input, output_medium(task, settings) == VIDEO, settings,
-                                recipe->layout_context, error);
+                                error);
     default:
         return cli_picture_source(task->input, recipe->linear_light, settings, error);
     }
@@ -115,10 +132,8 @@ static cli_sink *open_sink(const cli_task *task, const cli_recipe *recipe, cli_s
                             settings->raw_out ? settings->raw_out : settings->raw.format, settings,
                             recipe->layout_context, error);
     case VIDEO:
-        if (!format[0])
-            format =
-                cli_video_can_write(io_extension(task->input)) ? io_extension(task->input) : "mp4";
-        return cli_video_sink(task->output, format, settings, source, error);
+        return cli_video_sink(task->output, video_format(task), cli_task_replaces_input(task),
+                              settings, source, error);
     default:
         return cli_picture_sink(task->output,
                                 format[0] ? format : io_reader_extension(source->picture), settings,
@@ -172,8 +187,9 @@ static void question_axes(const cli_source *source) {
             source->name, shape.channels);
 }
 
-bool cli_task_run(const cli_task *task, const cli_recipe *recipe, cli_meter *meter,
-                  sfu_error *error) {
+static bool run(const cli_task *task, cli_moving_inputs *moving, cli_meter *meter,
+                sfu_error *error) {
+    const cli_recipe *recipe = &moving->recipe;
     const cli_settings *settings = recipe->settings;
     double start = cli_now();
     cli_source *source = open_source(task, recipe, error);
@@ -190,7 +206,7 @@ bool cli_task_run(const cli_task *task, const cli_recipe *recipe, cli_meter *met
         meter->expected = sink->most_frames ? sink->most_frames : source->frames;
         done = loses_nothing(task, sink, error) &&
                cli_gain_map_filter(recipe, source, sink, error) &&
-               cli_pipeline_run(source, &chain, sink, &times, error);
+               cli_pipeline_run(source, moving, &chain, sink, &times, error);
         if (done && sink->notice && !settings->quiet)
             cli_console_say("%s", sink->notice);
         if (done && source->picture && recipe->step_count > 0 && !settings->quiet)
@@ -201,5 +217,13 @@ bool cli_task_run(const cli_task *task, const cli_recipe *recipe, cli_meter *met
     }
     cli_chain_free(&chain);
     source->close(source);
+    return done;
+}
+
+bool cli_task_run(const cli_task *task, const cli_recipe *recipe, cli_meter *meter,
+                  sfu_error *error) {
+    cli_moving_inputs moving;
+    bool done = cli_moving_inputs_open(&moving, recipe, error) && run(task, &moving, meter, error);
+    cli_moving_inputs_close(&moving);
     return done;
 }

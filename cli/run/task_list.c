@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 #include "imageio/formats.h"
-#include "media/video.h"
+#include "media/video/containers.h"
 #include "run/clashes.h"
 
 __attribute__((format(printf, 1, 2))) static char *new_text(const char *format, ...) {

@@ -239,6 +239,6 @@ def test_ctrl_c_leaves_the_old_clip(sfumato, tmp_path, clip):
     assert (tmp_path / "out.mp4").read_text() == "old"
 
 
-def test_without_ffmpeg_the_message_says_what_to_install(sfumato, tmp_path, clip):
-    said = sfumato("box", clip, "out.mp4", status=1, env={"PATH": str(tmp_path)}).stderr
-    assert "apt install ffmpeg" in said
+def test_no_program_is_needed(sfumato, tmp_path, clip):
+    sfumato("box", clip, "out.mp4", env={**os.environ, "PATH": str(tmp_path)})
+    assert len(probe(tmp_path / "out.mp4")["times"]) == 12

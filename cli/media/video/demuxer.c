@@ -1,0 +1,159 @@
+#include "media/video/demuxer.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The formats that hold their own data. */
+#define FORMATS                                                                                    \
+    "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,nut,dv,ivf,yuv4mpegpipe,gif,apng,h264,hevc,m4v," \
+    "mpegvideo"
+
+static bool is_format(const cli_demuxer *self, const char *name) {
+    const char *names = self->format->iformat->name;
+    return strcspn(names, ",") == strlen(name) && strncmp(names, name, strlen(name)) == 0;
+}
+
+/* ---- Truncation. Most of FFmpeg's demuxers take a cut for the end of the file. ------------- */
+
+static bool index_passes_end(const cli_demuxer *self, int64_t size) {
+    for (unsigned i = 0; i < self->format->nb_streams; i++) {
+        AVStream *stream = self->format->streams[i];
+        int count = av.avformat_index_get_entries_count(stream);
+        const AVIndexEntry *last = av.avformat_index_get_entry(stream, count - 1);
+        if (last && last->pos + last->size > size)
+            return true;
+    }
+    return false;
+}
+
+/* An AVI is a row of RIFF chunks. One that was written to a pipe has no lengths. */
+static bool riff_passes_end(const cli_demuxer *self, int64_t size) {
+    uint8_t header[8];
+    int64_t end = 0;
+    while (io_read_at(self->descriptor, (uint64_t)(end + end % 2), header, sizeof header, NULL) &&
+           IO_STARTS(header, sizeof header, "RIFF")) {
+        uint64_t length = io_get_number(header + 4, 4, false);
+        if (length == UINT32_MAX)
+            return false;
+        end += end % 2 + (int64_t)(sizeof header + length);
+    }
+    return end > size;
+}
+
+static bool is_cut_by_its_header(const cli_demuxer *self) {
+    int64_t size = av.avio_size(self->file);
+    return (is_format(self, "mov") && index_passes_end(self, size)) ||
+           (is_format(self, "avi") && riff_passes_end(self, size));
+}
+
+/* Whether `mark` is among the file's last bytes. */
+static bool ends_with(const cli_demuxer *self, int64_t size, const char *mark) {
+    uint8_t tail[8];
+    return io_read_at(self->descriptor, (uint64_t)size - sizeof tail, tail, sizeof tail, NULL) &&
+           memmem(tail, sizeof tail, mark, strlen(mark));
+}
+
+/* A stated duration can be a few frames off. */
+static bool ends_before_its_duration(const cli_demuxer *self) {
+    if (self->format->duration_estimation_method != AVFMT_DURATION_FROM_STREAM)
+        return false;
+    double duration = (double)self->format->duration / AV_TIME_BASE;
+    AVRational rate = self->video->r_frame_rate;
+    double few_frames = rate.num > 0 ? 3 / av_q2d(rate) : 0;
+    return duration - self->time_read > fmax(few_frames, fmin(1, duration / 10));
+}
+
+static bool has_ended_early(const cli_demuxer *self) {
+    int64_t size = av.avio_size(self->file);
+    if (is_format(self, "yuv4mpegpipe"))
+        return self->bytes_read < size;
+    if (is_format(self, "dv"))
+        return size % 12000 != 0; /* the size of a DIF sequence */
+    if (is_format(self, "gif"))
+        return self->bytes_read < size - 1 && !ends_with(self, size, ";");
+    if (is_format(self, "apng"))
+        return !ends_with(self, size, "IEND");
+    if (is_format(self, "flv") || is_format(self, "asf") || is_format(self, "mxf"))
+        return ends_before_its_duration(self);
+    return false;
+}
+
+/* Matroska's demuxer only logs it. Nothing else may be logged on this thread in between. */
+static bool logged_truncation(void) {
+    return strstr(cli_ffmpeg_logged(), "ended prematurely") ||
+           strstr(cli_ffmpeg_logged(), "partial file");
+}
+
+/* ---- Reading ------------------------------------------------------------------------------- */
+
+static bool open_format(cli_demuxer *self, sfu_error *error) {
+    int result = av.avio_open(&self->file, cli_ffmpeg_url(self->descriptor).text, AVIO_FLAG_READ);
+    if (!cli_ffmpeg_check(result, "cannot open it", error))
+        return false;
+    self->format = av.avformat_alloc_context();
+    if (!self->format)
+        return io_no_memory(error);
+    self->format->pb = self->file;
+    AVDictionary *options = NULL;
+    result = av.av_dict_parse_string(
+        &options, "protocol_whitelist=none:format_whitelist=" FORMATS ":export_xmp=1", "=", ":", 0);
+    if (result >= 0)
+        result = av.avformat_open_input(&self->format, "", NULL, &options);
+    av.av_dict_free(&options);
+    if (result < 0 && (!cli_ffmpeg_logged()[0] || strstr(cli_ffmpeg_logged(), "whitelist"))) {
+        cli_ffmpeg_check(0, "", error);
+        return io_fail(error,
+                       "not a video file of a kind that is read; playlists are not followed");
+    }
+    return cli_ffmpeg_check(result, "the file is truncated or damaged", error);
+}
+
+bool cli_demuxer_open(cli_demuxer *self, int descriptor, sfu_error *error) {
+    *self = (cli_demuxer){.descriptor = descriptor};
+    if (!open_format(self, error))
+        return false;
+    if (is_cut_by_its_header(self))
+        return io_truncated(error);
+    int result = av.avformat_find_stream_info(self->format, NULL);
+    bool is_cut = logged_truncation();
+    if (!cli_ffmpeg_check(result, "the file is damaged", error))
+        return false;
+    if (is_cut)
+        return io_truncated(error);
+    for (unsigned i = 0; !self->video && i < self->format->nb_streams; i++) {
+        AVStream *stream = self->format->streams[i];
+        if (stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO && !cli_is_cover_art(stream))
+            self->video = stream;
+    }
+    return self->video || io_fail(error, "holds no video");
+}
+
+bool cli_demuxer_read(cli_demuxer *self, AVPacket *packet, bool *ended, sfu_error *error) {
+    av.av_packet_unref(packet);
+    int result = av.av_read_frame(self->format, packet);
+    *ended = result == AVERROR_EOF;
+    bool is_cut = logged_truncation() || (*ended && has_ended_early(self));
+    if (!cli_ffmpeg_check(*ended ? self->file->error : result, "the file is truncated or damaged",
+                          error))
+        return false;
+    if (is_cut)
+        return io_truncated(error);
+    if (*ended)
+        return true;
+    if (packet->flags & AV_PKT_FLAG_CORRUPT)
+        return io_fail(error, "the file is truncated or damaged: a packet is incomplete");
+    if (packet->pos + packet->size > self->bytes_read)
+        self->bytes_read = packet->pos + packet->size;
+    int64_t time = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
+    double tick = av_q2d(self->format->streams[packet->stream_index]->time_base);
+    if (time != AV_NOPTS_VALUE)
+        self->time_read = fmax(self->time_read, ((double)time + (double)packet->duration) * tick);
+    return true;
+}
+
+void cli_demuxer_close(cli_demuxer *self) {
+    if (self->format)
+        av.avformat_close_input(&self->format);
+    if (self->file)
+        av.avio_closep(&self->file);
+}

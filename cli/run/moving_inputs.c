@@ -1,0 +1,74 @@
+#include "run/moving_inputs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "media/frame_convert.h"
+#include "media/video/video.h"
+
+struct cli_moving_input {
+    const cli_clip_input *given;
+    cli_source *source;
+    cli_frame decoded, grey;
+    sfu_image *image; /* in a step of the file's own recipe */
+};
+
+static bool read_next(cli_moving_input *input, long long frames_read, sfu_error *error) {
+    const cli_frame *decoded = &input->decoded;
+    if (!input->source->read_frame(input->source, &input->decoded, error))
+        return false;
+    if (decoded->size.height == 0)
+        return io_fail(error, "%s ends after %lld frame%s, before the input does",
+                       input->source->name, frames_read, frames_read == 1 ? "" : "s");
+    cli_layout grey = {.model = CLI_GREY, .bits = decoded->layout.bits > 8 ? 16 : 8};
+    if (!cli_frame_reserve(&input->grey, &grey, decoded->size, error))
+        return false;
+    *input->image = input->grey.planes[0];
+    return cli_frame_convert(decoded, &input->grey, (cli_conversion){.flattening = CLI_ONTO_BLACK},
+                             error);
+}
+
+static bool blame(const cli_moving_input *input, sfu_error *error) {
+    return io_fail(error, "--%s: %s", input->given->option, error->message);
+}
+
+bool cli_moving_inputs_open(cli_moving_inputs *moving, const cli_recipe *recipe, sfu_error *error) {
+    size_t steps_size = (size_t)recipe->step_count * sizeof *recipe->steps;
+    *moving = (cli_moving_inputs){
+        .recipe = *recipe,
+        .inputs = cli_allocate((size_t)recipe->clip_count * sizeof *moving->inputs, error)};
+    char *steps = cli_allocate(steps_size, error);
+    moving->recipe.steps = (cli_recipe_step *)steps;
+    if (!moving->inputs || !steps)
+        return false;
+    memcpy(steps, recipe->steps, steps_size);
+    for (int i = 0; i < recipe->clip_count; i++) {
+        cli_moving_input *input = &moving->inputs[i];
+        input->given = &recipe->clips[i];
+        input->image = (sfu_image *)(steps + ((char *)input->given->image - (char *)recipe->steps));
+        input->source = cli_video_source(input->given->name, false, recipe->settings, error);
+        if (!input->source || !read_next(input, 0, error))
+            return blame(input, error);
+    }
+    return true;
+}
+
+bool cli_moving_inputs_advance(cli_moving_inputs *moving, sfu_error *error) {
+    for (int i = 0; moving->frames > 0 && i < moving->recipe.clip_count; i++)
+        if (!read_next(&moving->inputs[i], moving->frames, error))
+            return blame(&moving->inputs[i], error);
+    moving->frames++;
+    return true;
+}
+
+void cli_moving_inputs_close(cli_moving_inputs *moving) {
+    for (int i = 0; moving->inputs && i < moving->recipe.clip_count; i++) {
+        cli_moving_input *input = &moving->inputs[i];
+        if (input->source)
+            input->source->close(input->source);
+        cli_frame_free(&input->decoded);
+        cli_frame_free(&input->grey);
+    }
+    free(moving->inputs);
+    free(moving->recipe.steps);
+}
