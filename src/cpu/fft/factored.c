@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "cpu/fft/stage.h"
+#include "cpu/fft/overlap_save.h"
 #include "cpu/fft/transform.h"
 #include "cpu/method.h"
 #include "cpu/tile/planes.h"

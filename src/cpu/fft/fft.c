@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "cpu/fft/stage.h"
+#include "cpu/fft/overlap_save.h"
 #include "cpu/method.h"
 #include "cpu/tile/planes.h"
 

@@ -2,8 +2,8 @@
 #ifndef SFU_CPU_FFT_WORKER_H
 #define SFU_CPU_FFT_WORKER_H
 
+#include "cpu/fft/overlap_save.h"
 #include "cpu/fft/range_simd.h"
-#include "cpu/fft/stage.h"
 #include "cpu/fft/transform.h"
 #include "cpu/tile/planes.h"
 

@@ -1,7 +1,7 @@
 /* Outputs that will be divided by so small a sum, of alpha, of valid samples or of the weights
  * inside the image, that a transform's noise would show. */
-#ifndef SFU_CPU_FFT_DOUBTS_H
-#define SFU_CPU_FFT_DOUBTS_H
+#ifndef SFU_CPU_FFT_ILL_CONDITIONED_H
+#define SFU_CPU_FFT_ILL_CONDITIONED_H
 
 #include "cpu/fft/worker.h"
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cpu/fft/doubts.h"
+#include "cpu/fft/ill_conditioned.h"
 #include "cpu/fft/plane.h"
 
 static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {

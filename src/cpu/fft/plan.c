@@ -1,4 +1,4 @@
-#include "cpu/fft/layout.h"
+#include "cpu/fft/plan.h"
 
 #include <math.h>
 

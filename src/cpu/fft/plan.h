@@ -1,6 +1,6 @@
 /* The sizes of tiles and of the kernel's pieces, from a model of their cost. */
-#ifndef SFU_CPU_FFT_LAYOUT_H
-#define SFU_CPU_FFT_LAYOUT_H
+#ifndef SFU_CPU_FFT_PLAN_H
+#define SFU_CPU_FFT_PLAN_H
 
 #include "cpu/fft/precision.h"
 #include "cpu/fft/taps.h"

@@ -1,8 +1,8 @@
 /* One sweep of overlap-save over a rectangle. A whole operation is one stage, or two. */
-#ifndef SFU_CPU_FFT_STAGE_H
-#define SFU_CPU_FFT_STAGE_H
+#ifndef SFU_CPU_FFT_OVERLAP_SAVE_H
+#define SFU_CPU_FFT_OVERLAP_SAVE_H
 
-#include "cpu/fft/layout.h"
+#include "cpu/fft/plan.h"
 #include "cpu/fft/transform_simd.h"
 #include "cpu/tile/tiles.h"
 

@@ -1,4 +1,4 @@
-#include "cpu/fft/doubts.h"
+#include "cpu/fft/ill_conditioned.h"
 
 #include <math.h>
 #include <string.h>
