@@ -3,53 +3,47 @@
 #include <math.h>
 #include <string.h>
 
-/* The bounds apply to colour times alpha, so dividing by alpha alone could never break them. This
- * is how far past them the colour itself may go. */
+/* The error bounds apply to colour times alpha, so a division by alpha alone never breaks them. The
+ * error of the straight colour may exceed them by this factor. */
 #define ALPHA_ALLOWANCE 64
 
-/* For each sample of a tile: past this many products, double precision is quicker than settling. */
-#define MOST_SETTLING_WORK 8
+/* Recomputing may take this many products for each sample of a tile. Past that, it is quicker to
+ * repeat the tile in double precision. */
+#define MOST_RECOMPUTED_PRODUCTS 8
 
-/* The least share of the kernel that may be divided by. */
-static double least_share(const sfu_fft_worker *worker) {
-    return fmin(1 / worker->stage->precision.headroom[worker->is_double], 1);
+_Static_assert(SFU_FFT_SUM_VECTORS *SFU_MAX_VECTOR_BYTES <= SFU_SLACK, "sums overrun their rows");
+
+/* The least share of the kernel's weight that may be divided by. */
+static double least_share(const sfu_fft_correlator *c) {
+    return fmin(1 / c->plan->precision.headroom[c->is_double], 1);
 }
 
 /* The sum of the weights that the transform is given. */
-static double folded_sum(const sfu_operation *operation, const sfu_kernel *kernel) {
-    if (operation->format.border != SFU_BORDER_RENORMALIZE)
+static double folded_sum(const sfu_format *format, const sfu_kernel *kernel) {
+    if (format->border != SFU_BORDER_RENORMALIZE)
         return kernel->absolute_sum;
-    sfu_size size = operation->format.size;
+    sfu_size size = format->size;
     return sfu_kernel_inside(kernel, (sfu_size){2 * size.width - 1, 2 * size.height - 1},
                              size.width - 1, size.height - 1);
 }
 
-static double least_divisor(const sfu_fft_worker *worker, int plane) {
-    const sfu_operation *operation = worker->stage->operation;
-    /* Noise in the dividend and in the divisor add up. */
-    double share = 2 * least_share(worker);
-    if (!operation->format.skip_nan && operation->window.sum.kernel_count == 1)
-        share /= ALPHA_ALLOWANCE;
-    return share * worker->peaks[plane] * folded_sum(operation, sfu_fft_kernel_of(worker, plane));
+static size_t flag_index(const sfu_fft_correlator *c, int32_t x, int32_t y) {
+    return (size_t)y * c->plan->layout.step.width + x;
 }
 
-static uint8_t *doubts_at(const sfu_fft_worker *worker, int32_t x, int32_t y) {
-    return worker->doubts + (size_t)y * worker->stage->layout.step.width + x;
-}
-
-/* Finds outputs in `rect` with some weight inside the image, but less than `least`. It stops at the
- * first unless it is to mark them. */
-static bool find_thin_border(const sfu_fft_worker *worker, const sfu_kernel *kernel, double least,
-                             sfu_rect rect, bool mark) {
+/* Bisects `rect` to find the outputs with some weight inside the image, but less than `least`.
+ * Without flags, it stops at the first. */
+static bool find_cut_windows(const sfu_fft_correlator *c, const sfu_kernel *kernel, double least,
+                             sfu_rect rect, uint8_t *flags) {
     /* The weights that fall inside for every output of the rectangle. */
-    sfu_size size = worker->stage->operation->format.size;
+    sfu_size size = c->plan->operation->format.size;
     sfu_size shrunk = {size.width - rect.width + 1, size.height - rect.height + 1};
     double inside = sfu_kernel_inside(kernel, shrunk, rect.x, rect.y);
     if (inside >= least)
         return false;
     if (rect.width == 1 && rect.height == 1) {
-        if (mark && inside > 0)
-            *doubts_at(worker, rect.x - worker->tile->rect.x, rect.y - worker->tile->rect.y) = 1;
+        if (flags && inside > 0)
+            flags[flag_index(c, rect.x - c->outputs.x, rect.y - c->outputs.y)] = 1;
         return inside > 0;
     }
     sfu_rect first = rect, second = rect;
@@ -60,167 +54,131 @@ static bool find_thin_border(const sfu_fft_worker *worker, const sfu_kernel *ker
         second.y += first.height = rect.height / 2;
         second.height -= first.height;
     }
-    bool found = find_thin_border(worker, kernel, least, first, mark);
-    return (found && !mark) || find_thin_border(worker, kernel, least, second, mark) || found;
+    bool found = find_cut_windows(c, kernel, least, first, flags);
+    return (found && !flags) || find_cut_windows(c, kernel, least, second, flags) || found;
 }
 
-static bool has_thin_border(const sfu_fft_worker *worker, bool mark) {
-    const sfu_operation *operation = worker->stage->operation;
+bool sfu_fft_flag_cut_windows(const sfu_fft_correlator *c, uint8_t *flags) {
+    const sfu_operation *operation = c->plan->operation;
+    if (operation->format.border != SFU_BORDER_RENORMALIZE)
+        return false;
     bool found = false;
-    if (operation->format.border == SFU_BORDER_RENORMALIZE) {
-        for (int k = 0; k < operation->window.sum.kernel_count; k++) {
-            const sfu_kernel *kernel = &operation->window.sum.kernels[k];
-            double least = least_share(worker) * folded_sum(operation, kernel);
-            found |= find_thin_border(worker, kernel, least, worker->tile->rect, mark);
-        }
+    for (int k = 0; k < operation->window.sum.kernel_count; k++) {
+        const sfu_kernel *kernel = &c->plan->kernels[k];
+        double least = least_share(c) * folded_sum(&operation->format, kernel);
+        found |= find_cut_windows(c, kernel, least, c->outputs, flags);
     }
     return found;
 }
 
-bool sfu_fft_trusts_border(const sfu_fft_worker *worker) {
-    return !has_thin_border(worker, false);
+static double least_divisor(const sfu_fft_correlator *c, const sfu_fft_plane *plane) {
+    const sfu_operation *operation = c->plan->operation;
+    /* The noise of the dividend and that of the divisor add up. */
+    double share = 2 * least_share(c);
+    if (!operation->format.skip_nan && operation->window.sum.kernel_count == 1)
+        share /= ALPHA_ALLOWANCE;
+    return share * plane->peak * folded_sum(&operation->format, &c->plan->kernels[plane->kernel]);
 }
 
-/* Counts them, up to one more than `most`. In double precision, a divisor of 0 is exact. */
-static int64_t find_small_divisors(const sfu_fft_worker *worker, int plane, int64_t most,
-                                   bool mark) {
-    double least = least_divisor(worker, plane);
-    if (sfu_fft_least_result(worker, worker->samples[plane]) >= least)
+/* Stops soon after the count passes `most`. In double precision, a divisor of 0 is exact. */
+static int64_t count_small_divisors(const sfu_fft_correlator *c, const sfu_fft_plane *plane,
+                                    int64_t most, uint8_t *flags) {
+    double least = least_divisor(c, plane);
+    if (!plane->is_divisor || sfu_fft_least_result(c, plane->samples) >= least)
         return 0;
     int64_t count = 0;
-    for (int32_t y = 0; y < worker->tile->rect.height && count <= most; y++) {
-        const void *divisors = sfu_fft_at(worker, worker->samples[plane], 0, y);
-        if (worker->sieve
-                ->survey(divisors, 0, (sfu_size){worker->tile->rect.width, 1}, (sfu_size){1, 1},
-                         worker->rows[0])
-                .floor >= least)
+    sfu_size row = {c->outputs.width, 1}, one = {1, 1};
+    for (int32_t y = 0; y < c->outputs.height && count <= most; y++) {
+        const void *divisors = sfu_fft_at(c->transform, plane->samples, 0, y);
+        if (c->range->scan(divisors, 0, row, one, c->rows[0]).floor >= least)
             continue;
-        for (int32_t x = 0; x < worker->tile->rect.width; x++) {
-            double divisor = sfu_fft_get_real(divisors, worker->is_double, x);
-            bool is_small = fabs(divisor) < least && (divisor != 0 || !worker->is_double);
+        for (int32_t x = 0; x < row.width; x++) {
+            double divisor = sfu_fft_get_real(divisors, c->is_double, x);
+            bool is_small = fabs(divisor) < least && (divisor != 0 || !c->is_double);
             count += is_small;
-            if (is_small && mark)
-                *doubts_at(worker, x, y) = 1;
+            if (is_small && flags)
+                flags[flag_index(c, x, y)] = 1;
         }
     }
     return count;
 }
 
-bool sfu_fft_trusts_divisor(const sfu_fft_worker *worker, int plane) {
-    const sfu_fft_layout *layout = &worker->stage->layout;
-    int64_t most = (int64_t)MOST_SETTLING_WORK * layout->tile.width * layout->tile.height /
+bool sfu_fft_flag_small_divisors(const sfu_fft_correlator *c, const sfu_fft_plane *plane,
+                                 uint8_t *flags) {
+    return count_small_divisors(c, plane, INT64_MAX, flags) > 0;
+}
+
+bool sfu_fft_has_many_small_divisors(const sfu_fft_correlator *c, const sfu_fft_plane *plane) {
+    const sfu_fft_layout *layout = &c->plan->layout;
+    int64_t most = (int64_t)MOST_RECOMPUTED_PRODUCTS * layout->tile.width * layout->tile.height /
                    ((int64_t)layout->piece.width * layout->piece.height);
     if (sfu_fft_piece_count(layout) > 1)
         most = 0;
-    return find_small_divisors(worker, plane, most, false) <= most;
+    return count_small_divisors(c, plane, most, NULL) > most;
 }
 
-/* Sums the piece in hand over a stretch of outputs. The analyser holds its factors or its taps. */
-static const double *sum_directly(const sfu_fft_worker *worker, int plane, sfu_rect piece,
-                                  sfu_span span) {
-    const double *samples = sfu_fft_at(worker, worker->samples[plane], span.x, span.y);
-    ptrdiff_t pitch = worker->transform->pitch;
-    double *sums = worker->rows[0], *columns = worker->rows[1];
-    memset(sums, 0, span.width * sizeof *sums);
-    if (sfu_fft_kernel_of(worker, plane)->row) {
-        const double *factors = worker->analyser.factors;
-        int32_t width = span.width + piece.width - 1;
-        memset(columns, 0, width * sizeof *columns);
-        worker->sieve->weigh(columns, samples, pitch, factors + piece.width, piece.height, width);
-        worker->sieve->weigh(sums, columns, 1, factors, piece.width, span.width);
+/* The current piece of a kernel: its row and its column if it has rank one, and else all taps. */
+typedef struct piece_taps {
+    bool are_factors;
+    const double *values;
+} piece_taps;
+
+/* The correlation at `count` outputs side by side, whose first window starts at `samples`. */
+static const double *sum_directly(const sfu_fft_correlator *c, piece_taps taps,
+                                  const double *samples, int32_t count) {
+    ptrdiff_t pitch = c->transform->pitch;
+    int32_t width = c->piece.width, height = c->piece.height;
+    double *sums = memset(c->rows[0], 0, count * sizeof *sums);
+    if (taps.are_factors) {
+        double *columns = memset(c->rows[1], 0, (count + width - 1) * sizeof *columns);
+        c->range->add_weighted(columns, samples, pitch, taps.values + width, height,
+                               count + width - 1);
+        c->range->add_weighted(sums, columns, 1, taps.values, width, count);
     } else {
-        for (ptrdiff_t i = 0; i < piece.height; i++)
-            worker->sieve->weigh(sums, samples + i * pitch, 1,
-                                 worker->analyser.taps + i * piece.width, piece.width, span.width);
+        for (ptrdiff_t i = 0; i < height; i++)
+            c->range->add_weighted(sums, samples + i * pitch, 1, taps.values + i * width, width,
+                                   count);
     }
     return sums;
 }
 
-/* Where the doubtful rows start among the results, and the precision that those were made in. */
-typedef struct doubtful {
-    int32_t top;
-    bool is_double;
-} doubtful;
-
-static void settle_row(const sfu_fft_worker *worker, doubtful rows, int plane, sfu_rect piece,
-                       int32_t y) {
-    const uint8_t *doubts = doubts_at(worker, 0, rows.top + y);
-    void *sums = (char *)worker->sums[plane] + (rows.top + y) *
-                                                   worker->stage->transforms[rows.is_double].pitch *
-                                                   sfu_fft_real_size(rows.is_double);
-    int32_t width = worker->tile->rect.width;
-    /* A gap is not worth stopping at if it is shorter than the cost of starting again. */
-    int32_t gap = sfu_fft_kernel_of(worker, plane)->row ? piece.width : 16;
-    for (int32_t x = 0; x < width; x++) {
-        if (!doubts[x])
+static void recompute_row(const sfu_fft_correlator *c, piece_taps taps, const double *samples,
+                          const uint8_t *flags, void *results, bool holds_doubles) {
+    bool is_first_piece = c->piece.x == 0 && c->piece.y == 0;
+    /* Flagged outputs this close together are summed in one run, which is cheaper than two. */
+    int32_t gap = taps.are_factors ? c->piece.width : 16;
+    for (int32_t x = 0; x < c->outputs.width; x++) {
+        if (!flags[x])
             continue;
         int32_t first = x, last = x;
-        for (; x < width && x <= last + gap; x++)
-            if (doubts[x])
+        for (; x < c->outputs.width && x <= last + gap; x++)
+            if (flags[x])
                 last = x;
-        const double *direct =
-            sum_directly(worker, plane, piece, (sfu_span){first, y, last - first + 1});
+        const double *sums = sum_directly(c, taps, samples + first, last - first + 1);
         /* NaN and infinities are right already. */
         for (int32_t at = first; at <= last; at++) {
-            double sum = sfu_fft_get_real(sums, rows.is_double, at);
-            if (doubts[at] && isfinite(sum))
-                sfu_fft_set_real(sums, rows.is_double, at,
-                                 direct[at - first] + (worker->piece ? sum : 0));
+            double old = sfu_fft_get_real(results, holds_doubles, at);
+            if (flags[at] && isfinite(old))
+                sfu_fft_set_real(results, holds_doubles, at,
+                                 sums[at - first] + (is_first_piece ? 0 : old));
         }
         x = last;
     }
 }
 
-static void settle_plane(const sfu_fft_worker *worker, doubtful rows, int plane) {
-    const sfu_fft_layout *layout = &worker->stage->layout;
-    const sfu_kernel *kernel = sfu_fft_kernel_of(worker, plane);
-    sfu_rect piece = sfu_fft_piece(layout, worker->piece);
-    if (kernel->row)
-        sfu_fold_factors(kernel, &layout->folds, piece, SFU_TAP_WEIGHT, worker->analyser.factors);
-    else
-        sfu_fold_taps(kernel, &layout->folds, piece, SFU_TAP_WEIGHT, worker->analyser.factors,
-                      worker->analyser.taps);
-    worker->sieve->sift(worker->samples[plane], worker->marks, worker->signs,
-                        (size_t)worker->transform->pitch * sfu_fft_input(worker).height);
-    for (int32_t y = 0; y < worker->tile->rect.height; y++) {
-        if (y % 8 == 0 && sfu_worker_is_cancelled(worker->tile->thread))
+void sfu_fft_recompute(const sfu_fft_correlator *c, const sfu_fft_plane *plane,
+                       const uint8_t *flags, const sfu_fft_transform *made_by, void *results) {
+    const sfu_kernel *kernel = &c->plan->kernels[plane->kernel];
+    piece_taps taps = {.are_factors = kernel->row != NULL};
+    taps.values = (taps.are_factors ? sfu_fft_fold_factors : sfu_fft_fold_taps)(
+        &c->plan->layout, kernel, c->piece, SFU_TAP_WEIGHT, c->taps);
+    c->range->remove_non_finite(plane->samples, c->counts, c->signs,
+                                (size_t)c->transform->pitch * sfu_fft_inputs(c).height);
+    for (int32_t y = 0; y < c->outputs.height; y++) {
+        if (y % 8 == 0 && sfu_worker_is_cancelled(c->thread))
             return;
-        settle_row(worker, rows, plane, piece, y);
+        recompute_row(c, taps, sfu_fft_at(c->transform, plane->samples, 0, y),
+                      flags + flag_index(c, 0, y), sfu_fft_at(made_by, results, 0, y),
+                      made_by->is_double);
     }
-}
-
-static bool has_doubts(const sfu_fft_worker *worker, int32_t y) {
-    return memchr(doubts_at(worker, 0, y), 1, (size_t)worker->tile->rect.width);
-}
-
-void sfu_fft_settle_doubts(sfu_fft_worker *worker) {
-    const sfu_tile *whole = worker->tile;
-    memset(worker->doubts, 0, (size_t)worker->stage->layout.step.width * whole->rect.height);
-    bool found = has_thin_border(worker, true);
-    for (int plane = 0; plane < worker->planes->count; plane++)
-        if (sfu_fft_is_divisor(worker, plane))
-            found |= find_small_divisors(worker, plane, INT64_MAX, true) > 0;
-    if (!found)
-        return;
-
-    doubtful rows = {0, worker->is_double};
-    int32_t bottom = whole->rect.height;
-    while (!has_doubts(worker, rows.top))
-        rows.top++;
-    while (!has_doubts(worker, bottom - 1))
-        bottom--;
-    sfu_tile part = *whole;
-    part.rect.y += rows.top;
-    part.rect.height = bottom - rows.top;
-    worker->tile = &part;
-    sfu_fft_swap_tiles(worker);
-    sfu_fft_use_precision(worker, true);
-    for (worker->piece = 0; sfu_fft_has_piece(worker); worker->piece++) {
-        sfu_fft_read(worker, sfu_fft_input(worker).height);
-        for (int plane = 0; plane < worker->planes->count; plane++)
-            settle_plane(worker, rows, plane);
-    }
-    sfu_fft_use_precision(worker, rows.is_double);
-    sfu_fft_swap_tiles(worker);
-    worker->tile = whole;
 }

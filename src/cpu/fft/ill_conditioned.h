@@ -1,18 +1,28 @@
-/* Outputs that will be divided by so small a sum, of alpha, of valid samples or of the weights
- * inside the image, that a transform's noise would show. */
+/* Ill-conditioned outputs: those that will be divided by so small a sum that a transform's noise
+ * would show. The sum is of alpha, of valid samples, or of the weights inside the image. They are
+ * found, and recomputed tap by tap.
+ *
+ * `flags` has a byte for each output, and the layout's `step.width` bytes to a row. */
 #ifndef SFU_CPU_FFT_ILL_CONDITIONED_H
 #define SFU_CPU_FFT_ILL_CONDITIONED_H
 
-#include "cpu/fft/worker.h"
+#include "cpu/fft/plane.h"
 
-/* Whether the precision in use will do for the renormalize border in this tile. */
-bool sfu_fft_trusts_border(const sfu_fft_worker *worker);
+/* Whether the renormalize border leaves any output too little weight. `flags` may be NULL. */
+bool sfu_fft_flag_cut_windows(const sfu_fft_correlator *correlator, uint8_t *flags);
 
-/* Whether it will do for dividing by a plane whose results are in `samples`, but for a few outputs
- * that can be settled. */
-bool sfu_fft_trusts_divisor(const sfu_fft_worker *worker, int plane);
+/* Whether a filtered plane holds any divisor that is too small. */
+bool sfu_fft_flag_small_divisors(const sfu_fft_correlator *correlator, const sfu_fft_plane *plane,
+                                 uint8_t *flags);
 
-/* Given all results in `samples`, sums the doubtful ones again tap by tap, in double precision. */
-void sfu_fft_settle_doubts(sfu_fft_worker *worker);
+/* Whether it holds so many that repeating the tile in double precision is quicker. */
+bool sfu_fft_has_many_small_divisors(const sfu_fft_correlator *correlator,
+                                     const sfu_fft_plane *plane);
+
+/* Correlates the plane's samples, which are doubles, with the current piece at each flagged output.
+ * The first piece replaces what `results` holds there, and later ones add to it. `results` has the
+ * precision and the pitch of `made_by`. */
+void sfu_fft_recompute(const sfu_fft_correlator *correlator, const sfu_fft_plane *plane,
+                       const uint8_t *flags, const sfu_fft_transform *made_by, void *results);
 
 #endif

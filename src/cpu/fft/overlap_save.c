@@ -1,184 +1,304 @@
 /* A tile is tried in single precision, and done again in double if its samples or its divisors call
- * for that. The choice rests on the tile alone, so the bytes do not depend on the threads. */
-#include <stdlib.h>
+ * for that. The choice depends on the tile alone, so the bytes do not depend on the threads. */
+#include "cpu/fft/overlap_save.h"
+
 #include <string.h>
 
 #include "cpu/fft/ill_conditioned.h"
-#include "cpu/fft/plane.h"
+#include "cpu/tile/planes.h"
+
+enum { CACHE_LINE = 64, PREFETCH_DISTANCE = 3 /* rows */ };
+
+typedef struct fft_worker {
+    const sfu_cpu_job *job;
+    const sfu_overlap_save *correlation;
+    sfu_fft_correlator correlator;
+    sfu_planes planes_of[2];  /* by `is_double` */
+    const sfu_planes *planes; /* of the current precision */
+    sfu_fft_plane plane[SFU_MAX_PLANES];
+    int part;
+    uint8_t *flags; /* of the ill-conditioned outputs */
+} fft_worker;
 
 static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
-    sfu_fft_worker *worker = memory;
-    const sfu_fft_sweep *sweep = job->state;
-    const sfu_fft_stage *stage = sweep->stage;
-    sfu_size tile = stage->layout.tile;
-    worker->sweep = sweep;
-    worker->stage = stage;
-    for (int is_double = stage->precision.is_double; is_double < 2; is_double++)
-        sfu_planes_set_up(&worker->planes_of[is_double], sweep->job, is_double, false, tile.width,
-                          arena);
-    for (size_t i = 0; i < SFU_COUNT(worker->rows); i++)
-        worker->rows[i] = sfu_arena_take(arena, tile.width * sizeof(double));
-
-    size_t bytes = sfu_fft_tile_bytes(tile, true);
-    for (int plane = 0; plane < sfu_planes_count(job->operation); plane++) {
-        worker->samples[plane] = sfu_arena_take(arena, bytes);
-        worker->sums[plane] = sfu_arena_take(arena, bytes);
+    fft_worker *worker = memory;
+    worker->job = job;
+    worker->correlation = job->state;
+    const sfu_fft_plan *plan = worker->correlation->plan;
+    sfu_size tile = plan->layout.tile;
+    for (int is_double = plan->precision.is_double; is_double < 2; is_double++)
+        sfu_planes_set_up(&worker->planes_of[is_double], job, is_double, false, tile.width, arena);
+    for (int i = 0; i < sfu_planes_count(job->operation); i++) {
+        worker->plane[i].samples = sfu_arena_take(arena, sfu_fft_tile_bytes(tile, true));
+        worker->plane[i].sums = sfu_arena_take(arena, sfu_fft_tile_bytes(tile, true));
     }
-    sfu_fft_analyser_set_up(&worker->analyser, stage, job->cpu->isa, true, arena);
-    worker->marks = sfu_arena_take(arena, bytes);
-    worker->signs = sfu_arena_take(arena, bytes);
-    worker->stratum = sfu_arena_take(arena, bytes);
-    worker->reach = sfu_arena_take(arena, bytes);
-    worker->stack = sfu_arena_take(arena, bytes);
-    for (int role = 0; role < SFU_TAP_ROLES; role++)
-        worker->spectra[role] = sfu_arena_take(arena, bytes);
-    worker->doubts = sfu_arena_take(arena, (size_t)stage->layout.step.width * largest.height);
+    sfu_fft_correlator_set_up(&worker->correlator, plan, arena);
+    worker->flags = sfu_arena_take(arena, (size_t)plan->layout.step.width * largest.height);
 }
 
-/* Rounding to integers removes single precision's noise whatever the samples are, and takes the
- * colour with it wherever it takes the alpha that the colour is divided by. */
-static bool rounding_hides_noise(const sfu_fft_worker *worker) {
-    const sfu_operation *operation = worker->stage->operation;
-    return !worker->is_double &&
-           !sfu_types[worker->sweep->job->job->destination.image.type].is_float &&
+static void use_precision(fft_worker *worker, bool is_double) {
+    sfu_fft_correlator *c = &worker->correlator;
+    sfu_planes_select(&worker->planes_of[is_double], worker->part);
+    worker->planes = &worker->planes_of[is_double];
+    c->is_double = is_double;
+    c->transform = c->plan->transforms[is_double];
+    c->range = sfu_range_kernels_for(worker->job->cpu->isa, is_double);
+}
+
+/* False if `index` is past the last piece, or the run was cancelled. */
+static bool use_piece(sfu_fft_correlator *c, int32_t index) {
+    c->piece = sfu_fft_piece(&c->plan->layout, index);
+    return index < sfu_fft_piece_count(&c->plan->layout) && !sfu_worker_is_cancelled(c->thread);
+}
+
+static void swap_samples_and_sums(fft_worker *worker) {
+    for (sfu_fft_plane *plane = worker->plane; plane < worker->plane + SFU_MAX_PLANES; plane++) {
+        void *samples = plane->samples;
+        plane->samples = plane->sums;
+        plane->sums = samples;
+    }
+}
+
+/* ---- A tile's input and output ---- */
+
+static void prefetch(const char *first, int64_t bytes) {
+    for (int64_t at = 0; at < bytes; at += CACHE_LINE)
+        __builtin_prefetch(first + at);
+}
+
+/* A tile's rows are too short for the processor to prefetch them by itself. */
+static void prefetch_view(const sfu_view *view, sfu_span span) {
+    sfu_rect row = sfu_rect_intersect((sfu_rect){span.x, span.y + PREFETCH_DISTANCE, span.width, 1},
+                                      sfu_view_rect(view));
+    int64_t stride = view->image.pixel_stride;
+    if (!sfu_rect_is_empty(row) && stride <= CACHE_LINE)
+        prefetch(sfu_view_pixel(view, row.x, row.y), row.width * stride);
+}
+
+static char *intermediate_row(const fft_worker *worker, const sfu_fft_intermediate *planes,
+                              sfu_span span, int plane) {
+    size_t row = (size_t)(span.y - planes->rect.y) * worker->planes->count + plane;
+    return planes->reals + (row * planes->rect.width + (span.x - planes->rect.x)) *
+                               sfu_fft_real_size(worker->correlation->plan->precision.is_double);
+}
+
+static void copy_reals(void *to, bool to_doubles, const void *from, bool from_doubles,
+                       int32_t count) {
+    if (to_doubles == from_doubles)
+        memcpy(to, from, count * sfu_fft_real_size(to_doubles));
+    else
+        for (int32_t x = 0; x < count; x++)
+            sfu_fft_set_real(to, to_doubles, x, sfu_fft_get_real(from, from_doubles, x));
+}
+
+static void read_row(const fft_worker *worker, sfu_span span, void *const rows[]) {
+    const sfu_fft_correlator *c = &worker->correlator;
+    const sfu_view *source = &worker->job->job->source;
+    const sfu_fft_intermediate *from = worker->correlation->from;
+    if (!from) {
+        prefetch_view(source, span);
+        sfu_planes_read(worker->planes, span, rows);
+        return;
+    }
+    if (!from->is_bordered)
+        span.y = sfu_source_row(&worker->job->operation->format, source, span.y);
+    size_t bytes = span.width * sfu_fft_real_size(c->is_double);
+    sfu_span later = {span.x, span.y + PREFETCH_DISTANCE, span.width};
+    for (int i = 0; i < worker->planes->count; i++) {
+        if (span.y == SFU_OUTSIDE) {
+            memset(rows[i], 0, bytes);
+            continue;
+        }
+        if (later.y < from->rect.y + from->rect.height)
+            prefetch(intermediate_row(worker, from, later, i), (int64_t)bytes);
+        copy_reals(rows[i], c->is_double, intermediate_row(worker, from, span, i),
+                   c->plan->precision.is_double, span.width);
+    }
+}
+
+static void write_row(const fft_worker *worker, sfu_span span, void *const rows[]) {
+    const sfu_fft_correlator *c = &worker->correlator;
+    const sfu_fft_intermediate *to = worker->correlation->to;
+    if (!to) {
+        prefetch_view(&worker->job->job->destination, span);
+        sfu_planes_write(worker->planes, span, rows);
+        return;
+    }
+    for (int i = 0; i < worker->planes->count; i++)
+        copy_reals(intermediate_row(worker, to, span, i), c->plan->precision.is_double, rows[i],
+                   c->is_double, span.width);
+}
+
+static void find_rows(const fft_worker *worker, int32_t y, void *rows[SFU_MAX_PLANES]) {
+    for (int i = 0; i < worker->planes->count; i++)
+        rows[i] = sfu_fft_at(worker->correlator.transform, worker->plane[i].samples, 0, y);
+}
+
+/* Fills the first `height` rows of each plane with the current piece's inputs, padded with 0. */
+static void read_tile(const fft_worker *worker, int32_t height) {
+    const sfu_fft_correlator *c = &worker->correlator;
+    sfu_rect inputs = sfu_fft_inputs(c);
+    size_t size = sfu_fft_real_size(c->is_double);
+    for (int32_t y = 0; y < height; y++) {
+        int32_t width = y < inputs.height ? inputs.width : 0;
+        void *rows[SFU_MAX_PLANES];
+        find_rows(worker, y, rows);
+        for (int i = 0; i < worker->planes->count; i++)
+            memset((char *)rows[i] + width * size, 0, (c->transform->pitch - width) * size);
+        if (width)
+            read_row(worker, (sfu_span){inputs.x, inputs.y + y, width}, rows);
+    }
+}
+
+static void write_tile(const fft_worker *worker, sfu_rect rect) {
+    for (int32_t y = 0; y < rect.height; y++) {
+        void *rows[SFU_MAX_PLANES];
+        find_rows(worker, y, rows);
+        write_row(worker, (sfu_span){rect.x, rect.y + y, rect.width}, rows);
+    }
+}
+
+/* ---- Filtering a tile ---- */
+
+/* With samples from black to white and integer results, rounding removes the noise of single
+ * precision. Where alpha is too small to divide by, it rounds to 0, and that clears the colours. */
+static bool rounding_hides_noise(const fft_worker *worker) {
+    const sfu_operation *operation = worker->job->operation;
+    return !worker->correlator.is_double && !sfu_may_be_non_finite(&operation->format) &&
+           !sfu_types[worker->job->job->destination.image.type].is_float &&
            (operation->format.alpha == SFU_ALPHA_NONE || operation->window.sum.kernel_count == 1);
 }
 
-static bool piece_meets_samples(const sfu_fft_worker *worker) {
-    const sfu_operation *operation = worker->stage->operation;
-    sfu_rect image = {0, 0, operation->format.size.width, operation->format.size.height};
-    return operation->format.border != SFU_BORDER_RENORMALIZE ||
-           !sfu_rect_is_empty(sfu_rect_intersect(sfu_fft_input(worker), image));
+static bool divisor_needs_double(const fft_worker *worker, const sfu_fft_plane *plane) {
+    return !worker->correlator.is_double && !rounding_hides_noise(worker) &&
+           sfu_fft_has_many_small_divisors(&worker->correlator, plane);
 }
 
-/* Double precision settles any number of doubts. */
-static bool trusts_plane(const sfu_fft_worker *worker, int plane) {
-    return worker->is_double || rounding_hides_noise(worker) ||
-           !sfu_fft_is_divisor(worker, plane) || sfu_fft_trusts_divisor(worker, plane);
-}
-
-static bool filter_piece(sfu_fft_worker *worker, bool is_whole) {
-    sfu_fft_read(worker, worker->transform->height);
-    /* Divisors come last among the planes, and are the likeliest to refuse. */
-    for (int plane = worker->planes->count - 1; plane >= 0; plane--) {
+/* This and the next return false if single precision will not do. */
+static bool filter_piece(fft_worker *worker, bool is_whole_kernel) {
+    sfu_fft_correlator *c = &worker->correlator;
+    read_tile(worker, c->transform->height);
+    /* Divisors are the last planes, and the likeliest to need double precision. */
+    for (int i = worker->planes->count - 1; i >= 0; i--) {
+        sfu_fft_plane *plane = &worker->plane[i];
         if (rounding_hides_noise(worker))
-            sfu_fft_correlate(worker, plane, SFU_TAP_WEIGHT, worker->samples[plane]);
-        else if (!sfu_fft_filter_plane(worker, plane) || (is_whole && !trusts_plane(worker, plane)))
+            sfu_fft_correlate(c, plane->kernel, SFU_TAP_WEIGHT, plane->samples);
+        else if (!sfu_fft_filter_plane(c, plane) ||
+                 (is_whole_kernel && divisor_needs_double(worker, plane)))
             return false;
     }
     return true;
 }
 
-static bool filter_pieces(sfu_fft_worker *worker) {
-    size_t count = sfu_fft_result_count(worker);
-    for (int plane = 0; plane < worker->planes->count; plane++)
-        memset(worker->sums[plane], 0, count * sfu_fft_real_size(worker->is_double));
-    for (; sfu_fft_has_piece(worker); worker->piece++) {
-        if (!piece_meets_samples(worker))
+static bool filter_pieces(fft_worker *worker) {
+    sfu_fft_correlator *c = &worker->correlator;
+    const sfu_format *format = &worker->job->operation->format;
+    size_t count = sfu_fft_result_count(c);
+    for (int i = 0; i < worker->planes->count; i++)
+        memset(worker->plane[i].sums, 0, count * sfu_fft_real_size(c->is_double));
+    for (int32_t piece = 0; use_piece(c, piece); piece++) {
+        if (format->border == SFU_BORDER_RENORMALIZE &&
+            sfu_rect_is_empty(sfu_rect_intersect(sfu_fft_inputs(c), sfu_image_rect(format))))
             continue;
         if (!filter_piece(worker, false))
             return false;
-        for (int plane = 0; plane < worker->planes->count; plane++)
-            worker->sieve->add(worker->sums[plane], worker->samples[plane], count);
+        for (int i = 0; i < worker->planes->count; i++)
+            c->range->add(worker->plane[i].sums, worker->plane[i].samples, count);
     }
-    sfu_fft_swap_tiles(worker);
-    return true;
-}
-
-static bool trusts_divisors(const sfu_fft_worker *worker) {
-    for (int plane = 0; plane < worker->planes->count; plane++)
-        if (!trusts_plane(worker, plane))
+    swap_samples_and_sums(worker);
+    for (int i = 0; i < worker->planes->count; i++)
+        if (divisor_needs_double(worker, &worker->plane[i]))
             return false;
     return true;
 }
 
-/* Leaves the results in `samples`. Only single precision can fail. */
-static bool filter_tile(sfu_fft_worker *worker, bool is_double) {
-    sfu_fft_use_precision(worker, is_double);
-    worker->piece = 0;
-    memset(worker->peaks, 0, sizeof worker->peaks);
+/* Reads the rows that hold ill-conditioned outputs again, as doubles, and recomputes those. */
+static void recompute_ill_conditioned(fft_worker *worker) {
+    sfu_fft_correlator *c = &worker->correlator;
+    sfu_rect whole = c->outputs;
+    size_t pitch = c->plan->layout.step.width;
+    uint8_t *flags = memset(worker->flags, 0, pitch * whole.height);
+    bool found = sfu_fft_flag_cut_windows(c, flags);
+    for (int i = 0; i < worker->planes->count; i++)
+        found |= sfu_fft_flag_small_divisors(c, &worker->plane[i], flags);
+    if (!found)
+        return;
 
-    if (!is_double && !sfu_fft_trusts_border(worker))
+    int32_t top = 0, bottom = whole.height;
+    while (!memchr(flags + top * pitch, 1, whole.width))
+        top++;
+    while (!memchr(flags + (bottom - 1) * pitch, 1, whole.width))
+        bottom--;
+    const sfu_fft_transform *made_by = c->transform;
+    c->outputs = (sfu_rect){whole.x, whole.y + top, whole.width, bottom - top};
+    swap_samples_and_sums(worker);
+    use_precision(worker, true);
+    for (int32_t piece = 0; use_piece(c, piece); piece++) {
+        read_tile(worker, sfu_fft_inputs(c).height);
+        for (int i = 0; i < worker->planes->count; i++)
+            sfu_fft_recompute(c, &worker->plane[i], flags + top * pitch, made_by,
+                              sfu_fft_at(made_by, worker->plane[i].sums, 0, top));
+    }
+    use_precision(worker, made_by->is_double);
+    swap_samples_and_sums(worker);
+    c->outputs = whole;
+}
+
+/* Alpha counts even where each colour has a divisor of its own, since its zeros must be exact. */
+static bool is_divisor(const sfu_planes *planes, int index) {
+    for (int i = 0; i < planes->count; i++)
+        if (planes->plane[i].divisor == index)
+            return true;
+    return index == planes->alpha_plane;
+}
+
+/* Leaves the results in place of the samples. Only single precision can fail. */
+static bool filter_tile(fft_worker *worker, bool is_double) {
+    sfu_fft_correlator *c = &worker->correlator;
+    use_precision(worker, is_double);
+    c->piece = sfu_fft_piece(&c->plan->layout, 0);
+    for (int i = 0; i < worker->planes->count; i++) {
+        worker->plane[i].kernel = worker->planes->plane[i].kernel;
+        worker->plane[i].is_divisor = is_divisor(worker->planes, i);
+        worker->plane[i].peak = 0;
+    }
+    if (!is_double && sfu_fft_flag_cut_windows(c, NULL))
         return false;
-    bool whole = sfu_fft_piece_count(&worker->stage->layout) == 1;
-    if (!(whole ? filter_piece(worker, true) : filter_pieces(worker)))
+    bool is_whole_kernel = sfu_fft_piece_count(&c->plan->layout) == 1;
+    if (!(is_whole_kernel ? filter_piece(worker, true) : filter_pieces(worker)))
         return false;
-    if (!whole && !trusts_divisors(worker))
-        return false;
-    /* Floats have passed the border's check, so only a divisor can leave them in doubt. */
-    if (is_double ||
-        !(rounding_hides_noise(worker) || sfu_planes_are_plain(worker->stage->operation)))
-        sfu_fft_settle_doubts(worker);
+    /* In single precision no window is cut too short by now, so only a divisor can be too small. */
+    if (is_double || !(rounding_hides_noise(worker) || sfu_planes_are_plain(c->plan->operation)))
+        recompute_ill_conditioned(worker);
     return true;
 }
 
 static void run_tile(void *memory, const sfu_tile *tile) {
-    sfu_fft_worker *worker = memory;
-    worker->tile = tile;
-    if (!filter_tile(worker, worker->stage->precision.is_double))
+    fft_worker *worker = memory;
+    const sfu_overlap_save *correlation = worker->correlation;
+    const sfu_fft_intermediate *planes = correlation->from ? correlation->from : correlation->to;
+    worker->part = planes ? planes->part : tile->part;
+    worker->correlator.thread = tile->thread;
+    worker->correlator.outputs = tile->rect;
+    if (!filter_tile(worker, correlation->plan->precision.is_double))
         filter_tile(worker, true);
     if (!sfu_worker_is_cancelled(tile->thread))
-        sfu_fft_write(worker);
+        write_tile(worker, tile->rect);
 }
 
-sfu_status sfu_fft_stage_run(const sfu_fft_sweep *sweep, sfu_rect rect, sfu_reporter reporter,
-                             sfu_error *error) {
-    bool has_store = sweep->from || sweep->to;
-    sfu_tiling tiling = {.tile = sweep->stage->layout.step,
-                         .exact = has_store,
-                         .parts = has_store ? 1 : sfu_planes_parts(sweep->job->operation),
+sfu_status sfu_overlap_save_run(const sfu_cpu_job *job, const sfu_overlap_save *correlation,
+                                sfu_error *error) {
+    bool has_intermediate = correlation->from || correlation->to;
+    sfu_tiling tiling = {.area = &correlation->outputs,
+                         .reporter = &correlation->reporter,
+                         .tile = correlation->plan->layout.step,
+                         .exact = has_intermediate,
+                         .parts = has_intermediate ? 1 : sfu_planes_parts(job->operation),
                          .max_scratch = SFU_FFT_MAX_SCRATCH,
                          .unzeroed = true,
-                         .worker_size = sizeof(sfu_fft_worker),
+                         .worker_size = sizeof(fft_worker),
                          .set_up = set_up,
                          .run = run_tile};
-    /* This job only lays out the grid. Pixels go through the sweep's own. */
-    sfu_job grid = {.destination = {{.width = rect.width, .height = rect.height}, {rect.x, rect.y}},
-                    .grid_origin = sweep->job->job->grid_origin,
-                    .reporter = reporter};
-    return sfu_run_tiles(&(sfu_cpu_job){sweep->job->cpu, sweep->job->operation, sweep, &grid},
-                         &tiling, error);
-}
-
-static bool analyse_kernels(const sfu_fft_stage *stage, sfu_isa isa) {
-    const sfu_sum *sum = &stage->operation->window.sum;
-    sfu_fft_analyser analyser;
-    sfu_arena arena = {0};
-    sfu_fft_analyser_set_up(&analyser, stage, isa, stage->precision.is_double, &arena);
-    arena = (sfu_arena){aligned_alloc(64, sfu_round_up((int64_t)arena.used + SFU_SLACK, 64)), 0};
-    if (!arena.base)
-        return false;
-    sfu_fft_analyser_set_up(&analyser, stage, isa, stage->precision.is_double, &arena);
-    for (int k = 0; k < sum->kernel_count; k++) {
-        sfu_fft_spectrum_key key = {&sum->kernels[k], 0, stage->precision.is_double};
-        sfu_fft_analyse(&analyser, key, SFU_TAP_WEIGHT, stage->spectra[k]);
-    }
-    free(arena.base);
-    return true;
-}
-
-sfu_fft_stage *sfu_fft_stage_create(const sfu_operation *operation, sfu_fft_layout layout,
-                                    sfu_fft_precision precision, sfu_isa isa) {
-    int spectra = sfu_fft_piece_count(&layout) == 1 ? operation->window.sum.kernel_count : 0;
-
-    /* Each of these is a multiple of 64 bytes. */
-    size_t head = sfu_round_up(sizeof(sfu_fft_stage), 64);
-    size_t twiddles = sfu_fft_twiddle_bytes(layout.tile);
-    size_t spectrum =
-        (size_t)layout.tile.width * layout.tile.height * sfu_fft_real_size(precision.is_double);
-    sfu_fft_stage *stage = aligned_alloc(64, head + 2 * twiddles + spectra * spectrum);
-    if (!stage)
-        return NULL;
-    char *tables = (char *)stage + head;
-    *stage = (sfu_fft_stage){.operation = operation, .layout = layout, .precision = precision};
-    for (int is_double = precision.is_double; is_double < 2; is_double++)
-        sfu_fft_transform_init(&stage->transforms[is_double], layout.tile, is_double,
-                               tables + is_double * twiddles);
-    for (int k = 0; k < spectra; k++)
-        stage->spectra[k] = tables + 2 * twiddles + k * spectrum;
-    if (spectra && !analyse_kernels(stage, isa)) {
-        free(stage);
-        return NULL;
-    }
-    return stage;
+    return sfu_run_tiles(&(sfu_cpu_job){job->cpu, job->operation, correlation, job->job}, &tiling,
+                         error);
 }

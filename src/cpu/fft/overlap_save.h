@@ -1,42 +1,28 @@
-/* One sweep of overlap-save over a rectangle. A whole operation is one stage, or two. */
+/* One correlation over a rectangle, tile by tile. */
 #ifndef SFU_CPU_FFT_OVERLAP_SAVE_H
 #define SFU_CPU_FFT_OVERLAP_SAVE_H
 
 #include "cpu/fft/plan.h"
-#include "cpu/fft/transform_simd.h"
 #include "cpu/tile/tiles.h"
 
-/* One allocation. Arrays of two are indexed by `wide`. */
-typedef struct sfu_fft_stage {
-    const sfu_operation *operation; /* with the kernels that this stage applies */
-    sfu_fft_layout layout;
-    sfu_fft_precision precision;
-    sfu_fft_transform transforms[2];
-    void *spectra[SFU_MAX_KERNELS]; /* in its least precision; NULL if the kernel is in pieces */
-} sfu_fft_stage;
-
-/* NULL if memory ran out. */
-sfu_fft_stage *sfu_fft_stage_create(const sfu_operation *operation, sfu_fft_layout layout,
-                                    sfu_fft_precision precision, sfu_isa isa);
-
-/* The planes of one part between two stages, in their least precision: row by row, and in each row
- * plane by plane. */
-typedef struct sfu_fft_store {
+/* The planes of one part between two correlations, in the plan's least precision. They lie row by
+ * row, and within a row plane by plane. */
+typedef struct sfu_fft_intermediate {
     char *reals;
     sfu_rect rect;
     int part;
-    bool is_bordered; /* it holds rows of the bordered image, not the source's rows behind them */
-} sfu_fft_store;
+    bool is_bordered; /* its rows are numbered in the bordered image, and not in the source */
+} sfu_fft_intermediate;
 
-/* Either store may be NULL, for the job's source and its destination. */
-typedef struct sfu_fft_sweep {
-    const sfu_cpu_job *job;
-    const sfu_fft_stage *stage;
-    const sfu_fft_store *from, *to;
-} sfu_fft_sweep;
+typedef struct sfu_overlap_save {
+    const sfu_fft_plan *plan;
+    const sfu_fft_intermediate *from, *to; /* NULL for the job's source and its destination */
+    sfu_rect outputs;
+    sfu_reporter reporter;
+} sfu_overlap_save;
 
-/* Fills `rect`, and reports to `reporter`. Between stores, the tiles start at its corner. */
-sfu_status sfu_fft_stage_run(const sfu_fft_sweep *sweep, sfu_rect rect, sfu_reporter reporter,
-                             sfu_error *error);
+/* With an intermediate, the tiles start at the corner of `outputs`. */
+sfu_status sfu_overlap_save_run(const sfu_cpu_job *job, const sfu_overlap_save *correlation,
+                                sfu_error *error);
 
 #endif

@@ -9,8 +9,8 @@ typedef struct extremes {
     vreal peak, floor, lowest;
 } extremes;
 
-INLINE void survey_blocks(const real *samples, ptrdiff_t pitch, int32_t width, sfu_size block,
-                          real *columns, extremes *found) {
+INLINE void scan_blocks(const real *samples, ptrdiff_t pitch, int32_t width, sfu_size block,
+                        real *columns, extremes *found) {
     const vreal infinity = splat_real(INFINITY);
     for (int32_t x = 0; x < width; x += LANES) {
         vreal peak = {0}, lowest = {0};
@@ -24,7 +24,7 @@ INLINE void survey_blocks(const real *samples, ptrdiff_t pitch, int32_t width, s
         found->peak = max_real(peak, found->peak);
         found->lowest = min_real(lowest, found->lowest);
     }
-    /* A block that runs past the end is never the least. */
+    /* With this, a block that runs past the end of the row cannot lower the floor. */
     store_real(columns + width, infinity);
     for (int32_t x = 0; x + block.width <= width; x += LANES) {
         vreal peak = load_real(columns + x);
@@ -34,14 +34,14 @@ INLINE void survey_blocks(const real *samples, ptrdiff_t pitch, int32_t width, s
     }
 }
 
-static sfu_survey survey(const void *samples, ptrdiff_t pitch, sfu_size size, sfu_size block,
-                         void *spare) {
+static sfu_fft_range scan(const void *samples, ptrdiff_t pitch, sfu_size size, sfu_size block,
+                          void *spare) {
     extremes found = {.floor = splat_real(INFINITY)};
     for (int32_t y = 0; y < size.height; y += block.height) {
         const real *top = (const real *)samples + SFU_MIN(y, size.height - block.height) * pitch;
-        survey_blocks(top, pitch, size.width, block, spare, &found);
+        scan_blocks(top, pitch, size.width, block, spare, &found);
     }
-    sfu_survey result = {.floor = INFINITY};
+    sfu_fft_range result = {.floor = INFINITY};
     for (int lane = 0; lane < LANES; lane++) {
         result.peak = SFU_MAX(result.peak, found.peak[lane]);
         result.floor = SFU_MIN(result.floor, found.floor[lane]);
@@ -50,7 +50,7 @@ static sfu_survey survey(const void *samples, ptrdiff_t pitch, sfu_size size, sf
     return result;
 }
 
-static bool sift(void *samples, void *marks, void *signs, size_t count) {
+static bool remove_non_finite(void *samples, void *counts, void *signs, size_t count) {
     const vreal zero = {0}, one = splat_real(1), infinity = splat_real(INFINITY);
     vmask infinite = {0};
     for (size_t i = 0; i < count; i += LANES) {
@@ -60,36 +60,36 @@ static bool sift(void *samples, void *marks, void *signs, size_t count) {
             select_real(value == infinity, one, zero) - select_real(value == -infinity, one, zero);
         infinite |= (vmask)sign;
         store_real((real *)samples + i, select_real(finite, value, zero));
-        store_real((real *)marks + i, select_real(finite, zero, one));
+        store_real((real *)counts + i, select_real(finite, zero, one));
         store_real((real *)signs + i, sign);
     }
     return any_set((vi32)infinite);
 }
 
-static void stamp(void *results, const void *marks, const void *signs, size_t count) {
+static void restore_non_finite(void *results, const void *counts, const void *signs, size_t count) {
     const vreal half = splat_real((real)0.5), infinity = splat_real(INFINITY);
     for (size_t i = 0; i < count; i += LANES) {
-        vreal held = load_real((const real *)marks + i), special = splat_real(NAN);
+        vreal number = load_real((const real *)counts + i), special = splat_real(NAN);
         if (signs) {
-            /* The sum is infinite only if every mark is an infinity that pulls the same way. */
+            /* The sum is infinite only if all its non-finite terms are infinities of one sign. */
             vreal balance = load_real((const real *)signs + i);
-            special = select_real(balance > held - half, infinity, special);
-            special = select_real(balance < half - held, -infinity, special);
+            special = select_real(balance > number - half, infinity, special);
+            special = select_real(balance < half - number, -infinity, special);
         }
         real *at = (real *)results + i;
-        store_real(at, select_real(held > half, special, load_real(at)));
+        store_real(at, select_real(number > half, special, load_real(at)));
     }
 }
 
-static void lift(void *results, double least, size_t count) {
+static void clamp_below(void *results, double least, size_t count) {
     vreal floor = splat_real((real)least);
     for (real *at = results; at < (real *)results + count; at += LANES)
         store_real(at, max_real(load_real(at), floor));
 }
 
-static sfu_seam extract(void *to, const void *samples, sfu_stratum stratum, size_t count) {
+static sfu_fft_gap extract_band(void *to, const void *samples, sfu_fft_band band, size_t count) {
     const vreal zero = {0}, infinity = splat_real(INFINITY);
-    real low = (real)stratum.low, high = (real)stratum.high, scale = (real)(1 / stratum.unit);
+    real low = (real)band.low, high = (real)band.high, scale = (real)(1 / band.unit);
     vreal above = infinity, below = zero;
     for (size_t i = 0; i < count; i += LANES) {
         vreal value = load_real((const real *)samples + i), magnitude = abs_real(value);
@@ -99,16 +99,16 @@ static sfu_seam extract(void *to, const void *samples, sfu_stratum stratum, size
         store_real((real *)to + i,
                    select_real(is_above & (magnitude <= high), value, zero) * scale);
     }
-    sfu_seam seam = {INFINITY, 0};
+    sfu_fft_gap gap = {INFINITY, 0};
     for (int lane = 0; lane < LANES; lane++) {
-        seam.above = SFU_MIN(seam.above, above[lane]);
-        seam.below = SFU_MAX(seam.below, below[lane]);
+        gap.above = SFU_MIN(gap.above, above[lane]);
+        gap.below = SFU_MAX(gap.below, below[lane]);
     }
-    return seam;
+    return gap;
 }
 
-static void confine(void *to, const void *results, const void *reach, double threshold, double unit,
-                    double least, size_t count) {
+static void mask_results(void *to, const void *results, const void *reach, double threshold,
+                         double unit, double least, size_t count) {
     const vreal zero = {0}, floor = splat_real((real)least);
     for (size_t i = 0; i < count; i += LANES) {
         vreal value = max_real(load_real((const real *)results + i) * (real)unit, floor);
@@ -124,9 +124,9 @@ static void add(void *sums, const void *results, size_t count) {
     }
 }
 
-static void weigh(void *sums, const void *samples, ptrdiff_t stride, const void *weights,
-                  int32_t taps, int32_t width) {
-    enum { VECTORS = 4 };
+static void add_weighted(void *sums, const void *samples, ptrdiff_t stride, const void *weights,
+                         int32_t taps, int32_t width) {
+    enum { VECTORS = SFU_FFT_SUM_VECTORS };
     for (int32_t x = 0; x < width; x += VECTORS * LANES) {
         vreal sum[VECTORS] = {0};
         const real *from = (const real *)samples + x;
@@ -143,5 +143,6 @@ static void weigh(void *sums, const void *samples, ptrdiff_t stride, const void 
     }
 }
 
-const sfu_sieve_kernels REAL_KERNEL_TABLE(sieve) = {survey,  sift,    stamp, lift,
-                                                    extract, confine, add,   weigh};
+const sfu_range_kernels REAL_KERNEL_TABLE(range) = {
+    scan, remove_non_finite, restore_non_finite, clamp_below, extract_band, mask_results,
+    add,  add_weighted};

@@ -9,32 +9,26 @@ static int32_t next_radix(int32_t length) {
         return 5;
     if (length % 3 == 0)
         return 3;
+    /* The last radix that is chosen here must be a multiple of the blocks in a vector. */
+    if (length == 8 && SFU_MAX_VECTOR_BYTES > 2 * SFU_FFT_BLOCK_BYTES)
+        return 2;
     return length % 4 == 0 ? 4 : 2;
 }
 
-static void shape_axis(sfu_fft_axis *axis, int32_t length, int32_t last_radix) {
-    axis->count = 0;
+sfu_fft_axis sfu_fft_axis_for(int32_t side, bool is_down, bool is_double) {
+    int32_t block_lanes = (int32_t)(SFU_FFT_BLOCK_BYTES / sfu_fft_real_size(is_double));
+    int32_t length = is_down ? side / 2 : side;
+    int32_t last_radix = is_down ? block_lanes : SFU_FFT_LAST_RADIX;
+    sfu_fft_axis axis = {0};
     for (int32_t leg = length; leg > 1;) {
         int32_t radix = leg == last_radix ? last_radix : next_radix(leg / last_radix);
-        axis->pass[axis->count++] = (sfu_fft_pass){radix, length / leg, leg / radix, NULL};
+        axis.pass[axis.count++] = (sfu_fft_pass){radix, length / leg, leg / radix, NULL};
         leg /= radix;
     }
+    return axis;
 }
 
-void sfu_fft_transform_shape(sfu_fft_transform *transform, sfu_size size, bool is_double) {
-    transform->width = size.width;
-    transform->height = size.height;
-    transform->pitch = sfu_fft_pitch(size.width, is_double);
-    shape_axis(&transform->across, size.width, SFU_FFT_CORE);
-    shape_axis(&transform->down, size.height / 2, (int32_t)(16 / sfu_fft_real_size(is_double)));
-}
-
-/* An axis of length n has n - 1 complex twiddles. */
-size_t sfu_fft_twiddle_bytes(sfu_size size) {
-    return (size_t)(2 * size.width + size.height) * sizeof(double);
-}
-
-/* A block's modulus is z^n - exp(2 pi i t), where t is this many times 1 / (4 * blocks). */
+/* A block's modulus is z^n - exp(2 pi i q / (4 * blocks)). This returns q. */
 static int64_t block_quarters(const sfu_fft_axis *axis, int level, int32_t block, int first) {
     int64_t quarters = first;
     for (int above = level - 1; above >= 0; above--) {
@@ -45,8 +39,7 @@ static int64_t block_quarters(const sfu_fft_axis *axis, int level, int32_t block
     return quarters;
 }
 
-/* `first` is the angle of the whole axis's modulus, in quarter turns. Returns the end of the table.
- */
+/* The axis's modulus is z^n - i^first. Returns the end of what it wrote to the table. */
 static char *fill_twiddles(sfu_fft_axis *axis, int first, bool is_double, char *table) {
     for (int level = 0; level < axis->count; level++) {
         sfu_fft_pass *pass = &axis->pass[level];
@@ -67,13 +60,6 @@ static char *fill_twiddles(sfu_fft_axis *axis, int first, bool is_double, char *
     return table;
 }
 
-void sfu_fft_transform_init(sfu_fft_transform *transform, sfu_size size, bool is_double,
-                            void *twiddles) {
-    sfu_fft_transform_shape(transform, size, is_double);
-    fill_twiddles(&transform->down, 1, is_double,
-                  fill_twiddles(&transform->across, 0, is_double, twiddles));
-}
-
 int32_t sfu_fft_length_from(int32_t length) {
     for (length = (int32_t)sfu_round_up(length, SFU_FFT_UNIT);; length += SFU_FFT_UNIT) {
         int32_t rest = length;
@@ -85,15 +71,27 @@ int32_t sfu_fft_length_from(int32_t length) {
 }
 
 sfu_fft_transform *sfu_fft_transform_create(sfu_size size, sfu_isa isa, bool is_double) {
-    sfu_fft_transform *transform = malloc(sizeof *transform + sfu_fft_twiddle_bytes(size));
+    /* An axis of length n has n - 1 complex twiddles, and the columns' length is half the height.
+     */
+    size_t real_size = sfu_fft_real_size(is_double);
+    sfu_fft_transform *transform =
+        malloc(sizeof *transform + (2 * size.width + size.height) * real_size);
     if (!transform)
         return NULL;
-    *transform = (sfu_fft_transform){sfu_fft_kernels_for(isa, is_double), .is_double = is_double};
-    sfu_fft_transform_init(transform, size, is_double, transform + 1);
+    *transform = (sfu_fft_transform){
+        .kernels = sfu_fft_kernels_for(isa, is_double),
+        .is_double = is_double,
+        .width = size.width,
+        .height = size.height,
+        .pitch = (ptrdiff_t)(sfu_fft_tile_bytes((sfu_size){size.width, 1}, is_double) / real_size),
+        .across = sfu_fft_axis_for(size.width, false, is_double),
+        .down = sfu_fft_axis_for(size.height, true, is_double)};
+    char *rest = fill_twiddles(&transform->across, 0, is_double, (char *)(transform + 1));
+    fill_twiddles(&transform->down, 1, is_double, rest);
     return transform;
 }
 
-static size_t row_buffer_bytes(const sfu_fft_transform *transform) {
+static size_t panel_bytes(const sfu_fft_transform *transform) {
     return (size_t)2 * transform->width * SFU_MAX_VECTOR_BYTES;
 }
 
@@ -103,11 +101,11 @@ static size_t tile_bytes(const sfu_fft_transform *transform) {
 }
 
 size_t sfu_fft_scratch_bytes(const sfu_fft_transform *transform) {
-    return row_buffer_bytes(transform) + tile_bytes(transform);
+    return panel_bytes(transform) + tile_bytes(transform);
 }
 
 void *sfu_fft_scratch_tile(const sfu_fft_transform *transform, void *scratch) {
-    return (char *)scratch + row_buffer_bytes(transform);
+    return (char *)scratch + panel_bytes(transform);
 }
 
 void sfu_fft_spectrum_fill(const sfu_fft_transform *transform, const double *taps, sfu_size size,
@@ -117,7 +115,7 @@ void sfu_fft_spectrum_fill(const sfu_fft_transform *transform, const double *tap
     for (int32_t i = 0; i < size.height; i++)
         for (int32_t j = 0; j < size.width; j++)
             sfu_fft_set_real(tile, transform->is_double, i * transform->pitch + j, *taps++ * scale);
-    transform->kernels->analyse(transform, tile, scratch, spectrum);
+    transform->kernels->forward(transform, tile, scratch, spectrum);
 }
 
 void *sfu_fft_spectrum_create(const sfu_fft_transform *transform, const double *taps,

@@ -1,35 +1,35 @@
-/* The passes and twiddles of the transform of one size of tile. */
+/* The transform of one size of tile, and the spectra of kernels. */
 #ifndef SFU_CPU_FFT_TRANSFORM_H
 #define SFU_CPU_FFT_TRANSFORM_H
 
 #include "base/geometry.h"
 #include "cpu/fft/transform_simd.h"
 
-/* A tile's sides are multiples of this, with no prime factor above 5. */
-#define SFU_FFT_UNIT 16
+/* The worst error of a transform there and back, as a share of the tile's peak times the sum of the
+ * weights' magnitudes. It is twenty roundings; a large tile of equal values comes close to that. */
+static inline double sfu_fft_noise(bool is_double) {
+    return 20 * (is_double ? 0x1p-53 : 0x1p-24);
+}
 
-/* Chooses the radices, and leaves the twiddles out. */
-void sfu_fft_transform_shape(sfu_fft_transform *transform, sfu_size size, bool is_double);
+/* A tile's sides have no prime factor above 5, and are multiples of this: half its rows must fill
+ * the lanes of whole vectors. */
+enum { SFU_FFT_UNIT = 2 * (SFU_MAX_VECTOR_BYTES / sizeof(float)) };
 
-/* Room for the twiddles of either precision. */
-size_t sfu_fft_twiddle_bytes(sfu_size size);
-
-/* The transform borrows `twiddles`, which this fills. */
-void sfu_fft_transform_init(sfu_fft_transform *transform, sfu_size size, bool is_double,
-                            void *twiddles);
-
-/* The least valid side that is at least `length`. */
+/* The least such side that is at least `length`. */
 int32_t sfu_fft_length_from(int32_t length);
+
+/* The passes, without twiddles, down the columns or along the rows of a tile with this side. */
+sfu_fft_axis sfu_fft_axis_for(int32_t side, bool is_down, bool is_double);
 
 /* One allocation, for `free`. NULL if memory ran out. */
 sfu_fft_transform *sfu_fft_transform_create(sfu_size size, sfu_isa isa, bool is_double);
 
-/* Scratch starts with the kernels' row buffer, and then has room for one tile. */
+/* Scratch starts with a panel, and then has room for one tile. */
 size_t sfu_fft_scratch_bytes(const sfu_fft_transform *transform);
 void *sfu_fft_scratch_tile(const sfu_fft_transform *transform, void *scratch);
 
-/* The spectrum of `size` taps, which are given row by row. It is scaled so that the kernels'
- * `correlate` gives the plain weighted sum. */
+/* The spectrum of `size` taps, which are given row by row. It is scaled so that `correlate` gives
+ * the plain weighted sum. */
 void sfu_fft_spectrum_fill(const sfu_fft_transform *transform, const double *taps, sfu_size size,
                            void *scratch, void *spectrum);
 
@@ -41,19 +41,14 @@ static inline size_t sfu_fft_real_size(bool is_double) {
     return is_double ? sizeof(double) : sizeof(float);
 }
 
-/* One vector more than the width, so that rows a power of two apart fall in different cache sets.
- */
-static inline ptrdiff_t sfu_fft_pitch(int32_t width, bool is_double) {
-    return width + (ptrdiff_t)(SFU_MAX_VECTOR_BYTES / sfu_fft_real_size(is_double));
-}
-
+/* Each row is padded by a vector, so that rows do not all fall in the same cache sets. */
 static inline size_t sfu_fft_tile_bytes(sfu_size size, bool is_double) {
-    return (size_t)sfu_fft_pitch(size.width, is_double) * size.height *
-           sfu_fft_real_size(is_double);
+    return (size.width * sfu_fft_real_size(is_double) + SFU_MAX_VECTOR_BYTES) * size.height;
 }
 
-static inline size_t sfu_fft_band_bytes(sfu_size size) {
-    return (size_t)2 * size.width * SFU_MAX_VECTOR_BYTES;
+static inline void *sfu_fft_at(const sfu_fft_transform *transform, const void *tile, int32_t x,
+                               int32_t y) {
+    return (char *)tile + (y * transform->pitch + x) * sfu_fft_real_size(transform->is_double);
 }
 
 static inline double sfu_fft_get_real(const void *reals, bool is_double, ptrdiff_t index) {

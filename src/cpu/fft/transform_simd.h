@@ -1,4 +1,6 @@
-/* Correlating one tile of reals with a kernel, through their spectra.
+/* Correlating one tile of reals with a kernel, through their spectra. The transform is a
+ * mixed-radix Cooley-Tukey FFT, seen as the factoring of polynomials, and the real input is folded
+ * as in right-angle convolution (Crandall and Fagin 1994).
  *
  * A tile is a polynomial in x and y, taken modulo x^width - 1 and y^height + 1. Overlap-save drops
  * the outputs that wrap round, so their sign does not matter; and with this sign the tile is known
@@ -17,9 +19,13 @@
 
 #define SFU_FFT_MAX_PASSES 8
 
-/* The radix of the last pass along the rows. That of the last down the columns is the number of
- * reals in 16 bytes, and the one before it is even. */
-#define SFU_FFT_CORE 4
+/* The radix of the last pass along the rows. */
+#define SFU_FFT_LAST_RADIX 4
+
+/* Vectors are transposed in blocks of this size. The last pass down the columns has the number of
+ * reals in a block as its radix, and the pass before it a multiple of the blocks in a vector. */
+#define SFU_FFT_BLOCK_BYTES 16
+_Static_assert(SFU_MAX_VECTOR_BYTES <= 4 * SFU_FFT_BLOCK_BYTES, "wider vectors need a radix of 8");
 
 typedef struct sfu_fft_pass {
     int32_t radix, blocks;
@@ -42,15 +48,15 @@ typedef struct sfu_fft_transform {
     sfu_fft_axis across, down;
 } sfu_fft_transform;
 
-/* `band` is scratch for 2 * width vectors. A spectrum is width * height reals, in an order that
- * belongs to the instruction set. */
+/* `panel` is scratch for 2 * width vectors. A spectrum is width * height reals, in an order that
+ * depends on the instruction set. */
 typedef struct sfu_fft_kernels {
-    /* Spoils the tile. */
-    void (*analyse)(const sfu_fft_transform *transform, void *tile, void *band, void *spectrum);
+    /* Overwrites the tile with intermediate values. */
+    void (*forward)(const sfu_fft_transform *transform, void *tile, void *panel, void *spectrum);
 
     /* Replaces sample (x, y) with the sum of weight(j, i) * sample(x + j, y + i), times
      * width * height / 2, wherever that window lies inside the tile. */
-    void (*correlate)(const sfu_fft_transform *transform, void *tile, void *band,
+    void (*correlate)(const sfu_fft_transform *transform, void *tile, void *panel,
                       const void *spectrum);
 } sfu_fft_kernels;
 

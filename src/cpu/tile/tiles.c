@@ -19,7 +19,9 @@ void *sfu_arena_take(sfu_arena *arena, size_t bytes) {
 typedef struct grid {
     const sfu_cpu_job *job;
     const sfu_tiling *tiling;
-    sfu_point corner; /* of the first tile that touches the destination */
+    sfu_rect area;
+    const sfu_reporter *reporter;
+    sfu_point corner; /* of the first tile that touches the area */
     int64_t columns;
     int parts;
     sfu_size largest;
@@ -44,12 +46,12 @@ static void work(void *user, int64_t task, sfu_worker *thread) {
     sfu_rect rect = {tiles->corner.x + (int32_t)(cell % tiles->columns) * tiling->tile.width,
                      tiles->corner.y + (int32_t)(cell / tiles->columns) * tiling->tile.height,
                      tiling->tile.width, tiling->tile.height};
-    rect = sfu_rect_intersect(rect, sfu_view_rect(&tiles->job->job->destination));
+    rect = sfu_rect_intersect(rect, tiles->area);
     tiling->run(own, &(sfu_tile){rect, (int)(task % tiles->parts), thread});
 }
 
 static bool poll(void *user, double fraction) {
-    return sfu_report(&((const grid *)user)->job->job->reporter, fraction);
+    return sfu_report(((const grid *)user)->reporter, fraction);
 }
 
 static int32_t grid_start(int32_t position, int32_t origin, int32_t side) {
@@ -69,12 +71,14 @@ static sfu_status measure_scratch(grid *tiles, sfu_error *error) {
 }
 
 sfu_status sfu_run_tiles(const sfu_cpu_job *job, const sfu_tiling *tiling, sfu_error *error) {
-    sfu_rect rect = sfu_view_rect(&job->job->destination);
+    sfu_rect rect = tiling->area ? *tiling->area : sfu_view_rect(&job->job->destination);
     sfu_size tile = tiling->tile;
-    sfu_point origin = tiling->exact ? job->job->destination.origin : job->job->grid_origin;
+    sfu_point origin = tiling->exact ? (sfu_point){rect.x, rect.y} : job->job->grid_origin;
     grid tiles = {
         .job = job,
         .tiling = tiling,
+        .area = rect,
+        .reporter = tiling->reporter ? tiling->reporter : &job->job->reporter,
         .corner = {grid_start(rect.x, origin.x, tile.width),
                    grid_start(rect.y, origin.y, tile.height)},
         .parts = SFU_MAX(tiling->parts, 1),

@@ -56,6 +56,11 @@ static inline bool sfu_tile_is_cancelled(const sfu_tile *tile, int32_t row, int6
 }
 
 typedef struct sfu_tiling {
+    /* Optional: what to cover instead of the destination, and where to report instead of the job.
+     */
+    const sfu_rect *area;
+    const sfu_reporter *reporter;
+
     /* The grid starts at the first pixel of the whole output. Unless the method is exact, it must
      * not depend on the threads or the layout, or the bytes would. */
     sfu_size tile;

@@ -180,7 +180,8 @@ static void test_small_divisors(sfu_type type, weights_kind kind) {
     }
 }
 
-/* Holes just wider than the window leave a few small divisors, which floats settle by themselves.
+/* Holes just wider than the window leave a few small divisors, which are recomputed in a float
+ * tile.
  */
 static void test_few_small_divisors(void) {
     for (int side = 4; side <= 9; side++) {
@@ -195,7 +196,7 @@ static void test_few_small_divisors(void) {
 }
 
 /* A kernel with gaps can weigh only alpha 0 while its window holds more. A hole elsewhere makes
- * the colour's divisor exact, so that it raises no doubt. */
+ * the colour's divisor exact, so that no output is ill-conditioned. */
 static void test_alpha_seen_through_gaps(sfu_type type) {
     ref_picture source = noise(type, 70, 9, 2);
     source.alpha = SFU_ALPHA_STRAIGHT;
@@ -279,8 +280,8 @@ static void test_kernel_in_pieces(sfu_type type, bool upright) {
     verify(t, "pieces");
 }
 
-/* A wide Gaussian goes across and then down, and the first stage smears an outlier. */
-static void test_two_stages(sfu_type type, sfu_border border) {
+/* A wide Gaussian goes across and then down, and the first correlation blurs an outlier. */
+static void test_factored(sfu_type type, sfu_border border) {
     bool is_float = ref_is_float(type);
     ref_picture source = noise(type, 270, 270, 1 + !is_float);
     source.alpha = is_float ? SFU_ALPHA_NONE : SFU_ALPHA_STRAIGHT;
@@ -330,7 +331,7 @@ int main(void) {
     test_kernel_in_pieces(SFU_U16, false);
     test_kernel_in_pieces(SFU_F64, true);
     for (size_t i = 0; i < COUNT_OF(borders); i++)
-        test_two_stages(SFU_F64 - i % 3, borders[i]);
+        test_factored(SFU_F64 - i % 3, borders[i]);
     test_outlier_among_nans(SFU_F32);
     test_few_small_divisors();
     test_extreme_magnitudes();
