@@ -6,6 +6,8 @@
 #include "support/pictures.h"
 #include "support/trial.h"
 
+static const sfu_type types[] = {SFU_U8, SFU_U16, SFU_F32, SFU_F64};
+
 static context_pair contexts;
 static rng dice = {.state = 8};
 
@@ -125,7 +127,7 @@ static scene random_scene(int number, double radius) {
     static const char *const names[] = {"square", "heart", "star", "ring"};
     int width = random_size(&dice, 1, 20 * zoom), height = random_size(&dice, 1, 12 * zoom);
     int channels = random_int(&dice, 1, 6);
-    scene s = scene_create((sfu_type)(SFU_U8 + number % 4), width, height, channels, radius);
+    scene s = scene_create(types[number % COUNT_OF(types)], width, height, channels, radius);
     sfu_defocus_params *params = &s.lens.params.defocus;
     s.lens.source.alpha = channels > 1 ? random_int(&dice, 0, 2) : SFU_ALPHA_NONE;
     picture_paint(&s.lens.source, random_int(&dice, 0, PATTERN_SPARKS), &dice);
@@ -349,8 +351,8 @@ int main(int count, char **arguments) {
     }
     for (int i = 0; i < zoom; i++)
         test_one_depth_is_a_blend(2 * zoom, random_real(&dice, -1, 1));
-    for (int type = SFU_U8; type <= SFU_F64; type++)
-        test_focus_is_unchanged((sfu_type)type);
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        test_focus_is_unchanged(types[i]);
     test_subject_keeps_its_colour(-1);
     test_subject_keeps_its_colour(-0.43);
     test_nothing_shines_through_a_seam();

@@ -9,6 +9,7 @@
 static context_pair contexts;
 static rng r = {.state = 1};
 
+static const sfu_type types[] = {SFU_U8, SFU_U16, SFU_F32, SFU_F64};
 static const sfu_type floats[] = {SFU_F32, SFU_F64};
 static const sfu_border borders[] = {SFU_BORDER_RENORMALIZE, SFU_BORDER_REFLECT, SFU_BORDER_MIRROR,
                                      SFU_BORDER_NEAREST,     SFU_BORDER_WRAP,    SFU_BORDER_ZERO};
@@ -230,8 +231,9 @@ static void test_integers(void) {
             t.params.common.light = light;
             verify(t, "f32");
         }
-    for (int type = SFU_U8; type <= SFU_U16; type++)
+    for (int is_deep = 0; is_deep < 2; is_deep++)
         for (int gain = 1; gain <= 100; gain *= 10) {
+            sfu_type type = is_deep ? SFU_U16 : SFU_U8;
             ref_picture source = picture_painted(type, 100, 80, 1, PATTERN_SPARKS, gain);
             fill_rect(&source, (sfu_rect){0, 0, 50, 80}, 0, ref_full_scale(type));
             trial t = bokeh(source, 7);
@@ -321,17 +323,17 @@ int main(void) {
             test_outliers(floats[i], kind);
             test_alpha_seen_through_gaps(floats[i]);
         }
-        for (int type = SFU_U8; type <= SFU_F64; type++)
-            test_small_divisors(type, kind);
+        for (size_t i = 0; i < COUNT_OF(types); i++)
+            test_small_divisors(types[i], kind);
     }
-    for (int type = SFU_U8; type <= SFU_F64; type++)
-        test_colour_aperture(type);
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        test_colour_aperture(types[i]);
     for (size_t i = 0; i < COUNT_OF(borders); i++)
         test_kernel_larger_than_image(floats[i % 2], borders[i]);
     test_kernel_in_pieces(SFU_U16, false);
     test_kernel_in_pieces(SFU_F64, true);
     for (size_t i = 0; i < COUNT_OF(borders); i++)
-        test_factored(SFU_F64 - i % 3, borders[i]);
+        test_factored(types[3 - i % 3], borders[i]);
     test_outlier_among_nans(SFU_F32);
     test_few_small_divisors();
     test_extreme_magnitudes();
