@@ -1,52 +1,16 @@
-"""Video, made and examined with ffmpeg."""
+"""Video: timing, colours, codecs, and runs that end badly."""
 
-import json
 import os
 import resource
 import shutil
 import signal
-import subprocess
 import time
 
 import numpy as np
 import pytest
+from clips import BT709, PATTERN, SOUND, codecs, ffmpeg, lossless, needs_ffmpeg, probe, samples
 
-pytestmark = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg is not installed")
-
-PATTERN = "-f lavfi -i testsrc2=s=96x64:r=30000/1001:d=0.4"
-SOUND = "-f lavfi -i sine=d=0.5"
-BT709 = "-colorspace bt709 -color_primaries bt709 -color_trc bt709"
-KEPT = [
-    *["codec_name", "width", "height", "pix_fmt", "sample_aspect_ratio", "r_frame_rate"],
-    *["color_range", "color_space", "color_primaries", "color_transfer", "side_data_list"],
-]
-
-
-def ffmpeg(*arguments):
-    """Strings are cut at their spaces, and paths are not."""
-    words = [w for a in arguments for w in (a.split() if isinstance(a, str) else [f"file:{a}"])]
-    command = ["ffmpeg", "-v", "error", "-nostdin", "-y", *words]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
-
-
-def probe(path):
-    entries = "stream:format:packet=stream_index,pts_time,flags,data_hash"
-    command = ["ffprobe", "-v", "error", "-of", "json", "-show_data_hash", "md5"]
-    report = json.loads(
-        subprocess.check_output([*command, "-show_entries", entries, f"file:{path}"])
-    )
-    packets = report["packets"]
-    # A frame marked D lies outside the edit list, and is never shown.
-    shown = [p for p in packets if p["stream_index"] == 0 and "D" not in p["flags"]]
-    report["times"] = sorted(float(p["pts_time"]) for p in shown)
-    report["sound"] = [(p["pts_time"], p["data_hash"]) for p in packets if p["stream_index"] == 1]
-    report["kept"] = {key: report["streams"][0].get(key) for key in KEPT}
-    return report
-
-
-def samples(path, pixel_format):
-    data = ffmpeg("-i", path, f"-fps_mode:v passthrough -pix_fmt {pixel_format} -f rawvideo -")
-    return np.frombuffer(data, "<u2" if pixel_format.endswith("le") else np.uint8).astype(int)
+pytestmark = needs_ffmpeg
 
 
 @pytest.fixture(scope="module")
@@ -196,19 +160,101 @@ def test_a_picture_format_leaves_a_folders_clips_as_clips(sfumato, tmp_path, cli
     assert os.listdir(tmp_path / "out") == ["clip.mp4"]
 
 
-def test_a_playlist_is_not_followed(sfumato, tmp_path, clip):
+PLAYLISTS = [
+    "ffconcat version 1.0\nfile other.ts\n",
+    "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{folder}/other.ts\n#EXT-X-ENDLIST\n",
+]
+
+
+@pytest.mark.parametrize("text", PLAYLISTS, ids=["concat", "hls"])
+def test_a_playlist_is_not_followed(sfumato, tmp_path, clip, text):
+    ffmpeg("-i", clip, "-c copy", tmp_path / "other.ts")
+    (tmp_path / "list.mp4").write_text(text.format(folder=tmp_path))
+    for command in (["list.mp4"], ["--mask", "list.mp4", clip]):
+        assert "list.mp4: not a video file" in sfumato("box", *command, "out.mp4", status=1).stderr
+
+
+def test_a_name_is_never_a_url(sfumato, tmp_path, clip):
     shutil.copy(clip, tmp_path / "other.mp4")
-    (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
-    assert "list.mp4: not a video file" in sfumato("box", "list.mp4", "out.mp4", status=1).stderr
+    for name in ["file:other.mp4", "concat:other.mp4|other.mp4"]:
+        assert "No such file" in sfumato("box", name, "out.mp4", status=1).stderr
 
 
-@pytest.mark.parametrize("name", ["in.mp4", "in.mkv"])
-def test_a_truncated_clip_is_an_error(sfumato, tmp_path, clip, name):
-    source = tmp_path / name
-    ffmpeg("-i", clip, "-c copy -movflags +faststart", source)
-    source.write_bytes(source.read_bytes()[: source.stat().st_size * 3 // 4])
-    assert name in sfumato("box", name, "out.mp4", status=1).stderr
-    assert os.listdir(tmp_path) == [name]
+CONTAINERS = {
+    "mp4": "-movflags +faststart",
+    "fragments.mp4": "-movflags frag_keyframe+empty_moov",
+    "mov": "-c:v png",
+    "mkv": "-c:v ffv1",
+    "webm": "-cpu-used 8",
+    "avi": "-c:v ffv1",
+    "y4m": "",
+    "flv": "-g 1",
+    "wmv": "-g 1",
+    "gif": "",
+}
+
+
+@pytest.mark.parametrize("kind", CONTAINERS)
+def test_a_truncated_clip_is_an_error(sfumato, tmp_path, kind):
+    source = tmp_path / f"in.{kind}"
+    ffmpeg("-f lavfi -i testsrc2=s=64x48:r=10:d=2", CONTAINERS[kind], source)
+    sfumato("convert", "--preset", "ultrafast", source, "out.mp4")
+    whole, old = source.read_bytes(), (tmp_path / "out.mp4").read_bytes()
+    starts = [int(packet["pos"]) for packet in probe(source)["packets"]]
+    ends = [len(whole) * 3 // 4]
+    # Where the header gives a length, a cut between two frames shows too.
+    if kind not in ("y4m", "gif"):
+        ends.append(sorted(starts)[12] - (8 if kind == "avi" else 0))
+    for end in ends:
+        source.write_bytes(whole[:end])
+        assert source.name in sfumato("convert", source, "out.mp4", status=1).stderr
+        assert sorted(os.listdir(tmp_path)) == [source.name, "out.mp4"]
+        assert (tmp_path / "out.mp4").read_bytes() == old
+
+
+@pytest.mark.parametrize(
+    ("codec", "extension"),
+    [
+        *[("h264", "avi"), ("libx265", "ts"), ("vp9", "mp4"), ("av1", "webm"), ("prores", "mov")],
+        *[("ffv1", "mkv"), ("huffyuv", "avi"), ("utvideo", "mkv"), ("qtrle", "mov")],
+        *[("png", "avi"), ("rawvideo", "avi"), ("rawvideo", "y4m")],
+    ],
+)
+def test_each_codec_shows_the_picture(sfumato, tmp_path, codec, extension):
+    source, result = tmp_path / "in.mkv", tmp_path / f"out.{extension}"
+    ffmpeg("-f lavfi -i gradients=s=96x64:d=0.2:seed=1:c0=red:c1=teal -pix_fmt yuv420p", source)
+    sfumato("convert", "--codec", codec, "--preset", "ultrafast", source, result)
+    assert codecs(result) == [codec.replace("libx265", "hevc")]
+    assert np.abs(samples(result, "rgb24") - samples(source, "rgb24")).mean() < 3
+
+
+def test_the_preset_reaches_the_encoder(sfumato, tmp_path, clip):
+    """x264 writes its settings into the video."""
+    for options, expected in [([], b"subme=6"), (["--preset", "veryfast"], b"subme=2")]:
+        sfumato("box", *options, clip, "out.mp4")
+        assert expected in (tmp_path / "out.mp4").read_bytes()
+
+
+def test_a_codec_must_fit_the_output(sfumato, clip):
+    assert "vp9 av1" in sfumato("box", "--codec", "h264", clip, "out.webm", status=2).stderr
+    assert "there is no 'x'" in sfumato("box", "--codec", "x", clip, "out.mp4", status=2).stderr
+
+
+def test_a_clip_that_changes_its_size_keeps_the_first(sfumato, tmp_path):
+    parts = []
+    for size in ["64x48", "96x64"]:
+        parts.append(ffmpeg(f"-f lavfi -i color=gray:s={size}:d=0.2 -c:v libx264 -f h264 -"))
+    (tmp_path / "in.ts").write_bytes(b"".join(parts))
+    frames = sfumato("box", "--raw-out", "gray", "in.ts", "-").stdout
+    assert frames == bytes([128]) * (10 * 64 * 48)
+
+
+def test_linear_light_follows_an_hdr_curve(sfumato, tmp_path):
+    """Halving the light of PQ's 1,000 cd/m², 0.7518 of full scale, gives 0.6766."""
+    frames = np.full((1, 16, 16), round(0.7518 * 65535), "<u2")
+    source = lossless(tmp_path / "in.mkv", frames, "gray16le", "-color_trc smpte2084")
+    sfumato("correlate", "-k", 0.5, "--light", "linear", source, "out.mkv")
+    assert samples(tmp_path / "out.mkv", "gray16le") / 65535 == pytest.approx(0.6766, abs=1e-3)
 
 
 def test_a_full_disk_leaves_the_old_clip(sfumato, tmp_path, clip):
@@ -233,7 +279,7 @@ def test_ctrl_c_leaves_the_old_clip(sfumato, tmp_path, clip):
     with sfumato.start(*slow, start_new_session=True, preexec_fn=heed_signal) as process:
         while process.poll() is None and not is_writing():
             time.sleep(0.005)
-        os.killpg(process.pid, signal.SIGINT)  # as a terminal does, so ffmpeg gets it too
+        os.killpg(process.pid, signal.SIGINT)  # as a terminal does
         assert process.wait(60) == -signal.SIGINT
     assert os.listdir(tmp_path) == ["out.mp4"]
     assert (tmp_path / "out.mp4").read_text() == "old"

@@ -59,10 +59,8 @@ bool cli_audit_list(const cli_decoder *decoder, const cli_settings *settings, AV
         add(parts, is_yuv && decoder->layout.full_range, "the label of its full range") &&
         add(parts, !settings->strip && format->nb_chapters > 0, "the chapters") &&
         add(parts, !settings->strip && !settings->hides && has_cover_art(format), "the cover art");
-    for (int kind = 0; added && kind < cli_side_data_kinds(); kind++) {
-        const char *name = cli_side_data_present(decoder, kind);
-        added = add(parts, name, name);
-    }
+    for (int kind = 0; added && cli_side_data_name(kind); kind++)
+        added = add(parts, cli_side_data_is_present(decoder, kind), cli_side_data_name(kind));
     return (added && add_tags(parts, format->metadata, settings) &&
             add_tags(parts, video->metadata, settings)) ||
            io_no_memory(error);
@@ -76,6 +74,9 @@ bool cli_audit_file(int descriptor, const AVDictionary *expected, const cli_sett
     AVDictionary *found = NULL;
     bool read = cli_decoder_open(&decoder, descriptor, false, INFINITY, error) &&
                 cli_audit_list(&decoder, settings, &found, error);
+    for (int kind = 0; read && cli_side_data_name(kind); kind++)
+        read = add(&found, cli_side_data_is_unreadable(&decoder, kind), cli_side_data_name(kind)) ||
+               io_no_memory(error);
     for (const AVDictionaryEntry *part = NULL; read && (part = cli_tag_next(expected, part));)
         if (!cli_tag_value(found, part->key))
             cli_phrases_add(&report->lost, "%s", part->key);

@@ -40,10 +40,24 @@ static bool riff_passes_end(const cli_demuxer *self, int64_t size) {
     return end > size;
 }
 
+/* An ASF states its size in its file properties object, unless it was broadcast. */
+static bool asf_passes_end(const cli_demuxer *self, int64_t size) {
+    static const char properties_id[] = "\xA1\xDC\xAB\x8C\x47\xA9\xCF\x11";
+    enum { SIZE_AT = 40, FLAGS_AT = 88, BROADCAST = 1 };
+    uint8_t head[4096];
+    size_t length = (size_t)FFMIN(size, (int64_t)sizeof head);
+    if (length <= FLAGS_AT || !io_read_at(self->descriptor, 0, head, length, NULL))
+        return false;
+    const uint8_t *object = memmem(head, length - FLAGS_AT, properties_id, strlen(properties_id));
+    return object && !(object[FLAGS_AT] & BROADCAST) &&
+           io_get_number(object + SIZE_AT, 8, false) > (uint64_t)size;
+}
+
 static bool is_cut_by_its_header(const cli_demuxer *self) {
     int64_t size = av.avio_size(self->file);
     return (is_format(self, "mov") && index_passes_end(self, size)) ||
-           (is_format(self, "avi") && riff_passes_end(self, size));
+           (is_format(self, "avi") && riff_passes_end(self, size)) ||
+           (is_format(self, "asf") && asf_passes_end(self, size));
 }
 
 /* Whether `mark` is among the file's last bytes. */
@@ -73,7 +87,7 @@ static bool has_ended_early(const cli_demuxer *self) {
         return self->bytes_read < size - 1 && !ends_with(self, size, ";");
     if (is_format(self, "apng"))
         return !ends_with(self, size, "IEND");
-    if (is_format(self, "flv") || is_format(self, "asf") || is_format(self, "mxf"))
+    if (is_format(self, "flv") || is_format(self, "mxf"))
         return ends_before_its_duration(self);
     return false;
 }

@@ -35,10 +35,6 @@ static const struct kind {
 #endif
 };
 
-int cli_side_data_kinds(void) {
-    return (int)IO_COUNT(kinds);
-}
-
 /* The track's, or else the current picture's. It has no data if there is neither. */
 static AVPacketSideData find(const cli_decoder *decoder, const struct kind *kind) {
     const AVPacketSideData *item;
@@ -51,11 +47,20 @@ static AVPacketSideData find(const cli_decoder *decoder, const struct kind *kind
     return own ? (AVPacketSideData){own->data, own->size, kind->of_track} : (AVPacketSideData){0};
 }
 
-const char *cli_side_data_present(const cli_decoder *decoder, int kind) {
+bool cli_side_data_is_present(const cli_decoder *decoder, int kind) {
     AVPacketSideData item = find(decoder, &kinds[kind]);
-    bool says_nothing = !item.data || (item.type == AV_PKT_DATA_STEREO3D &&
-                                       ((const AVStereo3D *)item.data)->type == AV_STEREO3D_2D);
-    return says_nothing ? NULL : kinds[kind].name;
+    return item.data && (item.type != AV_PKT_DATA_STEREO3D ||
+                         ((const AVStereo3D *)item.data)->type != AV_STEREO3D_2D);
+}
+
+bool cli_side_data_is_unreadable(const cli_decoder *decoder, int kind) {
+    bool is_hdr10 = kinds[kind].of_track == AV_PKT_DATA_MASTERING_DISPLAY_METADATA ||
+                    kinds[kind].of_track == AV_PKT_DATA_CONTENT_LIGHT_LEVEL;
+    return !CLI_FFMPEG_6_1 && is_hdr10 && decoder->codec->codec_id == AV_CODEC_ID_H264;
+}
+
+const char *cli_side_data_name(int kind) {
+    return kind < (int)IO_COUNT(kinds) ? kinds[kind].name : NULL;
 }
 
 static bool gather(const cli_decoder *decoder, const struct kind *kind, AVPacket *gathered,

@@ -13,10 +13,13 @@ bool cli_side_data_gather(const cli_decoder *decoder, bool with_rotation, AVPack
 /* Copies what an encoder may write along with each picture. */
 bool cli_side_data_copy(const AVFrame *from, AVFrame *to, sfu_error *error);
 
-/* The name of a kind of side data that the clip has, such as "the stereo mode"; NULL if it lacks
- * that kind. Kinds count from 0 up to cli_side_data_kinds(). */
-const char *cli_side_data_present(const cli_decoder *decoder, int kind);
-int cli_side_data_kinds(void);
+/* Such as "the stereo mode". Kinds count from 0, and this gives NULL past the last. */
+const char *cli_side_data_name(int kind);
+
+bool cli_side_data_is_present(const cli_decoder *decoder, int kind);
+
+/* Whether FFmpeg cannot read the kind from this codec, though the encoder always writes it. */
+bool cli_side_data_is_unreadable(const cli_decoder *decoder, int kind);
 
 /* Appends the gathered HDR10 data to the parameters of x264 or x265, which write it into the video
  * itself, where players look for it. */

@@ -1,0 +1,80 @@
+"""Masks and depth maps that are clips."""
+
+import numpy as np
+import pytest
+from clips import ffmpeg, lossless, needs_ffmpeg, samples
+from PIL import Image
+
+pytestmark = needs_ffmpeg
+
+BOARD = (np.indices((32, 96)).sum(0) % 2 * 200 + 20).astype(np.uint8)
+
+
+def thirds(values):
+    """A frame for each row of values, each of which fills a third of it."""
+    return np.array(values, np.uint8)[:, None].repeat(32, 1).repeat(32, 2)
+
+
+def contrast(frames):
+    """In the middle of each third of each frame."""
+    return frames.reshape(-1, 32, 3, 32)[:, 8:-8, :, 8:-8].std(axis=(1, 3))
+
+
+@pytest.fixture
+def board(tmp_path):
+    return lossless(tmp_path / "in.mkv", np.stack([BOARD] * 3), "gray")
+
+
+@pytest.mark.parametrize("step", ["gaussian -s 3", "bokeh -r 5"])
+@pytest.mark.parametrize(
+    "encoding",
+    ["-c:v ffv1", "-c:v libx264 -pix_fmt yuv420p -s 48x16", "-c:v ffv1 -pix_fmt gray16le"],
+)
+def test_a_mask_moves(sfumato, tmp_path, board, step, encoding):
+    selected = np.array([[1, 0, 0], [0, 0, 0], [0, 1, 1]], bool)
+    lossless(tmp_path / "drawn.mkv", thirds(selected * 255), "gray")
+    ffmpeg("-i", tmp_path / "drawn.mkv", encoding, tmp_path / "mask.mkv")
+    sfumato(*step.split(), "--mask", "mask.mkv", board, "out.mkv")
+    found = contrast(samples(tmp_path / "out.mkv", "gray"))
+    assert (found[selected] < 8).all()
+    assert found[~selected] == pytest.approx(100, abs=1)
+
+
+def test_a_mask_moves_over_raw_frames_and_each_file_of_a_folder(sfumato, tmp_path, board):
+    lossless(tmp_path / "mask.mkv", thirds(np.eye(3) * 255), "gray")
+    command = ["gaussian", "-s", 3, "--mask", "mask.mkv"]
+    frames = sfumato(*command, "--raw", "96x32:gray", "-", "-", input=BOARD.tobytes() * 3).stdout
+    assert np.array_equal(contrast(np.frombuffer(frames, np.uint8)) < 8, np.eye(3))
+    (tmp_path / "again.mkv").write_bytes(board.read_bytes())
+    sfumato(*command, board, "again.mkv", "--out-dir", "out")
+    for name in ["in.mkv", "again.mkv"]:
+        assert samples(tmp_path / "out" / name, "gray").tolist() == list(frames)
+
+
+@pytest.mark.parametrize("name", ["mask.gif", "mask.png"])
+def test_an_animation_is_a_moving_mask(sfumato, tmp_path, board, name):
+    first, *others = (Image.fromarray(frame) for frame in thirds(np.eye(3) * 255))
+    first.save(tmp_path / name, save_all=True, append_images=others, duration=40)
+    sfumato("gaussian", "-s", 3, "--mask", name, board, "out.mkv")
+    assert np.array_equal(contrast(samples(tmp_path / "out.mkv", "gray")) < 8, np.eye(3))
+
+
+def test_a_picture_takes_the_first_frame(sfumato, tmp_path):
+    lossless(tmp_path / "mask.mkv", thirds(np.eye(3) * 255), "gray")
+    Image.fromarray(BOARD).save(tmp_path / "in.png")
+    sfumato("gaussian", "-s", 3, "--mask", "mask.mkv", "in.png", "out.png")
+    assert (contrast(np.array(Image.open(tmp_path / "out.png"))) < 8).tolist() == [[1, 0, 0]]
+
+
+@pytest.mark.parametrize("step", ["box --mask", "defocus --depth"])
+def test_a_clip_that_ends_early_is_an_error(sfumato, tmp_path, board, step):
+    lossless(tmp_path / "short.mkv", thirds([[255, 0, 0]] * 2), "gray")
+    said = sfumato(*step.split(), "short.mkv", board, "out.mkv", status=1).stderr
+    assert f"{step.split()[1]}: short.mkv ends after 2 frames" in said
+    assert not (tmp_path / "out.mkv").exists()
+
+
+def test_a_depth_map_moves(sfumato, tmp_path, board):
+    lossless(tmp_path / "depth.mkv", thirds(np.eye(3) * 255), "gray")
+    sfumato("defocus", "-r", 5, "--focus", 1, "--depth", "depth.mkv", board, "out.mkv")
+    assert np.array_equal(contrast(samples(tmp_path / "out.mkv", "gray")) > 90, np.eye(3))
