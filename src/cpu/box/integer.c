@@ -78,8 +78,7 @@ static void write_means(const averager *own, char *row, sfu_windows sums, int32_
         bool floors = mean->round_down && !sfu_types[type].is_float;
         sweep->lanes->divide_each(own->means, ends, starts, sweep->widths + at, own->height,
                                   floors ? -0.5 : 0, count);
-        sfu_sample_kernels_for(sweep->job->cpu->isa, true)
-            ->narrow[type - SFU_U8](row, own->means, count);
+        sfu_sample_kernels_for(sweep->job->cpu->isa, true)->narrow[type](row, own->means, count);
     }
 }
 

@@ -1,113 +1,132 @@
 #include "cpu/tile/normalize.h"
 
+/* Depth layers divide by the weight inside the image themselves. */
+static bool renormalizes(const sfu_operation *operation) {
+    return operation->format.border == SFU_BORDER_RENORMALIZE &&
+           operation->window.kind != SFU_WINDOW_LAYERS;
+}
+
 double sfu_whole_weight(const sfu_operation *operation, int kernel) {
-    return operation->window.kind == SFU_WINDOW_SUM ? operation->window.sum.kernels[kernel].sum : 1;
+    const sfu_window *window = &operation->window;
+    return window->kind == SFU_WINDOW_SUM ? window->sum.kernels[kernel].sum : 1;
+}
+
+bool sfu_may_miss_image(const sfu_operation *operation, int kernel) {
+    if (operation->window.kind != SFU_WINDOW_SUM || !renormalizes(operation))
+        return false;
+    const sfu_kernel *weights = &operation->window.sum.kernels[kernel];
+    return sfu_kernel_weight(weights, weights->anchor.x, weights->anchor.y) == 0;
 }
 
 static double weight_inside(const sfu_operation *operation, int kernel, int32_t x, int32_t y) {
+    const sfu_window *window = &operation->window;
     sfu_size size = operation->format.size;
-    sfu_halo halo = operation->window.halo;
-    if (operation->window.kind == SFU_WINDOW_MEAN)
-        return (double)sfu_window_inside(x, halo.left, halo.right, size.width) *
-               sfu_window_inside(y, halo.top, halo.bottom, size.height) /
-               ((double)operation->window.mean.width * operation->window.mean.height);
-    return sfu_kernel_inside(&operation->window.sum.kernels[kernel], size, x, y);
+    if (window->kind == SFU_WINDOW_SUM)
+        return sfu_kernel_inside(&window->sum.kernels[kernel], size, x, y);
+    return (double)sfu_window_inside(x, window->halo.left, window->halo.right, size.width) *
+           sfu_window_inside(y, window->halo.top, window->halo.bottom, size.height) /
+           ((double)window->mean.width * window->mean.height);
 }
 
-static double ratio(double gain, double weight) {
-    return weight == 0 ? 0 : gain / weight;
+/* Whether the weight inside the image is a function of x times a function of y. */
+static bool is_separable(const sfu_operation *operation) {
+    return operation->window.kind == SFU_WINDOW_MEAN || operation->window.sum.is_gaussian;
 }
 
-/* Sets the factors of `count` pixels from (x, y) on to `gain` over the weight inside. */
-static void find_factors(const sfu_planes *planes, void *factors, int kernel, double gain,
-                         int32_t x, int32_t y, int32_t count) {
-    const sfu_operation *operation = planes->pixels.job->operation;
-    for (int64_t pixel = 0; pixel < count; pixel++) {
-        double factor = ratio(gain, weight_inside(operation, kernel, x + (int32_t)pixel, y));
-        for (int64_t i = pixel * planes->step; i < (pixel + 1) * planes->step; i++)
-            if (planes->pixels.is_double)
+static bool is_interior_row(sfu_rect interior, int32_t y) {
+    return y >= interior.y && y < interior.y + interior.height;
+}
+
+/* The weight inside the image for the interior columns of a row. In an image too narrow to have
+ * any, one column serves as the yardstick for the others. */
+static double interior_weight(const sfu_operation *operation, int kernel, int32_t y) {
+    sfu_rect interior = sfu_interior(operation);
+    return !is_interior_row(interior, y) || (interior.width == 0 && is_separable(operation))
+               ? weight_inside(operation, kernel, interior.x, y)
+               : sfu_whole_weight(operation, kernel);
+}
+
+static double ratio(double wanted, double weight) {
+    return weight == 0 ? 0 : wanted / weight;
+}
+
+static char *pixel_at(const sfu_normalizer *normalizer, void *row, int64_t pixel) {
+    return (char *)row + (size_t)(pixel * normalizer->step) * normalizer->pixels->real_size;
+}
+
+/* Sets the factors along a span to `wanted` over the weight inside the image. */
+static void find_factors(const sfu_normalizer *normalizer, int kernel, double wanted, sfu_span span,
+                         void *factors) {
+    const sfu_operation *operation = normalizer->pixels->job->operation;
+    for (int64_t pixel = 0; pixel < span.width; pixel++) {
+        double factor =
+            ratio(wanted, weight_inside(operation, kernel, span.x + (int32_t)pixel, span.y));
+        for (int64_t i = pixel * normalizer->step; i < (pixel + 1) * normalizer->step; i++)
+            if (normalizer->pixels->is_double)
                 ((double *)factors)[i] = factor;
             else
                 ((float *)factors)[i] = (float)factor;
     }
 }
 
-static bool axes_are_independent(const sfu_operation *operation) {
-    return operation->window.kind == SFU_WINDOW_MEAN || operation->window.sum.is_gaussian;
-}
-
-/* The uncut rectangle may have rows but no columns. */
-static bool is_cut_row(sfu_rect uncut, int32_t y) {
-    return y < uncut.y || y >= uncut.y + uncut.height;
-}
-
-/* The weight inside for the uncut columns of a row. If there are none, it is any that is not 0 and
- * changes from row to row as those of the other columns do. */
-static double middle_weight(const sfu_operation *operation, int kernel, int32_t y) {
-    sfu_rect uncut = sfu_uncut_rect(operation);
-    return is_cut_row(uncut, y) || (uncut.width == 0 && axes_are_independent(operation))
-               ? weight_inside(operation, kernel, uncut.x, y)
-               : sfu_whole_weight(operation, kernel);
-}
-
-/* For the columns left and right of the uncut ones: how much more than those they need scaling. */
-void sfu_edges_set_up(sfu_planes *planes, sfu_arena *arena) {
-    const sfu_operation *operation = planes->pixels.job->operation;
-    sfu_rect uncut = sfu_uncut_rect(operation);
-    int32_t columns = operation->format.size.width - uncut.width;
-    for (int k = 0; k < sfu_operation_kernel_count(operation); k++) {
-        void *edges = planes->edges[k] = sfu_arena_take(
-            arena, (size_t)columns * (size_t)planes->step * planes->pixels.real_size);
+void sfu_normalizer_set_up(sfu_normalizer *normalizer, const sfu_pixels *pixels, int step,
+                           void *spare, sfu_arena *arena) {
+    const sfu_operation *operation = pixels->job->operation;
+    *normalizer = (sfu_normalizer){pixels, step, .factors = spare};
+    sfu_rect interior = sfu_interior(operation);
+    int32_t columns = operation->format.size.width - interior.width;
+    sfu_span left = {0, interior.y, interior.x};
+    sfu_span right = {interior.x + interior.width, interior.y, columns - interior.x};
+    for (int k = 0; renormalizes(operation) && k < sfu_operation_kernel_count(operation); k++) {
+        void *edges = normalizer->edges[k] =
+            sfu_arena_take(arena, (size_t)columns * (size_t)step * pixels->real_size);
         if (!edges)
             continue;
-        double gain = middle_weight(operation, k, uncut.y);
-        find_factors(planes, edges, k, gain, 0, uncut.y, uncut.x);
-        find_factors(planes, sfu_planes_at(planes, edges, uncut.x), k, gain, uncut.x + uncut.width,
-                     uncut.y, columns - uncut.x);
+        double weight = interior_weight(operation, k, interior.y);
+        find_factors(normalizer, k, weight, left, edges);
+        find_factors(normalizer, k, weight, right, pixel_at(normalizer, edges, left.width));
     }
 }
 
-static void scale_run(const sfu_planes *planes, void *row, int32_t first, int32_t end,
-                      double factor) {
-    char *start = sfu_planes_at(planes, row, first);
-    if (factor != 1 && first < end)
-        planes->pixels.kernels->scale(start, start, factor, 0,
-                                      (size_t)(end - first) * (size_t)planes->step);
+static void scale(const sfu_normalizer *normalizer, void *row, int32_t width, double factor) {
+    if (factor != 1 && width > 0)
+        normalizer->pixels->kernels->scale(row, row, factor, 0,
+                                           (size_t)width * (size_t)normalizer->step);
 }
 
-/* Scales pixels [first, end) of the span, whose windows a side edge cuts. The stored factors hold
- * for every row that is not cut itself, and for all rows if the axes weigh independently. */
-static void scale_edge(const sfu_planes *planes, sfu_span span, int32_t first, int32_t end,
-                       int kernel, double gain, double factor, void *row) {
-    if (first == end)
+/* Scales a span to the left or right of the interior, whose own factor is `interior_factor`. The
+ * stored factors serve everywhere but in the corners of a kernel that is not separable. */
+static void scale_edge(const sfu_normalizer *normalizer, sfu_span span, int kernel, double wanted,
+                       double interior_factor, void *row) {
+    if (span.width == 0)
         return;
-    const sfu_operation *operation = planes->pixels.job->operation;
-    sfu_rect uncut = sfu_uncut_rect(operation);
-    int32_t x = span.x + first;
-    void *factors = planes->spare[SFU_SPARE_FACTORS];
-    if (axes_are_independent(operation) || !is_cut_row(uncut, span.y)) {
-        factors = sfu_planes_at(planes, planes->edges[kernel], x < uncut.x ? x : x - uncut.width);
-        scale_run(planes, row, first, end, factor);
+    const sfu_operation *operation = normalizer->pixels->job->operation;
+    sfu_rect interior = sfu_interior(operation);
+    void *factors = normalizer->factors;
+    if (is_separable(operation) || is_interior_row(interior, span.y)) {
+        int32_t column = span.x < interior.x ? span.x : span.x - interior.width;
+        factors = pixel_at(normalizer, normalizer->edges[kernel], column);
+        scale(normalizer, row, span.width, interior_factor);
     } else {
-        find_factors(planes, factors, kernel, gain, x, span.y, end - first);
+        find_factors(normalizer, kernel, wanted, span, factors);
     }
-    planes->pixels.kernels->weigh(sfu_planes_at(planes, row, first), factors,
-                                  (size_t)(end - first) * (size_t)planes->step);
+    normalizer->pixels->kernels->weigh(row, factors, (size_t)span.width * (size_t)normalizer->step);
 }
 
-void sfu_normalize(const sfu_planes *planes, sfu_span span, int kernel, double gain, void *row) {
-    const sfu_operation *operation = planes->pixels.job->operation;
-    bool renormalizes = sfu_renormalizes(operation);
-    double weight = renormalizes ? middle_weight(operation, kernel, span.y)
-                                 : sfu_whole_weight(operation, kernel);
-    double factor = gain == weight ? 1 : ratio(gain, weight);
+void sfu_normalize(const sfu_normalizer *normalizer, sfu_span span, int kernel, double wanted_sum,
+                   void *row) {
+    const sfu_operation *operation = normalizer->pixels->job->operation;
+    double weight = renormalizes(operation) ? interior_weight(operation, kernel, span.y)
+                                            : sfu_whole_weight(operation, kernel);
+    double factor = wanted_sum == weight ? 1 : ratio(wanted_sum, weight);
     int32_t first = 0, end = span.width;
-    if (renormalizes) {
-        sfu_rect uncut = sfu_uncut_rect(operation);
-        first = SFU_CLAMP(uncut.x - span.x, 0, span.width);
-        end = SFU_CLAMP(uncut.x + uncut.width - span.x, first, span.width);
-        scale_edge(planes, span, 0, first, kernel, gain, factor, row);
-        scale_edge(planes, span, end, span.width, kernel, gain, factor, row);
+    if (renormalizes(operation)) {
+        sfu_rect interior = sfu_interior(operation);
+        first = SFU_CLAMP(interior.x - span.x, 0, span.width);
+        end = SFU_CLAMP(interior.x + interior.width - span.x, first, span.width);
+        scale_edge(normalizer, (sfu_span){span.x, span.y, first}, kernel, wanted_sum, factor, row);
+        scale_edge(normalizer, (sfu_span){span.x + end, span.y, span.width - end}, kernel,
+                   wanted_sum, factor, pixel_at(normalizer, row, end));
     }
-    scale_run(planes, row, first, end, factor);
+    scale(normalizer, pixel_at(normalizer, row, first), end - first, factor);
 }

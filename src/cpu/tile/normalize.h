@@ -1,13 +1,13 @@
-/* Scaling a filtered plane by the weight that went into it, which the renormalize border makes
- * vary.
- */
+/* Scales a filtered row so that the weights that went into it have a given sum. Under the
+ * renormalize border that factor changes from pixel to pixel near the image's edges. */
 #ifndef SFU_CPU_TILE_NORMALIZE_H
 #define SFU_CPU_TILE_NORMALIZE_H
 
-#include "cpu/tile/planes.h"
+#include "cpu/tile/pixels.h"
 
-/* The pixels whose windows no edge cuts. If there are none, it lies where the cuts meet. */
-static inline sfu_rect sfu_uncut_rect(const sfu_operation *operation) {
+/* The pixels whose windows lie wholly inside the image. If there are none, it is empty, and starts
+ * at the first pixel whose window clears the left and top edges, or else at the last. */
+static inline sfu_rect sfu_interior(const sfu_operation *operation) {
     sfu_halo halo = operation->window.halo;
     sfu_size size = operation->format.size;
     return (sfu_rect){SFU_MIN(halo.left, size.width - 1), SFU_MIN(halo.top, size.height - 1),
@@ -15,27 +15,28 @@ static inline sfu_rect sfu_uncut_rect(const sfu_operation *operation) {
                       SFU_MAX(size.height - halo.top - halo.bottom, 0)};
 }
 
-/* Whether results are divided by the weight inside the image. Layers have done that already. */
-static inline bool sfu_renormalizes(const sfu_operation *operation) {
-    return operation->format.border == SFU_BORDER_RENORMALIZE &&
-           operation->window.kind != SFU_WINDOW_LAYERS;
-}
-
-/* The sum of one kernel's weights; 1 for a mean. */
+/* The sum of one kernel's weights; 1 for any other window. */
 double sfu_whole_weight(const sfu_operation *operation, int kernel);
 
-/* Whether a renormalized window can have no weight inside the image, for a hole at its anchor. */
-static inline bool sfu_may_miss_image(const sfu_operation *operation, int kernel) {
-    const sfu_kernel *weights = &operation->window.sum.kernels[kernel];
-    return operation->window.kind == SFU_WINDOW_SUM &&
-           operation->format.border == SFU_BORDER_RENORMALIZE &&
-           sfu_kernel_weight(weights, weights->anchor.x, weights->anchor.y) == 0;
-}
+/* Whether a renormalized kernel can have no weight inside the image, as it has none at its anchor.
+ */
+bool sfu_may_miss_image(const sfu_operation *operation, int kernel);
 
-/* Fills in the planes' `edges`, for the renormalize border. */
-void sfu_edges_set_up(sfu_planes *planes, sfu_arena *arena);
+typedef struct sfu_normalizer {
+    const sfu_pixels *pixels;
+    int step; /* samples from one pixel to the next */
+    void *factors;
 
-/* Makes the weights that went into a row sum to `gain`. */
-void sfu_normalize(const sfu_planes *planes, sfu_span span, int kernel, double gain, void *row);
+    /* For each kernel and each column left or right of the interior: how much more it must be
+     * scaled than the interior of its row. */
+    void *edges[SFU_MAX_KERNELS];
+} sfu_normalizer;
+
+/* `spare` is a row that sfu_normalize may overwrite. */
+void sfu_normalizer_set_up(sfu_normalizer *normalizer, const sfu_pixels *pixels, int step,
+                           void *spare, sfu_arena *arena);
+
+void sfu_normalize(const sfu_normalizer *normalizer, sfu_span span, int kernel, double wanted_sum,
+                   void *row);
 
 #endif

@@ -23,7 +23,7 @@ void sfu_pixels_set_up(sfu_pixels *pixels, const sfu_cpu_job *job, bool is_doubl
         uint8_t levels[LEVELS];
         for (int level = 0; level < LEVELS; level++)
             levels[level] = (uint8_t)level;
-        pixels->kernels->widen[0](pixels->decoded, levels, LEVELS);
+        pixels->kernels->widen[SFU_U8](pixels->decoded, levels, LEVELS);
         pixels->kernels->decode(pixels->decoded, LEVELS - 1, LEVELS);
     }
 }
@@ -44,7 +44,7 @@ static void read_group(const sfu_pixels *pixels, const sfu_view *view, sfu_span 
         if (i < decoded)
             pixels->kernels->look_up(rows[i], stored[i], pixels->decoded, count);
         else if (stored[i] != rows[i])
-            pixels->kernels->widen[type - SFU_U8](rows[i], stored[i], count);
+            pixels->kernels->widen[type](rows[i], stored[i], count);
 }
 
 static sfu_channels group_at(sfu_channels channels, int done) {
@@ -68,8 +68,7 @@ void sfu_write_reals(const sfu_pixels *pixels, sfu_span span, sfu_channels chann
         if (narrows)
             sfu_row_targets(pixels->job, span, group, pixels->stored, stored);
         for (int i = 0; narrows && i < sfu_row_count(group); i++)
-            pixels->kernels->narrow[type - SFU_U8](stored[i], rows[done + i],
-                                                   sfu_row_samples(span, group));
+            pixels->kernels->narrow[type](stored[i], rows[done + i], sfu_row_samples(span, group));
         sfu_write_row(pixels->job, span, group, narrows ? stored : rows + done);
     }
 }

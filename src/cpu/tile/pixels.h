@@ -1,4 +1,5 @@
-/* Rows of real numbers entering and leaving a tile. Sample types and the sRGB curve end here. */
+/* Reads and writes a tile's rows as real numbers. It deals with sample types, premultiplication and
+ * the sRGB curve. */
 #ifndef SFU_CPU_TILE_PIXELS_H
 #define SFU_CPU_TILE_PIXELS_H
 
@@ -11,7 +12,7 @@
     (SFU_FEATURE_STRAIGHT_ALPHA | SFU_FEATURE_PREMULTIPLIED_ALPHA | SFU_FEATURE_LINEAR_LIGHT |     \
      SFU_FEATURE_OTHER_TYPE | SFU_FEATURE_OTHER_WHITE | SFU_FEATURE_OFFSET)
 
-/* One worker's way in and out. Rows of reals are float, or double if `is_double`, and lie in
+/* One worker's buffers for that. Rows of reals are float, or double if `is_double`, and lie in
  * scratch. Colours stay on the samples' own scale, in linear light too; alpha runs from 0 to 1. */
 typedef struct sfu_pixels {
     const sfu_cpu_job *job;
@@ -46,7 +47,7 @@ void sfu_read_colours(const sfu_pixels *pixels, const sfu_view *view, sfu_span s
 
 /* The reverse, which also adds a weighted sum's offset, and clears colours wherever the stored
  * alpha is 0 if the operation weighs by alpha. The group that holds channel 0 writes alpha. The
- * colour rows are spoilt; `alpha` is not. */
+ * colour rows are overwritten; `alpha` is not. */
 void sfu_write_colours(const sfu_pixels *pixels, sfu_span span, sfu_channels colours,
                        void *const rows[], void *alpha);
 

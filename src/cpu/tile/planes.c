@@ -3,8 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "cpu/tile/normalize.h"
-#include "cpu/tile/rgba.h"
+#include "cpu/tile/rgba_simd.h"
 
 /* Weights outside this range could underflow in single precision, or overflow with samples of 1e30.
  */
@@ -65,8 +64,8 @@ void sfu_planes_set_up(sfu_planes *planes, const sfu_cpu_job *job, bool is_doubl
     sfu_pixels_set_up(&planes->pixels, job, is_double, capacity, arena);
     for (size_t i = 0; i < SFU_COUNT(planes->spare); i++)
         planes->spare[i] = sfu_arena_take(arena, capacity * planes->pixels.real_size);
-    if (sfu_renormalizes(operation))
-        sfu_edges_set_up(planes, arena);
+    sfu_normalizer_set_up(&planes->normalizer, &planes->pixels, planes->step,
+                          planes->spare[SFU_SPARE_FACTORS], arena);
     sfu_planes_select(planes, 0);
 }
 
@@ -74,6 +73,50 @@ void sfu_planes_select(sfu_planes *planes, int part) {
     const sfu_operation *operation = planes->pixels.job->operation;
     planes->colours = sfu_channel_group(operation->format.colours, part, planes->step > 1);
     lay_out(operation, planes);
+}
+
+/* ---- Packed RGBA bytes in stored light, the commonest image with alpha ---- */
+
+/* These take one pass each way, and give the same bits as the general steps below. */
+static bool is_packed_rgba(const sfu_planes *planes, sfu_span span) {
+    const sfu_cpu_job *job = planes->pixels.job;
+    const sfu_format *format = &job->operation->format;
+    unsigned on_store = SFU_FEATURE_UNSHARP | SFU_FEATURE_OFFSET;
+    return planes->alpha_plane == SFU_RGBA_ALPHA && format->channels == SFU_RGBA &&
+           format->type == SFU_U8 &&
+           (sfu_operation_features(job->operation) & ~on_store) == SFU_FEATURE_STRAIGHT_ALPHA &&
+           !planes->pixels.is_double && span.width >= SFU_LEAST_RGBA_PIXELS &&
+           sfu_job_is_packed(job->job);
+}
+
+static sfu_rgba_planes rgba_planes(const sfu_cpu_job *job, void *const rows[]) {
+    sfu_rgba_planes placed;
+    for (int c = 0; c < SFU_RGBA; c++) {
+        placed.planes[c] = rows[c];
+        placed.slots[c] = sfu_channel_slot(&job->job->source.image, c);
+    }
+    return placed;
+}
+
+static void read_rgba(const sfu_planes *planes, sfu_span span, void *const rows[]) {
+    const sfu_cpu_job *job = planes->pixels.job;
+    const void *pixels;
+    sfu_read_row(job, &job->job->source, span, (sfu_channels){0, SFU_RGBA, true},
+                 planes->pixels.stored, &pixels);
+    sfu_rgba_planes to = rgba_planes(job, rows);
+    sfu_rgba_kernels_for(job->cpu->isa)->premultiply(&to, pixels, (size_t)span.width);
+}
+
+static void write_rgba(const sfu_planes *planes, sfu_span span, void *const rows[]) {
+    const sfu_cpu_job *job = planes->pixels.job;
+    sfu_rgba_planes from = rgba_planes(job, rows);
+    void *alpha = from.planes[SFU_RGBA_ALPHA] = planes->spare[SFU_SPARE_ALPHA];
+    memcpy(alpha, rows[SFU_RGBA_ALPHA], (size_t)span.width * sizeof(float));
+    sfu_normalize(&planes->normalizer, span, 0, 1, alpha);
+    sfu_rgba_kernels_for(job->cpu->isa)
+        ->unpremultiply(sfu_view_pixel(&job->job->destination, span.x, span.y), &from,
+                        rows[SFU_RGBA_ALPHA], (float)sfu_whole_weight(job->operation, 0),
+                        (size_t)span.width);
 }
 
 /* ---- Reading ---- */
@@ -107,8 +150,10 @@ static void skip_missing(const sfu_planes *planes, sfu_span span, void *row, con
 }
 
 void sfu_planes_read(const sfu_planes *planes, sfu_span span, void *const rows[]) {
-    if (sfu_rgba_read(planes, span, rows))
+    if (is_packed_rgba(planes, span)) {
+        read_rgba(planes, span, rows);
         return;
+    }
     const sfu_pixels *pixels = &planes->pixels;
     const sfu_operation *operation = pixels->job->operation;
     void *alpha = planes->alpha_plane >= 0 ? rows[planes->alpha_plane] : NULL;
@@ -131,7 +176,7 @@ void sfu_planes_read(const sfu_planes *planes, sfu_span span, void *const rows[]
         skip_missing(planes, span, alpha, NULL, rows[planes->plane[planes->alpha_plane].divisor]);
 }
 
-static bool holds_planes(const sfu_planes *planes, const sfu_view *view) {
+static bool is_usable_as_planes(const sfu_planes *planes, const sfu_view *view) {
     const sfu_operation *operation = planes->pixels.job->operation;
     return planes->may_borrow &&
            view->image.type == (planes->pixels.is_double ? SFU_F64 : SFU_F32) &&
@@ -141,7 +186,8 @@ static bool holds_planes(const sfu_planes *planes, const sfu_view *view) {
 void sfu_planes_borrow(const sfu_planes *planes, sfu_span span, void *const buffers[],
                        void *rows[]) {
     const sfu_cpu_job *job = planes->pixels.job;
-    if (holds_planes(planes, &job->job->source) && job->operation->pointwise.highlight_gain == 0) {
+    if (is_usable_as_planes(planes, &job->job->source) &&
+        job->operation->pointwise.highlight_gain == 0) {
         sfu_read_row(job, &job->job->source, span, planes->colours, buffers, (const void **)rows);
         return;
     }
@@ -158,15 +204,15 @@ sfu_span sfu_planes_finished(const sfu_operation *operation, sfu_span span) {
         return none;
     if (operation->format.border != SFU_BORDER_RENORMALIZE)
         return span;
-    sfu_rect uncut =
-        sfu_rect_intersect((sfu_rect){span.x, span.y, span.width, 1}, sfu_uncut_rect(operation));
-    return sfu_rect_is_empty(uncut) ? none : (sfu_span){uncut.x, span.y, uncut.width};
+    sfu_rect interior =
+        sfu_rect_intersect((sfu_rect){span.x, span.y, span.width, 1}, sfu_interior(operation));
+    return sfu_rect_is_empty(interior) ? none : (sfu_span){interior.x, span.y, interior.width};
 }
 
 void sfu_planes_targets(const sfu_planes *planes, sfu_span span, void *const buffers[],
                         void *rows[]) {
     const sfu_cpu_job *job = planes->pixels.job;
-    if (holds_planes(planes, &job->job->destination) &&
+    if (is_usable_as_planes(planes, &job->job->destination) &&
         sfu_planes_finished(job->operation, span).width == span.width)
         sfu_row_targets(job, span, planes->colours, buffers, rows);
     else
@@ -182,9 +228,9 @@ static void read_input(const sfu_planes *planes, sfu_span span) {
 static void keep_unreached(const sfu_planes *planes, sfu_span span, int plane, int spare,
                            void *const rows[]) {
     const sfu_operation *operation = planes->pixels.job->operation;
-    const sfu_kernel *kernel = &operation->window.sum.kernels[planes->plane[plane].kernel];
     if (!sfu_may_miss_image(operation, planes->plane[plane].kernel))
         return;
+    const sfu_kernel *kernel = &operation->window.sum.kernels[planes->plane[plane].kernel];
     bool has_input = false;
     int32_t last_whole = operation->format.size.width - 1 - operation->window.halo.right - span.x;
     for (int32_t x = 0; x < span.width; x++) {
@@ -214,13 +260,13 @@ static void finish_means(const sfu_planes *planes, sfu_span span, void *const ro
         if (plane.divisor >= 0)
             kernels->divide(rows[i], rows[plane.divisor], gain, no_data, (size_t)span.width);
         else
-            sfu_normalize(planes, span, plane.kernel, gain, rows[i]);
+            sfu_normalize(&planes->normalizer, span, plane.kernel, gain, rows[i]);
     }
     if (alpha >= 0 && operation->format.skip_nan)
         kernels->divide(rows[alpha], rows[planes->plane[alpha].divisor], 1, NAN,
                         (size_t)span.width);
     else if (alpha >= 0)
-        sfu_normalize(planes, span, planes->plane[alpha].kernel, 1, rows[alpha]);
+        sfu_normalize(&planes->normalizer, span, planes->plane[alpha].kernel, 1, rows[alpha]);
 
     for (int i = 0; i < colours; i++)
         keep_unreached(planes, span, i, i, rows);
@@ -229,17 +275,21 @@ static void finish_means(const sfu_planes *planes, sfu_span span, void *const ro
 }
 
 void sfu_planes_write(const sfu_planes *planes, sfu_span span, void *const rows[]) {
-    if (sfu_rgba_write(planes, span, rows))
-        return;
     const sfu_operation *operation = planes->pixels.job->operation;
+    const sfu_pointwise *pointwise = &operation->pointwise;
+    if (is_packed_rgba(planes, span) && !pointwise->unsharp && pointwise->offset == 0 &&
+        !sfu_may_miss_image(operation, 0)) {
+        write_rgba(planes, span, rows);
+        return;
+    }
     finish_means(planes, span, rows);
 
-    bool copies_alpha = operation->pointwise.unsharp || planes->alpha_plane < 0;
-    if (operation->pointwise.unsharp || (copies_alpha && operation->format.alpha != SFU_ALPHA_NONE))
+    bool copies_alpha = pointwise->unsharp || planes->alpha_plane < 0;
+    if (pointwise->unsharp || (copies_alpha && operation->format.alpha != SFU_ALPHA_NONE))
         read_input(planes, span);
-    for (int i = 0; operation->pointwise.unsharp && i < sfu_row_count(planes->colours); i++)
-        planes->pixels.kernels->unsharp(rows[i], planes->spare[i], operation->pointwise.amount,
-                                        operation->pointwise.threshold,
+    for (int i = 0; pointwise->unsharp && i < sfu_row_count(planes->colours); i++)
+        planes->pixels.kernels->unsharp(rows[i], planes->spare[i], pointwise->amount,
+                                        pointwise->threshold,
                                         sfu_row_samples(span, planes->colours));
     sfu_write_colours(&planes->pixels, span, planes->colours, rows,
                       copies_alpha ? planes->spare[SFU_SPARE_ALPHA] : rows[planes->alpha_plane]);

@@ -1,10 +1,10 @@
-/* A mean or a weighted sum as a set of planes that are each filtered on their own. Alpha, missing
- * samples, highlights, the renormalize border and the unsharp mask end here, so a method only ever
- * correlates rows of reals with a kernel. */
+/* Turns pixels into planes of reals that are each filtered on their own, and back (see
+ * sfu_plane_layout). It deals with alpha, missing samples, highlights, the renormalize border and
+ * the unsharp mask, so that a method only ever correlates rows of reals with a kernel. */
 #ifndef SFU_CPU_TILE_PLANES_H
 #define SFU_CPU_TILE_PLANES_H
 
-#include "cpu/tile/pixels.h"
+#include "cpu/tile/normalize.h"
 
 /* What a method supports by reading and writing all its rows through these planes. */
 #define SFU_PLANES_FEATURES                                                                        \
@@ -37,8 +37,8 @@ typedef struct sfu_planes {
 
     /* The rest is private. */
     sfu_pixels pixels;
+    sfu_normalizer normalizer;
     void *spare[SFU_SPARE_ROWS];
-    void *edges[SFU_MAX_KERNELS];
 } sfu_planes;
 
 static inline char *sfu_planes_at(const sfu_planes *planes, void *row, int64_t pixel) {
@@ -76,7 +76,7 @@ void sfu_planes_read(const sfu_planes *planes, sfu_span span, void *const rows[]
 void sfu_planes_borrow(const sfu_planes *planes, sfu_span span, void *const buffers[],
                        void *rows[]);
 
-/* The part of a span where a weighted sum's planes are the results as they stand. */
+/* The part of a span where a weighted sum's planes need no further work before they are stored. */
 sfu_span sfu_planes_finished(const sfu_operation *operation, sfu_span span);
 
 /* Where to put the rows for sfu_planes_write: in the destination if they are finished as they are,
@@ -84,7 +84,7 @@ sfu_span sfu_planes_finished(const sfu_operation *operation, sfu_span span);
 void sfu_planes_targets(const sfu_planes *planes, sfu_span span, void *const buffers[],
                         void *rows[]);
 
-/* Stores the filtered rows, which it spoils along their span. For a mean they hold the window's
+/* Stores the filtered rows, which it overwrites along their span. For a mean they hold the window's
  * sum divided by its whole area. */
 void sfu_planes_write(const sfu_planes *planes, sfu_span span, void *const rows[]);
 

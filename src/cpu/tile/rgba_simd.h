@@ -1,6 +1,6 @@
-/* Between words of four bytes with straight alpha and four planes of floats, in one pass. The bits
- * are those that the kernels of real/sample.h give in several. Words are touched exactly; planes
- * are written exactly, and may be read a vector further. */
+/* Converts between RGBA bytes with straight alpha and four planes of floats, in one pass. The bits
+ * are those that the loops of sample_simd.h give in several. Exactly `count` pixels are touched,
+ * except that planes may be read one vector further. */
 #ifndef SFU_CPU_TILE_RGBA_SIMD_H
 #define SFU_CPU_TILE_RGBA_SIMD_H
 
@@ -15,7 +15,7 @@ enum { SFU_RGBA = 4, SFU_RGBA_ALPHA = 3 };
 
 typedef struct sfu_rgba_planes {
     float *planes[SFU_RGBA];
-    int slots[SFU_RGBA]; /* where each lies in a word */
+    int slots[SFU_RGBA]; /* where each lies in a pixel */
 } sfu_rgba_planes;
 
 typedef struct sfu_rgba_kernels {

@@ -59,8 +59,8 @@ static void widen_u16(void *reals, const void *stored, size_t count) {
     }
 CAST(widen_f32, real, float)
 CAST(widen_f64, real, double)
-CAST(narrow_f32, float, real)
-CAST(narrow_f64, double, real)
+CAST(store_as_f32, float, real)
+CAST(store_as_f64, double, real)
 
 /* Rounds LANES32 samples. */
 INLINE vi32 round_samples(const real *from, real full) {
@@ -100,11 +100,11 @@ INLINE void narrow_integers(int size, char *to, const real *from, size_t count) 
     }
 }
 
-static void narrow_to_u8(void *stored, const void *reals, size_t count) {
+static void store_as_u8(void *stored, const void *reals, size_t count) {
     narrow_integers(1, stored, reals, count);
 }
 
-static void narrow_to_u16(void *stored, const void *reals, size_t count) {
+static void store_as_u16(void *stored, const void *reals, size_t count) {
     narrow_integers(2, stored, reals, count);
 }
 
@@ -245,9 +245,12 @@ static void mix(void *row, const void *other, const void *shares, size_t count) 
     SET_ROW(row, count, fma_real(AT(row), AT(shares), AT(other) * (1 - AT(shares))));
 }
 
+#define WIDEN(type, name, ...) [type] = widen_##name,
+#define NARROW(type, name, ...) [type] = store_as_##name,
+
 const sfu_sample_kernels REAL_KERNEL_TABLE(sample) = {
-    .widen = {widen_u8, widen_u16, widen_f32, widen_f64},
-    .narrow = {narrow_to_u8, narrow_to_u16, narrow_f32, narrow_f64},
+    .widen = {SFU_EACH_TYPE(WIDEN)},
+    .narrow = {SFU_EACH_TYPE(NARROW)},
     .look_up = look_up,
     .decode = decode,
     .encode = encode,

@@ -6,12 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/types.h"
 #include "cpu/simd/isa.h"
 
 typedef struct sfu_sample_kernels {
-    /* Indexed by the stored sfu_type less SFU_U8. Integers round half up and clamp; NaN gives 0. */
-    void (*widen[4])(void *reals, const void *stored, size_t count);
-    void (*narrow[4])(void *stored, const void *reals, size_t count);
+    /* Indexed by the stored sfu_type. Integers round half up and clamp; NaN gives 0. */
+    void (*widen[SFU_TYPE_SLOTS])(void *reals, const void *stored, size_t count);
+    void (*narrow[SFU_TYPE_SLOTS])(void *stored, const void *reals, size_t count);
     void (*look_up)(void *reals, const uint8_t *stored, const void *table, size_t count);
 
     /* The sRGB curve, where white is `full`, continued beyond black and white. */

@@ -40,7 +40,7 @@ static void test(sfu_isa isa, size_t count, rng *r) {
             passes->divide(wanted[c], wanted[SFU_RGBA_ALPHA], gain, 0, count);
             passes->clear(wanted[c], alpha, -1, 0.5, count);
         }
-        passes->narrow[0](plane, c == SFU_RGBA_ALPHA ? alpha : wanted[c], count);
+        passes->narrow[SFU_U8](plane, c == SFU_RGBA_ALPHA ? alpha : wanted[c], count);
         for (size_t i = 0; i < count; i++)
             wrong += results[i * SFU_RGBA + got.slots[c]] != plane[i];
     }

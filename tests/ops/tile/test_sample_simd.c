@@ -114,12 +114,12 @@ static void test_types(const sfu_sample_kernels *kernels, const bench *b, sfu_ty
     void *row = b->row.data, *other = b->other.data, *shares = b->shares.data;
     size_t count = b->count, wrong = 0;
     guarded stored = row_create(count * sfu_type_size(type), r);
-    kernels->narrow[type - SFU_U8](stored.data, other, count);
+    kernels->narrow[type](stored.data, other, count);
     for (size_t i = 0; i < count; i++)
         wrong +=
             !is_near(row_get(stored.data, type, i), ref_round(type, row_get(other, b->type, i)), 0);
     CHECK_THAT(!wrong, "narrow from type %d to %d", b->type, type);
-    COMPARE(widen[type - SFU_U8], (row, stored.data, count), row_get(stored.data, type, i), 0);
+    COMPARE(widen[type], (row, stored.data, count), row_get(stored.data, type, i), 0);
     if (type == SFU_U8) {
         guarded table = row_create(256 * sfu_type_size(b->type), r);
         for (int level = 0; level < 256; level++)
