@@ -197,8 +197,12 @@ typedef enum sfu_border {
 /* Linear light decodes integer colours with the sRGB curve, and encodes the result again. */
 typedef enum sfu_light { SFU_LIGHT_STORED = 1, SFU_LIGHT_LINEAR = 2 } sfu_light;
 
-/* Skipping treats NaN as missing, and scales up the weights that remain. */
-typedef enum sfu_nan { SFU_NAN_PROPAGATE = 1, SFU_NAN_SKIP = 2 } sfu_nan;
+/* What becomes of missing samples: NaN, and any that equal `nodata`. */
+typedef enum sfu_nan {
+    SFU_NAN_PROPAGATE = 1, /* every output that weighs one is missing too */
+    SFU_NAN_SKIP = 2,      /* the other weights are scaled up in its place, which fills holes */
+    SFU_NAN_PRESERVE = 3   /* as skip, but a missing sample stays missing */
+} sfu_nan;
 
 typedef enum sfu_rounding { SFU_ROUNDING_NEAREST = 1, SFU_ROUNDING_DOWN = 2 } sfu_rounding;
 
@@ -233,6 +237,13 @@ typedef enum sfu_depth_kind {
     int32_t nan;    /* sfu_nan; default propagate */                                               \
     sfu_rect region /* filter only here, and copy the rest; default everywhere */
 
+/* Every filter's parameters also hold these, further on.
+ *
+ * `nodata` marks missing colour samples, in any type, and missing results are written as it. A
+ * valid result that would equal it gets the next value. With it, `nan` defaults to preserve, unless
+ * the kernel cannot skip. */
+#define SFU_MORE_COMMON_PARAMS sfu_number nodata
+
 /* The mean of a window. Give a radius or a size. */
 typedef struct sfu_box_params {
     SFU_COMMON_PARAMS;
@@ -241,6 +252,7 @@ typedef struct sfu_box_params {
     sfu_number passes; /* 1..100, default 1 */
     int32_t rounding;  /* sfu_rounding; default nearest */
     int32_t reserved;  /* 0 */
+    SFU_MORE_COMMON_PARAMS;
 } sfu_box_params;
 
 typedef struct sfu_gaussian_params {
@@ -248,6 +260,7 @@ typedef struct sfu_gaussian_params {
     sfu_pair sigma;   /* 0..2500, default 1 */
     int32_t method;   /* auto, direct, fft, or resample (8-bit results only) */
     int32_t reserved; /* 0 */
+    SFU_MORE_COMMON_PARAMS;
 } sfu_gaussian_params;
 
 /* The unsharp mask: adds `amount` times the difference from a Gaussian blur. */
@@ -256,6 +269,7 @@ typedef struct sfu_sharpen_params {
     sfu_pair sigma;       /* 0..2500, default 1 */
     sfu_number amount;    /* default 1 */
     sfu_number threshold; /* default 0: smaller differences, in sample units, are left alone */
+    SFU_MORE_COMMON_PARAMS;
 } sfu_sharpen_params;
 
 /* For both "convolve" and "correlate". */
@@ -268,6 +282,7 @@ typedef struct sfu_convolve_params {
     int32_t normalize;  /* divide the kernel by its sum */
     int32_t method;     /* auto, direct, separable or fft */
     int32_t reserved;   /* 0 */
+    SFU_MORE_COMMON_PARAMS;
 } sfu_convolve_params;
 
 /* The lens of bokeh and defocus. Its aperture is a disc, unless blades or an aperture are given. */
@@ -285,6 +300,7 @@ typedef struct sfu_bokeh_params {
     SFU_LENS_PARAMS;
     int32_t correlate; /* rotate the aperture by 180 degrees */
     int32_t method;    /* auto, direct or fft */
+    SFU_MORE_COMMON_PARAMS;
 } sfu_bokeh_params;
 
 /* Squares and sectors are clipped to the image, so the border does not apply. */
@@ -297,6 +313,7 @@ typedef struct sfu_kuwahara_params {
     sfu_number uniformity;   /* anisotropic: default 2 */
     int32_t style;           /* sfu_style; default classic */
     int32_t guide;           /* sfu_guide; default color, or value for disjoint */
+    SFU_MORE_COMMON_PARAMS;
 } sfu_kuwahara_params;
 
 /* Depth of field. The radius is 0..512; its default is 1% of the image's longer side. */
@@ -308,6 +325,7 @@ typedef struct sfu_defocus_params {
     sfu_number focus_range; /* 0..1, default 0: depths this close to the focus stay sharp */
     int32_t depth_kind;     /* sfu_depth_kind; default disparity */
     int32_t reserved;       /* 0 */
+    SFU_MORE_COMMON_PARAMS;
 } sfu_defocus_params;
 
 /* ---- Filters in one call ------------------------------------------------------------------- */

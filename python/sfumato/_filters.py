@@ -13,7 +13,7 @@ Pair: TypeAlias = float | Sequence[float]  # one number for both axes, or (y, x)
 Region: TypeAlias = Sequence[int] | tuple[slice, slice]
 Border: TypeAlias = Literal["renormalize", "reflect", "mirror", "nearest", "wrap", "zero"]
 Light: TypeAlias = Literal["stored", "linear"]
-NanRule: TypeAlias = Literal["propagate", "skip"]
+NanRule: TypeAlias = Literal["propagate", "skip", "preserve"]
 Alpha: TypeAlias = Literal["none", "straight", "premultiplied"]
 ChannelOrder: TypeAlias = Literal["rgb", "bgr", "rgba", "bgra", "argb", "abgr"]
 
@@ -37,6 +37,7 @@ def box(
     border: Border = "renormalize",
     light: Light = "stored",
     nan: NanRule | None = None,
+    nodata: float | None = None,
     mask: Any = None,
     region: Region | None = None,
     alpha: Alpha | None = None,
@@ -64,6 +65,7 @@ def gaussian(
     border: Border = "renormalize",
     light: Light = "stored",
     nan: NanRule | None = None,
+    nodata: float | None = None,
     mask: Any = None,
     region: Region | None = None,
     alpha: Alpha | None = None,
@@ -92,6 +94,7 @@ def sharpen(
     border: Border = "renormalize",
     light: Light = "stored",
     nan: NanRule | None = None,
+    nodata: float | None = None,
     mask: Any = None,
     region: Region | None = None,
     alpha: Alpha | None = None,
@@ -123,6 +126,7 @@ def convolve(
     border: Border = "reflect",
     light: Light = "stored",
     nan: NanRule | None = None,
+    nodata: float | None = None,
     mask: Any = None,
     region: Region | None = None,
     alpha: Alpha | None = None,
@@ -154,6 +158,7 @@ def correlate(
     border: Border = "reflect",
     light: Light = "stored",
     nan: NanRule | None = None,
+    nodata: float | None = None,
     mask: Any = None,
     region: Region | None = None,
     alpha: Alpha | None = None,
@@ -187,6 +192,7 @@ def bokeh(
     border: Border = "renormalize",
     light: Light = "linear",
     nan: NanRule | None = None,
+    nodata: float | None = None,
     mask: Any = None,
     region: Region | None = None,
     alpha: Alpha | None = None,
@@ -219,6 +225,7 @@ def kuwahara(
     border: Border = "renormalize",
     light: Light = "stored",
     nan: NanRule | None = None,
+    nodata: float | None = None,
     mask: Any = None,
     region: Region | None = None,
     alpha: Alpha | None = None,
@@ -252,6 +259,7 @@ def defocus(
     border: Border = "renormalize",
     light: Light = "linear",
     nan: NanRule | None = None,
+    nodata: float | None = None,
     mask: Any = None,
     region: Region | None = None,
     alpha: Alpha | None = None,

@@ -1,6 +1,7 @@
 """A request prepared for one kind of image, and run over stacks of whole images or of chunks."""
 
 import itertools
+import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -73,8 +74,10 @@ class Job:
         if self.result_type == "float64":
             self._source_type = "float64"
         self._target_type = self._source_type
-        if self.kind.marks_missing and params["nan"] is None:
+        if self.kind.marks_missing and params["nan"] is None and params["nodata"] is None:
             self._params = params | {"nan": "skip"}
+        if params["nodata"] is not None:
+            self._params = params | {"nodata": _samples.mark_in(dtype, params["nodata"])}
         if params.get("rounding") == "down" and not _samples.is_float(dtype):
             raise ValueError(f"rounding='down' needs plain uint8 or uint16, not {self.kind}")
         if params.get("highlights") and "int" in dtype and dtype not in _samples.NATIVE:
@@ -146,7 +149,21 @@ class Job:
                 library.stream,
             )
         if target is not destination:
-            library.store(target, destination)
+            self._store(library, target, destination)
+
+    def _store(self, library: Library, values: Array, destination: Array) -> None:
+        """Rounds floats to the result's type, where only missing samples may equal `nodata`."""
+        nodata = self._params["nodata"]
+        if nodata is None or math.isnan(nodata):
+            library.store(values, destination)
+            return
+        missing = values == nodata
+        library.store(values, destination)
+        if self._target_type != self.result_type:
+            collided = (destination == nodata) & ~missing
+            destination[collided] = _samples.next_value(self.result_type, nodata)
+        if library.marks_missing:
+            destination[missing] = np.ma.masked
 
 
 def _aligned(value: Any) -> Any:

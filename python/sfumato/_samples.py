@@ -1,5 +1,6 @@
 """Which sample types the library filters as they are, and in which floats the others go."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -47,3 +48,24 @@ def integer_range(dtype: str) -> tuple[float, float]:
     limits = np.iinfo(dtype)
     top = float(limits.max)
     return float(limits.min), top if int(top) == limits.max else float(np.nextafter(top, 0))
+
+
+def mark_in(dtype: str, nodata: float) -> float:
+    """`nodata` as a sample of `dtype` holds it."""
+    if dtype == "float16":
+        return float(np.float16(nodata))
+    if not is_float(dtype) and not math.isnan(nodata):
+        low, high = (0, 1) if dtype == "bool" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        if not low <= nodata <= high or nodata != int(nodata):
+            raise ValueError(f"nodata {nodata} is not a value of the image's type, {dtype}")
+    return nodata
+
+
+def next_value(dtype: str, value: float) -> float:
+    """The next value that `dtype` holds: the one above, or the one below its largest."""
+    if dtype == "bfloat16":
+        return value + max(abs(value) / 128, 2.0**-126)
+    if is_float(dtype):
+        towards = np.inf if value < np.finfo(dtype).max else 0
+        return float(np.nextafter(*np.array([value, towards], dtype)))
+    return int(value) + (1 if value < integer_range(dtype)[1] else -1)

@@ -27,8 +27,17 @@ static sfu_status find_format(const sfu_common_params *params, const sfu_image *
                            .alpha = (sfu_alpha)like->alpha,
                            .border = (sfu_border)params->border,
                            .white = type->white,
-                           .linear = params->light == SFU_LIGHT_LINEAR && !type->is_float,
-                           .skip_nan = params->nan == SFU_NAN_SKIP && type->is_float};
+                           .linear = params->light == SFU_LIGHT_LINEAR && !type->is_float};
+    return SFU_OK;
+}
+
+static sfu_status set_missing_data(int32_t nan, sfu_number nodata, sfu_format *format,
+                                   sfu_error *error) {
+    if (nodata.is_set && !sfu_format_set_nodata(format, nodata.value))
+        return SFU_INVALID(error, "nodata %.15g is not a value of the image's type, %s",
+                           nodata.value, sfu_types[format->type].name);
+    format->skip_nan = nan != SFU_NAN_PROPAGATE && sfu_may_be_non_finite(format);
+    format->preserve_nan = format->skip_nan && nan != SFU_NAN_SKIP;
     return SFU_OK;
 }
 
@@ -61,6 +70,8 @@ static sfu_status build(sfu_plan *plan, const void *params, const sfu_image *lik
     sfu_params resolved;
     SFU_TRY(sfu_params_resolve(plan->filter, params, &resolved, error));
     SFU_TRY(find_format(&resolved.common, like, out_type, &stages->format, error));
+    SFU_TRY(set_missing_data(resolved.common.nan, sfu_more_common(plan->filter, &resolved)->nodata,
+                             &stages->format, error));
     stages->output = sfu_image_rect(&stages->format);
     SFU_TRY(place_region(resolved.common.region, stages->output, &plan->engine.region, error));
     SFU_TRY(plan->filter->build(&resolved, stages, error));

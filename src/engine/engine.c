@@ -91,7 +91,9 @@ static sfu_status filter(const sfu_engine *engine, sfu_job *job, sfu_error *erro
                      .reporter = job->reporter};
     blend.reporter.start = FILTERING_SHARE;
     blend.reporter.span = 1 - FILTERING_SHARE;
-    return device->backend->blend(device, &engine->stages.format, &blend, error);
+    sfu_format format = engine->stages.format;
+    format.preserve_nan = false; /* the stages have seen to that */
+    return device->backend->blend(device, &format, &blend, error);
 }
 
 static sfu_status run(const sfu_engine *engine, sfu_job *job, saved_inputs *saved,

@@ -35,8 +35,8 @@ extern const sfu_choice sfu_aperture_names[];
                 .help = "the brightness above which a colour counts as a light", SFU_RANGE(0, 1),  \
                 SFU_DEFAULT(0.95))
 
-#define SFU_LENS_COMMON_ROWS                                                                       \
-    SFU_COMMON_ROWS(SFU_BORDER_RENORMALIZE, "renormalize", SFU_LIGHT_LINEAR, "linear")
+#define SFU_LENS_COMMON_ROWS(type)                                                                 \
+    SFU_COMMON_ROWS(type, SFU_BORDER_RENORMALIZE, "renormalize", SFU_LIGHT_LINEAR, "linear")
 
 /* The rules between the lens's parameters, and those for an aperture picture. */
 sfu_status sfu_lens_check(const sfu_params *params, sfu_error *error);

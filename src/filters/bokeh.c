@@ -18,7 +18,7 @@ static const sfu_param_info rows[] = {
     SFU_ROW(sfu_bokeh_params, method, SFU_PARAM_CHOICE, .name = "method",
             .help = "how to compute it", .choices = methods,
             SFU_DEFAULT_CHOICE(SFU_METHOD_AUTO, "auto")),
-    SFU_LENS_COMMON_ROWS,
+    SFU_LENS_COMMON_ROWS(sfu_bokeh_params),
 };
 
 static sfu_status build_sum(const sfu_bokeh_params *bokeh, const sfu_aperture *aperture,

@@ -19,7 +19,7 @@ static const sfu_param_info table[] = {
     SFU_ROW(sfu_box_params, rounding, SFU_PARAM_CHOICE, .name = "rounding",
             .help = "how integer means are rounded", .choices = roundings,
             SFU_DEFAULT_CHOICE(SFU_ROUNDING_NEAREST, "nearest")),
-    SFU_USUAL_ROWS,
+    SFU_USUAL_ROWS(sfu_box_params),
 };
 
 static sfu_status check(const sfu_params *params, sfu_error *error) {
@@ -37,6 +37,9 @@ static sfu_status build(const sfu_params *params, sfu_stages *stages, sfu_error 
     bool has_alpha = format->alpha != SFU_ALPHA_NONE;
     if (box->rounding == SFU_ROUNDING_DOWN && has_alpha)
         return SFU_INVALID(error, "rounding down cannot be used with alpha");
+    if (box->rounding == SFU_ROUNDING_DOWN && format->has_nodata &&
+        !sfu_types[format->type].is_float)
+        return SFU_INVALID(error, "rounding down cannot be used with nodata");
 
     int32_t width = (int32_t)(box->size.is_set ? box->size.x : 2 * box->radius.value + 1);
     int32_t height = (int32_t)(box->size.is_set ? box->size.y : 2 * box->radius.value + 1);

@@ -45,7 +45,7 @@ static const sfu_param_info table[] = {
     SFU_ROW(sfu_convolve_params, method, SFU_PARAM_CHOICE, .name = "method",
             .help = "how to compute it; auto takes the fastest", .choices = methods,
             SFU_DEFAULT_CHOICE(SFU_METHOD_AUTO, "auto")),
-    SFU_COMMON_ROWS(SFU_BORDER_REFLECT, "reflect", SFU_LIGHT_STORED, "stored"),
+    SFU_COMMON_ROWS(sfu_convolve_params, SFU_BORDER_REFLECT, "reflect", SFU_LIGHT_STORED, "stored"),
 };
 
 static sfu_view kernel_view(const sfu_weights *kernel) {
@@ -55,9 +55,14 @@ static sfu_view kernel_view(const sfu_weights *kernel) {
     return (sfu_view){.image = sfu_image_packed((void *)named_weights[index], SFU_F64, 3, 3, 1)};
 }
 
-/* Checks each weight, and finds what they must all be divided by. */
-static sfu_status find_divisor(const sfu_convolve_params *params, const sfu_view *view,
-                               long double *divisor, sfu_error *error) {
+typedef struct kernel_facts {
+    long double divisor; /* of every weight */
+    bool can_skip;       /* the positive weights outweigh the negative ones at least three times */
+} kernel_facts;
+
+/* Checks each weight, and the options that depend on them. */
+static sfu_status measure(const sfu_convolve_params *params, const sfu_view *view,
+                          kernel_facts *facts, sfu_error *error) {
     long double sum = 0, absolute_sum = 0;
     double least = 0, most = 0;
     for (int32_t y = 0; y < view->image.height; y++)
@@ -76,13 +81,16 @@ static sfu_status find_divisor(const sfu_convolve_params *params, const sfu_view
     double rounding = view->image.type == SFU_F32 ? FLT_EPSILON : DBL_EPSILON;
     if (params->normalize && fabsl(sum) <= rounding * absolute_sum)
         return SFU_INVALID(error, "cannot normalize a kernel whose sum is 0");
-    *divisor = params->normalize ? sum : 1;
+    facts->divisor = params->normalize ? sum : 1;
 
-    bool has_negative = *divisor > 0 ? least < 0 : most > 0;
+    bool has_negative = facts->divisor > 0 ? least < 0 : most > 0;
     if (has_negative && params->border == SFU_BORDER_RENORMALIZE)
         return SFU_INVALID(error, "border renormalize needs a kernel without negative weights");
-    if (has_negative && params->nan == SFU_NAN_SKIP)
-        return SFU_INVALID(error, "nan skip needs a kernel without negative weights");
+    facts->can_skip = 2 * (facts->divisor > 0 ? sum : -sum) >= absolute_sum;
+    if (!facts->can_skip && (params->nan == SFU_NAN_SKIP || params->nan == SFU_NAN_PRESERVE))
+        return SFU_INVALID(error,
+                           "this kernel has too much negative weight to skip missing samples: its "
+                           "sum must be at least half the sum of its magnitudes");
     return SFU_OK;
 }
 
@@ -101,8 +109,8 @@ static sfu_status check(const sfu_params *params, sfu_error *error) {
     if (given->anchor.is_set && (given->anchor.x >= width || given->anchor.y >= height))
         return SFU_INVALID(error, "anchor x=%g, y=%g lies outside the %dx%d kernel",
                            given->anchor.x, given->anchor.y, width, height);
-    long double divisor;
-    return find_divisor(given, &view, &divisor, error);
+    kernel_facts facts;
+    return measure(given, &view, &facts, error);
 }
 
 static sfu_status build(const sfu_convolve_params *params, bool flip, sfu_stages *stages,
@@ -113,9 +121,11 @@ static sfu_status build(const sfu_convolve_params *params, bool flip, sfu_stages
     if (params->valid && (width > size.width || height > size.height))
         return SFU_INVALID(error, "valid leaves nothing: the kernel is %dx%d and the image %dx%d",
                            width, height, size.width, size.height);
-    long double divisor;
-    SFU_TRY(find_divisor(params, &view, &divisor, error));
+    kernel_facts facts;
+    SFU_TRY(measure(params, &view, &facts, error));
 
+    stages->format.skip_nan &= facts.can_skip;
+    stages->format.preserve_nan &= facts.can_skip;
     sfu_operation *operation;
     SFU_TRY(sfu_stages_add_last(stages, SFU_WINDOW_SUM, &operation, error));
     sfu_sum *sum = &operation->window.sum;
@@ -124,7 +134,7 @@ static sfu_status build(const sfu_convolve_params *params, bool flip, sfu_stages
     for (int32_t y = 0; y < height; y++)
         for (int32_t x = 0; x < width; x++)
             kernel->weights[(size_t)y * width + x] =
-                (double)(sfu_view_get(&view, x, y, 0) / divisor);
+                (double)(sfu_view_get(&view, x, y, 0) / facts.divisor);
     if (params->anchor.is_set)
         kernel->anchor = (sfu_point){(int32_t)params->anchor.x, (int32_t)params->anchor.y};
     if (flip)

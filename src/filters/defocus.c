@@ -26,7 +26,7 @@ static const sfu_param_info rows[] = {
             .value_name = "D", .help = "depths this close to the focus stay sharp", SFU_RANGE(0, 1),
             SFU_DEFAULT(0)),
     SFU_LENS_ROWS(MAX_RADIUS, "the radius of the widest blur in pixels", "1% of the longer side"),
-    SFU_LENS_COMMON_ROWS,
+    SFU_LENS_COMMON_ROWS(sfu_defocus_params),
 };
 
 static const sfu_input_info inputs[] = {

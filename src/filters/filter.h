@@ -13,6 +13,13 @@ typedef struct sfu_common_params {
     SFU_COMMON_PARAMS;
 } sfu_common_params;
 
+typedef struct sfu_more_common_params {
+    SFU_MORE_COMMON_PARAMS;
+} sfu_more_common_params;
+
+/* The resolved `nan` where only `nodata` was given: preserve, if the filter can skip. */
+#define SFU_NAN_PRESERVE_IF_POSSIBLE (-1)
+
 /* Room for any filter's parameters. */
 typedef union sfu_params {
     sfu_common_params common;
@@ -61,6 +68,9 @@ const sfu_choice *sfu_choice_named(const sfu_choice *choices, const char *name);
 sfu_status sfu_params_resolve(const sfu_filter *filter, const void *given, sfu_params *resolved,
                               sfu_error *error);
 
+/* Where SFU_MORE_COMMON_PARAMS lie in this filter's parameters. */
+const sfu_more_common_params *sfu_more_common(const sfu_filter *filter, const sfu_params *params);
+
 /* Rows of a parameter table. `name`, `help` and the like follow as designated initialisers. */
 #define SFU_ROW(type, field, kind_, ...)                                                           \
     { .kind = (kind_), .offset = offsetof(type, field), __VA_ARGS__ }
@@ -76,21 +86,24 @@ extern const sfu_choice sfu_border_choices[], sfu_light_choices[], sfu_nan_choic
 #define SFU_BORDER_ROW(value, text, help_)                                                         \
     SFU_ROW(sfu_common_params, border, SFU_PARAM_CHOICE, .name = "border", .help = (help_),        \
             .choices = sfu_border_choices, SFU_DEFAULT_CHOICE(value, text))
-#define SFU_LAST_ROWS(light_value, light_text)                                                     \
+#define SFU_LAST_ROWS(type, light_value, light_text)                                               \
     SFU_ROW(sfu_common_params, light, SFU_PARAM_CHOICE, .name = "light",                           \
             .help = "filter the stored numbers, or the light that they stand for",                 \
             .choices = sfu_light_choices, SFU_DEFAULT_CHOICE(light_value, light_text)),            \
         SFU_ROW(sfu_common_params, nan, SFU_PARAM_CHOICE, .name = "nan",                           \
-                .help = "let NaN spread, or treat it as missing", .choices = sfu_nan_choices,      \
-                SFU_DEFAULT_CHOICE(SFU_NAN_PROPAGATE, "propagate")),                               \
+                .help = "let missing samples spread, fill them in, or keep them as holes",         \
+                .choices = sfu_nan_choices, SFU_DEFAULT_CHOICE(SFU_NAN_PROPAGATE, "propagate")),   \
         SFU_ROW(sfu_common_params, region, SFU_PARAM_RECT, .name = "region",                       \
-                .value_name = "X,Y,W,H", .help = "filter only this rectangle", SFU_NO_DEFAULT)
+                .value_name = "X,Y,W,H", .help = "filter only this rectangle", SFU_NO_DEFAULT),    \
+        SFU_ROW(type, nodata, SFU_PARAM_NUMBER, .name = "nodata", .value_name = "V",               \
+                .help = "samples with this value are missing; nan then defaults to preserve",      \
+                SFU_RANGE(-INFINITY, INFINITY), SFU_NO_DEFAULT)
 
-#define SFU_COMMON_ROWS(border_value, border_text, light_value, light_text)                        \
+#define SFU_COMMON_ROWS(type, border_value, border_text, light_value, light_text)                  \
     SFU_BORDER_ROW(border_value, border_text, "what lies outside the image"),                      \
-        SFU_LAST_ROWS(light_value, light_text)
+        SFU_LAST_ROWS(type, light_value, light_text)
 
-#define SFU_USUAL_ROWS                                                                             \
-    SFU_COMMON_ROWS(SFU_BORDER_RENORMALIZE, "renormalize", SFU_LIGHT_STORED, "stored")
+#define SFU_USUAL_ROWS(type)                                                                       \
+    SFU_COMMON_ROWS(type, SFU_BORDER_RENORMALIZE, "renormalize", SFU_LIGHT_STORED, "stored")
 
 #endif

@@ -20,7 +20,7 @@ static const sfu_param_info gaussian_table[] = {
     SFU_ROW(sfu_gaussian_params, method, SFU_PARAM_CHOICE, .name = "method",
             .help = "how to compute it; auto takes the fastest", .choices = methods,
             SFU_DEFAULT_CHOICE(SFU_METHOD_AUTO, "auto")),
-    SFU_USUAL_ROWS,
+    SFU_USUAL_ROWS(sfu_gaussian_params),
 };
 
 static const sfu_param_info sharpen_table[] = {
@@ -31,7 +31,7 @@ static const sfu_param_info sharpen_table[] = {
     SFU_ROW(sfu_sharpen_params, threshold, SFU_PARAM_NUMBER, .name = "threshold", .value_name = "T",
             .help = "leave smaller differences alone, in sample units", SFU_RANGE(0, 1e30),
             SFU_DEFAULT(0)),
-    SFU_USUAL_ROWS,
+    SFU_USUAL_ROWS(sfu_sharpen_params),
 };
 
 /* Makes one axis's weights, folded so that they reach no further than the image is long. */

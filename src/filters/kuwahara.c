@@ -40,7 +40,7 @@ static const sfu_param_info table[] = {
         SFU_DEFAULT(2)),
     SFU_BORDER_ROW(SFU_BORDER_RENORMALIZE, "renormalize",
                    "no effect: what lies outside the image is left out"),
-    SFU_LAST_ROWS(SFU_LIGHT_STORED, "stored"),
+    SFU_LAST_ROWS(sfu_kuwahara_params, SFU_LIGHT_STORED, "stored"),
 };
 
 static bool has_sectors(const sfu_kuwahara_params *params) {

@@ -15,7 +15,7 @@ const sfu_choice sfu_border_choices[] = {{"renormalize", SFU_BORDER_RENORMALIZE}
 const sfu_choice sfu_light_choices[] = {
     {"stored", SFU_LIGHT_STORED}, {"linear", SFU_LIGHT_LINEAR}, {0}};
 const sfu_choice sfu_nan_choices[] = {
-    {"propagate", SFU_NAN_PROPAGATE}, {"skip", SFU_NAN_SKIP}, {0}};
+    {"propagate", SFU_NAN_PROPAGATE}, {"skip", SFU_NAN_SKIP}, {"preserve", SFU_NAN_PRESERVE}, {0}};
 
 const sfu_choice *sfu_choice_named(const sfu_choice *choices, const char *name) {
     while (choices->name && strcmp(choices->name, name) != 0)
@@ -29,6 +29,8 @@ static sfu_status resolve_value(const sfu_param_info *param, bool is_set, double
         *value = param->default_value;
         return SFU_OK;
     }
+    if (isinf(param->minimum) && isinf(param->maximum))
+        return SFU_OK; /* any value will do, NaN too */
     if (!(*value >= param->minimum && *value <= param->maximum) || isinf(*value))
         return SFU_INVALID(error, "%s %.15g is out of range: it must be from %.15g to %.15g",
                            param->name, *value, param->minimum, param->maximum);
@@ -101,13 +103,24 @@ static sfu_status resolve(const sfu_param_info *param, void *field, sfu_error *e
     }
 }
 
+const sfu_more_common_params *sfu_more_common(const sfu_filter *filter, const sfu_params *params) {
+    const sfu_param_info *first = filter->params + filter->param_count - 1;
+    while (strcmp(first->name, "nodata") != 0)
+        first--;
+    return (const void *)((const char *)params + first->offset);
+}
+
 sfu_status sfu_params_resolve(const sfu_filter *filter, const void *given, sfu_params *resolved,
                               sfu_error *error) {
     SFU_TRY(sfu_growable_copy(resolved, filter->info.params_size, given, filter->info.name, error));
     if (filter->reserved && *(const int32_t *)((const char *)resolved + filter->reserved))
         return SFU_INVALID(error, "the reserved field of the %s parameters must be 0",
                            filter->info.name);
+    bool nan_follows_nodata =
+        !resolved->common.nan && sfu_more_common(filter, resolved)->nodata.is_set;
     for (size_t i = 0; i < filter->param_count; i++)
         SFU_TRY(resolve(&filter->params[i], (char *)resolved + filter->params[i].offset, error));
+    if (nan_follows_nodata)
+        resolved->common.nan = SFU_NAN_PRESERVE_IF_POSSIBLE;
     return filter->check ? filter->check(resolved, error) : SFU_OK;
 }

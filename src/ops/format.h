@@ -15,14 +15,32 @@ typedef struct sfu_format {
      * two stages keep the scale of the integers that they came from. */
     double white;
 
-    bool linear;   /* colours are sRGB-encoded, and are filtered decoded */
-    bool skip_nan; /* NaN means missing; set only where samples can be NaN */
+    bool linear; /* colours are sRGB-encoded, and are filtered decoded */
+
+    /* Colours equal to `nodata` are loaded as NaN, and NaN is stored as it. */
+    bool has_nodata;
+    double nodata;
+
+    /* Each is set only where loaded samples can be NaN. */
+    bool skip_nan;     /* NaN has no weight */
+    bool preserve_nan; /* a sample that is missing in the source is stored as missing */
 } sfu_format;
 
 /* Whether a loaded sample can be NaN, infinite, or far larger than white. */
 static inline bool sfu_may_be_non_finite(const sfu_format *format) {
-    return sfu_types[format->type].is_float;
+    return sfu_types[format->type].is_float || format->has_nodata;
 }
+
+/* Sets the mark of missing samples, unless it is NaN. False if the source's type cannot hold it. */
+bool sfu_format_set_nodata(sfu_format *format, double nodata);
+
+/* `mark` is nodata in the output's type. A valid result from `low` to `high`, ends included, would
+ * be rounded to it, and so is stored as `next`. */
+typedef struct sfu_stored_nodata {
+    double mark, next, low, high;
+} sfu_stored_nodata;
+
+sfu_stored_nodata sfu_stored_nodata_of(const sfu_format *format);
 
 static inline sfu_rect sfu_image_rect(const sfu_format *format) {
     return (sfu_rect){0, 0, format->size.width, format->size.height};

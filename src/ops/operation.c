@@ -48,6 +48,8 @@ unsigned sfu_operation_features(const sfu_operation *operation) {
     return (format->alpha == SFU_ALPHA_STRAIGHT) * SFU_FEATURE_STRAIGHT_ALPHA |
            (format->alpha == SFU_ALPHA_PREMULTIPLIED) * SFU_FEATURE_PREMULTIPLIED_ALPHA |
            format->linear * SFU_FEATURE_LINEAR_LIGHT | format->skip_nan * SFU_FEATURE_SKIP_NAN |
+           format->has_nodata * SFU_FEATURE_NODATA |
+           format->preserve_nan * SFU_FEATURE_PRESERVE_NAN |
            (format->out_type != format->type) * SFU_FEATURE_OTHER_TYPE |
            (format->white != sfu_types[format->type].white) * SFU_FEATURE_OTHER_WHITE |
            (pointwise->highlight_gain != 0) * SFU_FEATURE_HIGHLIGHTS |

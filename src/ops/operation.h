@@ -59,7 +59,9 @@ enum {
     SFU_FEATURE_HIGHLIGHTS = 1 << 6,
     SFU_FEATURE_UNSHARP = 1 << 7,
     SFU_FEATURE_OFFSET = 1 << 8,
-    SFU_FEATURE_COLOUR_KERNELS = 1 << 9
+    SFU_FEATURE_COLOUR_KERNELS = 1 << 9,
+    SFU_FEATURE_NODATA = 1 << 10,
+    SFU_FEATURE_PRESERVE_NAN = 1 << 11
 };
 
 unsigned sfu_operation_features(const sfu_operation *operation);

@@ -84,7 +84,7 @@ ref_kernel ref_aperture(const sfu_bokeh_params *params, const ref_picture *pictu
 typedef struct ref_sum {
     const ref_kernel *kernels; /* one for each channel, all of one size */
     sfu_border border;
-    bool linear, skip_nan, valid;
+    bool linear, skip_nan, has_nodata, valid;
     bool is_box, round_down;
     bool soft_support; /* rounding decides whether the outermost weights are 0 */
     double offset;

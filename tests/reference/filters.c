@@ -57,6 +57,24 @@ static bool is(const char *filter, const char *name) {
     return strcmp(filter, name) == 0;
 }
 
+static sfu_number nodata_of(const char *filter, const ref_params *params) {
+    return is(filter, "box")        ? params->box.nodata
+           : is(filter, "gaussian") ? params->gaussian.nodata
+           : is(filter, "sharpen")  ? params->sharpen.nodata
+           : is(filter, "bokeh")    ? params->bokeh.nodata
+           : is(filter, "kuwahara") ? params->kuwahara.nodata
+                                    : params->convolve.nodata;
+}
+
+static sfu_nan nan_rule(const char *filter, const ref_params *params, const ref_picture *source) {
+    bool has_nodata = nodata_of(filter, params).is_set;
+    if (!has_nodata && !ref_is_float(source->type))
+        return SFU_NAN_PROPAGATE;
+    return params->common.nan ? params->common.nan
+           : has_nodata       ? SFU_NAN_PRESERVE
+                              : SFU_NAN_PROPAGATE;
+}
+
 static ref_expectation sum_filter(const char *filter, const ref_params *params, bool linear,
                                   const ref_picture *weights, const ref_picture *source,
                                   sfu_type out_type) {
@@ -64,7 +82,8 @@ static ref_expectation sum_filter(const char *filter, const ref_params *params, 
     ref_sum sum = {.kernels = kernels,
                    .border = params->common.border ? params->common.border : SFU_BORDER_RENORMALIZE,
                    .linear = linear,
-                   .skip_nan = params->common.nan == SFU_NAN_SKIP && ref_is_float(source->type)};
+                   .skip_nan = nan_rule(filter, params, source) != SFU_NAN_PROPAGATE,
+                   .has_nodata = nodata_of(filter, params).is_set};
     for (int c = 0; c < source->channels; c++) {
         int own = c < 3 && ref_colours(source) >= 3 ? c : REF_GREY;
         kernels[c] = is(filter, "box")        ? box(&params->box, &sum)
@@ -92,8 +111,9 @@ static ref_expectation sum_filter(const char *filter, const ref_params *params, 
     return expected;
 }
 
-ref_expectation ref_filter(const char *filter, const ref_params *params, const ref_picture *weights,
-                           const ref_picture *source, sfu_type out_type) {
+static ref_expectation filter_with_nan(const char *filter, const ref_params *params,
+                                       const ref_picture *weights, const ref_picture *source,
+                                       sfu_type out_type) {
     sfu_light usual = is(filter, "bokeh") ? SFU_LIGHT_LINEAR : SFU_LIGHT_STORED;
     sfu_light light = params->common.light ? (sfu_light)params->common.light : usual;
     bool linear = light == SFU_LIGHT_LINEAR && !ref_is_float(source->type);
@@ -108,4 +128,24 @@ ref_expectation ref_filter(const char *filter, const ref_params *params, const r
     return kuwahara->style >= SFU_STYLE_GENERALIZED
                ? ref_sectors(kuwahara, linear, source, out_type)
                : ref_quadrants(kuwahara, linear, source, out_type);
+}
+
+static void preserve_missing(ref_expectation *expected, const ref_picture *source) {
+    for (int y = 0; y < expected->shape.height; y++)
+        for (int x = 0; x < expected->shape.width; x++)
+            for (int c = 0; c < source->channels; c++)
+                if (isnan(ref_pixel(source, x + expected->origin.x, y + expected->origin.y)[c]))
+                    ref_answers(expected, x, y)[c] = (ref_answer){{NAN}, .count = 1};
+}
+
+ref_expectation ref_filter(const char *filter, const ref_params *params, const ref_picture *weights,
+                           const ref_picture *source, sfu_type out_type) {
+    sfu_number nodata = nodata_of(filter, params);
+    ref_picture marked = ref_with_nan(source, nodata);
+    ref_expectation expected = filter_with_nan(filter, params, weights, &marked, out_type);
+    expected.nodata = nodata;
+    if (nan_rule(filter, params, source) == SFU_NAN_PRESERVE)
+        preserve_missing(&expected, &marked);
+    ref_picture_free(&marked);
+    return expected;
 }

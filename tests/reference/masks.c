@@ -18,8 +18,8 @@ static ref_picture mixable(const ref_picture *picture, sfu_type scale, bool line
     return result;
 }
 
-void ref_limit(ref_expectation *expected, const ref_picture *source, const ref_picture *filtered,
-               const ref_picture *mask, sfu_rect region) {
+static void limit(ref_expectation *expected, const ref_picture *source, const ref_picture *filtered,
+                  const ref_picture *mask, sfu_rect region) {
     ref_picture before = mixable(source, source->type, expected->linear);
     ref_picture after = mixable(filtered, source->type, expected->linear);
     double largest = fmax(ref_largest(source->samples, ref_sample_count(source), INFINITY),
@@ -64,6 +64,15 @@ void ref_limit(ref_expectation *expected, const ref_picture *source, const ref_p
             }
         }
     free(mixed);
+    ref_picture_free(&after);
+    ref_picture_free(&before);
+}
+
+void ref_limit(ref_expectation *expected, const ref_picture *source, const ref_picture *filtered,
+               const ref_picture *mask, sfu_rect region) {
+    ref_picture before = ref_with_nan(source, expected->nodata);
+    ref_picture after = ref_with_nan(filtered, expected->nodata);
+    limit(expected, &before, &after, mask, region);
     ref_picture_free(&after);
     ref_picture_free(&before);
 }

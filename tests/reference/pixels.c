@@ -31,6 +31,18 @@ double ref_round(sfu_type type, double value) {
     return isnan(value) ? 0 : ref_clamp(floor(value + 0.5), 0, ref_full_scale(type));
 }
 
+ref_picture ref_with_nan(const ref_picture *picture, sfu_number nodata) {
+    ref_picture result = *picture;
+    result.samples = ref_allocate(ref_sample_count(picture), sizeof(double));
+    for (size_t i = 0; i < ref_sample_count(picture); i++) {
+        bool is_colour = (int)(i % picture->channels) < ref_colours(picture);
+        bool is_marked =
+            nodata.is_set && picture->samples[i] == ref_round(picture->type, nodata.value);
+        result.samples[i] = is_colour && is_marked ? NAN : picture->samples[i];
+    }
+    return result;
+}
+
 static double decode(double value) {
     return value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
 }
@@ -101,7 +113,7 @@ double ref_bound(const ref_expectation *expected, double gain, double largest) {
 }
 
 void ref_accept(const ref_expectation *expected, ref_answer *answer, double value, double bound) {
-    answer->values[answer->count++] = ref_round(expected->shape.type, value);
+    answer->values[answer->count++] = isnan(value) ? NAN : ref_round(expected->shape.type, value);
     answer->bound = fmax(answer->bound, bound);
 }
 

@@ -29,6 +29,7 @@ typedef struct ref_expectation {
     ref_picture shape; /* of the output; it has no samples */
     sfu_point origin;  /* the source pixel under the first output */
     ref_answer *answers;
+    sfu_number nodata; /* a colour with this value stands for NaN, as the answers have it */
     bool linear;       /* the filter worked on decoded colours */
     bool non_negative; /* no result may be below 0, whatever its bound */
     bool mostly_tight; /* 99.9% of the samples must be within a quarter of their bound */
@@ -58,6 +59,9 @@ ref_expectation ref_filter(const char *filter, const ref_params *params, const r
  * finished output without them, which is what a mask mixes. */
 void ref_limit(ref_expectation *expected, const ref_picture *source, const ref_picture *filtered,
                const ref_picture *mask, sfu_rect region);
+
+/* A copy with NaN for each colour that equals `nodata`. */
+ref_picture ref_with_nan(const ref_picture *picture, sfu_number nodata);
 
 /* The input itself, bit for bit. */
 ref_expectation ref_copy(const ref_picture *source, sfu_type out_type);

@@ -112,8 +112,8 @@ static void answer_channel(task *t, int channel, double *opacities) {
     double full = ref_full_scale(t->source->type);
     bool is_alpha = channel == ref_colours(t->source), copies_alpha = !t->weighs || sum->unsharp;
     bool rescales = sum->skip_nan || sum->border == SFU_BORDER_RENORMALIZE;
-    bool is_exact = sum->is_box && !ref_is_float(expected->shape.type) && !sum->linear &&
-                    t->source->alpha == SFU_ALPHA_NONE;
+    bool is_exact = sum->is_box && !sum->has_nodata && !ref_is_float(expected->shape.type) &&
+                    !sum->linear && t->source->alpha == SFU_ALPHA_NONE;
     for (int y = 0; y < expected->shape.height; y++)
         for (int x = 0; x < expected->shape.width; x++) {
             size_t i = (size_t)(y + expected->origin.y) * t->source->width + x + expected->origin.x;
@@ -156,8 +156,9 @@ static bool stays_constant(const task *t) {
     const ref_sum *sum = t->sum;
     const ref_picture *source = t->source;
     size_t after_first = (ref_sample_count(source) - source->channels) * sizeof(double);
-    return !ref_is_float(t->expected.shape.type) && sum->border != SFU_BORDER_ZERO &&
-           sum->offset == 0 && sum->highlight_gain == 0 && !ref_kernel_has_negative(sum->kernels) &&
+    return !ref_is_float(t->expected.shape.type) && !sum->has_nodata &&
+           sum->border != SFU_BORDER_ZERO && sum->offset == 0 && sum->highlight_gain == 0 &&
+           !ref_kernel_has_negative(sum->kernels) &&
            fabs(ref_kernel_sum(sum->kernels, false) / sum->kernels->divisor - 1) < 1e-12 &&
            ref_opacity(source, source->samples) > 0 &&
            memcmp(source->samples, source->samples + source->channels, after_first) == 0;

@@ -17,6 +17,16 @@ static bool is_answer(double got, const ref_answer *answer, double strictness) {
     return false;
 }
 
+/* Gives NaN for the mark of missing samples. The integer next to it may stand for the mark's value.
+ */
+static double read_mark(double got, sfu_type type, double nodata, ref_answer *answer) {
+    if (got == ref_round(type, nodata))
+        return NAN;
+    if (!ref_is_float(type) && got == (nodata < ref_full_scale(type) ? nodata + 1 : nodata - 1))
+        return is_answer(got, answer, 1) ? got : nodata;
+    return got;
+}
+
 bool check_expected(const ref_picture *got, sfu_point origin, const ref_expectation *expected,
                     const char *what) {
     size_t wrong = 0, loose = 0;
@@ -30,11 +40,14 @@ bool check_expected(const ref_picture *got, sfu_point origin, const ref_expectat
             const double *pixel = ref_pixel(got, x, y);
             for (int c = 0; c < got->channels; c++) {
                 ref_answer answer = ref_answers(expected, origin.x + x, origin.y + y)[c];
+                double value = pixel[c];
                 if (answer.zero_if_hidden && pixel[got->channels - 1] == 0)
                     answer = (ref_answer){.count = 1};
+                else if (expected->nodata.is_set && c < ref_colours(got))
+                    value = read_mark(value, got->type, expected->nodata.value, &answer);
                 /* A bound of 4 levels can come out an ulp short, and 1 level must still pass. */
-                loose += expected->mostly_tight && !is_answer(pixel[c], &answer, 4 - 1e-12);
-                if (is_answer(pixel[c], &answer, 1) && !(expected->non_negative && pixel[c] < 0))
+                loose += expected->mostly_tight && !is_answer(value, &answer, 4 - 1e-12);
+                if (is_answer(value, &answer, 1) && !(expected->non_negative && value < 0))
                     continue;
                 if (wrong++ == 0) {
                     first.x = origin.x + x;

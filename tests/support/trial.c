@@ -54,7 +54,7 @@ const char *trial_describe(const trial *t) {
     return text;
 }
 
-static void *field_of(trial *t, const char *name) {
+void *trial_field(trial *t, const char *name) {
     const sfu_param_info *info;
     for (size_t i = 0; (info = sfu_param_at(t->filter, i)); i++)
         if (strcmp(info->name, name) == 0)
@@ -63,7 +63,7 @@ static void *field_of(trial *t, const char *name) {
 }
 
 int32_t *trial_method(trial *t) {
-    return field_of(t, "method");
+    return trial_field(t, "method");
 }
 
 sfu_status trial_plan(const trial *t, sfu_context *context, sfu_plan **plan) {
@@ -74,7 +74,7 @@ sfu_status trial_plan(const trial *t, sfu_context *context, sfu_plan **plan) {
     if (t->weights.samples) {
         rng r = {.state = ref_sample_count(&t->weights) + ref_sample_count(&t->source)};
         weights = buffer_create(&t->weights, layout_random(&r, t->weights.channels));
-        sfu_weights *field = field_of(&complete, "kernel");
+        sfu_weights *field = trial_field(&complete, "kernel");
         (field ? field : &complete.params.bokeh.aperture)->image = &weights.image;
     }
     sfu_image like = picture_like(&t->source);

@@ -31,6 +31,9 @@ void trial_free(trial *t);
 /* As on the command line. It lasts until the next call on this thread. */
 const char *trial_describe(const trial *t);
 
+/* The parameter of that name, or NULL if the filter has none. */
+void *trial_field(trial *t, const char *name);
+
 /* The field that forces a method, or NULL if the filter has none. */
 int32_t *trial_method(trial *t);
 

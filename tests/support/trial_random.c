@@ -281,6 +281,26 @@ static void choose_limits(maker *m) {
     }
 }
 
+/* For the weighted sums: holes that are preserved, and holes that a value marks. */
+static void choose_missing(maker *m) {
+    rng *r = &m->pixels;
+    ref_common_params *common = &m->t.params.common;
+    if (common->nan == SFU_NAN_SKIP && random_one_in(r, 2))
+        common->nan = SFU_NAN_PRESERVE;
+    bool is_box = strcmp(m->t.filter, "box") == 0;
+    if (m->finite_only || strcmp(m->t.filter, "kuwahara") == 0 ||
+        (is_box && m->t.params.box.rounding) || !random_one_in(r, 6))
+        return;
+    static const double levels[] = {0, 0, 1, 0.3};
+    sfu_type type = m->t.source.type;
+    double mark = ref_round(type, RANDOM_PICK(r, levels) * ref_full_scale(type));
+    *(sfu_number *)trial_field(&m->t, "nodata") = set(mark);
+    picture_sprinkle(&m->t.source, mark, random_size(r, 1, ref_sample_count(&m->t.source)), r);
+    for (size_t i = 0; m->t.weights.samples && i < ref_sample_count(&m->t.weights); i++)
+        if (m->t.weights.samples[i] < 0)
+            common->nan = SFU_NAN_PROPAGATE;
+}
+
 trial trial_random(const char *kind, trial_limits limits, rng *r) {
     static const struct {
         void (*choose)(maker *m);
@@ -309,5 +329,6 @@ trial trial_random(const char *kind, trial_limits limits, rng *r) {
     if (ref_is_float(m.t.source.type) && !m.unit_range)
         roughen(&m);
     choose_limits(&m);
+    choose_missing(&m);
     return m.t;
 }

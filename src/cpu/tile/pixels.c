@@ -1,23 +1,28 @@
 #include "cpu/tile/pixels.h"
 
 #include <float.h>
+#include <math.h>
 #include <string.h>
 
 #define LEVELS 256
 
 void sfu_pixels_set_up(sfu_pixels *pixels, const sfu_cpu_job *job, bool is_double, size_t capacity,
                        sfu_arena *arena) {
-    const sfu_operation *operation = job->operation;
+    const sfu_format *format = &job->operation->format;
     *pixels = (sfu_pixels){.job = job,
                            .is_double = is_double,
                            .real_size = is_double ? sizeof(double) : sizeof(float),
                            .kernels = sfu_sample_kernels_for(job->cpu->isa, is_double)};
     for (int i = 0; i < SFU_GROUP; i++)
         pixels->stored[i] = sfu_arena_take(arena, capacity * sizeof(double));
-    if (operation->format.alpha != SFU_ALPHA_NONE)
+    if (format->alpha != SFU_ALPHA_NONE)
         pixels->stored_alpha = sfu_arena_take(arena, capacity * pixels->real_size);
-    if (operation->format.linear && operation->format.type == SFU_U8 &&
-        operation->format.alpha != SFU_ALPHA_PREMULTIPLIED)
+    if (format->preserve_nan)
+        pixels->original = sfu_arena_take(arena, capacity * pixels->real_size);
+    if (format->has_nodata)
+        pixels->nodata = sfu_stored_nodata_of(format);
+    if (format->linear && format->type == SFU_U8 && !format->has_nodata &&
+        format->alpha != SFU_ALPHA_PREMULTIPLIED)
         pixels->decoded = sfu_arena_take(arena, LEVELS * pixels->real_size);
     if (pixels->decoded) {
         uint8_t levels[LEVELS];
@@ -89,11 +94,33 @@ void sfu_copy_row(const sfu_pixels *pixels, sfu_span span, sfu_channels channels
     sfu_write_row(job, span, channels, (void *const *)rows);
 }
 
+void sfu_span_inside(const sfu_format *format, sfu_span span, int32_t *first, int32_t *end) {
+    *first = 0;
+    *end = span.width;
+    if (format->border != SFU_BORDER_ZERO && format->border != SFU_BORDER_RENORMALIZE)
+        return;
+    bool has_row = span.y >= 0 && span.y < format->size.height;
+    *first = has_row ? SFU_CLAMP(-span.x, 0, span.width) : span.width;
+    *end = SFU_CLAMP(format->size.width - span.x, *first, span.width);
+}
+
+/* The zeros that a border adds are not missing, even where 0 is the mark. */
+static void nodata_to_nan(const sfu_pixels *pixels, const sfu_view *view, sfu_span span,
+                          void *row) {
+    const sfu_format *format = &pixels->job->operation->format;
+    if (!format->has_nodata)
+        return;
+    int32_t first, end;
+    sfu_span_inside(format, span, &first, &end);
+    double mark = view->image.type == SFU_F32 ? (float)format->nodata : format->nodata;
+    pixels->kernels->mark_to_nan((char *)row + (size_t)first * pixels->real_size, mark,
+                                 (size_t)(end - first));
+}
+
 /* Where alpha follows the colours, and fits in their group, all move in one go. */
-static bool append_alpha(const sfu_operation *operation, sfu_channels *channels, void *const rows[],
+static bool append_alpha(const sfu_format *format, sfu_channels *channels, void *const rows[],
                          void *alpha, void *joined[SFU_GROUP]) {
-    if (channels->count >= SFU_GROUP ||
-        channels->first + channels->count != operation->format.colours)
+    if (channels->count >= SFU_GROUP || channels->first + channels->count != format->colours)
         return false;
     memcpy(joined, rows, (size_t)channels->count * sizeof *rows);
     joined[channels->count++] = alpha;
@@ -102,28 +129,28 @@ static bool append_alpha(const sfu_operation *operation, sfu_channels *channels,
 
 static void read_straight(const sfu_pixels *pixels, const sfu_view *view, sfu_span span,
                           sfu_channels colours, void *const rows[], void *alpha, bool linear) {
-    const sfu_operation *operation = pixels->job->operation;
+    const sfu_format *format = &pixels->job->operation->format;
     const sfu_sample_kernels *kernels = pixels->kernels;
-    bool has_alpha = operation->format.alpha != SFU_ALPHA_NONE;
+    bool has_alpha = format->alpha != SFU_ALPHA_NONE;
     bool by_table = linear && pixels->decoded && view->image.type == SFU_U8;
     size_t count = sfu_row_samples(span, colours);
-    double full = operation->format.white;
+    double full = format->white;
 
     sfu_channels all = colours;
     void *joined[SFU_GROUP];
-    if (has_alpha && append_alpha(operation, &all, rows, alpha, joined)) {
+    if (has_alpha && append_alpha(format, &all, rows, alpha, joined)) {
         read_group(pixels, view, span, all, joined, by_table ? colours.count : 0);
     } else {
         for (int done = 0; done < colours.count; done += SFU_GROUP)
             read_group(pixels, view, span, group_at(colours, done), rows + done,
                        by_table ? SFU_GROUP : 0);
         if (has_alpha)
-            read_group(pixels, view, span, (sfu_channels){operation->format.colours, 1, false},
-                       &alpha, 0);
+            read_group(pixels, view, span, (sfu_channels){format->colours, 1, false}, &alpha, 0);
     }
 
     for (int i = 0; i < sfu_row_count(colours); i++) {
-        if (operation->format.alpha == SFU_ALPHA_PREMULTIPLIED)
+        nodata_to_nan(pixels, view, span, rows[i]);
+        if (format->alpha == SFU_ALPHA_PREMULTIPLIED)
             kernels->divide(rows[i], alpha, full, 0, count);
         if (linear && !by_table)
             kernels->decode(rows[i], full, count);
@@ -137,66 +164,93 @@ void sfu_read_colours(const sfu_pixels *pixels, const sfu_view *view, sfu_span s
     read_straight(pixels, view, span, colours, rows, alpha, pixels->job->operation->format.linear);
 }
 
-/* Premultiplies a row of colour if that is the image's form, and clears what cannot be seen. */
-static void apply_alpha(const sfu_pixels *pixels, void *row, const void *alpha, size_t count) {
-    const sfu_operation *operation = pixels->job->operation;
+static void premultiply(const sfu_pixels *pixels, void *row, const void *alpha, size_t count) {
+    const sfu_type_info *type = &sfu_types[pixels->job->job->destination.image.type];
+    if (!type->is_float)
+        pixels->kernels->clamp(row, 0, type->white, count);
+    pixels->kernels->weigh(row, alpha, count);
+}
+
+/* Clears the colours whose alpha will be stored as 0. */
+static void clear_invisible(const sfu_pixels *pixels, void *row, size_t count) {
     int32_t type = pixels->job->job->destination.image.type;
     bool rounds = !sfu_types[type].is_float;
-    if (operation->format.alpha == SFU_ALPHA_PREMULTIPLIED) {
-        if (rounds)
-            pixels->kernels->clamp(row, 0, sfu_types[type].white, count);
-        pixels->kernels->weigh(row, alpha, count);
-    }
     double least = pixels->is_double && type == SFU_F64 ? DBL_TRUE_MIN : FLT_TRUE_MIN;
-    if (operation->pointwise.weighs_by_alpha)
-        pixels->kernels->clear(row, pixels->stored_alpha, rounds ? -FLT_MAX : 0,
-                               rounds ? 0.5 : least, count);
+    pixels->kernels->clear(row, pixels->stored_alpha, rounds ? -FLT_MAX : 0, rounds ? 0.5 : least,
+                           count);
+}
+
+static void nan_to_nodata(const sfu_pixels *pixels, void *row, size_t count) {
+    sfu_stored_nodata nodata = pixels->nodata;
+    pixels->kernels->replace_range(row, nodata.low, nodata.high, nodata.next, count);
+    pixels->kernels->replace_nan(row, row, nodata.mark, count);
+}
+
+/* Makes one channel's results missing wherever the source's samples are. */
+static void preserve_missing(const sfu_pixels *pixels, sfu_span span, int channel, void *row) {
+    const sfu_format *format = &pixels->job->operation->format;
+    const sfu_view *source = &pixels->job->job->source;
+    bool is_marked = format->has_nodata && channel < format->colours;
+    sfu_read_reals(pixels, source, span, (sfu_channels){channel, 1, false}, &pixels->original);
+    if (is_marked)
+        nodata_to_nan(pixels, source, span, pixels->original);
+    pixels->kernels->replace_nan(row, pixels->original, is_marked ? pixels->nodata.mark : NAN,
+                                 (size_t)span.width);
 }
 
 void sfu_write_colours(const sfu_pixels *pixels, sfu_span span, sfu_channels colours,
                        void *const rows[], void *alpha) {
     const sfu_operation *operation = pixels->job->operation;
+    const sfu_format *format = &operation->format;
     const sfu_sample_kernels *kernels = pixels->kernels;
-    bool has_alpha = operation->format.alpha != SFU_ALPHA_NONE;
+    bool has_alpha = format->alpha != SFU_ALPHA_NONE;
     size_t count = sfu_row_samples(span, colours);
-    double full = operation->format.white;
+    double full = format->white;
     bool to_bytes =
         pixels->job->job->destination.image.type == SFU_U8 && operation->pointwise.offset >= 0;
     if (has_alpha)
         kernels->scale(pixels->stored_alpha, alpha, full, 0, count);
     for (int i = 0; i < sfu_row_count(colours); i++) {
-        if (operation->format.linear && to_bytes)
+        if (format->linear && to_bytes)
             kernels->encode_bytes(rows[i], count);
-        else if (operation->format.linear)
+        else if (format->linear)
             kernels->encode(rows[i], full, count);
         if (operation->pointwise.offset != 0)
             kernels->scale(rows[i], rows[i], 1, operation->pointwise.offset, count);
-        if (has_alpha)
-            apply_alpha(pixels, rows[i], alpha, count);
+        if (format->alpha == SFU_ALPHA_PREMULTIPLIED)
+            premultiply(pixels, rows[i], alpha, count);
+        if (format->has_nodata)
+            nan_to_nodata(pixels, rows[i], count);
+        if (operation->pointwise.weighs_by_alpha)
+            clear_invisible(pixels, rows[i], count);
+        if (format->preserve_nan)
+            preserve_missing(pixels, span, colours.first + i, rows[i]);
     }
+    if (has_alpha && format->preserve_nan)
+        preserve_missing(pixels, span, format->colours, pixels->stored_alpha);
 
     bool writes_alpha = has_alpha && colours.first == 0;
     void *joined[SFU_GROUP];
     bool together =
-        writes_alpha && append_alpha(operation, &colours, rows, pixels->stored_alpha, joined);
+        writes_alpha && append_alpha(format, &colours, rows, pixels->stored_alpha, joined);
     sfu_write_reals(pixels, span, colours, together ? joined : rows);
     if (writes_alpha && !together)
-        sfu_write_reals(pixels, span, (sfu_channels){operation->format.colours, 1, false},
+        sfu_write_reals(pixels, span, (sfu_channels){format->colours, 1, false},
                         &pixels->stored_alpha);
 }
 
 void sfu_read_highlights(const sfu_pixels *pixels, sfu_span span, double threshold, void *weights,
                          void *const spare[]) {
-    const sfu_operation *operation = pixels->job->operation;
+    const sfu_format *format = &pixels->job->operation->format;
     size_t count = (size_t)span.width;
     memset(weights, 0, count * pixels->real_size);
-    for (int done = 0; done < operation->format.colours; done += SFU_GROUP) {
-        sfu_channels group = group_at((sfu_channels){0, operation->format.colours, false}, done);
+    for (int done = 0; done < format->colours; done += SFU_GROUP) {
+        sfu_channels group = group_at((sfu_channels){0, format->colours, false}, done);
         read_straight(pixels, &pixels->job->job->source, span, group, spare, spare[SFU_GROUP],
                       false);
         for (int i = 0; i < group.count; i++)
             pixels->kernels->maximum(weights, spare[i], count);
     }
-    double full = operation->format.white;
+    double full = format->white;
     pixels->kernels->smoothstep(weights, threshold * full, full, count);
 }

@@ -1,5 +1,5 @@
-/* Reads and writes a tile's rows as real numbers. It deals with sample types, premultiplication and
- * the sRGB curve. */
+/* Reads and writes a tile's rows as real numbers. It deals with sample types, nodata,
+ * premultiplication and the sRGB curve. */
 #ifndef SFU_CPU_TILE_PIXELS_H
 #define SFU_CPU_TILE_PIXELS_H
 
@@ -10,7 +10,8 @@
  * weighs them by alpha itself. */
 #define SFU_PIXELS_FEATURES                                                                        \
     (SFU_FEATURE_STRAIGHT_ALPHA | SFU_FEATURE_PREMULTIPLIED_ALPHA | SFU_FEATURE_LINEAR_LIGHT |     \
-     SFU_FEATURE_OTHER_TYPE | SFU_FEATURE_OTHER_WHITE | SFU_FEATURE_OFFSET)
+     SFU_FEATURE_OTHER_TYPE | SFU_FEATURE_OTHER_WHITE | SFU_FEATURE_OFFSET | SFU_FEATURE_NODATA |  \
+     SFU_FEATURE_PRESERVE_NAN)
 
 /* One worker's buffers for that. Rows of reals are float, or double if `is_double`, and lie in
  * scratch. Colours stay on the samples' own scale, in linear light too; alpha runs from 0 to 1. */
@@ -21,6 +22,8 @@ typedef struct sfu_pixels {
     const sfu_sample_kernels *kernels;
     void *stored[SFU_GROUP];
     void *stored_alpha;
+    void *original; /* a row of the source, if missing samples are preserved */
+    sfu_stored_nodata nodata;
     void *decoded; /* the linear value of each 8-bit level, if that is needed */
 } sfu_pixels;
 
@@ -55,5 +58,8 @@ void sfu_write_colours(const sfu_pixels *pixels, sfu_span span, sfu_channels col
  * colour on a scale of 0 to 1. `spare` is SFU_GROUP + 1 rows to work in. */
 void sfu_read_highlights(const sfu_pixels *pixels, sfu_span span, double threshold, void *weights,
                          void *const spare[]);
+
+/* The part of a span, as indices into it, that has samples. The border makes the rest zeros. */
+void sfu_span_inside(const sfu_format *format, sfu_span span, int32_t *first, int32_t *end);
 
 #endif

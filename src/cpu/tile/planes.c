@@ -40,7 +40,7 @@ int sfu_planes_count(const sfu_operation *operation) {
 
 bool sfu_planes_are_plain(const sfu_operation *operation) {
     return operation->format.alpha == SFU_ALPHA_NONE && !operation->format.skip_nan &&
-           sfu_operation_kernel_count(operation) == 1;
+           !operation->format.has_nodata && sfu_operation_kernel_count(operation) == 1;
 }
 
 bool sfu_planes_need_double(const sfu_operation *operation) {
@@ -142,9 +142,8 @@ static void skip_missing(const sfu_planes *planes, sfu_span span, void *row, con
     planes->pixels.kernels->weigh(row, valid, (size_t)span.width);
     if (operation->format.border != SFU_BORDER_RENORMALIZE)
         return;
-    bool inside = span.y >= 0 && span.y < operation->format.size.height;
-    int32_t first = inside ? SFU_CLAMP(-span.x, 0, span.width) : span.width;
-    int32_t end = SFU_CLAMP(operation->format.size.width - span.x, first, span.width);
+    int32_t first, end;
+    sfu_span_inside(&operation->format, span, &first, &end);
     memset(valid, 0, (size_t)first * size);
     memset(sfu_planes_at(planes, valid, end), 0, (size_t)(span.width - end) * size);
 }
@@ -253,10 +252,15 @@ static void finish_means(const sfu_planes *planes, sfu_span span, void *const ro
     const sfu_operation *operation = planes->pixels.job->operation;
     const sfu_sample_kernels *kernels = planes->pixels.kernels;
     int colours = sfu_row_count(planes->colours), alpha = planes->alpha_plane;
+    bool has_negative_weights =
+        operation->window.kind == SFU_WINDOW_SUM && operation->window.sum.kernels[0].has_negative;
     double no_data = operation->format.skip_nan ? NAN : 0;
     for (int i = 0; i < colours; i++) {
         sfu_plane plane = planes->plane[i];
         double gain = sfu_whole_weight(operation, plane.kernel);
+        /* Negative weights can leave the valid samples a negative weight, which counts as none. */
+        if (plane.divisor >= 0 && has_negative_weights)
+            kernels->clamp(rows[plane.divisor], 0, INFINITY, (size_t)span.width);
         if (plane.divisor >= 0)
             kernels->divide(rows[i], rows[plane.divisor], gain, no_data, (size_t)span.width);
         else

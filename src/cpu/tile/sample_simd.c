@@ -1,5 +1,7 @@
 #include "cpu/tile/sample_simd.h"
 
+#include <math.h>
+
 #include "cpu/simd/real.h"
 
 #if REAL_BITS == 32
@@ -205,7 +207,22 @@ static void clear(void *row, const void *alpha, double low, double high, size_t 
 }
 
 static void clamp(void *row, double low, double high, size_t count) {
-    SET_ROW(row, count, min_real(max_real(AT(row), ALL(low)), ALL(high)));
+    SET_ROW(row, count,
+            select_real(AT(row) < ALL(low), ALL(low),
+                        select_real(AT(row) > ALL(high), ALL(high), AT(row))));
+}
+
+static void mark_to_nan(void *row, double mark, size_t count) {
+    SET_ROW(row, count, select_real(AT(row) == ALL(mark), ALL(NAN), AT(row)));
+}
+
+static void replace_range(void *row, double low, double high, double value, size_t count) {
+    SET_ROW(row, count,
+            select_real((AT(row) >= ALL(low)) & (AT(row) <= ALL(high)), ALL(value), AT(row)));
+}
+
+static void replace_nan(void *row, const void *tested, double value, size_t count) {
+    SET_ROW(row, count, select_real(abs_real(AT(tested)) >= 0, AT(row), ALL(value)));
 }
 
 INLINE vreal unless_nan(vreal tested, vreal value) {
@@ -261,6 +278,9 @@ const sfu_sample_kernels REAL_KERNEL_TABLE(sample) = {
     .divide = divide,
     .clear = clear,
     .clamp = clamp,
+    .mark_to_nan = mark_to_nan,
+    .replace_range = replace_range,
+    .replace_nan = replace_nan,
     .find_valid = find_valid,
     .maximum = maximum,
     .smoothstep = smoothstep,

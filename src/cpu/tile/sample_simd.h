@@ -37,7 +37,17 @@ typedef struct sfu_sample_kernels {
     /* Sets the row to 0 where low <= alpha < high. */
     void (*clear)(void *row, const void *alpha, double low, double high, size_t count);
 
+    /* NaN stays NaN. */
     void (*clamp)(void *row, double low, double high, size_t count);
+
+    /* Sets the samples that equal `mark` to NaN. */
+    void (*mark_to_nan)(void *row, double mark, size_t count);
+
+    /* Sets the samples from `low` to `high`, ends included, to `value`. */
+    void (*replace_range)(void *row, double low, double high, double value, size_t count);
+
+    /* Sets the row to `value` where `tested`, which may be the row, is NaN. */
+    void (*replace_nan)(void *row, const void *tested, double value, size_t count);
 
     /* valid = weights (1 if that is NULL), and 0 where it or the row is NaN. */
     void (*find_valid)(void *valid, const void *row, const void *weights, size_t count);
