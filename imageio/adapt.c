@@ -31,10 +31,11 @@ static void note_type(io_sink *sink, io_sample wanted, const io_conversion *conv
     const io_pixels *from = &conversion->from, *to = &conversion->to;
     const char *old_name = io_samples[wanted].name, *new_name = io_samples[to->sample].name;
     bool to_float = io_sample_is_float(to->sample);
-    /* A change between linear floats and encoded integers has a note with the curve in it. */
+    /* Tone mapping, and a change between linear floats and integers, have notes of their own. */
     bool from_float = io_sample_is_float(from->scale);
     if (to->sample == wanted || wanted == IO_BOOL ||
-        (from_float != to_float && from->space.transfer != to->space.transfer))
+        ((from_float != to_float || io_space_is_hdr(&from->space)) &&
+         from->space.transfer != to->space.transfer))
         return;
     if (io_sample_is_float(wanted) && !from_float && !to_float)
         io_note(sink, "%s samples were rounded and clamped to %s", old_name, new_name);

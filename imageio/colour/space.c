@@ -1,7 +1,6 @@
 #include "imageio/colour/space.h"
 
 #include <math.h>
-#include <string.h>
 
 /* clang-format off */
 #define D65 {0.3127, 0.3290}
@@ -56,7 +55,8 @@ bool io_same_transfer(const io_colour_space *a, const io_colour_space *b) {
         return false;
     if (a->transfer == IO_TRANSFER_CURVES || a->transfer == IO_TRANSFER_TABLES)
         return a->profile.size == b->profile.size &&
-               memcmp(a->profile.data, b->profile.data, a->profile.size) == 0;
+               io_starts(a->profile.data, a->profile.size, (const char *)b->profile.data,
+                         b->profile.size);
     return a->transfer != IO_TRANSFER_GAMMA || fabs(a->gamma - b->gamma) < gamma_tolerance;
 }
 
