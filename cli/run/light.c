@@ -47,9 +47,8 @@ bool cli_light_prepare(cli_light *light, const cli_recipe_step *step, const cli_
     bool is_widened = sample != io_sample_of(request->shape.type);
     io_colour_space space = io_space_for(coding->space, sample);
     cli_light_free(light);
-    *light = (cli_light){.coding = *coding,
-                         .params = cli_allocate(step->filter->params_size, error),
-                         .type = sample == IO_F64 ? SFU_F64 : SFU_F32};
+    *light = (cli_light){.coding = *coding, .type = sample == IO_F64 ? SFU_F64 : SFU_F32};
+    light->params = cli_allocate(step->filter->params_size, error);
     if (!light->params)
         return false;
     struct {

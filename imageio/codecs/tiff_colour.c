@@ -30,7 +30,7 @@ bool io_tiff_read_colorimetry(TIFF *tiff, io_frame *frame, sfu_error *error) {
     uint16_t bits = 0, *tables[3] = {0};
     TIFFGetField(tiff, TIFFTAG_BITSPERSAMPLE, &bits);
     if (!TIFFGetField(tiff, TIFFTAG_TRANSFERFUNCTION, &tables[0], &tables[1], &tables[2]) ||
-        (bits != 8 && bits != 16) || io_sample_is_float(frame->sample)) {
+        !tables[0] || (bits != 8 && bits != 16) || io_sample_is_float(frame->sample)) {
         frame->space = space;
         return true;
     }

@@ -10,7 +10,7 @@
 bool io_profile_suits(io_blob profile, int colours);
 
 /* What a grey or RGB profile says. Any other, or a damaged one, leaves the space unstated. */
-io_colour_space io_space_from_profile(io_blob profile);
+io_colour_space io_space_from_profile(io_blob bytes);
 
 /* A new profile for 1 or 3 colours, or NULL. The space has a stated curve, in full range, that is
  * not PQ or HLG. */
