@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "imageio/colour/label.h"
-#include "imageio/turn.h"
+#include "imageio/orientation.h"
 
 /* ---- The type ------------------------------------------------------------------------------ */
 

@@ -4,7 +4,7 @@
 #define IO_MISSING_READ_H
 
 #include "imageio/codec.h"
-#include "imageio/turn.h"
+#include "imageio/orientation.h"
 
 /* Settles a frame's mark. `given` is --nodata, which takes the place of the file's own value. */
 bool io_missing_choose(io_frame *frame, sfu_number given, sfu_error *error);

@@ -14,7 +14,7 @@
 #include "imageio/gzip.h"
 #include "imageio/metadata.h"
 #include "imageio/missing_read.h"
-#include "imageio/turn.h"
+#include "imageio/orientation.h"
 
 enum { MOST_FRAMES = 1 << 20, SCRATCH_BYTES = 1 << 20 };
 

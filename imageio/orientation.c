@@ -1,6 +1,6 @@
 /* Each band of stored rows becomes one upright tile, and the tiles are kept one after another. So
  * some upright rows cost one read a tile, whichever way the picture was turned. */
-#include "imageio/turn.h"
+#include "imageio/orientation.h"
 
 #include <stdlib.h>
 #include <string.h>
