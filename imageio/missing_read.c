@@ -56,7 +56,7 @@ static bool read_stored_mask(void *user, int y, int count, uint8_t *rows, sfu_er
     return mask->source->decoder->read_mask(mask->source, mask->frame, y, count, rows, error);
 }
 
-static bool read_mask_row(mask_source mask, io_turned **turned, int y, uint8_t *row,
+static bool read_mask_row(mask_source mask, io_upright **upright, int y, uint8_t *row,
                           sfu_error *error) {
     const io_frame *frame = &mask.source->frames[mask.frame];
     if (frame->orientation <= 1)
@@ -66,9 +66,9 @@ static bool read_mask_row(mask_source mask, io_turned **turned, int y, uint8_t *
                       .channels = 1,
                       .sample = IO_U8,
                       .orientation = frame->orientation};
-    if (!*turned)
-        *turned = io_turn(&shape, read_stored_mask, &mask, error);
-    return *turned && io_turned_read(*turned, y, 1, row, error);
+    if (!*upright)
+        *upright = io_upright_create(&shape, read_stored_mask, &mask, error);
+    return *upright && io_upright_read(*upright, y, 1, row, error);
 }
 
 /* `valid` has a byte for each pixel, or is NULL. */
@@ -87,7 +87,7 @@ static void mark_row(const io_frame *frame, const uint8_t *valid, int width, dou
     }
 }
 
-bool io_missing_to_nan(io_source *source, int index, io_turned **turned_mask, int y,
+bool io_missing_to_nan(io_source *source, int index, io_upright **upright_mask, int y,
                        const sfu_image *rows, sfu_error *error) {
     const io_frame *frame = &source->frames[index];
     io_sample sample = io_sample_of(rows->type);
@@ -103,8 +103,8 @@ bool io_missing_to_nan(io_source *source, int index, io_turned **turned_mask, in
     bool ok = true;
     for (int i = 0; ok && i < rows->height; i++) {
         void *row = (char *)rows->data + i * rows->row_stride;
-        ok =
-            !valid || read_mask_row((mask_source){source, index}, turned_mask, y + i, valid, error);
+        ok = !valid ||
+             read_mask_row((mask_source){source, index}, upright_mask, y + i, valid, error);
         if (ok) {
             io_samples_load(sample, row, values, count);
             mark_row(frame, valid, rows->width, values);

@@ -12,9 +12,9 @@ bool io_missing_choose(io_frame *frame, sfu_number given, sfu_error *error);
 /* The type that a frame is filtered in. Under a mask every integer may be valid, so floats are. */
 sfu_type io_working_type(const io_frame *frame);
 
-/* Sets the missing samples to NaN, in upright rows from `y` on. `*turned_mask` starts as NULL for
+/* Sets the missing samples to NaN, in upright rows from `y` on. `*upright_mask` starts as NULL for
  * each frame, and is the caller's to free. */
-bool io_missing_to_nan(io_source *source, int frame, io_turned **turned_mask, int y,
+bool io_missing_to_nan(io_source *source, int frame, io_upright **upright_mask, int y,
                        const sfu_image *rows, sfu_error *error);
 
 #endif

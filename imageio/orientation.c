@@ -1,5 +1,5 @@
-/* Each band of stored rows becomes one upright tile, and the tiles are kept one after another. So
- * some upright rows cost one read a tile, whichever way the picture was turned. */
+/* Each band of stored rows is rotated into one upright tile, and the tiles are kept one after
+ * another. Reading upright rows then takes at most one read for each tile, in any orientation. */
 #include "imageio/orientation.h"
 
 #include <stdlib.h>
@@ -10,11 +10,11 @@
 
 enum { MEMORY_LIMIT = 192 << 20, BAND_ROWS_IN_MEMORY = 64, BAND_BYTES_IN_FILE = 32 << 20 };
 
-struct io_turned {
+struct io_upright {
     io_frame frame;
     int band_rows;
     uint8_t *band;  /* one band or tile */
-    uint8_t *tiles; /* all of them; or with a file, the one being written */
+    uint8_t *tiles; /* all the tiles; or if they go to a file, the one being written */
     int file;       /* or -1 */
 };
 
@@ -26,7 +26,8 @@ static bool reverses_columns(int orientation) {
     return orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
 }
 
-static void turn_band(const io_frame *frame, int height, const uint8_t *stored, uint8_t *upright) {
+static void orient_band(const io_frame *frame, int height, const uint8_t *stored,
+                        uint8_t *upright) {
     size_t pixel = io_pixel_size(frame);
     ptrdiff_t across = (ptrdiff_t)pixel, down = (ptrdiff_t)io_row_size(frame);
     if (reverses_columns(frame->orientation)) {
@@ -44,49 +45,50 @@ static void turn_band(const io_frame *frame, int height, const uint8_t *stored, 
                         columns, pixel);
 }
 
-static bool fill(io_turned *turned, io_row_supplier supply, void *user, sfu_error *error) {
-    const io_frame *frame = &turned->frame;
+static bool fill(io_upright *upright, io_row_supplier supply, void *user, sfu_error *error) {
+    const io_frame *frame = &upright->frame;
     size_t row_size = io_row_size(frame);
     bool in_file = io_frame_size(frame) > MEMORY_LIMIT;
-    turned->band_rows = in_file ? io_rows_within(BAND_BYTES_IN_FILE, row_size, frame->height)
-                                : io_min(BAND_ROWS_IN_MEMORY, frame->height);
-    turned->band = malloc(turned->band_rows * row_size);
-    turned->tiles = malloc((in_file ? turned->band_rows : frame->height) * row_size);
-    if (!turned->band || !turned->tiles)
+    upright->band_rows = in_file ? io_rows_within(BAND_BYTES_IN_FILE, row_size, frame->height)
+                                 : io_min(BAND_ROWS_IN_MEMORY, frame->height);
+    upright->band = malloc(upright->band_rows * row_size);
+    upright->tiles = malloc((in_file ? upright->band_rows : frame->height) * row_size);
+    if (!upright->band || !upright->tiles)
         return io_no_memory(error);
     if (in_file) {
-        turned->file = io_scratch_file(error);
-        if (turned->file < 0)
+        upright->file = io_scratch_file(error);
+        if (upright->file < 0)
             return false;
     }
-    for (int y = 0; y < frame->height; y += turned->band_rows) {
-        int count = io_min(turned->band_rows, frame->height - y);
-        if (!supply(user, y, count, turned->band, error))
+    for (int y = 0; y < frame->height; y += upright->band_rows) {
+        int count = io_min(upright->band_rows, frame->height - y);
+        if (!supply(user, y, count, upright->band, error))
             return false;
-        turn_band(frame, count, turned->band, turned->tiles + (in_file ? 0 : y * row_size));
+        orient_band(frame, count, upright->band, upright->tiles + (in_file ? 0 : y * row_size));
         if (in_file &&
-            !io_write_at(turned->file, y * row_size, turned->tiles, count * row_size, error))
+            !io_write_at(upright->file, y * row_size, upright->tiles, count * row_size, error))
             return io_fail(error, "turning it upright in TMPDIR: %s", error->message);
     }
     return true;
 }
 
-io_turned *io_turn(const io_frame *frame, io_row_supplier supply, void *user, sfu_error *error) {
-    io_turned *turned = malloc(sizeof *turned);
-    if (turned)
-        *turned = (io_turned){.frame = *frame, .file = -1};
-    if (turned ? fill(turned, supply, user, error) : io_no_memory(error))
-        return turned;
-    io_turned_free(turned);
+io_upright *io_upright_create(const io_frame *frame, io_row_supplier supply, void *user,
+                              sfu_error *error) {
+    io_upright *upright = malloc(sizeof *upright);
+    if (upright)
+        *upright = (io_upright){.frame = *frame, .file = -1};
+    if (upright ? fill(upright, supply, user, error) : io_no_memory(error))
+        return upright;
+    io_upright_free(upright);
     return NULL;
 }
 
-bool io_turned_read(io_turned *turned, int y, int count, uint8_t *rows, sfu_error *error) {
-    const io_frame *frame = &turned->frame;
+bool io_upright_read(io_upright *upright, int y, int count, uint8_t *rows, sfu_error *error) {
+    const io_frame *frame = &upright->frame;
     bool swap = io_swaps_axes(frame->orientation);
     size_t pixel = io_pixel_size(frame), row_size = pixel * (swap ? frame->height : frame->width);
-    for (int band = 0; band < frame->height; band += turned->band_rows) {
-        int extent = io_min(turned->band_rows, frame->height - band);
+    for (int band = 0; band < frame->height; band += upright->band_rows) {
+        int extent = io_min(upright->band_rows, frame->height - band);
         int place = reverses_rows(frame->orientation) ? frame->height - band - extent : band;
         sfu_rect tile = swap ? (sfu_rect){place, 0, extent, frame->width}
                              : (sfu_rect){0, place, frame->width, extent};
@@ -95,22 +97,22 @@ bool io_turned_read(io_turned *turned, int y, int count, uint8_t *rows, sfu_erro
             continue;
         size_t part = tile.width * pixel;
         uint64_t offset = band * io_row_size(frame) + (first - tile.y) * part;
-        if (turned->file >= 0 &&
-            !io_read_at(turned->file, offset, turned->band, (end - first) * part, error))
+        if (upright->file >= 0 &&
+            !io_read_at(upright->file, offset, upright->band, (end - first) * part, error))
             return false;
         io_copy_strided(rows + (first - y) * row_size + tile.x * pixel, row_size,
-                        turned->file >= 0 ? turned->band : turned->tiles + offset, part,
+                        upright->file >= 0 ? upright->band : upright->tiles + offset, part,
                         end - first, part);
     }
     return true;
 }
 
-void io_turned_free(io_turned *turned) {
-    if (!turned)
+void io_upright_free(io_upright *upright) {
+    if (!upright)
         return;
-    if (turned->file >= 0)
-        close(turned->file);
-    free(turned->band);
-    free(turned->tiles);
-    free(turned);
+    if (upright->file >= 0)
+        close(upright->file);
+    free(upright->band);
+    free(upright->tiles);
+    free(upright);
 }

@@ -21,10 +21,10 @@ enum { MOST_FRAMES = 1 << 20, SCRATCH_BYTES = 1 << 20 };
 struct io_reader {
     io_source source;
     io_read_options options;
-    int frame;         /* the one last read, or -1 */
-    int next_row;      /* of a decoder that goes from the top; -1 before it has started */
-    io_turned *turned; /* of that frame, if it is not stored upright */
-    io_turned *turned_mask;
+    int frame;           /* the one last read, or -1 */
+    int next_row;        /* of a decoder that goes from the top; -1 before it has started */
+    io_upright *upright; /* of that frame, if it is not stored upright */
+    io_upright *upright_mask;
     char name[];
 };
 
@@ -145,7 +145,7 @@ static bool can_be_alpha(io_sample sample) {
     return sample == IO_U8 || sample == IO_U16 || io_samples[sample].white == 1;
 }
 
-static bool settle_alpha(io_frame *frame, const io_read_options *options, sfu_error *error) {
+static bool choose_alpha(io_frame *frame, const io_read_options *options, sfu_error *error) {
     if (frame->alpha && !can_be_alpha(frame->sample)) {
         frame->alpha = SFU_ALPHA_NONE;
         frame->model = IO_MODEL_ARRAY;
@@ -181,7 +181,7 @@ static bool open_source(io_reader *reader, sfu_error *error) {
             return false;
     io_read_labels(source);
     for (int i = 0; i < source->frame_count; i++)
-        if (!settle_alpha(&source->frames[i], &reader->options, error) ||
+        if (!choose_alpha(&source->frames[i], &reader->options, error) ||
             !io_missing_choose(&source->frames[i], reader->options.nodata, error))
             return false;
     return true;
@@ -221,8 +221,8 @@ io_reader *io_reader_open(const char *name, const io_read_options *options, sfu_
 void io_reader_close(io_reader *reader) {
     if (!reader)
         return;
-    io_turned_free(reader->turned);
-    io_turned_free(reader->turned_mask);
+    io_upright_free(reader->upright);
+    io_upright_free(reader->upright_mask);
     close_decoder(&reader->source);
     close(reader->source.descriptor);
     free(reader);
@@ -308,9 +308,9 @@ static bool read_upright(io_reader *reader, int y, int count, uint8_t *rows, sfu
     const io_frame *frame = &reader->source.frames[reader->frame];
     if (frame->orientation <= 1)
         return read_stored(reader, y, count, rows, error);
-    if (!reader->turned)
-        reader->turned = io_turn(frame, read_stored, reader, error);
-    return reader->turned && io_turned_read(reader->turned, y, count, rows, error);
+    if (!reader->upright)
+        reader->upright = io_upright_create(frame, read_stored, reader, error);
+    return reader->upright && io_upright_read(reader->upright, y, count, rows, error);
 }
 
 /* For rows that have another type than the stored one, or gaps between them. */
@@ -337,9 +337,9 @@ bool io_reader_read(io_reader *reader, int frame, int y, const sfu_image *rows, 
     if (rows->height == 0)
         return true;
     if (frame != reader->frame) {
-        io_turned_free(reader->turned);
-        io_turned_free(reader->turned_mask);
-        reader->turned = reader->turned_mask = NULL;
+        io_upright_free(reader->upright);
+        io_upright_free(reader->upright_mask);
+        reader->upright = reader->upright_mask = NULL;
         reader->frame = frame;
         reader->next_row = -1;
     }
@@ -348,7 +348,7 @@ bool io_reader_read(io_reader *reader, int frame, int y, const sfu_image *rows, 
                   rows->row_stride == io_reader_shape(reader, frame).row_stride;
     if (!(direct ? read_upright(reader, y, rows->height, rows->data, error)
                  : read_through_scratch(reader, y, rows, error)) ||
-        !io_missing_to_nan(&reader->source, frame, &reader->turned_mask, y, rows, error)) {
+        !io_missing_to_nan(&reader->source, frame, &reader->upright_mask, y, rows, error)) {
         io_blame(error, reader->name);
         return false;
     }
