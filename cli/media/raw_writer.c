@@ -16,6 +16,8 @@ typedef struct raw_sink {
     cli_sink base;
     const char *name;
     const cli_settings *settings;
+    const cli_source *source;
+    int frames;        /* of a picture, begun so far */
     io_output *output; /* NULL for a pipe or a device, which gets each frame as it is ready */
     int descriptor;
     sfu_image shape; /* of a frame with the format's type and colours */
@@ -28,7 +30,7 @@ typedef struct raw_sink {
     sfu_error notice;
 } raw_sink;
 
-/* Floats are taken for linear light, and an even channel for alpha. */
+/* The last of an even number of channels is taken for alpha. */
 static io_pixels describe_pixels(const sfu_image *shape) {
     io_sample sample = io_sample_of(shape->type);
     bool premultiplied = shape->alpha == SFU_ALPHA_PREMULTIPLIED;
@@ -46,6 +48,19 @@ static void note_lost_alpha(raw_sink *sink) {
     sink->base.notice = sink->notice.message;
 }
 
+/* Raw frames have no label, so they keep the source's numbers unless floats and integers change
+ * places. Then they become sRGB, or linear light with its primaries. */
+static void choose_spaces(raw_sink *sink, io_pixels *from, io_pixels *to) {
+    const io_reader *picture = sink->source->picture;
+    if (!picture)
+        from->space = sink->source->space;
+    else if (!io_reader_is_unscaled(picture, sink->frames))
+        from->space = *io_reader_space(picture, sink->frames);
+    if (io_sample_is_float(from->sample) == io_sample_is_float(to->sample))
+        to->space = from->space;
+    sink->frames += picture != NULL;
+}
+
 /* The store drops alpha, and adds it to integers, so the conversion need not. */
 static bool start_conversion(raw_sink *sink, const sfu_image *shape, sfu_error *error) {
     sink->shape = cli_raw_shape(sink->store.format, (sfu_size){shape->width, shape->height});
@@ -57,6 +72,7 @@ static bool start_conversion(raw_sink *sink, const sfu_image *shape, sfu_error *
     else if (!io_sample_is_float(to.sample))
         to.alpha = SFU_ALPHA_NONE;
     sink->shape.channels = io_pixels_channels(&to);
+    choose_spaces(sink, &from, &to);
 
     io_conversion_end(&sink->conversion);
     double gain = exp2(sink->settings->exposure.value);
@@ -175,7 +191,7 @@ static int open_target(raw_sink *sink, const char *name, sfu_error *error) {
 }
 
 cli_sink *cli_raw_sink(const char *name, const cli_raw_format *format, const cli_settings *settings,
-                       sfu_context *context, sfu_error *error) {
+                       const cli_source *source, sfu_context *context, sfu_error *error) {
     raw_sink *sink = cli_allocate(sizeof *sink, error);
     if (!sink)
         return NULL;
@@ -186,6 +202,7 @@ cli_sink *cli_raw_sink(const char *name, const cli_raw_format *format, const cli
                                 .close = close_sink},
                        .name = io_output_name(name),
                        .settings = settings,
+                       .source = source,
                        .format = format,
                        .store = {.format = format, .context = context}};
     sink->descriptor = open_target(sink, name, error);

@@ -59,6 +59,6 @@ cli_source *cli_raw_source(const char *name, const cli_settings *settings, sfu_c
                            sfu_error *error);
 
 cli_sink *cli_raw_sink(const char *name, const cli_raw_format *format, const cli_settings *settings,
-                       sfu_context *context, sfu_error *error);
+                       const cli_source *source, sfu_context *context, sfu_error *error);
 
 #endif

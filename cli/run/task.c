@@ -130,7 +130,7 @@ static cli_sink *open_sink(const cli_task *task, const cli_recipe *recipe, cli_s
             return NULL;
         return cli_raw_sink(task->output,
                             settings->raw_out ? settings->raw_out : settings->raw.format, settings,
-                            recipe->layout_context, error);
+                            source, recipe->layout_context, error);
     case VIDEO:
         return cli_video_sink(task->output, video_format(task), cli_task_replaces_input(task),
                               settings, source, error);

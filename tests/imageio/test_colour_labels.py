@@ -124,6 +124,16 @@ def test_jpeg_xl_leaves_out_a_damaged_profile(sfumato):
     assert distance(decode(sfumato, "out.jxl"), PICTURE).mean() < 1.5
 
 
+@pytest.mark.parametrize("space", SPACES)
+def test_raw_frames_get_the_numbers_or_the_light(sfumato, space):
+    chunks, light = SPACES[space]
+    write_png(sfumato.folder / "in.png", PICTURE, **chunks)
+    assert sfumato("convert", "--raw-out", "rgb24", "in.png", "-").stdout == PICTURE.tobytes()
+    planes = sfumato("convert", "--raw-out", "gbrpf32le", "in.png", "-").stdout
+    green, blue, red = np.frombuffer(planes, "<f4").reshape(3, *PICTURE.shape[:2])
+    assert distance(np.dstack([red, green, blue]), light).max() < 5e-4
+
+
 def test_png_keeps_its_own_chunks(sfumato):
     chunks = {"gAMA": gama(1.8), "cHRM": chrm(ADOBE)}
     for options in ([], ["--strip"]):
