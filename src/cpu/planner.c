@@ -39,12 +39,19 @@ const sfu_cpu_method *sfu_cpu_method_at(size_t index) {
     return index < SFU_COUNT(methods) ? methods[index] : NULL;
 }
 
+/* Whether a test has asked for another method of the same kind. */
+static bool is_ruled_out(const sfu_cpu *cpu, const sfu_cpu_method *method) {
+    for (size_t i = 0; cpu->only_method && i < SFU_COUNT(methods); i++)
+        if (strcmp(methods[i]->name, cpu->only_method) == 0)
+            return methods[i] != method && methods[i]->kind == method->kind;
+    return false;
+}
+
 static bool is_candidate(const sfu_cpu *cpu, const sfu_cpu_method *method,
                          const sfu_window *window) {
     sfu_method forced = window->kind == SFU_WINDOW_SUM ? window->sum.method : SFU_METHOD_AUTO;
     return method->kind == window->kind &&
-           (forced == SFU_METHOD_AUTO || method->forced_by == forced) &&
-           (!cpu->only_method || strcmp(method->name, cpu->only_method) == 0);
+           (forced == SFU_METHOD_AUTO || method->forced_by == forced) && !is_ruled_out(cpu, method);
 }
 
 static const char *why_unsupported(const sfu_cpu_method *method, const sfu_operation *operation) {

@@ -1,6 +1,7 @@
 # Each test_NAME.c here or in a folder below becomes the program test_NAME, and is run in one of
-# three ways:
+# four ways:
 #   NAME_simd                   compares inner loops with plain code, on every instruction set
+#   methods_ISA                 test_methods, once for each instruction set
 #   NAME_cpu and NAME_generic   if it calls options_select, and so takes --device and --filter
 #   NAME                        otherwise
 file(GLOB_RECURSE programs CONFIGURE_DEPENDS test_*.c)
@@ -11,6 +12,11 @@ foreach(source IN LISTS programs)
   file(STRINGS ${source} runs_on_any_device REGEX "options_select")
   if(name MATCHES "_simd$")
     sfumato_test(${name} COMMAND ${program} LABELS emulated)
+  elseif(name STREQUAL "methods")
+    foreach(isa IN LISTS SFUMATO_INSTRUCTION_SETS)
+      sfumato_test(methods_${isa} COMMAND ${program} --device cpu:${isa} --scale ${test_scale}
+                   LABELS emulated)
+    endforeach()
   elseif(runs_on_any_device)
     sfumato_test(${name}_cpu COMMAND ${program} --device cpu --scale ${test_scale} LABELS emulated)
     sfumato_test(${name}_generic
