@@ -2,7 +2,6 @@
 #ifndef SFU_FILTERS_APERTURE_H
 #define SFU_FILTERS_APERTURE_H
 
-#include "filters/aperture_picture.h"
 #include "filters/aperture_shape.h"
 #include "filters/filter.h"
 
@@ -41,6 +40,18 @@ extern const sfu_choice sfu_aperture_names[];
 /* The rules between the lens's parameters, and those for an aperture picture. */
 sfu_status sfu_lens_check(const sfu_params *params, sfu_error *error);
 
+typedef struct sfu_picture {
+    int32_t width, height;
+    int planes;      /* 1, or 3 where the colours differ and the image can show it */
+    double *weights; /* plane by plane, each with a positive sum */
+    sfu_turn turn;   /* the rotation that remains; quarter turns are in the weights already */
+} sfu_picture;
+
+/* The radius at which the picture keeps its size. */
+static inline double sfu_picture_radius(const sfu_picture *picture) {
+    return (SFU_MAX(picture->width, picture->height) - 1) / 2.0;
+}
+
 typedef struct sfu_aperture {
     sfu_shape shape;     /* unless there is a picture */
     sfu_picture picture; /* has no planes if there is none */
@@ -52,11 +63,12 @@ sfu_status sfu_aperture_create(const sfu_params *params, int colours, sfu_apertu
                                sfu_error *error);
 void sfu_aperture_free(sfu_aperture *aperture);
 
-/* In place of a radius: the picture, sample for sample. */
+/* Give this as the radius to get the picture at its own size. */
 #define SFU_OWN_SIZE (-1.0)
 
-/* Draws `kernel_count` upright kernels of one size, each with a sum of 1. At a radius their sides
- * are odd. They start out zeroed, and are the caller's to finish and, after a failure too, free. */
+/* Draws `kernel_count` upright kernels of one size, each with a sum of 1. Their sides are odd,
+ * except at SFU_OWN_SIZE. They start out zeroed. The caller finishes them, and frees them in any
+ * case. */
 sfu_status sfu_aperture_draw(const sfu_aperture *aperture, double radius, sfu_kernel kernels[],
                              sfu_error *error);
 

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-/* Anything smaller is rounding, and must not count as a weight: it would carry a NaN. */
+/* A smaller weight is rounding error. It must become 0, or it would spread a NaN sample. */
 #define NEGLIGIBLE 1e-9
 
 /* The ring's hole, as a share of its width. */
@@ -80,7 +80,8 @@ static int trace_outline(sfu_shape_kind kind, corner corners[HEART_CORNERS]) {
             double length = i % 2 ? 0.48 : 1;
             corners[i] = (corner){length * sin(angle), -length * cos(angle)};
         } else {
-            /* A circle, with each half lifted the more the further it is from the middle. */
+            /* A circle, whose points are raised more the further they lie from the vertical axis.
+             */
             double x = sin(angle);
             corners[i] = (corner){x, -0.78 * cos(angle) - 0.62 * pow(fabs(x), 0.75)};
         }
@@ -88,7 +89,7 @@ static int trace_outline(sfu_shape_kind kind, corner corners[HEART_CORNERS]) {
     return count;
 }
 
-/* Centres the outline, makes its longer side `span`, and turns it. Returns how far it reaches. */
+/* Centres the outline, makes its longer side `span`, and rotates it. Returns how far it reaches. */
 static corner place_outline(corner corners[], int count, double span, sfu_turn turn) {
     corner low = corners[0], high = corners[0], reach = {0, 0};
     for (int i = 1; i < count; i++) {

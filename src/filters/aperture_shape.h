@@ -4,7 +4,7 @@
 
 #include "ops/kernel.h"
 
-/* A clockwise turn. Whole quarter turns have an exact cosine and sine. */
+/* A clockwise rotation. Quarter turns have an exact cosine and sine. */
 typedef struct sfu_turn {
     double cosine, sine;
 } sfu_turn;

@@ -1,6 +1,8 @@
 /* defocus: depth of field from a depth map. */
+#include <stdlib.h>
+
 #include "filters/aperture.h"
-#include "filters/defocus_layers.h"
+#include "ops/layers.h"
 #include "prepare/depth.h"
 
 #define MAX_RADIUS 512
@@ -45,6 +47,108 @@ static double radius_for(const sfu_defocus_params *params, sfu_size size) {
     return params->radius.is_set ? params->radius.value : usual;
 }
 
+/* The layers' radii grow by half a pixel up to the knee, and by a tenth from there. */
+#define STEP 0.5
+#define RATIO 1.1
+#define KNEE 5.0
+
+/* Probes look this much further than the blur reaches, so that several land beyond an edge
+ * wherever anything shows through. */
+#define PROBE_SPREAD 1.25
+
+static double steps_to(double radius) {
+    return radius <= KNEE ? radius / STEP : KNEE / STEP + log(radius / KNEE) / log(RATIO);
+}
+
+static double radius_after(double steps) {
+    return steps <= KNEE / STEP ? steps * STEP : KNEE * pow(RATIO, steps - KNEE / STEP);
+}
+
+static sfu_status draw_blur(const sfu_aperture *aperture, sfu_layers *layers, sfu_blur *blur,
+                            sfu_error *error) {
+    if (blur->radius > 0)
+        SFU_TRY(sfu_aperture_draw(aperture, blur->radius, blur->kernels, error));
+    for (int k = 0; k < aperture->kernel_count; k++) {
+        sfu_kernel *kernel = &blur->kernels[k];
+        if (blur->radius == 0) {
+            SFU_TRY(sfu_kernel_create(kernel, 1, 1, error));
+            kernel->weights[0] = 1;
+        }
+        layers->reach = SFU_MAX(layers->reach, SFU_MAX(kernel->anchor.x, kernel->anchor.y));
+        sfu_kernel_flip(kernel);
+        SFU_TRY(sfu_kernel_fold(kernel, layers->border, layers->size, error));
+        SFU_TRY(sfu_kernel_finish(kernel, SFU_BORDER_ZERO, error));
+    }
+    return SFU_OK;
+}
+
+static sfu_status draw_blurs(const sfu_aperture *aperture, sfu_layers *layers, sfu_error *error) {
+    double steps = steps_to(layers->radius);
+    int last = (int)ceil(steps);
+    layers->kernel_count = aperture->kernel_count;
+    layers->blur_count = last + 1;
+    for (int i = 0; i <= last; i++) {
+        sfu_blur *blur = &layers->blurs[i];
+        blur->radius = i == last ? layers->radius : radius_after(steps * i / last);
+        SFU_TRY(draw_blur(aperture, layers, blur, error));
+    }
+    return SFU_OK;
+}
+
+static void order_layers(sfu_layers *layers) {
+    int focus = layers->blur_count - 1;
+    layers->count = 2 * focus + 1;
+    for (int i = 0; i < layers->count; i++) {
+        int blur = abs(focus - i);
+        float share = (float)(layers->blurs[blur].radius / layers->radius);
+        sfu_layer *layer = &layers->layer[i];
+        *layer = (sfu_layer){-2, i <= focus ? share : -share, 2, blur};
+        if (i > 0) {
+            layer->nearer = layer[-1].depth;
+            layer[-1].farther = layer->depth;
+        }
+    }
+}
+
+/* A sunflower spiral over the unit disc. The nearest probes count most, so that what stands in for
+ * a hidden surface continues the visible one. */
+static void place_probes(sfu_probe probes[SFU_PROBES]) {
+    double golden_angle = M_PI * (3 - sqrt(5));
+    for (int i = 0; i < SFU_PROBES; i++) {
+        double area = (i + 0.5) / SFU_PROBES;
+        probes[i] =
+            (sfu_probe){(float)(sqrt(area) * cos(i * golden_angle)),
+                        (float)(sqrt(area) * sin(i * golden_angle)), (float)(1 / (area + 0.1))};
+    }
+}
+
+static sfu_status build_layers(const sfu_params *params, double radius, sfu_operation *operation,
+                               sfu_error *error) {
+    operation->window.kind = SFU_WINDOW_LAYERS;
+    sfu_layers *layers = operation->window.layers = calloc(1, sizeof *layers);
+    if (!layers)
+        return SFU_NO_MEMORY(error);
+    layers->border = operation->format.border;
+    layers->size = operation->format.size;
+    layers->radius = radius;
+    layers->highlight_gain = params->defocus.highlights.value;
+    layers->highlight_threshold = params->defocus.highlight_threshold.value;
+
+    sfu_aperture aperture;
+    sfu_status status = sfu_aperture_create(params, operation->format.colours, &aperture, error);
+    if (status == SFU_OK)
+        status = draw_blurs(&aperture, layers, error);
+    sfu_aperture_free(&aperture);
+    SFU_TRY(status);
+
+    order_layers(layers);
+    place_probes(layers->probes);
+    int32_t halo = (int32_t)ceil(PROBE_SPREAD * layers->reach) + 1;
+    layers->probe_reach = (float)(halo - 1);
+    operation->window.halo = (sfu_halo){halo, halo, halo, halo};
+    return SFU_OK;
+}
+
 static sfu_status build(const sfu_params *params, sfu_stages *stages, sfu_error *error) {
     double radius = radius_for(&params->defocus, stages->format.size);
     if (radius == 0)
@@ -52,7 +156,7 @@ static sfu_status build(const sfu_params *params, sfu_stages *stages, sfu_error 
     sfu_stage *stage;
     SFU_TRY(sfu_stages_add(stages, stages->format.out_type, &stage, error));
     stage->inputs[stage->input_count++] = SFU_FIRST_INPUT;
-    return sfu_layers_build(params, radius, &stage->operation, error);
+    return build_layers(params, radius, &stage->operation, error);
 }
 
 static sfu_status prepare(const sfu_params *params, const sfu_preparation *work, sfu_error *error) {

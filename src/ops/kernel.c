@@ -55,7 +55,7 @@ sfu_status sfu_kernel_fold(sfu_kernel *kernel, sfu_border border, sfu_size size,
     return SFU_OK;
 }
 
-/* The misfit is relative to each weight, so zeros and signs must match exactly, and NaN and
+/* The tolerance is relative to each weight, so zeros and signs must match exactly, and NaN and
  * infinity reach the same outputs through the factors. */
 static sfu_status find_factors(sfu_kernel *kernel, sfu_error *error) {
     size_t width = (size_t)kernel->width, count = width * (size_t)kernel->height, pivot = 0;

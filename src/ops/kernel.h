@@ -15,7 +15,7 @@ typedef struct sfu_kernel {
 
     /* If the kernel has rank one, weight(j, i) = row[j] * column[i]; otherwise NULL. */
     double *row, *column;
-    double factor_tolerance; /* the relative misfit allowed there, beyond a double's rounding */
+    double factor_tolerance; /* the relative error allowed there, beyond a double's rounding */
 
     /* The rest is filled in by sfu_kernel_finish. */
     double sum, absolute_sum;
@@ -34,7 +34,7 @@ typedef struct sfu_kernel {
 /* Allocates zeroed weights, with the anchor at (width / 2, height / 2). */
 sfu_status sfu_kernel_create(sfu_kernel *kernel, int32_t width, int32_t height, sfu_error *error);
 
-/* Turns weights and anchor half round, which makes a convolution a correlation. */
+/* Rotates the weights and the anchor 180°, which makes a convolution a correlation. */
 void sfu_kernel_flip(sfu_kernel *kernel);
 
 /* Adds up weights that meet the same samples, so that they reach no further than the image is long.

@@ -135,7 +135,7 @@ size_t sfu_blurs_scratch_bytes(const sfu_blurs *blurs) {
     size_t most = 0;
     for (const blur *b = blurs->each; b < blurs->each + blurs->count; b++)
         if (b->transform)
-            most = SFU_MAX(most, sfu_fft_scratch_bytes(b->transform));
+            most = SFU_MAX(most, b->transform->scratch_bytes);
     return most;
 }
 
@@ -143,13 +143,12 @@ static bool is_zero(const char *bytes, size_t count) {
     return bytes[0] == 0 && memcmp(bytes, bytes + 1, count - 1) == 0;
 }
 
-/* Fills the outputs in `cell`, which one transform covers. */
-static void transform_cell(const blur *b, const sfu_blur_task *task, sfu_rect cell) {
+/* Fills as many outputs as one transform covers. */
+static void transform_cell(const blur *b, sfu_patch cell, const char *source, char *destination,
+                           void *scratch) {
     const sfu_fft_transform *transform = b->transform;
     size_t size = sfu_fft_real_size(transform->is_double);
-    size_t stride = task->patch.pitch * size, tile_stride = transform->pitch * size;
-    const char *source = (char *)task->source + cell.y * stride + cell.x * size;
-    char *destination = (char *)task->destination + cell.y * stride + cell.x * size;
+    size_t stride = cell.pitch * size, tile_stride = transform->pitch * size;
     size_t input_bytes = (cell.width + b->psf.shape.width - 1) * size;
     int32_t first = 0, end = cell.height + b->psf.shape.height - 1;
     while (first < end && is_zero(source + first * stride, input_bytes))
@@ -159,25 +158,30 @@ static void transform_cell(const blur *b, const sfu_blur_task *task, sfu_rect ce
             memset(destination + y * stride, 0, cell.width * size);
         return;
     }
-    char *tile = sfu_fft_scratch_tile(transform, task->scratch);
+    char *tile = (char *)scratch + transform->panel_bytes;
     for (int32_t y = 0; y < transform->height; y++) {
         size_t given = y >= first && y < end ? input_bytes : 0;
         if (given)
             memcpy(tile + y * tile_stride, source + y * stride, given);
         memset(tile + y * tile_stride + given, 0, transform->width * size - given);
     }
-    transform->kernels->correlate(transform, tile, task->scratch, b->spectrum);
+    transform->kernels->correlate(transform, tile, scratch, b->spectrum);
     for (int32_t y = 0; y < cell.height; y++)
         memcpy(destination + y * stride, tile + y * tile_stride, cell.width * size);
 }
 
-static void overlap_save(const blur *b, const sfu_blur_task *task) {
-    sfu_rect all = {0, 0, task->patch.width, task->patch.height};
-    sfu_rect cell = {.width = b->transform->width - b->psf.shape.width + 1,
-                     .height = b->transform->height - b->psf.shape.height + 1};
-    for (cell.y = 0; cell.y < all.height; cell.y += cell.height)
-        for (cell.x = 0; cell.x < all.width; cell.x += cell.width)
-            transform_cell(b, task, sfu_rect_intersect(cell, all));
+static void overlap_save(const blur *b, const sfu_blur_task *task, const char *source,
+                         char *destination) {
+    sfu_patch all = task->patch;
+    sfu_size step = {b->transform->width - b->psf.shape.width + 1,
+                     b->transform->height - b->psf.shape.height + 1};
+    for (int32_t y = 0; y < all.height; y += step.height)
+        for (int32_t x = 0; x < all.width; x += step.width) {
+            sfu_patch cell = {SFU_MIN(step.width, all.width - x),
+                              SFU_MIN(step.height, all.height - y), all.pitch};
+            size_t offset = (y * all.pitch + x) * sfu_fft_real_size(b->transform->is_double);
+            transform_cell(b, cell, source + offset, destination + offset, task->scratch);
+        }
 }
 
 static sfu_view view_of(void *data, sfu_type type, sfu_patch patch, sfu_point margin) {
@@ -188,29 +192,31 @@ static sfu_view view_of(void *data, sfu_type type, sfu_patch patch, sfu_point ma
 }
 
 /* Compares rough counts of cycles. They are the same for every instruction set. */
-static bool scattering_is_cheaper(sfu_patch taps, const sfu_blur_task *task) {
+static bool scattering_is_cheaper(sfu_patch taps, sfu_patch patch, int64_t nonzero) {
     enum { TAPS_PER_STEP = 8 };
     double each_nonzero = 10 + 2.0 * taps.height * (double)sfu_ceil_div(taps.width, TAPS_PER_STEP);
     double each_input = fmin(1 + taps.width * taps.height / 12.0, 10);
-    return (double)task->nonzero * each_nonzero <
-           each_input * (task->patch.width + taps.width) * (task->patch.height + taps.height);
+    return (double)nonzero * each_nonzero <
+           each_input * (patch.width + taps.width) * (patch.height + taps.height);
 }
 
-bool sfu_blurs_run(const sfu_blurs *blurs, const sfu_blur_task *task) {
+bool sfu_blur_plane(const sfu_blur_task *task, void *source, int64_t nonzero, bool suits_fft,
+                    void *destination) {
+    const sfu_blurs *blurs = task->blurs;
     const blur *b = &blurs->each[task->blur * blurs->kernel_count + task->kernel];
-    if (scattering_is_cheaper(b->psf.shape, task)) {
+    if (scattering_is_cheaper(b->psf.shape, task->patch, nonzero)) {
         sfu_layers_kernels_for(blurs->one_thread.isa, blurs->is_double)
-            ->scatter(&b->psf, task->patch, task->source, task->destination);
+            ->scatter(&b->psf, task->patch, source, destination);
         return true;
     }
-    if (b->spectrum && task->suits_fft) {
-        overlap_save(b, task);
+    if (b->spectrum && suits_fft) {
+        overlap_save(b, task, source, destination);
         return true;
     }
     sfu_type type = b->sum.format.type;
     sfu_job job = {
-        .source = view_of(task->source, type, task->patch, b->sum.window.sum.kernels[0].anchor),
-        .destination = view_of(task->destination, type, task->patch, (sfu_point){0, 0}),
+        .source = view_of(source, type, task->patch, b->sum.window.sum.kernels[0].anchor),
+        .destination = view_of(destination, type, task->patch, (sfu_point){0, 0}),
     };
     sfu_cpu cpu = blurs->one_thread;
     return sfu_cpu_run(&cpu.device, &b->sum, &b->prepared, &job, NULL) == SFU_OK;

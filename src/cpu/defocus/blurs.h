@@ -15,15 +15,15 @@ void sfu_blurs_destroy(sfu_blurs *blurs);
 size_t sfu_blurs_scratch_bytes(const sfu_blurs *blurs);
 
 typedef struct sfu_blur_task {
+    const sfu_blurs *blurs;
     int blur, kernel; /* indices into the layers' blurs, and into that blur's kernels */
-    bool suits_fft;   /* see sfu_plane_range; always true unless samples may be non-finite */
-    int64_t nonzero;  /* at most this many inputs are not 0 */
     sfu_patch patch;  /* of the outputs */
-    void *source;     /* the top left corner of the first output's window */
-    void *destination, *scratch;
+    void *scratch;
 } sfu_blur_task;
 
-/* False if memory ran out. */
-bool sfu_blurs_run(const sfu_blurs *blurs, const sfu_blur_task *task);
+/* `source` starts at the top left corner of the first output's window, and at most `nonzero` of its
+ * values are not 0. `suits_fft` is as in sfu_plane_range. Returns false if memory ran out. */
+bool sfu_blur_plane(const sfu_blur_task *task, void *source, int64_t nonzero, bool suits_fft,
+                    void *destination);
 
 #endif

@@ -1,11 +1,12 @@
-/* Depth of field by layers, as ops/layers.h defines it. This file reads a tile's depths and planes,
- * and writes its result. */
+/* Depth of field by layers, which ops/layers.h defines. A tile's depths are sorted into bins, so
+ * that it blurs only the layers that it holds, and each only where it reaches. The layers are
+ * composited from front to back. */
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cpu/defocus/composite.h"
+#include "cpu/defocus/blurs.h"
 #include "cpu/method.h"
 #include "cpu/tile/planes.h"
 
@@ -24,162 +25,284 @@ typedef struct plan {
     sfu_blurs *blurs;
 } plan;
 
-/* The state of one run. */
 typedef struct run_state {
     const plan *plan;
     atomic_bool *out_of_memory;
 } run_state;
 
+/* Each plane's pointer is to the tile's first pixel, and rectangles count from there. */
 typedef struct layers_worker {
     const sfu_cpu_job *job;
+    const sfu_layers *layers;
+    const sfu_blurs *blurs;
+    const sfu_layers_kernels *kernels;
     sfu_planes planes;
-    sfu_compositor compositor;
-    void *values[SFU_MAX_PLANES], *results[SFU_MAX_PLANES];
-    void *highlights, *spare[SFU_GROUP + 1];
+    ptrdiff_t pitch, real_size;
+
+    /* These have a margin: the operation's halo, folded to the image. `masked` holds b or m v. */
+    sfu_point margin;
+    void *depth, *membership, *masked, *values[SFU_MAX_PLANES];
+
+    /* These have none. */
+    void *transmittance, *weight, *gains, *blurred, *results[SFU_MAX_PLANES];
+
+    void *highlights, *spare[SFU_GROUP + 1]; /* rows */
+    void *scratch;                           /* for the blurs */
+
+    sfu_rect tile;
+    sfu_rect occupied; /* the part of the tile and its margin that has pixels */
+    sfu_rect binned;   /* the pixels that any layer can spread onto the tile */
+    sfu_bin bins[SFU_MAX_BINS];
 } layers_worker;
 
-static sfu_point margin_of(const sfu_operation *operation) {
-    return sfu_layers_folded(operation->window.layers, operation->window.halo.left);
+static sfu_rect grow(sfu_rect rect, sfu_point by) {
+    return (sfu_rect){rect.x - by.x, rect.y - by.y, rect.width + 2 * by.x, rect.height + 2 * by.y};
 }
 
-static void *take_plane(const sfu_compositor *compositor, int32_t height, sfu_point margin,
+static sfu_patch patch_of(const layers_worker *worker, sfu_rect rect) {
+    return (sfu_patch){rect.width, rect.height, worker->pitch};
+}
+
+static void *corner(const layers_worker *worker, void *plane, sfu_rect rect) {
+    return (char *)plane + (rect.y * worker->pitch + rect.x) * worker->real_size;
+}
+
+static void *take_plane(const layers_worker *worker, int32_t height, sfu_point margin,
                         sfu_arena *arena) {
-    void *plane = sfu_arena_take(arena, (size_t)(height + 2 * margin.y) * compositor->pitch *
-                                            compositor->real_size);
-    return plane ? sfu_compositor_at(compositor, plane, margin.x, margin.y) : NULL;
+    void *plane =
+        sfu_arena_take(arena, (height + 2 * margin.y) * worker->pitch * worker->real_size);
+    return plane ? corner(worker, plane, (sfu_rect){.x = margin.x, .y = margin.y}) : NULL;
 }
 
 static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
     layers_worker *worker = memory;
     const plan *p = ((const run_state *)job->state)->plan;
-    sfu_point margin = margin_of(job->operation), none = {0, 0};
-    int32_t width = largest.width + 2 * margin.x;
     worker->job = job;
+    worker->layers = job->operation->window.layers;
+    worker->blurs = p->blurs;
+    worker->kernels = sfu_layers_kernels_for(job->cpu->isa, p->is_double);
+    worker->margin = sfu_layers_folded(worker->layers, job->operation->window.halo.left);
+    int32_t width = largest.width + 2 * worker->margin.x;
     sfu_planes_set_up(&worker->planes, job, p->is_double, false, width, arena);
+    worker->real_size = (ptrdiff_t)worker->planes.pixels.real_size;
+    worker->pitch = sfu_round_up(width, SFU_PATCH_LANES) + SFU_PATCH_LANES;
+    worker->scratch = sfu_arena_take(arena, sfu_blurs_scratch_bytes(p->blurs));
 
-    sfu_compositor *s = &worker->compositor;
-    s->layers = job->operation->window.layers;
-    s->blurs = p->blurs;
-    s->kernels = sfu_layers_kernels_for(job->cpu->isa, p->is_double);
-    s->real_size = (ptrdiff_t)worker->planes.pixels.real_size;
-    s->pitch = sfu_round_up(width, SFU_PATCH_LANES) + SFU_PATCH_LANES;
-    s->scratch = sfu_arena_take(arena, sfu_blurs_scratch_bytes(p->blurs));
-    s->may_be_non_finite = sfu_may_be_non_finite(&job->operation->format);
-    void **with_margin[] = {&s->depth, &s->membership, &s->masked};
-    void **without[] = {&s->transmittance, &s->weight, &s->gains, &s->blurred};
+    sfu_point none = {0, 0};
+    void **with_margin[] = {&worker->depth, &worker->membership, &worker->masked};
+    void **without[] = {&worker->transmittance, &worker->weight, &worker->gains, &worker->blurred};
     for (size_t i = 0; i < SFU_COUNT(with_margin); i++)
-        *with_margin[i] = take_plane(s, largest.height, margin, arena);
+        *with_margin[i] = take_plane(worker, largest.height, worker->margin, arena);
     for (size_t i = 0; i < SFU_COUNT(without); i++)
-        *without[i] = take_plane(s, largest.height, none, arena);
+        *without[i] = take_plane(worker, largest.height, none, arena);
     for (int i = 0; i < sfu_planes_count(job->operation); i++) {
-        worker->values[i] = take_plane(s, largest.height, margin, arena);
-        worker->results[i] = take_plane(s, largest.height, none, arena);
+        worker->values[i] = take_plane(worker, largest.height, worker->margin, arena);
+        worker->results[i] = take_plane(worker, largest.height, none, arena);
     }
-    worker->highlights = take_plane(s, 1, none, arena);
+    worker->highlights = take_plane(worker, 1, none, arena);
     for (size_t i = 0; i < SFU_COUNT(worker->spare); i++)
-        worker->spare[i] = take_plane(s, 1, none, arena);
+        worker->spare[i] = take_plane(worker, 1, none, arena);
 }
 
-/* Repeats the first and the last of the depths in `inside` over the rest of a row of `area`. */
-static void extend_row(const sfu_compositor *s, sfu_rect area, sfu_rect inside, char *row) {
-    sfu_type type = s->real_size == sizeof(double) ? SFU_F64 : SFU_F32;
-    int32_t first = inside.x - area.x, end = first + inside.width;
-    s->kernels->fill((sfu_patch){first, 1, s->pitch},
-                     sfu_sample_get(row + first * s->real_size, type), row);
-    row += end * s->real_size;
-    s->kernels->fill((sfu_patch){area.width - end, 1, s->pitch},
-                     sfu_sample_get(row - s->real_size, type), row);
+/* ---- A tile's input and output. `origin` is where it lies in the image. ---- */
+
+/* Repeats the first and the last of the depths from `first` to `end` over the rest of a row. */
+static void extend_row(const layers_worker *worker, char *row, int32_t first, int32_t end,
+                       int32_t width) {
+    ptrdiff_t size = worker->real_size;
+    for (int32_t x = 0; x < first; x++)
+        memcpy(row + x * size, row + first * size, size);
+    for (int32_t x = end; x < width; x++)
+        memcpy(row + x * size, row + (end - 1) * size, size);
 }
 
 /* Depths follow the border as the samples do, except that `zero` repeats the nearest depth. */
-static void read_depths(layers_worker *worker, sfu_rect tile) {
+static void read_depths(layers_worker *worker, sfu_point origin) {
     const sfu_format *format = &worker->job->operation->format;
-    sfu_compositor *s = &worker->compositor;
-    sfu_point margin = margin_of(worker->job->operation);
-    sfu_rect area = {-margin.x, -margin.y, tile.width + 2 * margin.x, tile.height + 2 * margin.y};
-    sfu_rect inside = sfu_rect_intersect(
-        area, (sfu_rect){-tile.x, -tile.y, format->size.width, format->size.height});
-    sfu_rect occupied = format->border == SFU_BORDER_RENORMALIZE ? inside : area;
+    sfu_rect image = {-origin.x, -origin.y, format->size.width, format->size.height};
+    sfu_rect area = grow(worker->tile, worker->margin), inside = sfu_rect_intersect(area, image);
+    sfu_rect occupied = worker->occupied = format->border == SFU_BORDER_RENORMALIZE ? inside : area;
     if (!sfu_rect_contains(occupied, area))
-        s->kernels->fill((sfu_patch){area.width, area.height, s->pitch}, SFU_NO_PIXEL,
-                         sfu_compositor_at(s, s->depth, area.x, area.y));
+        worker->kernels->fill(patch_of(worker, area), SFU_NO_PIXEL,
+                              corner(worker, worker->depth, area));
     bool repeats = format->border == SFU_BORDER_ZERO;
-    void *row = worker->spare[0];
-    for (int32_t y = occupied.y; y < occupied.y + occupied.height; y++) {
-        sfu_span span = {tile.x + occupied.x, tile.y + y, occupied.width};
+    void *depths = worker->spare[0];
+    for (sfu_rect row = occupied; row.y < occupied.y + occupied.height; row.y++) {
+        sfu_span span = {origin.x + row.x, origin.y + row.y, row.width};
         if (repeats)
-            span.y = SFU_CLAMP(span.y, 0, format->size.height - 1);
+            span.y = SFU_CLAMP(span.y, 0, image.height - 1);
         sfu_read_reals(&worker->planes.pixels, &worker->job->job->inputs[0], span,
-                       (sfu_channels){.count = 1}, &row);
-        s->kernels->clamp_depths(row, span.width);
+                       (sfu_channels){.count = 1}, &depths);
+        worker->kernels->clamp_depths(depths, row.width);
         if (repeats)
-            extend_row(s, area, inside, row);
-        memcpy(sfu_compositor_at(s, s->depth, occupied.x, y), row, span.width * s->real_size);
+            extend_row(worker, depths, inside.x - row.x, inside.x - row.x + inside.width,
+                       row.width);
+        memcpy(corner(worker, worker->depth, row), depths, row.width * worker->real_size);
     }
-    s->size = (sfu_size){tile.width, tile.height};
-    s->occupied = occupied;
-    sfu_compositor_bin_depths(s);
+    worker->binned = grow(worker->tile, sfu_layers_folded(worker->layers, worker->layers->reach));
+    memset(worker->bins, 0, sizeof worker->bins);
+    worker->kernels->bin_depths(worker->layers, patch_of(worker, worker->binned),
+                                corner(worker, worker->depth, worker->binned), worker->bins);
 }
 
-static void read_values(const layers_worker *worker, sfu_rect tile) {
-    const sfu_compositor *s = &worker->compositor;
-    sfu_rect inside = s->occupied;
-    for (int32_t y = inside.y; y < inside.y + inside.height; y++) {
-        sfu_span span = {tile.x + inside.x, tile.y + y, inside.width};
+static void read_values(const layers_worker *worker, sfu_point origin) {
+    const sfu_layers *layers = worker->layers;
+    sfu_rect area = worker->occupied;
+    for (sfu_rect row = {area.x, area.y, area.width, 1}; row.y < area.y + area.height; row.y++) {
+        sfu_span span = {origin.x + row.x, origin.y + row.y, row.width};
         void *rows[SFU_MAX_PLANES];
         for (int i = 0; i < worker->planes.count; i++)
-            rows[i] = sfu_compositor_at(s, worker->values[i], inside.x, y);
+            rows[i] = corner(worker, worker->values[i], row);
         sfu_planes_read(&worker->planes, span, rows);
-        if (s->layers->highlight_gain == 0)
+        if (layers->highlight_gain == 0)
             continue;
-        sfu_read_highlights(&worker->planes.pixels, span, s->layers->highlight_threshold,
-                            worker->highlights, worker->spare);
-        s->kernels->highlight(s->layers, sfu_compositor_at(s, s->depth, inside.x, y),
-                              worker->highlights, span.width);
+        void *factors = worker->highlights;
+        sfu_read_highlights(&worker->planes.pixels, span, layers->highlight_threshold, factors,
+                            worker->spare);
+        worker->kernels->highlight(layers, corner(worker, worker->depth, row), factors, row.width);
         for (int i = 0; i < worker->planes.colours.count; i++)
-            s->kernels->multiply((sfu_patch){span.width, 1, s->pitch}, worker->highlights, rows[i],
-                                 rows[i]);
+            worker->kernels->multiply(patch_of(worker, row), factors, rows[i], rows[i]);
     }
 }
 
-/* Composites the planes that one kernel filters. */
-static bool composite_planes(const layers_worker *worker, int kernel) {
-    void *values[SFU_MAX_PLANES], *results[SFU_MAX_PLANES];
-    int count = 0;
-    for (int i = 0; i < worker->planes.count; i++)
-        if (worker->planes.plane[i].kernel == kernel) {
-            values[count] = worker->values[i];
-            results[count++] = worker->results[i];
-        }
-    return count == 0 || sfu_compositor_run(&worker->compositor, kernel, count, values, results);
-}
-
-static void write_results(const layers_worker *worker, sfu_rect tile) {
-    const sfu_compositor *s = &worker->compositor;
+static void write_results(const layers_worker *worker, sfu_point origin) {
     /* The planes after the colours are alpha and divisors. */
     for (int i = worker->planes.colours.count; i < worker->planes.count; i++)
-        s->kernels->zero_noise((sfu_patch){tile.width, tile.height, s->pitch}, worker->results[i]);
-    for (int32_t y = 0; y < tile.height; y++) {
+        worker->kernels->zero_noise(patch_of(worker, worker->tile), worker->results[i]);
+    for (sfu_rect row = worker->tile; row.y < worker->tile.height; row.y++) {
         void *rows[SFU_MAX_PLANES];
         for (int i = 0; i < worker->planes.count; i++)
-            rows[i] = sfu_compositor_at(s, worker->results[i], 0, y);
-        sfu_planes_write(&worker->planes, (sfu_span){tile.x, tile.y + y, tile.width}, rows);
+            rows[i] = corner(worker, worker->results[i], row);
+        sfu_planes_write(&worker->planes, (sfu_span){origin.x, origin.y + row.y, row.width}, rows);
     }
+}
+
+/* ---- Compositing ---- */
+
+/* The planes that one of the aperture's kernels filters. */
+typedef struct plane_group {
+    int kernel, count;
+    void *values[SFU_MAX_PLANES], *results[SFU_MAX_PLANES];
+    sfu_plane_range ranges[SFU_MAX_PLANES];
+} plane_group;
+
+static sfu_outputs outputs_at(const layers_worker *worker, sfu_rect rect) {
+    return (sfu_outputs){corner(worker, worker->depth, rect),
+                         corner(worker, worker->transmittance, rect),
+                         corner(worker, worker->weight, rect)};
+}
+
+/* The bounding box of the pixels of bins `first` to `last` that lie in `window`. */
+static sfu_rect bounds_of(const layers_worker *worker, int first, int last, sfu_rect window) {
+    sfu_rect all = {0};
+    for (int i = SFU_MAX(first, 0); i <= last; i++) {
+        sfu_bin bin = worker->bins[i];
+        sfu_rect rect = {worker->binned.x + bin.left, worker->binned.y + bin.top,
+                         bin.right - bin.left, bin.bottom - bin.top};
+        all = sfu_rect_union(all, sfu_rect_intersect(rect, window));
+    }
+    return all;
+}
+
+/* The outputs that a layer may reach, which may be none. */
+static sfu_rect reached_outputs(const layers_worker *worker, int index, sfu_point reach) {
+    sfu_rect members = bounds_of(worker, 2 * index - 1, 2 * index + 1, grow(worker->tile, reach));
+    if (sfu_rect_is_empty(members))
+        return members;
+    /* With a width of whole vectors, the kernels overrun only the padding after the tile's rows. */
+    sfu_rect outputs = sfu_rect_intersect(grow(members, reach), worker->tile);
+    outputs.width = (int32_t)sfu_round_up(outputs.width, SFU_PATCH_LANES);
+    return sfu_rect_intersect(outputs, worker->tile);
+}
+
+/* This and the next return false if memory ran out. */
+static bool add_layer(const layers_worker *worker, const plane_group *group, int index) {
+    const sfu_layers_kernels *kernels = worker->kernels;
+    const sfu_layer *layer = &worker->layers->layer[index];
+    sfu_point reach = worker->layers->blurs[layer->blur].kernels[0].anchor;
+    sfu_rect outputs = reached_outputs(worker, index, reach), inputs = grow(outputs, reach);
+    if (sfu_rect_is_empty(outputs))
+        return true;
+    sfu_patch in = patch_of(worker, inputs), out = patch_of(worker, outputs);
+    void *depth = corner(worker, worker->depth, inputs);
+    void *membership = corner(worker, worker->membership, inputs);
+    void *masked = corner(worker, worker->masked, inputs);
+    void *gains = corner(worker, worker->gains, outputs);
+    void *blurred = corner(worker, worker->blurred, outputs);
+    sfu_blur_task blur = {worker->blurs, layer->blur, group->kernel, out, worker->scratch};
+
+    int64_t nonzero = kernels->membership(layer, in, depth, membership);
+    if (nonzero == 0)
+        return true;
+    if (!sfu_blur_plane(&blur, membership, nonzero, true, gains))
+        return false;
+
+    /* With nothing nearer in reach, M + B is 1. With nothing farther, it is M. */
+    sfu_rect nearer = bounds_of(worker, 0, 2 * index - 1, inputs);
+    sfu_rect farther = bounds_of(worker, 2 * index + 1, 2 * worker->layers->count, inputs);
+    bool any_nearer = !sfu_rect_is_empty(nearer) || !sfu_rect_contains(worker->occupied, inputs);
+    bool needs_behind = any_nearer && !sfu_rect_is_empty(farther);
+    if (needs_behind) {
+        kernels->behind(layer, in, depth, masked);
+        if (!sfu_blur_plane(&blur, masked, INT64_MAX, true, blurred))
+            return false;
+    }
+    if (!kernels->compute_gains(layer, out, outputs_at(worker, outputs),
+                                needs_behind ? blurred : NULL, any_nearer ? 0 : 1, gains))
+        return true;
+
+    for (int i = 0; i < group->count; i++) {
+        kernels->multiply(in, membership, corner(worker, group->values[i], inputs), masked);
+        if (!sfu_blur_plane(&blur, masked, nonzero, group->ranges[i].suits_fft, blurred))
+            return false;
+        kernels->add(out, gains, blurred, group->ranges[i].has_negative,
+                     corner(worker, group->results[i], outputs));
+    }
+    return true;
+}
+
+static bool composite(const layers_worker *worker, int kernel, sfu_worker *thread) {
+    const sfu_layers_kernels *kernels = worker->kernels;
+    sfu_rect tile = worker->tile, occupied = worker->occupied;
+    size_t bytes = tile.height * worker->pitch * worker->real_size;
+    plane_group group = {.kernel = kernel};
+    for (int i = 0; i < worker->planes.count; i++) {
+        if (worker->planes.plane[i].kernel != kernel)
+            continue;
+        sfu_plane_range range = {.suits_fft = true};
+        if (sfu_may_be_non_finite(&worker->job->operation->format))
+            range = kernels->scan_range(patch_of(worker, occupied),
+                                        corner(worker, worker->values[i], occupied));
+        group.ranges[group.count] = range;
+        group.values[group.count] = worker->values[i];
+        group.results[group.count++] = memset(worker->results[i], 0, bytes);
+    }
+    if (group.count == 0)
+        return true;
+    memset(worker->weight, 0, bytes);
+    kernels->fill(patch_of(worker, tile), 1, worker->transmittance);
+    for (int i = 0; i < worker->layers->count && !sfu_worker_is_cancelled(thread); i++)
+        if (!add_layer(worker, &group, i))
+            return false;
+    kernels->finish(worker->layers, patch_of(worker, tile), outputs_at(worker, tile), group.count,
+                    group.values, group.results);
+    return true;
 }
 
 static void run_tile(void *memory, const sfu_tile *tile) {
     layers_worker *worker = memory;
-    worker->compositor.thread = tile->thread;
+    sfu_point origin = {tile->rect.x, tile->rect.y};
+    worker->tile = (sfu_rect){0, 0, tile->rect.width, tile->rect.height};
     sfu_planes_select(&worker->planes, tile->part);
-    read_depths(worker, tile->rect);
-    read_values(worker, tile->rect);
-    for (int kernel = 0; kernel < worker->compositor.layers->kernel_count; kernel++)
-        if (!composite_planes(worker, kernel)) {
+    read_depths(worker, origin);
+    read_values(worker, origin);
+    for (int kernel = 0; kernel < worker->layers->kernel_count; kernel++)
+        if (!composite(worker, kernel, tile->thread)) {
             *((const run_state *)worker->job->state)->out_of_memory = true;
             return;
         }
     if (!sfu_worker_is_cancelled(tile->thread))
-        write_results(worker, tile->rect);
+        write_results(worker, origin);
 }
 
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {

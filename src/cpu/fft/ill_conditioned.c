@@ -7,10 +7,6 @@
  * error of the straight colour may exceed them by this factor. */
 #define ALPHA_ALLOWANCE 64
 
-/* Recomputing may take this many products for each sample of a tile. Past that, it is quicker to
- * repeat the tile in double precision. */
-#define MOST_RECOMPUTED_PRODUCTS 8
-
 _Static_assert(SFU_FFT_SUM_VECTORS *SFU_MAX_VECTOR_BYTES <= SFU_SLACK, "sums overrun their rows");
 
 /* The least share of the kernel's weight that may be divided by. */
@@ -80,8 +76,8 @@ static double least_divisor(const sfu_fft_correlator *c, const sfu_fft_plane *pl
     return share * plane->peak * folded_sum(&operation->format, &c->plan->kernels[plane->kernel]);
 }
 
-/* Stops soon after the count passes `most`. In double precision, a divisor of 0 is exact. */
-static int64_t count_small_divisors(const sfu_fft_correlator *c, const sfu_fft_plane *plane,
+/* In double precision, a divisor of 0 is exact. */
+int64_t sfu_fft_flag_small_divisors(const sfu_fft_correlator *c, const sfu_fft_plane *plane,
                                     int64_t most, uint8_t *flags) {
     double least = least_divisor(c, plane);
     if (!plane->is_divisor || sfu_fft_least_result(c, plane->samples) >= least)
@@ -101,20 +97,6 @@ static int64_t count_small_divisors(const sfu_fft_correlator *c, const sfu_fft_p
         }
     }
     return count;
-}
-
-bool sfu_fft_flag_small_divisors(const sfu_fft_correlator *c, const sfu_fft_plane *plane,
-                                 uint8_t *flags) {
-    return count_small_divisors(c, plane, INT64_MAX, flags) > 0;
-}
-
-bool sfu_fft_has_many_small_divisors(const sfu_fft_correlator *c, const sfu_fft_plane *plane) {
-    const sfu_fft_layout *layout = &c->plan->layout;
-    int64_t most = (int64_t)MOST_RECOMPUTED_PRODUCTS * layout->tile.width * layout->tile.height /
-                   ((int64_t)layout->piece.width * layout->piece.height);
-    if (sfu_fft_piece_count(layout) > 1)
-        most = 0;
-    return count_small_divisors(c, plane, most, NULL) > most;
 }
 
 /* The current piece of a kernel: its row and its column if it has rank one, and else all taps. */

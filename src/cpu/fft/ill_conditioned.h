@@ -11,13 +11,10 @@
 /* Whether the renormalize border leaves any output too little weight. `flags` may be NULL. */
 bool sfu_fft_flag_cut_windows(const sfu_fft_correlator *correlator, uint8_t *flags);
 
-/* Whether a filtered plane holds any divisor that is too small. */
-bool sfu_fft_flag_small_divisors(const sfu_fft_correlator *correlator, const sfu_fft_plane *plane,
-                                 uint8_t *flags);
-
-/* Whether it holds so many that repeating the tile in double precision is quicker. */
-bool sfu_fft_has_many_small_divisors(const sfu_fft_correlator *correlator,
-                                     const sfu_fft_plane *plane);
+/* Counts the divisors in a filtered plane that are too small, and stops soon after `most`. `flags`
+ * may be NULL. */
+int64_t sfu_fft_flag_small_divisors(const sfu_fft_correlator *correlator,
+                                    const sfu_fft_plane *plane, int64_t most, uint8_t *flags);
 
 /* Correlates the plane's samples, which are doubles, with the current piece at each flagged output.
  * The first piece replaces what `results` holds there, and later ones add to it. `results` has the

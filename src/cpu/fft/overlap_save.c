@@ -7,7 +7,7 @@
 #include "cpu/fft/ill_conditioned.h"
 #include "cpu/tile/planes.h"
 
-enum { CACHE_LINE = 64, PREFETCH_DISTANCE = 3 /* rows */ };
+enum { PREFETCH_DISTANCE = 3 }; /* in rows */
 
 typedef struct fft_worker {
     const sfu_cpu_job *job;
@@ -61,18 +61,11 @@ static void swap_samples_and_sums(fft_worker *worker) {
 
 /* ---- A tile's input and output ---- */
 
-static void prefetch(const char *first, int64_t bytes) {
-    for (int64_t at = 0; at < bytes; at += CACHE_LINE)
-        __builtin_prefetch(first + at);
-}
-
-/* A tile's rows are too short for the processor to prefetch them by itself. */
 static void prefetch_view(const sfu_view *view, sfu_span span) {
-    sfu_rect row = sfu_rect_intersect((sfu_rect){span.x, span.y + PREFETCH_DISTANCE, span.width, 1},
-                                      sfu_view_rect(view));
-    int64_t stride = view->image.pixel_stride;
-    if (!sfu_rect_is_empty(row) && stride <= CACHE_LINE)
-        prefetch(sfu_view_pixel(view, row.x, row.y), row.width * stride);
+    sfu_prefetch later = {0};
+    sfu_prefetch_add(&later, view, span.x, span.y + PREFETCH_DISTANCE, (sfu_channels){.count = 1},
+                     0);
+    sfu_prefetch_samples(&later, 0, span.width);
 }
 
 static char *intermediate_row(const fft_worker *worker, const sfu_fft_intermediate *planes,
@@ -110,23 +103,11 @@ static void read_row(const fft_worker *worker, sfu_span span, void *const rows[]
             continue;
         }
         if (later.y < from->rect.y + from->rect.height)
-            prefetch(intermediate_row(worker, from, later, i), (int64_t)bytes);
+            sfu_prefetch_samples(
+                &(sfu_prefetch){1, {{intermediate_row(worker, from, later, i), 1}}}, 0, bytes);
         copy_reals(rows[i], c->is_double, intermediate_row(worker, from, span, i),
                    c->plan->precision.is_double, span.width);
     }
-}
-
-static void write_row(const fft_worker *worker, sfu_span span, void *const rows[]) {
-    const sfu_fft_correlator *c = &worker->correlator;
-    const sfu_fft_intermediate *to = worker->correlation->to;
-    if (!to) {
-        prefetch_view(&worker->job->job->destination, span);
-        sfu_planes_write(worker->planes, span, rows);
-        return;
-    }
-    for (int i = 0; i < worker->planes->count; i++)
-        copy_reals(intermediate_row(worker, to, span, i), c->plan->precision.is_double, rows[i],
-                   c->is_double, span.width);
 }
 
 static void find_rows(const fft_worker *worker, int32_t y, void *rows[SFU_MAX_PLANES]) {
@@ -150,11 +131,21 @@ static void read_tile(const fft_worker *worker, int32_t height) {
     }
 }
 
-static void write_tile(const fft_worker *worker, sfu_rect rect) {
-    for (int32_t y = 0; y < rect.height; y++) {
+static void write_tile(const fft_worker *worker) {
+    const sfu_fft_correlator *c = &worker->correlator;
+    const sfu_fft_intermediate *to = worker->correlation->to;
+    for (int32_t y = 0; y < c->outputs.height; y++) {
+        sfu_span span = {c->outputs.x, c->outputs.y + y, c->outputs.width};
         void *rows[SFU_MAX_PLANES];
         find_rows(worker, y, rows);
-        write_row(worker, (sfu_span){rect.x, rect.y + y, rect.width}, rows);
+        if (to) {
+            for (int i = 0; i < worker->planes->count; i++)
+                copy_reals(intermediate_row(worker, to, span, i), c->plan->precision.is_double,
+                           rows[i], c->is_double, span.width);
+        } else {
+            prefetch_view(&worker->job->job->destination, span);
+            sfu_planes_write(worker->planes, span, rows);
+        }
     }
 }
 
@@ -169,9 +160,17 @@ static bool rounding_hides_noise(const fft_worker *worker) {
            (operation->format.alpha == SFU_ALPHA_NONE || operation->window.sum.kernel_count == 1);
 }
 
+/* Whether it has so many small divisors that repeating the tile is quicker than recomputing them.
+ */
 static bool divisor_needs_double(const fft_worker *worker, const sfu_fft_plane *plane) {
+    enum { MOST_PRODUCTS = 8 }; /* for each sample of the tile */
+    const sfu_fft_layout *layout = &worker->correlator.plan->layout;
+    int64_t most = (int64_t)MOST_PRODUCTS * layout->tile.width * layout->tile.height /
+                   ((int64_t)layout->piece.width * layout->piece.height);
+    if (sfu_fft_piece_count(layout) > 1)
+        most = 0;
     return !worker->correlator.is_double && !rounding_hides_noise(worker) &&
-           sfu_fft_has_many_small_divisors(&worker->correlator, plane);
+           sfu_fft_flag_small_divisors(&worker->correlator, plane, most, NULL) > most;
 }
 
 /* This and the next return false if single precision will not do. */
@@ -220,7 +219,7 @@ static void recompute_ill_conditioned(fft_worker *worker) {
     uint8_t *flags = memset(worker->flags, 0, pitch * whole.height);
     bool found = sfu_fft_flag_cut_windows(c, flags);
     for (int i = 0; i < worker->planes->count; i++)
-        found |= sfu_fft_flag_small_divisors(c, &worker->plane[i], flags);
+        found |= sfu_fft_flag_small_divisors(c, &worker->plane[i], INT64_MAX, flags) > 0;
     if (!found)
         return;
 
@@ -283,7 +282,7 @@ static void run_tile(void *memory, const sfu_tile *tile) {
     if (!filter_tile(worker, correlation->plan->precision.is_double))
         filter_tile(worker, true);
     if (!sfu_worker_is_cancelled(tile->thread))
-        write_tile(worker, tile->rect);
+        write_tile(worker);
 }
 
 sfu_status sfu_overlap_save_run(const sfu_cpu_job *job, const sfu_overlap_save *correlation,

@@ -26,7 +26,7 @@ void sfu_fft_correlator_set_up(sfu_fft_correlator *c, const sfu_fft_plan *plan, 
     for (size_t i = 0; i < SFU_COUNT(c->rows); i++)
         c->rows[i] = sfu_arena_take(arena, plan->layout.tile.width * sizeof(double));
     c->taps = sfu_arena_take(arena, sfu_fft_taps_bytes(&plan->layout));
-    c->scratch = sfu_arena_take(arena, sfu_fft_scratch_bytes(plan->transforms[true]));
+    c->scratch = sfu_arena_take(arena, plan->transforms[true]->scratch_bytes);
     size_t bytes = sfu_fft_tile_bytes(plan->layout.tile, true);
     c->counts = sfu_arena_take(arena, bytes);
     c->signs = sfu_arena_take(arena, bytes);
@@ -199,9 +199,11 @@ static bool filter_finite(sfu_fft_correlator *c, sfu_fft_plane *plane, sfu_fft_r
     if (range.has_negative || kernel->has_negative)
         least = -INFINITY;
     if (suits_one_transform(c, kernel, range)) {
-        sfu_fft_correlate(c, plane->kernel, SFU_TAP_WEIGHT, plane->samples);
+        void *samples = plane->samples;
+        sfu_fft_correlate(c, plane->kernel, SFU_TAP_WEIGHT, samples);
         if (least >= 0)
-            c->range->clamp_below(plane->samples, least, sfu_fft_result_count(c));
+            c->range->mask_results(samples, samples, samples, -INFINITY, 1, least,
+                                   sfu_fft_result_count(c));
         return true;
     }
     if (c->is_double)

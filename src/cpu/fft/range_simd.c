@@ -81,12 +81,6 @@ static void restore_non_finite(void *results, const void *counts, const void *si
     }
 }
 
-static void clamp_below(void *results, double least, size_t count) {
-    vreal floor = splat_real((real)least);
-    for (real *at = results; at < (real *)results + count; at += LANES)
-        store_real(at, max_real(load_real(at), floor));
-}
-
 static sfu_fft_gap extract_band(void *to, const void *samples, sfu_fft_band band, size_t count) {
     const vreal zero = {0}, infinity = splat_real(INFINITY);
     real low = (real)band.low, high = (real)band.high, scale = (real)(1 / band.unit);
@@ -144,5 +138,4 @@ static void add_weighted(void *sums, const void *samples, ptrdiff_t stride, cons
 }
 
 const sfu_range_kernels REAL_KERNEL_TABLE(range) = {
-    scan, remove_non_finite, restore_non_finite, clamp_below, extract_band, mask_results,
-    add,  add_weighted};
+    scan, remove_non_finite, restore_non_finite, extract_band, mask_results, add, add_weighted};

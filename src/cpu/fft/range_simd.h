@@ -43,8 +43,6 @@ typedef struct sfu_range_kernels {
      * infinity wherever the count is not 0. Without infinities, `signs` is NULL. */
     void (*restore_non_finite)(void *results, const void *counts, const void *signs, size_t count);
 
-    void (*clamp_below)(void *results, double least, size_t count);
-
     /* Copies a band's samples, divided by its unit, and zeros in place of the rest. */
     sfu_fft_gap (*extract_band)(void *to, const void *samples, sfu_fft_band band, size_t count);
 

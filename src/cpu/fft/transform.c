@@ -86,31 +86,17 @@ sfu_fft_transform *sfu_fft_transform_create(sfu_size size, sfu_isa isa, bool is_
         .pitch = (ptrdiff_t)(sfu_fft_tile_bytes((sfu_size){size.width, 1}, is_double) / real_size),
         .across = sfu_fft_axis_for(size.width, false, is_double),
         .down = sfu_fft_axis_for(size.height, true, is_double)};
+    transform->panel_bytes = (size_t)2 * size.width * SFU_MAX_VECTOR_BYTES;
+    transform->scratch_bytes = transform->panel_bytes + sfu_fft_tile_bytes(size, is_double);
     char *rest = fill_twiddles(&transform->across, 0, is_double, (char *)(transform + 1));
     fill_twiddles(&transform->down, 1, is_double, rest);
     return transform;
 }
 
-static size_t panel_bytes(const sfu_fft_transform *transform) {
-    return (size_t)2 * transform->width * SFU_MAX_VECTOR_BYTES;
-}
-
-static size_t tile_bytes(const sfu_fft_transform *transform) {
-    return sfu_fft_tile_bytes((sfu_size){transform->width, transform->height},
-                              transform->is_double);
-}
-
-size_t sfu_fft_scratch_bytes(const sfu_fft_transform *transform) {
-    return panel_bytes(transform) + tile_bytes(transform);
-}
-
-void *sfu_fft_scratch_tile(const sfu_fft_transform *transform, void *scratch) {
-    return (char *)scratch + panel_bytes(transform);
-}
-
 void sfu_fft_spectrum_fill(const sfu_fft_transform *transform, const double *taps, sfu_size size,
                            void *scratch, void *spectrum) {
-    void *tile = memset(sfu_fft_scratch_tile(transform, scratch), 0, tile_bytes(transform));
+    void *tile = (char *)scratch + transform->panel_bytes;
+    memset(scratch, 0, transform->scratch_bytes);
     double scale = 2.0 / transform->width / transform->height;
     for (int32_t i = 0; i < size.height; i++)
         for (int32_t j = 0; j < size.width; j++)
@@ -123,7 +109,7 @@ void *sfu_fft_spectrum_create(const sfu_fft_transform *transform, const double *
     size_t area = (size_t)transform->width * transform->height;
     void *spectrum =
         aligned_alloc(SFU_MAX_VECTOR_BYTES, area * sfu_fft_real_size(transform->is_double));
-    void *scratch = aligned_alloc(SFU_MAX_VECTOR_BYTES, sfu_fft_scratch_bytes(transform));
+    void *scratch = aligned_alloc(SFU_MAX_VECTOR_BYTES, transform->scratch_bytes);
     if (!spectrum || !scratch) {
         free(spectrum);
         spectrum = NULL;

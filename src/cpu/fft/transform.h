@@ -24,10 +24,6 @@ sfu_fft_axis sfu_fft_axis_for(int32_t side, bool is_down, bool is_double);
 /* One allocation, for `free`. NULL if memory ran out. */
 sfu_fft_transform *sfu_fft_transform_create(sfu_size size, sfu_isa isa, bool is_double);
 
-/* Scratch starts with a panel, and then has room for one tile. */
-size_t sfu_fft_scratch_bytes(const sfu_fft_transform *transform);
-void *sfu_fft_scratch_tile(const sfu_fft_transform *transform, void *scratch);
-
 /* The spectrum of `size` taps, which are given row by row. It is scaled so that `correlate` gives
  * the plain weighted sum. */
 void sfu_fft_spectrum_fill(const sfu_fft_transform *transform, const double *taps, sfu_size size,

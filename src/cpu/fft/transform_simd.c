@@ -148,14 +148,14 @@ INLINE void store_complex(real *to, ptrdiff_t imaginary, bool back, vcomplex val
 INLINE void butterfly_in_place(int radix, bool back, real *at, ptrdiff_t leg, ptrdiff_t imaginary,
                                const roots *w) {
     vcomplex z[MAX_RADIX];
-    UNROLL for (int j = 0; j < radix; j++) z[j] = load_complex(at + j * leg, imaginary, back);
+    UNROLLED(j, radix) z[j] = load_complex(at + j * leg, imaginary, back);
     if (!w)
         dft(radix, z);
     else if (back)
         butterfly_back(radix, z, w);
     else
         butterfly_forward(radix, z, w);
-    UNROLL for (int j = 0; j < radix; j++) store_complex(at + j * leg, imaginary, back, z[j]);
+    UNROLLED(j, radix) store_complex(at + j * leg, imaginary, back, z[j]);
 }
 
 INLINE const real *block_twiddles(const sfu_fft_pass *pass, int32_t block) {
@@ -217,11 +217,9 @@ INLINE void multiply_spectra(bool forward_only, const sfu_fft_pass *pass, real *
     for (int32_t left = pass->blocks; left > 0; left--) {
         roots w = load_roots(SFU_FFT_LAST_RADIX, twiddles);
         vcomplex z[SFU_FFT_LAST_RADIX];
-        UNROLL for (int j = 0; j < SFU_FFT_LAST_RADIX; j++) {
-            z[j] = load_complex(panel + j * ELEMENT, LANES, false);
-        }
+        UNROLLED(j, SFU_FFT_LAST_RADIX) z[j] = load_complex(panel + j * ELEMENT, LANES, false);
         butterfly_forward(SFU_FFT_LAST_RADIX, z, &w);
-        UNROLL for (int j = 0; j < SFU_FFT_LAST_RADIX; j++) {
+        UNROLLED(j, SFU_FFT_LAST_RADIX) {
             if (forward_only)
                 store_complex(spectrum + j * ELEMENT, LANES, false, z[j]);
             else
@@ -229,9 +227,7 @@ INLINE void multiply_spectra(bool forward_only, const sfu_fft_pass *pass, real *
         }
         if (!forward_only) {
             butterfly_back(SFU_FFT_LAST_RADIX, z, &w);
-            UNROLL for (int j = 0; j < SFU_FFT_LAST_RADIX; j++) {
-                store_complex(panel + j * ELEMENT, LANES, true, z[j]);
-            }
+            UNROLLED(j, SFU_FFT_LAST_RADIX) store_complex(panel + j * ELEMENT, LANES, true, z[j]);
         }
         panel += SFU_FFT_LAST_RADIX * ELEMENT;
         spectrum += SFU_FFT_LAST_RADIX * ELEMENT;
@@ -242,15 +238,13 @@ INLINE void multiply_spectra(bool forward_only, const sfu_fft_pass *pass, real *
 /* Each block of the vectors holds a square, whose columns become elements of the panel. */
 INLINE void to_panel(vreal square[BLOCK_LANES], real *panel) {
     transpose_blocks_real(square);
-    UNROLL for (int j = 0; j < BLOCK_LANES; j++) {
-        store_blocks(panel + j * ELEMENT, BLOCK_LANES * ELEMENT * sizeof(real), (vu8)square[j]);
-    }
+    UNROLLED(j, BLOCK_LANES)
+    store_blocks(panel + j * ELEMENT, BLOCK_LANES * ELEMENT * sizeof(real), (vu8)square[j]);
 }
 
 INLINE void from_panel(vreal square[BLOCK_LANES], const real *panel) {
-    UNROLL for (int j = 0; j < BLOCK_LANES; j++) {
-        square[j] = (vreal)load_blocks(panel + j * ELEMENT, BLOCK_LANES * ELEMENT * sizeof(real));
-    }
+    UNROLLED(j, BLOCK_LANES)
+    square[j] = (vreal)load_blocks(panel + j * ELEMENT, BLOCK_LANES * ELEMENT * sizeof(real));
     transpose_blocks_real(square);
 }
 
@@ -262,11 +256,9 @@ INLINE void enter_panel(const traversal *state, const real *twiddles, const real
     for (const real *end = rows + state->transform->width; rows < end; rows += LANES) {
         vcomplex z[BLOCK_LANES];
         vreal re[BLOCK_LANES], im[BLOCK_LANES];
-        UNROLL for (int j = 0; j < BLOCK_LANES; j++) {
-            z[j] = load_complex(rows + j * pitch, imaginary, false);
-        }
+        UNROLLED(j, BLOCK_LANES) z[j] = load_complex(rows + j * pitch, imaginary, false);
         butterfly_forward(BLOCK_LANES, z, &w);
-        UNROLL for (int j = 0; j < BLOCK_LANES; j++) re[j] = z[j].re, im[j] = z[j].im;
+        UNROLLED(j, BLOCK_LANES) re[j] = z[j].re, im[j] = z[j].im;
         to_panel(re, panel);
         to_panel(im, panel + LANES);
         panel += LANES * ELEMENT;
@@ -282,11 +274,9 @@ INLINE void leave_panel(const traversal *state, const real *twiddles, real *rows
         vreal re[BLOCK_LANES], im[BLOCK_LANES];
         from_panel(re, panel);
         from_panel(im, panel + LANES);
-        UNROLL for (int j = 0; j < BLOCK_LANES; j++) z[j] = (vcomplex){im[j], re[j]};
+        UNROLLED(j, BLOCK_LANES) z[j] = (vcomplex){im[j], re[j]};
         butterfly_back(BLOCK_LANES, z, &w);
-        UNROLL for (int j = 0; j < BLOCK_LANES; j++) {
-            store_complex(rows + j * pitch, imaginary, true, z[j]);
-        }
+        UNROLLED(j, BLOCK_LANES) store_complex(rows + j * pitch, imaginary, true, z[j]);
         panel += LANES * ELEMENT;
     }
 }

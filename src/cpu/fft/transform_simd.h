@@ -46,6 +46,7 @@ typedef struct sfu_fft_transform {
     int32_t width, height;
     ptrdiff_t pitch; /* reals from one row to the next */
     sfu_fft_axis across, down;
+    size_t panel_bytes, scratch_bytes; /* scratch is a panel, followed by a tile */
 } sfu_fft_transform;
 
 /* `panel` is scratch for 2 * width vectors. A spectrum is width * height reals, in an order that

@@ -139,7 +139,7 @@ static void check_non_finite(const sfu_range_kernels *kernels, bool is_double, r
     void *data = samples.memory.data;
     CHECK(kernels->remove_non_finite(data, counts.memory.data, signs.memory.data, count) ==
           has_infinity);
-    kernels->clamp_below(data, -0.5, count);
+    kernels->mask_results(data, data, data, -INFINITY, 1, -0.5, count);
     kernels->add(data, data, count);
     for (int i = 0; i < count; i++) {
         double value = get(original, i);
