@@ -10,8 +10,10 @@
     X(box3x3) \
     X(running_sums) \
     X(running_sums_rgba) \
-    X(quadrant) \
-    X(sector) \
+    X(squares_fused) \
+    X(squares_bytes) \
+    X(squares_doubles) \
+    X(sectors) \
     X(van_herk) \
     X(layers) \
     X(direct) \

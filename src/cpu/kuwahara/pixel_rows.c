@@ -2,63 +2,63 @@
 
 #include <string.h>
 
-void sfu_paint_set_up(sfu_paint *paint, const sfu_cpu_job *job, bool is_double, int32_t width,
-                      sfu_arena *arena) {
-    sfu_pixels_set_up(&paint->pixels, job, is_double, (size_t)width, arena);
-    paint->kernels = sfu_paint_kernels_for(job->cpu->isa, is_double);
+void sfu_pixel_rows_set_up(sfu_pixel_rows *rows, const sfu_cpu_job *job, bool is_double,
+                           ptrdiff_t stride, sfu_arena *arena) {
+    sfu_pixels_set_up(&rows->pixels, job, is_double, (size_t)stride, arena);
+    rows->format = &job->operation->format;
+    rows->stride = stride;
 }
 
-static void *plane_of(const sfu_paint *paint, void *row, ptrdiff_t stride, int channel) {
-    return (char *)row + channel * stride * (ptrdiff_t)paint->pixels.real_size;
+static void *plane_of(const sfu_pixel_rows *rows, void *row, int plane) {
+    return (char *)row + plane * rows->stride * (ptrdiff_t)rows->pixels.real_size;
 }
 
-static sfu_channels group_at(const sfu_paint *paint, void *row, ptrdiff_t stride, int first,
-                             void *planes[]) {
-    int count = SFU_MIN(paint->pixels.job->operation->format.colours - first, SFU_GROUP);
-    for (int i = 0; i < count; i++)
-        planes[i] = plane_of(paint, row, stride, first + i);
-    return (sfu_channels){first, count, false};
+/* One group of the colours, whose planes it lists. */
+static sfu_channels list_group(const sfu_pixel_rows *rows, void *row, int part, void *planes[]) {
+    sfu_channels group = sfu_channel_group(rows->format->colours, part, false);
+    for (int i = 0; i < group.count; i++)
+        planes[i] = plane_of(rows, row, group.first + i);
+    return group;
 }
 
-void sfu_paint_read(const sfu_paint *paint, sfu_span span, void *row, ptrdiff_t stride) {
-    const sfu_cpu_job *job = paint->pixels.job;
-    int colours = job->operation->format.colours;
-    for (int first = 0; first < colours; first += SFU_GROUP) {
-        void *planes[SFU_GROUP];
-        sfu_channels group = group_at(paint, row, stride, first, planes);
-        sfu_read_colours(&paint->pixels, &job->job->source, span, group, planes,
-                         plane_of(paint, row, stride, colours));
+void sfu_read_pixel_row(const sfu_pixel_rows *rows, sfu_span span, void *row) {
+    const sfu_format *format = rows->format;
+    void *planes[SFU_GROUP], *alpha = plane_of(rows, row, format->colours);
+    for (int part = 0; part < sfu_channel_groups(format->colours); part++)
+        sfu_read_colours(&rows->pixels, &rows->pixels.job->job->source, span,
+                         list_group(rows, row, part, planes), planes, alpha);
+    if (format->alpha == SFU_ALPHA_NONE)
+        return;
+    for (int c = 0; c < format->colours; c++)
+        rows->pixels.kernels->weigh(plane_of(rows, row, c), alpha, span.width);
+    rows->pixels.kernels->scale(alpha, alpha, format->white, 0, span.width);
+}
+
+void sfu_write_pixel_row(const sfu_pixel_rows *rows, sfu_span span, void *row) {
+    const sfu_format *format = rows->format;
+    void *planes[SFU_GROUP], *alpha = plane_of(rows, row, format->colours);
+    if (format->alpha != SFU_ALPHA_NONE) {
+        rows->pixels.kernels->unscale(alpha, format->white, span.width);
+        for (int c = 0; c < format->colours; c++)
+            rows->pixels.kernels->divide(plane_of(rows, row, c), alpha, 1, 0, span.width);
     }
-    if (job->operation->format.alpha != SFU_ALPHA_NONE)
-        paint->kernels->premultiply(row, stride, colours, job->operation->format.white, span.width);
+    for (int part = 0; part < sfu_channel_groups(format->colours); part++)
+        sfu_write_colours(&rows->pixels, span, list_group(rows, row, part, planes), planes, alpha);
 }
 
-void sfu_paint_write(const sfu_paint *paint, sfu_span span, void *row, ptrdiff_t stride) {
-    const sfu_operation *operation = paint->pixels.job->operation;
-    if (operation->format.alpha != SFU_ALPHA_NONE)
-        paint->kernels->unpremultiply(row, stride, operation->format.colours,
-                                      operation->format.white, span.width);
-    for (int first = 0; first < operation->format.colours; first += SFU_GROUP) {
-        void *planes[SFU_GROUP];
-        sfu_channels group = group_at(paint, row, stride, first, planes);
-        sfu_write_colours(&paint->pixels, span, group, planes,
-                          plane_of(paint, row, stride, operation->format.colours));
+void sfu_mark_valid_pixels(const sfu_pixel_rows *rows, sfu_span span, void *row, int plane) {
+    const sfu_format *format = rows->format;
+    const sfu_sample_kernels *kernels = rows->pixels.kernels;
+    sfu_rect inside =
+        sfu_rect_intersect(sfu_image_rect(format), (sfu_rect){span.x, span.y, span.width, 1});
+    char *valid = plane_of(rows, row, plane);
+    memset(valid, 0, span.width * rows->pixels.real_size);
+    if (!sfu_rect_is_empty(inside)) {
+        char *ones = valid + (inside.x - span.x) * rows->pixels.real_size;
+        kernels->scale(ones, ones, 0, 1, inside.width);
     }
-}
-
-void sfu_paint_mark(const sfu_paint *paint, sfu_span span, void *row, ptrdiff_t stride,
-                    void *present) {
-    const sfu_operation *operation = paint->pixels.job->operation;
-    sfu_rect image = {0, 0, operation->format.size.width, operation->format.size.height};
-    sfu_rect inside = sfu_rect_intersect(image, (sfu_rect){span.x, span.y, span.width, 1});
-    int32_t first = inside.x - span.x, end = inside.height ? first + inside.width : first;
-    memset(present, 0, span.width * paint->pixels.real_size);
-    if (paint->pixels.is_double)
-        for (int32_t x = first; x < end; x++)
-            ((double *)present)[x] = 1;
-    else
-        for (int32_t x = first; x < end; x++)
-            ((float *)present)[x] = 1;
-    if (operation->format.skip_nan)
-        paint->kernels->leave_out_nan(row, stride, operation->format.channels, present, span.width);
+    for (int c = 0; format->skip_nan && c < format->channels; c++)
+        kernels->find_valid(valid, plane_of(rows, row, c), valid, span.width);
+    for (int c = 0; format->skip_nan && c < format->channels; c++)
+        kernels->weigh(plane_of(rows, row, c), valid, span.width);
 }

@@ -1,28 +1,43 @@
-/* Whole pixels entering and leaving a tile, since a stroke depends on every channel at once. */
+/* Rows of whole pixels entering and leaving a tile, for the general methods. Kuwahara's choice
+ * depends on every channel at once, so the channels cannot be filtered in groups. */
 #ifndef SFU_CPU_KUWAHARA_PIXEL_ROWS_H
 #define SFU_CPU_KUWAHARA_PIXEL_ROWS_H
 
-#include "cpu/kuwahara/pixel_rows_simd.h"
 #include "cpu/tile/pixels.h"
 
-/* A row is one plane for each channel, `stride` samples apart. Colours are premultiplied and in the
- * operation's light, and alpha is on their scale. */
-typedef struct sfu_paint {
+#define SFU_PIXEL_ROWS_FEATURES (SFU_PIXELS_FEATURES | SFU_FEATURE_SKIP_NAN)
+
+/* With very many channels and a large window, fewer threads work rather than use more than this. */
+#define SFU_PIXEL_ROWS_MAX_SCRATCH ((size_t)1 << 30)
+
+/* Whether samples, as they are read, can be NaN or infinite. Missing integers are read as NaN. */
+static inline bool sfu_samples_can_be_nan(const sfu_format *format) {
+    return sfu_types[format->type].is_float || format->skip_nan;
+}
+
+/* Whether those that are not NaN are whole numbers, before they are premultiplied. */
+static inline bool sfu_samples_are_whole(const sfu_format *format) {
+    return !sfu_types[format->type].is_float && !format->linear;
+}
+
+/* A row has one plane for each channel, `stride` samples apart, and no more pixels than that.
+ * Colours are premultiplied and in the operation's light, and alpha is on their scale. */
+typedef struct sfu_pixel_rows {
     sfu_pixels pixels;
-    const sfu_paint_kernels *kernels;
-} sfu_paint;
+    const sfu_format *format;
+    ptrdiff_t stride;
+} sfu_pixel_rows;
 
-void sfu_paint_set_up(sfu_paint *paint, const sfu_cpu_job *job, bool is_double, int32_t width,
-                      sfu_arena *arena);
+void sfu_pixel_rows_set_up(sfu_pixel_rows *rows, const sfu_cpu_job *job, bool is_double,
+                           ptrdiff_t stride, sfu_arena *arena);
 
-void sfu_paint_read(const sfu_paint *paint, sfu_span span, void *row, ptrdiff_t stride);
+void sfu_read_pixel_row(const sfu_pixel_rows *rows, sfu_span span, void *row);
 
-/* Spoils the row. */
-void sfu_paint_write(const sfu_paint *paint, sfu_span span, void *row, ptrdiff_t stride);
+/* Overwrites the row. */
+void sfu_write_pixel_row(const sfu_pixel_rows *rows, sfu_span span, void *row);
 
-/* Sets `present` to 1 where a row that was just read has a pixel, and to 0 outside the image. If
- * NaN is skipped, pixels that hold one are cleared and get 0 as well. */
-void sfu_paint_mark(const sfu_paint *paint, sfu_span span, void *row, ptrdiff_t stride,
-                    void *present);
+/* Sets a further plane of a row that was just read to 1 inside the image, and to 0 outside. If NaN
+ * is skipped, pixels that hold one are cleared and get 0 as well. */
+void sfu_mark_valid_pixels(const sfu_pixel_rows *rows, sfu_span span, void *row, int plane);
 
 #endif

@@ -1,346 +1,324 @@
-/* The sector operation. A tile is read whole, with its halo, and then blended band by band. */
+/* The generalized Kuwahara filter (Papari et al. 2007), and the anisotropic one with polynomial
+ * weights (Kyprianidis et al. 2009, 2010).
+ *
+ * A pixel's window is a disc, or an ellipse that the smoothed structure tensor stretches along the
+ * local edge. Map it onto the unit disc, and rotate that by i * 45 degrees, so that an offset lies
+ * at (u, v). With ops/sector.h's constants, the offset's weight in sector i of eight is
+ *
+ *     (exp(-pi (u^2 + v^2)) - exp(-pi)) k_i / sum of k        k_i = max(0, u + zeta - eta v^2)^2
+ *
+ * A sector has the weighted mean m_i, and the sum s_i of its channels' standard deviations, which
+ * is at least SFU_DEVIATION_FLOOR. The result is the mean of the m_i under the weights
+ * (min s / s_i)^sharpness. It is within 4/255 of white, and within 1/255 for 99.9% of samples.
+ *
+ * A tile is read whole, with its halo, and then blended strip by strip (sectors_rows_simd.h). */
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/error.h"
 #include "cpu/kuwahara/pixel_rows.h"
 #include "cpu/kuwahara/sectors_simd.h"
-#include "cpu/kuwahara/sectors_tensor_simd.h"
 #include "cpu/method.h"
-#include "cpu/tile/planes.h"
+#include "cpu/tile/sweep.h"
 
-/* Rows are worked on in multiples of the most lanes that a vector can have. */
-enum { STEP = SFU_MAX_VECTOR_BYTES / sizeof(float), TILE_WIDTH = 128, TILE_HEIGHT = 64 };
+enum { TILE_WIDTH = 128, TILE_HEIGHT = 64 };
 
-/* The rows in a band of floats. */
-enum { TALLEST_BAND = SFU_BAND_COLUMN_BYTES / sizeof(float) };
+/* Tiles are padded to whole vectors across, and to whole strips down. Both are most for floats. */
+enum {
+    MOST_LANES = SFU_MAX_VECTOR_BYTES / sizeof(float),
+    TALLEST_STRIP = SFU_STRIP_COLUMN_BYTES / sizeof(float)
+};
 
-/* The error that is allowed does not grow with the samples, so brighter tiles need doubles. */
-#define BRIGHTEST_SINGLE 8.0
+/* The error bound does not grow with the samples, so a tile above 8 times white needs doubles. */
+#define BRIGHTEST_FLOAT 8.0
 
 /* Squares of larger samples could overflow, so they count as infinite. */
 #define BRIGHTEST_DOUBLE 1e140
 
-/* With very many channels and a wide halo, fewer threads work. */
-#define MAX_SCRATCH ((size_t)1 << 30)
-
-typedef struct smoothing {
-    int32_t radius;
-    double weights[]; /* 2 * radius + 1 */
-} smoothing;
-
-typedef struct worker {
+struct worker {
     const sfu_cpu_job *job;
-    const smoothing *smoothing;
-    sfu_paint paints[2]; /* for floats and for doubles, where the type can need them */
+    const sfu_format *format;
+    const sfu_sector *sector;
+    sfu_point reach;          /* of a window, but no further than the image's size */
+    sfu_pixel_rows pixels[2]; /* for floats and for doubles, where the format can need them */
 
-    /* A row of `planes` holds the channels, the spoilt pixels and the present ones. */
-    ptrdiff_t stride, row_stride;
-    char *planes, *tensor;
-    char *spare; /* as many rows as a band has */
+    /* The Gaussian that smooths the structure tensor has 2 * smoothing + 1 weights. */
+    int32_t smoothing;
+    double *weights;
 
-    /* One band starts in each row. It holds the channels, their squares or the spoilt pixels, and
-     * the present ones. */
-    size_t band_bytes; /* of one plane */
-    int band_planes;
-    char *bands, *result, *half_smoothed, *smoothed;
+    /* Each of the rows, and the strip that starts in it, has the planes of an sfu_sector_strip. */
+    int plane_count;
+    ptrdiff_t stride, row_stride; /* in `rows` */
+    size_t strip_bytes;           /* of one plane */
+    char *rows, *strips;
+    char *spare; /* as many rows as a strip has */
+    char *tensor, *half_smoothed, *smoothed, *result;
     void *taps, *moments;
 
-    /* The tile in hand, grown to whole steps and bands, and that with its halo. */
-    sfu_rect rect, held;
-    const sfu_paint *paint;
+    /* The current tile, padded; that with its halo; and its precision. */
+    sfu_rect rect, input;
+    bool is_double;
+    const sfu_sector_rows_kernels *kernels;
     ptrdiff_t real_size;
-    int32_t band_height;
-} worker;
+    int32_t strip_height;
+};
 
-/* Summing squares as they are takes half the work of summing differences, but floats then lose a
- * deviation below a tenth of a level, and calm windows take a shortcut. More sharpness, or the sRGB
- * curve, would magnify the errors of both. */
-static bool can_sum_squares(const sfu_cpu_job *job) {
-    const sfu_operation *operation = job->operation;
-    return job->job->destination.image.type == SFU_U8 && operation->format.type == SFU_U8 &&
-           !operation->format.linear && operation->window.sector.sharpness <= 8 &&
-           operation->format.channels <= SFU_MOST_SQUARED_CHANNELS;
+/* The error of the shortcut in sectors_flat.h would show in more than 8 bits, and the sRGB curve or
+ * more sharpness would magnify it. It needs the tensor, and sectors of about equal weight, which
+ * the smallest windows do not have. */
+static bool allows_flat_windows(const sfu_format *format, const sfu_sector *sector) {
+    return format->type == SFU_U8 && format->out_type == SFU_U8 && !format->linear &&
+           format->channels <= SFU_MAX_FLAT_CHANNELS && sector->anisotropic &&
+           sector->sharpness <= 8 && sector->radius >= 3;
 }
 
-/* No offset beyond the image's size meets a pixel. */
-static sfu_point useful_reach(const sfu_operation *operation) {
-    int32_t reach = sfu_sector_reach(&operation->window.sector);
-    return (sfu_point){SFU_MIN(reach, operation->format.size.width - 1),
-                       SFU_MIN(reach, operation->format.size.height - 1)};
-}
-
-static sfu_rect grown(sfu_rect rect) {
-    return (sfu_rect){rect.x, rect.y, (int32_t)sfu_round_up(rect.width, STEP),
-                      (int32_t)sfu_round_up(rect.height, TALLEST_BAND)};
-}
-
-static sfu_rect with_halo(const sfu_operation *operation, sfu_rect rect) {
-    int32_t halo = operation->window.halo.left;
-    return (sfu_rect){rect.x - halo, rect.y - halo,
-                      (int32_t)sfu_round_up(rect.width + 2 * halo, STEP), rect.height + 2 * halo};
+static void set_rect(struct worker *worker, sfu_rect tile) {
+    int32_t halo = worker->job->operation->window.halo.left;
+    int32_t width = (int32_t)sfu_round_up(tile.width, MOST_LANES);
+    int32_t height = (int32_t)sfu_round_up(tile.height, TALLEST_STRIP);
+    worker->rect = (sfu_rect){tile.x, tile.y, width, height};
+    worker->input =
+        (sfu_rect){tile.x - halo, tile.y - halo,
+                   (int32_t)sfu_round_up(width + 2 * halo, MOST_LANES), height + 2 * halo};
 }
 
 static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
-    worker *self = memory;
-    const sfu_operation *operation = job->operation;
-    self->job = job;
-    self->smoothing = job->state;
-    sfu_rect rect = grown((sfu_rect){0, 0, largest.width, largest.height});
-    sfu_rect held = with_halo(operation, rect);
-    bool is_float = sfu_types[operation->format.type].is_float;
-    if (operation->format.type != SFU_F64)
-        sfu_paint_set_up(&self->paints[0], job, false, held.width, arena);
-    if (is_float)
-        sfu_paint_set_up(&self->paints[1], job, true, held.width, arena);
+    struct worker *worker = memory;
+    const sfu_format *format = worker->format = &job->operation->format;
+    worker->job = job;
+    worker->sector = &job->operation->window.sector;
+    worker->smoothing = sfu_gaussian_radius(worker->sector->uniformity);
+    int32_t reach = sfu_sector_reach(worker->sector);
+    worker->reach = (sfu_point){SFU_MIN(reach, format->size.width - 1),
+                                SFU_MIN(reach, format->size.height - 1)};
+    set_rect(worker, (sfu_rect){0, 0, largest.width, largest.height});
+    sfu_rect rect = worker->rect, input = worker->input;
 
-    self->stride = (ptrdiff_t)sfu_round_up(held.width + 4 * STEP, 2 * STEP) | 2 * STEP;
-    self->row_stride = self->stride * (operation->format.channels + 2);
-    size_t plane = self->stride * (is_float ? sizeof(double) : sizeof(float));
-    self->planes = sfu_arena_take(arena, plane * (operation->format.channels + 2) * held.height);
-    self->spare = sfu_arena_take(arena, plane * (operation->format.channels + 2) * TALLEST_BAND);
+    size_t floats = input.width + SFU_SMOOTHED_VECTORS * MOST_LANES;
+    worker->stride = (ptrdiff_t)(sfu_row_pitch(floats * sizeof(float)) / sizeof(float));
+    worker->plane_count = format->channels + 2;
+    worker->row_stride = worker->stride * worker->plane_count;
+    bool may_need_doubles = sfu_samples_can_be_nan(format);
+    for (int is_double = 0; is_double <= may_need_doubles; is_double++)
+        sfu_pixel_rows_set_up(&worker->pixels[is_double], job, is_double, worker->stride, arena);
+    size_t plane = worker->stride * (may_need_doubles ? sizeof(double) : sizeof(float));
+    worker->rows = sfu_arena_take(arena, plane * worker->plane_count * input.height);
+    worker->spare = sfu_arena_take(arena, plane * worker->plane_count * TALLEST_STRIP);
 
-    self->band_bytes = sfu_row_pitch((size_t)held.width * SFU_BAND_COLUMN_BYTES);
-    self->band_planes =
-        operation->format.channels + (can_sum_squares(job) ? operation->format.channels : 0) + 2;
-    size_t bands = rect.height + 2 * useful_reach(operation).y;
-    self->bands = sfu_arena_take(arena, self->band_bytes * self->band_planes * bands);
-    self->result = sfu_arena_take(arena, self->band_bytes * operation->format.channels);
-    self->taps = sfu_arena_take(arena, SFU_TAP_BYTES);
-    self->moments =
-        sfu_arena_take(arena, SFU_MOMENT_BYTES(operation->format.channels + 1, rect.width));
-    if (operation->window.sector.anisotropic) {
-        size_t rows = rect.height + 2 * self->smoothing->radius;
-        self->tensor = sfu_arena_take(arena, plane * SFU_TENSOR_PLANES * rows);
-        self->half_smoothed = sfu_arena_take(arena, self->band_bytes);
-        self->smoothed = sfu_arena_take(arena, self->band_bytes * SFU_TENSOR_PLANES);
+    size_t strip = worker->strip_bytes =
+        sfu_row_pitch((size_t)input.width * SFU_STRIP_COLUMN_BYTES);
+    size_t strips = rect.height + 2 * worker->reach.y;
+    worker->strips = sfu_arena_take(arena, strip * worker->plane_count * strips);
+    worker->result = sfu_arena_take(arena, strip * format->channels);
+    worker->taps = sfu_arena_take(arena, SFU_TAP_BYTES);
+    worker->moments = sfu_arena_take(arena, SFU_MOMENT_BYTES(format->channels + 1, rect.width));
+    if (worker->sector->anisotropic) {
+        size_t rows = rect.height + 2 * worker->smoothing;
+        worker->weights = sfu_arena_take(arena, (2 * worker->smoothing + 1) * sizeof(double));
+        if (worker->weights)
+            sfu_gaussian_weights(worker->sector->uniformity, worker->weights);
+        worker->tensor = sfu_arena_take(arena, plane * SFU_TENSOR_PLANES * rows);
+        worker->half_smoothed = sfu_arena_take(arena, strip);
+        worker->smoothed = sfu_arena_take(arena, strip * SFU_TENSOR_PLANES);
     }
 }
 
 /* ---- Reading a tile ---- */
 
-static char *sample_at(const worker *self, int32_t x, int32_t y, int plane) {
-    ptrdiff_t index = (y - self->held.y) * self->row_stride + plane * self->stride;
-    return self->planes + (index + x - self->held.x) * self->real_size;
+static char *row_at(const struct worker *worker, int32_t y, int plane) {
+    ptrdiff_t index = (y - worker->input.y) * worker->row_stride + plane * worker->stride;
+    return worker->rows + index * worker->real_size;
 }
 
-static sfu_span held_span(const worker *self, int32_t y) {
-    return (sfu_span){self->held.x, y, self->held.width};
-}
-
-/* Gives up, and returns false, at the first row that single precision will not do for. */
-static bool read_tile(worker *self, bool is_double) {
-    const sfu_operation *operation = self->job->operation;
-    self->paint = &self->paints[is_double];
-    self->real_size = (ptrdiff_t)self->paint->pixels.real_size;
-    self->band_height = (int32_t)(SFU_BAND_COLUMN_BYTES / self->real_size);
-    for (int32_t y = self->held.y; y < self->held.y + self->held.height; y++) {
-        sfu_paint_read(self->paint, held_span(self, y), sample_at(self, self->held.x, y, 0),
-                       self->stride);
-        for (int c = 0;
-             !is_double && operation->format.type == SFU_F32 && c < operation->format.channels; c++)
-            if (!self->paint->kernels->all_within(sample_at(self, self->held.x, y, c),
-                                                  BRIGHTEST_SINGLE, self->held.width))
+/* Gives up, and returns false, at the first sample that is too bright for floats, or not finite. */
+static bool read_tile(struct worker *worker, bool is_double) {
+    const sfu_format *format = worker->format;
+    const sfu_pixel_rows *pixels = &worker->pixels[is_double];
+    sfu_rect input = worker->input;
+    worker->is_double = is_double;
+    worker->kernels = sfu_sector_rows_kernels_for(worker->job->cpu->isa, is_double);
+    worker->real_size = (ptrdiff_t)pixels->pixels.real_size;
+    worker->strip_height = (int32_t)(SFU_STRIP_COLUMN_BYTES / worker->real_size);
+    bool checks = !is_double && sfu_samples_can_be_nan(format);
+    for (int32_t y = input.y; y < input.y + input.height; y++) {
+        sfu_read_pixel_row(pixels, (sfu_span){input.x, y, input.width}, row_at(worker, y, 0));
+        for (int c = 0; checks && c < format->channels; c++)
+            if (!worker->kernels->all_within(row_at(worker, y, c), BRIGHTEST_FLOAT * format->white,
+                                             input.width))
                 return false;
     }
     return true;
 }
 
-/* Fills in the planes after the channels, and returns whether any pixel is spoilt. */
-static bool mark_tile(const worker *self) {
-    int channels = self->job->operation->format.channels;
-    bool any_spoilt = false;
-    for (int32_t y = self->held.y; y < self->held.y + self->held.height; y++) {
-        char *row = sample_at(self, self->held.x, y, 0);
-        sfu_paint_mark(self->paint, held_span(self, y), row, self->stride,
-                       sample_at(self, self->held.x, y, channels + 1));
-        if (self->paint->pixels.is_double)
-            any_spoilt |= self->paint->kernels->mark_spoilt(row, self->stride, channels,
-                                                            BRIGHTEST_DOUBLE, self->held.width);
+/* Fills in the two planes after the channels, and notes in `strip` what the first of them holds. */
+static void fill_extra_planes(const struct worker *worker, sfu_sector_strip *strip) {
+    const sfu_pixel_rows *pixels = &worker->pixels[worker->is_double];
+    sfu_rect input = worker->input;
+    int channels = worker->format->channels;
+    strip->has_energy = !worker->is_double && allows_flat_windows(worker->format, worker->sector);
+    for (int32_t y = input.y; y < input.y + input.height; y++) {
+        char *row = row_at(worker, y, 0);
+        sfu_mark_valid_pixels(pixels, (sfu_span){input.x, y, input.width}, row, channels + 1);
+        if (strip->has_energy)
+            sfu_sectors_kernels_for(worker->job->cpu->isa, false)
+                ->find_energy(row, worker->stride, channels, input.width);
+        if (worker->is_double)
+            strip->has_non_finite |= worker->kernels->mark_non_finite(
+                row, worker->stride, channels, BRIGHTEST_DOUBLE, input.width);
     }
-    return any_spoilt;
 }
 
-/* ---- Bands ---- */
+/* ---- Strips ---- */
 
-static const sfu_bands_kernels *bands_kernels(const worker *self) {
-    return sfu_bands_kernels_for(self->job->cpu->isa, self->paint->pixels.is_double);
+static char *strip_at(const struct worker *worker, int32_t x, int32_t y, int plane) {
+    ptrdiff_t row = y - worker->rect.y + worker->reach.y;
+    return worker->strips + (row * worker->plane_count + plane) * worker->strip_bytes +
+           (ptrdiff_t)(x - worker->input.x) * SFU_STRIP_COLUMN_BYTES;
 }
 
-static char *band_at(const worker *self, int32_t x, int32_t y, int plane) {
-    ptrdiff_t row = y - self->rect.y + useful_reach(self->job->operation).y;
-    return self->bands + (row * self->band_planes + plane) * self->band_bytes +
-           (ptrdiff_t)(x - self->held.x) * SFU_BAND_COLUMN_BYTES;
+static void make_strip(const struct worker *worker, int32_t y, int plane) {
+    worker->kernels->to_strip(row_at(worker, y, plane), worker->row_stride,
+                              strip_at(worker, worker->input.x, y, plane), worker->input.width);
 }
 
-static void stack_plane(const worker *self, int32_t y, int from, int to) {
-    bands_kernels(self)->stack(sample_at(self, self->held.x, y, from), self->row_stride,
-                               band_at(self, self->held.x, y, to), self->held.width);
-}
-
-static void stack_band(const worker *self, const sfu_sector_band *band, int32_t y, bool has_gaps) {
-    int32_t x = self->held.x;
-    if (band->has_squares)
-        bands_kernels(self)->stack_with_squares(
-            sample_at(self, x, y, 0), self->stride, self->row_stride, band->channels,
-            band_at(self, x, y, 0), band->stride, self->held.width);
-    else
-        for (int c = 0; c < band->channels + band->has_spoilt; c++)
-            stack_plane(self, y, c, c);
-    if (has_gaps)
-        stack_plane(self, y, band->channels + 1, self->band_planes - 1);
-}
-
-static void write_band(const worker *self, sfu_rect rect, int32_t y) {
-    for (int c = 0; c < self->job->operation->format.channels; c++)
-        bands_kernels(self)->unstack(self->result + c * self->band_bytes,
-                                     self->spare + c * self->stride * self->real_size,
-                                     self->row_stride, rect.width);
-    for (int32_t i = 0; i < SFU_MIN(self->band_height, rect.y + rect.height - y); i++)
-        sfu_paint_write(self->paint, (sfu_span){rect.x, y + i, rect.width},
-                        self->spare + i * self->row_stride * self->real_size, self->stride);
+static void write_strip(const struct worker *worker, const sfu_sweep *sweep) {
+    sfu_span span = sweep->output;
+    for (int c = 0; c < worker->format->channels; c++)
+        worker->kernels->from_strip(worker->result + c * worker->strip_bytes,
+                                    worker->spare + c * worker->stride * worker->real_size,
+                                    worker->row_stride, span.width);
+    for (int32_t i = 0; i < sfu_sweep_output_rows(sweep); i++, span.y++)
+        sfu_write_pixel_row(&worker->pixels[worker->is_double], span,
+                            worker->spare + i * worker->row_stride * worker->real_size);
 }
 
 /* ---- The structure tensor ---- */
 
-static const sfu_tensor_kernels *tensor_kernels(const worker *self) {
-    return sfu_tensor_kernels_for(self->job->cpu->isa, self->paint->pixels.is_double);
+static char *tensor_at(const struct worker *worker, int32_t x, int32_t y, int plane) {
+    int32_t radius = worker->smoothing;
+    ptrdiff_t row = (ptrdiff_t)(y - worker->rect.y + radius) * SFU_TENSOR_PLANES + plane;
+    return worker->tensor +
+           (row * worker->stride + x - worker->rect.x + radius) * worker->real_size;
 }
 
-static char *tensor_at(const worker *self, int32_t x, int32_t y, int plane) {
-    int32_t radius = self->smoothing->radius;
-    ptrdiff_t row = (ptrdiff_t)(y - self->rect.y + radius) * SFU_TENSOR_PLANES + plane;
-    return self->tensor + (row * self->stride + x - self->rect.x + radius) * self->real_size;
-}
-
-/* Outside the image, it is the tensor that repeats the nearest pixel's. */
-static void find_tensor(const worker *self) {
-    const sfu_operation *operation = self->job->operation;
-    int32_t radius = self->smoothing->radius;
-    int32_t left = self->rect.x - radius, right = self->rect.x + self->rect.width + radius;
-    int32_t first = SFU_MAX(left, 0), end = SFU_MIN(right, operation->format.size.width);
-    for (int32_t y = self->rect.y - radius; y < self->rect.y + self->rect.height + radius; y++) {
-        const char *colours =
-            sample_at(self, first, SFU_CLAMP(y, 0, operation->format.size.height - 1), 0);
-        tensor_kernels(self)->from_colours(colours, operation->format.colours, self->stride,
-                                           self->row_stride, tensor_at(self, first, y, 0),
-                                           end - first);
+/* Outside the image, the tensor is that of the nearest pixel. */
+static void find_tensor(const struct worker *worker) {
+    const sfu_format *format = worker->format;
+    sfu_rect rect = worker->rect;
+    int32_t radius = worker->smoothing;
+    int32_t left = rect.x - radius, right = rect.x + rect.width + radius;
+    int32_t first = SFU_MAX(left, 0), end = SFU_MIN(right, format->size.width);
+    ptrdiff_t size = worker->real_size;
+    for (int32_t y = rect.y - radius; y < rect.y + rect.height + radius; y++) {
+        const char *row = row_at(worker, SFU_CLAMP(y, 0, format->size.height - 1), 0);
+        worker->kernels->find_tensor(row + (first - worker->input.x) * size, format->colours,
+                                     worker->stride, worker->row_stride,
+                                     tensor_at(worker, first, y, 0), end - first);
         for (int plane = 0; plane < SFU_TENSOR_PLANES; plane++) {
             for (int32_t x = left; x < first; x++)
-                memcpy(tensor_at(self, x, y, plane), tensor_at(self, first, y, plane),
-                       self->real_size);
+                memcpy(tensor_at(worker, x, y, plane), tensor_at(worker, first, y, plane), size);
             for (int32_t x = end; x < right; x++)
-                memcpy(tensor_at(self, x, y, plane), tensor_at(self, end - 1, y, plane),
-                       self->real_size);
+                memcpy(tensor_at(worker, x, y, plane), tensor_at(worker, end - 1, y, plane), size);
         }
     }
 }
 
-static void smooth_tensor(const worker *self, int32_t y) {
-    const sfu_tensor_kernels *kernels = tensor_kernels(self);
-    int32_t radius = self->smoothing->radius;
-    const double *weights = self->smoothing->weights + radius;
-    int32_t width = self->rect.width + 2 * radius;
+/* Smooths the strip that starts in row y: first down the columns, and then along the strip. */
+static void smooth_tensor(const struct worker *worker, int32_t y) {
+    const sfu_sector_rows_kernels *kernels = worker->kernels;
+    int32_t radius = worker->smoothing, height = worker->strip_height;
+    const double *weights = worker->weights + radius;
+    int32_t width = worker->rect.width + 2 * radius;
     for (int plane = 0; plane < SFU_TENSOR_PLANES; plane++) {
-        for (int32_t i = 0; i < self->band_height; i++)
-            kernels->smooth(tensor_at(self, self->rect.x - radius, y + i, plane),
-                            SFU_TENSOR_PLANES * self->stride, weights, radius,
-                            self->spare + i * self->stride * self->real_size, width);
-        bands_kernels(self)->stack(self->spare, self->stride, self->half_smoothed, width);
-        kernels->smooth(self->half_smoothed + (ptrdiff_t)radius * SFU_BAND_COLUMN_BYTES,
-                        self->band_height, weights, radius,
-                        self->smoothed + plane * self->band_bytes,
-                        self->rect.width * self->band_height);
+        for (int32_t i = 0; i < height; i++)
+            kernels->smooth(tensor_at(worker, worker->rect.x - radius, y + i, plane),
+                            SFU_TENSOR_PLANES * worker->stride, weights, radius,
+                            worker->spare + i * worker->stride * worker->real_size, width);
+        kernels->to_strip(worker->spare, worker->stride, worker->half_smoothed, width);
+        kernels->smooth(worker->half_smoothed + (ptrdiff_t)radius * SFU_STRIP_COLUMN_BYTES, height,
+                        weights, radius, worker->smoothed + plane * worker->strip_bytes,
+                        worker->rect.width * height);
     }
 }
 
 /* ---- Running ---- */
 
 static void run_tile(void *memory, const sfu_tile *tile) {
-    worker *self = memory;
-    const sfu_operation *operation = self->job->operation;
-    self->rect = grown(tile->rect);
-    self->held = with_halo(operation, self->rect);
-    bool is_double = operation->format.type == SFU_F64 || !read_tile(self, false);
-    if (is_double)
-        read_tile(self, true);
-    if (operation->window.sector.anisotropic)
-        find_tensor(self);
+    struct worker *worker = memory;
+    const sfu_format *format = worker->format;
+    set_rect(worker, tile->rect);
+    if (format->type == SFU_F64 || !read_tile(worker, false))
+        read_tile(worker, true);
+    if (worker->sector->anisotropic)
+        find_tensor(worker);
 
-    int32_t reach = sfu_sector_reach(&operation->window.sector), x = self->rect.x;
-    sfu_size size = operation->format.size;
-    ptrdiff_t stride = (ptrdiff_t)self->band_bytes / self->real_size;
-    sfu_sector_band band = {.sector = &operation->window.sector,
-                            .full_scale = operation->format.white,
-                            .reach = useful_reach(operation),
-                            .stride = stride,
-                            .row_stride = stride * self->band_planes,
-                            .channels = operation->format.channels,
-                            .has_spoilt = mark_tile(self),
-                            .has_squares = can_sum_squares(self->job),
-                            .first_whole = reach - x,
-                            .tensor = self->smoothed,
-                            .taps = self->taps,
-                            .moments = self->moments};
-    bool skips = is_double && operation->format.skip_nan;
-    sfu_rect inside = sfu_rect_intersect(self->held, (sfu_rect){0, 0, size.width, size.height});
-    bool has_gaps = skips || inside.width < self->held.width || inside.height < self->held.height;
-    int32_t stacked = self->rect.y - band.reach.y;
-    for (int32_t y = self->rect.y; y < self->rect.y + tile->rect.height; y += self->band_height) {
-        if (sfu_worker_is_cancelled(tile->thread))
-            return;
-        while (stacked <= y + band.reach.y)
-            stack_band(self, &band, stacked++, has_gaps);
-        if (operation->window.sector.anisotropic)
-            smooth_tensor(self, y);
-        bool is_whole = !skips && y >= reach && y + self->band_height + reach <= size.height;
-        band.end_whole = is_whole ? size.width - reach - x : 0;
-        band.planes = band_at(self, x, y, 0);
-        band.present = band_at(self, x, y, self->band_planes - 1);
-        sfu_sectors_kernels_for(self->job->cpu->isa, is_double)
-            ->blend(&band, self->result, self->rect.width);
-        write_band(self, tile->rect, y);
+    int32_t reach = sfu_sector_reach(worker->sector), x = tile->rect.x;
+    ptrdiff_t stride = (ptrdiff_t)worker->strip_bytes / worker->real_size;
+    sfu_sector_strip strip = {.sector = worker->sector,
+                              .white = format->white,
+                              .reach = worker->reach,
+                              .stride = stride,
+                              .row_stride = stride * worker->plane_count,
+                              .channels = format->channels,
+                              .first_complete = reach - x,
+                              .tensor = worker->smoothed,
+                              .taps = worker->taps,
+                              .moments = worker->moments};
+    fill_extra_planes(worker, &strip);
+    bool skips = worker->is_double && format->skip_nan;
+    bool has_gaps = skips || !sfu_rect_contains(sfu_image_rect(format), worker->input);
+
+    int32_t next_strip = tile->rect.y - worker->reach.y;
+    int64_t work = (int64_t)64 * reach * reach * format->channels;
+    sfu_sweep sweep = sfu_sweep_start(worker->job, tile, (sfu_halo){0}, worker->strip_height, work);
+    while (sfu_sweep_next(&sweep)) {
+        int32_t y = sweep.output.y, bottom = y + worker->strip_height;
+        for (; next_strip <= y + worker->reach.y; next_strip++) {
+            for (int p = 0; p < format->channels + (strip.has_energy || strip.has_non_finite); p++)
+                make_strip(worker, next_strip, p);
+            if (has_gaps)
+                make_strip(worker, next_strip, format->channels + 1);
+        }
+        if (worker->sector->anisotropic)
+            smooth_tensor(worker, y);
+        bool has_all_rows = !skips && y >= reach && bottom + reach <= format->size.height;
+        strip.end_complete = has_all_rows ? format->size.width - reach - x : 0;
+        strip.planes = strip_at(worker, x, y, 0);
+        sfu_sectors_kernels_for(worker->job->cpu->isa, worker->is_double)
+            ->blend(&strip, worker->result, worker->rect.width);
+        write_strip(worker, &sweep);
     }
 }
 
 /* Tiles grow with the smoothing, whose work on the halo would otherwise outweigh the rest. */
-static sfu_size tile_size(const smoothing *smooth) {
-    int32_t side = (int32_t)sfu_round_up(smooth->radius + 1, TILE_HEIGHT);
+static sfu_size tile_size(const sfu_sector *sector) {
+    int32_t side = (int32_t)sfu_round_up(sfu_gaussian_radius(sector->uniformity) + 1, TILE_HEIGHT);
     return (sfu_size){SFU_MAX(side, TILE_WIDTH), side};
 }
 
 static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
                           sfu_prepared *prepared, sfu_error *error) {
-    (void)cpu;
+    (void)cpu, (void)error;
     const sfu_sector *sector = &operation->window.sector;
-    int32_t radius = sfu_gaussian_radius(sector->uniformity);
-    smoothing *smooth = malloc(sizeof *smooth + (2 * radius + 1) * sizeof(double));
-    if (!smooth)
-        return SFU_NO_MEMORY(error);
-    smooth->radius = radius;
-    sfu_gaussian_weights(sector->uniformity, smooth->weights);
-    prepared->state = smooth;
-    prepared->grain = tile_size(smooth);
+    prepared->grain = tile_size(sector);
     snprintf(prepared->method, sizeof prepared->method, "eight sectors of %s of radius %d",
              sector->anisotropic ? "an ellipse" : "a disc", sector->radius);
     return SFU_OK;
 }
 
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
-    sfu_tiling tiling = {.tile = tile_size(job->state),
-                         .max_scratch = MAX_SCRATCH,
-                         .worker_size = sizeof(worker),
+    sfu_tiling tiling = {.tile = tile_size(&job->operation->window.sector),
+                         .max_scratch = SFU_PIXEL_ROWS_MAX_SCRATCH,
+                         .worker_size = sizeof(struct worker),
                          .set_up = set_up,
                          .run = run_tile};
     return sfu_run_tiles(job, &tiling, error);
 }
 
-const sfu_cpu_method sfu_method_sector = {
-    .name = "sector",
+const sfu_cpu_method sfu_method_sectors = {
+    .name = "sectors",
     .kind = SFU_WINDOW_SECTOR,
     .types = SFU_ANY_TYPE,
-    .features = SFU_PLANES_FEATURES,
+    .features = SFU_PIXEL_ROWS_FEATURES,
     .prepare = prepare,
     .run = run,
 };

@@ -1,9 +1,25 @@
 /* The windows of a vector of pixels, one in each lane, and the offsets that they hold. For
- * sectors.c only. */
+ * sectors_simd.c only. */
 #ifndef SFU_CPU_KUWAHARA_SECTORS_ELLIPSES_H
 #define SFU_CPU_KUWAHARA_SECTORS_ELLIPSES_H
 
-#include "cpu/kuwahara/sector_band.h"
+#include "cpu/kuwahara/sectors_simd.h"
+#include "cpu/simd/real.h"
+
+/* A vector holds this many columns of a strip. Planes are summed up to a GROUP at once. */
+enum { COLUMNS = LANES / BLOCK_LANES, GROUP = 4 };
+
+INLINE ptrdiff_t place_of(const sfu_sector_strip *strip, int plane, int32_t x) {
+    return plane * strip->stride + (ptrdiff_t)x * BLOCK_LANES;
+}
+
+INLINE const real *plane_at(const sfu_sector_strip *strip, int plane, int32_t x) {
+    return (const real *)strip->planes + place_of(strip, plane, x);
+}
+
+INLINE bool is_complete_at(const sfu_sector_strip *strip, int32_t x) {
+    return x >= strip->first_complete && x + COLUMNS <= strip->end_complete;
+}
 
 /* A circle, squeezed along one direction and stretched by as much across that. It
  * holds the offsets with xx dx^2 + 2 xy dx dy + yy dy^2 < 1. */
@@ -31,19 +47,19 @@ INLINE ellipse circle_of(real inverse_radius) {
     return ellipse_of(splat_real(1), splat_real(0), splat_real(1), inverse_radius);
 }
 
-INLINE ellipse ellipse_at(const sfu_sector_band *band, int32_t x, real inverse_radius) {
-    const real *tensor = (const real *)band->tensor + place_of(band, 0, x);
-    vreal d = load_real(tensor), f = load_real(tensor + band->stride);
-    real floor = (real)(SFU_TRACE_FLOOR * band->full_scale * band->full_scale);
-    vreal trace = load_real(tensor + 2 * band->stride) + floor;
+INLINE ellipse ellipse_at(const sfu_sector_strip *strip, int32_t x, real inverse_radius) {
+    const real *tensor = (const real *)strip->tensor + place_of(strip, 0, x);
+    vreal d = load_real(tensor), f = load_real(tensor + strip->stride);
+    real floor = (real)(SFU_TRACE_FLOOR * strip->white * strip->white);
+    vreal trace = load_real(tensor + 2 * strip->stride) + floor;
 
-    /* Scaled, so that their squares can neither overflow nor vanish. */
+    /* E - G and 2F are scaled, so that their squares can neither overflow nor vanish. */
     vreal size = max_real(abs_real(d), abs_real(f));
     d = select_real(size > 0, d / size, splat_real(1));
     f = keep_real(size > 0, f / size);
     vreal length = sqrt_real(d * d + f * f), inverse = 1 / length;
     vreal anisotropy = min_real(size / trace * length, splat_real(1));
-    return ellipse_of(d * inverse, f * inverse, 1 + (real)band->sector->eccentricity * anisotropy,
+    return ellipse_of(d * inverse, f * inverse, 1 + (real)strip->sector->eccentricity * anisotropy,
                       inverse_radius);
 }
 
@@ -58,14 +74,14 @@ INLINE vreal with_sign_of(vreal magnitude, vreal sign) {
 }
 
 INLINE disc_map onto_disc(const ellipse *window) {
-    /* Half the angle, in whichever form does not cancel. */
+    /* The half-angle formula, in whichever form does not cancel. */
     vreal d = window->double_cosine, f = window->double_sine;
     vreal cosine = select_real(d < 0, f, 1 + d), sine = select_real(d < 0, 1 - d, f);
     vreal norm = 1 / sqrt_real(cosine * cosine + sine * sine);
     cosine *= norm, sine *= norm;
 
-    /* Turning the disc by an eighth only renumbers the sectors. Turning it as near to upright as
-     * that allows gives a direction nearly the same sector in every lane. */
+    /* Rotating the disc by 45 degrees only renumbers the sectors. It is rotated as near to upright
+     * as that allows, so that an offset falls in nearly the same sectors in every lane. */
     const vreal half_root = splat_real((real)M_SQRT1_2), one = splat_real(1);
     vmask is_level = d > half_root, is_upright = d < -half_root;
     vreal c = with_sign_of(select_real(is_level, one, keep_real(~is_upright, half_root)), cosine);
@@ -85,7 +101,7 @@ typedef struct outline {
         right[SFU_LONGEST_SECTOR_REACH + BLOCK_LANES];
 } outline;
 
-/* The largest lane of each of a few vectors, cut to a whole number. */
+/* The largest lane of each of the vectors, truncated to a whole number. */
 INLINE void largest_lanes(vreal rows[BLOCK_LANES], int32_t largest[BLOCK_LANES]) {
     transpose_blocks_real(rows);
     UNROLLED(i, BLOCK_LANES - 1) {
@@ -97,15 +113,16 @@ INLINE void largest_lanes(vreal rows[BLOCK_LANES], int32_t largest[BLOCK_LANES])
     }
 }
 
-static void find_outline(const sfu_sector_band *band, const ellipse *window, outline *covered) {
-    /* An ellipse has the area of its circle. */
+static void find_outline(const sfu_sector_strip *strip, const ellipse *window, outline *covered) {
+    /* Row dy is centred on lean * dy, and the square of its half-width is width^2 - narrowing *
+     * dy^2. That simple form holds since the ellipse has the area of its circle. */
     vreal width_squared = 1 / window->xx, lean = -window->xy * width_squared;
-    int32_t radius = band->sector->radius;
+    int32_t radius = strip->sector->radius;
     vreal narrowing = width_squared * (1 / (real)(radius * radius));
     narrowing *= narrowing;
 
-    /* Ends are counted from beyond the far side of the reach, so that truncating rounds inward. */
-    sfu_point reach = band->reach;
+    /* `beyond` is added to each end to make it positive, so that truncating rounds inward. */
+    sfu_point reach = strip->reach;
     int32_t beyond = reach.x + 1, rows = 0;
     while (rows <= reach.y && any_set((vi32)(width_squared > narrowing * (real)(rows * rows)))) {
         vreal lefts[BLOCK_LANES], rights[BLOCK_LANES];

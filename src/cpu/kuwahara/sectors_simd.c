@@ -3,142 +3,103 @@
 #include "cpu/kuwahara/sectors_flat.h"
 #include "cpu/kuwahara/sectors_weights.h"
 
-/* Columns whose vectors share their weights. */
-typedef struct stroke {
-    const sfu_sector_band *band;
+/* A run of columns whose vectors have the same window, and so share their weights. */
+typedef struct column_run {
+    const sfu_sector_strip *strip;
     int32_t first, end;
-    fan sectors;
+    sector_axes sectors;
     bool has_moments; /* from an earlier batch */
-} stroke;
+} column_run;
 
 /* ---- Moments ---- */
 
 /* A sector's moments are its total weight, then for each plane the weighted sums of the samples and
- * of their squares. Unless the band has squares, samples count from the pixel itself. That has
- * weight in every sector, so they cannot cancel much, however bright it is. */
-INLINE int moment_count(const sfu_sector_band *band) {
-    return 1 + 2 * (band->channels + band->has_spoilt);
+ * of their squares. The pixel's own value is first subtracted from the samples. It has weight
+ * in every sector, so the variance suffers little cancellation, however bright the picture is. */
+INLINE int moment_count(const sfu_sector_strip *strip) {
+    return 1 + 2 * (strip->channels + strip->has_non_finite);
 }
 
-INLINE vreal *moments_at(const stroke *self, int32_t x, int sector) {
-    ptrdiff_t index = (ptrdiff_t)((uint32_t)(x - self->first) / COLUMNS) * SFU_SECTORS + sector;
-    return (vreal *)self->band->moments + index * moment_count(self->band);
+INLINE vreal *moments_at(const column_run *run, int32_t x, int sector) {
+    ptrdiff_t index = (ptrdiff_t)((uint32_t)(x - run->first) / COLUMNS) * SFU_SECTORS + sector;
+    return (vreal *)run->strip->moments + index * moment_count(run->strip);
 }
 
-/* Each loop over a list is compiled for one of these. */
-typedef struct form {
-    int planes;
-    bool has_squares;
-    bool is_whole; /* every pixel in reach is present */
-    int sides;     /* 2 where the registers hold the moments of opposite sectors together */
-} form;
-
-INLINE void add_moment(const stroke *self, vreal *moment, vreal sum) {
-    *moment = self->has_moments ? *moment + sum : sum;
+INLINE void add_moment(const column_run *run, vreal *moment, vreal sum) {
+    *moment = run->has_moments ? *moment + sum : sum;
 }
 
-/* Where a group's planes lie, and their values at the pixel itself. */
-typedef struct group {
-    const real *samples[GROUP], *squares[GROUP];
-    vreal middle[GROUP];
-} group;
-
-INLINE void add_tap(form loop, const group *from, ptrdiff_t offset, vreal weight, vreal sums[GROUP],
-                    vreal square_sums[GROUP]) {
-    UNROLLED(p, loop.planes) {
-        vreal sample = load_real(from->samples[p] + offset);
-        if (loop.has_squares) {
-            sums[p] = fma_real(weight, sample, sums[p]);
-            square_sums[p] = fma_real(weight, load_real(from->squares[p] + offset), square_sums[p]);
-        } else {
-            vreal difference = from->middle[p] - sample, weighted = weight * difference;
-            sums[p] -= weighted;
-            square_sums[p] = fma_real(weighted, difference, square_sums[p]);
-        }
-    }
-}
-
-INLINE void sum_sector(const stroke *self, form loop, int32_t x, int first, int sector) {
-    const sfu_sector_band *band = self->band;
-    const tap_batch *batch = band->taps;
+/* Sums one sector for a group of `planes` from `first` on. */
+INLINE void sum_sector(const column_run *run, int planes, bool is_complete, int32_t x, int first,
+                       int sector) {
+    const sfu_sector_strip *strip = run->strip;
+    const tap_batch *batch = strip->taps;
     const tap_list *list = &batch->lists[sector % AXES];
-    const real *present = (const real *)band->present + place_of(band, 0, x);
-    group from;
-    UNROLLED(p, loop.planes) {
-        from.samples[p] = plane_at(band, first + p, x);
-        from.squares[p] = loop.has_squares ? plane_at(band, band->channels + first + p, x) : NULL;
-        from.middle[p] = load_real(from.samples[p]);
-        KEEP_ADDRESS(from.samples[p]);
-        KEEP_ADDRESS(from.squares[p]);
+    const real *samples[GROUP], *valid = plane_at(strip, strip->channels + 1, x);
+    vreal centre[GROUP], total = {0}, sums[GROUP] = {0}, square_sums[GROUP] = {0};
+    UNROLLED(p, planes) {
+        samples[p] = plane_at(strip, first + p, x);
+        centre[p] = load_real(samples[p]);
+        KEEP_ADDRESS(samples[p]);
     }
-    vreal total = {0}, sums[2][GROUP] = {0}, square_sums[2][GROUP] = {0};
-    /* Fetched a turn early, or the processor would wait for them. */
+    /* Each tap is loaded one iteration early, or the processor would wait for it. */
     vreal next_weight = weight_of(batch, list, 0);
     ptrdiff_t next_offset = offset_of(list, 0);
     for (size_t i = 0, end = batch->lengths[sector % AXES]; i < end; i++) {
         vreal weight = next_weight;
-        ptrdiff_t offset = loop.sides == 2 || sector < AXES ? next_offset : -next_offset;
+        ptrdiff_t offset = sector < AXES ? next_offset : -next_offset;
         next_weight = weight_of(batch, list, i + 1);
         next_offset = offset_of(list, i + 1);
-        if (!loop.is_whole)
-            weight *= load_real(present + offset);
+        if (!is_complete)
+            weight *= load_real(valid + offset);
         total += weight;
-        add_tap(loop, &from, offset, weight, sums[0], square_sums[0]);
-        if (loop.sides == 2)
-            add_tap(loop, &from, -offset, weight, sums[1], square_sums[1]);
-    }
-    UNROLLED(side, loop.sides) {
-        vreal *moments = moments_at(self, x, sector + side * AXES);
-        if (first == 0)
-            add_moment(self, moments, total);
-        UNROLLED(p, loop.planes) {
-            add_moment(self, &moments[1 + 2 * (first + p)], sums[side][p]);
-            add_moment(self, &moments[2 + 2 * (first + p)], square_sums[side][p]);
+        UNROLLED(p, planes) {
+            vreal difference = centre[p] - load_real(samples[p] + offset);
+            vreal weighted = weight * difference;
+            sums[p] -= weighted;
+            square_sums[p] = fma_real(weighted, difference, square_sums[p]);
         }
     }
-}
-
-INLINE void sum_sectors(const stroke *self, form loop, int32_t x, int first) {
-    loop.sides = loop.is_whole && loop.planes <= (loop.has_squares ? 3 : 2) ? 2 : 1;
-    for (int sector = 0; sector < SFU_SECTORS / loop.sides; sector++)
-        sum_sector(self, loop, x, first, sector);
-}
-
-OUT_OF_LINE void sum_group(const stroke *self, int32_t x, int first, int planes) {
-    const sfu_sector_band *band = self->band;
-    bool is_whole = is_whole_at(band, x);
-    UNROLLED(last, GROUP) {
-        UNROLLED(variant, 4) {
-            form loop = {last + 1, variant & 1, variant & 2, 0};
-            if (loop.planes == planes && loop.has_squares == has_squares(band) &&
-                loop.is_whole == is_whole)
-                sum_sectors(self, loop, x, first);
-        }
+    vreal *moments = moments_at(run, x, sector);
+    if (first == 0)
+        add_moment(run, moments, total);
+    UNROLLED(p, planes) {
+        add_moment(run, &moments[1 + 2 * (first + p)], sums[p]);
+        add_moment(run, &moments[2 + 2 * (first + p)], square_sums[p]);
     }
 }
 
-OUT_OF_LINE void sum_batch(stroke *self) {
-    int planes = self->band->channels + self->band->has_spoilt;
-    finish_batch(self->band->taps, &self->sectors);
-    for (int32_t x = self->first; x < self->end; x += COLUMNS)
+/* Picks the loop that was compiled for this many planes, and for complete windows or for any. */
+OUT_OF_LINE void sum_group(const column_run *run, int32_t x, int first, int planes) {
+    int wanted = 2 * (planes - 1) + is_complete_at(run->strip, x);
+    UNROLLED(variant, 2 * GROUP) {
+        for (int sector = 0; variant == wanted && sector < SFU_SECTORS; sector++)
+            sum_sector(run, variant / 2 + 1, variant % 2, x, first, sector);
+    }
+}
+
+OUT_OF_LINE void sum_batch(column_run *run) {
+    int planes = run->strip->channels + run->strip->has_non_finite;
+    finish_batch(run->strip->taps, &run->sectors);
+    for (int32_t x = run->first; x < run->end; x += COLUMNS)
         for (int first = 0; first < planes; first += GROUP)
-            sum_group(self, x, first, SFU_MIN(planes - first, GROUP));
-    self->has_moments = true;
-    clear_batch(self->band->taps);
+            sum_group(run, x, first, SFU_MIN(planes - first, GROUP));
+    run->has_moments = true;
+    clear_batch(run->strip->taps);
 }
 
-OUT_OF_LINE void gather_moments(stroke *self, const outline *shape) {
-    tap_batch *batch = self->band->taps;
-    start_batch(batch, &self->sectors);
-    self->has_moments = false;
+OUT_OF_LINE void gather_moments(column_run *run, const outline *shape) {
+    tap_batch *batch = run->strip->taps;
+    start_batch(batch, &run->sectors);
+    run->has_moments = false;
     for (int32_t dy = 0; dy < shape->rows; dy++)
         for (int32_t dx = shape->left[dy], count; dx <= shape->right[dy]; dx += count) {
             if (batch->pairs == SFU_TAP_BATCH)
-                sum_batch(self);
+                sum_batch(run);
             count = SFU_MIN(shape->right[dy] + 1 - dx, SFU_TAP_BATCH - batch->pairs);
-            weigh(batch, &self->sectors, self->band->row_stride, dx, dy, count);
+            weigh(batch, &run->sectors, run->strip->row_stride, dx, dy, count);
         }
-    sum_batch(self);
+    sum_batch(run);
 }
 
 /* ---- The blend ---- */
@@ -153,7 +114,7 @@ INLINE void raise_all(vreal bases[SFU_SECTORS], double exponent, vreal results[S
         results[i / LANES][i % LANES] = (real)pow(bases[i / LANES][i % LANES], exponent - whole);
     for (; whole; whole >>= 1) {
         UNROLLED(sector, SFU_SECTORS) {
-            /* What is this small counts for nothing, and would go on to be a slow denormal. */
+            /* A base this small adds nothing, and squaring it would give slow denormals. */
             vreal base =
                 keep_real(bases[sector] > (real)(REAL_BITS == 32 ? 1e-12 : 1e-100), bases[sector]);
             if (whole & 1)
@@ -164,87 +125,84 @@ INLINE void raise_all(vreal bases[SFU_SECTORS], double exponent, vreal results[S
 }
 
 /* Turns the sums into means, and returns the least deviation. An empty sector's is infinite. */
-INLINE vreal find_deviations(const sfu_sector_band *band, vreal *const moments[SFU_SECTORS],
+INLINE vreal find_deviations(const sfu_sector_strip *strip, vreal *const moments[SFU_SECTORS],
                              vreal deviations[SFU_SECTORS]) {
-    const vreal zero = {0}, endless = splat_real(INFINITY);
-    vreal inverses[SFU_SECTORS], least = endless;
+    const vreal zero = {0}, infinite = splat_real(INFINITY);
+    vreal inverses[SFU_SECTORS], least = infinite;
     UNROLLED(sector, SFU_SECTORS) {
         inverses[sector] = keep_real(moments[sector][0] > 0, 1 / moments[sector][0]);
-        deviations[sector] = keep_real(moments[sector][0] == 0, endless);
+        deviations[sector] = keep_real(moments[sector][0] == 0, infinite);
     }
-    /* Summed squares carry this much noise, which must not pass for a deviation. */
-    const real trust = has_squares(band) ? 1 - (real)0x1p-21 : 1;
-    for (int c = 0; c < band->channels; c++) {
+    for (int c = 0; c < strip->channels; c++) {
         vreal variances[SFU_SECTORS];
         UNROLLED(sector, SFU_SECTORS) {
             vreal mean = moments[sector][1 + 2 * c] *= inverses[sector];
             variances[sector] =
-                fnma_real(mean, mean, moments[sector][2 + 2 * c] * trust * inverses[sector]);
+                fnma_real(mean, mean, moments[sector][2 + 2 * c] * inverses[sector]);
         }
         UNROLLED(sector, SFU_SECTORS) {
             deviations[sector] += sqrt_real(max_real(variances[sector], zero));
         }
     }
     UNROLLED(sector, SFU_SECTORS) {
-        deviations[sector] = max_real(deviations[sector],
-                                      splat_real((real)(SFU_DEVIATION_FLOOR * band->full_scale)));
+        deviations[sector] =
+            max_real(deviations[sector], splat_real((real)(SFU_DEVIATION_FLOOR * strip->white)));
         least = min_real(deviations[sector], least);
     }
     return least;
 }
 
-OUT_OF_LINE void blend_moments(const stroke *self, int32_t x, real *result) {
-    const sfu_sector_band *band = self->band;
-    const vreal zero = {0}, endless = splat_real(INFINITY);
+OUT_OF_LINE void blend_moments(const column_run *run, int32_t x, real *result) {
+    const sfu_sector_strip *strip = run->strip;
+    const vreal zero = {0}, infinite = splat_real(INFINITY);
     vreal *moments[SFU_SECTORS], deviations[SFU_SECTORS];
     UNROLLED(sector, SFU_SECTORS) {
-        moments[sector] = moments_at(self, x, sector);
+        moments[sector] = moments_at(run, x, sector);
     }
-    vreal least = find_deviations(band, moments, deviations);
-    vmask spoilt = {0};
-    if (band->has_spoilt)
-        spoilt = load_real(plane_at(band, band->channels, x)) > 0;
-    for (int sector = 0; band->has_spoilt && sector < SFU_SECTORS; sector++)
-        spoilt |= moments[sector][2 + 2 * band->channels] > 0;
+    vreal least = find_deviations(strip, moments, deviations);
+    vmask non_finite = {0};
+    if (strip->has_non_finite)
+        non_finite = load_real(plane_at(strip, strip->channels, x)) > 0;
+    for (int sector = 0; strip->has_non_finite && sector < SFU_SECTORS; sector++)
+        non_finite |= moments[sector][2 + 2 * strip->channels] > 0;
 
     vreal ratios[SFU_SECTORS], shares[SFU_SECTORS], total = zero;
     UNROLLED(sector, SFU_SECTORS) {
         ratios[sector] = least / deviations[sector];
     }
-    raise_all(ratios, band->sector->sharpness, shares);
+    raise_all(ratios, strip->sector->sharpness, shares);
     UNROLLED(sector, SFU_SECTORS) {
-        shares[sector] = keep_real(deviations[sector] < endless, shares[sector]);
+        shares[sector] = keep_real(deviations[sector] < infinite, shares[sector]);
         total += shares[sector];
     }
-    vreal inverse = select_real(spoilt | (total == 0), splat_real(NAN), 1 / total);
-    for (int c = 0; c < band->channels; c++) {
+    vreal inverse = select_real(non_finite | (total == 0), splat_real(NAN), 1 / total);
+    for (int c = 0; c < strip->channels; c++) {
         vreal sum = zero;
         for (int sector = 0; sector < SFU_SECTORS; sector++)
             sum = fma_real(shares[sector], moments[sector][1 + 2 * c], sum);
-        vreal origin =
-            has_squares(band) ? splat_real(SFU_MIDDLE_LEVEL) : load_real(plane_at(band, c, x));
-        store_real(result + place_of(band, c, x), fma_real(sum, inverse, origin));
+        vreal origin = load_real(plane_at(strip, c, x));
+        store_real(result + place_of(strip, c, x), fma_real(sum, inverse, origin));
     }
 }
 
-static void blend(const sfu_sector_band *band, void *result, int32_t count) {
-    sfu_sector_shape shape = sfu_sector_shape_of(band->sector);
-    stroke self = {.band = band};
-    real inverse_radius = 1 / (real)band->sector->radius;
-    for (; self.first < count; self.first = self.end) {
-        self.end = band->tensor ? self.first + COLUMNS : count;
-        ellipse window =
-            band->tensor ? ellipse_at(band, self.first, inverse_radius) : circle_of(inverse_radius);
+static void blend(const sfu_sector_strip *strip, void *result, int32_t count) {
+    sfu_sector_shape shape = sfu_sector_shape_of(strip->sector);
+    column_run run = {.strip = strip};
+    real inverse_radius = 1 / (real)strip->sector->radius;
+    for (; run.first < count; run.first = run.end) {
+        run.end = strip->tensor ? run.first + COLUMNS : count;
+        ellipse window = strip->tensor ? ellipse_at(strip, run.first, inverse_radius)
+                                       : circle_of(inverse_radius);
         outline covered;
-        find_outline(band, &window, &covered);
-        if (may_be_calm(band, self.first) &&
-            average_if_calm(band, self.first, &window, &covered, result))
+        find_outline(strip, &window, &covered);
+        if (may_be_flat(strip, run.first) &&
+            average_if_flat(strip, run.first, &window, &covered, result))
             continue;
-        set_fan(&self.sectors, &window, shape);
-        gather_moments(&self, &covered);
-        for (int32_t x = self.first; x < self.end; x += COLUMNS)
-            blend_moments(&self, x, result);
+        set_axes(&run.sectors, &window, shape);
+        gather_moments(&run, &covered);
+        for (int32_t x = run.first; x < run.end; x += COLUMNS)
+            blend_moments(&run, x, result);
     }
 }
 
-const sfu_sectors_kernels REAL_KERNEL_TABLE(sectors) = {blend};
+const sfu_sectors_kernels REAL_KERNEL_TABLE(sectors) = {blend, find_energy};

@@ -1,8 +1,8 @@
-/* The blend of eight sectors, for a band of pixels (see bands.h). All bands are scratch. */
+/* The inner loops of sectors.c, which blend eight sectors for each pixel of a strip. */
 #ifndef SFU_CPU_KUWAHARA_SECTORS_SIMD_H
 #define SFU_CPU_KUWAHARA_SECTORS_SIMD_H
 
-#include "cpu/kuwahara/sectors_strips_simd.h"
+#include "cpu/kuwahara/sectors_rows_simd.h"
 #include "ops/sector.h"
 
 /* Pairs of opposite offsets are weighed, and then summed, this many at a time. */
@@ -12,38 +12,40 @@
  * for `count` columns. */
 #define SFU_TAP_BYTES ((size_t)SFU_TAP_BATCH * 13 * SFU_MAX_VECTOR_BYTES)
 #define SFU_MOMENT_BYTES(planes, count)                                                            \
-    ((size_t)SFU_SECTORS * (1 + 2 * (planes)) * (count)*SFU_BAND_COLUMN_BYTES)
+    ((size_t)SFU_SECTORS * (1 + 2 * (planes)) * (count)*SFU_STRIP_COLUMN_BYTES)
 
-/* A band can have squares of up to this many. */
-#define SFU_MOST_SQUARED_CHANNELS 4
+/* The shortcut in sectors_flat.h takes up to this many channels. */
+#define SFU_MAX_FLAT_CHANNELS 4
 
-/* A band of planes, with those that start in the rows around it as far as `reach`. All samples are
+/* A strip of planes, with those that start in the rows around it as far as `reach`. All samples are
  * finite. */
-typedef struct sfu_sector_band {
+typedef struct sfu_sector_strip {
     const sfu_sector *sector;
-    double full_scale;
+    double white;
     sfu_point reach;
 
     const void *planes;
     ptrdiff_t stride, row_stride; /* in samples */
     int channels;
 
-    /* What may follow the channels. Only one of these can hold. */
-    bool has_spoilt;  /* a plane that is 1 at pixels whose windows give NaN */
-    bool has_squares; /* their squares (see bands.h). For floats, and results in 8 bits only */
+    /* The plane after the channels is in use if one of these is set. */
+    bool has_non_finite; /* it is 1 where a sample was not finite, so that windows give NaN */
+    bool has_energy;     /* it is from find_energy, and flat windows take their shortcut */
 
-    /* One more plane is 1 where there is a pixel, and else 0. The windows of the columns from
-     * `first_whole` up to `end_whole` lack none. */
-    const void *present;
-    int32_t first_whole, end_whole;
+    /* The plane after that is 1 at valid pixels, and 0 at the others. It is not read for the
+     * columns from `first_complete` up to `end_complete`, whose windows have only valid pixels. */
+    int32_t first_complete, end_complete;
 
     const void *tensor; /* NULL for upright circles */
     void *taps, *moments;
-} sfu_sector_band;
+} sfu_sector_strip;
 
 typedef struct sfu_sectors_kernels {
-    /* For an even `count` of columns. The result's planes lie as far apart as the band's. */
-    void (*blend)(const sfu_sector_band *band, void *result, int32_t count);
+    /* `count` is a whole number of vectors. The result's planes lie as far apart as the strip's. */
+    void (*blend)(const sfu_sector_strip *strip, void *result, int32_t count);
+
+    /* Sets the plane after the channels of a row to the sum of their squared distances from 128. */
+    void (*find_energy)(void *row, ptrdiff_t stride, int channels, int32_t count);
 } sfu_sectors_kernels;
 
 SFU_DECLARE_REAL_KERNELS(sectors)

@@ -1,4 +1,4 @@
-/* The weights of a batch of offsets. For sectors.c only.
+/* The weights of a batch of offsets. For sectors_simd.c only.
  *
  * An offset has weight in only a few sectors, and in much the same ones for neighbouring pixels, so
  * a sector gets a list of the offsets that any lane gives weight to. The opposite sector has the
@@ -8,18 +8,18 @@
 
 #include "cpu/kuwahara/sectors_ellipses.h"
 
-/* (exp(pi r) - 1) / (pi r) on 0..1, within 2e-4 or 4e-11. */
+/* The coefficients of a polynomial for (exp(pi r) - 1) / (pi r) on 0..1, within 2e-4 or 4e-11. */
 #if REAL_BITS == 32
-static const real fade_terms[] = {0.99986962f, 1.5825651f,   1.4841008f,
-                                  2.0466295f,  -0.67604331f, 1.6093625f};
+static const real radial_terms[] = {0.99986962f, 1.5825651f,   1.4841008f,
+                                    2.0466295f,  -0.67604331f, 1.6093625f};
 #else
-static const real fade_terms[] = {0.999999999971693,  1.57079633602653,     1.64493357623885,
-                                  1.29193824289149,   0.811637674793197,    0.425662697077672,
-                                  0.188342810605959,  0.08082983817592,     0.0166166385925791,
-                                  0.0180801769485008, -0.00383142810569604, 0.00259478853280752};
+static const real radial_terms[] = {0.999999999971693,  1.57079633602653,     1.64493357623885,
+                                    1.29193824289149,   0.811637674793197,    0.425662697077672,
+                                    0.188342810605959,  0.08082983817592,     0.0166166385925791,
+                                    0.0180801769485008, -0.00383142810569604, 0.00259478853280752};
 #endif
 
-/* About as exact as those. */
+/* A reciprocal that is about as precise as the polynomial. */
 INLINE vreal inverse_of(vreal value) {
 #if REAL_BITS == 32
     return rough_inverse_f32(value);
@@ -34,8 +34,8 @@ enum { AXES = SFU_SECTORS / 2 };
 /* Factors are finished this many at a time, which may overshoot. */
 enum { AT_ONCE = 4 };
 
-/* An offset in samples, above 16 bits for the place of its pair's factor in bytes: one word, to be
- * one store. */
+/* An offset in samples, above 16 bits that say where its pair's factor lies, in bytes. They share
+ * an integer so that one store appends them. */
 typedef int64_t tap;
 
 INLINE tap tap_of(ptrdiff_t offset, size_t pair) {
@@ -48,7 +48,8 @@ typedef struct tap_list {
     tap taps[2 * SFU_TAP_BATCH + 1];
 } tap_list;
 
-/* A tap's weight in a sector is its share there times the factor of its pair. */
+/* A tap's weight in a sector is its share k_i there, times the factor of its pair of offsets,
+ * which is the radial weight over the sum of all eight shares. */
 typedef struct tap_batch {
     vreal factors[SFU_TAP_BATCH]; /* at first the sums of the shares */
     vreal heights[SFU_TAP_BATCH]; /* 2 eta zeta - (eta rho)^2 */
@@ -58,23 +59,24 @@ typedef struct tap_batch {
 } tap_batch;
 
 _Static_assert(sizeof(tap_batch) <= SFU_TAP_BYTES, "a batch must fit its scratch");
+_Static_assert(SFU_TAP_BATCH *SFU_MAX_VECTOR_BYTES <= 65536, "a factor's place must fit 16 bits");
 _Static_assert(SFU_TAP_BATCH % AT_ONCE == 0, "overshooting must stay within the batch");
 
 /* An offset (dx, dy) lies at dx * per_x[i] + dy * per_y[i] along the middle of sector i. The disc
  * has a radius of eta here, so that a share is the square of peak + along - aside^2. */
-typedef struct fan {
+typedef struct sector_axes {
     vreal per_x[AXES], per_y[AXES];
     real peak;
     real rim_slope, rim_offset; /* take a height to 1 - rho^2 */
-} fan;
+} sector_axes;
 
 INLINE void spread_axes(vreal u, vreal v, vreal axes[AXES]) {
     axes[0] = u, axes[1] = (v + u) * (real)M_SQRT1_2;
     axes[2] = v, axes[3] = (v - u) * (real)M_SQRT1_2;
 }
 
-/* The rim is drawn in a little, lest rounding give weight to an offset that lies right on it. */
-INLINE void set_fan(fan *sectors, const ellipse *window, sfu_sector_shape shape) {
+/* The rim is moved in a little, so that rounding gives no weight to an offset right on it. */
+INLINE void set_axes(sector_axes *sectors, const ellipse *window, sfu_sector_shape shape) {
     real eta = (real)shape.eta;
     disc_map map = onto_disc(window);
     spread_axes(map.u_per_x * eta, map.v_per_x * eta, sectors->per_x);
@@ -90,7 +92,7 @@ INLINE void clear_batch(tap_batch *batch) {
 }
 
 /* Starts with the pixel itself, which has the same share in every sector. */
-INLINE void start_batch(tap_batch *batch, const fan *sectors) {
+INLINE void start_batch(tap_batch *batch, const sector_axes *sectors) {
     batch->pairs = 1;
     batch->heights[0] = splat_real(2 * sectors->peak);
     batch->factors[0] = splat_real(SFU_SECTORS);
@@ -101,7 +103,8 @@ INLINE void start_batch(tap_batch *batch, const fan *sectors) {
     }
 }
 
-/* Returns the share. The entry is always written, and stays if any lane may have one. */
+/* Returns the share. To avoid a branch, the entry is always written, but the list grows only if
+ * some lane may have a share. */
 INLINE vreal append(tap_list *list, size_t *length, vreal root, tap where) {
     vreal share = max_real(root, splat_real(0));
     share *= share;
@@ -112,7 +115,7 @@ INLINE vreal append(tap_list *list, size_t *length, vreal root, tap where) {
 }
 
 /* Appends the offsets from (dx, dy) rightward, and their opposites. */
-INLINE void weigh(tap_batch *batch, const fan *sectors, ptrdiff_t row_stride, int32_t dx,
+INLINE void weigh(tap_batch *batch, const sector_axes *sectors, ptrdiff_t row_stride, int32_t dx,
                   int32_t dy, int32_t count) {
     vreal along[AXES];
     size_t lengths[AXES];
@@ -134,10 +137,10 @@ INLINE void weigh(tap_batch *batch, const fan *sectors, ptrdiff_t row_stride, in
         }
         batch->heights[pair] = height[0] + height[2];
         UNROLLED(i, AXES) {
-            vreal ahead = height[i] + along[i], behind = height[i] - along[i], share;
+            vreal forward = height[i] + along[i], backward = height[i] - along[i], share;
             along[i] += sectors->per_x[i];
-            share = append(&batch->lists[i], &lengths[i], ahead, forth);
-            share += append(&batch->lists[i], &lengths[i], behind, back);
+            share = append(&batch->lists[i], &lengths[i], forward, forth);
+            share += append(&batch->lists[i], &lengths[i], backward, back);
             total[i % 2] = i < 2 ? share : total[i % 2] + share;
         }
         batch->factors[pair] = total[0] + total[1];
@@ -147,10 +150,11 @@ INLINE void weigh(tap_batch *batch, const fan *sectors, ptrdiff_t row_stride, in
     }
 }
 
-/* Multiplies in the fade, exp(-pi rho^2) - exp(-pi), up to a constant. That is apart from the loop
- * above, which its long chain would hold up. Each list gets an end that may be read. */
-static void finish_batch(tap_batch *batch, const fan *sectors) {
-    enum { LAST = SFU_COUNT(fade_terms) - 1 };
+/* Multiplies in the radial weight, exp(-pi rho^2) - exp(-pi), up to a constant factor. Its long
+ * chain of operations would stall the loop above. Each list gets one more tap, which may be read.
+ */
+static void finish_batch(tap_batch *batch, const sector_axes *sectors) {
+    enum { LAST = SFU_COUNT(radial_terms) - 1 };
     const vreal slope = splat_real(sectors->rim_slope), rim = splat_real(sectors->rim_offset);
     for (ptrdiff_t pair = 0, end = batch->pairs; pair < end; pair += AT_ONCE) {
         vreal inside[AT_ONCE], sums[AT_ONCE], ratios[AT_ONCE];
@@ -159,11 +163,11 @@ static void finish_batch(tap_batch *batch, const fan *sectors) {
             /* Only far outside the disc does no sector have a share. */
             ratios[k] = inside[k] * inverse_of(batch->factors[pair + k] + (real)1e-30);
             KEEP_IN_REGISTER(ratios[k]);
-            sums[k] = splat_real(fade_terms[LAST]);
+            sums[k] = splat_real(radial_terms[LAST]);
         }
         UNROLLED(i, LAST) {
             UNROLLED(k, AT_ONCE) {
-                sums[k] = fma_real(sums[k], inside[k], splat_real(fade_terms[LAST - 1 - i]));
+                sums[k] = fma_real(sums[k], inside[k], splat_real(radial_terms[LAST - 1 - i]));
                 KEEP_IN_REGISTER(sums[k]);
             }
         }

@@ -1,15 +1,11 @@
-/* The quadrant operation: what its two sweeps share. */
 #include "cpu/kuwahara/squares.h"
 
 #include <stdio.h>
 
-#include "cpu/method.h"
-#include "cpu/tile/planes.h"
-
-/* Rows shorter than this cost more to start than to filter, so the sweep runs along columns. */
+/* Rows shorter than this cost more to start than to filter, so the image is transposed. */
 enum { SHORT_ROW = 32 };
 
-enum { WIDEST_TILE = 2048 };
+enum { WIDEST_TILE = 2048, WORK_PER_PIXEL = 32 };
 
 static sfu_square_axis axis_of(const sfu_quadrant *quadrant, int32_t length) {
     int32_t side = SFU_MIN(quadrant->side, length);
@@ -17,43 +13,11 @@ static sfu_square_axis axis_of(const sfu_quadrant *quadrant, int32_t length) {
     return (sfu_square_axis){length, side, first, quadrant->second, quadrant->second - first};
 }
 
-void sfu_squares_sweep(const sfu_squares *squares, const sfu_tile *tile, const sfu_sweep *sweep,
-                       void *worker) {
-    const sfu_square_axis *axis = &squares->y;
-    int32_t top = tile->rect.y + axis->first;
-    for (int32_t row = 0; row < sfu_square_inputs(axis, tile->rect.height); row++) {
-        if (sfu_tile_is_cancelled(tile, row, 32 * (int64_t)tile->rect.width))
-            return;
-        sweep->enter(worker, top + row);
-        int32_t start = top + row - (axis->side - 1);
-        if (start >= top)
-            sweep->measure(worker, start);
-        if (start >= top + axis->gap)
-            sweep->choose(worker, start - axis->second);
-    }
-}
-
-sfu_prefetch sfu_squares_ahead(const sfu_cpu_job *job, sfu_rect tile, int32_t y) {
+sfu_sweep sfu_squares_sweep(const sfu_cpu_job *job, const sfu_tile *tile) {
     const sfu_squares *squares = job->state;
-    sfu_channels first = {0, 1, false};
-    sfu_prefetch prefetch = {0};
-    sfu_prefetch_add(&prefetch, &job->job->source, tile.x + squares->x.first, y + 1, first, 0);
-    sfu_prefetch_add(&prefetch, &job->job->destination, tile.x,
-                     y - squares->y.second - (squares->y.side - 1), first, 0);
-    return prefetch;
-}
-
-sfu_ring sfu_ring_take(sfu_arena *arena, int32_t count, size_t row_bytes) {
-    size_t stride = sfu_row_pitch(row_bytes + SFU_MAX_VECTOR_BYTES);
-    return (sfu_ring){sfu_arena_take(arena, stride * count), stride, count,
-                      (uint64_t)sfu_ceil_div((int64_t)1 << 32, count)};
-}
-
-sfu_size sfu_squares_tile(const sfu_cpu_job *job, int32_t width, int32_t sides) {
-    const sfu_squares *squares = job->state;
-    sfu_size wanted = {SFU_CLAMP(sides * squares->x.side, width, WIDEST_TILE),
-                       SFU_MAX(256, 16 * squares->y.side)};
-    return sfu_even_tile(job, wanted, SFU_MAX(32, 2 * squares->y.side));
+    const sfu_square_axis *x = &squares->x, *y = &squares->y;
+    sfu_halo halo = {-x->first, -y->first, x->second + x->side - 1, y->second + y->side - 1};
+    return sfu_sweep_start(job, tile, halo, 1, WORK_PER_PIXEL);
 }
 
 static sfu_view transposed_view(const sfu_view *view) {
@@ -65,8 +29,8 @@ static sfu_view transposed_view(const sfu_view *view) {
     return result;
 }
 
-static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
-                          sfu_prepared *prepared, sfu_error *error) {
+sfu_status sfu_squares_prepare(const sfu_cpu *cpu, const sfu_operation *operation,
+                               sfu_prepared *prepared, sfu_error *error) {
     (void)cpu, (void)error;
     int32_t side = operation->window.quadrant.side;
     prepared->grain = (sfu_size){1, 1};
@@ -74,30 +38,25 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
     return SFU_OK;
 }
 
-static sfu_status run(const sfu_cpu_job *given, sfu_error *error) {
-    sfu_operation operation = *given->operation;
-    sfu_job job = *given->job;
-    sfu_size size = operation.format.size;
-    bool transposed = size.width < SHORT_ROW && size.height > 2 * size.width;
+sfu_status sfu_squares_run(const sfu_cpu_job *job, const sfu_squares_tiling *tiling,
+                           sfu_error *error) {
+    sfu_operation operation = *job->operation;
+    sfu_job views = *job->job;
+    sfu_size *size = &operation.format.size;
+    bool transposed = size->width < SHORT_ROW && size->height > 2 * size->width;
     if (transposed) {
-        operation.format.size = (sfu_size){size.height, size.width};
-        job.source = transposed_view(&job.source);
-        job.destination = transposed_view(&job.destination);
+        *size = (sfu_size){size->height, size->width};
+        views.source = transposed_view(&views.source);
+        views.destination = transposed_view(&views.destination);
     }
-    sfu_squares squares = {axis_of(&operation.window.quadrant, operation.format.size.width),
-                           axis_of(&operation.window.quadrant, operation.format.size.height),
-                           transposed};
-    sfu_cpu_job cpu_job = {given->cpu, &operation, &squares, &job};
-    return sfu_squares_fit_bytes(&operation, job.destination.image.type)
-               ? sfu_squares_run_bytes(&cpu_job, error)
-               : sfu_squares_run_doubles(&cpu_job, error);
-}
+    sfu_squares squares = {axis_of(&operation.window.quadrant, size->width),
+                           axis_of(&operation.window.quadrant, size->height), transposed};
+    sfu_cpu_job oriented = {job->cpu, &operation, &squares, &views};
 
-const sfu_cpu_method sfu_method_quadrant = {
-    .name = "quadrant",
-    .kind = SFU_WINDOW_QUADRANT,
-    .types = SFU_ANY_TYPE,
-    .features = SFU_PLANES_FEATURES,
-    .prepare = prepare,
-    .run = run,
-};
+    sfu_size wanted = {SFU_CLAMP(tiling->sides * squares.x.side, tiling->width, WIDEST_TILE),
+                       SFU_MAX(256, 16 * squares.y.side)};
+    sfu_tiling tiles = tiling->workers;
+    tiles.tile = sfu_even_tile(&oriented, wanted, SFU_MAX(32, 2 * squares.y.side));
+    tiles.exact = true;
+    return sfu_run_tiles(&oriented, &tiles, error);
+}

@@ -48,7 +48,8 @@ static void luma(const sfu_square_planes *given, double *row, int32_t count) {
 
 static void energy(const sfu_square_planes *given, double *row, int32_t count) {
     const sfu_square_planes planes = *given;
-    int unseen = planes.whole || planes.first_guide == 0 ? 0 : planes.channels;
+    /* Channels that are no guides add 0 times their samples, which passes on NaN and infinity. */
+    int unseen = planes.finite || planes.first_guide == 0 ? 0 : planes.channels;
     double *to = row + planes.first_energy * planes.stride;
     for (int first = 0; first < planes.guides; first += SFU_GUIDES_PER_ENERGY) {
         const double *guides = row + (planes.first_guide + first) * planes.stride;
@@ -70,8 +71,8 @@ static void energy(const sfu_square_planes *given, double *row, int32_t count) {
 
 /* ---- Sums ---- */
 
-static void descend(const double *earlier, const double *entering, const double *suffix,
-                    double *prefix, double *columns, int32_t count) {
+static void sum_down(const double *earlier, const double *entering, const double *suffix,
+                     double *prefix, double *columns, int32_t count) {
     for (int32_t x = 0; x < count; x += LANES64) {
         vf64 sum = load_f64(earlier + x) + load_f64(entering + x);
         store_f64(prefix + x, sum);
@@ -96,8 +97,8 @@ static void add(const double *const rows[], int terms, double *sum, int32_t coun
     }
 }
 
-/* Each vector is loaded once at each offset within a vector. Those sums then serve again, for the
- * outputs one vector further on. */
+/* A run is some whole vectors' lengths and a rest. The sum over one vector's length is found once,
+ * and is kept in `runs` for the later outputs that cover it. */
 INLINE void add_neighbours_of(int side, const double *row, double *sum, int32_t count) {
     const int whole = side / LANES64, rest = side % LANES64;
     vf64 runs[SFU_MAX_TERMS / LANES64 + 1] = {0};
@@ -132,9 +133,9 @@ INLINE vf64 area_of(const sfu_double_squares *squares, int32_t x) {
     return load_f64(squares->widths + x) * squares->height;
 }
 
-/* n^2 times the variance, with a small relative error whatever its size. Each guide is taken from
- * a whole number m next to its mean, which leaves r = S - m n of its sum, and takes m (S + r) off
- * the energy, all exactly. */
+/* The score without cancellation, so with a small relative error. Subtracting a whole number m
+ * near the mean from a guide leaves r = S - m n of its sum S, and takes m (S + r) off the energy.
+ * Both steps are exact. */
 INLINE vf64 large_score(const sfu_square_planes *planes, const double *sums, vf64 area,
                         vf64 inverse) {
     vf64 energy_left = {0}, remainders = {0};
@@ -166,13 +167,14 @@ INLINE vf64 plain_score(const sfu_square_planes *planes, const double *sums, vf6
     return (vf64)((vi64)score & ~(score < energy * planes->noise));
 }
 
-INLINE void measure_squares(sfu_square_planes planes, sfu_double_squares squares, bool alike,
+INLINE void measure_squares(sfu_square_planes planes, sfu_double_squares squares, bool uniform,
                             double common_area, int32_t first, int32_t end) {
     for (int32_t x = first; x < end; x += LANES64) {
-        vf64 area = alike ? splat_f64(common_area) : area_of(&squares, x), inverse = 1 / area;
-        vf64 score = !alike && planes.large ? large_score(&planes, squares.sums + x, area, inverse)
-                                            : plain_score(&planes, squares.sums + x, area);
-        /* An empty square gives NaN too. */
+        vf64 area = uniform ? splat_f64(common_area) : area_of(&squares, x), inverse = 1 / area;
+        vf64 score = !uniform && planes.large
+                         ? large_score(&planes, squares.sums + x, area, inverse)
+                         : plain_score(&planes, squares.sums + x, area);
+        /* NaN, which an empty square gives too, becomes infinity. */
         store_f64(squares.variances + x, min_f64(score * (inverse * inverse), splat_f64(INFINITY)));
     }
 }
@@ -204,8 +206,8 @@ typedef struct candidate {
     vf64 variance, area;
 } candidate;
 
-/* Variances are within 2^-50 of the truth, relatively, and keep their order exactly between squares
- * of one area whose scores are under 2^50. */
+/* Whether rounding could have changed the order of two variances. Their relative error is under
+ * 2^-50. Between squares of one area, the order is exact while scores are under 2^50. */
 INLINE vi64 too_close(candidate a, candidate b) {
     vf64 margin = b.variance * 0x1p-48, difference = a.variance - b.variance;
     return (difference < margin) & (-difference < margin) &
@@ -220,8 +222,8 @@ INLINE candidate better(candidate earlier, candidate later, double allowance, vi
                        select_f64(*stays, earlier.area, later.area)};
 }
 
-INLINE void choose_among(sfu_square_planes planes, const sfu_double_squares given[4], bool alike,
-                         double common_area, double *means, int64_t *unsettled, int32_t first,
+INLINE void choose_among(sfu_square_planes planes, const sfu_double_squares given[4], bool uniform,
+                         double common_area, double *means, int64_t *undecided, int32_t first,
                          int32_t end, vi64 *any) {
     const sfu_double_squares four[4] = {given[0], given[1], given[2], given[3]};
     double allowance = 1 + planes.tolerance;
@@ -234,11 +236,13 @@ INLINE void choose_among(sfu_square_planes planes, const sfu_double_squares give
         candidate upper = better(each[0], each[1], allowance, &stays[0], &close);
         candidate lower = better(each[2], each[3], allowance, &stays[1], &close);
         candidate best = better(upper, lower, allowance, &stays[2], &close);
-        vi64 open = !alike && planes.whole ? close : best.variance == INFINITY;
-        store_i64(unsettled + x, open);
+        vi64 open = best.variance == INFINITY;
+        if (!uniform && planes.whole)
+            open |= close;
+        store_i64(undecided + x, open);
         *any |= open;
 
-        vf64 area = alike ? splat_f64(common_area) : best.area, inverse = 1 / area;
+        vf64 area = uniform ? splat_f64(common_area) : best.area, inverse = 1 / area;
         for (int c = 0; c < planes.channels; c++) {
             ptrdiff_t at = c * planes.stride + x;
             vf64 sum = select_f64(
@@ -251,21 +255,21 @@ INLINE void choose_among(sfu_square_planes planes, const sfu_double_squares give
 }
 
 static bool choose(const sfu_square_planes *planes, const sfu_double_squares four[4], double area,
-                   double *means, int64_t *unsettled, int32_t first, int32_t end) {
+                   double *means, int64_t *undecided, int32_t first, int32_t end) {
     vi64 any = {0};
     if (area > 0) {
-        WITH_CONSTANT(planes, channels, choose_among, four, true, area, means, unsettled, first,
+        WITH_CONSTANT(planes, channels, choose_among, four, true, area, means, undecided, first,
                       end, &any);
     } else {
-        choose_among(*planes, four, false, 0, means, unsettled, first, end, &any);
+        choose_among(*planes, four, false, 0, means, undecided, first, end, &any);
     }
     return any_set((vi32)any);
 }
 
-static void keep(const int64_t *mask, const double *from, double *to, int32_t count) {
+static void copy_where(const int64_t *mask, const double *from, double *to, int32_t count) {
     for (int32_t x = 0; x < count; x += LANES64)
         store_f64(to + x, select_f64(load_i64(mask + x), load_f64(from + x), load_f64(to + x)));
 }
 
 const sfu_double_squares_kernels KERNEL_TABLE(double_squares) = {
-    round_colours, value, luma, energy, descend, add, add_neighbours, measure, choose, keep};
+    round_colours, value, luma, energy, sum_down, add, add_neighbours, measure, choose, copy_where};

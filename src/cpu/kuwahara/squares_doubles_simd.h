@@ -1,6 +1,4 @@
-/* Sums, variances and means of squares in double precision, and the choice among four. All rows are
- * scratch. Whole numbers stay exact. No sum is ever undone, so a huge or non-finite sample affects
- * only the squares that hold it. */
+/* The inner loops of squares_doubles.c. All rows are scratch. */
 #ifndef SFU_CPU_KUWAHARA_SQUARES_DOUBLES_SIMD_H
 #define SFU_CPU_KUWAHARA_SQUARES_DOUBLES_SIMD_H
 
@@ -21,13 +19,16 @@ typedef struct sfu_square_planes {
     int first_guide, guides;
     int first_energy; /* the sums of squared guides, one for each SFU_GUIDES_PER_ENERGY */
 
-    bool whole;       /* the guides are whole numbers, and variances are compared exactly */
-    bool large;       /* and n^2 times a variance can take more than a double's 53 bits */
-    double noise;     /* otherwise, a variance below this share of the mean square is 0, */
-    double tolerance; /* and two that differ by less than this share are equal */
+    bool finite; /* no sample can be NaN or infinite */
+    bool whole;  /* the guides are whole numbers, so variances are compared exactly */
+    bool large;  /* they are whole, and a score can take more than a double's 53 bits */
 
-    bool divide; /* get means by division, which is slower than its reciprocal but rounds right */
-    double bias; /* or add this to them, so that no half is rounded down */
+    /* If they are not whole, a variance counts as 0 below the share `noise` of the mean square, and
+     * two count as equal if they differ by less than the share `tolerance`. */
+    double noise, tolerance;
+
+    bool divide; /* find means by division, which is slower than a reciprocal but rounds right */
+    double bias; /* otherwise it is added to each mean, so that no half is rounded down */
 } sfu_square_planes;
 
 /* A row of squares. Square x holds widths[x] * height pixels. */
@@ -48,29 +49,27 @@ typedef struct sfu_double_squares_kernels {
     void (*energy)(const sfu_square_planes *planes, double *row, int32_t count);
 
     /* prefix = earlier + entering, and columns = prefix + suffix. */
-    void (*descend)(const double *earlier, const double *entering, const double *suffix,
-                    double *prefix, double *columns, int32_t count);
+    void (*sum_down)(const double *earlier, const double *entering, const double *suffix,
+                     double *prefix, double *columns, int32_t count);
 
-    /* The sum of 1 to SFU_MAX_TERMS rows, none of which may start before `sum` within its buffer.
-     */
+    /* The sum of 1 to SFU_MAX_TERMS rows. They may overlap `sum`, but not start before it. */
     void (*add)(const double *const rows[], int terms, double *sum, int32_t count);
 
-    /* The sum of each 1 to SFU_MAX_TERMS neighbours in a row. */
+    /* The sum of every run of `side` samples in a row, for a side from 1 to SFU_MAX_TERMS. */
     void (*add_neighbours)(const double *row, int side, double *sum, int32_t count);
 
     /* These run from `first` up to `end`, and maybe a vector beyond. `area` is that of every square
-     * there, if they are alike and the planes are not large, and otherwise 0. */
+     * there. It must be 0 if their areas differ, or if the planes are `large`. */
     void (*measure)(const sfu_square_planes *planes, const sfu_double_squares *squares, double area,
                     int32_t first, int32_t end);
 
-    /* Writes the mean of the square with the least variance, and the last of equals, to `means`.
-     * Returns whether any pixel is unsettled: its variances are whole and too close to call, or are
-     * all infinite. Those have all bits set in `unsettled`. */
+    /* Writes the mean of the square with the least variance, and of the last among equals. A pixel
+     * is undecided if all its variances are infinite, or if they are of whole numbers and too close
+     * to compare. Sets `undecided` to all ones for those, and returns whether there are any. */
     bool (*choose)(const sfu_square_planes *planes, const sfu_double_squares four[4], double area,
-                   double *means, int64_t *unsettled, int32_t first, int32_t end);
+                   double *means, int64_t *undecided, int32_t first, int32_t end);
 
-    /* Copies `from` where `mask` is set. */
-    void (*keep)(const int64_t *mask, const double *from, double *to, int32_t count);
+    void (*copy_where)(const int64_t *mask, const double *from, double *to, int32_t count);
 } sfu_double_squares_kernels;
 
 SFU_DECLARE_KERNELS(double_squares)

@@ -1,106 +1,147 @@
-#include "cpu/kuwahara/squares_fused.h"
-
+/* Kuwahara's squares (see squares.h) in one fused loop, for small squares of 8- or 16-bit integers.
+ *
+ * It finds the running sums, the scores and the choice in a single pass over each row, and gives
+ * the same bytes as the other two methods. It takes only the interior of the image, where no square
+ * is clipped, and leaves the rest of each tile to a worker of one of those methods. */
 #include <string.h>
 
+#include "cpu/kuwahara/squares.h"
 #include "cpu/kuwahara/squares_fused_simd.h"
+#include "cpu/kuwahara/squares_words.h"
 
-/* Each strip has its own halo, which outweighs the gain on a row of fewer squares than this. */
+_Static_assert(SFU_FUSED_OVERRUN <= SFU_SLACK, "the loop must stay within the slack of a row");
+
+/* Each lane's segment has its own halo, which outweighs the gain on a row of fewer squares. */
 enum { FEWEST_SQUARES = 32 };
 
-static bool can_do(const sfu_cpu_job *job) {
-    const sfu_operation *operation = job->operation;
-    const sfu_squares *squares = job->state;
-    int32_t side = operation->window.quadrant.side;
-    int samples =
-        operation->format.channels + (operation->window.quadrant.guide != SFU_GUIDE_COLOR);
-    if (job->job->destination.image.type != (int32_t)operation->format.type ||
-        operation->format.linear || side < 2 || squares->y.side != side || squares->transposed)
-        return false;
-    if (operation->format.type == SFU_U8 && samples <= 4)
-        return side <= SFU_STRIP_LONG_SIDE &&
-               (operation->format.alpha != SFU_ALPHA_STRAIGHT ||
-                (operation->format.channels == 4 && sfu_word_byte(job, 3) == 3));
-    bool fits = operation->format.type == SFU_U16
-                    ? samples <= 4
-                    : operation->format.type == SFU_U8 && samples <= 8 &&
-                          samples == operation->format.channels;
-    return fits && side <= SFU_STRIP_SHORT_SIDE && operation->format.alpha == SFU_ALPHA_NONE;
+struct worker {
+    const sfu_cpu_job *job;
+    sfu_rect interior; /* of the image; empty if the loop cannot take this job's layout */
+    sfu_word_rows rows;
+    sfu_fused_row step;
+    sfu_ring leaving, upper;
+    size_t columns_bytes;
+    uint32_t *entering, *chosen;
+
+    const sfu_tiling *edges;
+    max_align_t edge_worker[];
+};
+
+static const sfu_squares_tiling *edge_method(const sfu_format *format) {
+    bool fits_word = format->type == SFU_U8 && format->channels <= 4;
+    return fits_word ? &sfu_squares_bytes : &sfu_squares_doubles;
 }
 
-void sfu_strips_set_up(sfu_strips *strips, const sfu_cpu_job *job, int32_t width,
-                       sfu_arena *arena) {
-    *strips = (sfu_strips){0};
-    if (!can_do(job))
+static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
+    struct worker *worker = memory;
+    const sfu_format *format = &job->operation->format;
+    const sfu_squares *squares = job->state;
+    worker->job = job;
+    worker->edges = &edge_method(format)->workers;
+    worker->edges->set_up(worker->edge_worker, job, largest, arena);
+
+    sfu_word_rows *rows = &worker->rows;
+    sfu_word_rows_set_up(rows, job, sfu_square_inputs(&squares->x, largest.width), arena);
+    bool straight = format->alpha == SFU_ALPHA_STRAIGHT;
+    if (squares->transposed || (straight && rows->alpha != 3))
         return;
     sfu_halo halo = job->operation->window.halo;
-    sfu_size size = job->operation->format.size;
-    strips->reach = (sfu_rect){halo.left, halo.top, size.width - halo.left - halo.right,
-                               size.height - halo.top - halo.bottom};
-    sfu_word_rows_set_up(&strips->rows, job, width + halo.left + halo.right, arena);
+    worker->interior = (sfu_rect){halo.left, halo.top, format->size.width - halo.left - halo.right,
+                                  format->size.height - halo.top - halo.bottom};
 
-    /* One word of plain bytes takes half the words that other pixels can. */
-    bool is_plain = !strips->rows.shorts && job->operation->format.channels <= 4 &&
-                    job->operation->format.alpha != SFU_ALPHA_STRAIGHT;
-    const sfu_square_axis *axis = &((const sfu_squares *)job->state)->y;
-    size_t row = SFU_STRIP_BYTES(width) / (is_plain ? 2 : 1);
-    strips->leaving = sfu_ring_take(arena, axis->side, 2 * row);
-    strips->upper = sfu_ring_take(arena, axis->gap, SFU_STRIP_PARTS * row);
-    strips->columns_bytes = SFU_STRIP_SUMS * row;
-    strips->columns = sfu_arena_take(arena, strips->columns_bytes);
-    strips->recent =
-        sfu_arena_take(arena, (size_t)SFU_RECENT_SQUARES * SFU_STRIP_PARTS * SFU_MAX_VECTOR_BYTES);
-    strips->entering = sfu_arena_take(arena, 2 * strips->rows.word_stride * sizeof(uint32_t));
-    strips->chosen = sfu_arena_take(arena, 2 * strips->rows.word_stride * sizeof(uint32_t));
+    /* A pixel of up to four bytes without straight alpha needs half the room of the others. */
+    bool is_small = !rows->shorts && format->channels <= 4 && !straight;
+    size_t row = SFU_FUSED_ROW_BYTES(largest.width) / (is_small ? 2 : 1);
+    sfu_ring_set_up(&worker->leaving, 1, squares->y.side, 2 * row, arena);
+    sfu_ring_set_up(&worker->upper, 1, squares->y.gap, SFU_FUSED_PARTS * row, arena);
+    worker->columns_bytes = SFU_FUSED_SUMS * row;
+    worker->entering = sfu_arena_take(arena, 2 * rows->word_stride * sizeof(uint32_t));
+    worker->chosen = sfu_arena_take(arena, 2 * rows->word_stride * sizeof(uint32_t));
+    worker->step = (sfu_fused_row){.side = squares->y.side,
+                                   .gap = squares->y.gap,
+                                   .channels = format->channels,
+                                   .guide_is_fourth = rows->guide != SFU_GUIDE_COLOR,
+                                   .shorts = rows->shorts,
+                                   .has_straight_alpha = straight,
+                                   .word_stride = rows->word_stride};
+    worker->step.columns = sfu_arena_take(arena, worker->columns_bytes);
+    worker->step.recent = sfu_arena_take(arena, SFU_FUSED_RECENT_BYTES);
 }
 
-static void sweep(const sfu_strips *strips, const sfu_tile *tile, sfu_rect rect) {
-    const sfu_word_rows *rows = &strips->rows;
-    const sfu_square_axis *axis = &((const sfu_squares *)rows->job->state)->y;
-    memset(strips->columns, 0, strips->columns_bytes);
-    memset(strips->leaving.base, 0, strips->leaving.count * strips->leaving.stride);
-    sfu_strip_row step = {.side = axis->side,
-                          .gap = axis->gap,
-                          .channels = rows->job->operation->format.channels,
-                          .shorts = rows->shorts,
-                          .word_stride = rows->word_stride,
-                          .guide_on_top = rows->guide != SFU_GUIDE_COLOR,
-                          .is_straight = rows->job->operation->format.alpha == SFU_ALPHA_STRAIGHT,
-                          .columns = strips->columns,
-                          .recent = strips->recent};
-    int32_t halo = sfu_square_inputs(axis, 0);
-    sfu_span in = {rect.x + axis->first, rect.y + axis->first, rect.width + halo};
-    for (int32_t y = rect.y - halo; y < rect.y + rect.height; y++, in.y++) {
-        if (sfu_tile_is_cancelled(tile, y, 8 * (int64_t)rect.width))
-            break;
-        sfu_read_words(rows, in, strips->entering);
-        if (step.guide_on_top)
-            sfu_guide_words(rows, strips->entering, true, strips->entering, in.width);
-        step.leaving = sfu_ring_row(&strips->leaving, y);
-        step.upper = sfu_ring_row(&strips->upper, y);
-        step.prefetch = sfu_squares_ahead(rows->job, rect, in.y);
-        sfu_strips_kernels_for(rows->job->cpu->isa)
-            ->step(&step, strips->entering, strips->chosen, rect.width);
-        if (y >= rect.y)
-            sfu_write_words(rows, (sfu_span){rect.x, y, rect.width}, strips->chosen);
+static void run_interior(struct worker *worker, const sfu_tile *tile) {
+    const sfu_fused_squares_kernels *kernels = sfu_fused_squares_kernels_for(worker->job->cpu->isa);
+    sfu_fused_row *step = &worker->step;
+    memset(step->columns, 0, worker->columns_bytes);
+    memset(worker->leaving.buffers, 0, worker->leaving.count * worker->leaving.pitch);
+    sfu_sweep sweep = sfu_squares_sweep(worker->job, tile);
+    while (sfu_sweep_next(&sweep)) {
+        uint32_t *entering = worker->entering;
+        sfu_read_words(&worker->rows, sweep.input, entering);
+        if (step->guide_is_fourth)
+            sfu_guide_words(&worker->rows, entering, true, entering, sweep.input.width);
+        step->leaving = sfu_ring_row(&worker->leaving, 0, sweep.input.y);
+        step->upper = sfu_ring_row(&worker->upper, 0, sweep.input.y);
+        step->prefetch = sfu_sweep_prefetch(&sweep, (sfu_channels){.count = 1}, 0, 1, 1);
+        kernels->step(step, entering, worker->chosen, sweep.output.width);
+        if (sweep.is_primed)
+            sfu_write_words(&worker->rows, sweep.output, worker->chosen);
     }
 }
 
-void sfu_strips_run(const sfu_strips *strips, const sfu_tile *tile,
-                    void (*rest)(void *worker, const sfu_tile *tile), void *worker) {
-    sfu_rect all = tile->rect, inner = sfu_rect_intersect(strips->reach, all);
-    int32_t side = strips->leaving.count;
-    if (sfu_rect_is_empty(inner) || inner.width < FEWEST_SQUARES * side ||
-        inner.height < 2 * side) {
-        rest(worker, tile);
+static void run_tile(void *memory, const sfu_tile *tile) {
+    struct worker *worker = memory;
+    sfu_rect all = tile->rect, inner = sfu_rect_intersect(worker->interior, all);
+    bool pays =
+        inner.width >= FEWEST_SQUARES * worker->step.side && inner.height >= 2 * worker->step.side;
+    if (sfu_rect_is_empty(inner) || !(pays || worker->job->cpu->only_method)) {
+        worker->edges->run(worker->edge_worker, tile);
         return;
     }
-    sweep(strips, tile, inner);
+    sfu_tile part = *tile;
+    part.rect = inner;
+    run_interior(worker, &part);
     int32_t right = inner.x + inner.width, bottom = inner.y + inner.height;
-    const sfu_rect frame[] = {{all.x, all.y, all.width, inner.y - all.y},
+    const sfu_rect edges[] = {{all.x, all.y, all.width, inner.y - all.y},
                               {all.x, inner.y, inner.x - all.x, inner.height},
                               {right, inner.y, all.x + all.width - right, inner.height},
                               {all.x, bottom, all.width, all.y + all.height - bottom}};
-    for (size_t i = 0; i < SFU_COUNT(frame); i++)
-        if (!sfu_rect_is_empty(frame[i]))
-            rest(worker, &(sfu_tile){frame[i], tile->part, tile->thread});
+    for (size_t i = 0; i < SFU_COUNT(edges); i++) {
+        part.rect = edges[i];
+        if (!sfu_rect_is_empty(part.rect))
+            worker->edges->run(worker->edge_worker, &part);
+    }
 }
+
+static const char *why_unsupported(const sfu_operation *operation) {
+    const sfu_format *format = &operation->format;
+    const sfu_quadrant *quadrant = &operation->window.quadrant;
+    bool by_colour = quadrant->guide == SFU_GUIDE_COLOR, is_u8 = format->type == SFU_U8;
+    int samples = format->channels + !by_colour;
+    bool one_word = is_u8 && samples <= 4;
+    if (samples > (is_u8 && by_colour ? 8 : 4))
+        return "a pixel and its guide do not fit two words";
+    if (format->alpha != SFU_ALPHA_NONE && !one_word)
+        return "it takes alpha only in pixels of up to four bytes";
+    if (format->alpha == SFU_ALPHA_STRAIGHT && format->channels != 4)
+        return "it takes straight alpha only with three colours";
+    int32_t longest = one_word ? SFU_FUSED_LONG_SIDE : SFU_FUSED_SHORT_SIDE;
+    return quadrant->side < 2 || quadrant->side > longest ? "it takes only small squares" : NULL;
+}
+
+static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
+    sfu_squares_tiling tiling = *edge_method(&job->operation->format);
+    tiling.workers.worker_size += sizeof(struct worker);
+    tiling.workers.set_up = set_up;
+    tiling.workers.run = run_tile;
+    return sfu_squares_run(job, &tiling, error);
+}
+
+const sfu_cpu_method sfu_method_squares_fused = {
+    .name = "squares_fused",
+    .kind = SFU_WINDOW_QUADRANT,
+    .types = SFU_TYPE_BIT(SFU_U8) | SFU_TYPE_BIT(SFU_U16),
+    .features = SFU_FEATURE_STRAIGHT_ALPHA | SFU_FEATURE_PREMULTIPLIED_ALPHA,
+    .why_unsupported = why_unsupported,
+    .prepare = sfu_squares_prepare,
+    .run = run,
+};

@@ -5,57 +5,57 @@
 
 #include "cpu/kuwahara/squares_fused_simd.h"
 
-#include "cpu/kuwahara/opacity.h"
+#include "cpu/kuwahara/squares_swar.h"
 #include "cpu/simd/real.h"
 
 _Static_assert(sizeof(real) == sizeof(uint32_t), "words are transposed as reals");
 
 /* What a pixel is made of. Each loop is compiled for one of these. */
-typedef struct form {
+typedef struct pixel_form {
     int planes; /* of sums: pairs of bytes, or single shorts */
-    bool shorts, guide_on_top, is_straight;
+    bool shorts, guide_is_fourth, has_straight_alpha;
 
-    /* Bytes count from 128, so that their sums fit a signed half of a word, and scores from 2^31.
-     */
+    /* 128 is subtracted from each byte, so that a larger square's sums fit a signed 16-bit lane,
+     * and 2^31 from each score, so that a signed comparison orders them. */
     bool is_centred;
-} form;
+} pixel_form;
 
 enum { ALPHA = 3, COLOURS = 3 };
 
-INLINE int words_of(form pixel) {
+INLINE int words_of(pixel_form pixel) {
     return (pixel.planes + 1) / 2;
 }
 
 /* With straight alpha, a pixel is summed premultiplied, and then as it is. */
-INLINE int words_summed(form pixel) {
-    return words_of(pixel) + pixel.is_straight;
+INLINE int words_summed(pixel_form pixel) {
+    return words_of(pixel) + pixel.has_straight_alpha;
 }
 
-/* The energy is the sum of the guides' squares, and the score n^2 times the variance, both modulo
- * 2^32. For shorts that is not all of them, so each has a rough value too. */
-INLINE int parts_of_score(form pixel) {
+/* The energy and the score are exact modulo 2^32. For shorts they can be larger than that, so each
+ * has an estimate beside it. */
+INLINE int parts_of_score(pixel_form pixel) {
     return 1 + pixel.shorts;
 }
 
-INLINE int sums_of(form pixel) {
-    return pixel.planes + parts_of_score(pixel) + (pixel.is_straight ? COLOURS : 0);
+INLINE int sums_of(pixel_form pixel) {
+    return pixel.planes + parts_of_score(pixel) + (pixel.has_straight_alpha ? COLOURS : 0);
 }
 
 /* The largest area whose bytes need not be centred. */
 enum { PLAIN_AREA = 128 };
 
-/* A rough energy leaves out this many bits of each word's, so that a square's fits in 31. */
-enum { ROUGH_SHIFT = 9 };
+/* The estimate of the energy drops this many low bits of each term, so that it fits 31 bits. */
+enum { ESTIMATE_SHIFT = 9 };
 
 /* ---- Sums: the planes, the energy, and with straight alpha each colour times it ---- */
 
-INLINE vu32 guide_products(form pixel, int which, vu32 a, vu32 b) {
-    if (pixel.guide_on_top)
+INLINE vu32 guide_products(pixel_form pixel, int which, vu32 a, vu32 b) {
+    if (pixel.guide_is_fourth)
         a &= which ? 0xFFFF0000 : 0;
-    return pixel.guide_on_top && !which ? a : (vu32)dot_i16((vi16)a, (vi16)b);
+    return pixel.guide_is_fourth && !which ? a : (vu32)dot_i16((vi16)a, (vi16)b);
 }
 
-INLINE void byte_changes(form pixel, const vu32 in[], const vu32 out[], vu32 changes[]) {
+INLINE void byte_changes(pixel_form pixel, const vu32 in[], const vu32 out[], vu32 changes[]) {
     changes[pixel.planes] = splat_u32(0);
     UNROLLED(p, pixel.planes) {
         vu16 a = pixel.planes == 1 ? (vu16)in[0] : pair_of(in[p / 2], p % 2);
@@ -70,7 +70,7 @@ INLINE vu32 short_of(vu32 word, int which) {
     return (vu32)(which ? (vi32)word >> 16 : dot_i16((vi16)word, (vi16)splat_u32(1)));
 }
 
-INLINE void short_changes(form pixel, const vu32 in[], const vu32 out[], vu32 changes[]) {
+INLINE void short_changes(pixel_form pixel, const vu32 in[], const vu32 out[], vu32 changes[]) {
     const int words = words_of(pixel);
     UNROLLED(p, pixel.planes) {
         changes[p] = short_of(in[p / 2], p % 2) - short_of(out[p / 2], p % 2);
@@ -80,19 +80,19 @@ INLINE void short_changes(form pixel, const vu32 in[], const vu32 out[], vu32 ch
         vu32 a = guide_products(pixel, w, in[w], in[w]),
              b = guide_products(pixel, w, out[w], out[w]);
         changes[pixel.planes] += a - b;
-        changes[pixel.planes + 1] += (a >> ROUGH_SHIFT) - (b >> ROUGH_SHIFT);
+        changes[pixel.planes + 1] += (a >> ESTIMATE_SHIFT) - (b >> ESTIMATE_SHIFT);
     }
 }
 
 /* Moves a column down a row, and the square right by that column. */
-INLINE void advance(form pixel, const vu32 in[], const vu32 out[], vu32 column[],
+INLINE void advance(pixel_form pixel, const vu32 in[], const vu32 out[], vu32 column[],
                     const vu32 passed[], vu32 totals[]) {
-    vu32 changes[SFU_STRIP_SUMS];
+    vu32 changes[SFU_FUSED_SUMS];
     if (pixel.shorts)
         short_changes(pixel, in, out, changes);
     else
         byte_changes(pixel, in, out, changes);
-    if (pixel.is_straight)
+    if (pixel.has_straight_alpha)
         weighted_changes(COLOURS, ALPHA, in[1], out[1], changes + pixel.planes + 1);
     UNROLLED(i, sums_of(pixel)) {
         bool is_pair = !pixel.shorts && i < pixel.planes;
@@ -104,7 +104,7 @@ INLINE void advance(form pixel, const vu32 in[], const vu32 out[], vu32 column[]
 }
 
 /* A row starts with the totals of a square of zeros. */
-INLINE void centre_totals(form pixel, int32_t area, vu32 totals[]) {
+INLINE void centre_totals(pixel_form pixel, int32_t area, vu32 totals[]) {
     UNROLLED(p, pixel.planes) {
         vu32 zeros = (vu32)splat_i16(-128);
         totals[p] = (vu32)splat_i16((int16_t)(-128 * area));
@@ -114,7 +114,7 @@ INLINE void centre_totals(form pixel, int32_t area, vu32 totals[]) {
 
 /* ---- Squares: the mean's words, then the score ---- */
 
-INLINE void measure_bytes(form pixel, const vu32 totals[], int32_t area, pair_divider divider,
+INLINE void measure_bytes(pixel_form pixel, const vu32 totals[], int32_t area, pair_divider divider,
                           vu32 square[]) {
     vu32 score = totals[pixel.planes] * (uint32_t)area + (pixel.is_centred ? 1u << 31 : 0);
     UNROLLED(p, pixel.planes) {
@@ -123,7 +123,7 @@ INLINE void measure_bytes(form pixel, const vu32 totals[], int32_t area, pair_di
         score -= guide_products(pixel, p, totals[p], totals[p]);
     }
     square[words_of(pixel)] = score;
-    if (!pixel.is_straight)
+    if (!pixel.has_straight_alpha)
         return;
     vf32 weighted[COLOURS];
     UNROLLED(c, COLOURS) {
@@ -133,35 +133,35 @@ INLINE void measure_bytes(form pixel, const vu32 totals[], int32_t area, pair_di
     square[0] = weighted_mean(COLOURS, ALPHA, weighted, total, square[0] >> 8 * ALPHA);
 }
 
-/* Sums are under 2^22, so a quarter can be added. That rounds halves up, where the area allows any,
- * and leaves a quotient further from a half than the reciprocal of any of these areas errs. Adding
- * 1.5 * 2^23 puts the nearest whole number in the lowest bits. Terms of the score are under 2^46,
- * so the rough one is within 2^26. */
-INLINE void measure_shorts(form pixel, const vu32 totals[], int32_t area, vu32 square[]) {
+/* Sums are under 2^22, so a float can add 1/4 to them. That rounds halves up, which only an even
+ * area gives, and moves every quotient further from halfway than the error of the reciprocal.
+ * Adding 1.5 * 2^23 leaves the nearest whole number in the lowest bits. The terms of the score are
+ * under 2^46, so its estimate is within 2^26. */
+INLINE void measure_shorts(pixel_form pixel, const vu32 totals[], int32_t area, vu32 square[]) {
     const int words = words_of(pixel);
     vu32 score = totals[pixel.planes] * (uint32_t)area;
-    vf32 rough = to_f32((vi32)totals[pixel.planes + 1]) * (float)(area << ROUGH_SHIFT);
+    vf32 estimate = to_f32((vi32)totals[pixel.planes + 1]) * (float)(area << ESTIMATE_SHIFT);
     UNROLLED(p, pixel.planes) {
         vf32 sum = to_f32((vi32)totals[p]);
         vu32 mean = (vu32)fma_f32(sum + (area % 2 ? 0 : 0.25f), splat_f32(1 / (float)area),
                                   splat_f32(0x1.8p23f));
         square[p / 2] = p % 2 ? square[p / 2] | mean << 16 : mean & 0xFFFF;
-        if (!pixel.guide_on_top || p == 3) {
+        if (!pixel.guide_is_fourth || p == 3) {
             score -= totals[p] * totals[p];
-            rough = fnma_f32(sum, sum, rough);
+            estimate = fnma_f32(sum, sum, estimate);
         }
     }
     square[words] = score;
-    square[words + 1] = (vu32)rough;
+    square[words + 1] = (vu32)estimate;
 }
 
-INLINE void keep_better(form pixel, const vu32 earlier[], vu32 later[]) {
+INLINE void keep_better(pixel_form pixel, const vu32 earlier[], vu32 later[]) {
     const int words = words_of(pixel), count = words + parts_of_score(pixel);
     vi32 stays = (vi32)earlier[words] < (vi32)later[words];
     if (pixel.shorts) {
-        vf32 rough = (vf32)earlier[words + 1] - (vf32)later[words + 1];
-        stays = select_i32(abs_real(rough) < 0x1p30f, (vi32)(earlier[words] - later[words]),
-                           (vi32)rough) < 0;
+        vf32 estimate = (vf32)earlier[words + 1] - (vf32)later[words + 1];
+        stays = select_i32(abs_real(estimate) < 0x1p30f, (vi32)(earlier[words] - later[words]),
+                           (vi32)estimate) < 0;
     }
     UNROLLED(i, count) {
         later[i] = !pixel.shorts && i == words ? (vu32)min_i32((vi32)earlier[i], (vi32)later[i])
@@ -169,7 +169,7 @@ INLINE void keep_better(form pixel, const vu32 earlier[], vu32 later[]) {
     }
 }
 
-/* ---- Rows: four pixels of each strip at a time ---- */
+/* ---- Rows: four pixels of each segment at a time ---- */
 
 INLINE void load_four(const uint32_t *from, ptrdiff_t length, vf32 four[4]) {
     UNROLLED(i, 4) {
@@ -187,15 +187,16 @@ INLINE void store_four(uint32_t *to, ptrdiff_t length, vf32 four[4]) {
 
 /* ---- The loop ---- */
 
-/* Replaces a square with the better of it and the one to its left, and that with the better of it
- * and the one above. */
-INLINE void choose(form pixel, vu32 *recent, size_t x, size_t gap, vu32 *upper, vu32 square[]) {
+/* Finds the best of four in two steps: `square` becomes the better of itself and the square to its
+ * left, and then the better of that and the winner of the pair above. */
+INLINE void choose(pixel_form pixel, vu32 *recent, size_t x, size_t gap, vu32 *upper,
+                   vu32 square[]) {
     const int parts = words_of(pixel) + parts_of_score(pixel);
     UNROLLED(part, parts) {
-        recent[x % SFU_RECENT_SQUARES * parts + part] = square[part];
+        recent[x % SFU_FUSED_RECENT * parts + part] = square[part];
     }
-    keep_better(pixel, recent + (x - gap) % SFU_RECENT_SQUARES * parts, square);
-    vu32 above[SFU_STRIP_PARTS];
+    keep_better(pixel, recent + (x - gap) % SFU_FUSED_RECENT * parts, square);
+    vu32 above[SFU_FUSED_PARTS];
     UNROLLED(part, parts) {
         above[part] = upper[part];
         upper[part] = square[part];
@@ -203,18 +204,18 @@ INLINE void choose(form pixel, vu32 *recent, size_t x, size_t gap, vu32 *upper, 
     keep_better(pixel, above, square);
 }
 
-INLINE void step_with(form pixel, sfu_strip_row row, const sfu_prefetch *prefetch,
+INLINE void step_with(pixel_form pixel, sfu_fused_row row, const sfu_prefetch *prefetch,
                       const uint32_t *entering, uint32_t *chosen, int32_t count) {
     const int words = words_of(pixel), sums = sums_of(pixel);
 
-    /* Pixels go in and out in fours, so a strip may start up to three pixels before its halo. */
+    /* Pixels go in and out in fours, so a segment may start up to three pixels before its halo. */
     ptrdiff_t length = (ptrdiff_t)((count + 4 * LANES32 - 1) / (4 * LANES32)) * 4;
     ptrdiff_t halo = row.side - 1 + row.gap, lead = (halo + 3) / 4 * 4;
     entering -= lead - halo;
 
     int32_t area = row.side * row.side;
     pair_divider divider = pair_divider_for(area);
-    vu32 totals[SFU_STRIP_SUMS] = {0}, *passed = row.columns, *column = passed + row.side * sums;
+    vu32 totals[SFU_FUSED_SUMS] = {0}, *passed = row.columns, *column = passed + row.side * sums;
     if (pixel.is_centred) {
         centre_totals(pixel, area, totals);
         divider.half += (uint16_t)(128 * area);
@@ -227,8 +228,8 @@ INLINE void step_with(form pixel, sfu_strip_row row, const sfu_prefetch *prefetc
         }
         sfu_prefetch_samples(prefetch, x * LANES32, (size_t)4 * LANES32);
         UNROLLED(i, 4) {
-            vu32 in[2] = {(vu32)four[0][i], (vu32)four[words - 1][i]}, square[SFU_STRIP_PARTS];
-            if (pixel.is_straight)
+            vu32 in[2] = {(vu32)four[0][i], (vu32)four[words - 1][i]}, square[SFU_FUSED_PARTS];
+            if (pixel.has_straight_alpha)
                 in[0] = premultiplied(in[1], ALPHA);
             advance(pixel, in, leaving, column, passed, totals);
             if (pixel.shorts)
@@ -253,14 +254,15 @@ INLINE void step_with(form pixel, sfu_strip_row row, const sfu_prefetch *prefetc
     }
 }
 
-#define STEP(...) step_with((form){__VA_ARGS__}, *row, &row->prefetch, entering, chosen, count)
+#define STEP(...)                                                                                  \
+    step_with((pixel_form){__VA_ARGS__}, *row, &row->prefetch, entering, chosen, count)
 
-INLINE void step_bytes(bool is_centred, const sfu_strip_row *row, const uint32_t *entering,
+INLINE void step_bytes(bool is_centred, const sfu_fused_row *row, const uint32_t *entering,
                        uint32_t *chosen, int32_t count) {
-    if (row->guide_on_top)
-        STEP(2, .guide_on_top = true, .is_centred = is_centred);
-    else if (row->is_straight)
-        STEP(2, .is_straight = true, .is_centred = is_centred);
+    if (row->guide_is_fourth)
+        STEP(2, .guide_is_fourth = true, .is_centred = is_centred);
+    else if (row->has_straight_alpha)
+        STEP(2, .has_straight_alpha = true, .is_centred = is_centred);
     else if (row->channels == 1)
         STEP(1, .is_centred = is_centred);
     else if (row->channels > 4 && !is_centred)
@@ -269,14 +271,14 @@ INLINE void step_bytes(bool is_centred, const sfu_strip_row *row, const uint32_t
         STEP(2, .is_centred = is_centred);
 }
 
-static void step(const sfu_strip_row *row, const uint32_t *entering, uint32_t *chosen,
+static void step(const sfu_fused_row *row, const uint32_t *entering, uint32_t *chosen,
                  int32_t count) {
     if (!row->shorts && row->side * row->side > PLAIN_AREA)
         step_bytes(true, row, entering, chosen, count);
     else if (!row->shorts)
         step_bytes(false, row, entering, chosen, count);
-    else if (row->guide_on_top)
-        STEP(4, .shorts = true, .guide_on_top = true);
+    else if (row->guide_is_fourth)
+        STEP(4, .shorts = true, .guide_is_fourth = true);
     else
         UNROLLED(last, 4) {
             if (row->channels == last + 1)
@@ -284,4 +286,4 @@ static void step(const sfu_strip_row *row, const uint32_t *entering, uint32_t *c
         }
 }
 
-const sfu_strips_kernels KERNEL_TABLE(strips) = {step};
+const sfu_fused_squares_kernels KERNEL_TABLE(fused_squares) = {step};

@@ -29,26 +29,29 @@ static void test_layouts(const sfu_words_kernels *kernels, int channels, int cou
     uint32_t words[ROOM] = {0}, back[ROOM];
     for (int x = 0; x < count; x++)
         words[x] = random_word(r, channels);
-    guarded packed = guarded_create((size_t)count * channels, true), planes[4];
-    void *rows[4];
-    for (int c = 0; c < channels; c++)
-        rows[c] = (planes[c] = guarded_create(count, true)).data;
-
+    guarded packed = guarded_create((size_t)count * channels, true);
     kernels->to_packed(words, channels, packed.data, count);
-    kernels->to_planar(words, channels, rows, count);
-    for (int i = 0; i < count * channels; i++) {
-        unsigned wanted = byte_of(words[i / channels], i % channels);
-        CHECK(((uint8_t *)packed.data)[i] == wanted);
-        CHECK(((uint8_t *)rows[i % channels])[i / channels] == wanted);
-    }
+    for (int i = 0; i < count * channels; i++)
+        CHECK(((uint8_t *)packed.data)[i] == byte_of(words[i / channels], i % channels));
     kernels->from_packed(packed.data, channels, back, count);
     CHECK(memcmp(back, words, count * sizeof *words) == 0);
-    memset(back, 0xff, sizeof back);
-    kernels->from_planar((const void *const *)rows, channels, back, count);
-    CHECK(memcmp(back, words, count * sizeof *words) == 0);
     guarded_free(&packed);
-    for (int c = 0; c < channels; c++)
-        guarded_free(&planes[c]);
+
+    for (int shorts = 0; shorts <= (channels % 2 == 0); shorts++) {
+        guarded planes[4];
+        void *rows[4];
+        for (int c = 0; c < channels >> shorts; c++)
+            rows[c] = (planes[c] = guarded_create((size_t)count << shorts, true)).data;
+        kernels->to_planar(words, shorts, channels >> shorts, rows, count);
+        for (int x = 0; x < count; x++)
+            CHECK(shorts ? ((uint16_t *)rows[0])[x] == ((words[x] & 0xFFFF) ^ 0x8000)
+                         : ((uint8_t *)rows[0])[x] == byte_of(words[x], 0));
+        memset(back, 0xff, sizeof back);
+        kernels->from_planar((const void *const *)rows, shorts, channels >> shorts, back, count);
+        CHECK(memcmp(back, words, count * sizeof *words) == 0);
+        for (int c = 0; c < channels >> shorts; c++)
+            guarded_free(&planes[c]);
+    }
 }
 
 static void test_guides(const sfu_words_kernels *kernels, uint32_t alpha, rng *r) {
@@ -120,21 +123,21 @@ static void test_measures(const sfu_byte_squares_kernels *kernels, int channels,
     for (int y = 0; y < height; y++)
         kernels->slide(&sums, words, y ? zeros : gone, inputs, NULL);
 
-    square_row row = {0}, alike = {0};
+    square_row row = {0}, uniform = {0};
     for (int x = 0; x < ROOM; x++)
         row.widths[x] = (float)side;
     sfu_byte_squares squares = squares_of(&row, paired, height);
-    kernels->measure(&sums, &squares, 0, count);
-    squares = squares_of(&alike, paired, height);
-    bool has_shortcut = area > 1 && area <= SFU_ALIKE_AREA;
+    kernels->measure(&sums, &squares, 0, 0, count);
+    squares = squares_of(&uniform, paired, height);
+    bool has_shortcut = area > 1 && area <= SFU_RECIPROCAL_AREA;
     if (has_shortcut)
-        kernels->measure_alike(&sums, &squares, (int32_t)area, 0, count);
+        kernels->measure(&sums, &squares, (int32_t)area, 0, count);
     for (int x = 0; x < count; x++) {
         square wanted = square_at(words + x, side, height);
         CHECK(row.high[x] * ((int64_t)1 << 32) + row.low[x] == wanted.score &&
               row.means[x] == wanted.mean);
-        CHECK(!has_shortcut || (alike.low[x] == row.low[x] && alike.high[x] == row.high[x] &&
-                                alike.means[x] == wanted.mean));
+        CHECK(!has_shortcut || (uniform.low[x] == row.low[x] && uniform.high[x] == row.high[x] &&
+                                uniform.means[x] == wanted.mean));
     }
 }
 
@@ -149,11 +152,8 @@ static void test_halves(const sfu_byte_squares_kernels *kernels, int width, int 
             prefixes[x + 1] = prefixes[x] + (first + x / 2) * area + (area - 1) / 2 + x % 2;
             row.widths[x] = (float)width;
         }
-        for (int alike = 0; alike <= (area > 1 && area <= SFU_ALIKE_AREA); alike++) {
-            if (alike)
-                kernels->measure_alike(&sums, &squares, (int32_t)area, 0, 34);
-            else
-                kernels->measure(&sums, &squares, 0, 34);
+        for (int uniform = 0; uniform <= (area > 1 && area <= SFU_RECIPROCAL_AREA); uniform++) {
+            kernels->measure(&sums, &squares, uniform ? (int32_t)area : 0, 0, 34);
             for (uint32_t x = 0; x < 34; x++)
                 CHECK_THAT(row.means[x] == first + x / 2 + x % 2, "area %u", area);
         }
@@ -161,19 +161,20 @@ static void test_halves(const sfu_byte_squares_kernels *kernels, int width, int 
 }
 
 /* Variances as close together as their areas let them be, which no double could tell apart. */
-static void test_choice(const sfu_byte_squares_kernels *kernels, bool paired, bool alike, rng *r) {
+static void test_choice(const sfu_byte_squares_kernels *kernels, bool paired, bool uniform,
+                        rng *r) {
     int longest = paired ? 11 : 256;
     square_row rows[4] = {0};
     sfu_byte_squares four[4];
     for (int i = 0; i < 4; i++)
-        four[i] = squares_of(&rows[i], paired, longest - (alike ? 0 : i / 2));
+        four[i] = squares_of(&rows[i], paired, longest - (uniform ? 0 : i / 2));
     uint32_t wanted[LONGEST], got[ROOM];
     for (int x = 0; x < LONGEST; x++) {
         wide least = 1, least_area = 0;
         uint64_t base = random_bits(r) >> random_int(r, 1, 40);
         for (int i = 0; i < 4; i++) {
-            int width = alike ? longest : random_int(r, longest - 2, longest);
-            width *= alike || i == x % 4 || !random_one_in(r, 8);
+            int width = uniform ? longest : random_int(r, longest - 2, longest);
+            width *= uniform || i == x % 4 || !random_one_in(r, 8);
             wide area = (wide)width * four[i].height;
             wide score = (base * area * area >> 48) + (width && random_one_in(r, 3));
             rows[i].widths[x] = (float)width;
@@ -184,7 +185,7 @@ static void test_choice(const sfu_byte_squares_kernels *kernels, bool paired, bo
                 least = score, least_area = area, wanted[x] = i;
         }
     }
-    (alike ? kernels->choose_alike : kernels->choose)(four, got, 0, LONGEST);
+    kernels->choose(four, uniform, got, 0, LONGEST);
     CHECK(memcmp(got, wanted, sizeof wanted) == 0);
 }
 
@@ -208,7 +209,7 @@ static void test_closest_call(const sfu_byte_squares_kernels *kernels) {
             four[i] = four[i + 2] = squares_of(&rows[i], false, 256 - i);
         }
         uint32_t got[ROOM];
-        kernels->choose(four, got, 0, 1);
+        kernels->choose(four, false, got, 0, 1);
         CHECK(got[0] == (sign > 0));
     }
 }

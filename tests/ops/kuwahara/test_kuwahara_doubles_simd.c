@@ -23,7 +23,7 @@ static void test_sums(const sfu_double_squares_kernels *kernels, int count, rng 
             CHECK(sums[x] == 0);
         }
     }
-    kernels->descend(rows[0], rows[1], rows[2], prefix, sums, count);
+    kernels->sum_down(rows[0], rows[1], rows[2], prefix, sums, count);
     for (int x = 0; x < count; x++)
         CHECK(prefix[x] == samples[x] + samples[x + 1] && sums[x] == prefix[x] + samples[x + 2]);
     guarded_free(&kept);
@@ -47,12 +47,12 @@ static void test_faint_variances(const sfu_double_squares_kernels *kernels) {
     }
 }
 
-/* A call that rounding could have swayed must be left unsettled, and every other one be right. */
+/* A call that rounding could have swayed must be left undecided, and every other one be right. */
 static void test_choice(const sfu_double_squares_kernels *kernels, rng *r) {
     static const double choices[] = {0, 1, 1, 1 + 0x1p-51, 2};
     sfu_square_planes planes = {STRIDE, 1, 1, 0, 1, 1, .whole = true, .divide = true};
     double sums[4][STRIDE] = {0}, variances[4][STRIDE] = {0}, widths[STRIDE], means[STRIDE];
-    int64_t unsettled[STRIDE];
+    int64_t undecided[STRIDE];
     sfu_double_squares four[4];
     for (int i = 0; i < 4; i++) {
         four[i] = (sfu_double_squares){sums[i], variances[i], widths, 1 + i};
@@ -62,14 +62,14 @@ static void test_choice(const sfu_double_squares_kernels *kernels, rng *r) {
             variances[i][x] = RANDOM_PICK(r, choices);
         }
     }
-    kernels->choose(&planes, four, 0, means, unsettled, 0, LONGEST);
+    kernels->choose(&planes, four, 0, means, undecided, 0, LONGEST);
     for (int x = 0; x < LONGEST; x++) {
         int best = 0, rivals = 0;
         for (int i = 0; i < 4; i++)
             best = variances[i][x] <= variances[best][x] ? i : best;
         for (int i = 0; i < 4; i++)
             rivals += i != best && variances[i][x] < variances[best][x] * (1 + 0x1p-50);
-        CHECK(unsettled[x] || (means[x] == best && rivals == 0));
+        CHECK(undecided[x] || (means[x] == best && rivals == 0));
     }
 }
 

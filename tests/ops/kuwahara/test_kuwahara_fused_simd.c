@@ -1,4 +1,4 @@
-/* The Kuwahara sweep in strips, on every instruction set, against plain arithmetic. */
+/* Kuwahara's fused loop, on every instruction set, against plain arithmetic. */
 #include <string.h>
 
 #include "cpu/kuwahara/squares_fused_simd.h"
@@ -8,7 +8,7 @@
 #include "support/guarded.h"
 #include "support/random.h"
 
-enum { LONGEST = 70, WIDTH = 192, HEIGHT = 36, MAX_SIDE = SFU_STRIP_LONG_SIDE };
+enum { LONGEST = 70, WIDTH = 192, HEIGHT = 36, MAX_SIDE = SFU_FUSED_LONG_SIDE };
 
 typedef struct square {
     int64_t score;
@@ -17,7 +17,7 @@ typedef struct square {
 
 static int picture[HEIGHT][WIDTH][8];
 
-static square square_at(const sfu_strip_row *row, int x, int y) {
+static square square_at(const sfu_fused_row *row, int x, int y) {
     int64_t area = (int64_t)row->side * row->side;
     square result = {0};
     for (int c = 0; c < row->channels; c++) {
@@ -27,7 +27,7 @@ static square square_at(const sfu_strip_row *row, int x, int y) {
             sum += sample;
             energy += sample * sample;
         }
-        result.score += !row->guide_on_top || c == 3 ? area * energy - sum * sum : 0;
+        result.score += !row->guide_is_fourth || c == 3 ? area * energy - sum * sum : 0;
         result.means[c] = (int)((2 * sum + area) / (2 * area));
     }
     return result;
@@ -41,7 +41,7 @@ static int random_sample(rng *r, int kind, int full) {
                        : random_int(r, 0, 1);
 }
 
-static void check_row(const sfu_strip_row *row, const uint32_t *chosen, int top, int count) {
+static void check_row(const sfu_fused_row *row, const uint32_t *chosen, int top, int count) {
     for (int x = 0; x < count; x++) {
         square best = {.score = INT64_MAX};
         for (int i = 0; i < 4; i++) {
@@ -57,8 +57,8 @@ static void check_row(const sfu_strip_row *row, const uint32_t *chosen, int top,
 }
 
 /* A short sweep, whose rows end against a guard page after the slack that scratch has. */
-static void test_sweep(sfu_isa isa, sfu_strip_row row, int kind, rng *r) {
-    static _Alignas(64) char state[2 * MAX_SIDE + 2][SFU_STRIP_SUMS * SFU_STRIP_BYTES(WIDTH)];
+static void test_sweep(sfu_isa isa, sfu_fused_row row, int kind, rng *r) {
+    static _Alignas(64) char state[2 * MAX_SIDE + 2][SFU_FUSED_SUMS * SFU_FUSED_ROW_BYTES(WIDTH)];
     memset(state, 0, sizeof state);
     int halo = row.side - 1 + row.gap, count = random_int(r, 1, LONGEST);
     int second = row.channels > (row.shorts ? 2 : 4) ? WIDTH : 0;
@@ -80,7 +80,7 @@ static void test_sweep(sfu_isa isa, sfu_strip_row row, int kind, rng *r) {
         }
         row.leaving = state[2 + y % row.side];
         row.upper = state[2 + MAX_SIDE + y % row.gap];
-        sfu_strips_kernels_for(isa)->step(&row, entering, out.data, count);
+        sfu_fused_squares_kernels_for(isa)->step(&row, entering, out.data, count);
         if (y >= halo)
             check_row(&row, out.data, y - halo, count);
     }
@@ -88,31 +88,25 @@ static void test_sweep(sfu_isa isa, sfu_strip_row row, int kind, rng *r) {
     guarded_free(&in);
 }
 
-/* Rows of shorts are the caller's, so nothing may be touched past them. */
-static void test_shorts(const sfu_words_kernels *kernels, int count, rng *r) {
-    guarded memory[3];
-    uint16_t *rows[3], samples[3][LONGEST];
-    for (int c = 0; c < 3; c++) {
-        rows[c] = (memory[c] = guarded_create(count * sizeof(uint16_t), true)).data;
-        for (int x = 0; x < count; x++)
-            rows[c][x] = samples[c][x] = (uint16_t)random_sample(r, x % 4, 65535);
-    }
+static void test_guide_of_shorts(const sfu_words_kernels *kernels, int count, rng *r) {
     for (int colours = 1; colours <= 4; colours++) {
         bool is_luma = colours == 4;
-        uint32_t first[WIDTH] = {0}, second[WIDTH] = {0};
-        kernels->from_shorts(samples[0], samples[1], first, count);
-        kernels->from_shorts(rows[2], NULL, second, count);
-        kernels->guide_shorts(first, second, is_luma ? 3 : colours, is_luma, count);
-        kernels->to_shorts(first, rows[0], rows[1], count);
+        uint32_t first[WIDTH] = {0}, second[WIDTH] = {0}, blues[LONGEST];
         for (int x = 0; x < count; x++) {
-            uint32_t red = samples[0][x], green = samples[1][x], blue = samples[2][x];
+            first[x] = random_sample(r, x % 4, 65535);
+            first[x] |= (uint32_t)random_sample(r, x % 4, 65535) << 16;
+            second[x] = blues[x] = random_sample(r, x % 4, 65535);
+        }
+        kernels->guide_shorts(first, second, is_luma ? 3 : colours, is_luma, count);
+        for (int x = 0; x < count; x++) {
+            uint32_t red = (first[x] & 0xFFFF) ^ 0x8000, green = first[x] >> 16 ^ 0x8000;
+            uint32_t blue = blues[x] ^ 0x8000;
             uint32_t wanted = SFU_MAX(red, SFU_MAX(green * (colours > 1), blue * (colours > 2)));
             wanted = is_luma ? (54 * red + 183 * green + 19 * blue + 128) / 256 : wanted;
-            CHECK((second[x] >> 16 ^ 0x8000) == wanted && rows[0][x] == red && rows[1][x] == green);
+            CHECK((second[x] >> 16 ^ 0x8000) == wanted &&
+                  (colours < 3 || (second[x] & 0xFFFF) == blues[x]));
         }
     }
-    for (int c = 0; c < 3; c++)
-        guarded_free(&memory[c]);
 }
 
 int main(void) {
@@ -122,15 +116,15 @@ int main(void) {
             continue;
         check_context("%s", sfu_isa_name(isa));
         for (int count = 1; count <= LONGEST; count++)
-            test_shorts(sfu_words_kernels_for(isa), count, &r);
+            test_guide_of_shorts(sfu_words_kernels_for(isa), count, &r);
         for (int side = 2; side <= MAX_SIDE; side++)
-            for (int variant = 0; variant < (side > SFU_STRIP_SHORT_SIDE ? 20 : 40); variant++) {
+            for (int variant = 0; variant < (side > SFU_FUSED_SHORT_SIDE ? 20 : 40); variant++) {
                 int form = variant % 5;
-                sfu_strip_row row = {side, side - random_int(&r, 0, 1), SFU_MIN(form + 1, 4),
-                                     .guide_on_top = form == 4, .shorts = variant >= 20};
+                sfu_fused_row row = {side, side - random_int(&r, 0, 1), SFU_MIN(form + 1, 4),
+                                     .guide_is_fourth = form == 4, .shorts = variant >= 20};
                 check_context("%s, side %d, variant %d", sfu_isa_name(isa), side, variant);
                 test_sweep(isa, row, variant / 5 % 4, &r);
-                if (!row.shorts && form == side % 4 && side <= SFU_STRIP_SHORT_SIDE) {
+                if (!row.shorts && form == side % 4 && side <= SFU_FUSED_SHORT_SIDE) {
                     row.channels += 4;
                     test_sweep(isa, row, variant / 5, &r);
                 }

@@ -22,8 +22,8 @@ static void test_every_kind_of_byte_pixel(context_pair contexts, rng *r) {
                 }
 }
 
-/* The inside of a picture goes by strips once it is 32 squares wide and 2 high. */
-static void test_strips(sfu_type type, context_pair contexts, rng *r) {
+/* The inside of a picture takes the fused loop once it is 32 squares wide and 2 high. */
+static void test_fused(sfu_type type, context_pair contexts, rng *r) {
     for (int round = 0; round < 48; round++) {
         int longest = type == SFU_U8 && round == 44 ? 15 : 10;
         int radius = round < 44 ? 1 + round % 3 : longest, channels = 1 + round / 2 % 4;
@@ -43,8 +43,9 @@ static void test_strips(sfu_type type, context_pair contexts, rng *r) {
     }
 }
 
-/* An image too narrow for strips must give the same bytes where its squares are the same. */
-static void test_strips_with_straight_alpha(context_pair contexts, rng *r) {
+/* An image too narrow for the fused loop must give the same bytes where its squares are the same.
+ */
+static void test_fused_with_straight_alpha(context_pair contexts, rng *r) {
     static const int radii[] = {1, 4, 10, 11, 15};
     for (size_t i = 0; i < COUNT_OF(radii); i++) {
         int radius = radii[i];
@@ -58,7 +59,7 @@ static void test_strips_with_straight_alpha(context_pair contexts, rng *r) {
         ref_picture results[] = {trial_run(&whole, contexts.first),
                                  trial_run(&narrow, contexts.first)};
         ref_picture parts[] = {picture_cut(&results[0], shared), picture_cut(&results[1], shared)};
-        check_identical(&parts[0], &parts[1], "strips and rows");
+        check_identical(&parts[0], &parts[1], "fused and not");
         for (int k = 0; k < 2; k++) {
             ref_picture_free(&parts[k]);
             ref_picture_free(&results[k]);
@@ -256,9 +257,9 @@ int main(int count, char **arguments) {
     test_ties_without_whole_numbers(contexts.first);
     test_ties_between_sizes(contexts.first);
     test_every_kind_of_byte_pixel(contexts, &r);
-    test_strips(SFU_U8, contexts, &r);
-    test_strips(SFU_U16, contexts, &r);
-    test_strips_with_straight_alpha(contexts, &r);
+    test_fused(SFU_U8, contexts, &r);
+    test_fused(SFU_U16, contexts, &r);
+    test_fused_with_straight_alpha(contexts, &r);
     test_shapes(contexts, &r);
     test_large_squares(contexts.first, &r);
     for (size_t s = 0; s < COUNT_OF(styles); s++)
