@@ -270,6 +270,8 @@ bool io_reader_extra(io_reader *reader, io_extra extra, sfu_image *image, sfu_de
     if (!(source->loadable & extra) ||
         source->decoder->read_extra(source, extra, image, kind, error))
         return true;
+    free(image->data);
+    image->data = NULL;
     io_blame(error, reader->name);
     return false;
 }

@@ -214,6 +214,15 @@ io_topic io_png_text_topic(const char *keyword) {
                                                                       : IO_TOPIC_SOURCE;
 }
 
+io_topic io_exr_topic(const char *attribute) {
+    if (matches_any("l[ao]*itude altitude *GPS* *gps*", attribute))
+        return IO_TOPIC_POSITION;
+    if (matches_any("*[Cc]omment* *[Dd]escription *Keywords *Caption Note IPTC:*", attribute))
+        return IO_TOPIC_COMMENTS;
+    return matches_any("XMP xmp XML:* prompt workflow", attribute) ? IO_TOPIC_SOURCE
+                                                                   : IO_TOPIC_PUBLIC;
+}
+
 bool io_is_encoded_data(const void *text, size_t size) {
     enum { LONGEST_RUN = 256, SHORTEST_LINE = 60 };
     const unsigned char *bytes = text;

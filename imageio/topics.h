@@ -36,6 +36,9 @@ io_topic io_iptc_topic(unsigned record, unsigned dataset);
 
 io_topic io_png_text_topic(const char *keyword);
 
+/* Renderers make up their own attributes, so here an unknown name counts as public. */
+io_topic io_exr_topic(const char *attribute);
+
 /* Whether text holds a run of base64 or hexadecimal digits that is long enough to be a picture. */
 bool io_is_encoded_data(const void *text, size_t size);
 

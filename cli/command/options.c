@@ -107,7 +107,7 @@ static const sfu_param_info depth_option = {.kind = CLI_PARAM_FILE,
                                             .name = "depth",
                                             .value_name = "FILE",
                                             .help = "the depth map: a picture or clip of any size",
-                                            DEFAULT_DEPENDS("a HEIC photo's own")};
+                                            DEFAULT_DEPENDS("the file's own")};
 
 const sfu_param_info *cli_run_option_at(size_t index) {
     return index < COUNT(run_options) ? &run_options[index] : NULL;

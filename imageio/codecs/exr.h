@@ -57,6 +57,14 @@ static inline io_sample exr_sample_of(exr_pixel_type_t type) {
 /* From the source's part of the same index. */
 exr_result_t io_exr_copy_attributes(exr_context_t context, int part, const io_sink *sink);
 
+/* Records, for the notice, the private attributes of a part that will not be copied. */
+void io_exr_note_dropped(io_source *source, int part);
+
+/* Whether any part has a Z channel, and a decoder's `read_extra` that gives it. */
+bool io_exr_has_depth(const io_source *source);
+bool io_exr_read_depth(io_source *source, io_extra extra, sfu_image *image, sfu_depth_kind *kind,
+                       sfu_error *error);
+
 /* The place of a name among `count` that follow each other, or -1. */
 int io_exr_find_name(const char *names, int count, const char *name);
 

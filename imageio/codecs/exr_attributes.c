@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "imageio/topics.h"
+
 static bool is_among(const char *name, const char *const *names) {
     while (*names && strcmp(*names, name) != 0)
         names++;
@@ -90,6 +92,26 @@ static exr_result_t set_attribute(exr_context_t context, int part, const exr_att
     }
 }
 
+static io_topic topic_of(const exr_attribute_t *a) {
+    bool holds_picture =
+        a->type == EXR_ATTR_STRING
+            ? io_holds_picture(a->string->str, (size_t)a->string->length)
+            : a->type == EXR_ATTR_OPAQUE &&
+                  io_holds_picture(a->opaque->packed_data, (size_t)a->opaque->size);
+    return holds_picture ? IO_TOPIC_NONE : io_exr_topic(a->name);
+}
+
+void io_exr_note_dropped(io_source *source, int part) {
+    io_frame *frame = &source->frames[part];
+    const exr_attribute_t *attribute;
+    int32_t count = 0;
+    io_exr.exr_get_attribute_count(exr_layout_of(frame)->context, part, &count);
+    for (int32_t i = 0; i < count; i++)
+        if (!io_exr.exr_get_attribute_by_index(exr_layout_of(frame)->context, part,
+                                               EXR_ATTR_LIST_FILE_ORDER, i, &attribute))
+            io_keeps_topic(source, &frame->metadata, topic_of(attribute));
+}
+
 exr_result_t io_exr_copy_attributes(exr_context_t context, int part, const io_sink *sink) {
     exr_const_context_t source = exr_layout_of(&sink->source->frames[part])->context;
     int32_t count = 0;
@@ -99,7 +121,8 @@ exr_result_t io_exr_copy_attributes(exr_context_t context, int part, const io_si
         result = io_exr.exr_get_attribute_by_index(source, part, EXR_ATTR_LIST_FILE_ORDER, i,
                                                    &attribute);
         if (result == EXR_ERR_SUCCESS && !is_among(attribute->name, replaced) &&
-            (explains_channels(attribute->name) || !sink->strip))
+            (explains_channels(attribute->name) ||
+             (!sink->strip && topic_of(attribute) & ~sink->source->drop_topics)))
             result = set_attribute(context, part, attribute);
     }
     return result;

@@ -187,6 +187,9 @@ static bool open_exr(io_source *source, sfu_error *error) {
               check(io_exr.exr_get_count(state->context, &parts), error);
     for (int part = 0; ok && part < parts; part++)
         ok = add_part(source, state->context, part, error);
+    for (int part = 0; ok && part < parts; part++)
+        io_exr_note_dropped(source, part);
+    source->loadable = ok && io_exr_has_depth(source) ? IO_EXTRA_DEPTH : 0;
     state->band_frame = -1;
     return ok;
 }
@@ -332,4 +335,5 @@ const io_decoder io_exr_decoder = {.extension = "exr",
                                    .recognise = io_is_exr,
                                    .open = open_exr,
                                    .read_rows = read_rows,
+                                   .read_extra = io_exr_read_depth,
                                    .close = close_exr};
