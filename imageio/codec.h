@@ -104,6 +104,7 @@ typedef struct io_sink {
     const io_source *source; /* or NULL */
     bool same_format;        /* the source was read by this encoder's decoder */
     int quality;
+    bool stays_lossless; /* the source is lossless, and the user named no quality */
     bool strip;
     bool retyped;     /* the user chose the type */
     bool altered;     /* the samples are no longer the source's, so its statistics are untrue */
@@ -138,8 +139,7 @@ enum {
     IO_MASK = 1 << 22,          /* a mask of the pixels that exist */
     IO_ONLY_LIGHT = 1 << 23,    /* its floats are never NaN or negative */
     IO_PROFILE = 1 << 11,
-    IO_GAIN_MAP = 1 << 12, /* that of a file of the same format */
-    IO_LOSSLESS = 1 << 13  /* it is lossy, except at a quality of 100 */
+    IO_GAIN_MAP = 1 << 12 /* that of a file of the same format */
 };
 
 #define IO_BIT(sample) (1u << (sample))

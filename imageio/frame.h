@@ -54,7 +54,8 @@ typedef enum io_extra {
     IO_EXTRA_SOUND = 1 << 5,
     IO_EXTRA_ORIGINAL = 1 << 6, /* the photo before the phone's effects */
     IO_EXTRA_LAYERS = 1 << 7,
-    IO_EXTRA_OTHER = 1 << 8
+    IO_EXTRA_PAIRING = 1 << 8, /* that two of the frames are a stereo pair */
+    IO_EXTRA_OTHER = 1 << 9
 } io_extra;
 
 /* How missing samples are marked. A decoder sets the first three fields, and the reader the rest.

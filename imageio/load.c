@@ -109,9 +109,10 @@ bool io_load_whole(io_reader *reader, bool grey, sfu_image *image, sfu_error *er
     return load(reader, grey ? GREY_WEIGHTS : COLOUR_WEIGHTS, image, error);
 }
 
-bool io_load_grey(const char *name, double max_pixels, bool is_depth, sfu_image *image, int *frames,
-                  sfu_error *error) {
-    io_read_options options = {.max_pixels = max_pixels};
+bool io_load_grey(const char *name, sfu_number max_pixels, bool is_depth, sfu_image *image,
+                  int *frames, sfu_error *error) {
+    io_read_options options = {.max_pixels = max_pixels.value,
+                               .max_pixels_given = max_pixels.is_set};
     io_reader *reader = io_reader_open(name, &options, error);
     *frames = reader ? io_reader_frames(reader) : 0;
     return load(reader, is_depth ? DEPTHS : GREY_WEIGHTS, image, error);

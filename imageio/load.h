@@ -8,8 +8,8 @@
 /* The first frame of a picture, upright and as one channel, for masks and depth maps. Colour
  * becomes its luma; alpha multiplies it, so a white shape on a transparent ground is a mask too. A
  * missing sample is NaN in a depth map, and 0 in a mask. `frames` gets how many the file has. */
-bool io_load_grey(const char *name, double max_pixels, bool is_depth, sfu_image *image, int *frames,
-                  sfu_error *error);
+bool io_load_grey(const char *name, sfu_number max_pixels, bool is_depth, sfu_image *image,
+                  int *frames, sfu_error *error);
 
 /* The first frame of a reader, as one channel if `grey` is set. It closes the reader, which may be
  * NULL after a failed opening. */

@@ -19,6 +19,7 @@ static const named_bit extra_names[] = {{IO_EXTRA_DEPTH, "depth map"},
                                         {IO_EXTRA_SOUND, "sound"},
                                         {IO_EXTRA_ORIGINAL, "unedited original"},
                                         {IO_EXTRA_LAYERS, "layers"},
+                                        {IO_EXTRA_PAIRING, "stereo pairing"},
                                         {IO_EXTRA_OTHER, "auxiliary images"},
                                         {LATER_FRAMES, "later frames"},
                                         {0, NULL}};

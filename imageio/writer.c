@@ -120,8 +120,8 @@ static bool prepare(io_writer *writer, sfu_error *error) {
         return io_absent(error, sink->encoder->name, sink->encoder->absent);
     sink->source = writer->reader ? io_reader_source(writer->reader) : NULL;
     sink->same_format = sink->source && sink->source->decoder == sink->encoder->decoder;
-    bool lossless = sink->source && sink->source->lossless && sink->encoder->holds & IO_LOSSLESS;
-    sink->quality = lossless && !writer->options.quality_given ? 100 : writer->options.quality;
+    sink->quality = writer->options.quality;
+    sink->stays_lossless = sink->source && sink->source->lossless && !writer->options.quality_given;
     sink->gain_map = &writer->gain_map;
     sink->strip = writer->options.strip;
     sink->retyped =

@@ -66,7 +66,7 @@ static bool load_grey(const char *option, const char *name, cli_recipe *recipe, 
     if (cli_video_can_read(extension))
         return add_clip(recipe, (cli_clip_input){option, name, image}, error);
     int frames = 0;
-    if (!io_load_grey(name, recipe->settings->max_pixels.value, strcmp(option, "depth") == 0, image,
+    if (!io_load_grey(name, recipe->settings->max_pixels, strcmp(option, "depth") == 0, image,
                       &frames, error))
         return io_fail(error, "--%s: %s", option, error->message);
     if (frames > 1 && cli_list_has(" gif png apng GIF PNG APNG ", extension)) {

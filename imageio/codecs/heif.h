@@ -31,7 +31,7 @@
     X(heif_image_set_raw_color_profile) X(heif_init) X(heif_nclx_color_profile_alloc) \
     X(heif_nclx_color_profile_free) X(heif_image_handle_get_list_of_auxiliary_image_IDs) \
     X(heif_image_handle_get_auxiliary_image_handle) X(heif_image_handle_get_auxiliary_type) \
-    X(heif_image_handle_free_auxiliary_types)
+    X(heif_image_handle_free_auxiliary_types) X(heif_encoder_set_lossless)
 /* clang-format on */
 
 extern struct io_heif { IO_HEIF_FUNCTIONS(IO_POINTER) } io_heif;

@@ -46,7 +46,9 @@ unsigned io_heif_box_extras(const uint8_t *box, size_t size) {
     if (memcmp(box + 4, "mpvd", 4) == 0 ||
         (memcmp(box + 4, "sefd", 4) == 0 && memmem(box, size, "MotionPhoto_Data", 16)))
         return IO_EXTRA_VIDEO;
-    return 0;
+    const uint8_t *groups = memcmp(box + 4, "meta", 4) == 0 ? memmem(box, size, "grpl", 4) : NULL;
+    return groups && memmem(groups, size - (size_t)(groups - box), "ster", 4) ? IO_EXTRA_PAIRING
+                                                                              : 0;
 }
 
 static bool decode_grey(io_source *source, const struct heif_image_handle *handle, sfu_image *grey,

@@ -45,11 +45,14 @@ bool io_heif_check(struct heif_error result, sfu_error *error) {
 
 /* A picture may have both an nclx box and a profile. The profile counts, unless the box says HDR,
  * which a profile can only approximate. */
-static bool read_colour(const struct heif_image_handle *handle, io_frame *frame, sfu_error *error) {
+static bool read_colour(io_source *source, const struct heif_image_handle *handle, io_frame *frame,
+                        sfu_error *error) {
     struct heif_color_profile_nclx *nclx = NULL;
     if (!io_heif.heif_image_handle_get_nclx_color_profile(handle, &nclx).code && nclx) {
         frame->space = io_space_from_code_points(
             (io_code_points){nclx->color_primaries, nclx->transfer_characteristics});
+        /* No box says "lossless", but RGB is stored without a matrix only for that purpose. */
+        source->lossless |= nclx->matrix_coefficients == heif_matrix_coefficients_RGB_GBR;
         io_heif.heif_nclx_color_profile_free(nclx);
     }
     size_t size = io_heif.heif_image_handle_get_raw_color_profile_size(handle);
@@ -85,8 +88,8 @@ static bool add_frame(io_source *source, const struct heif_image_handle *handle,
                            : SFU_ALPHA_STRAIGHT;
     io_heif_find_extras(source, handle, frame);
     io_blob exif = {0}, xmp = {0};
-    bool ok = read_colour(handle, frame, error) && read_block(handle, "Exif", &exif, error) &&
-              read_block(handle, "mime", &xmp, error) &&
+    bool ok = read_colour(source, handle, frame, error) &&
+              read_block(handle, "Exif", &exif, error) && read_block(handle, "mime", &xmp, error) &&
               io_read_xmp(&frame->metadata, xmp.data, xmp.size, error) &&
               io_read_boxed_exif(frame, exif, error);
     io_blob_free(&exif);

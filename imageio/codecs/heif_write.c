@@ -24,6 +24,11 @@ static int deep_bits(const io_sink *sink) {
     return sink->encoder == &io_avif_encoder ? 12 : 10;
 }
 
+/* Phones cannot show a lossless HEIC, so only a file that was one becomes one. */
+static bool is_lossless(const io_sink *sink) {
+    return sink->stays_lossless && sink->same_format;
+}
+
 static bool start_file(io_sink *sink, sfu_error *error) {
     encoder *state = sink->state;
     bool avif = sink->encoder == &io_avif_encoder;
@@ -46,6 +51,9 @@ static bool start_file(io_sink *sink, sfu_error *error) {
     io_heif.heif_encoder_set_parameter(state->codec, "preset", "fast");
     state->options->output_nclx_profile = state->colour;
     state->options->macOS_compatibility_workaround_no_nclx_profile = 0;
+    if (is_lossless(sink))
+        return check(io_heif.heif_encoder_set_parameter(state->codec, "chroma", "444"), error) &&
+               check(io_heif.heif_encoder_set_lossless(state->codec, 1), error);
     return check(io_heif.heif_encoder_set_lossy_quality(state->codec, sink->quality), error);
 }
 
@@ -64,7 +72,9 @@ static bool begin(io_sink *sink, sfu_error *error) {
                                  heif_transfer_characteristic_unspecified};
     state->colour->color_primaries = (enum heif_color_primaries)codes.primaries;
     state->colour->transfer_characteristics = (enum heif_transfer_characteristics)codes.transfer;
-    state->colour->matrix_coefficients = heif_matrix_coefficients_ITU_R_BT_601_6;
+    state->colour->matrix_coefficients = is_lossless(sink)
+                                             ? heif_matrix_coefficients_RGB_GBR
+                                             : heif_matrix_coefficients_ITU_R_BT_601_6;
     state->colour->full_range_flag = 1;
     if (frame->sample == IO_U16 && !sink->same_format)
         io_note(sink, "16-bit samples were stored in %d bits", deep_bits(sink));

@@ -16,6 +16,11 @@ typedef struct encoder {
 
 #define refused(error) io_fail(error, "libjxl cannot encode this picture")
 
+/* 100 is lossless. */
+static int quality_of(const io_sink *sink) {
+    return sink->stays_lossless ? 100 : sink->quality;
+}
+
 static bool set_info(const io_sink *sink, JxlEncoder *jxl) {
     const io_frame *frame = &sink->frame;
     JxlBasicInfo info;
@@ -25,7 +30,7 @@ static bool set_info(const io_sink *sink, JxlEncoder *jxl) {
     info.bits_per_sample = (uint32_t)io_samples[frame->sample].size * 8;
     info.exponent_bits_per_sample = frame->sample == IO_F32 ? 8 : 0;
     info.num_color_channels = (uint32_t)io_frame_colours(frame);
-    info.uses_original_profile = sink->quality == 100;
+    info.uses_original_profile = quality_of(sink) == 100;
     if (frame->alpha) {
         info.num_extra_channels = 1;
         info.alpha_bits = info.bits_per_sample;
@@ -85,7 +90,7 @@ static bool begin(io_sink *sink, sfu_error *error) {
                                                   state->runner) &&
               set_info(sink, jxl) && set_colour(sink, jxl) && add_box(jxl, "Exif", exif) &&
               add_box(jxl, "xml ", sink->frame.metadata.xmp) &&
-              set_quality(state->settings, sink->quality);
+              set_quality(state->settings, quality_of(sink));
     io_blob_free(&exif);
     return ok || refused(error);
 }
@@ -128,8 +133,7 @@ static void close_jxl(io_sink *sink) {
 const io_encoder io_jxl_encoder = {.name = "JPEG XL",
                                    .extensions = {"jxl"},
                                    .samples = IO_8_AND_16 | IO_BIT(IO_F32),
-                                   .holds = IO_GREY | IO_STRAIGHT | IO_PROFILE | IO_ANIMATION |
-                                            IO_LOSSLESS,
+                                   .holds = IO_GREY | IO_STRAIGHT | IO_PROFILE | IO_ANIMATION,
                                    .state_size = sizeof(encoder),
                                    .decoder = &io_jxl_decoder,
                                    .can_state = io_jxl_can_state,

@@ -11,6 +11,7 @@ enum { ROWS_AT_ONCE = 64 };
 typedef struct decoder {
     const char *loader;
     io_plain_name path;
+    int gif_frames;   /* as counted here */
     bool loses_black; /* through ImageMagick 6, the fourth ink of CMYK is always full */
     bool stacked;     /* an animation, which libvips gives as one tall image */
     VipsImage *image;
@@ -129,6 +130,7 @@ static bool check_gif(const io_source *source, sfu_error *error) {
         at += 6U << (file.data[10] & 7);
     while (at < file.size && (file.data[at] == '!' || file.data[at] == ',')) {
         bool picture = file.data[at] == ',';
+        ((decoder *)source->state)->gif_frames += picture;
         at += picture ? DESCRIPTOR : 2;
         if (picture && at < file.size)
             at += 1 + (file.data[at - 1] & HAS_PALETTE ? 6U << (file.data[at - 1] & 7) : 0);
@@ -178,7 +180,7 @@ static bool choose_loader(io_source *source, sfu_error *error) {
     bool webp = strcmp(state->loader, "webpload") == 0;
     state->stacked = gif || webp;
     source->lossless = webp && is_lossless_webp(source);
-    source->decoded_whole = state->stacked || strcmp(state->loader, "magickload") == 0;
+    source->decoded_whole = state->stacked || strstr("magickload svgload pdfload", state->loader);
     return !gif || check_gif(source, error);
 }
 
@@ -199,6 +201,11 @@ static bool open_any(io_source *source, sfu_error *error) {
     int pages = state->stacked      ? state->image->Ysize / source->frames->height
                 : has_pages(source) ? get_number(state->image, VIPS_META_N_PAGES, 1)
                                     : 1;
+    if (pages < state->gif_frames)
+        return io_fail(error,
+                       "libvips reads only %d of its %d frames; filter it as a video, by "
+                       "naming an output such as .mkv",
+                       pages, state->gif_frames);
     for (int page = 1; page < pages; page++)
         if (!(state->stacked || load(state, page, error)) || !add_frame(source, error))
             return false;

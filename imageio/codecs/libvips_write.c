@@ -97,7 +97,7 @@ static bool describe(const io_sink *sink, VipsImage *image, sfu_error *error) {
 /* To memory where libvips can, so that a full disk is seen here. */
 static int save(const io_sink *sink, VipsImage *image, VipsBlob **bytes) {
     const io_encoder *format = sink->encoder;
-    gboolean lossless = sink->quality == 100;
+    gboolean lossless = sink->quality == 100 || sink->stays_lossless;
     if (format == &io_webp_encoder)
         return io_vips.vips_call(
             "webpsave_buffer", image, bytes, "Q", sink->quality, "lossless", lossless,
@@ -162,7 +162,7 @@ static void close_any(io_sink *sink) {
 const io_encoder io_webp_encoder = {.name = "WebP",
                                     .extensions = {"webp"},
                                     .samples = IO_BIT(IO_U8),
-                                    .holds = IO_STRAIGHT | IO_ANIMATION | IO_PROFILE | IO_LOSSLESS,
+                                    .holds = IO_STRAIGHT | IO_ANIMATION | IO_PROFILE,
                                     .longest_side = 16383,
                                     THROUGH_LIBVIPS};
 

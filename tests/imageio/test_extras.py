@@ -4,6 +4,8 @@ import shutil
 
 import imagecodecs
 import numpy as np
+import OpenEXR
+import pillow_heif
 import pytest
 import tifffile
 from photos import (
@@ -174,6 +176,24 @@ def test_defocus_finds_a_jpegs_depth(sfumato, name):
     assert distance(own, given).max() <= 1 and own.std() < PICTURE.std() / 1.5
 
 
+@pytest.mark.parametrize("name", ["Z", "ViewLayer.Depth.Z", "part"])
+def test_defocus_finds_a_renders_depth(sfumato, name):
+    colours = {"RGB": (PICTURE / 255).astype("f4")}
+    z = np.where(NEAR == 0, 0, METRES).astype("f4").repeat(2, 0).repeat(2, 1)
+    if name == "part":
+        normals = {axis: noise(z.shape, "f4") for axis in "XYZ"}
+        layers = {"colours": colours, "normals": normals, "distance": {"Z": z}}
+        render = OpenEXR.File([OpenEXR.Part({}, layer, key) for key, layer in layers.items()])
+    else:
+        render = OpenEXR.File({}, {**colours, "Normal.Z": noise(z.shape, "f4"), name: z})
+    render.write(str(sfumato.folder / "in.exr"))
+    np.save(sfumato.folder / "depth.npy", np.where(z == 0, np.inf, z))
+    sfumato("defocus", "-r", 4, "in.exr", "own.npy")
+    given = ["--depth", "depth.npy", "--depth-kind", "distance"]
+    sfumato("defocus", "-r", 4, *given, "in.exr", "given.npy")
+    assert_same(*(np.load(sfumato.folder / name) for name in ("own.npy", "given.npy")))
+
+
 @pytest.mark.parametrize("name", ["table.jpg", "image-with-depth.jpg"])
 def test_real_portraits_have_depth(sfumato, shared, name):
     photo = shared / "data/field" / name
@@ -300,3 +320,20 @@ def test_a_lossless_animation_stays_lossless(sfumato):
     first.save(sfumato.folder / "in.webp", save_all=True, append_images=others, lossless=True)
     sfumato("convert", "in.webp", "out.webp")
     assert_same(*(pillow_frames(sfumato.folder / name)[0] for name in ("in.webp", "out.webp")))
+
+
+@pytest.mark.parametrize("name", ["in.avif", "in.heic"])
+def test_lossless_heif_stays_lossless(sfumato, name):
+    path = sfumato.folder / name
+    if name == "in.avif":
+        path.write_bytes(imagecodecs.avif_encode(PICTURE, level=100))
+    else:
+        photo = pillow_heif.from_pillow(Image.fromarray(PICTURE))
+        photo.save(path, quality=-1, chroma=444, matrix_coefficients=0)
+    sfumato("convert", name, name)
+    out = (
+        imagecodecs.avif_decode(path.read_bytes())
+        if name == "in.avif"
+        else pillow_heif.open_heif(path)
+    )
+    assert_same(np.asarray(out), PICTURE)

@@ -5,6 +5,7 @@ import zlib
 from xml.etree import ElementTree
 
 import numpy as np
+import OpenEXR
 import pytest
 import tifffile
 from photos import (
@@ -185,6 +186,22 @@ def test_hiding_drops_a_formats_own_text(sfumato, command):
     )
     assert "comments" in sfumato(*command.split(), "in.jpg", "out.jpg").stderr
     assert b"SECRET" not in (sfumato.folder / "out.jpg").read_bytes()
+
+
+def test_hiding_drops_an_exrs_position_and_comments(sfumato):
+    header = {"latitude": 48.5, "comments": "note", "owner": "Ann", "icon": in_base64(PREVIEW)}
+    OpenEXR.File(header, {"Y": noise((16, 16), "f4")}).write(str(sfumato.folder / "in.exr"))
+
+    def kept():
+        written = OpenEXR.File(str(sfumato.folder / "out.exr")).header()
+        return [name for name in ("latitude", "comments", "owner", "icon") if name in written]
+
+    assert sfumato("box", "in.exr", "out.exr").stderr == ""
+    assert kept() == ["latitude", "comments", "owner"]
+    assert (
+        "position and comments" in sfumato("box", "--region", "0,0,8,8", "in.exr", "out.exr").stderr
+    )
+    assert kept() == ["owner"]
 
 
 def test_hiding_keeps_scientific_headers(sfumato):

@@ -95,6 +95,15 @@ def test_max_pixels_allows_more_frames(sfumato):
     sfumato("convert", "--max-pixels", 100, "in.gif", "out.tif")
 
 
+def test_no_frame_of_a_long_gif_is_lost_in_silence(sfumato):
+    (sfumato.folder / "in.gif").write_bytes(gif(4, 4200))
+    result = sfumato("convert", "in.gif", "out.npy", status=None)
+    if result.returncode == 0:  # with a libvips that reads them all
+        assert len(np.load(sfumato.folder / "out.npy")) == 4200
+    else:
+        assert "of its 4200 frames" in result.stderr
+
+
 def test_an_animation_waits_in_a_file(sfumato):
     (sfumato.folder / "in.gif").write_bytes(gif(200, 10))
     sfumato("convert", "in.gif", "out.gif")
@@ -110,6 +119,8 @@ def test_pictures_that_are_decoded_whole(sfumato):
     progressive = bytearray(encoded(ramps(), progressive=True))
     struct.pack_into(">HH", progressive, progressive.index(b"\xff\xc2") + 5, 30000, 30000)
     assert_refused(sfumato, "in.jpg", progressive, "decoded whole")
+    drawing = b'<svg xmlns="http://www.w3.org/2000/svg" width="30000" height="30000"/>'
+    assert_refused(sfumato, "in.svg", drawing, "decoded whole")
 
 
 def test_jpeg_segments_and_scans(sfumato):
