@@ -1,18 +1,18 @@
 set(SFUMATO_CUDA_ARCHITECTURES "75;80;90;100;120" CACHE STRING
     "GPUs to build machine code for, such as 90 or all. Others get PTX, which their driver compiles")
 
-set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels)
-set(headers ${kernels}/arguments.h ${kernels}/common.h ${kernels}/pixels.h ${kernels}/quads.h)
+set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/common)
+set(headers ${kernels}/arguments.h ${kernels}/arithmetic.h ${kernels}/pixels.h ${kernels}/pixel4.h)
 
 # The listed programs, each as FAMILY_PRECISION.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels/list.h)
-file(READ kernels/list.h listed)
-string(REGEX MATCHALL "PROGRAM\\([a-z]+, [a-z]+\\)" programs "${listed}")
-list(TRANSFORM programs REPLACE "PROGRAM\\(([a-z]+), ([a-z]+)\\)" "\\1_\\2")
-list(TRANSFORM programs REPLACE "_.*" "" OUTPUT_VARIABLE families)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS drivers/list.h)
+file(READ drivers/list.h listed)
+string(REGEX MATCHALL "PROGRAM\\([a-z_]+, [a-z]+\\)" programs "${listed}")
+list(TRANSFORM programs REPLACE "PROGRAM\\(([a-z_]+), ([a-z]+)\\)" "\\1_\\2")
+list(TRANSFORM programs REPLACE "_[a-z]+$" "" OUTPUT_VARIABLE families)
 list(REMOVE_DUPLICATES families)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c drivers/*.c methods/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
 add_library(sfumato_gpu OBJECT ${sources})
 target_link_libraries(sfumato_gpu PRIVATE sfumato_internal)
 set_target_properties(sfumato_gpu PROPERTIES KERNEL_HEADERS "${headers}" PROGRAMS "${programs}")
@@ -27,9 +27,10 @@ function(embed symbol)
   target_sources(sfumato_gpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
 endfunction()
 
-embed(sfu_opencl_headers ${kernels}/prelude_opencl.h ${headers})
+embed(sfu_opencl_headers ${kernels}/../drivers/opencl_prelude.h ${headers})
 foreach(family IN LISTS families)
-  embed(sfu_text_${family} ${kernels}/${family}.cl)
+  file(GLOB source */${family}.cl)
+  embed(sfu_text_${family} ${source})
 endforeach()
 
 if(NOT SFUMATO_CUDA)
@@ -70,11 +71,11 @@ set(flags -x cu --fatbin -arch compute_${oldest} -code ${targets} --fmad=false
 if(SFUMATO_WERROR)
   list(APPEND flags -Xptxas --warn-on-spills)
 endif()
-list(PREPEND headers ${kernels}/prelude_cuda.h)
+list(PREPEND headers ${kernels}/../drivers/cuda_prelude.h)
 list(TRANSFORM headers PREPEND "--pre-include=" OUTPUT_VARIABLE includes)
 foreach(program IN LISTS programs)
   string(REGEX MATCH "(.*)_(.*)" program ${program})
-  set(source ${kernels}/${CMAKE_MATCH_1}.cl)
+  file(GLOB source */${CMAKE_MATCH_1}.cl)
   add_custom_command(
     OUTPUT ${program}.fatbin
     COMMAND ${SFUMATO_NVCC} ${flags} ${includes} -DPRECISION=${CMAKE_MATCH_2}

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "gpu/methods/copy.h"
-#include "gpu/pieces.h"
+#include "gpu/common/copy.h"
+#include "gpu/runtime/pieces.h"
 
 static void free_plan(sfu_gpu_plan *plan) {
     free(plan->correlators);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cases.h"
-#include "gpu/task.h"
+#include "gpu/runtime/task.h"
 
 static void print_device(void *user, const sfu_device_info *info) {
     (void)user;

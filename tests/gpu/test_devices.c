@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cases.h"
-#include "gpu/device.h"
+#include "gpu/runtime/device.h"
 
 /* The C of docs/gpus.md. */
 #include "example.inc"

@@ -4,7 +4,7 @@
 
 #include "cases.h"
 #include "gpu/drivers/cuda_api.h"
-#include "standin/standin.h"
+#include "mock_driver/mock_driver.h"
 
 #define DECLARE(result, name, parameters) result name parameters;
 SFU_CUDA_FUNCTIONS(DECLARE)

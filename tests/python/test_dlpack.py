@@ -118,7 +118,7 @@ def test_cuda_arrays_on_the_stand_in():
     driver = Path(sfumato.__file__).parents[2] / "tests/gpu/standin/libcuda.so.1"
     if not driver.exists():
         pytest.skip("this build has no stand-in for CUDA's driver")
-    script = Path(__file__).with_name("on_the_stand_in.py")
+    script = Path(__file__).with_name("on_the_mock_driver.py")
     paths = {
         "PYTHONPATH": str(Path(sfumato.__file__).parents[1]),
         "LD_LIBRARY_PATH": str(driver.parent),

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "gpu/driver.h"
 #include "gpu/drivers/cuda_api.h"
+#include "gpu/drivers/driver.h"
 #include "gpu/drivers/library.h"
 
 #ifndef SFU_NVCC_MAJOR

@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-#include "gpu/driver.h"
+#include "gpu/drivers/driver.h"
 #include "gpu/drivers/library.h"
 #include "gpu/drivers/opencl_api.h"
 

@@ -1,0 +1,177 @@
+/* The host's side of kernels/fft.cl. */
+#include <math.h>
+
+#include "gpu/convolve/correlator.h"
+
+enum { LEAST_BITS = 3, TWIDDLES = 3 << (GPU_FFT_MAX_BITS - 2) };
+
+/* A block transforms this much at once. With its gaps, that stays under GPU_SHARED_LIMIT. */
+enum { LINE_BYTES = 16384 };
+
+typedef struct tiling {
+    int32_t part, step;
+    double overhead; /* points transformed for each output */
+} tiling;
+
+/* A kernel that takes much of a tile is better applied in parts. */
+static tiling tile_axis(int32_t side, int bits, int32_t length, int tiles_at_once) {
+    int32_t points = 1 << bits;
+    tiling best = {.part = 1, .step = 1, .overhead = INFINITY};
+    int64_t fewest = sfu_ceil_div(side, points);
+    for (int64_t parts = fewest; parts <= 2 * fewest + 1; parts++) {
+        int32_t part = (int32_t)sfu_ceil_div(side, parts), step = points - part + 1;
+        int64_t tiles = sfu_round_up(sfu_ceil_div(length, step), tiles_at_once);
+        double overhead = (double)(sfu_ceil_div(side, part) * tiles * points) / length;
+        if (overhead < best.overhead)
+            best = (tiling){part, step, overhead};
+    }
+    return best;
+}
+
+void sfu_gpu_fft_choose(sfu_correlator *correlator, const sfu_gpu_draft *draft, int planes) {
+    const gpu_window *window = &correlator->window;
+    sfu_size size = draft->operation->format.size;
+    double real_size = (double)sfu_real_size(draft->plan->precision);
+    double pixels = (double)size.width * size.height * planes;
+    correlator->method = SFU_METHOD_FFT;
+    correlator->cost = INFINITY;
+    for (int bits_x = LEAST_BITS; bits_x <= GPU_FFT_MAX_BITS; bits_x++) {
+        tiling x = tile_axis(window->width, bits_x, size.width, 2);
+        for (int bits_y = LEAST_BITS; bits_y <= GPU_FFT_MAX_BITS; bits_y++) {
+            tiling y = tile_axis(window->height, bits_y, size.height, 1);
+            /* Planes in and out, two trips to the tiles and back, and the butterflies. Each part
+             * also costs five launches. */
+            double parts = (double)(sfu_ceil_div(window->width, x.part) *
+                                    sfu_ceil_div(window->height, y.part));
+            double cost = x.overhead * y.overhead * (60 * real_size + 12 * (bits_x + bits_y)) +
+                          (parts - 1) * 5e8 / pixels;
+            double bytes =
+                (double)(2 << (bits_x + bits_y)) * real_size * (planes + window->kernels);
+            bool fits = 4 * bytes <= (double)draft->gpu->budget;
+            if (cost < correlator->cost && (fits || correlator->bits_x == 0)) {
+                correlator->cost = cost;
+                correlator->bits_x = bits_x;
+                correlator->bits_y = bits_y;
+                correlator->part = (sfu_size){x.part, y.part};
+                correlator->step = (sfu_size){x.step, y.step};
+            }
+        }
+    }
+}
+
+void sfu_gpu_fft_load(sfu_correlator *correlator, sfu_gpu_table *table) {
+    size_t first = sfu_table_append(table, 2 * (size_t)TWIDDLES);
+    correlator->twiddles = (int32_t)(first - correlator->records);
+    for (size_t i = 0; i < TWIDDLES; i++) {
+        double angle = -2 * M_PI * (double)i / (1 << GPU_FFT_MAX_BITS);
+        sfu_table_set(table, first + 2 * i, cos(angle));
+        sfu_table_set(table, first + 2 * i + 1, sin(angle));
+    }
+}
+
+/* Launches one of the three transforms on the first `lines` lines of each tile. */
+static void transform(sfu_gpu_task *task, sfu_gpu_call call, gpu_fft_args args, int64_t tiles,
+                      int32_t lines) {
+    bool down = call.kernel == sfu_kernel_transform_columns;
+    int bits = down ? args.bits_y : args.bits_x, other_bits = down ? args.bits_x : args.bits_y;
+    call.precision = task->plan->precision;
+    size_t line_bytes = 2 * sfu_real_size(call.precision) << bits;
+    args.line_bits = SFU_MIN(__builtin_ctzll(LINE_BYTES / line_bytes), other_bits);
+    call.blocks = tiles * sfu_ceil_div(lines, 1 << args.line_bits);
+    call.threads =
+        sfu_gpu_threads(task, call.kernel, call.precision, 1 << (bits + args.line_bits - 2));
+    call.shared_bytes = line_bytes * ((1u << args.line_bits) + (args.line_bits > 0));
+    call.arguments = &args;
+    call.arguments_size = sizeof args;
+    sfu_gpu_enqueue(task, &call);
+}
+
+typedef struct buffers {
+    const void *in, *out, *table, *surveys, *tiles, *spectra;
+} buffers;
+
+static int64_t pairs_of(const gpu_fft_args *args) {
+    return (int64_t)args->across * args->down * args->in.count;
+}
+
+/* Transforms the kernels into spectra, or the planes into tiles that are multiplied by them. */
+static void transform_forward(sfu_gpu_task *task, gpu_fft_args args, const buffers *at,
+                              bool of_kernels) {
+    args.of_kernels = of_kernels;
+    int64_t count = of_kernels ? args.window.kernels : pairs_of(&args);
+    const void *target = of_kernels ? at->spectra : at->tiles;
+    transform(task,
+              (sfu_gpu_call){sfu_kernel_transform_rows,
+                             .buffers = {at->in, target, at->table, at->surveys}},
+              args, count, 1 << args.bits_y);
+    transform(task,
+              (sfu_gpu_call){sfu_kernel_transform_columns,
+                             .buffers = {target, of_kernels ? NULL : at->spectra, at->table}},
+              args, count, 1 << args.bits_x);
+}
+
+static void apply_parts(sfu_gpu_task *task, gpu_fft_args args, buffers at, sfu_size part) {
+    uint64_t tile_bytes = 2 * sfu_real_size(task->plan->precision) << (args.bits_x + args.bits_y);
+    sfu_scratch tiles = sfu_gpu_scratch(task, tile_bytes * (uint64_t)pairs_of(&args));
+    sfu_scratch spectra = sfu_gpu_scratch(task, tile_bytes * (uint64_t)args.window.kernels);
+    at.tiles = tiles.address;
+    at.spectra = spectra.address;
+    for (int32_t y = 0; y < args.window.height; y += part.height)
+        for (int32_t x = 0; x < args.window.width; x += part.width) {
+            args.part = (gpu_rect){x, y, SFU_MIN(part.width, args.window.width - x),
+                                   SFU_MIN(part.height, args.window.height - y)};
+            transform_forward(task, args, &at, true);
+            transform_forward(task, args, &at, false);
+            transform(task,
+                      (sfu_gpu_call){sfu_kernel_restore_rows,
+                                     .buffers = {at.tiles, at.out, at.table, at.surveys}},
+                      args, pairs_of(&args), args.step_y);
+        }
+    sfu_gpu_drop(task, tiles);
+    sfu_gpu_drop(task, spectra);
+}
+
+static void mend(sfu_gpu_task *task, gpu_fft_args args, const buffers *at) {
+    sfu_precision precision = task->plan->precision;
+    int64_t runs = sfu_ceil_div(args.in.y.count, GPU_PEAK_ROWS) * args.in.count;
+    sfu_scratch peaks =
+        sfu_gpu_scratch(task, (uint64_t)(runs * args.in.pitch) * sfu_real_size(precision));
+    SFU_LAUNCH(task, find_peaks, precision, args, .items = runs * args.in.x.count,
+               .buffers = {at->in, peaks.address});
+    SFU_LAUNCH(task, mend_sums, precision, args, .items = sfu_rect_area(task->rect),
+               .buffers = {at->in, at->out, at->table, at->surveys, peaks.address});
+    sfu_gpu_drop(task, peaks);
+}
+
+void sfu_gpu_fft_run(sfu_gpu_task *task, const sfu_correlation *how, const sfu_stack *in,
+                     const sfu_stack *out) {
+    const sfu_correlator *correlator = how->correlator;
+    gpu_fft_args args = {.in = in->planes,
+                         .out = out->planes,
+                         .picture = how->picture,
+                         .layout = how->layout,
+                         .window = correlator->window,
+                         .bits_x = correlator->bits_x,
+                         .bits_y = correlator->bits_y,
+                         .step_x = correlator->step.width,
+                         .step_y = correlator->step.height,
+                         .across = (i32)sfu_ceil_div(task->rect.width, 2 * correlator->step.width),
+                         .down = (i32)sfu_ceil_div(task->rect.height, correlator->step.height),
+                         .twiddles = correlator->twiddles,
+                         .is_surveyed = how->has_floats,
+                         .has_negative_weight = correlator->has_negative,
+                         .may_be_weak = how->may_be_weak};
+    sfu_scratch surveys = sfu_gpu_scratch(task, (uint64_t)pairs_of(&args) * GPU_SURVEY_SIZE *
+                                                    sfu_real_size(in->precision));
+    buffers at = {in->memory.address, out->memory.address,
+                  sfu_gpu_table_at(task->plan, correlator->records), .surveys = surveys.address};
+    size_t exponents = in->precision == SFU_DOUBLE ? GPU_DOUBLE_EXPONENTS : GPU_SINGLE_EXPONENTS;
+    if (args.is_surveyed)
+        SFU_LAUNCH(task, survey_tiles, in->precision, args, .blocks = pairs_of(&args),
+                   .shared_bytes = (2 * exponents + 2) * sizeof(uint32_t),
+                   .buffers = {at.in, at.surveys});
+    apply_parts(task, args, at, correlator->part);
+    if (args.is_surveyed || args.may_be_weak)
+        mend(task, args, &at);
+    sfu_gpu_drop(task, surveys);
+}

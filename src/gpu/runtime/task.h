@@ -1,0 +1,88 @@
+/* One piece of a job, as the methods see it: all its pixels are on the device.
+ *
+ * A method is called twice for each piece. The first time nothing is launched and all addresses are
+ * NULL, which measures the scratch memory that it needs. After a failure, calls do nothing, so a
+ * method need not check them. */
+#ifndef SFU_GPU_RUNTIME_TASK_H
+#define SFU_GPU_RUNTIME_TASK_H
+
+#include "gpu/runtime/workspace.h"
+
+typedef struct sfu_gpu_plan sfu_gpu_plan;
+
+typedef struct sfu_gpu_task {
+    sfu_gpu *gpu;
+    const sfu_operation *operation;
+    const sfu_gpu_plan *plan;
+    sfu_rect rect; /* of the destination */
+    sfu_view source, destination, mask, inputs[SFU_MAX_INPUTS];
+    sfu_view host_inputs[SFU_MAX_INPUTS]; /* packed host copies of those that came from the host */
+
+    sfu_workspace *workspace; /* NULL while measuring */
+    sfu_gpu_sizes sizes;
+    unsigned slots_in_use;
+    bool is_too_large; /* for one launch */
+    sfu_status status;
+    sfu_error *error;
+} sfu_gpu_task;
+
+typedef struct sfu_scratch {
+    void *address;
+    int slot;
+} sfu_scratch;
+
+sfu_scratch sfu_gpu_scratch(sfu_gpu_task *task, uint64_t bytes);
+
+/* Lets later launches use it for something else. */
+void sfu_gpu_drop(sfu_gpu_task *task, sfu_scratch scratch);
+
+typedef struct sfu_gpu_call {
+    sfu_gpu_kernel kernel;
+    sfu_precision precision;
+    int64_t items; /* one thread for each; or else so many blocks of so many threads */
+    int64_t blocks;
+    int threads;
+    size_t shared_bytes;
+    const void *buffers[GPU_BUFFERS];
+    const void *arguments;
+    size_t arguments_size;
+} sfu_gpu_call;
+
+void sfu_gpu_enqueue(sfu_gpu_task *task, const sfu_gpu_call *call);
+
+/* The rest are members of sfu_gpu_call, as designated initialisers. */
+#define SFU_LAUNCH(task, name, precision_, args, ...)                                              \
+    sfu_gpu_enqueue(task, &(sfu_gpu_call){.kernel = sfu_kernel_##name,                             \
+                                          .precision = (precision_),                               \
+                                          .arguments = &(args),                                    \
+                                          .arguments_size = sizeof(args),                          \
+                                          __VA_ARGS__})
+
+/* The block size for a kernel: the context's, unless the device or `most` allows only less. */
+int sfu_gpu_threads(sfu_gpu_task *task, sfu_gpu_kernel kernel, sfu_precision precision, int most);
+
+/* ---- Arguments ---- */
+
+static inline gpu_number sfu_gpu_number(double value) {
+    return (gpu_number){.wide = value, .narrow = (float)value};
+}
+
+static inline gpu_rect sfu_gpu_rect(sfu_rect rect) {
+    return (gpu_rect){rect.x, rect.y, rect.width, rect.height};
+}
+
+static inline int64_t sfu_rect_area(sfu_rect rect) {
+    return (int64_t)rect.width * rect.height;
+}
+
+gpu_view sfu_gpu_view(const sfu_view *view);
+gpu_picture sfu_gpu_picture(const sfu_operation *operation);
+
+/* Whether the fused kernels can serve: up to four 8-bit channels that are all filtered alike. */
+bool sfu_is_plain_bytes(const sfu_operation *operation, int32_t out_type);
+
+/* The source and destination for such a kernel. If they have one order it does not matter which, so
+ * they count as red first, which moves in whole words. */
+void sfu_gpu_byte_views(const sfu_gpu_task *task, gpu_view *source, gpu_view *destination);
+
+#endif

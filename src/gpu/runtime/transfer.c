@@ -1,0 +1,105 @@
+#include "gpu/runtime/transfer.h"
+
+#include <string.h>
+
+typedef struct range {
+    int32_t first, count;
+} range;
+
+static range held_range(sfu_border border, range wanted, int32_t length, range held) {
+    int32_t end = wanted.first + wanted.count, held_end = held.first + held.count;
+    if (wanted.first >= held.first && end <= held_end)
+        return wanted;
+    if (border == SFU_BORDER_WRAP)
+        return wanted.count < length ? wanted : held;
+    /* What a mirror shows lies no deeper inside than the window reaches outside. */
+    int32_t low = wanted.first, high = end;
+    if (border == SFU_BORDER_REFLECT || border == SFU_BORDER_MIRROR) {
+        low = SFU_MIN(low, 2 * length - end - 1);
+        high = SFU_MAX(high, 1 - wanted.first);
+    }
+    low = SFU_MAX(low, held.first);
+    return (range){low, SFU_MIN(high, held_end) - low};
+}
+
+sfu_rect sfu_staging_input(const sfu_format *format, sfu_halo halo, const sfu_view *view,
+                           sfu_rect rect) {
+    range x =
+        held_range(format->border, (range){rect.x - halo.left, rect.width + halo.left + halo.right},
+                   format->size.width, (range){view->origin.x, view->image.width});
+    range y =
+        held_range(format->border, (range){rect.y - halo.top, rect.height + halo.top + halo.bottom},
+                   format->size.height, (range){view->origin.y, view->image.height});
+    return (sfu_rect){x.first, y.first, x.count, y.count};
+}
+
+/* Rows start on whole words, which is how the fused kernels like them. */
+sfu_view sfu_staging_view(const sfu_view *view, sfu_rect rect) {
+    sfu_view dense = {view->image, {rect.x, rect.y}};
+    sfu_image *image = &dense.image;
+    int64_t size = (int64_t)sfu_type_size(image->type);
+    bool is_planar = image->pixel_stride == size;
+    image->width = rect.width;
+    image->height = rect.height;
+    image->pixel_stride = is_planar ? size : size * image->channels;
+    image->channel_stride = is_planar ? size * rect.width : size;
+    image->row_stride = sfu_round_up(size * image->channels * rect.width, 4);
+    image->data = NULL;
+    return dense;
+}
+
+size_t sfu_staging_bytes(const sfu_view *dense) {
+    return (size_t)dense->image.row_stride * (size_t)dense->image.height;
+}
+
+/* Inlined for each size, which makes its memcpy one move. */
+static inline void copy_spaced(char *to, int64_t to_stride, const char *from, int64_t from_stride,
+                               int32_t count, size_t size) {
+    for (int32_t i = 0; i < count; i++)
+        memcpy(to + i * to_stride, from + i * from_stride, size);
+}
+
+static void copy_pixels(char *to, const sfu_image *target, const char *from,
+                        const sfu_image *source, int32_t count) {
+    int64_t size = (int64_t)sfu_type_size(source->type), pixel = size * source->channels;
+    int64_t to_stride = target->pixel_stride, from_stride = source->pixel_stride;
+    if (to_stride == pixel && from_stride == pixel && target->channel_stride == size &&
+        source->channel_stride == size) {
+        memcpy(to, from, (size_t)(count * pixel));
+        return;
+    }
+    for (int32_t c = 0; c < source->channels; c++) {
+        char *out = to + c * target->channel_stride;
+        const char *in = from + c * source->channel_stride;
+        if (to_stride == size && from_stride == size)
+            memcpy(out, in, (size_t)(count * size));
+        else if (size == 1)
+            copy_spaced(out, to_stride, in, from_stride, count, 1);
+        else if (size == 2)
+            copy_spaced(out, to_stride, in, from_stride, count, 2);
+        else if (size == 4)
+            copy_spaced(out, to_stride, in, from_stride, count, 4);
+        else
+            copy_spaced(out, to_stride, in, from_stride, count, 8);
+    }
+}
+
+void sfu_staging_gather(const sfu_view *view, sfu_size period, const sfu_view *dense) {
+    sfu_rect held = sfu_view_rect(view), rect = sfu_view_rect(dense);
+    for (int32_t y = rect.y; y < rect.y + rect.height; y++) {
+        int32_t row = sfu_source_index(SFU_BORDER_WRAP, y, period.height, held.y, held.height);
+        for (int32_t x = rect.x, count; x < rect.x + rect.width; x += count) {
+            int32_t column = sfu_source_index(SFU_BORDER_WRAP, x, period.width, held.x, held.width);
+            count = SFU_MIN(rect.x + rect.width - x, held.x + held.width - column);
+            copy_pixels(sfu_view_pixel(dense, x, y), &dense->image,
+                        sfu_view_pixel(view, column, row), &view->image, count);
+        }
+    }
+}
+
+void sfu_staging_scatter(const sfu_view *dense, const sfu_view *view) {
+    sfu_rect rect = sfu_view_rect(dense);
+    for (int32_t y = rect.y; y < rect.y + rect.height; y++)
+        copy_pixels(sfu_view_pixel(view, rect.x, y), &view->image, sfu_view_pixel(dense, rect.x, y),
+                    &dense->image, rect.width);
+}
