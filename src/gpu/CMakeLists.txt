@@ -1,21 +1,11 @@
 set(SFUMATO_CUDA_ARCHITECTURES "75;80;90;100;120" CACHE STRING
     "GPUs to build machine code for, such as 90 or all. Others get PTX, which their driver compiles")
 
-set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/common)
-set(headers ${kernels}/arguments.h ${kernels}/arithmetic.h ${kernels}/pixels.h ${kernels}/pixel4.h)
-
-# The listed programs, each as FAMILY_PRECISION.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS drivers/list.h)
-file(READ drivers/list.h listed)
-string(REGEX MATCHALL "PROGRAM\\([a-z_]+, [a-z]+\\)" programs "${listed}")
-list(TRANSFORM programs REPLACE "PROGRAM\\(([a-z_]+), ([a-z]+)\\)" "\\1_\\2")
-list(TRANSFORM programs REPLACE "_[a-z]+$" "" OUTPUT_VARIABLE families)
-list(REMOVE_DUPLICATES families)
-
+set(src ${PROJECT_SOURCE_DIR}/src)
 file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
 add_library(sfumato_gpu OBJECT ${sources})
 target_link_libraries(sfumato_gpu PRIVATE sfumato_internal)
-set_target_properties(sfumato_gpu PROPERTIES KERNEL_HEADERS "${headers}" PROGRAMS "${programs}")
+target_include_directories(sfumato_gpu PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 
 function(embed symbol)
   add_custom_command(
@@ -27,11 +17,34 @@ function(embed symbol)
   target_sources(sfumato_gpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
 endfunction()
 
-embed(sfu_opencl_headers ${kernels}/../drivers/opencl_prelude.h ${headers})
-foreach(family IN LISTS families)
-  file(GLOB source */${family}.cl)
-  embed(sfu_text_${family} ${source})
+# Every NAME.cl is compiled at each precision on its line "Precisions:", which gives the programs
+# NAME_PRECISION. The common headers precede it. It may include others, which include no more.
+set(common arguments.h arithmetic.h pixels.h pixel4.h)
+list(TRANSFORM common PREPEND ${src}/gpu/common/)
+embed(sfu_opencl_headers ${src}/gpu/drivers/opencl_prelude.h ${common})
+file(GLOB kernel_files CONFIGURE_DEPENDS */*.cl)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})
+foreach(file IN LISTS kernel_files)
+  get_filename_component(name ${file} NAME_WE)
+  file(STRINGS ${file} includes REGEX "^#include")
+  list(TRANSFORM includes REPLACE "#include \"(.*)\"" "${src}/\\1")
+  set(${name}_files ${includes} ${file})
+  embed(sfu_text_${name} ${${name}_files})
+
+  file(STRINGS ${file} line REGEX "Precisions:")
+  string(REGEX MATCHALL "single|double|integer" precisions "${line}")
+  foreach(precision IN LISTS precisions)
+    list(APPEND programs ${name}_${precision})
+    string(APPEND program_list " X(${name}, ${precision})")
+  endforeach()
+  file(STRINGS ${file} kernels REGEX "^KERNEL")
+  list(TRANSFORM kernels REPLACE "KERNEL\\(([a-z0-9_]+).*" " X(${name}, \\1)")
+  list(REMOVE_DUPLICATES kernels)
+  string(APPEND kernel_list ${kernels})
 endforeach()
+set_target_properties(sfumato_gpu PROPERTIES PROGRAMS "${programs}")
+file(GENERATE OUTPUT gpu_programs.h CONTENT
+     "#define SFU_GPU_PROGRAMS(X)${program_list}\n#define SFU_GPU_KERNELS(X)${kernel_list}\n")
 
 if(NOT SFUMATO_CUDA)
   return()
@@ -71,16 +84,16 @@ set(flags -x cu --fatbin -arch compute_${oldest} -code ${targets} --fmad=false
 if(SFUMATO_WERROR)
   list(APPEND flags -Xptxas --warn-on-spills)
 endif()
-list(PREPEND headers ${kernels}/../drivers/cuda_prelude.h)
-list(TRANSFORM headers PREPEND "--pre-include=" OUTPUT_VARIABLE includes)
+list(PREPEND common ${src}/gpu/drivers/cuda_prelude.h)
+list(TRANSFORM common PREPEND "--pre-include=" OUTPUT_VARIABLE includes)
 foreach(program IN LISTS programs)
   string(REGEX MATCH "(.*)_(.*)" program ${program})
-  file(GLOB source */${CMAKE_MATCH_1}.cl)
+  list(GET ${CMAKE_MATCH_1}_files -1 source)
   add_custom_command(
     OUTPUT ${program}.fatbin
-    COMMAND ${SFUMATO_NVCC} ${flags} ${includes} -DPRECISION=${CMAKE_MATCH_2}
+    COMMAND ${SFUMATO_NVCC} ${flags} -I${src} ${includes} -DPRECISION=${CMAKE_MATCH_2}
             -DREAL_IS_${CMAKE_MATCH_2} ${source} -o ${program}.fatbin
-    DEPENDS ${source} ${headers}
+    DEPENDS ${${CMAKE_MATCH_1}_files} ${common}
     VERBATIM)
   embed(sfu_fatbin_${program} ${CMAKE_CURRENT_BINARY_DIR}/${program}.fatbin)
 endforeach()

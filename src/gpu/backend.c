@@ -2,83 +2,135 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "gpu/common/copy.h"
+#include "gpu/planner.h"
 #include "gpu/runtime/pieces.h"
 
-static void free_plan(sfu_gpu_plan *plan) {
-    free(plan->correlators);
-    free(plan);
+enum { USUAL_BLOCK_SIZE = 256, LARGEST_BLOCK_SIZE = 1024 };
+
+static sfu_status start_driver(sfu_gpu_api *api, int *count, sfu_error *error) {
+    SFU_TRY(sfu_gpu_check_process(api, error));
+    /* Set first, so that the child of a fork never waits for this lock. */
+    api->process = getpid();
+    pthread_mutex_lock(&api->lock);
+    *count = api->count;
+    sfu_status status = *count > 0 ? SFU_OK : api->driver->start(count, error);
+    if (status == SFU_OK)
+        api->count = *count;
+    pthread_mutex_unlock(&api->lock);
+    return status;
 }
 
-static sfu_status complete(sfu_gpu *gpu, sfu_gpu_draft *draft, sfu_error *error) {
-    static sfu_status (*const methods[])(sfu_gpu_draft *, sfu_error *) = {
-        [SFU_WINDOW_MEAN] = sfu_gpu_plan_mean,         [SFU_WINDOW_SUM] = sfu_gpu_plan_sum,
-        [SFU_WINDOW_QUADRANT] = sfu_gpu_plan_quadrant, [SFU_WINDOW_SECTOR] = sfu_gpu_plan_sector,
-        [SFU_WINDOW_LAYERS] = sfu_gpu_plan_layers,
-    };
-    SFU_TRY(sfu_gpu_check_precision(gpu, draft->plan->precision, error));
-    SFU_TRY(methods[draft->operation->window.kind](draft, error));
-    SFU_TRY(sfu_gpu_check_precision(gpu, draft->plan->precision, error));
-    return sfu_table_upload(&draft->table, gpu, &draft->plan->table, error);
-}
-
-static sfu_status prepare(sfu_device *device, const sfu_operation *operation,
-                          sfu_prepared *prepared, sfu_error *error) {
-    sfu_gpu *gpu = (sfu_gpu *)device;
-    SFU_TRY(sfu_gpu_check_process(gpu->api, error));
-    sfu_gpu_plan *plan = calloc(1, sizeof *plan);
-    if (!plan)
-        return SFU_NO_MEMORY(error);
-    plan->precision = sfu_precision_for(operation->format.type, operation->format.out_type);
-    plan->grain = (sfu_size){4, 1};
-    plan->halo = operation->window.halo;
-    sfu_gpu_draft draft = {gpu, operation, plan, .table.precision = plan->precision};
-    sfu_status status = complete(gpu, &draft, error);
-    free(draft.table.reals);
-    if (status != SFU_OK) {
-        free_plan(plan);
-        return status;
-    }
-    prepared->state = plan;
-    prepared->grain = plan->grain;
-    prepared->halo = plan->halo;
-    snprintf(prepared->method, sizeof prepared->method, "%s%s", draft.method,
-             plan->precision == SFU_WHOLE    ? ""
-             : plan->precision == SFU_DOUBLE ? ", f64"
-                                             : ", f32");
+static sfu_status describe(const sfu_gpu_api *api, int index, sfu_gpu_properties *properties,
+                           sfu_error *error) {
+    SFU_TRY(api->driver->describe(index, properties, error));
+    if (properties->why_unusable)
+        return SFU_FAIL(error, SFU_ERROR_DEVICE, "%s: %s", properties->description,
+                        properties->why_unusable);
     return SFU_OK;
 }
 
-static void release(sfu_device *device, const sfu_operation *operation, sfu_prepared *prepared) {
-    (void)operation;
-    sfu_gpu_plan *plan = prepared->state;
-    sfu_gpu_free(device, plan->table);
-    free_plan(plan);
+static void list_devices(sfu_gpu_api *api, sfu_device_visitor visit, void *user) {
+    sfu_error error;
+    int count;
+    if (start_driver(api, &count, &error) != SFU_OK) {
+        visit(user, &(sfu_device_info){api->backend->name, error.message, false});
+        return;
+    }
+    for (int index = 0; index < count; index++) {
+        char name[32];
+        sfu_gpu_properties properties;
+        snprintf(name, sizeof name, "%s:%d", api->backend->name, index);
+        bool usable = describe(api, index, &properties, &error) == SFU_OK;
+        visit(user,
+              &(sfu_device_info){name, usable ? properties.description : error.message, usable});
+    }
+}
+
+static sfu_status connect_to(sfu_gpu *gpu, int index, sfu_error *error) {
+    int count;
+    SFU_TRY(start_driver(gpu->api, &count, error));
+    if (index >= count)
+        return SFU_FAIL(error, SFU_ERROR_DEVICE, "there is no such device; the last is %s:%d",
+                        gpu->api->backend->name, count - 1);
+    SFU_TRY(describe(gpu->api, index, &gpu->properties, error));
+    return gpu->driver->open(index, &gpu->connection, error);
+}
+
+static sfu_status open_device(sfu_gpu_api *api, const char *which, const sfu_context_params *params,
+                              sfu_device **device, sfu_error *error) {
+    const char *name = api->backend->name;
+    size_t digits = which ? strspn(which, "0123456789") : 0;
+    if (which && (digits == 0 || digits > 9 || which[digits]))
+        return SFU_FAIL(error, SFU_ERROR_DEVICE,
+                        "there is no device %s:%s; they are numbered, as in %s:0", name, which,
+                        name);
+    if (params->block_size < 0 || params->block_size > LARGEST_BLOCK_SIZE)
+        return SFU_INVALID(error, "block size %d is outside 1..%d", params->block_size,
+                           LARGEST_BLOCK_SIZE);
+    sfu_gpu *gpu = malloc(sizeof *gpu);
+    if (!gpu)
+        return SFU_NO_MEMORY(error);
+    *gpu = (sfu_gpu){.device.backend = api->backend,
+                     .api = api,
+                     .driver = api->driver,
+                     .block_size = GPU_LEAST_THREADS,
+                     .lock = PTHREAD_MUTEX_INITIALIZER};
+    int index = which ? (int)strtol(which, NULL, 10) : 0;
+    snprintf(gpu->device.name, sizeof gpu->device.name, "%s:%d", name, index);
+
+    sfu_error cause;
+    sfu_status status = connect_to(gpu, index, &cause);
+    if (status != SFU_OK) {
+        sfu_error_set(error, "cannot use %s: %s", which ? gpu->device.name : name, cause.message);
+        free(gpu);
+        return status;
+    }
+    while (gpu->block_size < (params->block_size ? params->block_size : USUAL_BLOCK_SIZE))
+        gpu->block_size *= 2;
+    gpu->budget = params->memory_budget ? params->memory_budget : gpu->properties.memory;
+    *device = &gpu->device;
+    return SFU_OK;
+}
+
+static void close_device(sfu_device *device) {
+    sfu_gpu *gpu = (sfu_gpu *)device;
+    bool has_driver = sfu_gpu_check_process(gpu->api, NULL) == SFU_OK;
+    /* A run that needed no scratch memory may still be queued on a caller's stream. */
+    if (has_driver)
+        gpu->driver->synchronize(gpu->connection);
+    sfu_workspaces_close(gpu, has_driver);
+    if (has_driver)
+        gpu->driver->close(gpu->connection);
+    free(gpu);
 }
 
 static sfu_status run(sfu_device *device, const sfu_operation *operation,
                       const sfu_prepared *prepared, const sfu_job *job, sfu_error *error) {
-    return sfu_gpu_run_pieces((sfu_gpu *)device, operation, prepared->state, job, error);
+    (void)device, (void)operation;
+    return sfu_gpu_run_pieces(prepared->state, job, error);
 }
 
 #define DEFINE_BACKEND(api)                                                                        \
     static sfu_gpu_api api##_api = {&sfu_backend_##api, &sfu_driver_##api,                         \
                                     .lock = PTHREAD_MUTEX_INITIALIZER};                            \
     static void list_##api(sfu_device_visitor visit, void *user) {                                 \
-        sfu_gpu_list(&api##_api, visit, user);                                                     \
+        list_devices(&api##_api, visit, user);                                                     \
     }                                                                                              \
     static sfu_status open_##api(const char *which, const sfu_context_params *params,              \
                                  sfu_device **device, sfu_error *error) {                          \
-        return sfu_gpu_open(&api##_api, which, params, device, error);                             \
+        return open_device(&api##_api, which, params, device, error);                              \
     }                                                                                              \
     const sfu_backend sfu_backend_##api = {.name = #api,                                           \
                                            .has_device_memory = true,                              \
                                            .list = list_##api,                                     \
                                            .open = open_##api,                                     \
-                                           .close = sfu_gpu_close,                                 \
-                                           .prepare = prepare,                                     \
-                                           .release = release,                                     \
+                                           .close = close_device,                                  \
+                                           .prepare = sfu_gpu_prepare,                             \
+                                           .release = sfu_gpu_release_plan,                        \
                                            .run = run,                                             \
                                            .copy = sfu_gpu_copy,                                   \
                                            .blend = sfu_gpu_blend,                                 \

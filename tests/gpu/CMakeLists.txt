@@ -1,12 +1,14 @@
 # The GPU back ends without a GPU. Every test has the label `gpu`, and one of these:
 #   opencl    on the first OpenCL device, which is PoCL where there is no other
 #   oclgrind  on that simulator, with its race and bounds checks
-#   standin   on a stand-in for CUDA's driver, which runs the kernels as host code
+#   mock      on a mock CUDA driver, which runs the kernels as host code
 # With sanitizers, only the last is of use. scripts/gpu-check runs the programs on real GPUs.
 if(CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   return()
 endif()
 
+include_directories(${PROJECT_BINARY_DIR}/src/gpu) # for the list of programs
+sfumato_test_program(test_gpu_methods test_methods.c)
 sfumato_test_program(test_gpu_kernels test_kernels.c)
 sfumato_test_program(test_gpu_devices test_devices.c)
 sfumato_test_program(probe_gpu probe.c)
@@ -23,9 +25,9 @@ function(skipped_test name reason)
 endfunction()
 
 # The suites that take --device, each as NAME:SCALE, and perhaps :OPTION.
-set(suites gpu_kernels:full gpu_devices:small random:small pitfalls:small switches:small
-           sharing:small convert:small defocus:small defocus_layers:small kuwahara_squares:small
-           kuwahara_sectors:small)
+set(suites gpu_methods:small gpu_kernels:full gpu_devices:small random:small pitfalls:small
+           switches:small sharing:small convert:small defocus:small defocus_layers:small
+           kuwahara_squares:small kuwahara_sectors:small)
 
 # on_device(KIND DEVICE LAUNCHER ENVIRONMENT SUITE...)
 function(on_device kind device launcher environment)
@@ -80,7 +82,7 @@ endif()
 
 get_target_property(has_cuda sfumato_gpu HAS_CUDA)
 if(NOT has_cuda)
-  skipped_test(standin "this build has no CUDA kernels")
+  skipped_test(mock "this build has no CUDA kernels")
   return()
 endif()
 
@@ -92,24 +94,24 @@ if(SFUMATO_CUDA_HEADERS)
   target_include_directories(declarations_cuda SYSTEM PRIVATE ${SFUMATO_CUDA_HEADERS})
 endif()
 
-set(standin_folder ${CMAKE_CURRENT_BINARY_DIR}/standin)
-add_library(standin SHARED mock_driver/driver.c mock_driver/blocks.c mock_driver/work.c)
-target_link_libraries(standin PRIVATE sfumato_internal Threads::Threads m ${CMAKE_DL_LIBS})
-set_target_properties(standin PROPERTIES OUTPUT_NAME cuda SOVERSION 1
-                                         LIBRARY_OUTPUT_DIRECTORY ${standin_folder})
+set(mock_folder ${CMAKE_CURRENT_BINARY_DIR}/mock_driver)
+add_library(mock SHARED mock_driver/driver.c mock_driver/blocks.c mock_driver/work.c)
+target_link_libraries(mock PRIVATE sfumato_internal Threads::Threads m ${CMAKE_DL_LIBS})
+set_target_properties(mock PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                                         LIBRARY_OUTPUT_DIRECTORY ${mock_folder})
 foreach(program IN LISTS programs)
   string(REGEX MATCH "(.*)_(.*)" program ${program})
   file(GLOB source ${PROJECT_SOURCE_DIR}/src/gpu/*/${CMAKE_MATCH_1}.cl)
-  add_library(standin_${program} OBJECT mock_driver/program.c)
-  target_link_libraries(standin_${program} PRIVATE sfumato_internal)
-  target_compile_definitions(standin_${program} PRIVATE PRECISION=${CMAKE_MATCH_2}
-                             REAL_IS_${CMAKE_MATCH_2} FAMILY_FILE="${source}")
-  target_compile_options(standin_${program} PRIVATE -O1 -fno-strict-aliasing -Wno-unknown-pragmas
+  add_library(mock_${program} OBJECT mock_driver/program.c)
+  target_link_libraries(mock_${program} PRIVATE sfumato_internal)
+  target_compile_definitions(mock_${program} PRIVATE PRECISION=${CMAKE_MATCH_2}
+                             REAL_IS_${CMAKE_MATCH_2} PROGRAM_FILE="${source}")
+  target_compile_options(mock_${program} PRIVATE -O1 -fno-strict-aliasing -Wno-unknown-pragmas
                                                     -Wno-unused-parameter)
-  target_sources(standin PRIVATE $<TARGET_OBJECTS:standin_${program}>)
+  target_sources(mock PRIVATE $<TARGET_OBJECTS:mock_${program}>)
 endforeach()
 
-set(environment LD_LIBRARY_PATH=${standin_folder} OCL_ICD_VENDORS=${standin_folder})
+set(environment LD_LIBRARY_PATH=${mock_folder} OCL_ICD_VENDORS=${mock_folder})
 if(SFUMATO_SANITIZE)
   # These take too long there.
   list(REMOVE_ITEM suites kuwahara_squares:small kuwahara_sectors:small defocus:small)
@@ -118,9 +120,9 @@ else()
   list(APPEND suites faults:small huge:small
                      limits:tiny:--filter=box,gaussian,sharpen,convolve,bokeh,kuwahara)
 endif()
-on_device(standin cuda "" "${environment}" ${suites})
+on_device(mock cuda "" "${environment}" ${suites})
 foreach(name mock_driver streams)
   sfumato_test_program(test_gpu_${name} test_${name}.c)
-  target_link_libraries(test_gpu_${name} PRIVATE standin)
-  sfumato_test(gpu_${name} COMMAND test_gpu_${name} LABELS gpu standin ENVIRONMENT ${environment})
+  target_link_libraries(test_gpu_${name} PRIVATE mock)
+  sfumato_test(gpu_${name} COMMAND test_gpu_${name} LABELS gpu mock ENVIRONMENT ${environment})
 endforeach()

@@ -4,14 +4,14 @@
 #include <string.h>
 
 #include "cases.h"
-#include "gpu/runtime/task.h"
+#include "gpu/common/views.h"
 
 static void print_device(void *user, const sfu_device_info *info) {
     (void)user;
     printf("%s\t%s\t%s\n", info->name, info->usable ? "usable" : "missing", info->description);
 }
 
-/* The front door would refuse both, so this goes round it. */
+/* The public functions would refuse both faults, so this launches the kernel itself. */
 static void commit_fault(bool is_race) {
     sfu_context *context = context_open((sfu_context_params){.device = "opencl"});
     ref_picture noise = picture_painted(SFU_U8, 8, 1, 1, PATTERN_NOISE, 1);
@@ -25,7 +25,7 @@ static void commit_fault(bool is_race) {
 
     sfu_gpu_task task = {.gpu = (sfu_gpu *)context, .error = &check_error};
     if (CHECK_OK(sfu_workspace_take(task.gpu, &task.workspace, &check_error))) {
-        SFU_LAUNCH(&task, copy_pixels, SFU_SINGLE, args, .items = noise.width,
+        SFU_LAUNCH(&task, sfu_kernel_copy_pixels, SFU_SINGLE, args, .items = noise.width,
                    .buffers = {from.image.data, to.image.data});
         CHECK_OK(task.status);
         sfu_workspace_return(task.gpu, task.workspace);

@@ -163,7 +163,7 @@ static void test_refusals(void) {
 
 static void test_without_double_precision(void) {
     sfu_context *limited = open_with(0, 0);
-    ((sfu_gpu *)limited)->facts.has_double = false; /* a context is its device */
+    ((sfu_gpu *)limited)->properties.has_double = false; /* a context is its device */
     for (int index = 0; index < GPU_CASES; index++) {
         trial t = gpu_case(index, 12, 9);
         ref_picture wanted = trial_run(&t, context);

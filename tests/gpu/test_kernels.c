@@ -1,5 +1,5 @@
-/* A tour of every GPU kernel at every precision, on pictures small enough for a simulator and large
- * enough for more than one block. Each stop says which method it must get, so both sides of each
+/* Cases that run every GPU kernel at every precision, on pictures small enough for a simulator and
+ * large enough for more than one block. Each says which method it must get, so both sides of each
  * change of method stay covered. Defocus has its own tests. */
 #include <stdio.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 #include "support/pictures.h"
 #include "support/trial.h"
 
-typedef struct stop {
+typedef struct kernel_case {
     const char *filter, *method;
     ref_params params;
     sfu_type type;
@@ -20,7 +20,7 @@ typedef struct stop {
     double outlier;  /* sprinkled over the picture, if it is not 0 */
     bool masked;
     test_scale scale; /* the least that includes it */
-} stop;
+} kernel_case;
 
 #define BOX(width, height, ...) .box = {.size = SFU_SET_XY(width, height), __VA_ARGS__}
 #define GAUSSIAN(x, y, ...) .gaussian = {.sigma = SFU_SET_XY(x, y), __VA_ARGS__}
@@ -34,22 +34,22 @@ typedef struct stop {
 #define FULL .scale = SCALE_FULL
 
 /* clang-format off */
-static const stop tour[] = {
-    {"box", "running", {BOX(5, 3, BORDER(RENORMALIZE))}, SFU_U8, {24, 18}, 3, .masked = true},
-    {"box", "running", {BOX(4, 2, BORDER(WRAP))}, SFU_U8, {9, 3}, .channels = 4},
-    {"box", "running", {BOX(51, 51)}, SFU_U8, {1100, 40}, 3, FULL},
-    {"box", "running", {BOX(7, 9, BORDER(MIRROR))}, SFU_U8, {1032, 20}, 1, SMALL},
-    {"box", "running", {BOX(3, 3, BORDER(ZERO))}, SFU_U8, {36, 5}, 2, SMALL},
-    {"box", "running", {BOX(192, 2, BORDER(REFLECT))}, SFU_U8, {300, 3}, 3, SMALL},
+static const kernel_case cases[] = {
+    {"box", "sliding_window", {BOX(5, 3, BORDER(RENORMALIZE))}, SFU_U8, {24, 18}, 3, .masked = true},
+    {"box", "sliding_window", {BOX(4, 2, BORDER(WRAP))}, SFU_U8, {9, 3}, .channels = 4},
+    {"box", "sliding_window", {BOX(51, 51)}, SFU_U8, {1100, 40}, 3, FULL},
+    {"box", "sliding_window", {BOX(7, 9, BORDER(MIRROR))}, SFU_U8, {1032, 20}, 1, SMALL},
+    {"box", "sliding_window", {BOX(3, 3, BORDER(ZERO))}, SFU_U8, {36, 5}, 2, SMALL},
+    {"box", "sliding_window", {BOX(192, 2, BORDER(REFLECT))}, SFU_U8, {300, 3}, 3, SMALL},
     {"box", "", {BOX(768, 1)}, SFU_U8, {900, 2}, 1, SMALL},
-    {"box", "of integers", {BOX(769, 1)}, SFU_U8, {900, 2}, 1, SMALL},
-    {"box", "of integers", {BOX(3, 4, BORDER(MIRROR))}, SFU_U16, {34, 5}, .channels = 1},
-    {"box", "f32", {BOX(3, 5, SKIP)}, SFU_F32, {7, 6}, 2, STRAIGHT, .outlier = NAN},
-    {"box", "f64", {BOX(70, 2, BORDER(ZERO))}, SFU_F64, {6, 5}, 1, .masked = true},
+    {"box", "van_herk, integers", {BOX(769, 1)}, SFU_U8, {900, 2}, 1, SMALL},
+    {"box", "van_herk, integers", {BOX(3, 4, BORDER(MIRROR))}, SFU_U16, {34, 5}, .channels = 1},
+    {"box", "van_herk, f32", {BOX(3, 5, SKIP)}, SFU_F32, {7, 6}, 2, STRAIGHT, .outlier = NAN},
+    {"box", "van_herk, f64", {BOX(70, 2, BORDER(ZERO))}, SFU_F64, {6, 5}, 1, .masked = true},
 
-    {"correlate", "fused", {BY(AUTO)}, SFU_U8, {68, 6}, 3, .kernel = {3, 2}},
-    {"correlate", "fused", {BY(AUTO, .normalize = 1)}, SFU_U8, {132, 70}, 3, .kernel = {7, 7}, SMALL},
-    {"correlate", "fused", {BY(DIRECT, BORDER(RENORMALIZE), .normalize = 1)}, SFU_U8, {70, 20}, 4,
+    {"correlate", "direct_bytes", {BY(AUTO)}, SFU_U8, {68, 6}, 3, .kernel = {3, 2}},
+    {"correlate", "direct_bytes", {BY(AUTO, .normalize = 1)}, SFU_U8, {132, 70}, 3, .kernel = {7, 7}, SMALL},
+    {"correlate", "direct_bytes", {BY(DIRECT, BORDER(RENORMALIZE), .normalize = 1)}, SFU_U8, {70, 20}, 4,
      .kernel = {16, 16}, SMALL},
     {"correlate", "direct, f32", {BY(DIRECT, .normalize = 1)}, SFU_U8, {70, 20}, 1,
      .kernel = {17, 17}, SMALL},
@@ -72,14 +72,14 @@ static const stop tour[] = {
     {"gaussian", "resample", {GAUSSIAN(0, 14, BORDER(WRAP))}, SFU_U8, {13, 70}, 4, SMALL},
     {"gaussian", "resample", {GAUSSIAN(60, 60)}, SFU_U8, {33, 1}, 1, SMALL},
 
-    {"kuwahara", "running", {KUWAHARA(CLASSIC, 2)}, SFU_U8, {16, 17}, .channels = 3},
-    {"kuwahara", "running", {KUWAHARA(DISJOINT, 6)}, SFU_U8, {1030, 20}, 3, SMALL},
-    {"kuwahara", "running", {KUWAHARA(CLASSIC, 16)}, SFU_U8, {40, 40}, 3, SMALL},
-    {"kuwahara", "running", {KUWAHARA(CLASSIC, 17)}, SFU_U8, {40, 40}, 3, SMALL},
-    {"kuwahara", "running", {KUWAHARA(CLASSIC, 147)}, SFU_U8, {300, 3}, 3, SMALL},
-    {"kuwahara", "of integers", {KUWAHARA(CLASSIC, 148)}, SFU_U8, {300, 3}, 3, SMALL},
-    {"kuwahara", "f32", {KUWAHARA(DISJOINT, 2)}, SFU_U16, {7, 5}, 2, STRAIGHT},
-    {"kuwahara", "f32", {KUWAHARA(CLASSIC, 1)}, SFU_F32, {7, 5}, 1, .outlier = INFINITY},
+    {"kuwahara", "sliding_squares", {KUWAHARA(CLASSIC, 2)}, SFU_U8, {16, 17}, .channels = 3},
+    {"kuwahara", "sliding_squares", {KUWAHARA(DISJOINT, 6)}, SFU_U8, {1030, 20}, 3, SMALL},
+    {"kuwahara", "sliding_squares", {KUWAHARA(CLASSIC, 16)}, SFU_U8, {40, 40}, 3, SMALL},
+    {"kuwahara", "sliding_squares", {KUWAHARA(CLASSIC, 17)}, SFU_U8, {40, 40}, 3, SMALL},
+    {"kuwahara", "sliding_squares", {KUWAHARA(CLASSIC, 147)}, SFU_U8, {300, 3}, 3, SMALL},
+    {"kuwahara", "squares, integers", {KUWAHARA(CLASSIC, 148)}, SFU_U8, {300, 3}, 3, SMALL},
+    {"kuwahara", "squares, f32", {KUWAHARA(DISJOINT, 2)}, SFU_U16, {7, 5}, 2, STRAIGHT},
+    {"kuwahara", "squares, f32", {KUWAHARA(CLASSIC, 1)}, SFU_F32, {7, 5}, 1, .outlier = INFINITY},
     {"kuwahara", "sectors, f32", {KUWAHARA(ANISOTROPIC, 2)}, SFU_U8, {6, 5}, 5, STRAIGHT},
     {"kuwahara", "sectors, f64", {KUWAHARA(ANISOTROPIC, 1)}, SFU_F64, {4, 4}, .channels = 1},
 };
@@ -91,7 +91,13 @@ static ref_picture painted(sfu_type type, sfu_size size, int channels, sfu_alpha
     return picture;
 }
 
-static void visit(const stop *at, context_pair contexts, rng *r) {
+/* The method's name starts a word of the description. */
+static bool has_method(const char *plan, const char *method) {
+    const char *found = strstr(plan, method);
+    return found && (found == plan || found[-1] != '_');
+}
+
+static void check_case(const kernel_case *at, context_pair contexts, rng *r) {
     trial t = {at->filter, at->params,
                .source = painted(at->type, at->size, at->channels, at->alpha, r)};
     if (at->kernel.width)
@@ -102,20 +108,20 @@ static void visit(const stop *at, context_pair contexts, rng *r) {
         picture_sprinkle(&t.source, ref_round(at->type, at->outlier), 1, r);
     check_context("%s", trial_describe(&t));
     const char *plan = trial_verify(&t, contexts, r);
-    CHECK_THAT(plan && strstr(plan, at->method), "it ran as '%s', not '%s'", plan, at->method);
+    CHECK_THAT(plan && has_method(plan, at->method), "it ran as '%s', not '%s'", plan, at->method);
     trial_free(&t);
 }
 
 int main(int count, char **arguments) {
     options given = options_parse(count, arguments);
     context_pair contexts = context_pair_open(given.context);
-    for (long i = 0; i < (long)COUNT_OF(tour); i++) {
-        if (tour[i].scale > given.scale || !options_select(&given, tour[i].filter) ||
+    for (long i = 0; i < (long)COUNT_OF(cases); i++) {
+        if (cases[i].scale > given.scale || !options_select(&given, cases[i].filter) ||
             (given.only_case >= 0 && given.only_case != i))
             continue;
         if (given.verbose)
-            fprintf(stderr, "%ld: %s\n", i, tour[i].filter);
-        visit(&tour[i], contexts, &(rng){.state = (uint64_t)(given.seed << 16 | i)});
+            fprintf(stderr, "%ld: %s\n", i, cases[i].filter);
+        check_case(&cases[i], contexts, &(rng){.state = (uint64_t)(given.seed << 16 | i)});
     }
     context_pair_close(&contexts);
     return check_summary();

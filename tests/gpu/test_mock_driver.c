@@ -37,13 +37,13 @@ static void test_unusable(const char *variable, const char *value, const char *w
 static void test_lazy_start(void) {
     trial t = gpu_case(0, 9, 9);
     ref_picture result = trial_run(&t, NULL);
-    CHECK(result.samples && standin_count().calls == 0);
+    CHECK(result.samples && mock_count().calls == 0);
     ref_picture_free(&result);
     trial_free(&t);
 }
 
 /* From opening the device to closing it. A call that fails leaves `result` without samples. */
-static sfu_status whole_life(const trial *t, uint64_t budget, ref_picture *result) {
+static sfu_status open_run_close(const trial *t, uint64_t budget, ref_picture *result) {
     sfu_context_params params = on_cuda;
     params.memory_budget = budget;
     params.block_size = 64;
@@ -58,7 +58,7 @@ static sfu_status whole_life(const trial *t, uint64_t budget, ref_picture *resul
         status = trial_plan(t, context, &plan);
     if (status == SFU_OK)
         status = sfu_plan_run(plan, &run, &check_error);
-    CHECK(standin_count().queued == 0);
+    CHECK(mock_count().queued == 0);
     *result = status == SFU_OK ? image_read(&out.image) : (ref_picture){0};
     sfu_plan_destroy(plan);
     sfu_context_destroy(context);
@@ -67,19 +67,19 @@ static sfu_status whole_life(const trial *t, uint64_t budget, ref_picture *resul
     return status;
 }
 
-/* Some are overcome: want of memory by smaller pieces, and a failed wait by waiting for all. */
+/* Some are overcome: lack of memory by smaller pieces, and a failed wait by waiting for all. */
 static void test_every_call_failing(int index, uint64_t budget, unsigned error) {
     trial t = gpu_case(index, 12, 20);
     ref_picture wanted, got;
-    CHECK_OK(whole_life(&t, budget, &wanted));
-    long before = standin_count().calls;
-    CHECK_OK(whole_life(&t, budget, &got));
+    CHECK_OK(open_run_close(&t, budget, &wanted));
+    long before = mock_count().calls;
+    CHECK_OK(open_run_close(&t, budget, &got));
     ref_picture_free(&got);
-    long calls = standin_count().calls - before, refusals = 0;
+    long calls = mock_count().calls - before, refusals = 0;
     for (long call = 0; call < calls; call++) {
         check_context("%s, with call %ld failing", trial_describe(&t), call);
-        standin_fail(call, error);
-        sfu_status status = whole_life(&t, budget, &got);
+        mock_fail(call, error);
+        sfu_status status = open_run_close(&t, budget, &got);
         refusals += status != SFU_OK;
         if (status == SFU_OK)
             check_same(got, &wanted, "after a failure that was overcome");
@@ -87,10 +87,10 @@ static void test_every_call_failing(int index, uint64_t budget, unsigned error) 
             CHECK(status == SFU_ERROR_DEVICE && strstr(check_error.message, "a planted failure"));
         else
             CHECK(status == SFU_ERROR_MEMORY && strstr(check_error.message, "GPU memory"));
-        CHECK_THAT(standin_count().objects == 0, "something was leaked");
+        CHECK_THAT(mock_count().objects == 0, "something was leaked");
     }
     CHECK(refusals > calls / 2);
-    standin_fail(-1, 0);
+    mock_fail(-1, 0);
     ref_picture_free(&wanted);
     trial_free(&t);
 }
@@ -99,22 +99,22 @@ static void test_scarce_memory(void) {
     enum { BYTES = 30000, TABLE = 1000 };
     trial t = gpu_case(4, 100, 80);
     ref_picture wanted, got;
-    CHECK_OK(whole_life(&t, 0, &wanted));
+    CHECK_OK(open_run_close(&t, 0, &wanted));
 
     sfu_context_params params = on_cuda;
     params.memory_budget = BYTES;
     sfu_context *context = context_open(params);
-    standin_count();
+    mock_count();
     check_same(trial_run(&t, context), &wanted, "within a budget");
-    CHECK(standin_count().most_device_bytes <= BYTES + TABLE);
+    CHECK(mock_count().most_device_bytes <= BYTES + TABLE);
     sfu_context_destroy(context);
 
-    standin_limit_memory(BYTES);
-    CHECK_OK(whole_life(&t, 0, &got));
+    mock_limit_memory(BYTES);
+    CHECK_OK(open_run_close(&t, 0, &got));
     check_same(got, &wanted, "on a device that others have filled");
-    standin_limit_memory(TABLE);
-    CHECK_FAILS(whole_life(&t, 0, &got), SFU_ERROR_MEMORY, "GPU memory");
-    standin_limit_memory((size_t)1 << 30);
+    mock_limit_memory(TABLE);
+    CHECK_FAILS(open_run_close(&t, 0, &got), SFU_ERROR_MEMORY, "GPU memory");
+    mock_limit_memory((size_t)1 << 30);
     ref_picture_free(&wanted);
     trial_free(&t);
 }
@@ -125,9 +125,9 @@ static void test_block_size_is_used(void) {
         sfu_context_params params = on_cuda;
         params.block_size = size - 1;
         sfu_context *context = context_open(params);
-        standin_count();
+        mock_count();
         ref_picture result = trial_run(&t, context);
-        CHECK(standin_count().largest_block == size);
+        CHECK(mock_count().largest_block == size);
         ref_picture_free(&result);
         sfu_context_destroy(context);
     }
@@ -142,12 +142,12 @@ static void test_block_size_is_lowered(int index) {
     sfu_context *usual = context_open(on_cuda);
     ref_picture wanted = trial_run(&t, usual);
     sfu_context_destroy(usual);
-    standin_limit_threads(224);
+    mock_limit_threads(224);
     sfu_context *context = context_open(params);
-    standin_count();
+    mock_count();
     check_same(trial_run(&t, context), &wanted, "in smaller blocks");
-    CHECK(standin_count().largest_block == 128);
-    standin_limit_threads(1024);
+    CHECK(mock_count().largest_block == 128);
+    mock_limit_threads(1024);
     sfu_context_destroy(context);
     ref_picture_free(&wanted);
     trial_free(&t);
@@ -171,9 +171,9 @@ static void test_absent_layers(double farthest, double nearest) {
     for (int i = 0; i < 2; i++) {
         sfu_run_params run = {sizeof run, .source = &in.image, .destination = &out.image,
                               .depth = &depths[i]};
-        long before = standin_count().launches;
+        long before = mock_count().launches;
         CHECK_OK(sfu_plan_run(plan, &run, &check_error));
-        launches[i] = standin_count().launches - before;
+        launches[i] = mock_count().launches - before;
         results[i] = image_read(&out.image);
     }
     CHECK(3 * launches[0] < 2 * launches[1]);
@@ -191,12 +191,12 @@ static void test_absent_layers(double farthest, double nearest) {
 
 int main(void) {
     test_lazy_start();
-    test_unusable("STANDIN_DRIVER_VERSION", "10020", "driver is too old: it supports CUDA 10.2");
-    test_unusable("STANDIN_DEVICES", "0", "finds no GPU");
-    test_unusable("STANDIN_INIT_ERROR", "100", "finds no GPU");
-    test_unusable("STANDIN_INIT_ERROR", "3", "after a fork");
-    test_unusable("STANDIN_INIT_ERROR", "34", "stub");
-    test_unusable("STANDIN_CAPABILITY", "61", "older than any GPU");
+    test_unusable("MOCK_DRIVER_VERSION", "10020", "driver is too old: it supports CUDA 10.2");
+    test_unusable("MOCK_DEVICES", "0", "finds no GPU");
+    test_unusable("MOCK_INIT_ERROR", "100", "finds no GPU");
+    test_unusable("MOCK_INIT_ERROR", "3", "after a fork");
+    test_unusable("MOCK_INIT_ERROR", "34", "stub");
+    test_unusable("MOCK_CAPABILITY", "61", "older than any GPU");
     for (int index = 0; index < GPU_CASES; index++) {
         test_every_call_failing(index, 0, LAUNCH_FAILED);
         test_block_size_is_lowered(index);
@@ -211,6 +211,6 @@ int main(void) {
     test_absent_layers(2, 9);
     test_scarce_memory();
     test_block_size_is_used();
-    CHECK(standin_count().objects == 0);
+    CHECK(mock_count().objects == 0);
     return check_summary();
 }

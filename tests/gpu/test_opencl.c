@@ -9,8 +9,8 @@ static sfu_opencl_functions driver;
 
 /* A buffer past this size is granted, and fails when it is first used. */
 static size_t room = SIZE_MAX;
-static int32_t lack;
-static ocl_memory doomed;
+static int32_t write_error;
+static ocl_memory failing;
 static long failures;
 
 /* The device's property `lacking` is 0, and its blocks are at most so wide. */
@@ -37,17 +37,17 @@ static ocl_context create_context(const intptr_t *properties, uint32_t count, co
 static ocl_memory create_buffer(ocl_context context, uint64_t flags, size_t bytes, void *host,
                                 int32_t *result) {
     ocl_memory memory = driver.clCreateBuffer(context, flags, bytes, host, result);
-    doomed = bytes > room && !(flags & SFU_CL_MEM_ALLOC_HOST_PTR) ? memory : NULL;
+    failing = bytes > room && !(flags & SFU_CL_MEM_ALLOC_HOST_PTR) ? memory : NULL;
     return memory;
 }
 
 static int32_t write_buffer(ocl_queue queue, ocl_memory memory, uint32_t waits, size_t offset,
                             size_t bytes, const void *host, uint32_t count, const ocl_event *events,
                             ocl_event *event) {
-    failures += memory == doomed;
-    return memory == doomed ? lack
-                            : driver.clEnqueueWriteBuffer(queue, memory, waits, offset, bytes, host,
-                                                          count, events, event);
+    failures += memory == failing;
+    return memory == failing ? write_error
+                             : driver.clEnqueueWriteBuffer(queue, memory, waits, offset, bytes,
+                                                           host, count, events, event);
 }
 
 static int32_t launch(ocl_queue queue, ocl_kernel kernel, uint32_t rank, const size_t *offset,
@@ -79,7 +79,7 @@ static void test_full_device(int32_t error) {
     ref_picture wanted = trial_run(&t, NULL);
     sfu_context *context = context_open(on_opencl);
     room = 9000;
-    lack = error;
+    write_error = error;
     failures = 0;
     check_same(trial_run(&t, context), &wanted, "in smaller pieces");
     CHECK(failures > 0);

@@ -1,5 +1,5 @@
-/* Sharing the stand-in's GPU with a caller that uses CUDA itself, as PyTorch does: its memory, its
- * streams and its current context. */
+/* Sharing the mock driver's GPU with a caller that uses CUDA itself, as PyTorch does: its memory,
+ * its streams and its current context. */
 #include <string.h>
 
 #include "cases.h"
@@ -17,7 +17,7 @@ enum { NON_BLOCKING = 1 };
 static cuda_context primary;
 static cuda_stream first, second;
 
-/* Makes a call of the caller's own. */
+/* Makes a CUDA call as the caller would. */
 #define ON_FIRST_GPU(call)                                                                         \
     do {                                                                                           \
         cuCtxPushCurrent_v2(primary);                                                              \
@@ -68,7 +68,7 @@ static setup set_up(int index) {
 static void tear_down(setup *s) {
     sfu_plan_destroy(s->plan);
     sfu_context_destroy(s->context);
-    CHECK(standin_count().queued == 0);
+    CHECK(mock_count().queued == 0);
     ON_FIRST_GPU(cuMemFree_v2((uintptr_t)s->source.data));
     ON_FIRST_GPU(cuMemFree_v2((uintptr_t)s->destination.data));
     buffer_free(&s->host);
@@ -103,7 +103,7 @@ static void test_without_a_stream(int index) {
     setup s = set_up(index);
     upload(&s, LEGACY);
     CHECK_OK(run_on(&s, NULL));
-    CHECK_THAT(standin_count().queued == 0, "the run returned early");
+    CHECK_THAT(mock_count().queued == 0, "the run returned early");
     check_result(&s, first, "after the default stream's work");
     tear_down(&s);
 }
@@ -111,9 +111,9 @@ static void test_without_a_stream(int index) {
 static void test_on_a_stream(int index, cuda_stream stream) {
     setup s = set_up(index);
     upload(&s, stream);
-    standin_counts before = standin_count();
+    mock_counts before = mock_count();
     CHECK_OK(run_on(&s, stream));
-    standin_counts after = standin_count();
+    mock_counts after = mock_count();
     CHECK_THAT(after.queued > before.queued, "the run waited");
     CHECK_THAT(after.copies == before.copies, "pixels went through the host");
     check_result(&s, stream, "on the caller's stream");
@@ -128,15 +128,15 @@ static void test_two_streams(int index) {
     CHECK_OK(run_on(&s, first));
     CHECK_OK(run_on(&s, second));
     check_result(&s, second, "on a second stream");
-    CHECK(standin_count().queued == 0);
+    CHECK(mock_count().queued == 0);
     tear_down(&s);
 }
 
 static void test_refusals(void) {
     setup s = set_up(2);
-    standin_capture(first);
+    mock_capture(first);
     CHECK_REFUSED(run_on(&s, first), "CUDA graph");
-    standin_capture(NULL);
+    mock_capture(NULL);
     sfu_context *other = context_open((sfu_context_params){.device = "cuda:1"});
     CHECK_REFUSED(sfu_convert(other, &s.source, &s.destination, &check_error), "memory of cuda:1");
     sfu_context_destroy(other);
@@ -152,7 +152,7 @@ int main(void) {
     cuCtxPushCurrent_v2(other);
     ON_FIRST_GPU(cuStreamCreate(&first, NON_BLOCKING));
     ON_FIRST_GPU(cuStreamCreate(&second, NON_BLOCKING));
-    long objects = standin_count().objects;
+    long objects = mock_count().objects;
     for (int index = 0; index < GPU_CASES; index++) {
         test_without_a_stream(index);
         test_on_a_stream(index, first);
@@ -161,6 +161,6 @@ int main(void) {
     }
     test_refusals();
     cuCtxPopCurrent_v2(&popped);
-    CHECK(popped == other && standin_count().objects == objects);
+    CHECK(popped == other && mock_count().objects == objects);
     return check_summary();
 }

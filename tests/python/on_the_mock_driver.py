@@ -1,6 +1,6 @@
-"""The path of CuPy's arrays, with an imitation of CuPy over the stand-in for CUDA's driver.
+"""The path of CuPy's arrays, with an imitation of CuPy over the mock CUDA driver.
 
-test_dlpack.py runs this in a process of its own, whose libcuda.so.1 is the stand-in. The host
+test_dlpack.py runs this in a process of its own, whose libcuda.so.1 is the mock driver. The host
 cannot touch that driver's memory, and work runs only when its own stream is waited for.
 """
 

@@ -114,10 +114,10 @@ def test_a_capsule_without_strides_and_with_an_offset(photo, monkeypatch):
     assert_same(sfumato.box(image), expected)
 
 
-def test_cuda_arrays_on_the_stand_in():
-    driver = Path(sfumato.__file__).parents[2] / "tests/gpu/standin/libcuda.so.1"
+def test_cuda_arrays_on_the_mock_driver():
+    driver = Path(sfumato.__file__).parents[2] / "tests/gpu/mock_driver/libcuda.so.1"
     if not driver.exists():
-        pytest.skip("this build has no stand-in for CUDA's driver")
+        pytest.skip("this build has no mock CUDA driver")
     script = Path(__file__).with_name("on_the_mock_driver.py")
     paths = {
         "PYTHONPATH": str(Path(sfumato.__file__).parents[1]),

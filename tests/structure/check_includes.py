@@ -9,6 +9,8 @@ ROOT = Path(__file__).resolve().parents[2]
 SOURCES = (".c", ".h", ".cpp", ".cl", ".cu")
 LAYERS = ("api", "engine", "cpu", "gpu", "filters", "prepare", "ops", "base")
 
+GPU_SHARED = ("gpu/common", "gpu/runtime", "ops", "base")
+
 # The layers that each folder may include. A folder inside another narrows it.
 ALLOWED = {
     "include": (),
@@ -18,7 +20,14 @@ ALLOWED = {
     "src/cpu/tile": ("cpu/tile", "cpu/simd", "ops", "base"),
     "src/cpu/simd": ("cpu/simd",),
     "src/gpu": ("gpu", "ops", "base"),
-    "src/gpu/drivers": ("gpu", "base"),
+    "src/gpu/drivers": ("gpu/drivers", "base"),
+    "src/gpu/runtime": ("gpu/runtime", "gpu/drivers", "ops", "base"),
+    "src/gpu/common": GPU_SHARED,
+    "src/gpu/box": ("gpu/box", *GPU_SHARED),
+    "src/gpu/fft": ("gpu/fft", *GPU_SHARED),
+    "src/gpu/convolve": ("gpu/convolve", "gpu/fft", *GPU_SHARED),
+    "src/gpu/kuwahara": ("gpu/kuwahara", "gpu/box", "gpu/convolve", *GPU_SHARED),
+    "src/gpu/defocus": ("gpu/defocus", "gpu/convolve", *GPU_SHARED),
     "src/filters": ("filters", "prepare", "ops", "base"),
     "src/prepare": ("prepare", "base"),
     "src/ops": ("ops", "base"),

@@ -6,20 +6,20 @@
 #if defined(REAL_IS_double)
 typedef double real;
 #define REAL(literal) literal
-#define NUMBER(number) ((number).wide)
+#define NUMBER(number) ((number).as_double)
 #elif defined(REAL_IS_single)
 typedef float real;
 #define REAL(literal) literal##f
-#define NUMBER(number) ((number).narrow)
+#define NUMBER(number) ((number).as_float)
 #else
 typedef i64 real;
-#define NUMBER(number) ((i64)(number).narrow)
+#define NUMBER(number) ((i64)(number).as_float)
 #endif
 
 #define REAL_NAN ((real)float_of_bits(0x7FC00000u))
 #define REAL_INFINITY ((real)float_of_bits(0x7F800000u))
 
-/* Moves in 16-byte words. */
+/* Aligned, so that it is loaded and stored 16 bytes at a time. */
 typedef struct __attribute__((aligned(16))) real4 {
     real at[4];
 } real4;
@@ -48,8 +48,8 @@ INLINE bool is_below(i32 index, i32 count) {
     return (u32)index < (u32)count;
 }
 
-/* Takes the fastest-running coordinate off a flat index. */
-INLINE i32 take(u32 *index, i32 count) {
+/* Splits a flat index: returns `*index` modulo `count`, and divides `*index` by `count`. */
+INLINE i32 next_coordinate(u32 *index, i32 count) {
     u32 rest = *index / (u32)count;
     i32 coordinate = (i32)(*index - rest * (u32)count);
     *index = rest;
@@ -58,7 +58,7 @@ INLINE i32 take(u32 *index, i32 count) {
 
 /* ---- Borders ------------------------------------------------------------------------------- */
 
-OUT_OF_LINE i32 folded_index(i32 border, i32 index, i32 length, i32 first, i32 held) {
+OUT_OF_LINE i32 border_index(i32 border, i32 index, i32 length, i32 first, i32 held) {
     if (border == GPU_RENORMALIZE || border == GPU_ZERO)
         return -1;
     i32 period = border == GPU_WRAP      ? length
@@ -74,11 +74,11 @@ OUT_OF_LINE i32 folded_index(i32 border, i32 index, i32 length, i32 first, i32 h
     return is_below(phase - first, held) ? phase - first : -1;
 }
 
-/* Which of a view's `held` rows or columns stands for one of the endless bordered image. It is -1
- * where the border has none, and where a tile overhangs what the view holds. */
+/* Maps a row or column of the bordered image to one of the `held` that a view has from `first` on.
+ * It is -1 where the border has no sample, or where the view lacks it. */
 INLINE i32 held_index(i32 border, i32 index, i32 length, i32 first, i32 held) {
     return is_below(index - first, held) ? index - first
-                                         : folded_index(border, index, length, first, held);
+                                         : border_index(border, index, length, first, held);
 }
 
 /* ---- Planes -------------------------------------------------------------------------------- */
@@ -98,7 +98,7 @@ INLINE i64 plane_offset(const gpu_planes *planes, i32 plane, i32 column, i32 row
     return plane * planes->size + (i64)row * planes->pitch + column;
 }
 
-/* In the first plane, for a pixel that it holds. */
+/* The offset of a pixel that the first plane holds. */
 INLINE i64 offset_at(const gpu_planes *planes, i32 x, i32 y) {
     return plane_offset(planes, 0, x - planes->x.first, y - planes->y.first);
 }
@@ -110,19 +110,19 @@ INLINE i32 overlap(i32 start, i32 length, i32 size) {
     return greater(lesser(start + length, size) - greater(start, 0), 0);
 }
 
-/* The samples that a mean at (x, y) divides by. */
-INLINE i32 window_area(const gpu_window *window, const gpu_picture *picture, i32 x, i32 y) {
-    if (picture->border != GPU_RENORMALIZE)
+/* The number of samples that a mean at (x, y) divides by. */
+INLINE i32 window_area(const gpu_window *window, const gpu_format *format, i32 x, i32 y) {
+    if (format->border != GPU_RENORMALIZE)
         return window->width * window->height;
-    return overlap(x - window->anchor_x, window->width, picture->width) *
-           overlap(y - window->anchor_y, window->height, picture->height);
+    return overlap(x - window->anchor_x, window->width, format->width) *
+           overlap(y - window->anchor_y, window->height, format->height);
 }
 
-INLINE bool is_renormalized(const gpu_window *window, const gpu_picture *picture, i32 x, i32 y) {
+INLINE bool is_renormalized(const gpu_window *window, const gpu_format *format, i32 x, i32 y) {
     i32 left = x - window->anchor_x, top = y - window->anchor_y;
-    return picture->border == GPU_RENORMALIZE &&
-           (left < 0 || top < 0 || left + window->width > picture->width ||
-            top + window->height > picture->height);
+    return format->border == GPU_RENORMALIZE &&
+           (left < 0 || top < 0 || left + window->width > format->width ||
+            top + window->height > format->height);
 }
 
 INLINE i32 padded_taps(i32 taps) {
@@ -138,7 +138,7 @@ INLINE i32 plane_kernel(const gpu_window *window, const gpu_layout *layout, i32 
     return lesser(colour < colours ? colour : 3, greater(window->kernels - 1, 0));
 }
 
-/* The part of one line of outward sums that falls inside an axis of `size`. */
+/* The weight of one kernel line that falls inside an axis of `size`, from its outward sums. */
 INLINE real inside_line(GLOBAL const real *outward, i32 length, i32 anchor, i32 size, i32 at) {
     i32 last = lesser(anchor + size - 1 - at, length - 1);
     return outward[greater(anchor - at, 0)] + (last > anchor ? outward[last] : 0);
@@ -146,55 +146,16 @@ INLINE real inside_line(GLOBAL const real *outward, i32 length, i32 anchor, i32 
 
 /* The sum of a kernel's weights that fall inside the image. */
 OUT_OF_LINE real inside_weight(GLOBAL const real *table, const gpu_window *window,
-                               const gpu_picture *picture, i32 which, i32 x, i32 y) {
+                               const gpu_format *format, i32 which, i32 x, i32 y) {
     GLOBAL const real *outward = table + which * window->record_size + window->outward;
     i32 width = window->width, anchor_x = window->anchor_x, anchor_y = window->anchor_y;
     if (window->factored >> which & 1)
-        return inside_line(outward, width, anchor_x, picture->width, x) *
-               inside_line(outward + width, window->height, anchor_y, picture->height, y);
+        return inside_line(outward, width, anchor_x, format->width, x) *
+               inside_line(outward + width, window->height, anchor_y, format->height, y);
     i32 top = greater(anchor_y - y, 0);
-    i32 bottom = lesser(anchor_y + picture->height - 1 - y, window->height - 1);
-    real sum = inside_line(outward + top * width, width, anchor_x, picture->width, x);
+    i32 bottom = lesser(anchor_y + format->height - 1 - y, window->height - 1);
+    real sum = inside_line(outward + top * width, width, anchor_x, format->width, x);
     if (bottom > anchor_y)
-        sum += inside_line(outward + bottom * width, width, anchor_x, picture->width, x);
+        sum += inside_line(outward + bottom * width, width, anchor_x, format->width, x);
     return sum;
-}
-
-/* ---- Kuwahara's squares -------------------------------------------------------------------- */
-
-typedef struct u128 {
-    u64 high, low;
-} u128;
-
-INLINE u128 widen(u64 value) {
-    u128 wide = {0, value};
-    return wide;
-}
-
-INLINE u128 wide_product(u128 a, u64 b) {
-    u128 product = {a.high * b + high_product_64(a.low, b), a.low * b};
-    return product;
-}
-
-/* Compares variances exactly. A spread is the variance times the square of the samples' count. */
-INLINE bool varies_no_more(u128 spread, i32 count, u128 other, i32 other_count) {
-    if (count != other_count) {
-        spread = wide_product(spread, (u64)other_count * (u64)other_count);
-        other = wide_product(other, (u64)count * (u64)count);
-    }
-    return spread.high < other.high || (spread.high == other.high && spread.low <= other.low);
-}
-
-/* Squares are numbered in reading order. */
-INLINE i32 square_left(const gpu_squares *squares, i32 square, i32 x) {
-    return x + (square & 1 ? squares->second : squares->first);
-}
-
-INLINE i32 square_top(const gpu_squares *squares, i32 square, i32 y) {
-    return y + (square & 2 ? squares->second : squares->first);
-}
-
-INLINE i32 square_area(const gpu_squares *squares, const gpu_picture *picture, i32 left, i32 top) {
-    return overlap(left, squares->side, picture->width) *
-           overlap(top, squares->side, picture->height);
 }

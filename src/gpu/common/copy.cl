@@ -1,9 +1,10 @@
-/* Moving pixels between layouts and types, and mixing them by a mask. */
+/* Moving pixels between layouts and types, and mixing them by a mask.
+ * Precisions: single, double. */
 
 /* Buffers: source, destination. */
 KERNEL(copy_pixels, gpu_copy_args) {
     i32 x, y;
-    if (own_pixel(args.destination.rect, &x, &y))
+    if (thread_pixel(args.destination.rect, &x, &y))
         copy_pixel(BUFFER(const u8, 0) + pixel_offset(&args.source, x, y), &args.source,
                    BUFFER(u8, 1) + pixel_offset(&args.destination, x, y), &args.destination);
 }
@@ -11,13 +12,13 @@ KERNEL(copy_pixels, gpu_copy_args) {
 /* Buffers: source, destination (which holds the filtered pixels), mask. */
 KERNEL(blend_pixels, gpu_copy_args) {
     const gpu_view *source = &args.source, *destination = &args.destination;
-    const gpu_picture *picture = &args.picture;
+    const gpu_format *format = &args.format;
     i32 x, y;
-    if (!own_pixel(destination->rect, &x, &y))
+    if (!thread_pixel(destination->rect, &x, &y))
         return;
     GLOBAL const u8 *in = BUFFER(const u8, 0) + pixel_offset(source, x, y);
     GLOBAL u8 *out = BUFFER(u8, 1) + pixel_offset(destination, x, y);
-    real opaque = args.mask.type == GPU_U8 ? 255 : args.mask.type == GPU_U16 ? 65535 : 1;
+    real opaque = NUMBER(args.mask_white);
     real share = load_sample(BUFFER(const u8, 2) + pixel_offset(&args.mask, x, y), &args.mask, 0);
     if (share >= opaque)
         return;
@@ -26,15 +27,15 @@ KERNEL(blend_pixels, gpu_copy_args) {
         return;
     }
     share /= opaque;
-    real old_alpha = load_alpha(in, source, picture);
-    real new_alpha = load_alpha(out, destination, picture);
+    real old_alpha = load_alpha(in, source, format);
+    real new_alpha = load_alpha(out, destination, format);
     real alpha = old_alpha + share * (new_alpha - old_alpha);
     ROLLED
-    for (i32 c = 0; c < picture->colours; c++) {
-        real before = premultiply(load_colour(in, source, picture, c, old_alpha), old_alpha);
-        real after = premultiply(load_colour(out, destination, picture, c, new_alpha), new_alpha);
+    for (i32 c = 0; c < format->colours; c++) {
+        real before = premultiply(load_colour(in, source, format, c, old_alpha), old_alpha);
+        real after = premultiply(load_colour(out, destination, format, c, new_alpha), new_alpha);
         real mixed = (1 - share) * before + share * after;
-        store_visible_colour(out, destination, picture, c, mixed / alpha, 0, alpha);
+        store_visible_colour(out, destination, format, c, mixed / alpha, 0, alpha);
     }
-    store_alpha(out, destination, picture, alpha);
+    store_alpha(out, destination, format, alpha);
 }

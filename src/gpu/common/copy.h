@@ -1,4 +1,4 @@
-/* The host's side of kernels/copy.cl: a back end's `copy` and `blend`, which need no preparing. */
+/* The back end's `copy` and `blend`, which need no plan. */
 #ifndef SFU_GPU_COMMON_COPY_H
 #define SFU_GPU_COMMON_COPY_H
 

@@ -1,22 +1,20 @@
-/* Four 8-bit pixels side by side, of up to four channels: the way in and out of the fused kernels.
- * They move as whole words where they are packed and aligned, and byte by byte elsewhere, so every
- * layout gives the same result. */
+/* Loads and stores of four adjacent 8-bit pixels with up to four channels. They move as 32-bit
+ * words where they are packed and aligned, and byte by byte elsewhere, with the same result. */
 
-/* The bytes of packed pixels, one word for each channel; or, once spread, one for each pixel.
- * OpenCL reserves the plain name `quad`. */
-typedef struct pixel_quad {
+/* Packed, the words hold the bytes as they lie in memory. Unpacked, each word holds one pixel. */
+typedef struct pixel4 {
     u32 word[4];
-} pixel_quad;
+} pixel4;
 
 INLINE bool moves_in_words(GLOBAL const u8 *pixel, const gpu_view *view) {
     return view->is_packed && ((size_t)pixel & 3) == 0;
 }
 
-INLINE pixel_quad pack_quad(pixel_quad pixels, i32 channels) {
+INLINE pixel4 pack_pixel4(pixel4 pixels, i32 channels) {
     u32 a = pixels.word[0], b = pixels.word[1], c = pixels.word[2], d = pixels.word[3];
-    pixel_quad one = {{a | b << 8 | c << 16 | d << 24, 0, 0, 0}};
-    pixel_quad two = {{a | b << 16, c | d << 16, 0, 0}};
-    pixel_quad three = {{a | b << 24, b >> 8 | c << 16, c >> 16 | d << 8, 0}};
+    pixel4 one = {{a | b << 8 | c << 16 | d << 24, 0, 0, 0}};
+    pixel4 two = {{a | b << 16, c | d << 16, 0, 0}};
+    pixel4 three = {{a | b << 24, b >> 8 | c << 16, c >> 16 | d << 8, 0}};
     if (channels == 3)
         return three;
     if (channels == 4)
@@ -24,16 +22,16 @@ INLINE pixel_quad pack_quad(pixel_quad pixels, i32 channels) {
     return channels == 1 ? one : two;
 }
 
-OUT_OF_LINE pixel_quad gather_quad(GLOBAL const u8 *data, const gpu_view *source,
-                                   const gpu_picture *picture, i32 x, i32 y) {
+OUT_OF_LINE pixel4 gather_pixel4(GLOBAL const u8 *data, const gpu_view *source,
+                                 const gpu_format *format, i32 x, i32 y) {
     const gpu_view view = *source;
-    pixel_quad pixels = {{0, 0, 0, 0}};
-    i32 row = held_row(&view, picture, y), columns[4];
+    pixel4 pixels = {{0, 0, 0, 0}};
+    i32 row = held_row(&view, format, y), columns[4];
     if (row < 0)
         return pixels;
     UNROLL
     for (i32 i = 0; i < 4; i++)
-        columns[i] = held_column(&view, picture, x + i);
+        columns[i] = held_column(&view, format, x + i);
     ROLLED
     for (i32 channel = 0; channel < view.channels; channel++) {
         GLOBAL const u8 *samples = data + row * view.row_stride + channel_offset(&view, channel);
@@ -42,18 +40,18 @@ OUT_OF_LINE pixel_quad gather_quad(GLOBAL const u8 *data, const gpu_view *source
             if (columns[i] >= 0)
                 pixels.word[i] |= (u32)samples[columns[i] * view.pixel_stride] << 8 * channel;
     }
-    return pack_quad(pixels, view.channels);
+    return pack_pixel4(pixels, view.channels);
 }
 
-/* The packed pixels from (x, y) of the endless bordered image. Nothing here waits for the loads, so
- * several calls in a row are in flight together. */
-INLINE pixel_quad load_quad(GLOBAL const u8 *data, const gpu_view *view, const gpu_picture *picture,
-                            i32 x, i32 y) {
+/* The packed pixels from (x, y) of the bordered image. The loaded values are not used here, so the
+ * loads of consecutive calls overlap. */
+INLINE pixel4 load_pixel4(GLOBAL const u8 *data, const gpu_view *view, const gpu_format *format,
+                          i32 x, i32 y) {
     i32 column = x - view->rect.x, row = y - view->rect.y;
     if (column >= 0 && column + 4 <= view->rect.width && is_below(row, view->rect.height)) {
         GLOBAL const u8 *pixel = data + row * view->row_stride + column * view->channels;
         if (moves_in_words(pixel, view)) {
-            pixel_quad packed = {{0, 0, 0, 0}};
+            pixel4 packed = {{0, 0, 0, 0}};
             UNROLL
             for (i32 i = 0; i < 4; i++)
                 if (i < view->channels)
@@ -61,15 +59,15 @@ INLINE pixel_quad load_quad(GLOBAL const u8 *data, const gpu_view *view, const g
             return packed;
         }
     }
-    return gather_quad(data, view, picture, x, y);
+    return gather_pixel4(data, view, format, x, y);
 }
 
 /* Gives each pixel a word of its own, with 0 for the channels that it lacks. */
-INLINE pixel_quad spread_quad(pixel_quad packed, i32 channels) {
+INLINE pixel4 unpack_pixel4(pixel4 packed, i32 channels) {
     u32 a = packed.word[0], b = packed.word[1], c = packed.word[2];
-    pixel_quad one = {{a & 255, a >> 8 & 255, a >> 16 & 255, a >> 24}};
-    pixel_quad two = {{a & 0xFFFF, a >> 16, b & 0xFFFF, b >> 16}};
-    pixel_quad three = {
+    pixel4 one = {{a & 255, a >> 8 & 255, a >> 16 & 255, a >> 24}};
+    pixel4 two = {{a & 0xFFFF, a >> 16, b & 0xFFFF, b >> 16}};
+    pixel4 three = {
         {a & 0xFFFFFF, (a >> 24 | b << 8) & 0xFFFFFF, (b >> 16 | c << 16) & 0xFFFFFF, c >> 8}};
     if (channels == 3)
         return three;
@@ -78,8 +76,8 @@ INLINE pixel_quad spread_quad(pixel_quad packed, i32 channels) {
     return channels == 1 ? one : two;
 }
 
-OUT_OF_LINE void scatter_quad(GLOBAL u8 *pixel, const gpu_view *destination, i32 count,
-                              pixel_quad pixels) {
+OUT_OF_LINE void scatter_pixel4(GLOBAL u8 *pixel, const gpu_view *destination, i32 count,
+                                pixel4 pixels) {
     const gpu_view view = *destination;
     ROLLED
     for (i32 channel = 0; channel < view.channels; channel++) {
@@ -91,17 +89,17 @@ OUT_OF_LINE void scatter_quad(GLOBAL u8 *pixel, const gpu_view *destination, i32
     }
 }
 
-/* Stores spread pixels from (x, y), as far as the view reaches to the right and down. */
-INLINE void store_quad(GLOBAL u8 *data, const gpu_view *view, i32 x, i32 y, pixel_quad pixels) {
+/* Stores unpacked pixels from (x, y), as far as the view reaches to the right and down. */
+INLINE void store_pixel4(GLOBAL u8 *data, const gpu_view *view, i32 x, i32 y, pixel4 pixels) {
     i32 count = view->rect.x + view->rect.width - x;
     if (count <= 0 || y >= view->rect.y + view->rect.height)
         return;
     GLOBAL u8 *pixel = data + pixel_offset(view, x, y);
     if (count < 4 || !moves_in_words(pixel, view)) {
-        scatter_quad(pixel, view, count, pixels);
+        scatter_pixel4(pixel, view, count, pixels);
         return;
     }
-    pixel_quad packed = pack_quad(pixels, view->channels);
+    pixel4 packed = pack_pixel4(pixels, view->channels);
     UNROLL
     for (i32 i = 0; i < 4; i++)
         if (i < view->channels)
@@ -112,7 +110,7 @@ INLINE u32 byte_of(u32 word, i32 index) {
     return word >> 8 * index & 255;
 }
 
-/* Two full-rate instructions, where a conversion runs at an eighth of the rate. */
+/* Puts the byte in the mantissa of 2^23, and subtracts 2^23. A GPU's conversion is slower. */
 INLINE float byte_as_float(u32 word, i32 index) {
     return float_of_bits(0x4B000000u | byte_of(word, index)) - 8388608.0f;
 }

@@ -14,26 +14,25 @@ INLINE i64 pixel_offset(const gpu_view *view, i32 x, i32 y) {
     return (y - view->rect.y) * view->row_stride + (x - view->rect.x) * view->pixel_stride;
 }
 
-INLINE i32 held_column(const gpu_view *view, const gpu_picture *picture, i32 x) {
-    return held_index(picture->border, x, picture->width, view->rect.x, view->rect.width);
+INLINE i32 held_column(const gpu_view *view, const gpu_format *format, i32 x) {
+    return held_index(format->border, x, format->width, view->rect.x, view->rect.width);
 }
 
-INLINE i32 held_row(const gpu_view *view, const gpu_picture *picture, i32 y) {
-    return held_index(picture->border, y, picture->height, view->rect.y, view->rect.height);
+INLINE i32 held_row(const gpu_view *view, const gpu_format *format, i32 y) {
+    return held_index(format->border, y, format->height, view->rect.y, view->rect.height);
 }
 
-/* Finds a pixel of the endless bordered image. False if there is none. */
-INLINE bool find_pixel(const gpu_view *view, const gpu_picture *picture, i32 x, i32 y,
-                       i64 *offset) {
-    i32 column = held_column(view, picture, x), row = held_row(view, picture, y);
+/* Finds a pixel of the bordered image. False if there is none. */
+INLINE bool find_pixel(const gpu_view *view, const gpu_format *format, i32 x, i32 y, i64 *offset) {
+    i32 column = held_column(view, format, x), row = held_row(view, format, y);
     *offset = row * view->row_stride + column * view->pixel_stride;
     return column >= 0 && row >= 0;
 }
 
 /* The pixel of `rect` that this thread serves. False if there is none. */
-INLINE bool own_pixel(gpu_rect rect, i32 *x, i32 *y) {
+INLINE bool thread_pixel(gpu_rect rect, i32 *x, i32 *y) {
     u32 item = ITEM;
-    *x = rect.x + take(&item, rect.width);
+    *x = rect.x + next_coordinate(&item, rect.width);
     *y = rect.y + (i32)item;
     return item < (u32)rect.height;
 }
@@ -56,10 +55,10 @@ INLINE real load_sample(GLOBAL const u8 *pixel, const gpu_view *view, i32 channe
     return (real)(*(GLOBAL const float *)sample);
 }
 
-#ifndef REAL_IS_whole
+#ifndef REAL_IS_integer
 
-/* To nearest with halves up, and clamped. NaN becomes 0. Adding a whole half would also round up
- * the number just below it. */
+/* Rounds to nearest with halves up, and clamps. NaN becomes 0. It adds slightly less than 0.5,
+ * since adding 0.5 to the number just below 0.5 would round up to 1. */
 INLINE u32 round_sample(real value, real largest) {
     real nearly_half = sizeof(real) == 4 ? REAL(0.49999997) : REAL(0.49999999999999994);
     return (u32)fmin(fmax(value + nearly_half, REAL(0.0)), largest);
@@ -88,11 +87,11 @@ INLINE void copy_pixel(GLOBAL const u8 *from, const gpu_view *source, GLOBAL u8 
         GLOBAL u8 *out = to + channel_offset(destination, channel);
         if (source->type != destination->type)
             store_sample(to, destination, channel, load_sample(from, source, channel));
-        else if (source->type == GPU_U8)
+        else if (source->sample_size == 1)
             *out = *in;
-        else if (source->type == GPU_U16)
+        else if (source->sample_size == 2)
             *(GLOBAL u16 *)out = *(GLOBAL const u16 *)in;
-        else if (source->type == GPU_F32)
+        else if (source->sample_size == 4)
             *(GLOBAL u32 *)out = *(GLOBAL const u32 *)in;
         else
             *(GLOBAL u64 *)out = *(GLOBAL const u64 *)in;
@@ -107,9 +106,9 @@ INLINE bool is_finite(real value) {
     return fabs(value) < REAL_INFINITY;
 }
 
-/* An invisible pixel's colours do not count. */
-INLINE bool has_nan(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_picture *picture) {
-    if (picture->alpha != GPU_NO_ALPHA && load_sample(pixel, view, picture->colours) == 0)
+/* Whether any sample is NaN. The colours of a pixel with alpha 0 are ignored. */
+INLINE bool has_nan(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_format *format) {
+    if (format->alpha != GPU_NO_ALPHA && load_sample(pixel, view, format->colours) == 0)
         return false;
     bool found = false;
     ROLLED
@@ -123,87 +122,87 @@ OUT_OF_LINE real power(real base, real exponent) {
     return exp2(log2(base) * exponent);
 }
 
-INLINE real decode_srgb(real value, real full) {
-    if (value <= REAL(0.04045) * full)
+INLINE real decode_srgb(real value, real white) {
+    if (value <= REAL(0.04045) * white)
         return value * (1 / REAL(12.92));
-    return full * power((value / full + REAL(0.055)) * (1 / REAL(1.055)), REAL(2.4));
+    return white * power((value / white + REAL(0.055)) * (1 / REAL(1.055)), REAL(2.4));
 }
 
-INLINE real encode_srgb(real value, real full) {
-    if (value <= REAL(0.0031308) * full)
+INLINE real encode_srgb(real value, real white) {
+    if (value <= REAL(0.0031308) * white)
         return value * REAL(12.92);
-    return full * (REAL(1.055) * power(value / full, 1 / REAL(2.4)) - REAL(0.055));
+    return white * (REAL(1.055) * power(value / white, 1 / REAL(2.4)) - REAL(0.055));
 }
 
-INLINE real load_alpha(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_picture *picture) {
-    if (picture->alpha == GPU_NO_ALPHA)
+INLINE real load_alpha(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_format *format) {
+    if (format->alpha == GPU_NO_ALPHA)
         return 1;
-    return load_sample(pixel, view, picture->colours) / NUMBER(picture->full);
+    return load_sample(pixel, view, format->colours) / NUMBER(format->white);
 }
 
-/* Straight, but not decoded. */
+/* A straight (not premultiplied) colour, still encoded. */
 INLINE real load_stored_colour(GLOBAL const u8 *pixel, const gpu_view *view,
-                               const gpu_picture *picture, i32 colour, real alpha) {
+                               const gpu_format *format, i32 colour, real alpha) {
     real value = load_sample(pixel, view, colour);
-    if (picture->alpha == GPU_PREMULTIPLIED)
+    if (format->alpha == GPU_PREMULTIPLIED)
         value = alpha == 0 ? 0 : value / alpha;
     return value;
 }
 
-/* Straight, and in the filter's light. */
-INLINE real load_colour(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_picture *picture,
+/* A straight colour, decoded if the light is linear. */
+INLINE real load_colour(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_format *format,
                         i32 colour, real alpha) {
-    real value = load_stored_colour(pixel, view, picture, colour, alpha);
-    return picture->linear ? decode_srgb(value, NUMBER(picture->full)) : value;
+    real value = load_stored_colour(pixel, view, format, colour, alpha);
+    return format->linear ? decode_srgb(value, NUMBER(format->white)) : value;
 }
 
-/* An invisible pixel lends no colour, even if that is not finite. */
+/* Alpha 0 gives 0, even if the colour is not finite. */
 INLINE real premultiply(real colour, real alpha) {
     return alpha == 0 ? 0 : colour * alpha;
 }
 
 /* smoothstep(threshold, 1, v), where v is the largest stored colour on a scale of 0 to 1. */
-INLINE real load_highlight(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_picture *picture,
+INLINE real load_highlight(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_format *format,
                            real alpha, real threshold) {
     real largest = 0;
     ROLLED
-    for (i32 colour = 0; colour < picture->colours; colour++)
-        largest = fmax(largest, load_stored_colour(pixel, view, picture, colour, alpha));
-    if (largest >= NUMBER(picture->full))
+    for (i32 colour = 0; colour < format->colours; colour++)
+        largest = fmax(largest, load_stored_colour(pixel, view, format, colour, alpha));
+    if (largest >= NUMBER(format->white))
         return 1;
-    largest /= NUMBER(picture->full);
+    largest /= NUMBER(format->white);
     real t = largest > threshold ? fmin((largest - threshold) / (1 - threshold), REAL(1.0)) : 0;
     return t * t * (3 - 2 * t);
 }
 
 /* Whether this alpha is 0 once it is stored. */
-INLINE bool is_invisible(const gpu_view *view, const gpu_picture *picture, real alpha) {
-    return view->type < GPU_F32 ? !(alpha * NUMBER(picture->full) >= REAL(0.5)) : alpha == 0;
+INLINE bool is_invisible(const gpu_view *view, const gpu_format *format, real alpha) {
+    return view->is_float ? alpha == 0 : !(alpha * NUMBER(format->white) >= REAL(0.5));
 }
 
 /* The reverse of load_colour. The offset is added to the straight, encoded colour. */
-INLINE void store_colour(GLOBAL u8 *pixel, const gpu_view *view, const gpu_picture *picture,
+INLINE void store_colour(GLOBAL u8 *pixel, const gpu_view *view, const gpu_format *format,
                          i32 colour, real value, real offset, real alpha) {
-    real full = NUMBER(picture->full);
-    if (picture->linear)
-        value = encode_srgb(value, full);
+    real white = NUMBER(format->white);
+    if (format->linear)
+        value = encode_srgb(value, white);
     value += offset;
-    if (picture->alpha == GPU_PREMULTIPLIED)
-        value = premultiply(view->type < GPU_F32 ? fmin(value, full) : value, alpha);
+    if (format->alpha == GPU_PREMULTIPLIED)
+        value = premultiply(view->is_float ? value : fmin(value, white), alpha);
     store_sample(pixel, view, colour, value);
 }
 
-/* Stores a colour that was weighed by alpha, which is 0 wherever the stored alpha is. */
-INLINE void store_visible_colour(GLOBAL u8 *pixel, const gpu_view *view, const gpu_picture *picture,
+/* The same, but stores 0 where the stored alpha is 0. */
+INLINE void store_visible_colour(GLOBAL u8 *pixel, const gpu_view *view, const gpu_format *format,
                                  i32 colour, real value, real offset, real alpha) {
-    bool clears = is_invisible(view, picture, alpha);
-    store_colour(pixel, view, picture, colour, clears ? 0 : value, clears ? 0 : offset, alpha);
+    bool clears = is_invisible(view, format, alpha);
+    store_colour(pixel, view, format, colour, clears ? 0 : value, clears ? 0 : offset, alpha);
 }
 
-INLINE void store_alpha(GLOBAL u8 *pixel, const gpu_view *view, const gpu_picture *picture,
+INLINE void store_alpha(GLOBAL u8 *pixel, const gpu_view *view, const gpu_format *format,
                         real alpha) {
-    if (picture->alpha != GPU_NO_ALPHA)
-        store_sample(pixel, view, picture->colours, alpha * NUMBER(picture->full));
+    if (format->alpha != GPU_NO_ALPHA)
+        store_sample(pixel, view, format->colours, alpha * NUMBER(format->white));
 }
 
 #endif

@@ -2,44 +2,40 @@
 
 #include <math.h>
 
+#include "gpu/fft/fft.h"
+
 static int32_t padded(int32_t taps) {
     return (int32_t)sfu_round_up(taps, GPU_TAPS);
 }
 
 /* Costs count instructions, and a byte to or from device memory as ten of them. They are worked out
  * from the kernels' code, not measured. */
-static double direct_cost(const gpu_window *window) {
-    return 80 + window->width * (window->height + 0.35 * padded(window->height));
-}
-
-static double separable_cost(const gpu_window *window) {
-    return 160 + 1.3 * (padded(window->width) + padded(window->height));
-}
-
-sfu_correlator sfu_correlator_choose(const sfu_gpu_draft *draft, const sfu_kernel kernels[],
-                                     int count, int planes, sfu_method forced) {
-    sfu_correlator best = {
-        .method = SFU_METHOD_DIRECT,
-        .window = {kernels->width, kernels->height, kernels->anchor.x, kernels->anchor.y, count}};
+sfu_correlator sfu_correlator_by(sfu_method method, const sfu_gpu_plan *plan,
+                                 const sfu_kernel kernels[], int count, int planes) {
+    if (method == SFU_METHOD_AUTO) {
+        sfu_correlator direct = sfu_correlator_by(SFU_METHOD_DIRECT, plan, kernels, count, planes);
+        sfu_correlator passes =
+            sfu_correlator_by(SFU_METHOD_SEPARABLE, plan, kernels, count, planes);
+        sfu_correlator fft = sfu_correlator_by(SFU_METHOD_FFT, plan, kernels, count, planes);
+        sfu_correlator best = passes.cost < direct.cost ? passes : direct;
+        return fft.cost < best.cost ? fft : best;
+    }
+    int32_t width = kernels->width, height = kernels->height;
+    sfu_correlator made = {method,
+                           .window = {width, height, kernels->anchor.x, kernels->anchor.y, count},
+                           .cost = INFINITY};
     bool has_factors = true;
     for (int k = 0; k < count; k++) {
         has_factors &= kernels[k].row != NULL;
-        best.has_negative |= kernels[k].has_negative;
+        made.has_negative |= kernels[k].has_negative;
     }
-    best.cost = direct_cost(&best.window);
-    bool is_free = forced == SFU_METHOD_AUTO;
-    if (has_factors &&
-        (forced == SFU_METHOD_SEPARABLE || (is_free && separable_cost(&best.window) < best.cost))) {
-        best.method = SFU_METHOD_SEPARABLE;
-        best.cost = separable_cost(&best.window);
-    }
-    if ((is_free || forced == SFU_METHOD_FFT) && sfu_gpu_fft_takes(kernels)) {
-        sfu_correlator transformed = best;
-        sfu_gpu_fft_choose(&transformed, draft, planes);
-        if (!is_free || transformed.cost < best.cost)
-            return transformed;
-    }
-    return best;
+    if (method == SFU_METHOD_DIRECT)
+        made.cost = 80 + width * (height + 0.35 * padded(height));
+    else if (method == SFU_METHOD_SEPARABLE && has_factors)
+        made.cost = 160 + 1.3 * (padded(width) + padded(height));
+    else if (method == SFU_METHOD_FFT && sfu_gpu_fft_takes(kernels))
+        sfu_gpu_fft_choose(&made, plan, planes);
+    return made;
 }
 
 static int32_t outward_count(const sfu_kernel *kernel) {
@@ -79,8 +75,7 @@ void sfu_correlator_load(sfu_correlator *correlator, sfu_gpu_table *table,
             set_all(table, record + correlator->row_weights, kernel->row, kernel->width);
             continue;
         }
-        if (!kernel->weights && !kernel->row)
-            __builtin_unreachable(); /* which the static analyser cannot tell */
+
         for (int32_t j = 0; j < kernel->width; j++)
             for (int32_t i = 0; i < kernel->height; i++)
                 sfu_table_set(table, record + window->weights + (size_t)j * column + i,
@@ -93,29 +88,31 @@ void sfu_correlator_load(sfu_correlator *correlator, sfu_gpu_table *table,
 gpu_planes sfu_correlation_input(const sfu_gpu_task *task, const sfu_correlation *how, int count) {
     sfu_rect cover = sfu_window_cover(&how->correlator->window, task->rect);
     return how->correlator->method == SFU_METHOD_FFT ? sfu_planes_over(cover, count)
-                                                     : sfu_planes_for(&how->picture, cover, count);
+                                                     : sfu_planes_for(&how->format, cover, count);
 }
 
-static gpu_correlate_args arguments_for(const sfu_correlation *how, const sfu_stack *in) {
-    return (gpu_correlate_args){.in = in->planes,
+static gpu_correlate_args arguments_for(const sfu_correlation *how, const sfu_gpu_planes *in) {
+    return (gpu_correlate_args){.in = in->shape,
                                 .layout = how->layout,
                                 .window = how->correlator->window,
-                                .colours = how->picture.colours};
+                                .colours = how->format.colours};
 }
 
-static sfu_stack correlate_columns(sfu_gpu_task *task, const sfu_correlation *how, sfu_stack in,
-                                   gpu_correlate_args args, gpu_axis outputs) {
+static sfu_gpu_planes correlate_columns(sfu_gpu_task *task, const sfu_correlation *how,
+                                        sfu_gpu_planes in, gpu_correlate_args args,
+                                        gpu_axis outputs) {
     args.out = sfu_planes_shape(outputs, args.in.x, args.in.count);
-    sfu_stack out = sfu_stack_take(task, in.precision, args.out);
-    SFU_LAUNCH(task, correlate_columns, in.precision, args,
+    sfu_gpu_planes out = sfu_planes_take(task, in.precision, args.out);
+    SFU_LAUNCH(task, sfu_kernel_correlate_columns, in.precision, args,
                .items = sfu_ceil_div(outputs.count, GPU_RUN) * args.in.x.count * args.in.count,
                .buffers = {in.memory.address, out.memory.address,
                            sfu_gpu_table_at(task->plan, how->correlator->records)});
-    sfu_gpu_drop(task, in.memory);
+    sfu_gpu_release(task, in.memory);
     return out;
 }
 
-sfu_stack sfu_correlate_rows(sfu_gpu_task *task, const sfu_correlation *how, sfu_stack in) {
+sfu_gpu_planes sfu_correlate_rows(sfu_gpu_task *task, const sfu_correlation *how,
+                                  sfu_gpu_planes in) {
     gpu_correlate_args args = arguments_for(how, &in);
     args.window.height = args.window.width;
     args.window.anchor_y = args.window.anchor_x;
@@ -131,31 +128,32 @@ int sfu_direct_threads(sfu_gpu_task *task, sfu_gpu_kernel kernel, size_t *shared
     return threads;
 }
 
-static void correlate_directly(sfu_gpu_task *task, const sfu_correlation *how, const sfu_stack *in,
-                               const sfu_stack *out) {
+static void correlate_directly(sfu_gpu_task *task, const sfu_correlation *how,
+                               const sfu_gpu_planes *in, const sfu_gpu_planes *out) {
     gpu_correlate_args args = arguments_for(how, in);
-    args.out = out->planes;
+    args.out = out->shape;
     size_t shared_bytes;
     int threads = sfu_direct_threads(task, sfu_kernel_correlate_planes, &shared_bytes);
-    SFU_LAUNCH(task, correlate_planes, in->precision, args,
+    SFU_LAUNCH(task, sfu_kernel_correlate_planes, in->precision, args,
                .blocks = sfu_direct_tiles(task->rect, threads) * args.in.count, .threads = threads,
                .shared_bytes = shared_bytes,
                .buffers = {in->memory.address, out->memory.address,
                            sfu_gpu_table_at(task->plan, how->correlator->records)});
 }
 
-sfu_stack sfu_correlate_stack(sfu_gpu_task *task, const sfu_correlation *how, sfu_stack in) {
+sfu_gpu_planes sfu_correlate_planes(sfu_gpu_task *task, const sfu_correlation *how,
+                                    sfu_gpu_planes in) {
     if (how->correlator->method == SFU_METHOD_SEPARABLE) {
         gpu_axis rows = sfu_axis(task->rect.y, task->rect.height);
         return sfu_correlate_rows(task, how,
                                   correlate_columns(task, how, in, arguments_for(how, &in), rows));
     }
-    sfu_stack out =
-        sfu_stack_take(task, in.precision, sfu_planes_over(task->rect, in.planes.count));
+    sfu_gpu_planes out =
+        sfu_planes_take(task, in.precision, sfu_planes_over(task->rect, in.shape.count));
     if (how->correlator->method == SFU_METHOD_FFT)
         sfu_gpu_fft_run(task, how, &in, &out);
     else
         correlate_directly(task, how, &in, &out);
-    sfu_gpu_drop(task, in.memory);
+    sfu_gpu_release(task, in.memory);
     return out;
 }

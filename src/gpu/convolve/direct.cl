@@ -1,5 +1,7 @@
-/* Direct and separable weighted sums. A thread keeps GPU_RUN outputs of one column in registers and
- * slides the weights down it, so that each value it loads feeds up to GPU_TAPS multiplications. */
+/* Direct and separable weighted sums (see sum.c). A thread keeps GPU_RUN outputs of one column in
+ * registers and slides the weights down it, so that each value it loads feeds up to GPU_TAPS
+ * multiplications. Precisions: single, double. */
+#include "gpu/convolve/arguments.h"
 
 enum { SPAN = GPU_RUN + GPU_TAPS - 1 };
 
@@ -23,8 +25,8 @@ INLINE void clear_run(real *sums) {
         sums[i] = 0;
 }
 
-/* Long sums are made of short ones, which keeps their rounding error small. */
-INLINE void settle_run(real *totals, real *sums) {
+/* Moves partial sums into the totals. Adding in blocks keeps the rounding error small. */
+INLINE void flush_run(real *totals, real *sums) {
     UNROLL
     for (i32 i = 0; i < GPU_RUN; i++)
         totals[i] += sums[i];
@@ -37,12 +39,13 @@ INLINE GLOBAL const real *plane_weights(GLOBAL const real *table, const gpu_corr
     return table + which * args->window.record_size + args->window.weights;
 }
 
-/* Correlates each column with a kernel one wide, and stores it as a row. Twice over, that is a
+/* Correlates each column with a kernel one wide, and stores it as a row. Two such passes make a
  * separable filter. Buffers: planes, transposed sums, table. */
 KERNEL(correlate_columns, gpu_correlate_args) {
     u32 item = ITEM;
-    i32 column = take(&item, args.in.x.count);
-    i32 first = GPU_RUN * take(&item, ceil_div(args.out.x.count, GPU_RUN)), plane = (i32)item;
+    i32 column = next_coordinate(&item, args.in.x.count);
+    i32 first = GPU_RUN * next_coordinate(&item, ceil_div(args.out.x.count, GPU_RUN)),
+        plane = (i32)item;
     if (plane >= args.in.count)
         return;
     GLOBAL const real *in = BUFFER(const real, 0) + plane_offset(&args.in, plane, column, 0);
@@ -75,9 +78,9 @@ KERNEL(correlate_columns, gpu_correlate_args) {
         if (tap >= 0)
             apply_taps(sums, values, weights + tap);
         if ((tap & 127) == 0)
-            settle_run(totals, sums);
+            flush_run(totals, sums);
     }
-    settle_run(totals, sums);
+    flush_run(totals, sums);
 
     GLOBAL real *out = BUFFER(real, 1) + plane_offset(&args.out, plane, first, column);
     UNROLL
@@ -114,15 +117,15 @@ INLINE void apply_chunk(real *sums, LOCAL const real *tile, GLOBAL const real *w
 KERNEL(correlate_planes, gpu_correlate_args) {
     const gpu_window *window = &args.window;
     u32 block = BLOCK;
-    i32 left = GPU_TILE_WIDTH * take(&block, ceil_div(args.out.x.count, GPU_TILE_WIDTH));
-    i32 top = tile_height() * take(&block, ceil_div(args.out.y.count, tile_height()));
+    i32 left = GPU_TILE_WIDTH * next_coordinate(&block, ceil_div(args.out.x.count, GPU_TILE_WIDTH));
+    i32 top = tile_height() * next_coordinate(&block, ceil_div(args.out.y.count, tile_height()));
     i32 plane = (i32)block, stride = padded_taps(window->height);
     GLOBAL const real *in = BUFFER(const real, 0) + plane * args.in.size;
     GLOBAL const real *weights = plane_weights(BUFFER(const real, 2), &args, plane);
     LOCAL real *tile = SHARED(real);
-    i32 own_column = left + THREAD % GPU_TILE_WIDTH;
-    i32 own_row = top + THREAD / GPU_TILE_WIDTH * GPU_RUN;
-    bool has_outputs = own_column < args.out.x.count && own_row < args.out.y.count;
+    i32 out_column = left + THREAD % GPU_TILE_WIDTH;
+    i32 out_row = top + THREAD / GPU_TILE_WIDTH * GPU_RUN;
+    bool has_outputs = out_column < args.out.x.count && out_row < args.out.y.count;
 
     real sums[GPU_RUN], totals[GPU_RUN];
     clear_run(sums);
@@ -144,26 +147,26 @@ KERNEL(correlate_planes, gpu_correlate_args) {
         BARRIER();
         if (has_outputs)
             apply_chunk(sums, tile, weights + j * stride + i, stride, width, height);
-        settle_run(totals, sums);
+        flush_run(totals, sums);
     }
 
     UNROLL
     for (i32 i = 0; i < GPU_RUN; i++)
-        if (has_outputs && own_row + i < args.out.y.count)
-            BUFFER(real, 1)[plane_offset(&args.out, plane, own_column, own_row + i)] = totals[i];
+        if (has_outputs && out_row + i < args.out.y.count)
+            BUFFER(real, 1)[plane_offset(&args.out, plane, out_column, out_row + i)] = totals[i];
 }
 
 #ifdef REAL_IS_single
 
 /* Fills the tile with one channel, from a column that is a multiple of 4 from the destination's. */
 INLINE void load_channel(LOCAL real *tile, GLOBAL const u8 *data, const gpu_bytes_args *args,
-                         i32 channel, i32 x, i32 y, i32 quads, i32 rows) {
+                         i32 channel, i32 x, i32 y, i32 groups, i32 rows) {
     const i32 pitch = GPU_TILE_PITCH / 4, column = THREAD % pitch, step = THREADS / pitch;
-    if (column >= quads || THREAD >= step * pitch)
+    if (column >= groups || THREAD >= step * pitch)
         return;
     for (i32 row = THREAD / pitch; row < rows; row += step) {
-        pixel_quad packed = load_quad(data, &args->source, &args->picture, x + 4 * column, y + row);
-        pixel_quad pixels = spread_quad(packed, args->source.channels);
+        pixel4 packed = load_pixel4(data, &args->source, &args->format, x + 4 * column, y + row);
+        pixel4 pixels = unpack_pixel4(packed, args->source.channels);
         real4 four;
         UNROLL
         for (i32 i = 0; i < 4; i++)
@@ -173,29 +176,30 @@ INLINE void load_channel(LOCAL real *tile, GLOBAL const u8 *data, const gpu_byte
 }
 
 OUT_OF_LINE real renormalizer(GLOBAL const real *table, const gpu_window *window,
-                              const gpu_picture *picture, i32 x, i32 y) {
-    if (!is_renormalized(window, picture, x, y))
+                              const gpu_format *format, i32 x, i32 y) {
+    if (!is_renormalized(window, format, x, y))
         return 1;
-    return table[0] / inside_weight(table, window, picture, 0, x, y);
+    return table[0] / inside_weight(table, window, format, 0, x, y);
 }
 
 /* From 8-bit pixels to 8-bit pixels in one pass, for a kernel of one chunk.
  * Buffers: source, destination, table. */
 KERNEL(correlate_bytes, gpu_bytes_args) {
     const gpu_window *window = &args.window;
-    const gpu_picture *picture = &args.picture;
+    const gpu_format *format = &args.format;
     const gpu_rect rect = args.destination.rect;
     GLOBAL const real *table = BUFFER(const real, 2);
     LOCAL real *tile = SHARED(real);
     u32 block = BLOCK;
-    i32 left = rect.x + GPU_TILE_WIDTH * take(&block, ceil_div(rect.width, GPU_TILE_WIDTH));
+    i32 left =
+        rect.x + GPU_TILE_WIDTH * next_coordinate(&block, ceil_div(rect.width, GPU_TILE_WIDTH));
     i32 top = rect.y + tile_height() * (i32)block;
     i32 skew = -window->anchor_x & 3, stride = padded_taps(window->height);
     i32 column = THREAD % GPU_TILE_WIDTH, row = THREAD / GPU_TILE_WIDTH * GPU_RUN;
     i32 x = left + column, y = top + row, last_y = rect.y + rect.height - 1;
     bool has_outputs = x < rect.x + rect.width && y <= last_y;
-    bool is_at_edge = is_renormalized(window, picture, x, y) ||
-                      is_renormalized(window, picture, x, y + GPU_RUN - 1);
+    bool is_at_edge = is_renormalized(window, format, x, y) ||
+                      is_renormalized(window, format, x, y + GPU_RUN - 1);
 
     u32 results[GPU_RUN];
     UNROLL
@@ -215,7 +219,7 @@ KERNEL(correlate_bytes, gpu_bytes_args) {
             if (is_at_edge) {
                 UNROLL
                 for (i32 i = 0; i < GPU_RUN; i++)
-                    sums[i] *= renormalizer(table, window, picture, x, lesser(y + i, last_y));
+                    sums[i] *= renormalizer(table, window, format, x, lesser(y + i, last_y));
             }
             UNROLL
             for (i32 i = 0; i < GPU_RUN; i++)
@@ -224,16 +228,16 @@ KERNEL(correlate_bytes, gpu_bytes_args) {
         BARRIER();
     }
 
-    /* Columns become rows, so that the stores are whole words. */
+    /* Columns become rows, so that the stores are 32-bit words. */
     LOCAL u32 *pixels = SHARED(u32);
     UNROLL
     for (i32 i = 0; i < GPU_RUN; i++)
         pixels[(row + i) * GPU_TILE_WIDTH + column] = results[i];
     BARRIER();
     for (i32 cell = 4 * THREAD; cell < tile_height() * GPU_TILE_WIDTH; cell += 4 * THREADS) {
-        pixel_quad four = {{pixels[cell], pixels[cell + 1], pixels[cell + 2], pixels[cell + 3]}};
-        store_quad(BUFFER(u8, 1), &args.destination, left + cell % GPU_TILE_WIDTH,
-                   top + cell / GPU_TILE_WIDTH, four);
+        pixel4 four = {{pixels[cell], pixels[cell + 1], pixels[cell + 2], pixels[cell + 3]}};
+        store_pixel4(BUFFER(u8, 1), &args.destination, left + cell % GPU_TILE_WIDTH,
+                     top + cell / GPU_TILE_WIDTH, four);
     }
 }
 

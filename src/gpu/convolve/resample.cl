@@ -1,15 +1,15 @@
-/* A wide 8-bit Gaussian at a flat cost. Two Gaussians in a row are one, and the first leaves so
- * little detail that only every `factor`-th row of its result is needed. Between the two kernels
- * here, correlate_columns blurs those rows from side to side. */
+/* A wide 8-bit Gaussian; see resample.c. Between these two kernels, correlate_columns blurs the
+ * shrunk image horizontally. Precisions: single. */
+#include "gpu/convolve/arguments.h"
 
-/* The shrunk image is stored on its side: a row for each column of pixels, which holds each channel
- * in turn. The weights are, for each input row, those of the thread's outputs.
+/* The shrunk image is stored transposed: one row for each column of pixels, which holds each
+ * channel in turn. For each input row, the table has its weights in the thread's four output rows.
  * Buffers: source, shrunk image, table. */
 KERNEL(shrink_bytes, gpu_resample_args) {
     const gpu_axis columns = args.planes.y;
     const i32 channels = args.view.channels, skew = (columns.first - args.view.rect.x) & 3;
     u32 item = ITEM;
-    i32 column = 4 * take(&item, ceil_div(columns.count + skew, 4)) - skew;
+    i32 column = 4 * next_coordinate(&item, ceil_div(columns.count + skew, 4)) - skew;
     i32 row = GPU_SHRINK_ROWS * (i32)item;
     if (row >= args.rows)
         return;
@@ -21,11 +21,11 @@ KERNEL(shrink_bytes, gpu_resample_args) {
     UNROLL
     for (i32 i = 0; i < 16 * GPU_SHRINK_ROWS; i++)
         sums[i / GPU_SHRINK_ROWS].at[i % GPU_SHRINK_ROWS] = 0;
-    pixel_quad next = load_quad(BUFFER(const u8, 0), &args.view, &args.picture, x, top);
+    pixel4 next = load_pixel4(BUFFER(const u8, 0), &args.view, &args.format, x, top);
     ROLLED
     for (i32 i = 0; i < height; i++) {
-        pixel_quad packed = next;
-        next = load_quad(BUFFER(const u8, 0), &args.view, &args.picture, x, top + i + 1);
+        pixel4 packed = next;
+        next = load_pixel4(BUFFER(const u8, 0), &args.view, &args.format, x, top + i + 1);
         real4 weight = weights[i];
         UNROLL
         for (i32 word = 0; word < 4; word++) {
@@ -49,19 +49,20 @@ KERNEL(shrink_bytes, gpu_resample_args) {
     }
 }
 
-/* What scales the weights inside the image up to 1, along one axis. */
+/* The factor that renormalizes the weights inside the image, along one axis. */
 OUT_OF_LINE real edge_gain(GLOBAL const real *outward, i32 length, i32 size, i32 at) {
     return 1 / inside_line(outward, length, length / 2, size, lesser(greater(at, 0), size - 1));
 }
 
-/* A thread fills up to GPU_ENLARGE_ROWS rows of a quad, all between the same two shrunk rows. The
- * weights are, for each row between those, the taps. Buffers: shrunk image, destination, table. */
+/* A thread fills up to GPU_ENLARGE_ROWS rows of four pixels, all between the same two shrunk rows.
+ * The table has the taps for each phase between two shrunk rows. Buffers: shrunk image,
+ * destination, table. */
 KERNEL(enlarge_bytes, gpu_resample_args) {
     const gpu_rect rect = args.view.rect;
     const gpu_window *window = &args.window;
     u32 item = ITEM;
-    i32 column = 4 * take(&item, ceil_div(rect.width, 4));
-    i32 phase = GPU_ENLARGE_ROWS * take(&item, ceil_div(args.factor, GPU_ENLARGE_ROWS));
+    i32 column = 4 * next_coordinate(&item, ceil_div(rect.width, 4));
+    i32 phase = GPU_ENLARGE_ROWS * next_coordinate(&item, ceil_div(args.factor, GPU_ENLARGE_ROWS));
     i32 row = (i32)item, rows = lesser(args.factor - phase, GPU_ENLARGE_ROWS);
     i32 top = (args.first_row + row + GPU_ENLARGE_TAPS / 2 - 1) * args.factor + phase;
     if (top >= rect.y + rect.height)
@@ -70,14 +71,14 @@ KERNEL(enlarge_bytes, gpu_resample_args) {
     GLOBAL const real4 *weights =
         (GLOBAL const real4 *)(table + args.weights + phase * GPU_ENLARGE_TAPS);
     i32 x = rect.x + column;
-    bool is_at_edge = is_renormalized(window, &args.picture, x, top) ||
-                      is_renormalized(window, &args.picture, x + 3, top + rows - 1);
+    bool is_at_edge = is_renormalized(window, &args.format, x, top) ||
+                      is_renormalized(window, &args.format, x + 3, top + rows - 1);
     real gains[4];
     UNROLL
     for (i32 i = 0; i < 4; i++)
-        gains[i] = is_at_edge ? edge_gain(outward, window->width, args.picture.width, x + i) : 1;
+        gains[i] = is_at_edge ? edge_gain(outward, window->width, args.format.width, x + i) : 1;
 
-    pixel_quad results[GPU_ENLARGE_ROWS];
+    pixel4 results[GPU_ENLARGE_ROWS];
     UNROLL
     for (i32 i = 0; i < 4 * GPU_ENLARGE_ROWS; i++)
         results[i / 4].word[i % 4] = 0;
@@ -95,7 +96,7 @@ KERNEL(enlarge_bytes, gpu_resample_args) {
                 continue;
             real4 upper = weights[2 * r], lower = weights[2 * r + 1];
             real gain = is_at_edge ? edge_gain(outward + window->width, window->height,
-                                               args.picture.height, top + r)
+                                               args.format.height, top + r)
                                    : 1;
             UNROLL
             for (i32 i = 0; i < 4; i++) {
@@ -111,5 +112,5 @@ KERNEL(enlarge_bytes, gpu_resample_args) {
     UNROLL
     for (i32 r = 0; r < GPU_ENLARGE_ROWS; r++)
         if (r < rows && top + r >= rect.y)
-            store_quad(BUFFER(u8, 1), &args.view, x, top + r, results[r]);
+            store_pixel4(BUFFER(u8, 1), &args.view, x, top + r, results[r]);
 }

@@ -1,49 +1,53 @@
-/* The host's side of kernels/layers.cl. */
+/* Depth of field by layers, which ops/layers.h defines. Each layer is blurred by the cheapest
+ * correlator for its kernel, so the error is that of a weighted sum. */
 #include "ops/layers.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "gpu/convolve/correlator.h"
 
-/* Each blur has tiles of its own size, so no grid suits all, and the pieces are fixed instead. */
+#include "gpu/defocus/arguments.h"
+
+/* Each blur has FFT tiles of its own size, so no grid suits all. Fixed pieces keep the bits the
+ * same. */
 enum { PIECE_SIDE = 2048 };
 
-static int plane_count(const sfu_operation *operation, gpu_layout *layout) {
-    int kernels = operation->window.layers->kernel_count;
-    int count = sfu_planes_layout(operation, kernels, operation->format.skip_nan, layout);
-    layout->coverage = count;
-    return count + 2 * kernels;
-}
+typedef struct layers_state {
+    sfu_correlator blurs[SFU_MAX_BLURS];
+    size_t probes; /* their index in the table */
+    gpu_layout layout;
+    int planes; /* those of the layout, and two of coverage for each kernel */
+} layers_state;
 
 /* Planes that reach over the whole halo. */
 typedef struct inputs {
-    sfu_stack values, depths;
+    sfu_gpu_planes values, depths;
 } inputs;
 
-static inputs import(sfu_gpu_task *task, gpu_layers_args args) {
+static inputs load_inputs(sfu_gpu_task *task, gpu_layers_args args) {
     const sfu_layers *layers = task->operation->window.layers;
-    gpu_import_args colours = {.picture = args.picture,
-                               .planes = args.values,
-                               .gain = sfu_gpu_number(layers->highlight_gain),
-                               .threshold = sfu_gpu_number(layers->highlight_threshold),
-                               .radius = sfu_gpu_number(layers->radius),
-                               .layout = args.layout};
-    sfu_stack depths = sfu_stack_take(task, task->plan->precision,
-                                      sfu_planes_shape(args.values.x, args.values.y, 1));
-    if (args.picture.border == SFU_BORDER_ZERO)
-        args.picture.border = SFU_BORDER_NEAREST;
-    SFU_LAUNCH(task, import_depth, depths.precision, args, .items = sfu_planes_area(&args.values),
+    gpu_load_args colours = {.format = args.format,
+                             .planes = args.values,
+                             .gain = sfu_gpu_number(layers->highlight_gain),
+                             .threshold = sfu_gpu_number(layers->highlight_threshold),
+                             .radius = sfu_gpu_number(layers->radius),
+                             .layout = args.layout};
+    sfu_gpu_planes depths = sfu_planes_take(task, task->plan->precision,
+                                            sfu_planes_shape(args.values.x, args.values.y, 1));
+    if (args.format.border == SFU_BORDER_ZERO)
+        args.format.border = SFU_BORDER_NEAREST;
+    SFU_LAUNCH(task, sfu_kernel_load_depth, depths.precision, args,
+               .items = sfu_planes_area(&args.values),
                .buffers = {task->inputs[0].image.data, depths.memory.address});
-    return (inputs){sfu_stack_import(task, colours, depths.memory.address), depths};
+    return (inputs){sfu_planes_load(task, colours, depths.memory.address), depths};
 }
 
 typedef struct depth_range {
     float farthest, nearest;
 } depth_range;
 
-/* A map in device memory could hold any depth: to look would mean waiting for the device. */
+/* A map in device memory is taken to hold every depth, since reading it would mean waiting. */
 static depth_range find_range(const sfu_image *map) {
     if (!map->data)
         return (depth_range){-1, 1};
@@ -58,44 +62,47 @@ static depth_range find_range(const sfu_image *map) {
 }
 
 static void add_layer(sfu_gpu_task *task, gpu_layers_args args, const inputs *in,
-                      const sfu_stack *state, const sfu_layer *layer) {
-    sfu_correlation how = {&task->plan->correlators[layer->blur], args.picture, args.layout,
-                           .has_floats = sfu_types[task->operation->format.type].is_float};
+                      const sfu_gpu_planes *state, const sfu_layer *layer) {
+    const layers_state *prepared = task->plan->state;
+    sfu_correlation how = {&prepared->blurs[layer->blur], args.format, args.layout,
+                           .has_floats = sfu_may_be_non_finite(&task->operation->format)};
     args.farther = layer->farther;
-    args.own = layer->depth;
+    args.layer = layer->depth;
     args.nearer = layer->nearer;
-    args.slice = sfu_correlation_input(task, &how, state->planes.count);
-    sfu_stack slice = sfu_stack_take(task, state->precision, args.slice);
+    args.slice = sfu_correlation_input(task, &how, state->shape.count);
+    sfu_gpu_planes slice = sfu_planes_take(task, state->precision, args.slice);
     SFU_LAUNCH(
-        task, slice_layer, state->precision, args, .items = sfu_planes_area(&args.slice),
+        task, sfu_kernel_slice_layer, state->precision, args, .items = sfu_planes_area(&args.slice),
         .buffers = {in->values.memory.address, in->depths.memory.address, slice.memory.address});
-    sfu_stack blurred = sfu_correlate_stack(task, &how, slice);
+    sfu_gpu_planes blurred = sfu_correlate_planes(task, &how, slice);
     SFU_LAUNCH(
-        task, add_layer, state->precision, args, .items = sfu_rect_area(task->rect),
+        task, sfu_kernel_add_layer, state->precision, args, .items = sfu_rect_area(task->rect),
         .buffers = {blurred.memory.address, in->depths.memory.address, state->memory.address});
-    sfu_gpu_drop(task, blurred.memory);
+    sfu_gpu_release(task, blurred.memory);
 }
 
-static void enqueue_layers(sfu_gpu_task *task) {
+static void enqueue(sfu_gpu_task *task) {
+    const layers_state *prepared = task->plan->state;
     const sfu_operation *operation = task->operation;
     const sfu_layers *layers = operation->window.layers;
     sfu_precision precision = task->plan->precision;
     int32_t halo = operation->window.halo.left;
     gpu_layers_args args = {
         .depth = sfu_gpu_view(&task->inputs[0]),
-        .picture = sfu_gpu_picture(operation),
+        .format = sfu_gpu_format(&operation->format),
         .noise =
             sfu_gpu_number(precision == SFU_DOUBLE ? SFU_LAYER_NOISE_F64 : SFU_LAYER_NOISE_F32),
         .least_support = sfu_gpu_number(SFU_LEAST_SUPPORT),
         .least_weight = sfu_gpu_number(SFU_LEAST_WEIGHT),
+        .layout = prepared->layout,
         .window = {2 * halo + 1, 2 * halo + 1, halo, halo, .kernels = layers->kernel_count},
         .probe_reach = layers->probe_reach,
         .probes = SFU_PROBES};
-    args.state = sfu_planes_over(task->rect, plane_count(operation, &args.layout));
-    args.values = sfu_planes_over(sfu_window_cover(&args.window, task->rect), args.layout.coverage);
+    args.state = sfu_planes_over(task->rect, prepared->planes);
+    args.values = sfu_planes_over(sfu_window_cover(&args.window, task->rect), args.layout.count);
 
-    inputs in = import(task, args);
-    sfu_stack state = sfu_stack_take(task, precision, args.state);
+    inputs in = load_inputs(task, args);
+    sfu_gpu_planes state = sfu_planes_take(task, precision, args.state);
     depth_range held = find_range(&task->host_inputs[0].image);
     args.is_first = true;
     for (const sfu_layer *layer = layers->layer; layer < layers->layer + layers->count; layer++)
@@ -103,41 +110,47 @@ static void enqueue_layers(sfu_gpu_task *task) {
             add_layer(task, args, &in, &state, layer);
             args.is_first = false;
         }
-    SFU_LAUNCH(task, finish_layers, precision, args, .items = sfu_rect_area(task->rect),
+    SFU_LAUNCH(task, sfu_kernel_finish_layers, precision, args, .items = sfu_rect_area(task->rect),
                .buffers = {in.values.memory.address, in.depths.memory.address, state.memory.address,
-                           sfu_gpu_table_at(task->plan, task->plan->probes)});
+                           sfu_gpu_table_at(task->plan, prepared->probes)});
 
-    /* What is left is to finish the planes, as those of a mean of one pixel. */
-    gpu_export_args export = {.picture = args.picture,
-                              .unit = sfu_gpu_number(1),
-                              .layout = args.layout,
-                              .window = {.width = 1, .height = 1}};
-    sfu_stack_export(task, &state, export, NULL, NULL);
+    /* The planes are stored as the sums of a 1x1 mean would be. */
+    gpu_store_args store = {.format = args.format,
+                            .unit = sfu_gpu_number(1),
+                            .layout = args.layout,
+                            .window = {.width = 1, .height = 1}};
+    sfu_planes_store(task, &state, store, NULL, NULL);
 }
 
-sfu_status sfu_gpu_plan_layers(sfu_gpu_draft *draft, sfu_error *error) {
-    sfu_gpu_plan *plan = draft->plan;
-    const sfu_layers *layers = draft->operation->window.layers;
-    plan->correlators = calloc((size_t)layers->blur_count, sizeof *plan->correlators);
-    if (!plan->correlators)
-        return SFU_NO_MEMORY(error);
-    gpu_layout layout;
-    int planes = plane_count(draft->operation, &layout);
+static void prepare(sfu_gpu_plan *plan) {
+    const sfu_layers *layers = plan->operation->window.layers;
+    layers_state *state = plan->state;
+    state->layout = sfu_planes_layout(plan->operation);
+    state->layout.coverage = state->layout.count;
+    state->planes = state->layout.count + 2 * layers->kernel_count;
     for (int i = 0; i < layers->blur_count; i++) {
         const sfu_kernel *kernels = layers->blurs[i].kernels;
-        plan->correlators[i] =
-            sfu_correlator_choose(draft, kernels, layers->kernel_count, planes, SFU_METHOD_AUTO);
-        sfu_correlator_load(&plan->correlators[i], &draft->table, kernels);
+        state->blurs[i] =
+            sfu_correlator_by(SFU_METHOD_AUTO, plan, kernels, layers->kernel_count, state->planes);
+        sfu_correlator_load(&state->blurs[i], &plan->table, kernels);
     }
-    plan->probes = sfu_table_append(&draft->table, 3 * (size_t)SFU_PROBES);
+    state->probes = sfu_table_append(&plan->table, 3 * (size_t)SFU_PROBES);
     for (size_t i = 0; i < SFU_PROBES; i++) {
-        sfu_table_set(&draft->table, plan->probes + 3 * i, layers->probes[i].x);
-        sfu_table_set(&draft->table, plan->probes + 3 * i + 1, layers->probes[i].y);
-        sfu_table_set(&draft->table, plan->probes + 3 * i + 2, layers->probes[i].weight);
+        sfu_table_set(&plan->table, state->probes + 3 * i, layers->probes[i].x);
+        sfu_table_set(&plan->table, state->probes + 3 * i + 1, layers->probes[i].y);
+        sfu_table_set(&plan->table, state->probes + 3 * i + 2, layers->probes[i].weight);
     }
-    plan->enqueue = enqueue_layers;
     plan->grain = (sfu_size){PIECE_SIDE, PIECE_SIDE};
     plan->runs_by_grain = true;
-    snprintf(draft->method, sizeof draft->method, "%d layers", layers->count);
-    return SFU_OK;
+    snprintf(plan->details, sizeof plan->details, " at %d depths", layers->count);
 }
+
+const sfu_gpu_method sfu_gpu_method_layers = {
+    .name = "layers",
+    .kind = SFU_WINDOW_LAYERS,
+    .types = SFU_GPU_TYPES,
+    .features = SFU_GPU_PIXEL_FEATURES | SFU_FEATURE_COLOUR_KERNELS,
+    .state_size = sizeof(layers_state),
+    .prepare = prepare,
+    .enqueue = enqueue,
+};

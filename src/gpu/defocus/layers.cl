@@ -1,29 +1,31 @@
 /* Depth of field, as ops/layers.h defines it. The host blurs each slice between slice_layer and
  * add_layer. For each kernel, a slice's two planes of coverage hold m and b, and the state's hold T
- * and W. */
+ * and W.
+ * Precisions: single, double. */
+#include "gpu/defocus/arguments.h"
 
 INLINE real clamped(real value, real low, real high) {
     return fmin(fmax(value, low), high);
 }
 
-/* In OpenCL a number divided by itself need not be 1, which would leave a trace of each pixel in a
- * layer that it does not belong to. */
+/* OpenCL's division is inexact, so x / x need not be 1. The comparison makes the top exactly 1,
+ * which keeps a pixel wholly out of the layers that it does not belong to. */
 INLINE real ramp(real value, real from, real to) {
     return value >= to ? 1 : clamped((value - from) / (to - from), 0, 1);
 }
 
 INLINE bool is_filtered_by(const gpu_layers_args *args, i32 plane, i32 which) {
-    return plane_kernel(&args->window, &args->layout, args->picture.colours, plane) == which;
+    return plane_kernel(&args->window, &args->layout, args->format.colours, plane) == which;
 }
 
 /* Where there is no pixel, the depth is NaN. Buffers: prepared map, depths. */
-KERNEL(import_depth, gpu_layers_args) {
+KERNEL(load_depth, gpu_layers_args) {
     i32 x, y;
     i64 offset;
-    if (!own_pixel(planes_rect(&args.values), &x, &y))
+    if (!thread_pixel(planes_rect(&args.values), &x, &y))
         return;
     real depth = REAL_NAN;
-    if (find_pixel(&args.depth, &args.picture, x, y, &offset)) {
+    if (find_pixel(&args.depth, &args.format, x, y, &offset)) {
         depth = load_sample(BUFFER(const u8, 0) + offset, &args.depth, 0);
         depth = is_nan(depth) ? 0 : clamped(depth, -1, 1);
     }
@@ -33,14 +35,14 @@ KERNEL(import_depth, gpu_layers_args) {
 /* Buffers: values, depths, slice. */
 KERNEL(slice_layer, gpu_layers_args) {
     i32 x, y;
-    if (!own_pixel(planes_rect(&args.slice), &x, &y))
+    if (!thread_pixel(planes_rect(&args.slice), &x, &y))
         return;
     i64 at = offset_at(&args.values, x, y), size = args.slice.size;
     GLOBAL real *out = BUFFER(real, 2) + offset_at(&args.slice, x, y);
     real depth = BUFFER(const real, 1)[at], member = 0, behind = 0;
     if (!is_nan(depth)) {
-        real rise = ramp(depth, args.farther, args.own);
-        member = rise - ramp(depth, args.own, args.nearer);
+        real rise = ramp(depth, args.farther, args.layer);
+        member = rise - ramp(depth, args.layer, args.nearer);
         behind = 1 - rise;
     }
     for (i32 plane = 0; plane < args.values.count; plane++)
@@ -55,7 +57,7 @@ KERNEL(slice_layer, gpu_layers_args) {
 /* Buffers: blurred slice, depths, state. */
 KERNEL(add_layer, gpu_layers_args) {
     i32 x, y;
-    if (!own_pixel(planes_rect(&args.state), &x, &y))
+    if (!thread_pixel(planes_rect(&args.state), &x, &y))
         return;
     const i64 at = offset_at(&args.state, x, y), size = args.state.size;
     GLOBAL const real *blurred = BUFFER(const real, 0) + at;
@@ -69,7 +71,7 @@ KERNEL(add_layer, gpu_layers_args) {
         if (member <= NUMBER(args.noise) || state[first] <= NUMBER(args.noise))
             continue;
         real depth = BUFFER(const real, 1)[offset_at(&args.values, x, y)];
-        real hidden = clamped((depth - args.nearer) / ((real)args.nearer - args.own), 0, 1);
+        real hidden = clamped((depth - args.nearer) / ((real)args.nearer - args.layer), 0, 1);
         real support = fmax(member + blurred[second], member);
         real gain = state[first] / fmax(support, NUMBER(args.least_support) * hidden);
         for (i32 plane = 0; plane < args.values.count; plane++)
@@ -80,7 +82,7 @@ KERNEL(add_layer, gpu_layers_args) {
     }
 }
 
-/* How far a probe can stand in for what lies behind a pixel at `depth`, and where it is. */
+/* A probe's a_i for an output at `depth`. `step` is set to the probe's offset in a plane. */
 INLINE real probe_share(GLOBAL const real *depths, GLOBAL const real *probe,
                         const gpu_layers_args *args, real depth, i32 *step) {
     float reach = (float)depth * args->probe_reach + 1;
@@ -106,7 +108,7 @@ INLINE real sum_probes(GLOBAL const real *values, GLOBAL const real *depths,
 /* Leaves the result in the state's first planes. Buffers: values, depths, state, probes. */
 KERNEL(finish_layers, gpu_layers_args) {
     i32 x, y;
-    if (!own_pixel(planes_rect(&args.state), &x, &y))
+    if (!thread_pixel(planes_rect(&args.state), &x, &y))
         return;
     const i64 at = offset_at(&args.values, x, y), size = args.state.size;
     GLOBAL const real *depths = BUFFER(const real, 1) + at, *probes = BUFFER(const real, 3);
@@ -123,7 +125,7 @@ KERNEL(finish_layers, gpu_layers_args) {
     ROLLED
     for (i32 plane = 0; plane < args.values.count; plane++) {
         GLOBAL const real *values = BUFFER(const real, 0) + at + plane * args.values.size;
-        i32 which = plane_kernel(&args.window, &args.layout, args.picture.colours, plane);
+        i32 which = plane_kernel(&args.window, &args.layout, args.format.colours, plane);
         GLOBAL const real *coverage = state + (args.layout.coverage + 2 * which) * size;
         real sum = state[plane * size], weight = coverage[size];
         if (coverage[0] > least && weights > 0) {
@@ -136,6 +138,6 @@ KERNEL(finish_layers, gpu_layers_args) {
             weight = least;
         }
         sum /= weight;
-        state[plane * size] = plane >= args.picture.colours && sum <= NUMBER(args.noise) ? 0 : sum;
+        state[plane * size] = plane >= args.format.colours && sum <= NUMBER(args.noise) ? 0 : sum;
     }
 }

@@ -14,19 +14,19 @@
 
 static struct { SFU_CUDA_FUNCTIONS(SFU_FUNCTION_MEMBER) } cuda;
 
-typedef struct connection {
+struct sfu_connection {
     int index, device;
     cuda_context context;
     cuda_module modules[SFU_PROGRAM_COUNT];
-} connection;
+};
 
-typedef struct queue {
-    connection *connection;
+struct sfu_queue {
+    sfu_connection *connection;
     cuda_stream stream, current; /* its own, and the one in use since `begin` */
     cuda_event ended;
-} queue;
+};
 
-static sfu_status outcome(unsigned result, const char *call, sfu_error *error) {
+static sfu_status status_of(unsigned result, const char *call, sfu_error *error) {
     if (result == 0)
         return SFU_OK;
     if (result == SFU_CUDA_ERROR_OUT_OF_MEMORY)
@@ -47,18 +47,18 @@ static sfu_status outcome(unsigned result, const char *call, sfu_error *error) {
     return SFU_FAIL(error, SFU_ERROR_DEVICE, "%s (CUDA error %u in %s)", text, result, call);
 }
 
-static sfu_status leave(sfu_status status) {
+static sfu_status pop_context(sfu_status status) {
     cuda_context popped;
     cuda.cuCtxPopCurrent_v2(&popped);
     return status;
 }
 
-#define CALL(error, function, ...) outcome(cuda.function(__VA_ARGS__), #function, error)
+#define CALL(error, function, ...) status_of(cuda.function(__VA_ARGS__), #function, error)
 
 /* Makes the call with the connection's context current. */
 #define CALL_IN(connection, error, function, ...)                                                  \
     (CALL(error, cuCtxPushCurrent_v2, (connection)->context) == SFU_OK                             \
-         ? leave(CALL(error, function, __VA_ARGS__))                                               \
+         ? pop_context(CALL(error, function, __VA_ARGS__))                                         \
          : SFU_ERROR_DEVICE)
 
 static cuda_address address_of(const void *pointer) {
@@ -78,10 +78,10 @@ static sfu_status start(int *count, sfu_error *error) {
                         version / 1000, version % 1000 / 10, SFU_NVCC_MAJOR);
     SFU_TRY(CALL(error, cuInit, 0));
     SFU_TRY(CALL(error, cuDeviceGetCount, count));
-    return outcome(*count > 0 ? 0 : SFU_CUDA_ERROR_NO_DEVICE, "cuDeviceGetCount", error);
+    return status_of(*count > 0 ? 0 : SFU_CUDA_ERROR_NO_DEVICE, "cuDeviceGetCount", error);
 }
 
-static sfu_status describe(int index, sfu_gpu_facts *facts, sfu_error *error) {
+static sfu_status describe(int index, sfu_gpu_properties *properties, sfu_error *error) {
     int device, major, minor, units;
     size_t memory;
     char name[128] = "";
@@ -94,169 +94,158 @@ static sfu_status describe(int index, sfu_gpu_facts *facts, sfu_error *error) {
                  SFU_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device));
     SFU_TRY(CALL(error, cuDeviceGetAttribute, &units, SFU_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
                  device));
-    *facts = (sfu_gpu_facts){
+    *properties = (sfu_gpu_properties){
         .memory = memory, .largest_buffer = memory, .units = units, .has_double = true};
-    snprintf(facts->description, sizeof facts->description, "%s, sm_%d%d, %zu MiB", name, major,
-             minor, memory >> 20);
+    snprintf(properties->description, sizeof properties->description, "%s, sm_%d%d, %zu MiB", name,
+             major, minor, memory >> 20);
     if (10 * major + minor < SFU_OLDEST_ARCHITECTURE)
-        facts->defect = "it is older than any GPU that the kernels were built for";
+        properties->why_unusable = "it is older than any GPU that the kernels were built for";
     return SFU_OK;
 }
 
 static sfu_status open_connection(int index, sfu_connection **opened, sfu_error *error) {
-    connection *own = calloc(1, sizeof *own);
-    if (!own)
+    sfu_connection *connection = calloc(1, sizeof *connection);
+    if (!connection)
         return SFU_NO_MEMORY(error);
-    own->index = index;
-    sfu_status status = CALL(error, cuDeviceGet, &own->device, index);
+    connection->index = index;
+    sfu_status status = CALL(error, cuDeviceGet, &connection->device, index);
     if (status == SFU_OK)
-        status = CALL(error, cuDevicePrimaryCtxRetain, &own->context, own->device);
+        status = CALL(error, cuDevicePrimaryCtxRetain, &connection->context, connection->device);
     if (status == SFU_OK)
-        *opened = (sfu_connection *)own;
+        *opened = connection;
     else
-        free(own);
+        free(connection);
     return status;
 }
 
-static void close_connection(sfu_connection *opened) {
-    connection *own = (connection *)opened;
+static void close_connection(sfu_connection *connection) {
     for (int i = 0; i < SFU_PROGRAM_COUNT; i++)
-        if (own->modules[i])
-            (void)CALL_IN(own, NULL, cuModuleUnload, own->modules[i]);
-    cuda.cuDevicePrimaryCtxRelease_v2(own->device);
-    free(own);
+        if (connection->modules[i])
+            (void)CALL_IN(connection, NULL, cuModuleUnload, connection->modules[i]);
+    cuda.cuDevicePrimaryCtxRelease_v2(connection->device);
+    free(connection);
 }
 
-static sfu_status allocate(sfu_connection *opened, sfu_gpu_memory kind, size_t bytes,
+static sfu_status allocate(sfu_connection *connection, sfu_gpu_memory kind, size_t bytes,
                            void **address, sfu_error *error) {
-    connection *own = (connection *)opened;
     if (kind == SFU_PINNED)
-        return CALL_IN(own, error, cuMemAllocHost_v2, address, bytes);
+        return CALL_IN(connection, error, cuMemAllocHost_v2, address, bytes);
     cuda_address allocated = 0;
-    SFU_TRY(CALL_IN(own, error, cuMemAlloc_v2, &allocated, bytes));
+    SFU_TRY(CALL_IN(connection, error, cuMemAlloc_v2, &allocated, bytes));
     *address = (void *)(uintptr_t)allocated;
     return SFU_OK;
 }
 
-static void free_memory(sfu_connection *opened, sfu_gpu_memory kind, void *address) {
-    connection *own = (connection *)opened;
+static void free_memory(sfu_connection *connection, sfu_gpu_memory kind, void *address) {
     if (kind == SFU_PINNED)
-        (void)CALL_IN(own, NULL, cuMemFreeHost, address);
+        (void)CALL_IN(connection, NULL, cuMemFreeHost, address);
     else
-        (void)CALL_IN(own, NULL, cuMemFree_v2, address_of(address));
+        (void)CALL_IN(connection, NULL, cuMemFree_v2, address_of(address));
 }
 
-static bool owns_byte(connection *own, uintptr_t address) {
+static bool owns_byte(sfu_connection *connection, uintptr_t address) {
     int index = -1;
-    return CALL_IN(own, NULL, cuPointerGetAttribute, &index,
+    return CALL_IN(connection, NULL, cuPointerGetAttribute, &index,
                    SFU_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address) == SFU_OK &&
-           index == own->index;
+           index == connection->index;
 }
 
-/* A stray address in a kernel would end the whole process's use of the GPU. */
-static bool owns(sfu_connection *opened, sfu_extent extent) {
-    connection *own = (connection *)opened;
-    return owns_byte(own, extent.first) && owns_byte(own, extent.end - 1);
+/* Checked first, since a bad address in a kernel makes CUDA unusable for the rest of the process.
+ */
+static bool owns(sfu_connection *connection, sfu_extent extent) {
+    return owns_byte(connection, extent.first) && owns_byte(connection, extent.end - 1);
 }
 
-static void drain(sfu_connection *opened) {
-    if (cuda.cuCtxPushCurrent_v2(((connection *)opened)->context) == 0) {
+static void synchronize(sfu_connection *connection) {
+    if (cuda.cuCtxPushCurrent_v2(connection->context) == 0) {
         cuda.cuCtxSynchronize();
-        leave(SFU_OK);
+        pop_context(SFU_OK);
     }
 }
 
-static sfu_status find(sfu_connection *opened, const sfu_gpu_entry *entry,
+static sfu_status find(sfu_connection *connection, const sfu_gpu_entry *entry,
                        sfu_gpu_function *function, sfu_error *error) {
-    connection *own = (connection *)opened;
-    cuda_module module = own->modules[entry->program];
+    cuda_module module = connection->modules[entry->program];
     if (!module)
-        SFU_TRY(
-            CALL_IN(own, error, cuModuleLoadData, &module, sfu_gpu_programs[entry->program].image));
-    own->modules[entry->program] = module;
+        SFU_TRY(CALL_IN(connection, error, cuModuleLoadData, &module,
+                        sfu_gpu_programs[entry->program].image));
+    connection->modules[entry->program] = module;
     cuda_function found = NULL;
-    SFU_TRY(CALL_IN(own, error, cuModuleGetFunction, &found, module, entry->symbol));
+    SFU_TRY(CALL_IN(connection, error, cuModuleGetFunction, &found, module, entry->symbol));
     function->handle = found;
-    return CALL_IN(own, error, cuFuncGetAttribute, &function->most_threads,
+    return CALL_IN(connection, error, cuFuncGetAttribute, &function->most_threads,
                    SFU_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, found);
 }
 
-static void close_queue(sfu_queue *opened) {
-    queue *own = (queue *)opened;
-    if (own->ended)
-        (void)CALL_IN(own->connection, NULL, cuEventDestroy_v2, own->ended);
-    if (own->stream)
-        (void)CALL_IN(own->connection, NULL, cuStreamDestroy_v2, own->stream);
-    free(own);
+static void close_queue(sfu_queue *queue) {
+    if (queue->ended)
+        (void)CALL_IN(queue->connection, NULL, cuEventDestroy_v2, queue->ended);
+    if (queue->stream)
+        (void)CALL_IN(queue->connection, NULL, cuStreamDestroy_v2, queue->stream);
+    free(queue);
 }
 
-/* The stream waits for the default one, on which callers without a stream make their pixels. */
-static sfu_status open_queue(sfu_connection *opened, sfu_queue **made, sfu_error *error) {
-    queue *own = calloc(1, sizeof *own);
-    if (!own)
+/* The stream waits for the default stream, where callers that pass none produce their pixels. */
+static sfu_status open_queue(sfu_connection *connection, sfu_queue **made, sfu_error *error) {
+    sfu_queue *queue = calloc(1, sizeof *queue);
+    if (!queue)
         return SFU_NO_MEMORY(error);
-    own->connection = (connection *)opened;
+    queue->connection = connection;
     sfu_status status =
-        CALL_IN(own->connection, error, cuStreamCreate, &own->stream, SFU_CU_STREAM_DEFAULT);
+        CALL_IN(queue->connection, error, cuStreamCreate, &queue->stream, SFU_CU_STREAM_DEFAULT);
     if (status == SFU_OK)
-        status = CALL_IN(own->connection, error, cuEventCreate, &own->ended,
+        status = CALL_IN(queue->connection, error, cuEventCreate, &queue->ended,
                          SFU_CU_EVENT_DISABLE_TIMING);
     if (status == SFU_OK)
-        *made = (sfu_queue *)own;
+        *made = queue;
     else
-        close_queue((sfu_queue *)own);
+        close_queue(queue);
     return status;
 }
 
 /* A graph would keep the addresses of scratch memory that later runs reuse or free, and an event
  * that it has captured cannot be waited for again. */
-static sfu_status check_stream(sfu_connection *opened, void *stream, sfu_error *error) {
+static sfu_status check_stream(sfu_connection *connection, void *stream, sfu_error *error) {
     unsigned capture = SFU_CU_STREAM_CAPTURE_STATUS_NONE;
-    SFU_TRY(CALL_IN((connection *)opened, error, cuStreamIsCapturing, stream, &capture));
+    SFU_TRY(CALL_IN(connection, error, cuStreamIsCapturing, stream, &capture));
     if (capture != SFU_CU_STREAM_CAPTURE_STATUS_NONE)
         return SFU_INVALID(
             error, "the stream is capturing a CUDA graph, which a filter cannot be part of");
     return SFU_OK;
 }
 
-static sfu_status begin(sfu_queue *opened, void *stream, sfu_error *error) {
-    queue *own = (queue *)opened;
-    own->current = stream ? stream : own->stream;
-    return CALL_IN(own->connection, error, cuStreamWaitEvent, own->current, own->ended, 0);
+static sfu_status begin(sfu_queue *queue, void *stream, sfu_error *error) {
+    queue->current = stream ? stream : queue->stream;
+    return CALL_IN(queue->connection, error, cuStreamWaitEvent, queue->current, queue->ended, 0);
 }
 
-static sfu_status upload(sfu_queue *opened, void *device, const void *host, size_t bytes,
+static sfu_status upload(sfu_queue *queue, void *device, const void *host, size_t bytes,
                          sfu_error *error) {
-    queue *own = (queue *)opened;
-    return CALL_IN(own->connection, error, cuMemcpyHtoDAsync_v2, address_of(device), host, bytes,
-                   own->current);
+    return CALL_IN(queue->connection, error, cuMemcpyHtoDAsync_v2, address_of(device), host, bytes,
+                   queue->current);
 }
 
-static sfu_status download(sfu_queue *opened, void *host, const void *device, size_t bytes,
+static sfu_status download(sfu_queue *queue, void *host, const void *device, size_t bytes,
                            sfu_error *error) {
-    queue *own = (queue *)opened;
-    return CALL_IN(own->connection, error, cuMemcpyDtoHAsync_v2, host, address_of(device), bytes,
-                   own->current);
+    return CALL_IN(queue->connection, error, cuMemcpyDtoHAsync_v2, host, address_of(device), bytes,
+                   queue->current);
 }
 
-static sfu_status launch(sfu_queue *opened, const sfu_gpu_launch *what, sfu_error *error) {
-    queue *own = (queue *)opened;
+static sfu_status launch(sfu_queue *queue, const sfu_gpu_launch *what, sfu_error *error) {
     void *parameters[GPU_BUFFERS + 1];
     for (int i = 0; i < GPU_BUFFERS; i++)
         parameters[i] = (void *)&what->buffers[i];
     parameters[GPU_BUFFERS] = (void *)what->arguments;
-    return CALL_IN(own->connection, error, cuLaunchKernel, what->function, what->blocks, 1, 1,
-                   what->threads, 1, 1, what->shared_bytes, own->current, parameters, NULL);
+    return CALL_IN(queue->connection, error, cuLaunchKernel, what->function, what->blocks, 1, 1,
+                   what->threads, 1, 1, what->shared_bytes, queue->current, parameters, NULL);
 }
 
-static sfu_status end(sfu_queue *opened, sfu_error *error) {
-    queue *own = (queue *)opened;
-    return CALL_IN(own->connection, error, cuEventRecord, own->ended, own->current);
+static sfu_status end(sfu_queue *queue, sfu_error *error) {
+    return CALL_IN(queue->connection, error, cuEventRecord, queue->ended, queue->current);
 }
 
-static sfu_status wait_for(sfu_queue *opened, sfu_error *error) {
-    queue *own = (queue *)opened;
-    return CALL_IN(own->connection, error, cuEventSynchronize, own->ended);
+static sfu_status wait_for(sfu_queue *queue, sfu_error *error) {
+    return CALL_IN(queue->connection, error, cuEventSynchronize, queue->ended);
 }
 
 const sfu_gpu_driver sfu_driver_cuda = {
@@ -267,7 +256,7 @@ const sfu_gpu_driver sfu_driver_cuda = {
     .allocate = allocate,
     .free = free_memory,
     .owns = owns,
-    .drain = drain,
+    .synchronize = synchronize,
     .find = find,
     .open_queue = open_queue,
     .close_queue = close_queue,

@@ -6,17 +6,23 @@
 #include "base/view.h"
 #include "gpu/drivers/programs.h"
 
-/* Each driver has its own structs behind these. */
+enum {
+    GPU_BUFFERS = 6,          /* addresses that each kernel takes */
+    GPU_SHARED_LIMIT = 32768, /* bytes of shared memory that OpenCL guarantees */
+    GPU_LEAST_THREADS = 64    /* a block is a power of two from this size up */
+};
+
+/* Each driver defines these for itself. */
 typedef struct sfu_connection sfu_connection; /* to one device: its context and loaded kernels */
 typedef struct sfu_queue sfu_queue; /* work that runs in order; for one thread at a time */
 
-typedef struct sfu_gpu_facts {
+typedef struct sfu_gpu_properties {
     char description[192];
-    const char *defect; /* why it cannot be used, or NULL */
+    const char *why_unusable; /* why it cannot be used, or NULL */
     uint64_t memory, largest_buffer;
     int units; /* multiprocessors */
     bool has_double;
-} sfu_gpu_facts;
+} sfu_gpu_properties;
 
 typedef struct sfu_gpu_function {
     void *handle;
@@ -38,7 +44,7 @@ typedef struct sfu_gpu_driver {
     /* Loads the driver and counts its devices, of which there is at least one. It is called by one
      * thread at a time, and never again once it has succeeded. */
     sfu_status (*start)(int *count, sfu_error *error);
-    sfu_status (*describe)(int index, sfu_gpu_facts *facts, sfu_error *error);
+    sfu_status (*describe)(int index, sfu_gpu_properties *properties, sfu_error *error);
 
     sfu_status (*open)(int index, sfu_connection **connection, sfu_error *error);
     void (*close)(sfu_connection *connection); /* its work must have ended */
@@ -49,7 +55,7 @@ typedef struct sfu_gpu_driver {
     bool (*owns)(sfu_connection *connection, sfu_extent extent);
 
     /* Waits for everything on the device. */
-    void (*drain)(sfu_connection *connection);
+    void (*synchronize)(sfu_connection *connection);
 
     /* Compiles or loads its program if need be. For one thread at a time in each connection. */
     sfu_status (*find)(sfu_connection *connection, const sfu_gpu_entry *entry,
@@ -62,8 +68,8 @@ typedef struct sfu_gpu_driver {
     sfu_status (*check_stream)(sfu_connection *connection, void *stream, sfu_error *error);
 
     /* Work is queued between `begin` and `end`. It goes on the caller's stream if there is one, and
-     * follows the queue's earlier work either way. `wait` returns when all that has ended is done.
-     */
+     * follows the queue's earlier work either way. `wait` returns when the work up to `end` is
+     * done. */
     sfu_status (*begin)(sfu_queue *queue, void *stream, sfu_error *error);
     sfu_status (*upload)(sfu_queue *queue, void *device, const void *host, size_t bytes,
                          sfu_error *error);

@@ -16,10 +16,9 @@ typedef struct sfu_opencl_functions {
 /* Filled in by sfu_opencl_start. */
 extern sfu_opencl_functions sfu_cl;
 
-sfu_status sfu_opencl_outcome(int32_t result, const char *call, sfu_error *error);
+sfu_status sfu_opencl_status(int32_t result, const char *call, sfu_error *error);
 
-#define CALL(error, function, ...)                                                                 \
-    sfu_opencl_outcome(sfu_cl.function(__VA_ARGS__), #function, error)
+#define CALL(error, function, ...) sfu_opencl_status(sfu_cl.function(__VA_ARGS__), #function, error)
 
 typedef struct sfu_opencl_device {
     ocl_device id;
@@ -32,10 +31,10 @@ typedef struct sfu_opencl_device {
 
 /* The driver's `start` and `describe`. */
 sfu_status sfu_opencl_start(int *count, sfu_error *error);
-sfu_status sfu_opencl_describe(int index, sfu_gpu_facts *facts, sfu_error *error);
+sfu_status sfu_opencl_describe(int index, sfu_gpu_properties *properties, sfu_error *error);
 
 /* Makes the device's context, unless it has one. */
-sfu_status sfu_opencl_open(int index, sfu_opencl_device **device, sfu_error *error);
+sfu_status sfu_opencl_open(int index, sfu_opencl_device **opened, sfu_error *error);
 
 /* Compiles one of sfu_gpu_programs, unless that has been done. */
 sfu_status sfu_opencl_program(sfu_opencl_device *device, int index, ocl_program *program,

@@ -1,39 +1,34 @@
-/* The kernels as the host knows them. */
+/* The compiled kernels. A program is one .cl file at one precision, which makes its type `real` a
+ * float, a double or a 64-bit integer. The build lists the programs and their kernels. */
 #ifndef SFU_GPU_DRIVERS_PROGRAMS_H
 #define SFU_GPU_DRIVERS_PROGRAMS_H
 
 #include <stddef.h>
 #include <stdint.h>
 
-#include "gpu/drivers/list.h"
+#include "gpu_programs.h"
 
-/* The kernel language's names for these. */
-typedef int32_t i32;
-typedef int64_t i64;
-#define HAS_DOUBLE 1
-#include "gpu/common/arguments.h"
-
-typedef enum sfu_precision { SFU_SINGLE, SFU_DOUBLE, SFU_WHOLE, SFU_PRECISIONS } sfu_precision;
+typedef enum sfu_precision { SFU_SINGLE, SFU_DOUBLE, SFU_INTEGER, SFU_PRECISIONS } sfu_precision;
 
 static inline size_t sfu_real_size(sfu_precision precision) {
     return precision == SFU_SINGLE ? 4 : 8;
 }
 
-#define SFU_GPU_KERNEL_ID(family, name) sfu_kernel_##name,
+#define SFU_GPU_KERNEL_ID(file, name) sfu_kernel_##name,
 typedef enum sfu_gpu_kernel { SFU_GPU_KERNELS(SFU_GPU_KERNEL_ID) SFU_KERNEL_COUNT } sfu_gpu_kernel;
 
-#define SFU_GPU_PROGRAM_ID(family, precision) sfu_program_##family##_##precision,
+#define SFU_GPU_PROGRAM_ID(name, precision) sfu_program_##name##_##precision,
 enum { SFU_GPU_PROGRAMS(SFU_GPU_PROGRAM_ID) SFU_PROGRAM_COUNT };
 
 typedef struct sfu_gpu_program {
-    const char *family, *precision;
-    const char *text;  /* of the family's file */
+    const char *name, *precision;
+    const char *text;  /* of its file, for OpenCL */
     const char *image; /* compiled for CUDA, or NULL if the build had no nvcc */
 } sfu_gpu_program;
 
 extern const sfu_gpu_program sfu_gpu_programs[SFU_PROGRAM_COUNT];
 
-/* What comes before a family's text in OpenCL. */
+/* What comes before a program's text in OpenCL. */
 extern const char sfu_opencl_headers[];
 
 /* Where a kernel is found at one precision. */
@@ -42,7 +37,7 @@ typedef struct sfu_gpu_entry {
     char symbol[48];
 } sfu_gpu_entry;
 
-/* kernels/list.h must have the kernel's family at that precision. */
+/* The kernel's file must list that precision. */
 sfu_gpu_entry sfu_gpu_entry_of(sfu_gpu_kernel kernel, sfu_precision precision);
 
 #endif

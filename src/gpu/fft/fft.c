@@ -1,11 +1,20 @@
-/* The host's side of kernels/fft.cl. */
+/* Correlation by overlap-save (Stockham 1966): out = IFFT(FFT(tile) conj(FFT(kernel))), of which
+ * the outputs that did not wrap round are kept.
+ *
+ * A transform spreads each sample's rounding error over its tile, so the error is a few roundings
+ * of the largest sample that enters it. Outliers (samples that are not finite, or over 16 times as
+ * large as nearly all others) are therefore left out, and their products are added directly.
+ * Outputs that are ill-conditioned, because they will be divided by a small sum, are recomputed
+ * directly. */
+#include "gpu/fft/fft.h"
+
 #include <math.h>
 
-#include "gpu/convolve/correlator.h"
+#include "gpu/fft/arguments.h"
 
 enum { LEAST_BITS = 3, TWIDDLES = 3 << (GPU_FFT_MAX_BITS - 2) };
 
-/* A block transforms this much at once. With its gaps, that stays under GPU_SHARED_LIMIT. */
+/* A block transforms this many bytes at once. With padding, that stays under GPU_SHARED_LIMIT. */
 enum { LINE_BYTES = 16384 };
 
 typedef struct tiling {
@@ -13,7 +22,8 @@ typedef struct tiling {
     double overhead; /* points transformed for each output */
 } tiling;
 
-/* A kernel that takes much of a tile is better applied in parts. */
+/* A kernel that fills much of a tile leaves few outputs, so it may be cheaper to apply it in parts.
+ */
 static tiling tile_axis(int32_t side, int bits, int32_t length, int tiles_at_once) {
     int32_t points = 1 << bits;
     tiling best = {.part = 1, .step = 1, .overhead = INFINITY};
@@ -28,26 +38,25 @@ static tiling tile_axis(int32_t side, int bits, int32_t length, int tiles_at_onc
     return best;
 }
 
-void sfu_gpu_fft_choose(sfu_correlator *correlator, const sfu_gpu_draft *draft, int planes) {
+void sfu_gpu_fft_choose(sfu_correlator *correlator, const sfu_gpu_plan *plan, int planes) {
     const gpu_window *window = &correlator->window;
-    sfu_size size = draft->operation->format.size;
-    double real_size = (double)sfu_real_size(draft->plan->precision);
+    sfu_size size = plan->operation->format.size;
+    double real_size = (double)sfu_real_size(plan->precision);
     double pixels = (double)size.width * size.height * planes;
-    correlator->method = SFU_METHOD_FFT;
-    correlator->cost = INFINITY;
+
     for (int bits_x = LEAST_BITS; bits_x <= GPU_FFT_MAX_BITS; bits_x++) {
         tiling x = tile_axis(window->width, bits_x, size.width, 2);
         for (int bits_y = LEAST_BITS; bits_y <= GPU_FFT_MAX_BITS; bits_y++) {
             tiling y = tile_axis(window->height, bits_y, size.height, 1);
-            /* Planes in and out, two trips to the tiles and back, and the butterflies. Each part
-             * also costs five launches. */
+            /* The terms are the memory traffic of planes and tiles, the butterflies, and five
+             * launches for each further part. */
             double parts = (double)(sfu_ceil_div(window->width, x.part) *
                                     sfu_ceil_div(window->height, y.part));
             double cost = x.overhead * y.overhead * (60 * real_size + 12 * (bits_x + bits_y)) +
                           (parts - 1) * 5e8 / pixels;
             double bytes =
                 (double)(2 << (bits_x + bits_y)) * real_size * (planes + window->kernels);
-            bool fits = 4 * bytes <= (double)draft->gpu->budget;
+            bool fits = 4 * bytes <= (double)plan->gpu->budget;
             if (cost < correlator->cost && (fits || correlator->bits_x == 0)) {
                 correlator->cost = cost;
                 correlator->bits_x = bits_x;
@@ -87,7 +96,7 @@ static void transform(sfu_gpu_task *task, sfu_gpu_call call, gpu_fft_args args, 
 }
 
 typedef struct buffers {
-    const void *in, *out, *table, *surveys, *tiles, *spectra;
+    const void *in, *out, *table, *ranges, *tiles, *spectra;
 } buffers;
 
 static int64_t pairs_of(const gpu_fft_args *args) {
@@ -102,7 +111,7 @@ static void transform_forward(sfu_gpu_task *task, gpu_fft_args args, const buffe
     const void *target = of_kernels ? at->spectra : at->tiles;
     transform(task,
               (sfu_gpu_call){sfu_kernel_transform_rows,
-                             .buffers = {at->in, target, at->table, at->surveys}},
+                             .buffers = {at->in, target, at->table, at->ranges}},
               args, count, 1 << args.bits_y);
     transform(task,
               (sfu_gpu_call){sfu_kernel_transform_columns,
@@ -123,32 +132,32 @@ static void apply_parts(sfu_gpu_task *task, gpu_fft_args args, buffers at, sfu_s
             transform_forward(task, args, &at, true);
             transform_forward(task, args, &at, false);
             transform(task,
-                      (sfu_gpu_call){sfu_kernel_restore_rows,
-                                     .buffers = {at.tiles, at.out, at.table, at.surveys}},
+                      (sfu_gpu_call){sfu_kernel_inverse_rows,
+                                     .buffers = {at.tiles, at.out, at.table, at.ranges}},
                       args, pairs_of(&args), args.step_y);
         }
-    sfu_gpu_drop(task, tiles);
-    sfu_gpu_drop(task, spectra);
+    sfu_gpu_release(task, tiles);
+    sfu_gpu_release(task, spectra);
 }
 
-static void mend(sfu_gpu_task *task, gpu_fft_args args, const buffers *at) {
+static void recompute(sfu_gpu_task *task, gpu_fft_args args, const buffers *at) {
     sfu_precision precision = task->plan->precision;
     int64_t runs = sfu_ceil_div(args.in.y.count, GPU_PEAK_ROWS) * args.in.count;
     sfu_scratch peaks =
         sfu_gpu_scratch(task, (uint64_t)(runs * args.in.pitch) * sfu_real_size(precision));
-    SFU_LAUNCH(task, find_peaks, precision, args, .items = runs * args.in.x.count,
+    SFU_LAUNCH(task, sfu_kernel_find_peaks, precision, args, .items = runs * args.in.x.count,
                .buffers = {at->in, peaks.address});
-    SFU_LAUNCH(task, mend_sums, precision, args, .items = sfu_rect_area(task->rect),
-               .buffers = {at->in, at->out, at->table, at->surveys, peaks.address});
-    sfu_gpu_drop(task, peaks);
+    SFU_LAUNCH(task, sfu_kernel_recompute_sums, precision, args, .items = sfu_rect_area(task->rect),
+               .buffers = {at->in, at->out, at->table, at->ranges, peaks.address});
+    sfu_gpu_release(task, peaks);
 }
 
-void sfu_gpu_fft_run(sfu_gpu_task *task, const sfu_correlation *how, const sfu_stack *in,
-                     const sfu_stack *out) {
+void sfu_gpu_fft_run(sfu_gpu_task *task, const sfu_correlation *how, const sfu_gpu_planes *in,
+                     const sfu_gpu_planes *out) {
     const sfu_correlator *correlator = how->correlator;
-    gpu_fft_args args = {.in = in->planes,
-                         .out = out->planes,
-                         .picture = how->picture,
+    gpu_fft_args args = {.in = in->shape,
+                         .out = out->shape,
+                         .format = how->format,
                          .layout = how->layout,
                          .window = correlator->window,
                          .bits_x = correlator->bits_x,
@@ -158,20 +167,20 @@ void sfu_gpu_fft_run(sfu_gpu_task *task, const sfu_correlation *how, const sfu_s
                          .across = (i32)sfu_ceil_div(task->rect.width, 2 * correlator->step.width),
                          .down = (i32)sfu_ceil_div(task->rect.height, correlator->step.height),
                          .twiddles = correlator->twiddles,
-                         .is_surveyed = how->has_floats,
+                         .has_ranges = how->has_floats,
                          .has_negative_weight = correlator->has_negative,
-                         .may_be_weak = how->may_be_weak};
-    sfu_scratch surveys = sfu_gpu_scratch(task, (uint64_t)pairs_of(&args) * GPU_SURVEY_SIZE *
-                                                    sfu_real_size(in->precision));
+                         .may_be_ill_conditioned = how->may_be_ill_conditioned};
+    sfu_scratch ranges = sfu_gpu_scratch(task, (uint64_t)pairs_of(&args) * GPU_RANGE_SIZE *
+                                                   sfu_real_size(in->precision));
     buffers at = {in->memory.address, out->memory.address,
-                  sfu_gpu_table_at(task->plan, correlator->records), .surveys = surveys.address};
+                  sfu_gpu_table_at(task->plan, correlator->records), .ranges = ranges.address};
     size_t exponents = in->precision == SFU_DOUBLE ? GPU_DOUBLE_EXPONENTS : GPU_SINGLE_EXPONENTS;
-    if (args.is_surveyed)
-        SFU_LAUNCH(task, survey_tiles, in->precision, args, .blocks = pairs_of(&args),
+    if (args.has_ranges)
+        SFU_LAUNCH(task, sfu_kernel_scan_ranges, in->precision, args, .blocks = pairs_of(&args),
                    .shared_bytes = (2 * exponents + 2) * sizeof(uint32_t),
-                   .buffers = {at.in, at.surveys});
+                   .buffers = {at.in, at.ranges});
     apply_parts(task, args, at, correlator->part);
-    if (args.is_surveyed || args.may_be_weak)
-        mend(task, args, &at);
-    sfu_gpu_drop(task, surveys);
+    if (args.has_ranges || args.may_be_ill_conditioned)
+        recompute(task, args, &at);
+    sfu_gpu_release(task, ranges);
 }

@@ -1,18 +1,21 @@
-/* The generalized and anisotropic Kuwahara filters, on planes of premultiplied pixels. */
+/* The generalized and anisotropic Kuwahara filters, on premultiplied planes; see sectors.c.
+ * Precisions: single, double. */
+#include "gpu/box/arguments.h"
+#include "gpu/kuwahara/arguments.h"
 
 enum { SECTORS = 8, GROUP = 4 };
 
-/* E, F and G, before they are smoothed. Buffers: pixels, tensor. */
+/* The structure tensor (E, F, G), before it is smoothed. Buffers: pixels, tensor. */
 KERNEL(find_tensor, gpu_sector_args) {
     const gpu_planes *planes = &args.pixels;
     i32 x, y;
-    if (!own_pixel(planes_rect(&args.tensor), &x, &y))
+    if (!thread_pixel(planes_rect(&args.tensor), &x, &y))
         return;
     i32 left = axis_index(planes->x, x - 1), right = axis_index(planes->x, x + 1);
     i32 middle = axis_index(planes->x, x);
     real side = NUMBER(args.side_weight) * NUMBER(args.scale);
     real centre = NUMBER(args.middle_weight) * NUMBER(args.scale), e = 0, f = 0, g = 0;
-    for (i32 c = 0; c < args.picture.colours; c++) {
+    for (i32 c = 0; c < args.format.colours; c++) {
         GLOBAL const real *plane = BUFFER(const real, 0) + c * planes->size;
         GLOBAL const real *above = plane + (i64)axis_index(planes->y, y - 1) * planes->pitch;
         GLOBAL const real *level = plane + (i64)axis_index(planes->y, y) * planes->pitch;
@@ -45,7 +48,8 @@ INLINE ellipse find_ellipse(GLOBAL const real *tensor, const gpu_sector_args *ar
         real e = tensor[0], g = tensor[2 * args->tensor.size], trace = e + g;
         real cosine = (e - g) / trace, sine = 2 * tensor[args->tensor.size] / trace;
         real length = sqrt(cosine * cosine + sine * sine);
-        /* Those are of twice the gradient's angle. Halving it this way never cancels. */
+        /* `cosine` and `sine` are of twice the gradient's angle. This halves it without
+         * cancellation. */
         if (length > REAL(1e-15)) {
             real normal_x = cosine >= 0 ? length + cosine : sine;
             real normal_y = cosine >= 0 ? sine : length - cosine;
@@ -61,21 +65,22 @@ INLINE ellipse find_ellipse(GLOBAL const real *tensor, const gpu_sector_args *ar
     return result;
 }
 
-/* The opposite point has the same weights, four sectors on. False on the rim, where it has none. */
+/* The weights of (u, v) in the eight sectors. Those of (-u, -v) are the same, rotated by four
+ * sectors. Returns false on the rim of the disc, where all are 0. */
 INLINE bool weigh_sectors(real *weights, real u, real v, const gpu_sector_args *args) {
     const real zeta = NUMBER(args->zeta), eta = NUMBER(args->eta),
                half_root = REAL(0.7071067811865476);
     real fade = exp2(REAL(-4.532360141827194) * fma(u, u, v * v)) - REAL(0.04321391826377226);
     real total = 0;
     UNROLL
-    for (i32 turn = 0; turn < 2; turn++) {
-        real p = turn ? (u - v) * half_root : u, q = turn ? (u + v) * half_root : v;
+    for (i32 rotation = 0; rotation < 2; rotation++) {
+        real p = rotation ? (u - v) * half_root : u, q = rotation ? (u + v) * half_root : v;
         real bend_p = fma(-eta * q, q, zeta), bend_q = fma(-eta * p, p, zeta);
         real sides[4] = {bend_p + p, bend_q - q, bend_p - p, bend_q + q};
         UNROLL
         for (i32 i = 0; i < 4; i++) {
             real k = fmax(sides[i], REAL(0.0));
-            weights[2 * i + turn] = k * k;
+            weights[2 * i + rotation] = k * k;
             total += k * k;
         }
     }
@@ -86,19 +91,20 @@ INLINE bool weigh_sectors(real *weights, real u, real v, const gpu_sector_args *
     return fade > (sizeof(real) == 4 ? REAL(1e-7) : REAL(1e-14));
 }
 
-/* Of a group of channels, as scaled differences from the middle pixel, so that little cancels. */
+/* The sums for one group of channels. They are of differences from the middle pixel, which avoids
+ * cancellation in the variance. */
 typedef struct moments {
     real weight[SECTORS], sum[GROUP][SECTORS], squares[GROUP][SECTORS];
     real middle[GROUP];
 } moments;
 
 INLINE void add_pixel(moments *m, GLOBAL const real *pixel, const gpu_sector_args *args,
-                      i32 channels, const real *weights, i32 turn) {
+                      i32 channels, const real *weights, i32 rotation) {
     if (args->skip_nan && is_nan(*pixel))
         return;
     UNROLL
     for (i32 i = 0; i < SECTORS; i++)
-        m->weight[i] += weights[i ^ turn];
+        m->weight[i] += weights[i ^ rotation];
     UNROLL
     for (i32 c = 0; c < GROUP; c++) {
         if (c >= channels)
@@ -107,8 +113,8 @@ INLINE void add_pixel(moments *m, GLOBAL const real *pixel, const gpu_sector_arg
         real square = difference * difference;
         UNROLL
         for (i32 i = 0; i < SECTORS; i++) {
-            m->sum[c][i] = fma(weights[i ^ turn], difference, m->sum[c][i]);
-            m->squares[c][i] = fma(weights[i ^ turn], square, m->squares[c][i]);
+            m->sum[c][i] = fma(weights[i ^ rotation], difference, m->sum[c][i]);
+            m->squares[c][i] = fma(weights[i ^ rotation], square, m->squares[c][i]);
         }
     }
 }
@@ -116,7 +122,7 @@ INLINE void add_pixel(moments *m, GLOBAL const real *pixel, const gpu_sector_arg
 /* Visits half of the ellipse, row by row, and takes each point together with its opposite. */
 INLINE void gather_moments(moments *m, GLOBAL const real *pixel, const gpu_sector_args *args,
                            i32 channels, ellipse shape, i32 x, i32 y) {
-    const i32 width = args->picture.width, height = args->picture.height;
+    const i32 width = args->format.width, height = args->format.height;
     real weights[SECTORS];
     weigh_sectors(weights, 0, 0, args);
     bool has_middle = !(args->skip_nan && is_nan(*pixel));
@@ -155,9 +161,9 @@ INLINE void gather_moments(moments *m, GLOBAL const real *pixel, const gpu_secto
     }
 }
 
-/* Turns the sectors' deviations into their shares of the result. Those without weight get none, and
- * it gives false if that is all of them. A NaN among the deviations spreads to every share. */
-INLINE bool share_out(real *deviations, const real *weights, const gpu_sector_args *args) {
+/* Turns the sectors' deviations into their shares of the result. A sector without weight gets none.
+ * Returns false if no sector has weight. A NaN among the deviations makes every share NaN. */
+INLINE bool normalize_shares(real *deviations, const real *weights, const gpu_sector_args *args) {
     real least = REAL_INFINITY, total = 0;
     UNROLL
     for (i32 i = 0; i < SECTORS; i++) {
@@ -177,14 +183,14 @@ INLINE bool share_out(real *deviations, const real *weights, const gpu_sector_ar
     return total != 0;
 }
 
-/* With more than one group of channels, all are gathered for their deviations, and then all but the
- * last again for their means. The last holds alpha.
- * Buffers: pixels, destination, tensor, source. */
+/* Channels are summed in groups of four. The shares depend on all groups, so with more than one,
+ * each but the last is summed a second time for its means. The last holds alpha, which is stored
+ * first. Buffers: pixels, destination, tensor, source. */
 KERNEL(blend_sectors, gpu_sector_args) {
     const gpu_view *destination = &args.destination;
-    const gpu_picture *picture = &args.picture;
+    const gpu_format *format = &args.format;
     i32 x, y;
-    if (!own_pixel(destination->rect, &x, &y))
+    if (!thread_pixel(destination->rect, &x, &y))
         return;
     GLOBAL const real *pixel = BUFFER(const real, 0) + offset_at(&args.pixels, x, y);
     ellipse shape = find_ellipse(BUFFER(const real, 2), &args, x, y);
@@ -202,7 +208,7 @@ KERNEL(blend_sectors, gpu_sector_args) {
             UNROLL
             for (i32 c = 0; c < GROUP; c++) {
                 real mean = m.sum[c][i] *= inverse;
-                real unit = first + c == picture->colours ? NUMBER(picture->full) : 1;
+                real unit = first + c == format->colours ? NUMBER(format->white) : 1;
                 real variance = m.squares[c][i] * inverse - mean * mean + 0 * m.middle[c];
                 if (step < groups)
                     shares[i] += unit * sqrt(variance < 0 ? 0 : variance);
@@ -211,7 +217,7 @@ KERNEL(blend_sectors, gpu_sector_args) {
         if (step < groups - 1)
             continue;
         GLOBAL u8 *out = BUFFER(u8, 1) + pixel_offset(destination, x, y);
-        if (step == groups - 1 && !share_out(shares, m.weight, &args)) {
+        if (step == groups - 1 && !normalize_shares(shares, m.weight, &args)) {
             copy_pixel(BUFFER(const u8, 3) + pixel_offset(&args.source, x, y), &args.source, out,
                        destination);
             return;
@@ -232,10 +238,10 @@ KERNEL(blend_sectors, gpu_sector_args) {
                          : c == 1 ? result.at[1]
                          : c == 2 ? result.at[2]
                                   : result.at[3];
-            if (first + c == picture->colours)
-                store_alpha(out, destination, picture, alpha = value);
+            if (first + c == format->colours)
+                store_alpha(out, destination, format, alpha = value);
             else
-                store_visible_colour(out, destination, picture, first + c, value / alpha, 0, alpha);
+                store_visible_colour(out, destination, format, first + c, value / alpha, 0, alpha);
         }
     }
 }

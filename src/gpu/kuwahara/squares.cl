@@ -1,25 +1,29 @@
-/* Choosing among Kuwahara's squares, for any type. There is a plane for each channel of the guide,
- * then one for the sum of their squares, then, if NaN is skipped, one that counts the pixels. */
+/* Chooses among Kuwahara's squares, for any format; see squares.c. There is a plane for each
+ * channel of the guide, then one for the sum of their squares, then, if NaN is skipped, one that
+ * counts pixels. Precisions: double, integer. */
+#include "gpu/box/arguments.h"
+#include "gpu/kuwahara/arguments.h"
+#include "gpu/kuwahara/variance.h"
 
-#ifdef REAL_IS_whole
+#ifdef REAL_IS_integer
 
 /* A channel premultiplied and rounded, or alpha itself. */
-INLINE real load_guiding(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_picture *picture,
+INLINE real load_guiding(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_format *format,
                          i32 channel) {
     real value = load_sample(pixel, view, channel);
-    if (picture->alpha == GPU_NO_ALPHA || channel == picture->colours)
+    if (format->alpha == GPU_NO_ALPHA || channel == format->colours)
         return value;
-    u32 alpha = (u32)load_sample(pixel, view, picture->colours), full = (u32)NUMBER(picture->full);
-    if (picture->alpha == GPU_PREMULTIPLIED)
+    u32 alpha = (u32)load_sample(pixel, view, format->colours), white = (u32)NUMBER(format->white);
+    if (format->alpha == GPU_PREMULTIPLIED)
         return alpha == 0 ? 0 : value;
-    return ((u32)value * alpha + full / 2) / full;
+    return ((u32)value * alpha + white / 2) / white;
 }
 
 INLINE real luma_of(real weighted_sum) {
     return (weighted_sum + 128) >> 8;
 }
 
-INLINE bool is_skipped(GLOBAL const u8 *pixel, const gpu_quadrant_args *args) {
+INLINE bool is_skipped(GLOBAL const u8 *pixel, const gpu_squares_args *args) {
     (void)pixel, (void)args;
     return false;
 }
@@ -30,8 +34,9 @@ typedef struct measure {
     i32 area;
 } measure;
 
-INLINE measure measure_square(GLOBAL const real *sums, const gpu_quadrant_args *args, i32 area) {
-    measure m = {wide_product(widen((u64)sums[args->guides * args->planes.size]), (u64)area), area};
+INLINE measure measure_square(GLOBAL const real *sums, const gpu_squares_args *args, i32 area) {
+    measure m = {multiply_128(to_u128((u64)sums[args->guides * args->planes.size]), (u64)area),
+                 area};
     for (i32 c = 0; c < args->guides; c++) {
         u64 sum = (u64)sums[c * args->planes.size], square = sum * sum;
         m.spread.high -= m.spread.low < square ? 1 : 0;
@@ -40,26 +45,26 @@ INLINE measure measure_square(GLOBAL const real *sums, const gpu_quadrant_args *
     return m;
 }
 
-INLINE bool is_as_calm(measure a, measure b) {
+INLINE bool varies_no_more_than(measure a, measure b) {
     return varies_no_more(a.spread, a.area, b.spread, b.area);
 }
 
 #else
 
-INLINE real load_guiding(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_picture *picture,
+INLINE real load_guiding(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_format *format,
                          i32 channel) {
-    if (channel == picture->colours)
+    if (channel == format->colours)
         return load_sample(pixel, view, channel);
-    real alpha = load_alpha(pixel, view, picture);
-    return premultiply(load_colour(pixel, view, picture, channel, alpha), alpha);
+    real alpha = load_alpha(pixel, view, format);
+    return premultiply(load_colour(pixel, view, format, channel, alpha), alpha);
 }
 
 INLINE real luma_of(real weighted_sum) {
     return weighted_sum / 256;
 }
 
-INLINE bool is_skipped(GLOBAL const u8 *pixel, const gpu_quadrant_args *args) {
-    return args->skip_nan && has_nan(pixel, &args->source, &args->picture);
+INLINE bool is_skipped(GLOBAL const u8 *pixel, const gpu_squares_args *args) {
+    return args->skip_nan && has_nan(pixel, &args->source, &args->format);
 }
 
 typedef struct measure {
@@ -67,7 +72,7 @@ typedef struct measure {
     i32 area;
 } measure;
 
-INLINE measure measure_square(GLOBAL const real *sums, const gpu_quadrant_args *args, i32 area) {
+INLINE measure measure_square(GLOBAL const real *sums, const gpu_squares_args *args, i32 area) {
     const i64 size = args->planes.size;
     real weight = args->skip_nan ? sums[(args->guides + 1) * size] : area * NUMBER(args->unit);
     real mean_square = sums[args->guides * size] / weight;
@@ -77,24 +82,24 @@ INLINE measure measure_square(GLOBAL const real *sums, const gpu_quadrant_args *
     return m;
 }
 
-/* Variances that differ by no more than their rounding are equal, or flat artwork would fray. */
-INLINE bool is_as_calm(measure a, measure b) {
+/* Variances within rounding error count as equal, or noise would pick the square in flat areas. */
+INLINE bool varies_no_more_than(measure a, measure b) {
     return a.variance <= b.variance + 1e-13 * fmax(a.mean_square, b.mean_square);
 }
 
 #endif
 
 /* Buffers: source, planes. */
-KERNEL(import_guides, gpu_quadrant_args) {
+KERNEL(load_guides, gpu_squares_args) {
     const gpu_view *source = &args.source;
-    const gpu_picture *picture = &args.picture;
+    const gpu_format *format = &args.format;
     const i32 guide = args.squares.guide;
     i32 x, y;
     i64 offset, size = args.planes.size;
-    if (!own_pixel(planes_rect(&args.planes), &x, &y))
+    if (!thread_pixel(planes_rect(&args.planes), &x, &y))
         return;
     GLOBAL real *out = BUFFER(real, 1) + offset_at(&args.planes, x, y);
-    if (!find_pixel(source, picture, x, y, &offset) ||
+    if (!find_pixel(source, format, x, y, &offset) ||
         is_skipped(BUFFER(const u8, 0) + offset, &args)) {
         for (i32 plane = 0; plane < args.planes.count; plane++)
             out[plane * size] = 0;
@@ -104,20 +109,20 @@ KERNEL(import_guides, gpu_quadrant_args) {
     real squares = 0, single = 0, poison = 0;
     ROLLED
     for (i32 c = 0; c < source->channels; c++) {
-        real value = load_guiding(pixel, source, picture, c);
+        real value = load_guiding(pixel, source, format, c);
         poison += 0 * value; /* NaN unless the value is finite */
         if (guide == GPU_GUIDE_COLOR) {
             out[c * size] = value;
             squares += value * value;
-        } else if (guide == GPU_GUIDE_LUMA && picture->colours >= 3) {
+        } else if (guide == GPU_GUIDE_LUMA && format->colours >= 3) {
             single += (c == 0 ? 54 : c == 1 ? 183 : c == 2 ? 19 : 0) * value;
-        } else if (c == 0 || (guide == GPU_GUIDE_VALUE && c < picture->colours && value > single)) {
+        } else if (c == 0 || (guide == GPU_GUIDE_VALUE && c < format->colours && value > single)) {
             single = value;
         }
     }
     if (guide != GPU_GUIDE_COLOR) {
         out[0] = single =
-            guide == GPU_GUIDE_LUMA && picture->colours >= 3 ? luma_of(single) : single;
+            guide == GPU_GUIDE_LUMA && format->colours >= 3 ? luma_of(single) : single;
         squares = single * single;
     }
     out[args.guides * size] = squares + poison;
@@ -125,24 +130,25 @@ KERNEL(import_guides, gpu_quadrant_args) {
         out[(args.guides + 1) * size] = 1;
 }
 
-/* Buffers: the sums of the squares that start at each pixel, choices. */
-KERNEL(choose_squares, gpu_quadrant_args) {
+/* Buffers: the sums of the squares that start at each pixel, positions. */
+KERNEL(choose_squares, gpu_squares_args) {
     i32 x, y;
-    if (!own_pixel(args.rect, &x, &y))
+    if (!thread_pixel(args.rect, &x, &y))
         return;
-    i32 winner = GPU_NO_SQUARE;
+    gpu_point winner = {GPU_NO_WINDOW, 0};
     measure least = {.area = 0};
     ROLLED
     for (i32 square = 0; square < 4; square++) {
         i32 left = square_left(&args.squares, square, x);
         i32 top = square_top(&args.squares, square, y);
-        i32 area = square_area(&args.squares, &args.picture, left, top);
+        i32 area = square_area(&args.squares, &args.format, left, top);
         GLOBAL const real *sums = BUFFER(const real, 0) + offset_at(&args.planes, left, top);
-        measure own = measure_square(sums, &args, area);
-        if (own.area > 0 && (winner == GPU_NO_SQUARE || is_as_calm(own, least))) {
-            winner = square;
-            least = own;
+        measure candidate = measure_square(sums, &args, area);
+        if (candidate.area > 0 && (least.area == 0 || varies_no_more_than(candidate, least))) {
+            winner.x = left;
+            winner.y = top;
+            least = candidate;
         }
     }
-    BUFFER(u8, 1)[ITEM] = (u8)winner;
+    BUFFER(gpu_point, 1)[ITEM] = winner;
 }

@@ -1,64 +1,63 @@
-/* An operation made ready for a GPU, and the methods that make it so. */
+/* A GPU's ways of doing an operation, and the plans that they make. */
 #ifndef SFU_GPU_RUNTIME_METHOD_H
 #define SFU_GPU_RUNTIME_METHOD_H
 
 #include "gpu/runtime/table.h"
 #include "gpu/runtime/task.h"
 
-/* One way to correlate planes with up to four kernels of one size. */
-typedef struct sfu_correlator {
-    sfu_method method; /* direct, separable or fft */
-    size_t records;    /* where its kernels' records start in the table */
-    gpu_window window;
-    double cost; /* instructions for each sample */
-    bool has_negative;
+/* What the kernels' loads and stores of single pixels support (common/pixels.h). */
+#define SFU_GPU_TYPES                                                                              \
+    (SFU_TYPE_BIT(SFU_U8) | SFU_TYPE_BIT(SFU_U16) | SFU_TYPE_BIT(SFU_F32) | SFU_TYPE_BIT(SFU_F64))
+#define SFU_GPU_PIXEL_FEATURES                                                                     \
+    (SFU_FEATURE_STRAIGHT_ALPHA | SFU_FEATURE_PREMULTIPLIED_ALPHA | SFU_FEATURE_LINEAR_LIGHT |     \
+     SFU_FEATURE_SKIP_NAN | SFU_FEATURE_OTHER_TYPE | SFU_FEATURE_OTHER_WHITE)
 
-    int32_t row_weights; /* separable: in each record. The window's weights are the column's */
+typedef struct sfu_gpu_method {
+    const char *name; /* stable, so that tests can force it */
+    sfu_window_kind kind;
+    sfu_method forced_by; /* the value of the parameter `method` that selects it */
 
-    int bits_x, bits_y;  /* fft: the tiles */
-    sfu_size part, step; /* fft: how much of a kernel a tile takes, and the outputs that it gives */
-    int32_t twiddles;    /* fft: counted from the records */
-} sfu_correlator;
+    /* What it supports: the types of source and result, as SFU_TYPE_BITs, and the SFU_FEATUREs. */
+    unsigned types, features;
+
+    /* Both are optional, and as on the CPU (cpu/method.h). The cost is in instructions. */
+    const char *(*why_unsupported)(const sfu_gpu_plan *plan);
+    double (*cost)(const sfu_gpu_plan *plan);
+
+    /* Fills in the plan's state and table, and changes any defaults that do not suit it. */
+    size_t state_size;
+    void (*prepare)(sfu_gpu_plan *plan);
+
+    /* Queues the kernels for one piece. */
+    void (*enqueue)(sfu_gpu_task *task);
+} sfu_gpu_method;
 
 struct sfu_gpu_plan {
-    void (*enqueue)(sfu_gpu_task *task);
-    sfu_precision precision;
-    double cost;        /* roughly, instructions for each pixel */
-    sfu_size grain;     /* cuts on this grid, from the destination's corner, change no bit */
-    bool runs_by_grain; /* and they change none only if all are made */
-    bool blends;        /* it reads the mask and the destination */
-    sfu_halo halo;      /* how far it reads */
-    void *table;
-
-    sfu_correlator *correlators; /* one, or one for each blur of a defocus */
-    struct {
-        int32_t factor, reach, shrinking, enlarging;
-    } resample;
-    size_t probes; /* where a defocus has them in the table */
-};
-
-/* What a method fills in. Its plan starts with the precision that the types call for. */
-typedef struct sfu_gpu_draft {
-    const sfu_gpu *gpu;
+    sfu_gpu *gpu;
     const sfu_operation *operation;
-    sfu_gpu_plan *plan;
-    sfu_gpu_table table;
-    char method[80]; /* in words */
-} sfu_gpu_draft;
+    const sfu_gpu_method *method;
+    sfu_precision precision; /* of the table and the planes; by default, what the types need */
+    bool needs_double;       /* for some kernel, even if that is not its precision */
+    double cost;             /* roughly, instructions for each pixel */
+    sfu_halo halo;           /* how far it reads; by default, the window's */
 
-sfu_status sfu_gpu_plan_mean(sfu_gpu_draft *draft, sfu_error *error);
-sfu_status sfu_gpu_plan_sum(sfu_gpu_draft *draft, sfu_error *error);
-sfu_status sfu_gpu_plan_quadrant(sfu_gpu_draft *draft, sfu_error *error);
-sfu_status sfu_gpu_plan_sector(sfu_gpu_draft *draft, sfu_error *error);
-sfu_status sfu_gpu_plan_layers(sfu_gpu_draft *draft, sfu_error *error);
+    /* Cutting the destination on this grid, from its corner, changes no bit of the result. With
+     * `runs_by_grain` that holds only if every cut is made, so each cell is a piece. */
+    sfu_size grain;
+    bool runs_by_grain;
+
+    char details[48]; /* for the description, after the method's name: ", 256x256 tiles" */
+    sfu_gpu_table table;
+    void *state; /* the method's, zeroed at first */
+};
 
 static inline sfu_precision sfu_precision_for(int32_t first_type, int32_t second_type) {
     return first_type == SFU_F64 || second_type == SFU_F64 ? SFU_DOUBLE : SFU_SINGLE;
 }
 
-/* The address of one real in the plan's table. */
+/* The device address of one real in the plan's table. */
 static inline const void *sfu_gpu_table_at(const sfu_gpu_plan *plan, size_t index) {
-    return (const char *)plan->table + index * sfu_real_size(plan->precision);
+    return (const char *)plan->table.address + index * sfu_real_size(plan->precision);
 }
 
 #endif

@@ -5,18 +5,18 @@
 #include "gpu/runtime/device.h"
 
 typedef struct sfu_gpu_table {
-    sfu_precision precision;
-    void *reals;
+    double *values; /* on the host, until they are uploaded */
     size_t count, capacity;
-    bool has_failed; /* to grow; from then on nothing is stored, and uploading fails */
+    bool has_failed; /* memory ran out, so nothing more is stored and uploading fails */
+    void *address;   /* on the device; NULL if the table is empty */
 } sfu_gpu_table;
 
-/* Appends zeros, on a multiple of 4 reals, and gives the index of the first. */
+/* Appends zeros, and returns the index of the first, which is a multiple of 4. */
 size_t sfu_table_append(sfu_gpu_table *table, size_t count);
 void sfu_table_set(sfu_gpu_table *table, size_t index, double value);
 
-/* `address` stays NULL if the table is empty. */
-sfu_status sfu_table_upload(const sfu_gpu_table *table, sfu_gpu *gpu, void **address,
+/* For single precision, the values are converted in place first. */
+sfu_status sfu_table_upload(sfu_gpu_table *table, sfu_gpu *gpu, sfu_precision precision,
                             sfu_error *error);
 
 #endif

@@ -5,11 +5,11 @@ sfu_scratch sfu_gpu_scratch(sfu_gpu_task *task, uint64_t bytes) {
     int slot = __builtin_ctz(~task->slots_in_use);
     task->slots_in_use |= 1u << slot;
     task->sizes.slots[slot] = SFU_MAX(task->sizes.slots[slot], bytes);
-    task->is_too_large |= bytes > task->gpu->facts.largest_buffer;
+    task->is_too_large |= bytes > task->gpu->properties.largest_buffer;
     return (sfu_scratch){task->workspace ? task->workspace->slots[slot] : NULL, slot};
 }
 
-void sfu_gpu_drop(sfu_gpu_task *task, sfu_scratch scratch) {
+void sfu_gpu_release(sfu_gpu_task *task, sfu_scratch scratch) {
     task->slots_in_use &= ~(1u << scratch.slot);
 }
 
@@ -53,46 +53,4 @@ void sfu_gpu_enqueue(sfu_gpu_task *task, const sfu_gpu_call *call) {
                              .arguments = call->arguments,
                              .arguments_size = call->arguments_size};
     task->status = task->gpu->driver->launch(task->workspace->queue, &launch, task->error);
-}
-
-gpu_view sfu_gpu_view(const sfu_view *view) {
-    const sfu_image *image = &view->image;
-    int64_t size = (int64_t)sfu_type_size(image->type);
-    return (gpu_view){.row_stride = image->row_stride,
-                      .pixel_stride = image->pixel_stride,
-                      .channel_stride = image->channel_stride,
-                      .rect = sfu_gpu_rect(sfu_view_rect(view)),
-                      .type = image->type,
-                      .channels = image->channels,
-                      .order = image->order,
-                      .is_packed = image->order == SFU_ORDER_RGBA &&
-                                   image->pixel_stride == size * image->channels &&
-                                   (image->channels == 1 || image->channel_stride == size)};
-}
-
-gpu_picture sfu_gpu_picture(const sfu_operation *operation) {
-    return (gpu_picture){.full = sfu_gpu_number(operation->format.white),
-                         .width = operation->format.size.width,
-                         .height = operation->format.size.height,
-                         .border = operation->format.border,
-                         .colours = operation->format.colours,
-                         .alpha = operation->format.alpha,
-                         .linear = operation->format.linear};
-}
-
-bool sfu_is_plain_bytes(const sfu_operation *operation, int32_t out_type) {
-    unsigned supported = SFU_FEATURE_OFFSET | SFU_FEATURE_OTHER_TYPE;
-    return operation->format.type == SFU_U8 && out_type == SFU_U8 &&
-           operation->format.channels <= 4 && !(sfu_operation_features(operation) & ~supported);
-}
-
-void sfu_gpu_byte_views(const sfu_gpu_task *task, gpu_view *source, gpu_view *destination) {
-    sfu_view in = task->source, out = task->destination;
-    const sfu_window *window = &task->operation->window;
-    bool takes_luma =
-        window->kind == SFU_WINDOW_QUADRANT && window->quadrant.guide == SFU_GUIDE_LUMA;
-    if (in.image.order == out.image.order && !takes_luma)
-        in.image.order = out.image.order = SFU_ORDER_RGBA;
-    *source = sfu_gpu_view(&in);
-    *destination = sfu_gpu_view(&out);
 }

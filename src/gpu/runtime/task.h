@@ -33,13 +33,13 @@ typedef struct sfu_scratch {
 
 sfu_scratch sfu_gpu_scratch(sfu_gpu_task *task, uint64_t bytes);
 
-/* Lets later launches use it for something else. */
-void sfu_gpu_drop(sfu_gpu_task *task, sfu_scratch scratch);
+/* Lets later launches reuse the memory. */
+void sfu_gpu_release(sfu_gpu_task *task, sfu_scratch scratch);
 
 typedef struct sfu_gpu_call {
     sfu_gpu_kernel kernel;
     sfu_precision precision;
-    int64_t items; /* one thread for each; or else so many blocks of so many threads */
+    int64_t items; /* one thread runs for each; if this is 0, `blocks` and `threads` are given */
     int64_t blocks;
     int threads;
     size_t shared_bytes;
@@ -51,38 +51,18 @@ typedef struct sfu_gpu_call {
 void sfu_gpu_enqueue(sfu_gpu_task *task, const sfu_gpu_call *call);
 
 /* The rest are members of sfu_gpu_call, as designated initialisers. */
-#define SFU_LAUNCH(task, name, precision_, args, ...)                                              \
-    sfu_gpu_enqueue(task, &(sfu_gpu_call){.kernel = sfu_kernel_##name,                             \
+#define SFU_LAUNCH(task, kernel_, precision_, args, ...)                                           \
+    sfu_gpu_enqueue(task, &(sfu_gpu_call){.kernel = (kernel_),                                     \
                                           .precision = (precision_),                               \
                                           .arguments = &(args),                                    \
                                           .arguments_size = sizeof(args),                          \
                                           __VA_ARGS__})
 
-/* The block size for a kernel: the context's, unless the device or `most` allows only less. */
+/* The block size for a kernel: the context's, unless the device or `most` limits it. */
 int sfu_gpu_threads(sfu_gpu_task *task, sfu_gpu_kernel kernel, sfu_precision precision, int most);
-
-/* ---- Arguments ---- */
-
-static inline gpu_number sfu_gpu_number(double value) {
-    return (gpu_number){.wide = value, .narrow = (float)value};
-}
-
-static inline gpu_rect sfu_gpu_rect(sfu_rect rect) {
-    return (gpu_rect){rect.x, rect.y, rect.width, rect.height};
-}
 
 static inline int64_t sfu_rect_area(sfu_rect rect) {
     return (int64_t)rect.width * rect.height;
 }
-
-gpu_view sfu_gpu_view(const sfu_view *view);
-gpu_picture sfu_gpu_picture(const sfu_operation *operation);
-
-/* Whether the fused kernels can serve: up to four 8-bit channels that are all filtered alike. */
-bool sfu_is_plain_bytes(const sfu_operation *operation, int32_t out_type);
-
-/* The source and destination for such a kernel. If they have one order it does not matter which, so
- * they count as red first, which moves in whole words. */
-void sfu_gpu_byte_views(const sfu_gpu_task *task, gpu_view *source, gpu_view *destination);
 
 #endif

@@ -6,13 +6,14 @@ typedef struct range {
     int32_t first, count;
 } range;
 
+/* The part of one axis of a view that is needed to supply `wanted` under this border. */
 static range held_range(sfu_border border, range wanted, int32_t length, range held) {
     int32_t end = wanted.first + wanted.count, held_end = held.first + held.count;
     if (wanted.first >= held.first && end <= held_end)
         return wanted;
     if (border == SFU_BORDER_WRAP)
         return wanted.count < length ? wanted : held;
-    /* What a mirror shows lies no deeper inside than the window reaches outside. */
+    /* A reflection reads as far into the image as the window reaches out of it. */
     int32_t low = wanted.first, high = end;
     if (border == SFU_BORDER_REFLECT || border == SFU_BORDER_MIRROR) {
         low = SFU_MIN(low, 2 * length - end - 1);
@@ -22,7 +23,7 @@ static range held_range(sfu_border border, range wanted, int32_t length, range h
     return (range){low, SFU_MIN(high, held_end) - low};
 }
 
-sfu_rect sfu_staging_input(const sfu_format *format, sfu_halo halo, const sfu_view *view,
+sfu_rect sfu_transfer_rect(const sfu_format *format, sfu_halo halo, const sfu_view *view,
                            sfu_rect rect) {
     range x =
         held_range(format->border, (range){rect.x - halo.left, rect.width + halo.left + halo.right},
@@ -33,8 +34,8 @@ sfu_rect sfu_staging_input(const sfu_format *format, sfu_halo halo, const sfu_vi
     return (sfu_rect){x.first, y.first, x.count, y.count};
 }
 
-/* Rows start on whole words, which is how the fused kernels like them. */
-sfu_view sfu_staging_view(const sfu_view *view, sfu_rect rect) {
+/* Rows start on a multiple of 4 bytes, so that the 8-bit kernels can move 32-bit words. */
+sfu_view sfu_transfer_view(const sfu_view *view, sfu_rect rect) {
     sfu_view dense = {view->image, {rect.x, rect.y}};
     sfu_image *image = &dense.image;
     int64_t size = (int64_t)sfu_type_size(image->type);
@@ -48,11 +49,11 @@ sfu_view sfu_staging_view(const sfu_view *view, sfu_rect rect) {
     return dense;
 }
 
-size_t sfu_staging_bytes(const sfu_view *dense) {
+size_t sfu_transfer_bytes(const sfu_view *dense) {
     return (size_t)dense->image.row_stride * (size_t)dense->image.height;
 }
 
-/* Inlined for each size, which makes its memcpy one move. */
+/* Inlined for each constant size, so that its memcpy becomes one instruction. */
 static inline void copy_spaced(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                                int32_t count, size_t size) {
     for (int32_t i = 0; i < count; i++)
@@ -84,7 +85,7 @@ static void copy_pixels(char *to, const sfu_image *target, const char *from,
     }
 }
 
-void sfu_staging_gather(const sfu_view *view, sfu_size period, const sfu_view *dense) {
+void sfu_transfer_pack(const sfu_view *view, sfu_size period, const sfu_view *dense) {
     sfu_rect held = sfu_view_rect(view), rect = sfu_view_rect(dense);
     for (int32_t y = rect.y; y < rect.y + rect.height; y++) {
         int32_t row = sfu_source_index(SFU_BORDER_WRAP, y, period.height, held.y, held.height);
@@ -97,7 +98,7 @@ void sfu_staging_gather(const sfu_view *view, sfu_size period, const sfu_view *d
     }
 }
 
-void sfu_staging_scatter(const sfu_view *dense, const sfu_view *view) {
+void sfu_transfer_unpack(const sfu_view *dense, const sfu_view *view) {
     sfu_rect rect = sfu_view_rect(dense);
     for (int32_t y = rect.y; y < rect.y + rect.height; y++)
         copy_pixels(sfu_view_pixel(view, rect.x, y), &view->image, sfu_view_pixel(dense, rect.x, y),

@@ -5,16 +5,16 @@
 #include "ops/backend.h"
 
 /* The part of `view` that the outputs in `rect` read. With wrap it may reach outside the view. */
-sfu_rect sfu_staging_input(const sfu_format *format, sfu_halo halo, const sfu_view *view,
+sfu_rect sfu_transfer_rect(const sfu_format *format, sfu_halo halo, const sfu_view *view,
                            sfu_rect rect);
 
-/* A view of `rect` without gaps or data, as planar or packed as `view` is. */
-sfu_view sfu_staging_view(const sfu_view *view, sfu_rect rect);
+/* The layout of a dense copy of `rect`: planar if `view` is, and otherwise interleaved. */
+sfu_view sfu_transfer_view(const sfu_view *view, sfu_rect rect);
 
-size_t sfu_staging_bytes(const sfu_view *dense);
+size_t sfu_transfer_bytes(const sfu_view *dense);
 
 /* `period` is the image's size, after which a wrapped view repeats. */
-void sfu_staging_gather(const sfu_view *view, sfu_size period, const sfu_view *dense);
-void sfu_staging_scatter(const sfu_view *dense, const sfu_view *view);
+void sfu_transfer_pack(const sfu_view *view, sfu_size period, const sfu_view *dense);
+void sfu_transfer_unpack(const sfu_view *dense, const sfu_view *view);
 
 #endif

@@ -14,17 +14,32 @@ static bool empty_idle_workspaces(sfu_gpu *gpu) {
     return freed > 0;
 }
 
-sfu_status sfu_gpu_claim(sfu_gpu *gpu, sfu_gpu_memory kind, size_t bytes, void **address,
-                         sfu_error *error) {
-    if (bytes > gpu->facts.largest_buffer)
+/* If the device is full, it frees the idle workspaces' memory and tries again. */
+static sfu_status allocate(sfu_gpu *gpu, sfu_gpu_memory kind, size_t bytes, void **address,
+                           sfu_error *error) {
+    if (bytes > gpu->properties.largest_buffer)
         return SFU_FAIL(
             error, SFU_ERROR_MEMORY,
             "out of GPU memory: %zu bytes are more than the %llu of %s's largest buffer", bytes,
-            (unsigned long long)gpu->facts.largest_buffer, gpu->device.name);
+            (unsigned long long)gpu->properties.largest_buffer, gpu->device.name);
     sfu_status status = gpu->driver->allocate(gpu->connection, kind, bytes, address, error);
     if (status == SFU_ERROR_MEMORY && empty_idle_workspaces(gpu))
         status = gpu->driver->allocate(gpu->connection, kind, bytes, address, error);
     return status;
+}
+
+sfu_status sfu_gpu_allocate(sfu_device *device, size_t bytes, void **address, sfu_error *error) {
+    sfu_gpu *gpu = (sfu_gpu *)device;
+    SFU_TRY(sfu_gpu_check_process(gpu->api, error));
+    return allocate(gpu, SFU_ON_DEVICE, bytes, address, error);
+}
+
+void sfu_gpu_free(sfu_device *device, void *address) {
+    sfu_gpu *gpu = (sfu_gpu *)device;
+    if (!address || sfu_gpu_check_process(gpu->api, NULL) != SFU_OK)
+        return;
+    gpu->driver->synchronize(gpu->connection);
+    gpu->driver->free(gpu->connection, SFU_ON_DEVICE, address);
 }
 
 sfu_status sfu_workspace_take(sfu_gpu *gpu, sfu_workspace **workspace, sfu_error *error) {
@@ -66,7 +81,7 @@ static void discard(sfu_gpu *gpu, const sfu_workspace *workspace, sfu_gpu_memory
     if (*size == 0)
         return;
     if (gpu->driver->wait(workspace->queue, NULL) != SFU_OK)
-        gpu->driver->drain(gpu->connection);
+        gpu->driver->synchronize(gpu->connection);
     gpu->driver->free(gpu->connection, kind, *address);
     *address = NULL;
     *size = 0;
@@ -83,7 +98,7 @@ static sfu_status grow(sfu_gpu *gpu, const sfu_workspace *workspace, sfu_gpu_mem
     if (needed <= *size)
         return SFU_OK;
     discard(gpu, workspace, kind, address, size);
-    SFU_TRY(sfu_gpu_claim(gpu, kind, needed, address, error));
+    SFU_TRY(allocate(gpu, kind, needed, address, error));
     *size = needed;
     return SFU_OK;
 }

@@ -12,8 +12,8 @@ typedef struct sfu_gpu_sizes {
     size_t pinned;
 } sfu_gpu_sizes;
 
-/* A queue with its scratch memory. Work on a caller's stream may still be using an idle one; the
- * queue keeps later work behind that. */
+/* A queue with its scratch memory. Work on a caller's stream may still be using an idle
+ * workspace, which is safe because the queue runs later work after it. */
 typedef struct sfu_workspace {
     struct sfu_workspace *next;
     sfu_queue *queue;
@@ -34,9 +34,9 @@ void sfu_workspace_empty(sfu_gpu *gpu, sfu_workspace *workspace);
 /* The bytes on the device. */
 uint64_t sfu_gpu_total(const sfu_gpu_sizes *sizes);
 
-/* Allocates, at the expense of the idle workspaces if need be. */
-sfu_status sfu_gpu_claim(sfu_gpu *gpu, sfu_gpu_memory kind, size_t bytes, void **address,
-                         sfu_error *error);
+/* The back end's `allocate` and `free`. */
+sfu_status sfu_gpu_allocate(sfu_device *device, size_t bytes, void **address, sfu_error *error);
+void sfu_gpu_free(sfu_device *device, void *address);
 
 /* All must be idle. Without a driver, as after a fork, only the host's memory is freed. */
 void sfu_workspaces_close(sfu_gpu *gpu, bool has_driver);

@@ -14,23 +14,23 @@
 
 enum { STACK_SIZE = 64 << 10, FINISHED = -1 };
 
-struct standin_index threadIdx, blockIdx, blockDim;
-unsigned char (*standin_shared)[];
+struct mock_index threadIdx, blockIdx, blockDim;
+unsigned char (*mock_shared)[];
 
-void standin_abort(const char *format, ...) {
+void mock_abort(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    fputs("stand-in CUDA driver: ", stderr);
+    fputs("mock CUDA driver: ", stderr);
     vfprintf(stderr, format, arguments);
     fputs("\n", stderr);
     va_end(arguments);
     abort();
 }
 
-void *standin_allocate(size_t bytes) {
+void *mock_allocate(size_t bytes) {
     void *memory = memalign(256, bytes);
     if (!memory)
-        standin_abort("out of memory");
+        mock_abort("out of memory");
     return memset(memory, 0xFF, bytes);
 }
 
@@ -43,8 +43,8 @@ typedef struct context {
     void *stack;
 } context;
 
-void standin_switch(context *from, const context *to);
-__asm__(".pushsection .text\n.hidden standin_switch\n.globl standin_switch\nstandin_switch:\n"
+void mock_switch(context *from, const context *to);
+__asm__(".pushsection .text\n.hidden mock_switch\n.globl mock_switch\nmock_switch:\n"
         "push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
         "mov %rsp, (%rdi); mov (%rsi), %rsp\n"
         "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp; ret\n.popsection");
@@ -58,7 +58,7 @@ static void start_on(context *fibre, char *stack) {
 #else
 
 typedef ucontext_t context;
-#define standin_switch swapcontext
+#define mock_switch swapcontext
 
 static void start_on(context *fibre, char *stack) {
     getcontext(fibre);
@@ -68,24 +68,24 @@ static void start_on(context *fibre, char *stack) {
 
 #endif
 
-static const standin_grid *running;
-static context scheduler, fibres[STANDIN_MOST_THREADS];
-static bool has_started[STANDIN_MOST_THREADS];
-static _Alignas(16) char stacks[STANDIN_MOST_THREADS][STACK_SIZE];
+static const mock_grid *running;
+static context scheduler, fibres[MOCK_MOST_THREADS];
+static bool has_started[MOCK_MOST_THREADS];
+static _Alignas(16) char stacks[MOCK_MOST_THREADS][STACK_SIZE];
 
 /* The line of the barrier that the last thread to run has reached. */
 static int reached;
 
-void standin_barrier(int line) {
+void mock_barrier(int line) {
     reached = line;
-    standin_switch(&fibres[threadIdx.x], &scheduler);
+    mock_switch(&fibres[threadIdx.x], &scheduler);
 }
 
 /* Fibres never end, so no stack is ever abandoned with a sanitizer's marks on it. */
 static void run_fibre(void) {
     for (;;) {
         running->kernel->call(running->buffers, running->arguments);
-        standin_barrier(FINISHED);
+        mock_barrier(FINISHED);
     }
 }
 
@@ -96,20 +96,20 @@ static void run_block(unsigned threads) {
             if (!has_started[thread])
                 start_on(&fibres[thread], stacks[thread]);
             has_started[thread] = true;
-            standin_switch(&scheduler, &fibres[thread]);
+            mock_switch(&scheduler, &fibres[thread]);
             if (i == 0)
                 first = reached;
             if (reached != first)
-                standin_abort("threads of one block part ways: one is at the barrier of line %d, "
-                              "another at that of line %d (-1 is the end)",
-                              first, reached);
+                mock_abort("threads of one block diverge: one is at the barrier of line %d, "
+                           "another at that of line %d (-1 is the end)",
+                           first, reached);
         }
 }
 
-void standin_run_grid(const standin_grid *grid) {
-    void *shared = standin_allocate(grid->shared_size);
+void mock_run_grid(const mock_grid *grid) {
+    void *shared = mock_allocate(grid->shared_size);
     running = grid;
-    standin_shared = shared;
+    mock_shared = shared;
     blockDim.x = grid->threads;
     for (blockIdx.x = 0; blockIdx.x < grid->blocks; blockIdx.x++) {
         memset(shared, 0xFF, grid->shared_size);

@@ -1,6 +1,6 @@
 /* CUDA's built-in names, for compiling its prelude and the kernels as host C. */
-#ifndef TESTS_GPU_STANDIN_CUDA_HOST_H
-#define TESTS_GPU_STANDIN_CUDA_HOST_H
+#ifndef TESTS_GPU_MOCK_DRIVER_CUDA_HOST_H
+#define TESTS_GPU_MOCK_DRIVER_CUDA_HOST_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -19,10 +19,10 @@
 #define __noinline__ __attribute__((noinline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
-#define __syncthreads() standin_barrier(__LINE__)
+#define __syncthreads() mock_barrier(__LINE__)
 
 /* The prelude's array becomes a pointer to one, so that each launch gets just what it asks for. */
-#define shared_bytes (*standin_shared)
+#define shared_bytes (*mock_shared)
 
 static inline unsigned atomicAdd(unsigned *address, unsigned value) {
     *address += value;

@@ -1,4 +1,4 @@
-/* The stand-in's side of CUDA's driver API. See standin.h. */
+/* The mock driver's side of CUDA's driver API. See mock_driver.h. */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -12,7 +12,7 @@
 #include "mock_driver.h"
 #include "work.h"
 
-#define DECLARE(result, name, parameters) STANDIN_API result name parameters;
+#define DECLARE(result, name, parameters) MOCK_API result name parameters;
 SFU_CUDA_FUNCTIONS(DECLARE)
 
 enum { INVALID_VALUE = 1, INVALID_DEVICE = 101, INVALID_IMAGE = 200, NOT_FOUND = 500 };
@@ -39,13 +39,13 @@ static struct CUctx_st { int references; } contexts[MOST_DEVICES];
 static _Thread_local cuda_context current, below;
 static object *objects;
 static cuda_stream capturing;
-static unsigned thread_limit = STANDIN_MOST_THREADS;
+static unsigned thread_limit = MOCK_MOST_THREADS;
 static long failing_call = -1;
 static unsigned failure;
 static size_t memory_limit = (size_t)1 << 30;
-static standin_counts counts;
+static mock_counts counts;
 
-#define REQUIRE(condition, text) ((condition) ? (void)0 : standin_abort("%s: %s", __func__, text))
+#define REQUIRE(condition, text) ((condition) ? (void)0 : mock_abort("%s: %s", __func__, text))
 
 static void unlock(const int *unused) {
     (void)unused;
@@ -60,7 +60,7 @@ static void unlock(const int *unused) {
     STARTED;                                                                                       \
     REQUIRE(current && current->references > 0, "no context is current")
 
-/* Calls that free or restore something do not fail on purpose: a leak would be the only answer. */
+/* Calls that free or restore something are never made to fail, since the caller could only leak. */
 #define MAY_FAIL                                                                                   \
     if (counts.calls++ == failing_call)                                                            \
     return failure
@@ -73,8 +73,8 @@ static int setting(const char *name, int usual) {
 /* ---- Objects and queued work ---- */
 
 static object *create(kind what, size_t size) {
-    object *made = standin_allocate(sizeof *made);
-    *made = (object){objects, what, (int)(current - contexts), size ? standin_allocate(size) : NULL,
+    object *made = mock_allocate(sizeof *made);
+    *made = (object){objects, what, (int)(current - contexts), size ? mock_allocate(size) : NULL,
                      size,    0};
     counts.objects++;
     return objects = made;
@@ -133,32 +133,32 @@ static long enqueue(cuda_stream stream, work what) {
 
 /* ---- For tests ---- */
 
-standin_counts standin_count(void) {
+mock_counts mock_count(void) {
     LOCKED;
     counts.queued = work_pending();
-    standin_counts result = counts;
+    mock_counts result = counts;
     counts.most_device_bytes = counts.device_bytes;
     counts.largest_block = 0;
     return result;
 }
 
-void standin_fail(long calls_ahead, unsigned error) {
+void mock_fail(long calls_ahead, unsigned error) {
     LOCKED;
     failing_call = calls_ahead < 0 ? -1 : counts.calls + calls_ahead;
     failure = error;
 }
 
-void standin_limit_memory(size_t bytes) {
+void mock_limit_memory(size_t bytes) {
     LOCKED;
     memory_limit = bytes;
 }
 
-void standin_limit_threads(unsigned threads) {
+void mock_limit_threads(unsigned threads) {
     LOCKED;
     thread_limit = threads;
 }
 
-void standin_capture(void *stream) {
+void mock_capture(void *stream) {
     LOCKED;
     capturing = stream;
 }
@@ -166,12 +166,12 @@ void standin_capture(void *stream) {
 /* ---- Devices and contexts ---- */
 
 unsigned cuDriverGetVersion(int *version) {
-    *version = setting("STANDIN_DRIVER_VERSION", 99000);
+    *version = setting("MOCK_DRIVER_VERSION", 99000);
     return 0;
 }
 
 unsigned cuGetErrorString(unsigned error, const char **text) {
-    *text = error == failure ? "a planted failure" : "refused by the stand-in";
+    *text = error == failure ? "a planted failure" : "refused by the mock driver";
     return 0;
 }
 
@@ -180,13 +180,13 @@ unsigned cuInit(unsigned flags) {
     REQUIRE(flags == 0 && (!process || process == getpid()), "bad flags, or after a fork");
     MAY_FAIL;
     process = getpid();
-    return (unsigned)setting("STANDIN_INIT_ERROR", 0);
+    return (unsigned)setting("MOCK_INIT_ERROR", 0);
 }
 
 unsigned cuDeviceGetCount(int *count) {
     STARTED;
     MAY_FAIL;
-    *count = setting("STANDIN_DEVICES", 2);
+    *count = setting("MOCK_DEVICES", 2);
     return 0;
 }
 
@@ -194,20 +194,20 @@ unsigned cuDeviceGet(int *device, int index) {
     STARTED;
     MAY_FAIL;
     *device = index;
-    return index >= 0 && index < setting("STANDIN_DEVICES", 2) ? 0 : INVALID_DEVICE;
+    return index >= 0 && index < setting("MOCK_DEVICES", 2) ? 0 : INVALID_DEVICE;
 }
 
 unsigned cuDeviceGetName(char *name, int size, int device) {
     STARTED;
     MAY_FAIL;
-    snprintf(name, (size_t)size, "stand-in %d, not a GPU", device);
+    snprintf(name, (size_t)size, "mock %d, not a GPU", device);
     return 0;
 }
 
 unsigned cuDeviceGetAttribute(int *value, unsigned attribute, int device) {
     STARTED;
     MAY_FAIL;
-    int capability = setting("STANDIN_CAPABILITY", 90);
+    int capability = setting("MOCK_CAPABILITY", 90);
     *value = attribute == SFU_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR   ? capability / 10
              : attribute == SFU_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? capability % 10
                                                                              : 4 + device;
@@ -399,7 +399,7 @@ unsigned cuModuleGetFunction(cuda_function *function, cuda_module module, const 
     REQUIRE(owner->value < MOST_FUNCTIONS, "functions are looked up over and over");
     void **handle = (void **)owner->memory + owner->value++;
     char symbol[96];
-    snprintf(symbol, sizeof symbol, "standin_%s", name);
+    snprintf(symbol, sizeof symbol, "mock_%s", name);
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
     *handle = dlsym(library, symbol);
     dlclose(library);
@@ -420,7 +420,7 @@ unsigned cuLaunchKernel(cuda_function function, unsigned grid_x, unsigned grid_y
     IN_CONTEXT;
     MAY_FAIL;
     require(MODULE, function);
-    standin_grid grid = {*(void **)function, grid_x, block_x, shared_size, {0}, NULL};
+    mock_grid grid = {*(void **)function, grid_x, block_x, shared_size, {0}, NULL};
     size_t size = grid.kernel->arguments_size;
     REQUIRE(grid_x >= 1 && grid_x <= INT32_MAX && grid_y == 1 && grid_z == 1, "a bad grid");
     REQUIRE(block_x >= 1 && block_x <= thread_limit && block_y == 1 && block_z == 1, "a bad block");
@@ -431,7 +431,7 @@ unsigned cuLaunchKernel(cuda_function function, unsigned grid_x, unsigned grid_y
         memcpy(&address, parameters[i], sizeof address);
         grid.buffers[i] = address ? on_host(address, 1) : NULL;
     }
-    grid.arguments = memcpy(standin_allocate(size), parameters[6], size);
+    grid.arguments = memcpy(mock_allocate(size), parameters[6], size);
     counts.launches++;
     if ((int)block_x > counts.largest_block)
         counts.largest_block = (int)block_x;

@@ -1,4 +1,4 @@
-/* One program as host code. The build names its family's file, and its precision. */
+/* One program as host code. The build names its file and its precision. */
 #include "cuda_host.h"
 
 /* clang-format off */
@@ -16,7 +16,7 @@
         kernel(buffers[0], buffers[1], buffers[2], buffers[3], buffers[4], buffers[5],             \
                *(const arguments *)args);                                                          \
     }                                                                                              \
-    __global__ const standin_kernel JOIN(standin, kernel) = {JOIN(call, kernel), sizeof(arguments)};
+    __global__ const mock_kernel JOIN(mock, kernel) = {JOIN(call, kernel), sizeof(arguments)};
 
 #undef KERNEL
 #define KERNEL(name, arguments)                                                                    \
@@ -24,4 +24,4 @@
     DESCRIBE(WITH_PRECISION(name), arguments)                                                      \
     KERNEL_HEAD(name, arguments)
 
-#include FAMILY_FILE
+#include PROGRAM_FILE

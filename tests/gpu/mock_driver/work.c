@@ -19,7 +19,7 @@ long work_queue(work what) {
         capacity = 2 * capacity + 16;
         entry *grown = realloc(entries, (size_t)capacity * sizeof *entries);
         if (!grown)
-            standin_abort("out of memory");
+            mock_abort("out of memory");
         entries = grown;
     }
     entries[count++] = (entry){what, ++last_number, false};
@@ -31,26 +31,26 @@ static void make_due(long number) {
         entries[i].is_due |= entries[i].number == number;
 }
 
-/* It stops at the entry before in the same stream, which will see to the rest. */
+/* Stops at the previous entry of the same stream, whose own predecessors are marked in turn. */
 static void make_predecessors_due(long index) {
-    stream_id own = entries[index].work.stream;
+    stream_id stream = entries[index].work.stream;
     if (entries[index].work.awaited)
         make_due(entries[index].work.awaited);
     for (long i = index - 1; i >= 0; i--) {
         stream_id other = entries[i].work.stream;
-        if (other.device != own.device)
+        if (other.device != stream.device)
             continue;
-        entries[i].is_due |= other.handle == own.handle ||
-                             (own.kind == LEGACY_STREAM && other.kind == BLOCKING_STREAM) ||
-                             (own.kind == BLOCKING_STREAM && other.kind == LEGACY_STREAM);
-        if (other.handle == own.handle)
+        entries[i].is_due |= other.handle == stream.handle ||
+                             (stream.kind == LEGACY_STREAM && other.kind == BLOCKING_STREAM) ||
+                             (stream.kind == BLOCKING_STREAM && other.kind == LEGACY_STREAM);
+        if (other.handle == stream.handle)
             return;
     }
 }
 
 static void run(const work *next) {
     if (next->grid.kernel)
-        standin_run_grid(&next->grid);
+        mock_run_grid(&next->grid);
     else if (next->bytes)
         memcpy(next->to, next->from, next->bytes);
     free(next->grid.arguments);

@@ -1,7 +1,7 @@
 /* Queued work. It runs only when something waits for it, and then with no more of the earlier work
  * than CUDA promises to have finished, so an order that was never asked for does not hold. */
-#ifndef TESTS_GPU_STANDIN_WORK_H
-#define TESTS_GPU_STANDIN_WORK_H
+#ifndef TESTS_GPU_MOCK_DRIVER_WORK_H
+#define TESTS_GPU_MOCK_DRIVER_WORK_H
 
 #include <stdbool.h>
 
@@ -23,7 +23,7 @@ typedef struct work {
     void *to;
     const void *from; /* of a launch, its function */
     size_t bytes;
-    standin_grid grid; /* its arguments are freed once it has run */
+    mock_grid grid; /* its arguments are freed once it has run */
 } work;
 
 /* Gives its number, counted from 1. */
