@@ -29,6 +29,7 @@ typedef struct kernel_case {
     .kuwahara = {.style = SFU_STYLE_##style_, .radius = SFU_SET(radius_), __VA_ARGS__}
 #define BORDER(name) .border = SFU_BORDER_##name
 #define SKIP .nan = SFU_NAN_SKIP
+#define NODATA(value) .nodata = SFU_SET(value)
 #define STRAIGHT .alpha = SFU_ALPHA_STRAIGHT
 #define SMALL .scale = SCALE_SMALL
 #define FULL .scale = SCALE_FULL
@@ -45,6 +46,8 @@ static const kernel_case cases[] = {
     {"box", "van_herk, integers", {BOX(769, 1)}, SFU_U8, {900, 2}, 1, SMALL},
     {"box", "van_herk, integers", {BOX(3, 4, BORDER(MIRROR))}, SFU_U16, {34, 5}, .channels = 1},
     {"box", "van_herk, f32", {BOX(3, 5, SKIP)}, SFU_F32, {7, 6}, 2, STRAIGHT, .outlier = NAN},
+    {"box", "van_herk, f32", {BOX(3, 3, NODATA(0), BORDER(ZERO))}, SFU_U8, {7, 6}, 2, .outlier = 0.1,
+     .masked = true},
     {"box", "van_herk, f64", {BOX(70, 2, BORDER(ZERO))}, SFU_F64, {6, 5}, 1, .masked = true},
 
     {"correlate", "direct_bytes", {BY(AUTO)}, SFU_U8, {68, 6}, 3, .kernel = {3, 2}},
@@ -56,6 +59,8 @@ static const kernel_case cases[] = {
     {"correlate", "direct, f32", {BY(DIRECT)}, SFU_F32, {9, 5}, 1, .kernel = {17, 2}, .outlier = NAN},
     {"correlate", "direct, f64", {BY(DIRECT, BORDER(WRAP))}, SFU_F64, {5, 4}, 1, .kernel = {2, 9}},
     {"correlate", "fft", {BY(FFT, SKIP)}, SFU_F32, {12, 7}, 1, .kernel = {3, 4}, .outlier = NAN},
+    {"correlate", "fft", {BY(FFT, NODATA(9), .normalize = 1)}, SFU_U16, {12, 7}, 1, .kernel = {3, 4},
+     .outlier = 9},
     {"correlate", "fft", {BY(FFT)}, SFU_F64, {9, 6}, 1, .kernel = {4, 3}, .outlier = 1e20},
     {"correlate", "fft", {BY(FFT, BORDER(RENORMALIZE))}, SFU_F32, {12, 3}, 2, STRAIGHT,
      .kernel = {1500, 3}, .outlier = 1e20, SMALL},

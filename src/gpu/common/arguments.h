@@ -33,11 +33,14 @@ typedef struct gpu_view {
     i32 is_packed; /* the samples of a row lie side by side, red first */
 } gpu_view;
 
-/* The whole image, and what its samples mean. */
+/* An sfu_format (ops/format.h). */
 typedef struct gpu_format {
-    gpu_number white; /* the value of white and of opaque */
+    gpu_number white;                 /* the value of white and of opaque */
+    gpu_number nodata;                /* as it is loaded */
+    gpu_number mark, next, low, high; /* as it is stored: an sfu_stored_nodata */
     i32 width, height, border;
     i32 colours, alpha, linear;
+    i32 has_nodata, skip_nan, preserve_nan, unused;
 } gpu_format;
 
 /* The range of the bordered image that a plane holds along one axis. Beyond the range, either the

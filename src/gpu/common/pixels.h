@@ -106,14 +106,22 @@ INLINE bool is_finite(real value) {
     return fabs(value) < REAL_INFINITY;
 }
 
-/* Whether any sample is NaN. The colours of a pixel with alpha 0 are ignored. */
+/* A sample, or NaN if it is a colour that equals nodata. */
+INLINE real load_or_nan(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_format *format,
+                        i32 channel) {
+    real value = load_sample(pixel, view, channel);
+    real nodata = view->type == GPU_F32 ? format->nodata.as_float : NUMBER(format->nodata);
+    return format->has_nodata && channel < format->colours && value == nodata ? REAL_NAN : value;
+}
+
+/* Whether any sample is missing. The colours of a pixel with alpha 0 are ignored. */
 INLINE bool has_nan(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_format *format) {
     if (format->alpha != GPU_NO_ALPHA && load_sample(pixel, view, format->colours) == 0)
         return false;
     bool found = false;
     ROLLED
     for (i32 channel = 0; channel < view->channels; channel++)
-        found = found || is_nan(load_sample(pixel, view, channel));
+        found = found || is_nan(load_or_nan(pixel, view, format, channel));
     return found;
 }
 
@@ -143,7 +151,7 @@ INLINE real load_alpha(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_f
 /* A straight (not premultiplied) colour, still encoded. */
 INLINE real load_stored_colour(GLOBAL const u8 *pixel, const gpu_view *view,
                                const gpu_format *format, i32 colour, real alpha) {
-    real value = load_sample(pixel, view, colour);
+    real value = load_or_nan(pixel, view, format, colour);
     if (format->alpha == GPU_PREMULTIPLIED)
         value = alpha == 0 ? 0 : value / alpha;
     return value;
@@ -180,7 +188,8 @@ INLINE bool is_invisible(const gpu_view *view, const gpu_format *format, real al
     return view->is_float ? alpha == 0 : !(alpha * NUMBER(format->white) >= REAL(0.5));
 }
 
-/* The reverse of load_colour. The offset is added to the straight, encoded colour. */
+/* The reverse of load_colour. The offset is added to the straight, encoded colour. NaN is stored
+ * as nodata, and a colour that would round to nodata as the next value. */
 INLINE void store_colour(GLOBAL u8 *pixel, const gpu_view *view, const gpu_format *format,
                          i32 colour, real value, real offset, real alpha) {
     real white = NUMBER(format->white);
@@ -188,21 +197,38 @@ INLINE void store_colour(GLOBAL u8 *pixel, const gpu_view *view, const gpu_forma
         value = encode_srgb(value, white);
     value += offset;
     if (format->alpha == GPU_PREMULTIPLIED)
-        value = premultiply(view->is_float ? value : fmin(value, white), alpha);
+        value = premultiply(!view->is_float && value > white ? white : value, alpha);
+    if (format->has_nodata && value >= NUMBER(format->low) && value <= NUMBER(format->high))
+        value = NUMBER(format->next);
+    else if (format->has_nodata && is_nan(value))
+        value = NUMBER(format->mark);
     store_sample(pixel, view, colour, value);
 }
 
 /* The same, but stores 0 where the stored alpha is 0. */
 INLINE void store_visible_colour(GLOBAL u8 *pixel, const gpu_view *view, const gpu_format *format,
                                  i32 colour, real value, real offset, real alpha) {
-    bool clears = is_invisible(view, format, alpha);
-    store_colour(pixel, view, format, colour, clears ? 0 : value, clears ? 0 : offset, alpha);
+    if (is_invisible(view, format, alpha))
+        store_sample(pixel, view, colour, 0);
+    else
+        store_colour(pixel, view, format, colour, value, offset, alpha);
 }
 
 INLINE void store_alpha(GLOBAL u8 *pixel, const gpu_view *view, const gpu_format *format,
                         real alpha) {
     if (format->alpha != GPU_NO_ALPHA)
         store_sample(pixel, view, format->colours, alpha * NUMBER(format->white));
+}
+
+/* For `nan preserve`, after a pixel is stored: marks the samples that are missing in the source. */
+INLINE void preserve_missing(GLOBAL const u8 *in, const gpu_view *source, GLOBAL u8 *out,
+                             const gpu_view *destination, const gpu_format *format) {
+    ROLLED
+    for (i32 c = 0; format->preserve_nan && c < source->channels; c++)
+        if (is_nan(load_or_nan(in, source, format, c)))
+            store_sample(out, destination, c,
+                         format->has_nodata && c < format->colours ? NUMBER(format->mark)
+                                                                   : REAL_NAN);
 }
 
 #endif

@@ -79,8 +79,9 @@ KERNEL(load_planes, gpu_load_args) {
 
     GLOBAL const u8 *pixel = BUFFER(const u8, 0) + offset;
     real alpha = load_alpha(pixel, source, format), boost = 1;
-    bool lacks_alpha = layout->skip_nan == GPU_SKIP_PIXELS ? has_nan(pixel, source, format)
-                                                           : layout->skip_nan && is_nan(alpha);
+    bool lacks_alpha = layout->skip_nan == GPU_SKIP_PIXELS
+                           ? has_nan(pixel, source, format)
+                           : layout->alpha_divisor >= 0 && is_nan(alpha);
     /* Where there are no divisors, a missing pixel is marked by NaN in every plane. */
     real missing = layout->divisors < 0 ? REAL_NAN : 0;
     real weight = lacks_alpha ? missing : layout->alpha < 0 ? 1 : alpha;
@@ -163,7 +164,10 @@ KERNEL(store_planes, gpu_store_args) {
         bool is_empty = renormalizes && total.counted == 0;
         if (divisor >= 0) {
             real weight = sums[divisor * size];
-            value = weight != 0 ? value / weight * total.wanted : layout->skip_nan ? REAL_NAN : 0;
+            /* Negative weights can give the valid samples a negative total, which counts as none.
+             */
+            bool has_weight = layout->alpha < 0 ? weight > 0 : weight != 0;
+            value = has_weight ? value / weight * total.wanted : layout->skip_nan ? REAL_NAN : 0;
         } else if (total.counted != total.wanted) {
             value = value / total.counted * total.wanted;
         }
@@ -179,6 +183,7 @@ KERNEL(store_planes, gpu_store_args) {
             store_colour(out, destination, format, c, value, NUMBER(args.offset), alpha);
     }
     store_alpha(out, destination, format, alpha);
+    preserve_missing(in, source, out, destination, format);
 }
 
 #endif

@@ -37,13 +37,23 @@ gpu_view sfu_gpu_view(const sfu_view *view) {
 }
 
 gpu_format sfu_gpu_format(const sfu_format *format) {
+    sfu_stored_nodata stored =
+        format->has_nodata ? sfu_stored_nodata_of(format) : (sfu_stored_nodata){0};
     return (gpu_format){.white = sfu_gpu_number(format->white),
+                        .nodata = sfu_gpu_number(format->nodata),
+                        .mark = sfu_gpu_number(stored.mark),
+                        .next = sfu_gpu_number(stored.next),
+                        .low = sfu_gpu_number(stored.low),
+                        .high = sfu_gpu_number(stored.high),
                         .width = format->size.width,
                         .height = format->size.height,
                         .border = format->border,
                         .colours = format->colours,
                         .alpha = format->alpha,
-                        .linear = format->linear};
+                        .linear = format->linear,
+                        .has_nodata = format->has_nodata,
+                        .skip_nan = format->skip_nan,
+                        .preserve_nan = format->preserve_nan};
 }
 
 void sfu_gpu_byte_views(const sfu_gpu_task *task, gpu_view *source, gpu_view *destination) {

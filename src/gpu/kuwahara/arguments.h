@@ -12,7 +12,7 @@ typedef struct gpu_squares_args {
     gpu_number unit; /* by which the sums are scaled */
     gpu_rect rect;
     gpu_squares squares;
-    i32 guides, skip_nan; /* the guide's channels */
+    i32 guides, unused; /* the guide's channels */
 } gpu_squares_args;
 
 typedef struct gpu_sliding_squares_args {
@@ -28,5 +28,5 @@ typedef struct gpu_sector_args {
     gpu_number scale;          /* a power of two that keeps squared differences finite */
     gpu_number side_weight, middle_weight, trace_floor, deviation_floor;
     gpu_number radius, eccentricity, sharpness, zeta, eta;
-    i32 reach, skip_nan;
+    i32 reach, unused;
 } gpu_sector_args;

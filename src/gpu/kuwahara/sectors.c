@@ -36,8 +36,7 @@ static gpu_sector_args arguments_for(const sfu_gpu_task *task) {
                             .sharpness = sfu_gpu_number(sector->sharpness),
                             .zeta = sfu_gpu_number(shape.zeta),
                             .eta = sfu_gpu_number(shape.eta),
-                            .reach = sfu_sector_reach(sector),
-                            .skip_nan = format->skip_nan};
+                            .reach = sfu_sector_reach(sector)};
     args.format.border = SFU_BORDER_NEAREST;
     return args;
 }
@@ -61,7 +60,7 @@ static void enqueue(sfu_gpu_task *task) {
     sfu_operation unskipped = *task->operation;
     unskipped.format.skip_nan = false;
     gpu_load_args load = {.format = args.format, .layout = sfu_planes_layout(&unskipped)};
-    load.layout.skip_nan = args.skip_nan ? GPU_SKIP_PIXELS : GPU_KEEP_NAN;
+    load.layout.skip_nan = args.format.skip_nan ? GPU_SKIP_PIXELS : GPU_KEEP_NAN;
     load.planes = args.pixels =
         sfu_planes_for(&args.format, sfu_window_cover(&window, task->rect), load.layout.count);
     sfu_gpu_planes pixels = sfu_planes_load(task, load, NULL), tensor = {0};

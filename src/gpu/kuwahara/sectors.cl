@@ -100,7 +100,7 @@ typedef struct moments {
 
 INLINE void add_pixel(moments *m, GLOBAL const real *pixel, const gpu_sector_args *args,
                       i32 channels, const real *weights, i32 rotation) {
-    if (args->skip_nan && is_nan(*pixel))
+    if (args->format.skip_nan && is_nan(*pixel))
         return;
     UNROLL
     for (i32 i = 0; i < SECTORS; i++)
@@ -125,7 +125,7 @@ INLINE void gather_moments(moments *m, GLOBAL const real *pixel, const gpu_secto
     const i32 width = args->format.width, height = args->format.height;
     real weights[SECTORS];
     weigh_sectors(weights, 0, 0, args);
-    bool has_middle = !(args->skip_nan && is_nan(*pixel));
+    bool has_middle = !(args->format.skip_nan && is_nan(*pixel));
     UNROLL
     for (i32 c = 0; c < GROUP; c++) {
         m->middle[c] = c < channels && has_middle ? pixel[c * args->pixels.size] : 0;
@@ -195,6 +195,8 @@ KERNEL(blend_sectors, gpu_sector_args) {
     GLOBAL const real *pixel = BUFFER(const real, 0) + offset_at(&args.pixels, x, y);
     ellipse shape = find_ellipse(BUFFER(const real, 2), &args, x, y);
     i32 groups = ceil_div(args.pixels.count, GROUP);
+    GLOBAL const u8 *in = BUFFER(const u8, 3) + pixel_offset(&args.source, x, y);
+    GLOBAL u8 *out = BUFFER(u8, 1) + pixel_offset(destination, x, y);
     real shares[SECTORS] = {0}, alpha = 1;
     ROLLED
     for (i32 step = 0; step < 2 * groups - 1; step++) {
@@ -216,10 +218,8 @@ KERNEL(blend_sectors, gpu_sector_args) {
         }
         if (step < groups - 1)
             continue;
-        GLOBAL u8 *out = BUFFER(u8, 1) + pixel_offset(destination, x, y);
         if (step == groups - 1 && !normalize_shares(shares, m.weight, &args)) {
-            copy_pixel(BUFFER(const u8, 3) + pixel_offset(&args.source, x, y), &args.source, out,
-                       destination);
+            copy_pixel(in, &args.source, out, destination);
             return;
         }
 
@@ -244,4 +244,5 @@ KERNEL(blend_sectors, gpu_sector_args) {
                 store_visible_colour(out, destination, format, first + c, value / alpha, 0, alpha);
         }
     }
+    preserve_missing(in, &args.source, out, destination, format);
 }

@@ -48,10 +48,9 @@ static void enqueue_planes(sfu_gpu_task *task) {
                              .format = squares.sliding.format,
                              .rect = sfu_gpu_rect(task->rect),
                              .squares = squares.squares,
-                             .guides = guide_channels(operation),
-                             .skip_nan = operation->format.skip_nan};
+                             .guides = guide_channels(operation)};
     args.planes = sfu_planes_for(&args.format, sfu_window_cover(window, starts),
-                                 args.guides + 1 + args.skip_nan);
+                                 args.guides + 1 + args.format.skip_nan);
     sfu_scratch positions =
         sfu_gpu_scratch(task, (uint64_t)sfu_rect_area(task->rect) * sizeof(gpu_point));
     sfu_gpu_planes guides = sfu_planes_take(task, precision, args.planes);
@@ -70,7 +69,7 @@ static void enqueue_planes(sfu_gpu_task *task) {
                             .layout = sfu_planes_layout(operation),
                             .window = *window,
                             .has_positions = true};
-    means.layout.skip_nan = args.skip_nan ? GPU_SKIP_PIXELS : GPU_KEEP_NAN;
+    means.layout.skip_nan = args.format.skip_nan ? GPU_SKIP_PIXELS : GPU_KEEP_NAN;
     sfu_gpu_store_means(task, means, starts, positions.address);
 }
 

@@ -64,7 +64,7 @@ INLINE real luma_of(real weighted_sum) {
 }
 
 INLINE bool is_skipped(GLOBAL const u8 *pixel, const gpu_squares_args *args) {
-    return args->skip_nan && has_nan(pixel, &args->source, &args->format);
+    return args->format.skip_nan && has_nan(pixel, &args->source, &args->format);
 }
 
 typedef struct measure {
@@ -74,7 +74,8 @@ typedef struct measure {
 
 INLINE measure measure_square(GLOBAL const real *sums, const gpu_squares_args *args, i32 area) {
     const i64 size = args->planes.size;
-    real weight = args->skip_nan ? sums[(args->guides + 1) * size] : area * NUMBER(args->unit);
+    real weight =
+        args->format.skip_nan ? sums[(args->guides + 1) * size] : area * NUMBER(args->unit);
     real mean_square = sums[args->guides * size] / weight;
     measure m = {mean_square, mean_square, is_finite(mean_square) ? area : 0};
     for (i32 c = 0; c < args->guides; c++)
@@ -126,7 +127,7 @@ KERNEL(load_guides, gpu_squares_args) {
         squares = single * single;
     }
     out[args.guides * size] = squares + poison;
-    if (args.skip_nan)
+    if (args.format.skip_nan)
         out[(args.guides + 1) * size] = 1;
 }
 

@@ -17,7 +17,7 @@ sfu_status sfu_gpu_check_precision(const sfu_gpu *gpu, sfu_precision precision, 
         return SFU_OK;
     return SFU_FAIL(error, SFU_ERROR_DEVICE,
                     "%s has no double precision (fp64), which f64 samples, extreme weights and "
-                    "kuwahara on floats or in linear light need",
+                    "kuwahara on floats, with nodata or in linear light need",
                     gpu->device.name);
 }
 

@@ -10,7 +10,8 @@
     (SFU_TYPE_BIT(SFU_U8) | SFU_TYPE_BIT(SFU_U16) | SFU_TYPE_BIT(SFU_F32) | SFU_TYPE_BIT(SFU_F64))
 #define SFU_GPU_PIXEL_FEATURES                                                                     \
     (SFU_FEATURE_STRAIGHT_ALPHA | SFU_FEATURE_PREMULTIPLIED_ALPHA | SFU_FEATURE_LINEAR_LIGHT |     \
-     SFU_FEATURE_SKIP_NAN | SFU_FEATURE_OTHER_TYPE | SFU_FEATURE_OTHER_WHITE)
+     SFU_FEATURE_SKIP_NAN | SFU_FEATURE_OTHER_TYPE | SFU_FEATURE_OTHER_WHITE |                     \
+     SFU_FEATURE_NODATA | SFU_FEATURE_PRESERVE_NAN)
 
 typedef struct sfu_gpu_method {
     const char *name; /* stable, so that tests can force it */
