@@ -10,16 +10,6 @@
 /* With very many channels and a large window, fewer threads work rather than use more than this. */
 #define SFU_PIXEL_ROWS_MAX_SCRATCH ((size_t)1 << 30)
 
-/* Whether samples, as they are read, can be NaN or infinite. Missing integers are read as NaN. */
-static inline bool sfu_samples_can_be_nan(const sfu_format *format) {
-    return sfu_types[format->type].is_float || format->skip_nan;
-}
-
-/* Whether those that are not NaN are whole numbers, before they are premultiplied. */
-static inline bool sfu_samples_are_whole(const sfu_format *format) {
-    return !sfu_types[format->type].is_float && !format->linear;
-}
-
 /* A row has one plane for each channel, `stride` samples apart, and no more pixels than that.
  * Colours are premultiplied and in the operation's light, and alpha is on their scale. */
 typedef struct sfu_pixel_rows {

@@ -97,7 +97,7 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     worker->stride = (ptrdiff_t)(sfu_row_pitch(floats * sizeof(float)) / sizeof(float));
     worker->plane_count = format->channels + 2;
     worker->row_stride = worker->stride * worker->plane_count;
-    bool may_need_doubles = sfu_samples_can_be_nan(format);
+    bool may_need_doubles = sfu_may_be_non_finite(format);
     for (int is_double = 0; is_double <= may_need_doubles; is_double++)
         sfu_pixel_rows_set_up(&worker->pixels[is_double], job, is_double, worker->stride, arena);
     size_t plane = worker->stride * (may_need_doubles ? sizeof(double) : sizeof(float));
@@ -138,7 +138,7 @@ static bool read_tile(struct worker *worker, bool is_double) {
     worker->kernels = sfu_sector_rows_kernels_for(worker->job->cpu->isa, is_double);
     worker->real_size = (ptrdiff_t)pixels->pixels.real_size;
     worker->strip_height = (int32_t)(SFU_STRIP_COLUMN_BYTES / worker->real_size);
-    bool checks = !is_double && sfu_samples_can_be_nan(format);
+    bool checks = !is_double && sfu_may_be_non_finite(format);
     for (int32_t y = input.y; y < input.y + input.height; y++) {
         sfu_read_pixel_row(pixels, (sfu_span){input.x, y, input.width}, row_at(worker, y, 0));
         for (int c = 0; checks && c < format->channels; c++)

@@ -6,7 +6,7 @@
 #include "cpu/kuwahara/sectors_simd.h"
 #include "cpu/simd/real.h"
 
-/* A vector holds this many columns of a strip. Planes are summed up to a GROUP at once. */
+/* A vector holds this many columns of a strip. Up to GROUP planes are summed at once. */
 enum { COLUMNS = LANES / BLOCK_LANES, GROUP = 4 };
 
 INLINE ptrdiff_t place_of(const sfu_sector_strip *strip, int plane, int32_t x) {

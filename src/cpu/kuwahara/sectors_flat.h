@@ -22,7 +22,7 @@ static void find_energy(void *row, ptrdiff_t stride, int channels, int32_t count
 }
 
 /* A window is flat if its channels' variances sum to less than this. With C channels, a sector
- * loses share only once its centre variances sum to more than floor^2 / C. The window's variance is
+ * loses share only once its own variances sum to more than floor^2 / C. The window's variance is
  * the mean of the sectors' plus the variance of their means. So few sectors can lose much share,
  * and their means differ little. Up to a sharpness of 8, the blend is within 0.9 levels of the
  * window's mean. */

@@ -8,8 +8,8 @@
 /* Pairs of opposite offsets are weighed, and then summed, this many at a time. */
 #define SFU_TAP_BATCH 128
 
-/* The bytes that the kernel works in: the weights and offsets of a batch, and each sector's moments
- * for `count` columns. */
+/* The scratch of `blend`: the weights and offsets of a batch (see tap_batch, which checks the
+ * size), and the moments of each sector for `count` columns. */
 #define SFU_TAP_BYTES ((size_t)SFU_TAP_BATCH * 13 * SFU_MAX_VECTOR_BYTES)
 #define SFU_MOMENT_BYTES(planes, count)                                                            \
     ((size_t)SFU_SECTORS * (1 + 2 * (planes)) * (count)*SFU_STRIP_COLUMN_BYTES)
@@ -17,8 +17,8 @@
 /* The shortcut in sectors_flat.h takes up to this many channels. */
 #define SFU_MAX_FLAT_CHANNELS 4
 
-/* A strip of planes, with those that start in the rows around it as far as `reach`. All samples are
- * finite. */
+/* One strip of each plane. The strips that start in the rows around it, as far as `reach`, lie
+ * `row_stride` apart. Non-finite samples have been cleared. */
 typedef struct sfu_sector_strip {
     const sfu_sector *sector;
     double white;

@@ -183,7 +183,9 @@ static void run_tile(void *memory, const sfu_tile *tile) {
 }
 
 const sfu_squares_tiling sfu_squares_bytes = {
-    {.worker_size = sizeof(struct worker), .set_up = set_up, .run = run_tile}, 2048, 20};
+    .workers = {.worker_size = sizeof(struct worker), .set_up = set_up, .run = run_tile},
+    .width = 2048,
+    .sides = 20};
 
 static const char *why_unsupported(const sfu_operation *operation) {
     return operation->format.channels > 4 ? "it takes up to four channels" : NULL;

@@ -167,15 +167,10 @@ INLINE void measure_planes(int planes, bool paired, sfu_byte_sums sums, sfu_byte
 
 static void measure(const sfu_byte_sums *sums, const sfu_byte_squares *squares, int32_t area,
                     int32_t first, int32_t end) {
-    /* The usual case gets a loop without branches. */
-    sfu_byte_sums both = *sums;
-    both.has_scores = both.has_means = true;
-    if (area < 2 || area > SFU_RECIPROCAL_AREA)
-        FOR_LAYOUT(measure_planes, sums, *sums, *squares, false, 0, first, end);
-    else if (sums->has_scores && sums->has_means)
-        FOR_LAYOUT(measure_planes, sums, both, *squares, true, area, first, end);
-    else
+    if (area >= 2 && area <= SFU_RECIPROCAL_AREA)
         FOR_LAYOUT(measure_planes, sums, *sums, *squares, true, area, first, end);
+    else
+        FOR_LAYOUT(measure_planes, sums, *sums, *squares, false, 0, first, end);
 }
 
 INLINE void weigh_colours(int colours, sfu_byte_sums weighted, sfu_byte_sums plain, int alpha,

@@ -40,8 +40,8 @@ static void lay_out_planes(struct worker *worker, const sfu_format *format, sfu_
     sfu_square_planes *planes = &worker->planes;
     int count = planes->channels = planes->guides = format->channels;
     planes->colours = format->colours;
-    planes->whole = sfu_samples_are_whole(format);
-    planes->finite = !sfu_samples_can_be_nan(format);
+    planes->whole = !sfu_types[format->type].is_float && !format->linear;
+    planes->finite = !sfu_may_be_non_finite(format);
     if (guide != SFU_GUIDE_COLOR && format->channels > 1) {
         worker->fill_guides = guide == SFU_GUIDE_LUMA ? kernels->luma : kernels->value;
         planes->first_guide = count++;
@@ -284,12 +284,13 @@ static void run_tile(void *memory, const sfu_tile *tile) {
     }
 }
 
-const sfu_squares_tiling sfu_squares_doubles = {{.max_scratch = SFU_PIXEL_ROWS_MAX_SCRATCH,
-                                                 .worker_size = sizeof(struct worker),
-                                                 .set_up = set_up,
-                                                 .run = run_tile},
-                                                1024,
-                                                5};
+const sfu_squares_tiling sfu_squares_doubles = {
+    .workers = {.max_scratch = SFU_PIXEL_ROWS_MAX_SCRATCH,
+                .worker_size = sizeof(struct worker),
+                .set_up = set_up,
+                .run = run_tile},
+    .width = 1024,
+    .sides = 5};
 
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     return sfu_squares_run(job, &sfu_squares_doubles, error);

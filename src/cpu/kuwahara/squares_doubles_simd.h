@@ -20,7 +20,7 @@ typedef struct sfu_square_planes {
     int first_energy; /* the sums of squared guides, one for each SFU_GUIDES_PER_ENERGY */
 
     bool finite; /* no sample can be NaN or infinite */
-    bool whole;  /* the guides are whole numbers, so variances are compared exactly */
+    bool whole;  /* the guides are whole numbers or missing, so variances are compared exactly */
     bool large;  /* they are whole, and a score can take more than a double's 53 bits */
 
     /* If they are not whole, a variance counts as 0 below the share `noise` of the mean square, and

@@ -9,8 +9,8 @@
 #include "cpu/simd/isa.h"
 #include "cpu/tile/prefetch.h"
 
-/* The longest side for pixels of up to four bytes, whose sums must fit 16 bits and scores 32; and
- * that for the others. The scores of eight bytes must fit 31 bits, and the sums of shorts 23. */
+/* The longest sides: the first for pixels of up to four bytes, whose sums must fit 16 bits, and the
+ * second for larger ones. The scores of eight bytes must fit 31 bits, and the sums of shorts 23. */
 #define SFU_FUSED_LONG_SIDE 16
 #define SFU_FUSED_SHORT_SIDE 11
 
@@ -32,7 +32,7 @@
 
 /* Squares have a side of at least 2. All memory is scratch. */
 typedef struct sfu_fused_row {
-    int32_t side, gap; /* on both axes; the gap is from one square to the next of a pixel's */
+    int32_t side, gap; /* on both axes, as in sfu_square_axis */
     int channels;
     bool guide_is_fourth; /* the variance is that of the fourth sample alone */
     bool shorts;

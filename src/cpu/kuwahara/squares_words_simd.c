@@ -141,6 +141,7 @@ static void weigh(const uint32_t *words, uint32_t weights, bool as_fourth, uint3
     }
 }
 
+/* Each short is compared in the upper half of a lane, where the guide ends up. */
 static void guide_shorts(const uint32_t *first, uint32_t *second, int colours, bool is_luma,
                          int32_t count) {
     for (int32_t x = 0; x < count; x += LANES32) {

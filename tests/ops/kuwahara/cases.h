@@ -7,6 +7,8 @@
 #include "support/pictures.h"
 #include "support/trial.h"
 
+static const sfu_type all_types[] = {SFU_U8, SFU_U16, SFU_F32, SFU_F64};
+
 static inline trial kuwahara_of(sfu_style style, int radius, ref_picture source) {
     return (trial){.filter = "kuwahara",
                    .params.kuwahara = {.style = style, .radius = SFU_SET(radius)},

@@ -7,7 +7,8 @@ static const sfu_style styles[] = {SFU_STYLE_GENERALIZED, SFU_STYLE_ANISOTROPIC}
 static void test_straight_edges(sfu_style style, context_pair contexts, rng *r) {
     static const sfu_point normals[] = {{1, 0}, {0, 1}, {1, 1}, {1, -1}};
     for (size_t i = 0; i < COUNT_OF(normals); i++)
-        for (int type = SFU_U8; type <= SFU_F32; type += 2) {
+        for (int is_float = 0; is_float < 2; is_float++) {
+            sfu_type type = is_float ? SFU_F32 : SFU_U8;
             ref_picture source = ref_picture_create(type, 37, 30, 3, 0);
             for (int y = 0; y < source.height; y++)
                 for (int x = 0; x < source.width; x++) {
@@ -21,8 +22,9 @@ static void test_straight_edges(sfu_style style, context_pair contexts, rng *r) 
 }
 
 static void test_constant_pictures(sfu_style style, sfu_context *context, rng *r) {
-    for (int type = SFU_U8; type <= SFU_F64; type++) {
-        trial t = kuwahara_of(style, 6, painted(type, (sfu_size){30, 20}, 3, 0, PATTERN_FLAT, r));
+    for (size_t k = 0; k < COUNT_OF(all_types); k++) {
+        trial t =
+            kuwahara_of(style, 6, painted(all_types[k], (sfu_size){30, 20}, 3, 0, PATTERN_FLAT, r));
         ref_picture got = trial_run(&t, context);
         check_identical(&got, &t.source, "a constant picture");
         ref_picture_free(&got);
@@ -46,9 +48,9 @@ static void test_shapes_and_channels(sfu_style style, context_pair contexts, rng
                  {{35, 20}, 1, 5, SFU_ALPHA_STRAIGHT}, /* two groups of channels */
                  {{25, 12}, 3, 11, 0}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        for (int type = SFU_U8; type <= SFU_F64; type += type == SFU_U16 ? 2 : 1) {
-            ref_picture source =
-                painted(type, cases[i].size, cases[i].channels, cases[i].alpha, PATTERN_PHOTO, r);
+        for (size_t k = 0; k < COUNT_OF(all_types); k++) {
+            ref_picture source = painted(all_types[k], cases[i].size, cases[i].channels,
+                                         cases[i].alpha, PATTERN_PHOTO, r);
             verify(kuwahara_of(style, cases[i].radius, source), contexts, r);
         }
 }

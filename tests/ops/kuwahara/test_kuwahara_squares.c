@@ -72,6 +72,38 @@ static void test_fused_with_straight_alpha(context_pair contexts, rng *r) {
     }
 }
 
+/* Marked integers must give what NaN gives among floats, although they are compared exactly. */
+static void test_nodata(sfu_context *context, rng *r) {
+    static const sfu_nan modes[] = {SFU_NAN_PROPAGATE, SFU_NAN_SKIP, SFU_NAN_PRESERVE};
+    enum { MARK = 7, WIDTH = 40 };
+    for (int round = 0; round < 24; round++) {
+        ref_picture source =
+            painted(round % 2 ? SFU_U16 : SFU_U8, (sfu_size){WIDTH, 18}, 3, 0, PATTERN_NOISE, r);
+        for (size_t i = 0; i < ref_sample_count(&source); i++)
+            if (i / 3 % WIDTH > 30 || random_one_in(r, 40))
+                source.samples[i] = MARK;
+        trial marked = kuwahara_of(styles[round / 2 % 2], 2, source);
+        marked.out_type = SFU_F32;
+        marked.params.kuwahara.nan = modes[round / 4 % 3];
+        marked.params.kuwahara.guide = round < 12 ? SFU_GUIDE_COLOR : SFU_GUIDE_VALUE;
+        trial floats = marked;
+        marked.params.kuwahara.nodata = (sfu_number)SFU_SET(MARK);
+        floats.source = ref_with_nan(&source, marked.params.kuwahara.nodata);
+        floats.source.type = SFU_F32;
+        check_context("%s", trial_describe(&marked));
+        ref_picture got = trial_run(&marked, context), wanted = trial_run(&floats, context);
+        size_t wrong = 0;
+        for (size_t i = 0; i < ref_sample_count(&got); i++)
+            wrong += isnan(wanted.samples[i]) ? got.samples[i] != MARK
+                                              : !is_near(got.samples[i], wanted.samples[i], 1e-5);
+        CHECK_THAT(wrong == 0, "%zu samples differ", wrong);
+        ref_picture_free(&wanted);
+        ref_picture_free(&got);
+        trial_free(&floats);
+        trial_free(&marked);
+    }
+}
+
 static void test_shapes(context_pair contexts, rng *r) {
     static const struct {
         sfu_size size;
@@ -84,10 +116,10 @@ static void test_shapes(context_pair contexts, rng *r) {
                   {{80, 4}, 34},   {{80, 4}, 35},  /* in two steps, and in three */
                   {{70, 4}, 31},   {{70, 3}, 42}}; /* areas of 128 and 129 */
     for (size_t i = 0; i < COUNT_OF(shapes); i++)
-        for (int type = SFU_U8; type <= SFU_F64; type++)
+        for (size_t k = 0; k < COUNT_OF(all_types); k++)
             for (size_t s = 0; s < COUNT_OF(styles); s++) {
                 pattern colours = s ? PATTERN_PATCHES : PATTERN_PHOTO;
-                ref_picture source = painted(type, shapes[i].size, 3, 0, colours, r);
+                ref_picture source = painted(all_types[k], shapes[i].size, 3, 0, colours, r);
                 verify(kuwahara_of(styles[s], shapes[i].radius, source), contexts, r);
             }
 }
@@ -186,18 +218,17 @@ static void test_large_squares(sfu_context *context, rng *r) {
 
 /* The second channel is a checkerboard, and the first is flat in each quarter of the picture. So
  * squares of different sizes tie, at a variance that is not 0, and differ in their means. */
-static void test_ties_between_sizes(sfu_context *context) {
-    for (int type = SFU_U8; type <= SFU_U16; type++)
-        for (int radius = 5; radius < 100; radius += 42) {
-            int side = radius + 9;
-            ref_picture source = ref_picture_create(type, side, side, 2, 0);
-            for (int y = 0; y < side; y++)
-                for (int x = 0; x < side; x++) {
-                    ref_pixel(&source, x, y)[0] = (x >= 6) + 2 * (y >= 4);
-                    ref_pixel(&source, x, y)[1] = (x + y) % 2 * (ref_full_scale(type) - 2);
-                }
-            check_large(kuwahara_of(SFU_STYLE_DISJOINT, radius, source), context);
-        }
+static void test_ties_between_sizes(sfu_type type, sfu_context *context) {
+    for (int radius = 5; radius < 100; radius += 42) {
+        int side = radius + 9;
+        ref_picture source = ref_picture_create(type, side, side, 2, 0);
+        for (int y = 0; y < side; y++)
+            for (int x = 0; x < side; x++) {
+                ref_pixel(&source, x, y)[0] = (x >= 6) + 2 * (y >= 4);
+                ref_pixel(&source, x, y)[1] = (x + y) % 2 * (ref_full_scale(type) - 2);
+            }
+        check_large(kuwahara_of(SFU_STYLE_DISJOINT, radius, source), context);
+    }
 }
 
 /* The sums of colour times alpha pass 2^31. */
@@ -255,11 +286,13 @@ int main(int count, char **arguments) {
     test_options_of_other_styles();
     test_large_squares_with_alpha(contexts.first);
     test_ties_without_whole_numbers(contexts.first);
-    test_ties_between_sizes(contexts.first);
+    test_ties_between_sizes(SFU_U8, contexts.first);
+    test_ties_between_sizes(SFU_U16, contexts.first);
     test_every_kind_of_byte_pixel(contexts, &r);
     test_fused(SFU_U8, contexts, &r);
     test_fused(SFU_U16, contexts, &r);
     test_fused_with_straight_alpha(contexts, &r);
+    test_nodata(contexts.first, &r);
     test_shapes(contexts, &r);
     test_large_squares(contexts.first, &r);
     for (size_t s = 0; s < COUNT_OF(styles); s++)
