@@ -316,6 +316,17 @@ typedef struct sfu_kuwahara_params {
     SFU_MORE_COMMON_PARAMS;
 } sfu_kuwahara_params;
 
+/* Holds the focus and the depth scale steady over the frames of a clip. Start it zeroed. The first
+ * depth map that is not flat fills it in. Later ones follow it, whatever their own extremes and
+ * subject are. The numbers are in the map's own units: negated if it is inverted, and reciprocal if
+ * it holds distances. */
+typedef struct sfu_focus_lock {
+    double focus;     /* the depth that is sharp */
+    double sharp;     /* depths this close to it stay so */
+    double full_blur; /* and those this much further off get the whole radius */
+    int64_t is_set;
+} sfu_focus_lock;
+
 /* Depth of field. The radius is 0..512; its default is 1% of the image's longer side. */
 typedef struct sfu_defocus_params {
     SFU_COMMON_PARAMS;
@@ -326,6 +337,8 @@ typedef struct sfu_defocus_params {
     int32_t depth_kind;     /* sfu_depth_kind; default disparity */
     int32_t reserved;       /* 0 */
     SFU_MORE_COMMON_PARAMS;
+    sfu_focus_lock *lock; /* optional; read and written when a depth map is prepared */
+    void *reserved_pointer;
 } sfu_defocus_params;
 
 /* ---- Filters in one call ------------------------------------------------------------------- */

@@ -135,6 +135,7 @@ bool cli_stage_begin_frame(cli_stage *stage, const sfu_image *shape, const io_re
         if (!borrow_plan(stage, &coding, error))
             return false;
         sfu_size size = sfu_plan_output_size(stage->plan);
+        stage->focus_lock = (sfu_focus_lock){0};
         stage->input = stage->output = *shape;
         stage->output.type = output_type(stage, shape);
         stage->output.width = size.width;
@@ -192,6 +193,7 @@ static bool make_depth(cli_stage *stage, const sfu_image *frame, sfu_image *prep
         return true;
     const cli_recipe_step *step = step_of(stage);
     sfu_defocus_params params = *(const sfu_defocus_params *)step->params;
+    params.lock = &stage->focus_lock;
     if (!step->depth.data && !params.depth_kind)
         params.depth_kind = (int32_t)stage->own_depth_kind;
     return sfu_depth_prepare(stage->recipe->context, &params, frame,

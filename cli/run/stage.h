@@ -32,6 +32,7 @@ typedef struct cli_stage {
     cli_buffer mask_memory, depth_memory;
     sfu_image own_depth; /* the photo's, for a defocus without --depth */
     sfu_depth_kind own_depth_kind;
+    sfu_focus_lock focus_lock; /* shared by the frames of one shape, so that they do not flicker */
 } cli_stage;
 
 /* How many rows of `shape` are worth a hand-over between threads. */

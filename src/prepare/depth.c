@@ -151,17 +151,37 @@ static float find_focus(const sfu_defocus_params *params, const sfu_depth_map *m
 
 typedef struct lens {
     sfu_depth_map map;
-    float focus, range;
+    float focus, range, widest;
 } lens;
+
+/* The lens in this map's depths from 0 to 1: that of the lock if it is set, or else the map's own,
+ * which then sets the lock. */
+static lens choose_lens(const sfu_defocus_params *params, const sfu_depth_map *map, range depths) {
+    sfu_focus_lock *lock = params->lock;
+    bool is_flat = depths.high <= depths.low;
+    double half_extent = is_flat ? 1 : depths.high - depths.low; /* as nearness() is halved */
+    if (lock && lock->is_set)
+        return (lens){*map, (float)((lock->focus / 2 - depths.low) / half_extent),
+                      (float)(lock->sharp / 2 / half_extent),
+                      (float)(lock->full_blur / 2 / half_extent)};
+    lens own = {
+        .map = *map, .focus = find_focus(params, map), .range = (float)params->focus_range.value};
+    own.widest = fmaxf(own.focus, 1 - own.focus) - own.range;
+    if (lock && !is_flat)
+        *lock = (sfu_focus_lock){2 * (depths.low + own.focus * half_extent),
+                                 2 * (own.range * half_extent), 2 * (own.widest * half_extent), 1};
+    return own;
+}
 
 static void share_row(void *user, int64_t y, sfu_worker *worker) {
     (void)worker;
     const lens l = *(const lens *)user;
     float *row = sfu_depth_row(&l.map, (int32_t)y);
-    float widest = fmaxf(l.focus, 1 - l.focus) - l.range, divisor = widest > 0 ? widest : INFINITY;
+    float divisor = l.widest > 0 ? l.widest : INFINITY;
     for (int32_t x = 0; x < l.map.width; x++) {
         float offset = row[x] - l.focus;
-        row[x] = (offset - SFU_CLAMP(offset, -l.range, l.range)) / divisor;
+        float share = (offset - SFU_CLAMP(offset, -l.range, l.range)) / divisor;
+        row[x] = SFU_CLAMP(share, -1, 1);
     }
 }
 
@@ -177,7 +197,7 @@ sfu_status sfu_depth_shares(const sfu_defocus_params *params, double radius, con
     reader r = {.depth = {.image = *depth}, .kind = params->depth_kind};
     SFU_TRY(measure(&r, pool, error));
     SFU_TRY(read_depths(&r, image, &map, pool, error));
-    lens l = {map, find_focus(params, &map), (float)params->focus_range.value};
+    lens l = choose_lens(params, &map, r.whole);
     sfu_depth_each_row(pool, map.height, share_row, &l);
     sfu_depth_snap_flying_pixels(&map);
     sfu_depth_dilate_foreground(&map, (sfu_size){depth->width, depth->height}, radius, pool);

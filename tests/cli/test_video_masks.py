@@ -78,3 +78,20 @@ def test_a_depth_map_moves(sfumato, tmp_path, board):
     lossless(tmp_path / "depth.mkv", thirds(np.eye(3) * 255), "gray")
     sfumato("defocus", "-r", 5, "--focus", 1, "--depth", "depth.mkv", board, "out.mkv")
     assert np.array_equal(contrast(samples(tmp_path / "out.mkv", "gray")) > 90, np.eye(3))
+
+
+@pytest.mark.parametrize(
+    "options", ["", "--focus 0.9", "--focus-at 48,16", "--depth-kind distance"]
+)
+def test_focus_and_depth_scale_hold_steady(sfumato, tmp_path, options):
+    """After a flat frame, the middle third comes nearer than anything was, and then goes far off."""
+    depths = [[9, 9, 9], [80, 120, 100], [80, 250, 100], [80, 10, 100]]
+    lossless(tmp_path / "depth.mkv", thirds(depths), "gray")
+    stripes = np.tile(np.arange(96, dtype=np.uint8) // 4 % 2 * 200, (4, 32, 1))
+    source = lossless(tmp_path / "in.mkv", stripes, "gray")
+    sfumato("defocus", "-r", 4, *options.split(), "--depth", "depth.mkv", source, "out.mkv")
+    first, *later = contrast(samples(tmp_path / "out.mkv", "gray"))[1:]
+    assert np.ptp(first) > 20
+    for frame in later:
+        assert frame[::2] == pytest.approx(first[::2], abs=0.5)
+        assert frame[1] < first[1] - 20

@@ -153,8 +153,21 @@ static void test_a_slope_stays_even(void) {
     }
 }
 
+static void test_a_lock_holds_focus_and_scale(void) {
+    sfu_focus_lock lock = {0};
+    sfu_defocus_params params = {
+        .focus_at = SFU_SET_XY(2, 0), .focus_range = SFU_SET(0.25), .lock = &lock};
+    check_row("flat", params, ROW(7, 7, 7, 7, 7), ROW(0, 0, 0, 0, 0));
+    CHECK(!lock.is_set);
+    check_row("first", params, ROW(10, 20, 30, 40, 50), ROW(-1, 0, 0, 0, 1));
+    CHECK(lock.is_set && lock.focus == 30 && lock.sharp == 10 && lock.full_blur == 10);
+    check_row("later", params, ROW(35, 40, 45, 50, 90), ROW(0, 0, 0.5, 1, 1));
+    check_row("flat again", params, ROW(15, 15, 15, 15, 15), ROW(-0.5, -0.5, -0.5, -0.5, -0.5));
+}
+
 int main(void) {
     test_kinds_and_focus();
+    test_a_lock_holds_focus_and_scale();
     test_default_focus();
     test_outlines_follow_the_photo();
     test_a_slope_stays_even();
