@@ -3,6 +3,7 @@
  * mean of its filtered repeats, so a pixel that no filter touches keeps its value. */
 #include "run/gain_map.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,13 +46,15 @@ static bool read_rows(cli_source *base, const sfu_image *rows, sfu_error *error)
     const sfu_image *map = &source->map;
     const int *cells = source->cells;
     int samples = rows->width * rows->channels;
-    for (int i = 0; i < rows->height; i++, source->y++) {
-        const uint8_t *from =
-            (const uint8_t *)map->data +
-            cell_of(source->y, source->shape.height, map->height) * map->row_stride;
+    for (int i = 0, last = -1; i < rows->height; i++) {
+        int cell = cell_of(source->y++, source->shape.height, map->height);
+        const uint8_t *from = (const uint8_t *)map->data + cell * map->row_stride;
         uint8_t *to = (uint8_t *)rows->data + i * rows->row_stride;
-        for (int x = 0; x < samples; x++)
+        if (cell == last)
+            memcpy(to, to - rows->row_stride, (size_t)samples);
+        for (int x = 0; cell != last && x < samples; x++)
             to[x] = from[cells[x]];
+        last = cell;
     }
     return true;
 }
@@ -63,9 +66,10 @@ typedef struct map_sink {
     const map_source *source;
     sfu_image map;
     int *cells;
-    uint8_t *row;            /* a filtered row, as bytes */
-    uint64_t *sums, *counts; /* of the row of the map that is being gathered */
-    int y, height;
+    uint8_t *row;          /* a filtered row, as bytes */
+    uint32_t *columns;     /* the sums of the `gathered` rows that belong to one row of the map */
+    double *sums, *counts; /* for that row of the map */
+    int y, height, gathered;
 } map_sink;
 
 /* The map's side for an output side, which --valid makes shorter than the picture's. */
@@ -85,15 +89,23 @@ static bool begin_frame(cli_sink *base, const sfu_image *shape, sfu_error *error
     map->data = cli_allocate(samples * (size_t)map->height, error);
     sink->cells = list_cells(shape->width, map, error);
     sink->row = cli_allocate((size_t)shape->width * (size_t)shape->channels, error);
+    sink->columns =
+        cli_allocate((size_t)shape->width * (size_t)shape->channels * sizeof *sink->columns, error);
     sink->sums = cli_allocate(samples * sizeof *sink->sums, error);
     sink->counts = cli_allocate(samples * sizeof *sink->counts, error);
-    return map->data && sink->cells && sink->row && sink->sums && sink->counts;
+    return map->data && sink->cells && sink->row && sink->columns && sink->sums && sink->counts;
 }
 
-static void store_means(map_sink *sink, int y) {
+static void store_means(map_sink *sink, int y, size_t samples) {
+    for (size_t x = 0; x < samples; x++) {
+        sink->sums[sink->cells[x]] += sink->columns[x];
+        sink->counts[sink->cells[x]] += sink->gathered;
+        sink->columns[x] = 0;
+    }
+    sink->gathered = 0;
     uint8_t *to = (uint8_t *)sink->map.data + y * sink->map.row_stride;
     for (int64_t x = 0; x < sink->map.row_stride; x++) {
-        to[x] = (uint8_t)((sink->sums[x] + sink->counts[x] / 2) / sink->counts[x]);
+        to[x] = (uint8_t)lround(sink->sums[x] / sink->counts[x]);
         sink->sums[x] = sink->counts[x] = 0;
     }
 }
@@ -102,16 +114,17 @@ static bool write_rows(cli_sink *base, const sfu_image *rows, sfu_error *error) 
     (void)error;
     map_sink *sink = (map_sink *)base;
     size_t samples = (size_t)rows->width * (size_t)rows->channels;
+    const uint8_t *row = sink->row;
+    uint32_t *columns = sink->columns;
     for (int i = 0; i < rows->height; i++) {
         io_samples_cast(io_sample_of(rows->type), (const char *)rows->data + i * rows->row_stride,
                         IO_U8, sink->row, samples);
-        for (size_t x = 0; x < samples; x++) {
-            sink->sums[sink->cells[x]] += sink->row[x];
-            sink->counts[sink->cells[x]]++;
-        }
+        for (size_t x = 0; x < samples; x++)
+            columns[x] += row[x];
+        sink->gathered++;
         int cell = cell_of(sink->y++, sink->height, sink->map.height);
         if (cell != cell_of(sink->y, sink->height, sink->map.height))
-            store_means(sink, cell);
+            store_means(sink, cell, samples);
     }
     return true;
 }
@@ -144,6 +157,7 @@ static bool filter(const cli_recipe *recipe, const cli_source *photo, sfu_image 
     free(source.cells);
     free(sink.cells);
     free(sink.row);
+    free(sink.columns);
     free(sink.sums);
     free(sink.counts);
     io_image_free(map);

@@ -10,12 +10,16 @@
 #define NS_GAUDIO IO_NS_GOOGLE "1.0/audio"
 #define NS_DYNAMIC_DEPTH IO_NS_GOOGLE "dd/1.0/depthmap"
 
+/* Phones list about five. Each costs a search of the whole XMP. */
+enum { MOST_ITEMS = 64 };
+
 typedef struct search {
     io_source *source;
     jpeg_header header;
     jpeg_extras *extras;
     uint64_t picture_end; /* 0 until it is needed */
     uint64_t known_end;   /* of the last picture that has been accounted for */
+    int items;
 } search;
 
 /* In the main packet or the extended one. Gives "" for a missing property. */
@@ -179,7 +183,8 @@ static bool read_directory(search *s, const io_xmp *xmp, int list, sfu_error *er
         jpeg_part part = {.offset = picture_end(s) + before, .size = size};
         if (!is_picture(s->source, part))
             part.offset = s->source->size - after;
-        if (!is_primary && is_picture(s->source, part) && !add_item(s, xmp, i, part, error))
+        if (!is_primary && is_picture(s->source, part) && s->items++ < MOST_ITEMS &&
+            !add_item(s, xmp, i, part, error))
             return false;
         before += (is_primary ? 0 : size) + padding;
         after -= size + padding;

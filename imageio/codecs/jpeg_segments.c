@@ -78,7 +78,7 @@ static bool add_extended_xmp(const io_source *source, io_blob piece, io_blob *pa
             return false;
         memset(packet->data, 0, whole);
     }
-    if (whole == packet->size && place <= whole && size <= whole - place)
+    if (packet->data && whole == packet->size && place <= whole && size <= whole - place)
         memcpy(packet->data + place, piece.data + DATA, size);
     return true;
 }

@@ -11,6 +11,7 @@ import tifffile
 from photos import (
     CLIP,
     GOOGLE,
+    HDRGM,
     ISO_PREFIX,
     apple_auxiliary,
     encoded,
@@ -90,6 +91,16 @@ def test_a_gain_map_follows_a_mask_a_turn_and_a_crop(sfumato):
     kernel = "0 0 0 0 0;0 0 0 0 0;0 0 1 0 0;0 0 0 0 0;0 0 0 0 0"
     out = filtered_gains(sfumato, ultra_hdr(PICTURE, NEAR), "convolve", "-k", kernel, "--valid")
     assert distance(out, NEAR[1:-1, 1:-1]).max() <= 2
+
+
+def test_a_gain_map_is_defocused_by_the_photos_own_depth(sfumato):
+    gains = noise((32, 48))
+    gain_map = with_xmp(encoded(gains), HDRGM)
+    (sfumato.folder / "in.jpg").write_bytes(with_pictures(PHOTO, gain_map, DISPARITY))
+    notice = sfumato("defocus", "-r", 8, "--focus", 1, "in.jpg", "out.jpg").stderr
+    assert "depth map" in notice and "gain" not in notice
+    out = imagecodecs.jpeg8_decode(second_picture(sfumato.folder / "out.jpg"))
+    assert distance(out, gains)[10:14, 12:20].mean() < 10 and out[:, 32:].std() < 25
 
 
 def test_an_iso_gain_map_keeps_its_description(sfumato):

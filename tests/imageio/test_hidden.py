@@ -1,4 +1,4 @@
-"""What was hidden stays hidden: no preview survives, and hiding a part drops what could tell of it."""
+"""No preview survives in metadata, and hiding a part drops what could give it away."""
 
 import base64
 import zlib
