@@ -42,7 +42,9 @@
 #define KEEP_ADDRESS(pointer) __asm__("" : "+r"(pointer))
 
 /* Stops the compiler from loading a vector again, or from regrouping the sums around it. */
-#if defined(__x86_64__)
+#if SFU_GENERIC_VECTOR_BYTES > 16 /* such vectors fit no register */
+#define KEEP_IN_REGISTER(vector) (void)(vector)
+#elif defined(__x86_64__)
 #define KEEP_IN_REGISTER(vector) __asm__("" : "+x"(vector))
 #elif defined(__aarch64__)
 #define KEEP_IN_REGISTER(vector) __asm__("" : "+w"(vector))
