@@ -43,6 +43,9 @@ static int read_numbers(const char *text, size_t length, double *numbers, int mo
 
 static cli_status check_number(const sfu_param_info *option, const char *text, double number,
                                sfu_error *error) {
+    /* A number without limits, as --nodata is, may be NaN or infinite too. */
+    if (option->kind == SFU_PARAM_NUMBER && isinf(option->minimum) && isinf(option->maximum))
+        return CLI_DONE;
     if (!isfinite(number))
         return cli_usage(error, "--%s: %s is not a finite number", option->name, text);
     if (number < option->minimum)
