@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ALPHA = 3 }; /* its place among the rows, whatever the number of colours */
+enum { ALPHA = 3 };        /* its place among the rows, whatever the number of colours */
+enum { MOST_SHARING = 4 }; /* of the pixels in a row that share a chroma sample */
 
 /* A stored sample is value * scale + offset, from 0 to `most`. */
 typedef struct coding {
@@ -23,7 +24,7 @@ typedef struct converter {
     bool copied[CLI_MOST_PLANES]; /* of the target's planes */
     float *rows[CLI_MOST_PLANES], *spare_rows[2];
     float *chroma_sums[2], *chroma_weights;
-    int32_t *levels;
+    int32_t *levels, *old_levels;
     uint8_t *covered;
 } converter;
 
@@ -47,23 +48,54 @@ static ptrdiff_t stride_of(const sfu_image *plane) {
 
 /* ---- Samples ------------------------------------------------------------------------------- */
 
-/* `span` is a part of one row of the plane. */
-static void load_samples(const cli_frame *frame, int plane, sfu_rect span, float *restrict values) {
-    const sfu_image *image = &frame->planes[plane];
-    const void *first = sample_at(image, span.x, span.y);
+/* Each loop over bytes is written twice, as compilers vectorise only the one without a stride. */
+static void read_levels(const sfu_image *plane, sfu_rect span, int32_t *restrict levels) {
+    const void *first = sample_at(plane, span.x, span.y);
     const uint8_t *restrict bytes = first;
     const uint16_t *restrict words = first;
-    coding code = coding_of(&frame->layout, plane);
-    float factor = 1 / code.scale;
-    ptrdiff_t stride = stride_of(image);
-    if (image->type == SFU_U8)
+    ptrdiff_t stride = stride_of(plane);
+    if (plane->type == SFU_U16)
         for (int i = 0; i < span.width; i++)
-            values[i] = ((float)bytes[i * stride] - code.offset) * factor;
-    else if (image->type == SFU_U16)
+            levels[i] = words[i * stride];
+    else if (stride == 1)
         for (int i = 0; i < span.width; i++)
-            values[i] = ((float)words[i * stride] - code.offset) * factor;
+            levels[i] = bytes[i];
     else
-        memcpy(values, first, (size_t)span.width * sizeof *values);
+#pragma GCC unroll 4
+        for (int i = 0; i < span.width; i++)
+            levels[i] = bytes[i * stride];
+}
+
+static void write_levels(const sfu_image *plane, sfu_rect span, const int32_t *restrict levels) {
+    void *first = sample_at(plane, span.x, span.y);
+    uint8_t *restrict bytes = first;
+    uint16_t *restrict words = first;
+    ptrdiff_t stride = stride_of(plane);
+    if (plane->type == SFU_U16)
+        for (int i = 0; i < span.width; i++)
+            words[i * stride] = (uint16_t)levels[i];
+    else if (stride == 1)
+        for (int i = 0; i < span.width; i++)
+            bytes[i] = (uint8_t)levels[i];
+    else
+#pragma GCC unroll 4
+        for (int i = 0; i < span.width; i++)
+            bytes[i * stride] = (uint8_t)levels[i];
+}
+
+/* `span` is a part of one row of the source's plane. */
+static void load_samples(const converter *self, int plane, sfu_rect span, float *restrict values) {
+    const sfu_image *image = &self->from->planes[plane];
+    if (image->type == SFU_F32) {
+        memcpy(values, sample_at(image, span.x, span.y), (size_t)span.width * sizeof *values);
+        return;
+    }
+    int32_t *restrict levels = self->levels;
+    read_levels(image, span, levels);
+    coding code = coding_of(&self->from->layout, plane);
+    float factor = 1 / code.scale;
+    for (int i = 0; i < span.width; i++)
+        values[i] = ((float)levels[i] - code.offset) * factor;
 }
 
 /* Says for each sample of the span whether all of its pixels are covered. */
@@ -88,9 +120,8 @@ static const uint8_t *find_covered(const converter *self, int plane, sfu_rect sp
 static void store_samples(const converter *self, int plane, sfu_rect span,
                           const float *restrict values) {
     const sfu_image *image = &self->to->planes[plane];
-    void *first = sample_at(image, span.x, span.y);
     if (image->type == SFU_F32) {
-        memcpy(first, values, (size_t)span.width * sizeof *values);
+        memcpy(sample_at(image, span.x, span.y), values, (size_t)span.width * sizeof *values);
         return;
     }
     coding code = coding_of(&self->to->layout, plane);
@@ -100,22 +131,14 @@ static void store_samples(const converter *self, int plane, sfu_rect span,
         level = level > 0 ? level : 0;
         levels[i] = (int32_t)(level < code.most ? level : code.most);
     }
-    uint8_t *restrict bytes = first;
-    uint16_t *restrict words = first;
-    ptrdiff_t stride = stride_of(image);
     if (self->how.coverage) {
         const uint8_t *restrict covered = find_covered(self, plane, span);
-        for (int i = 0; i < span.width; i++) {
-            int32_t old = image->type == SFU_U8 ? bytes[i * stride] : words[i * stride];
-            levels[i] = covered[i] ? levels[i] : old;
-        }
+        int32_t *restrict old = self->old_levels;
+        read_levels(image, span, old);
+        for (int i = 0; i < span.width; i++)
+            levels[i] = old[i] + (levels[i] - old[i]) * (covered[i] != 0);
     }
-    if (image->type == SFU_U8)
-        for (int i = 0; i < span.width; i++)
-            bytes[i * stride] = (uint8_t)levels[i];
-    else
-        for (int i = 0; i < span.width; i++)
-            words[i * stride] = (uint16_t)levels[i];
+    write_levels(image, span, levels);
 }
 
 /* ---- Planes that keep their size ----------------------------------------------------------- */
@@ -157,7 +180,7 @@ static void copy_plane(const converter *self, int plane) {
             if (is_verbatim) {
                 copy_span(from, to, span, (uint16_t)after.most);
             } else {
-                load_samples(self->from, plane, span, self->rows[0]);
+                load_samples(self, plane, span, self->rows[0]);
                 store_samples(self, plane, span, self->rows[0]);
             }
         }
@@ -173,14 +196,28 @@ static float chroma_offset(const converter *self, int phase, int step, bool cosi
 }
 
 /* Loads the span, and the sample on each side of it, which at an edge is repeated. */
-static void load_padded(const cli_frame *frame, int plane, sfu_rect span, float *values) {
-    int before = span.x > 0, after = span.x + span.width < frame->planes[plane].width;
-    load_samples(frame, plane, (sfu_rect){span.x - before, span.y, span.width + before + after, 1},
+static void load_padded(const converter *self, int plane, sfu_rect span, float *values) {
+    int before = span.x > 0, after = span.x + span.width < self->from->planes[plane].width;
+    load_samples(self, plane, (sfu_rect){span.x - before, span.y, span.width + before + after, 1},
                  values - before);
     if (!before)
         values[-1] = values[0];
     if (!after)
         values[span.width] = values[span.width - 1];
+}
+
+static inline void enlarge_row(const converter *self, int step, const float *restrict samples,
+                               int count, float *restrict values) {
+    float before[MOST_SHARING], after[MOST_SHARING]; /* the neighbours' weights in each pixel */
+    for (int phase = 0; phase < step; phase++) {
+        float offset = chroma_offset(self, phase, step, self->from->layout.cosited_x);
+        before[phase] = fmaxf(-offset, 0);
+        after[phase] = fmaxf(offset, 0);
+    }
+    for (ptrdiff_t i = 0; i < count; i++)
+        for (int phase = 0; phase < step; phase++)
+            values[i * step + phase] = samples[i] + (samples[i - 1] - samples[i]) * before[phase] +
+                                       (samples[i + 1] - samples[i]) * after[phase];
 }
 
 static void load_enlarged(const converter *self, int plane, sfu_rect pixels,
@@ -189,21 +226,19 @@ static void load_enlarged(const converter *self, int plane, sfu_rect pixels,
     sfu_point step = layout->subsampling;
     sfu_rect span = cli_plane_rect(pixels, step);
     float *restrict own = self->spare_rows[0] + 1, *restrict other = self->spare_rows[1] + 1;
-    load_padded(self->from, plane, span, own);
+    load_padded(self, plane, span, own);
 
     float down = chroma_offset(self, pixels.y % step.y, step.y, layout->cosited_y);
     span.y += down < 0 ? -1 : 1;
     if (down != 0 && span.y >= 0 && span.y < self->from->planes[plane].height) {
-        load_padded(self->from, plane, span, other);
+        load_padded(self, plane, span, other);
         for (int i = -1; i <= span.width; i++)
             own[i] += (other[i] - own[i]) * fabsf(down);
     }
-    for (int phase = 0; phase < step.x; phase++) {
-        float across = chroma_offset(self, phase, step.x, layout->cosited_x);
-        const float *beside = own + (across < 0 ? -1 : 1);
-        for (int i = 0; i < span.width; i++)
-            values[i * step.x + phase] = own[i] + (beside[i] - own[i]) * fabsf(across);
-    }
+    if (step.x == 2) /* a constant, for which the loop is vectorised */
+        enlarge_row(self, 2, own, span.width, values);
+    else
+        enlarge_row(self, step.x, own, span.width, values);
 }
 
 static void load_row(const converter *self, sfu_rect pixels) {
@@ -214,13 +249,13 @@ static void load_row(const converter *self, sfu_rect pixels) {
         if (step.x > 1 || step.y > 1)
             load_enlarged(self, i, pixels, self->rows[i]);
         else if (!self->copied[i] || i >= cli_colour_count(&self->to->layout))
-            load_samples(self->from, i, pixels, self->rows[i]);
+            load_samples(self, i, pixels, self->rows[i]);
     }
     /* Grey is luma without chroma. */
     for (int i = colours; i < 3; i++)
         memset(self->rows[i], 0, (size_t)pixels.width * sizeof(float));
     if (layout->has_alpha)
-        load_samples(self->from, colours, pixels, self->rows[ALPHA]);
+        load_samples(self, colours, pixels, self->rows[ALPHA]);
 }
 
 static void yuv_to_rgb(cli_matrix matrix, float *const rows[3], int count) {
@@ -267,26 +302,41 @@ static void change_colours(const converter *self, int count) {
             alpha[i] = 1;
 }
 
-/* A chroma sample is the mean of its pixels. With alpha it is weighted, so that invisible colours
- * do not tint an outline. */
+/* Adds the row's chroma to the sums of its samples. With alpha the pixels are weighted, so that
+ * invisible colours do not tint an outline. */
+static inline void reduce_row(const converter *self, int step, int count, float *restrict u_sums,
+                              float *restrict v_sums, float *restrict weights) {
+    const cli_layout *layout = &self->to->layout;
+    float by_alpha = layout->has_alpha && layout->alpha == SFU_ALPHA_STRAIGHT ? 1e5f : 0;
+    const float *restrict u = self->rows[1], *restrict v = self->rows[2];
+    const float *restrict alpha = self->rows[ALPHA];
+    for (ptrdiff_t i = 0; i < count; i++)
+        for (int phase = 0; phase < step; phase++) {
+            float weight = 1 + by_alpha * alpha[i * step + phase];
+            u_sums[i] += weight * u[i * step + phase];
+            v_sums[i] += weight * v[i * step + phase];
+            weights[i] += weight;
+        }
+}
+
+/* A chroma sample is the mean of its pixels, and is stored with their last row. */
 static void store_reduced(const converter *self, sfu_rect pixels) {
     sfu_point step = self->to->layout.subsampling;
     sfu_rect span = cli_plane_rect(pixels, step);
-    float *restrict u = self->chroma_sums[0], *restrict v = self->chroma_sums[1];
-    float *restrict weights = self->chroma_weights;
-    if (pixels.y % step.y == 0)
-        for (int i = 0; i < span.width; i++)
-            u[i] = v[i] = weights[i] = 0;
-
-    const float least_weight = 1e-5f;
-    bool weighs = self->to->layout.has_alpha && self->to->layout.alpha == SFU_ALPHA_STRAIGHT;
-    for (int phase = 0; phase < step.x; phase++)
-        for (int i = 0, x = phase; x < pixels.width; i++, x += step.x) {
-            float weight = weighs ? self->rows[ALPHA][x] + least_weight : 1;
-            u[i] += weight * self->rows[1][x];
-            v[i] += weight * self->rows[2][x];
-            weights[i] += weight;
-        }
+    float *u = self->chroma_sums[0], *v = self->chroma_sums[1], *weights = self->chroma_weights;
+    if (pixels.y % step.y == 0) {
+        memset(u, 0, (size_t)span.width * sizeof *u);
+        memset(v, 0, (size_t)span.width * sizeof *v);
+        memset(weights, 0, (size_t)span.width * sizeof *weights);
+    }
+    /* The last pixel stands in for those that its sample lacks. */
+    for (int i = 1; i < CLI_MOST_PLANES; i++)
+        for (int x = pixels.width; x < span.width * step.x; x++)
+            self->rows[i][x] = self->rows[i][x - 1];
+    if (step.x == 2)
+        reduce_row(self, 2, span.width, u, v, weights);
+    else
+        reduce_row(self, step.x, span.width, u, v, weights);
 
     if ((pixels.y + 1) % step.y != 0 && pixels.y + 1 < self->to->size.height)
         return;
@@ -334,7 +384,7 @@ static bool can_copy(const converter *self, int plane) {
 
 /* Gives the one allocation that holds the converter's rows. */
 static float *allocate_rows(converter *self, sfu_error *error) {
-    enum { ROWS = 11, PADDING = 8 };
+    enum { ROWS = 12, PADDING = 8 };
     size_t length = (size_t)self->how.area.width + PADDING;
     float *memory = cli_allocate(ROWS * length * sizeof *memory, error), *next = memory;
     if (!memory)
@@ -347,7 +397,8 @@ static float *allocate_rows(converter *self, sfu_error *error) {
     }
     self->chroma_weights = next;
     self->levels = (int32_t *)(next + length);
-    self->covered = (uint8_t *)(next + 2 * length);
+    self->old_levels = (int32_t *)(next + 2 * length);
+    self->covered = (uint8_t *)(next + 3 * length);
     return memory;
 }
 
