@@ -252,7 +252,7 @@ def test_a_clip_that_changes_its_size_keeps_the_first(sfumato, tmp_path):
 def test_linear_light_follows_an_hdr_curve(sfumato, tmp_path):
     """Halving the light of PQ's 1,000 cd/m², 0.7518 of full scale, gives 0.6766."""
     frames = np.full((1, 16, 16), round(0.7518 * 65535), "<u2")
-    source = lossless(tmp_path / "in.mkv", frames, "gray16le", "-color_trc smpte2084")
+    source = lossless(tmp_path / "in.mkv", frames, "gray16le", "-vf setparams=color_trc=smpte2084")
     sfumato("correlate", "-k", 0.5, "--light", "linear", source, "out.mkv")
     assert samples(tmp_path / "out.mkv", "gray16le") / 65535 == pytest.approx(0.6766, abs=1e-3)
 

@@ -83,7 +83,7 @@ def test_the_field_order_is_kept(sfumato, tmp_path, name, encoding):
 def test_hdr10_data_is_kept(sfumato, tmp_path, output, codec):
     display = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(40000000,50)"
     options = f"-x265-params log-level=none:master-display={display}:max-cll=3000,300"
-    labels = "-color_primaries bt2020 -color_trc smpte2084 -colorspace bt2020nc"
+    labels = "-vf setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc"
     ffmpeg(PATTERN, "-c:v libx265 -pix_fmt yuv420p10le", labels, options, tmp_path / "in.mp4")
     assert "HDR" not in sfumato("box", "--codec", codec, "in.mp4", output).stderr
     fields = dict(line.partition("=")[::2] for line in shown(tmp_path / output).splitlines())
@@ -127,7 +127,10 @@ def sphere(tmp_path):
 def test_the_projection_and_stereo_mode_are_kept(sfumato, tmp_path, sphere, output):
     assert sfumato(*HIDE, "--strip", sphere, output).stderr == ""
     assert "equirectangular" in shown(tmp_path / output)
-    assert "top and bottom" in shown(tmp_path / output)
+    if output == "out.mp4":  # FFmpeg 7.1 misreads the mode of any MP4 that it has written
+        assert b"st3d\0\0\0\0\1" in (tmp_path / output).read_bytes()
+    else:
+        assert "top and bottom" in shown(tmp_path / output)
 
 
 def test_what_a_container_cannot_hold_is_named(sfumato, tmp_path, sphere):

@@ -3,14 +3,21 @@
 #include <math.h>
 #include <string.h>
 
-/* The formats that hold their own data. */
-#define FORMATS                                                                                    \
-    "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,nut,dv,ivf,yuv4mpegpipe,gif,apng,h264,hevc,m4v," \
-    "mpegvideo"
+#include "media/word_list.h"
 
-static bool is_format(const cli_demuxer *self, const char *name) {
-    const char *names = self->format->iformat->name;
-    return strcspn(names, ",") == strlen(name) && strncmp(names, name, strlen(name)) == 0;
+/* The formats that hold their own data. */
+static const char formats[] = " mov matroska avi mpegts mpeg flv asf ogg mxf nut dv ivf "
+                              "yuv4mpegpipe gif apng h264 hevc m4v mpegvideo ";
+
+/* A demuxer goes by the first of its names. */
+static bool is_among(const AVInputFormat *format, const char *list) {
+    char name[32];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(format->name, ","), format->name);
+    return cli_list_has(list, name);
+}
+
+static bool is_format(const cli_demuxer *self, const char *list) {
+    return is_among(self->format->iformat, list);
 }
 
 /* ---- Truncation. Most of FFmpeg's demuxers take a cut for the end of the file. ------------- */
@@ -55,16 +62,18 @@ static bool asf_passes_end(const cli_demuxer *self, int64_t size) {
 
 static bool is_cut_by_its_header(const cli_demuxer *self) {
     int64_t size = av.avio_size(self->file);
-    return (is_format(self, "mov") && index_passes_end(self, size)) ||
-           (is_format(self, "avi") && riff_passes_end(self, size)) ||
-           (is_format(self, "asf") && asf_passes_end(self, size));
+    return (is_format(self, " mov ") && index_passes_end(self, size)) ||
+           (is_format(self, " avi ") && riff_passes_end(self, size)) ||
+           (is_format(self, " asf ") && asf_passes_end(self, size));
 }
 
-/* Whether `mark` is among the file's last bytes. */
-static bool ends_with(const cli_demuxer *self, int64_t size, const char *mark) {
-    uint8_t tail[8];
-    return io_read_at(self->descriptor, (uint64_t)size - sizeof tail, tail, sizeof tail, NULL) &&
-           memmem(tail, sizeof tail, mark, strlen(mark));
+/* Whether the mark is among the file's last bytes, of which it looks at up to `reach`. */
+static bool ends_with(const cli_demuxer *self, const char *mark, size_t length, int64_t reach) {
+    uint8_t tail[256];
+    int64_t size = av.avio_size(self->file);
+    size_t count = (size_t)FFMIN3(size, reach, (int64_t)sizeof tail);
+    return io_read_at(self->descriptor, (uint64_t)size - count, tail, count, NULL) &&
+           memmem(tail, count, mark, length);
 }
 
 /* A stated duration can be a few frames off. */
@@ -79,15 +88,15 @@ static bool ends_before_its_duration(const cli_demuxer *self) {
 
 static bool has_ended_early(const cli_demuxer *self) {
     int64_t size = av.avio_size(self->file);
-    if (is_format(self, "yuv4mpegpipe"))
+    if (is_format(self, " yuv4mpegpipe "))
         return self->bytes_read < size;
-    if (is_format(self, "dv"))
+    if (is_format(self, " dv "))
         return size % 12000 != 0; /* the size of a DIF sequence */
-    if (is_format(self, "gif"))
-        return self->bytes_read < size - 1 && !ends_with(self, size, ";");
-    if (is_format(self, "apng"))
-        return !ends_with(self, size, "IEND");
-    if (is_format(self, "flv") || is_format(self, "mxf"))
+    if (is_format(self, " gif ")) /* a frame ends with a zero, and most files with a semicolon */
+        return !ends_with(self, "\0;", 2, size) && !ends_with(self, "\0", 1, 1);
+    if (is_format(self, " apng "))
+        return !ends_with(self, "IEND", 4, size);
+    if (is_format(self, " flv mxf "))
         return ends_before_its_duration(self);
     return false;
 }
@@ -104,21 +113,22 @@ static bool open_format(cli_demuxer *self, sfu_error *error) {
     int result = av.avio_open(&self->file, cli_ffmpeg_url(self->descriptor).text, AVIO_FLAG_READ);
     if (!cli_ffmpeg_check(result, "cannot open it", error))
         return false;
+    const AVInputFormat *kind = NULL;
+    result = av.av_probe_input_buffer2(self->file, &kind, "", NULL, 0, 0);
+    if (!cli_ffmpeg_check(result, "", error) || !is_among(kind, formats))
+        return io_fail(error,
+                       "not a video file of a kind that is read; playlists are not followed");
+
     self->format = av.avformat_alloc_context();
     if (!self->format)
         return io_no_memory(error);
     self->format->pb = self->file;
+    /* The file is open already, and a demuxer that tries to open another gets no protocol. */
     AVDictionary *options = NULL;
-    result = av.av_dict_parse_string(
-        &options, "protocol_whitelist=none:format_whitelist=" FORMATS ":export_xmp=1", "=", ":", 0);
+    result = av.av_dict_parse_string(&options, "protocol_whitelist=none:export_xmp=1", "=", ":", 0);
     if (result >= 0)
-        result = av.avformat_open_input(&self->format, "", NULL, &options);
+        result = av.avformat_open_input(&self->format, "", kind, &options);
     av.av_dict_free(&options);
-    if (result < 0 && (!cli_ffmpeg_logged()[0] || strstr(cli_ffmpeg_logged(), "whitelist"))) {
-        cli_ffmpeg_check(0, "", error);
-        return io_fail(error,
-                       "not a video file of a kind that is read; playlists are not followed");
-    }
     return cli_ffmpeg_check(result, "the file is truncated or damaged", error);
 }
 

@@ -48,7 +48,8 @@
     X(avformat_find_stream_info) X(avformat_free_context) X(avformat_index_get_entries_count)      \
     X(avformat_index_get_entry) X(avformat_new_stream) X(avformat_open_input)                      \
     X(avformat_query_codec) X(avformat_write_header) X(avio_closep) X(avio_open) X(avio_size)      \
-    X(avsubtitle_free) X(swr_alloc) X(swr_close) X(swr_convert_frame) X(swr_free)
+    X(avsubtitle_free) X(swr_alloc) X(swr_close) X(swr_convert_frame) X(swr_free)             \
+    X(av_probe_input_buffer2)
 
 #define CLI_SWSCALE_FUNCTIONS(X) X(sws_freeContext) X(sws_getCachedContext) X(sws_scale)
 /* clang-format on */
