@@ -1,6 +1,6 @@
 /* Window means of RGBA bytes, from exact sums of their premultiplied values. */
 #include "cpu/box/alpha_simd.h"
-#include "cpu/box/running_sums.h"
+#include "cpu/box/column_sums.h"
 #include "cpu/method.h"
 #include "cpu/tile/layout_simd.h"
 #include "cpu/tile/planes.h"

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "cpu/box/reach.h"
-#include "cpu/box/running_sums.h"
+#include "cpu/box/column_sums.h"
 #include "cpu/method.h"
 #include "cpu/tile/planes.h"
 #include "cpu/tile/sample_simd.h"

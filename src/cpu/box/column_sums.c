@@ -1,4 +1,4 @@
-#include "cpu/box/running_sums.h"
+#include "cpu/box/column_sums.h"
 
 #include <string.h>
 
