@@ -26,6 +26,8 @@ sfu_status sfu_operation_finish_sum(sfu_operation *operation, sfu_error *error) 
     if (sum->method == SFU_METHOD_RESAMPLE && format->out_type != SFU_U8)
         return SFU_INVALID(error, "method resample is exact enough for u8 results only, not %s",
                            sfu_types[format->out_type].name);
+    if (sum->method == SFU_METHOD_RESAMPLE && format->has_nodata)
+        return SFU_INVALID(error, "method resample is not exact enough beside nodata");
 
     operation->pointwise.weighs_by_alpha &= !kernel->has_negative;
     operation->window.halo =

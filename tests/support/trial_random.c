@@ -288,7 +288,9 @@ static void choose_missing(maker *m) {
     if (common->nan == SFU_NAN_SKIP && random_one_in(r, 2))
         common->nan = SFU_NAN_PRESERVE;
     bool is_box = strcmp(m->t.filter, "box") == 0;
-    if (m->finite_only || strcmp(m->t.filter, "kuwahara") == 0 ||
+    bool resamples =
+        strcmp(m->t.filter, "gaussian") == 0 && m->t.params.gaussian.method == SFU_METHOD_RESAMPLE;
+    if (m->finite_only || strcmp(m->t.filter, "kuwahara") == 0 || resamples ||
         (is_box && m->t.params.box.rounding) || !random_one_in(r, 6))
         return;
     static const double levels[] = {0, 0, 1, 0.3};

@@ -28,7 +28,7 @@ INLINE block_u8 weigh_pair(bool premultiplied, block_u8 pixels, int pair) {
     return (block_u8)((block_u16)SHUFFLE(pixels, sample_index, pair) * weights);
 }
 
-/* Takes `count` pixels, up to four. Without `sums` it only slides. */
+/* Takes `count` pixels, up to four. Without `sums`, it only updates the columns. */
 INLINE block_u32 advance_pixels(bool premultiplied, block_u32 *sums, block_u32 *columns,
                                 block_u8 in, block_u8 out, int count, block_u32 total) {
     UNROLL for (int i = 0; i < PIXEL; i++) {
@@ -68,15 +68,15 @@ typedef struct quotients {
     vf32 colours[ALPHA], gain, alpha;
 } quotients;
 
-/* `halves` makes sums of 32 bits fit the signed conversion; `unit` is what an opaque column adds.
- */
+/* Sums are shifted right by `shift`, so that they fit a signed conversion. `unit` is the shifted
+ * sum of one opaque column of the window. */
 INLINE quotients divide_pixels(bool premultiplied, const uint32_t *ends, const uint32_t *starts,
-                               const float *widths, float unit, int halves) {
+                               const float *widths, float unit, int shift) {
     vf32 sums[PIXEL];
     UNROLLED(i, PIXEL) {
         vu32 sum = (vu32)load_blocks(ends + i * PIXEL, PIXEL * BLOCK) -
                    (vu32)load_blocks(starts + i * PIXEL, PIXEL * BLOCK);
-        sums[i] = __builtin_convertvector((vi32)(sum >> halves), vf32);
+        sums[i] = __builtin_convertvector((vi32)(sum >> shift), vf32);
     }
     transpose_blocks_real(sums);
     vf32 opaque = load_f32(widths) * unit;
@@ -99,17 +99,17 @@ INLINE vu32 round_pixels(bool premultiplied, quotients from) {
     return pixels & (vu32)((vi32)alpha > 0);
 }
 
-/* Each vector is rounded while the next is divided, which takes long. */
+/* Division is slow, so each vector is rounded while the next is being divided. */
 INLINE void finish(bool premultiplied, uint8_t *pixels, const uint32_t *ends,
                    const uint32_t *starts, const float *widths, int32_t height,
                    int32_t largest_area, size_t count) {
-    int halves = largest_area > (int32_t)(SFU_MAX_ALPHA_AREA / 2);
-    float unit = (float)height * (halves ? 255 * 127.5f : 255 * 255);
-    quotients last = divide_pixels(premultiplied, ends, starts, widths, unit, halves);
+    int shift = largest_area > (int32_t)(SFU_MAX_ALPHA_AREA / 2);
+    float unit = (float)height * (shift ? 255 * 127.5f : 255 * 255);
+    quotients last = divide_pixels(premultiplied, ends, starts, widths, unit, shift);
     size_t at = LANES8;
     for (; at < count; at += LANES8) {
         quotients next =
-            divide_pixels(premultiplied, ends + at, starts + at, widths + at / PIXEL, unit, halves);
+            divide_pixels(premultiplied, ends + at, starts + at, widths + at / PIXEL, unit, shift);
         store_u32(pixels + at - LANES8, round_pixels(premultiplied, last));
         last = next;
     }

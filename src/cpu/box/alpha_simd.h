@@ -1,5 +1,5 @@
 /* Window means of 8-bit pixels of three colours and then alpha. Each sample counts as 255 times its
- * premultiplied value, which is a whole number. Rows are as in mean.h, with 32-bit sums. */
+ * premultiplied value, which is a whole number. Rows are as in integer_simd.h. */
 #ifndef SFU_CPU_BOX_ALPHA_SIMD_H
 #define SFU_CPU_BOX_ALPHA_SIMD_H
 

@@ -1,182 +1,153 @@
-/* The 3x3 mean of bytes, which is over too soon for running sums to pay: each vector is summed
- * where it lies, and goes straight to the destination. */
+/* The 3x3 box filter of bytes by direct sums, about twice as fast as running sums:
+ *
+ *     mean = (the sum of nine samples + bias) * multiplier >> 16
+ *
+ * The inner loop adds two bytes in each 16-bit lane (SWAR; Lamport, "Multiple byte processing with
+ * full-word instructions", 1975), and makes four rows at once. The result is rounded exactly. */
 #include "cpu/box/integer_simd.h"
+#include "cpu/box/reach.h"
 #include "cpu/method.h"
-#include "cpu/tile/planes.h"
-#include "cpu/tile/rows.h"
+#include "cpu/tile/ring.h"
+#include "cpu/tile/sweep.h"
 
-/* Short rows go in taller bands, over which the work at the edges is shared. */
-enum { ROWS = SFU_NINE_ROWS, MOST_ROWS = 8 * ROWS, BAND_BYTES = 8192 };
+enum { ROWS = SFU_BOX3X3_ROWS };
 
-typedef struct averager {
+/* In a narrower image, too many of the pixels lie at an edge. */
+#define LEAST_WIDTH 64
+
+/* A thread takes about as long to wake as this many pixels take to filter. */
+#define LEAST_SHARED_PIXELS (1 << 17)
+
+/* By a window's area, which is 4 in a corner and 6 at an edge if the border renormalizes. */
+static const uint16_t multipliers[] = {[4] = 65536 / 4, [6] = 65536 / 6 + 1, [9] = 65536 / 9 + 1};
+
+struct worker {
     const sfu_cpu_job *job;
     sfu_channels channels;
-    int32_t band_rows;
-    void *input[MOST_ROWS + 2][SFU_GROUP], *results[MOST_ROWS][SFU_GROUP];
-    uint8_t *discarded;
-} averager;
+    sfu_sweep sweep;
+    sfu_ring input;
+    void *results[ROWS][SFU_GROUP], *discarded;
 
-/* A few rows of output and their input, which is the columns that the source holds. */
-typedef struct band {
-    sfu_rect rect;
-    sfu_span held;
-    const void *input[MOST_ROWS + 2][SFU_GROUP];
-    void *output[MOST_ROWS][SFU_GROUP];
-    uint8_t heights[MOST_ROWS]; /* of each row's windows; 0 past the last */
-} band;
+    /* For each output row of this step. Below the tile, the height of its windows is 0. */
+    void *output[ROWS][SFU_GROUP];
+    int heights[ROWS];
+};
 
-static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
-    averager *own = worker;
-    own->job = job;
-    own->channels =
+static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
+    struct worker *worker = memory;
+    worker->job = job;
+    worker->channels =
         sfu_channel_group(job->operation->format.channels, 0, sfu_job_is_packed(job->job));
-    size_t bytes = sfu_row_samples((sfu_span){0, 0, largest.width + 2}, own->channels);
-    own->band_rows = SFU_CLAMP((int32_t)(BAND_BYTES / bytes + 1) / ROWS * ROWS, ROWS, MOST_ROWS);
-    own->discarded = sfu_arena_take(arena, bytes);
-    for (int p = 0; p < sfu_row_count(own->channels); p++)
-        for (int i = 0; i < own->band_rows + 2; i++) {
-            own->input[i][p] = sfu_arena_take_row(arena, bytes);
-            if (i < own->band_rows)
-                own->results[i][p] = sfu_arena_take_row(arena, bytes);
-        }
+    size_t bytes = (size_t)(largest.width + 2) * sfu_row_step(worker->channels);
+    sfu_ring_set_up(&worker->input, sfu_row_count(worker->channels), ROWS + 2, bytes, arena);
+    for (int i = 0; i < ROWS; i++)
+        sfu_arena_take_rows(arena, worker->results[i], worker->input.planes, bytes);
+    worker->discarded = sfu_arena_take(arena, bytes);
 }
 
-/* Exact for sums of up to nine bytes. No window has fewer than four pixels. */
-static uint16_t multiplier_for(int area) {
-    static const uint16_t multipliers[] = {
-        [4] = 65536 / 4, [6] = 65536 / 6 + 1, [9] = 65536 / 9 + 1};
-    return multipliers[area];
+static uint16_t bias_for(const struct worker *worker, int area) {
+    return (uint16_t)(worker->job->operation->window.mean.round_down ? 0 : area / 2);
 }
 
-static uint16_t bias_for(const sfu_operation *operation, int area) {
-    return (uint16_t)(operation->window.mean.round_down ? 0 : area / 2);
-}
-
-static int window_side(const sfu_operation *operation, int32_t position, int32_t length) {
-    return operation->format.border == SFU_BORDER_RENORMALIZE
-               ? sfu_window_inside(position, 1, 1, length)
-               : 3;
-}
-
-/* One column of the band, sample by sample. */
-static void average_column(const averager *own, const band *rows, int plane, int32_t x) {
-    const sfu_operation *operation = own->job->operation;
-    int step = (int)sfu_row_samples((sfu_span){0, 0, 1}, own->channels);
-    int32_t columns[3] = {0}, count = 0;
-    for (int32_t near = x - 1; near <= x + 1; near++) {
-        bool is_held = near >= rows->held.x && near < rows->held.x + rows->held.width;
-        int32_t column = is_held ? near
-                                 : sfu_border_index(operation->format.border, near,
-                                                    operation->format.size.width);
-        if (column != SFU_OUTSIDE)
-            columns[count++] = (column - rows->held.x) * step;
+/* Makes one column of the step's rows, sample by sample. */
+static void filter_column(const struct worker *worker, const uint8_t *const input[], int plane,
+                          int32_t x) {
+    const sfu_format *format = &worker->job->operation->format;
+    sfu_span read = worker->sweep.input;
+    int step = sfu_row_step(worker->channels);
+    int width = sfu_mean_size(worker->job->operation, x, 0).width;
+    int32_t columns[3] = {0}, count = 0, at = (x - worker->sweep.output.x) * step;
+    for (int32_t column = x - 1; column <= x + 1; column++) {
+        bool was_read = column >= read.x && column < read.x + read.width;
+        int32_t source =
+            was_read ? column : sfu_border_index(format->border, column, format->size.width);
+        if (source != SFU_OUTSIDE)
+            columns[count++] = (source - read.x) * step;
     }
-    int width = window_side(operation, x, operation->format.size.width);
-    int32_t height = rows->rect.height, at = (x - rows->rect.x) * step;
-    int bias[] = {[2] = bias_for(operation, 2 * width), [3] = bias_for(operation, 3 * width)};
-    int multiplier[] = {[2] = multiplier_for(2 * width), [3] = multiplier_for(3 * width)};
     for (int c = 0; c < step; c++) {
-        int above = 0, level = 0;
-        for (int32_t i = -2; i < height; i++) {
-            const uint8_t *row = (const uint8_t *)rows->input[i + 2][plane] + c;
-            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a band's rows are all read. */
-            int below = row[columns[0]] + row[columns[1]] + (count > 2 ? row[columns[2]] : 0);
-            if (i >= 0)
-                ((uint8_t *)rows->output[i][plane])[at + c] =
-                    (uint8_t)((above + level + below + bias[rows->heights[i]]) *
-                                  multiplier[rows->heights[i]] >>
-                              16);
-            above = level;
-            level = below;
-        }
-    }
-}
-
-/* The columns [first, end) of those rows whose windows are `height` high. */
-static void average_rows(const averager *own, const band *rows, int plane, int32_t first,
-                         int32_t end, int height) {
-    const sfu_operation *operation = own->job->operation;
-    int step = (int)sfu_row_samples((sfu_span){0, 0, 1}, own->channels);
-    for (int32_t top = 0; top < rows->rect.height; top += ROWS) {
-        const uint8_t *input[ROWS + 2];
-        uint8_t *output[ROWS];
-        int wanted = 0;
-        for (int i = 0; i < ROWS; i++) {
-            bool is_wanted = rows->heights[top + i] == height;
-            output[i] =
-                is_wanted ? (uint8_t *)rows->output[top + i][plane] + (first - rows->rect.x) * step
-                          : own->discarded;
-            wanted += is_wanted;
-        }
-        if (!wanted)
-            continue;
+        int sums[ROWS + 2];
         for (int i = 0; i < ROWS + 2; i++)
-            input[i] = rows->input[top + i][plane];
-        sfu_mean_kernels_for(own->job->cpu->isa)
-            ->mean_of_nine(output, input, step, bias_for(operation, 3 * height),
-                           multiplier_for(3 * height), (size_t)(end - first) * (size_t)step);
+            sums[i] = input[i][columns[0] + c] + input[i][columns[1] + c] +
+                      (count > 2 ? input[i][columns[2] + c] : 0);
+        for (int i = 0; i < ROWS && worker->heights[i]; i++) {
+            int area = width * worker->heights[i];
+            int sum = sums[i] + sums[i + 1] + sums[i + 2] + bias_for(worker, area);
+            ((uint8_t *)worker->output[i][plane])[at + c] =
+                (uint8_t)(sum * multipliers[area] >> 16);
+        }
     }
 }
 
-static void average_band(const averager *own, const band *rows, int plane) {
-    sfu_rect rect = rows->rect;
-    int32_t first = rows->held.x + 1, end = rows->held.x + rows->held.width - 1;
-    if (end - first < SFU_MAX_VECTOR_BYTES) {
-        first = end = rect.x;
-    } else {
-        average_rows(own, rows, plane, first, end, 3);
-        if (rect.y <= 0 || rect.y + rect.height >= own->job->operation->format.size.height)
-            average_rows(own, rows, plane, first, end, 2);
+/* Makes the columns [first, end) of those rows whose windows are `height` high. */
+static void filter_rows(const struct worker *worker, const uint8_t *const input[], int plane,
+                        int32_t first, int32_t end, int height) {
+    int step = sfu_row_step(worker->channels), wanted = 0;
+    int32_t at = (first - worker->sweep.output.x) * step;
+    uint8_t *output[ROWS];
+    for (int i = 0; i < ROWS; i++) {
+        bool is_wanted = worker->heights[i] == height;
+        output[i] = is_wanted ? (uint8_t *)worker->output[i][plane] + at : worker->discarded;
+        wanted += is_wanted;
     }
-    for (int32_t x = rect.x; x < first; x++)
-        average_column(own, rows, plane, x);
-    for (int32_t x = end; x < rect.x + rect.width; x++)
-        average_column(own, rows, plane, x);
+    if (wanted)
+        sfu_mean_kernels_for(worker->job->cpu->isa)
+            ->box3x3(output, input, step, bias_for(worker, 3 * height), multipliers[3 * height],
+                     (size_t)(end - first) * (size_t)step);
 }
 
-static void average_tile(void *worker, const sfu_tile *tile) {
-    averager *own = worker;
-    const sfu_cpu_job *job = own->job;
-    const sfu_operation *operation = job->operation;
-    sfu_rect rect = tile->rect;
-    own->channels =
-        sfu_channel_group(operation->format.channels, tile->part, own->channels.interleaved);
+static void filter_plane(const struct worker *worker, int plane) {
+    sfu_span read = worker->sweep.input, output = worker->sweep.output;
+    const uint8_t *const *input =
+        (const void *)sfu_ring_window(&worker->input, plane, output.y - 1);
+    int32_t first = read.x + 1, end = read.x + read.width - 1;
+    if (end - first < SFU_MAX_VECTOR_BYTES)
+        first = end = output.x;
+    for (int height = 2; first < end && height <= 3; height++)
+        filter_rows(worker, input, plane, first, end, height);
+    for (int32_t x = output.x; x < first; x++)
+        filter_column(worker, input, plane, x);
+    for (int32_t x = end; x < output.x + output.width; x++)
+        filter_column(worker, input, plane, x);
+}
 
-    /* Other borders find their pixels within the tile, so rows are read where they lie. */
-    sfu_rect held = {rect.x - 1, 0, rect.width + 2, 1};
-    if (operation->format.border != SFU_BORDER_WRAP)
-        held = sfu_rect_intersect(held, (sfu_rect){0, 0, operation->format.size.width, 1});
-    band rows = {.held = {held.x, 0, held.width}};
-    for (int32_t y = rect.y; y < rect.y + rect.height; y += own->band_rows) {
-        int32_t height = SFU_MIN(own->band_rows, rect.y + rect.height - y);
-        int32_t whole = (height + ROWS - 1) / ROWS * ROWS;
-        rows.rect = (sfu_rect){rect.x, y, rect.width, height};
-        for (int i = 0; i < whole + 2; i++)
-            sfu_read_row(job, &job->job->source, (sfu_span){held.x, y - 1 + i, held.width},
-                         own->channels, own->input[i], rows.input[i]);
-        for (int i = 0; i < whole; i++)
-            rows.heights[i] =
-                (uint8_t)(i < height ? window_side(operation, y + i, operation->format.size.height)
-                                     : 0);
-        for (int i = 0; i < height; i++)
-            sfu_row_targets(job, (sfu_span){rect.x, y + i, rect.width}, own->channels,
-                            own->results[i], rows.output[i]);
-        for (int p = 0; p < sfu_row_count(own->channels); p++)
-            average_band(own, &rows, p);
-        bool is_in_place = rows.output[0][0] != own->results[0][0];
-        for (int i = 0; i < height && !is_in_place; i++)
-            sfu_write_row(job, (sfu_span){rect.x, y + i, rect.width}, own->channels,
-                          rows.output[i]);
+static void run_tile(void *memory, const sfu_tile *tile) {
+    struct worker *worker = memory;
+    const sfu_cpu_job *job = worker->job;
+    const sfu_format *format = &job->operation->format;
+    sfu_channels channels = worker->channels =
+        sfu_channel_group(format->channels, tile->part, worker->channels.interleaved);
+
+    /* A row that stays within the image needs no copy. Except under wrap, filter_column finds the
+     * border's pixels in that row. */
+    bool wraps = format->border == SFU_BORDER_WRAP;
+    int32_t left = tile->rect.x, right = left + tile->rect.width;
+    sfu_halo halo = {wraps || left > 0, 1, wraps || right < format->size.width, 1};
+    sfu_sweep *sweep = &worker->sweep;
+    *sweep = sfu_sweep_start(job, tile, halo, ROWS, 4);
+    while (sfu_sweep_next(sweep)) {
+        for (int i = 0; i < ROWS; i++)
+            sfu_ring_read(&worker->input, job, sfu_span_below(sweep->input, i), channels);
+        if (!sweep->is_primed)
+            continue;
+        int rows = sfu_sweep_output_rows(sweep);
+        for (int i = 0; i < ROWS; i++) {
+            sfu_span span = sfu_span_below(sweep->output, i);
+            worker->heights[i] = i < rows ? sfu_mean_size(job->operation, 0, span.y).height : 0;
+            if (i < rows)
+                sfu_row_targets(job, span, channels, worker->results[i], worker->output[i]);
+        }
+        for (int plane = 0; plane < sfu_row_count(channels); plane++)
+            filter_plane(worker, plane);
+        for (int i = 0; i < rows && worker->output[i][0] == worker->results[i][0]; i++)
+            sfu_write_row(job, sfu_span_below(sweep->output, i), channels, worker->output[i]);
     }
 }
 
-/* In a narrow image, too many pixels lie at an edge. */
 static const char *why_unsupported(const sfu_operation *operation) {
-    bool applies = operation->format.out_type == SFU_U8 && operation->window.mean.width == 3 &&
-                   operation->window.mean.height == 3 && !operation->format.linear &&
-                   operation->format.alpha == SFU_ALPHA_NONE &&
-                   operation->format.size.width >= 64 && operation->format.size.height >= 2;
-    return applies ? NULL : "it is not a 3x3 mean of long rows of plain bytes";
+    sfu_size size = operation->format.size;
+    if (operation->window.mean.width != 3 || operation->window.mean.height != 3)
+        return "the window is not 3x3";
+    return size.width < LEAST_WIDTH || size.height < 2 ? "the image is too small" : NULL;
 }
 
 static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
@@ -187,18 +158,16 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
 }
 
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
-    /* A thread takes about as long to wake as this many pixels take to filter. */
-    int32_t least_height = SFU_MAX((1 << 17) / job->job->destination.image.width, 32);
+    int32_t least_height = SFU_MAX(LEAST_SHARED_PIXELS / job->job->destination.image.width, 32);
     sfu_tiling tiling = {
-        .unzeroed = true, .worker_size = sizeof(averager), .set_up = set_up, .run = average_tile};
+        .unzeroed = true, .worker_size = sizeof(struct worker), .set_up = set_up, .run = run_tile};
     return sfu_run_exact_tiles(job, tiling, (sfu_size){4096, 256}, least_height, error);
 }
 
 const sfu_cpu_method sfu_method_box3x3 = {
     .name = "box3x3",
     .kind = SFU_WINDOW_MEAN,
-    .types = SFU_ANY_TYPE,
-    .features = SFU_PLANES_FEATURES & ~SFU_FEATURE_NODATA,
+    .types = SFU_TYPE_BIT(SFU_U8),
     .why_unsupported = why_unsupported,
     .prepare = prepare,
     .run = run,

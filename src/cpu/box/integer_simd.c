@@ -1,6 +1,9 @@
 #include "cpu/box/integer_simd.h"
 
 #include "cpu/simd/simd.h"
+#include "cpu/tile/tiles.h"
+
+_Static_assert(LANES8 * sizeof(uint32_t) <= SFU_SLACK, "a vector of means reads that many sums");
 
 /* Element i of an array of unsigned integers of `size` bytes. */
 INLINE uint64_t get(int size, const void *array, size_t i) {
@@ -63,7 +66,7 @@ INLINE block_u8 subtract_blocks(int size, block_u8 a, block_u8 b) {
                      : (block_u8)((block_u32)a - (block_u32)b);
 }
 
-/* Goes on from the block of sums before. */
+/* The prefix sums of a block, in log steps (Hillis and Steele), continuing those of `before`. */
 INLINE block_u8 sum_block(int sum, int step, block_u8 block, block_u8 before) {
     int lanes = BLOCK / sum;
     if (step < lanes)
@@ -72,7 +75,7 @@ INLINE block_u8 sum_block(int sum, int step, block_u8 block, block_u8 before) {
         block = add_blocks(sum, block, SHUFFLE(block, shift_index, sum, 2 * step));
     if (4 * step < lanes)
         block = add_blocks(sum, block, SHUFFLE(block, shift_index, sum, 4 * step));
-    KEEP_IN_REGISTER(block); /* or these additions are regrouped onto the chain between blocks */
+    KEEP_IN_REGISTER(block); /* keeps these additions off the dependency chain between blocks */
     return add_blocks(sum, block, SHUFFLE(before, carry_index, sum, step));
 }
 
@@ -235,11 +238,11 @@ INLINE void divide_bytes(int sum, uint8_t *means, const void *ends, const void *
     }
 }
 
-/* Each 16-bit lane holds two samples. Summing whole lanes, and their upper bytes alone, gives both
- * sums with no widening. */
-static void mean_of_nine(uint8_t *const given_means[], const uint8_t *const given_rows[], int step,
-                         uint16_t bias, uint16_t multiplier, size_t count) {
-    enum { ROWS = SFU_NINE_ROWS };
+/* SWAR: each 16-bit lane holds two samples. The upper bytes are summed alone, and taking that from
+ * the sum of the whole lanes leaves the sum of the lower bytes. */
+static void box3x3(uint8_t *const given_means[], const uint8_t *const given_rows[], int step,
+                   uint16_t bias, uint16_t multiplier, size_t count) {
+    enum { ROWS = SFU_BOX3X3_ROWS };
     uint8_t *means[ROWS];
     const uint8_t *rows[ROWS + 2];
     memcpy(means, given_means, sizeof means);
@@ -303,4 +306,4 @@ static void mean_of_nine(uint8_t *const given_means[], const uint8_t *const give
 
 EACH_LANE_SET(DEFINE)
 
-const sfu_mean_kernels KERNEL_TABLE(mean) = {{EACH_LANE_SET(ENTRY)}, mean_of_nine};
+const sfu_mean_kernels KERNEL_TABLE(mean) = {{EACH_LANE_SET(ENTRY)}, box3x3};

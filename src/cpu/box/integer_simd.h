@@ -1,5 +1,5 @@
-/* Exact window means of integers. Sums are unsigned and may wrap: only the difference of two prefix
- * sums has to fit. Rows of samples are touched exactly; rows of sums have slack. */
+/* The inner loops of the box filters of integers. Sums are unsigned and may wrap around: only the
+ * difference of two prefix sums has to fit. Rows of sums need slack, and rows of samples do not. */
 #ifndef SFU_CPU_BOX_INTEGER_SIMD_H
 #define SFU_CPU_BOX_INTEGER_SIMD_H
 
@@ -12,7 +12,7 @@
 /* (sum + bias) / n as (sum + bias) * multiplier >> (the sums' bits + shift). */
 typedef struct sfu_divider {
     uint32_t bias, multiplier, shift;
-    float reciprocal; /* if not 0, the whole number nearest to sum * reciprocal is the mean too */
+    float reciprocal; /* if not 0, sum * reciprocal rounds to the same mean */
 } sfu_divider;
 
 /* The kernels for one set of widths, given in bytes. */
@@ -23,7 +23,7 @@ typedef struct sfu_mean_lanes {
     void (*slide)(void *columns, const void *entering, const void *leaving, size_t count);
 
     /* Slides, and in the same pass sets sums[i] = columns[i] + sums[i - step], for a step from 1 to
-     * 4. That goes on from the 16 bytes before `sums`. */
+     * 4. The 16 bytes before `sums` hold the sums that it continues. */
     void (*accumulate)(void *sums, void *columns, const void *entering, const void *leaving,
                        int step, size_t count, const sfu_prefetch *prefetch);
 
@@ -35,25 +35,25 @@ typedef struct sfu_mean_lanes {
     void (*divide_each)(double *means, const void *ends, const void *starts, const float *widths,
                         double height, double bias, size_t count);
 
-    /* The same, cut short to bytes, for areas up to SFU_MAX_SINGLE_AREA. NULL for wider samples or
-     * sums. */
+    /* The same in floats, truncated to bytes, for areas up to SFU_MAX_SINGLE_AREA. NULL for wider
+     * samples or sums. */
     void (*divide_bytes)(uint8_t *means, const void *ends, const void *starts, const float *widths,
                          float height, float bias, size_t count);
 } sfu_mean_lanes;
 
-/* Up to here, floats hold a sum of bytes, and tell its mean from a whole number or a half. */
+/* Up to this area, a float holds a sum of bytes exactly, and its quotient rounds correctly. */
 #define SFU_MAX_SINGLE_AREA 65535
 
 #define SFU_MEAN_LANE_SETS 6
-#define SFU_NINE_ROWS 4
+#define SFU_BOX3X3_ROWS 4
 
 typedef struct sfu_mean_kernels {
     sfu_mean_lanes lanes[SFU_MEAN_LANE_SETS]; /* for each sample size, from the narrowest */
 
-    /* The 3x3 means of SFU_NINE_ROWS rows of bytes, from two rows more that start a pixel further
-     * left. Each is (sum + bias) * multiplier >> 16. `count` is at least a vector. */
-    void (*mean_of_nine)(uint8_t *const means[], const uint8_t *const rows[], int step,
-                         uint16_t bias, uint16_t multiplier, size_t count);
+    /* The 3x3 means of SFU_BOX3X3_ROWS rows of bytes. `rows` has two more, and starts a pixel
+     * further left. Each is (sum + bias) * multiplier >> 16. `count` is at least a vector. */
+    void (*box3x3)(uint8_t *const means[], const uint8_t *const rows[], int step, uint16_t bias,
+                   uint16_t multiplier, size_t count);
 } sfu_mean_kernels;
 
 SFU_DECLARE_KERNELS(mean)

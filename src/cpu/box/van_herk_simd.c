@@ -2,7 +2,10 @@
 
 #include "cpu/simd/real.h"
 
-/* With the terms unrolled, loads and stores go on side by side. */
+_Static_assert(SFU_ADD_CHUNK % LANES == 0 && SFU_ADD_CHUNK * sizeof(real) <= SFU_SLACK,
+               "a chunk is whole vectors, and fits the slack");
+
+/* `terms` is a constant here, so that its loop unrolls. */
 INLINE void add_terms(int terms, bool ends_window, real *to, const void *const given[],
                       size_t count, sfu_window_rows window, const sfu_prefetch *prefetch) {
     const real *rows[SFU_MOST_TERMS];

@@ -2,14 +2,13 @@
 #ifndef SFU_CPU_BOX_VAN_HERK_SIMD_H
 #define SFU_CPU_BOX_VAN_HERK_SIMD_H
 
-#include "cpu/simd/isa.h"
-#include "cpu/tile/prefetch.h"
+#include "cpu/tile/tiles.h"
 
 /* Rows are added up to this many at once, in whole chunks of this many samples. */
 #define SFU_MOST_TERMS 8
-#define SFU_ADD_CHUNK 32
+#define SFU_ADD_CHUNK SFU_TILE_GRAIN
 
-/* What a sum of rows also goes into: prefix += sum, and result = (prefix + suffix) * factor. */
+/* Work for the same pass: prefix += sum, and then result = (prefix + suffix) * factor. */
 typedef struct sfu_window_rows {
     void *prefix, *result;
     const void *suffix;

@@ -5,7 +5,8 @@
 /* ---- Runs down a column ---- */
 
 /* Two sums of six vectors, two weights and one load fill sixteen registers. */
-enum { VECTORS = 6, CHUNK = VECTORS * LANES };
+enum { VECTORS = SFU_TAP_VECTORS, CHUNK = VECTORS * LANES };
+_Static_assert(CHUNK <= SFU_TAP_CHUNK, "short rows have room for a chunk");
 
 /* Either sum may be NULL. */
 INLINE void add_row(vreal *first, vreal *second, const real *from, const real *first_weight) {
@@ -47,9 +48,9 @@ static void weigh_down(const sfu_tap_step *sums, void *const rows[], size_t step
 
 /* ---- A run along a row ---- */
 
-/* Sums that lie LANES pixels apart share their loads between taps that do. More than ten sums
- * would spill. Short rows take fewer. */
-enum { MOST_SUMS = 10, FEWER_SUMS = 6, MOST_SHARED = 3 };
+/* The vectors of sums lie LANES pixels apart, so taps that lie LANES apart can share their loads.
+ * More than ten sums would spill from the registers. Short rows take fewer. */
+enum { MOST_SUMS = 10, MOST_SHARED = 3 };
 
 INLINE void add_shared(int vectors, int taps, vreal sums[], const real *from, size_t stride,
                        const real *weights) {
@@ -98,11 +99,13 @@ static void weigh_across(const sfu_tap_step *sums, void *const rows[], size_t st
     for (int i = 0; i < 2; i++) {
         real *to = rows[sums->target + i];
         const real *from = rows[sums->runs->row + i];
-        sfu_prefetch half = sfu_prefetch_share(prefetch, i, 2);
+        sfu_prefetch half = {0}; /* each of the two passes prefetches every other row */
+        for (int row = i; prefetch && row < prefetch->count; row += 2)
+            half.rows[half.count++] = prefetch->rows[row];
         if (count >= 2 * MOST_SUMS * LANES * step)
             weigh_row(MOST_SUMS, to, from, sums->weights, taps, step, count, &half);
         else
-            weigh_row(FEWER_SUMS, to, from, sums->weights, taps, step, count, &half);
+            weigh_row(VECTORS, to, from, sums->weights, taps, step, count, &half);
     }
 }
 

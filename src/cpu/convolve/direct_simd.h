@@ -14,12 +14,12 @@ typedef struct sfu_tap_run {
     int32_t row, column, count;
 } sfu_tap_run;
 
-/* Two sums at once. The second takes each tap a row lower, so most loads feed two fma. */
+/* Two sums at once. The second takes each tap from a row lower, so most loads serve both. */
 typedef struct sfu_tap_step {
-    int32_t target; /* and the next: rows that no tap reads */
+    int32_t target; /* the sums go to this row and the next, which no tap may read */
     bool with_halo; /* the sums are as wide as the input, since a later step shifts them */
 
-    /* There is one run, which goes to the right instead, from column 0. */
+    /* The step has a single run, which goes along the row from column 0, instead of down. */
     bool is_across;
 
     int32_t run_count;
@@ -27,8 +27,10 @@ typedef struct sfu_tap_step {
     const void *weights; /* a real for each tap */
 } sfu_tap_step;
 
-/* A row of fewer pixels may be read and written to this length; a longer one is exactly. */
-#define SFU_TAP_CHUNK 48
+/* The loops take at least this many vectors at once. So a row of fewer than SFU_TAP_CHUNK pixels
+ * needs room for that many, and a longer row needs no slack. */
+#define SFU_TAP_VECTORS 6
+#define SFU_TAP_CHUNK (SFU_TAP_VECTORS * SFU_MAX_VECTOR_BYTES / (int)sizeof(float))
 
 typedef struct sfu_taps_kernels {
     /* `step` is the samples from one pixel to the next, and `count` the samples in each sum. */

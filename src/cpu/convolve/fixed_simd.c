@@ -1,13 +1,14 @@
 #include "cpu/convolve/fixed_simd.h"
 
 #include "cpu/simd/simd.h"
+#include "cpu/tile/tiles.h"
 
 enum { VECTORS = 8, CHUNK = VECTORS * LANES16, FEW_TERMS = 14 };
+_Static_assert(CHUNK * sizeof(uint16_t) <= SFU_SLACK, "the last chunk runs into the slack");
 
 /* ---- Symmetric weights ---- */
 
-static void to_fixed(uint16_t *to, const uint8_t *from, const uint16_t *above, size_t count) {
-    (void)above;
+static void to_fixed(uint16_t *to, const uint8_t *from, size_t count) {
     size_t i = 0;
     _Pragma("GCC unroll 2") for (; i + LANES16 <= count; i += LANES16)
         store_u16(to + i, load_u8_as_u16(from + i) << SFU_FRACTION_BITS);
@@ -15,24 +16,25 @@ static void to_fixed(uint16_t *to, const uint8_t *from, const uint16_t *above, s
         to[i] = (uint16_t)(from[i] << SFU_FRACTION_BITS);
 }
 
-INLINE void fold_chunk(bool bytes, void *to, const uint16_t *const rows[],
-                       const sfu_fixed_weights *weights, size_t at) {
-    /* Each product is cut short by half a unit on average, but not where all is black. Among many
-     * terms that difference would show in a renormalized corner. */
+INLINE void sum_chunk(bool bytes, void *to, void *const rows[], const sfu_fixed_weights *weights,
+                      size_t at) {
+    /* Truncation takes half a unit from each product on average, which is added back. A sum of
+     * zeros loses nothing, though. With many terms, correcting it too would show where the border
+     * renormalizes, so it is then left at 0. */
     int32_t last = weights->taps - 1, terms = last / 2 + 1;
-    bool spares_black = terms > FEW_TERMS;
-    int start = (spares_black ? 0 : terms / 2) + (bytes ? 1 << (SFU_FRACTION_BITS - 1) : 0);
+    bool keeps_zero = terms > FEW_TERMS;
+    int start = (keeps_zero ? 0 : terms / 2) + (bytes ? 1 << (SFU_FRACTION_BITS - 1) : 0);
     vu16 sums[VECTORS];
     UNROLLED(v, VECTORS) sums[v] = splat_u16((uint16_t)start);
     for (int32_t k = 0; k < terms; k++) {
-        const uint16_t *near = rows[k] + at, *far = rows[last - k] + at;
+        const uint16_t *near = (uint16_t *)rows[k] + at, *far = (uint16_t *)rows[last - k] + at;
         KEEP_ADDRESS(near);
         KEEP_ADDRESS(far);
         vu16 weight = splat_u16(weights->weights[k]);
         UNROLLED(v, VECTORS)
         sums[v] += mul_high_u16(load_u16(near + v * LANES16) + load_u16(far + v * LANES16), weight);
     }
-    if (spares_black) {
+    if (keeps_zero) {
         UNROLLED(v, VECTORS) sums[v] += ~(vu16)(sums[v] == (uint16_t)start) & (uint16_t)(terms / 2);
     }
     UNROLLED(v, VECTORS) {
@@ -44,35 +46,35 @@ INLINE void fold_chunk(bool bytes, void *to, const uint16_t *const rows[],
     }
 }
 
-static void fold_words(void *to, const uint16_t *const rows[], const sfu_fixed_weights *weights,
-                       size_t count, const sfu_prefetch *prefetch) {
+static void sum_as_fixed(void *to, void *const rows[], const sfu_fixed_weights *weights,
+                         size_t count, const sfu_prefetch *prefetch) {
     for (size_t at = 0; at < count; at += CHUNK) {
         sfu_prefetch_samples(prefetch, at, CHUNK);
-        fold_chunk(false, (uint16_t *)to + at, rows, weights, at);
+        sum_chunk(false, (uint16_t *)to + at, rows, weights, at);
     }
 }
 
-static void fold_bytes(void *to, const uint16_t *const rows[], const sfu_fixed_weights *weights,
-                       size_t count, const sfu_prefetch *prefetch) {
+static void sum_as_bytes(void *to, void *const rows[], const sfu_fixed_weights *weights,
+                         size_t count, const sfu_prefetch *prefetch) {
     uint8_t few[CHUNK], *target = count < CHUNK ? few : to;
     size_t length = count < CHUNK ? CHUNK : count;
     EACH_CHUNK(at, length, CHUNK) {
         sfu_prefetch_samples(prefetch, at, CHUNK);
-        fold_chunk(true, target + at, rows, weights, at);
+        sum_chunk(true, target + at, rows, weights, at);
     }
     if (target == few)
         memcpy(to, few, count);
 }
 
-static void fold_floats(void *to, const uint16_t *const rows[], const sfu_fixed_weights *weights,
-                        size_t count, const sfu_prefetch *prefetch) {
+static void sum_as_floats(void *to, void *const rows[], const sfu_fixed_weights *weights,
+                          size_t count, const sfu_prefetch *prefetch) {
     for (size_t at = 0; at < count; at += CHUNK) {
-        uint16_t words[CHUNK];
+        uint16_t sums[CHUNK];
         sfu_prefetch_samples(prefetch, at, CHUNK);
-        fold_chunk(false, words, rows, weights, at);
+        sum_chunk(false, sums, rows, weights, at);
         for (size_t i = 0; i < CHUNK && at + i < count; i += LANES32)
             store_f32((float *)to + at + i,
-                      __builtin_convertvector(load_u16_as_i32(words + i), vf32) *
+                      __builtin_convertvector(load_u16_as_i32(sums + i), vf32) *
                           (1.0f / (1 << SFU_FRACTION_BITS)));
     }
 }
@@ -122,7 +124,7 @@ static void sum_pairs(uint8_t *to, const uint16_t *const places[], const sfu_pai
 const sfu_fixed_kernels KERNEL_TABLE(fixed) = {
     .to_fixed = to_fixed,
     .to_pairs = to_pairs,
-    .fold = {fold_words, fold_bytes, fold_floats},
+    .sum_symmetric = {sum_as_fixed, sum_as_bytes, sum_as_floats},
     .sum_pairs = sum_pairs,
     .paired_term_cost = SIMD_HAS_DOT_BYTES ? 2.3 : 5,
 };

@@ -1,5 +1,4 @@
-/* Weighted sums of 8-bit samples in 16-bit words. Bytes are read and written exactly; all other
- * rows have slack. */
+/* The inner loops that sum bytes in 16-bit lanes. Rows of bytes need no slack; all others do. */
 #ifndef SFU_CPU_CONVOLVE_FIXED_SIMD_H
 #define SFU_CPU_CONVOLVE_FIXED_SIMD_H
 
@@ -10,25 +9,25 @@
 
 /* ---- Symmetric weights ---- */
 
-/* A level is held times 2^7, so that two of them add up within 16 bits. */
+/* Samples are fixed-point numbers with 7 fraction bits, so the sum of two fits 16 bits. */
 #define SFU_FRACTION_BITS 7
 #define SFU_MAX_FIXED_RADIUS 30
 #define SFU_MAX_FIXED_TAPS (2 * SFU_MAX_FIXED_RADIUS + 1)
 
-/* Weight k, in units of 2^-16, applies to the sum of rows k and taps - 1 - k. With an odd count,
- * the last so takes the middle row twice. */
+/* The first half of a symmetric kernel, in units of 2^-16. Weight k multiplies the sum of the rows
+ * k and taps - 1 - k. A middle row is thus added to itself, so its weight is stored halved. */
 typedef struct sfu_fixed_weights {
     int32_t taps;
     uint16_t weights[SFU_MAX_FIXED_RADIUS + 1];
 } sfu_fixed_weights;
 
-/* What a fold makes: fixed-point levels, rounded ones, or floats. */
-enum { SFU_FOLD_WORDS, SFU_FOLD_BYTES, SFU_FOLD_FLOATS, SFU_FOLD_KINDS };
+/* How a sum is stored: in fixed point, rounded to a byte, or as a float. */
+enum { SFU_AS_FIXED, SFU_AS_BYTES, SFU_AS_FLOATS, SFU_FIXED_OUTPUTS };
 
 /* ---- Any weights, a byte each ---- */
 
-/* A word holds two samples less 128: a row's in its lower byte, and that of the row above in its
- * upper. `weights` holds theirs likewise, twice over; they sum to 255 at most. */
+/* A lane holds two samples, each less 128: a row's in its lower byte, and the one above it in its
+ * upper byte. Each half of `weights` holds their weights likewise, which sum to 255 at most. */
 typedef struct sfu_paired_term {
     int32_t row, column;
     uint32_t weights;
@@ -45,18 +44,19 @@ typedef struct sfu_paired_sum {
 } sfu_paired_sum;
 
 typedef struct sfu_fixed_kernels {
-    /* Both are a sfu_word_maker. */
-    void (*to_fixed)(uint16_t *to, const uint8_t *from, const uint16_t *above, size_t count);
+    void (*to_fixed)(uint16_t *to, const uint8_t *from, size_t count);
+
+    /* `above` holds the pairs of the row above, and may be `to`. */
     void (*to_pairs)(uint16_t *to, const uint8_t *from, const uint16_t *above, size_t count);
 
-    void (*fold[SFU_FOLD_KINDS])(void *to, const uint16_t *const rows[],
-                                 const sfu_fixed_weights *weights, size_t count,
-                                 const sfu_prefetch *prefetch);
+    void (*sum_symmetric[SFU_FIXED_OUTPUTS])(void *to, void *const rows[],
+                                             const sfu_fixed_weights *weights, size_t count,
+                                             const sfu_prefetch *prefetch);
 
-    /* Term i takes its words from places[i]. */
+    /* Term i takes its pairs from places[i]. */
     void (*sum_pairs)(uint8_t *to, const uint16_t *const places[], const sfu_paired_sum *sum,
                       size_t count, const sfu_prefetch *prefetch);
-    double paired_term_cost; /* in fma */
+    double paired_term_cost; /* in multiply-adds */
 } sfu_fixed_kernels;
 
 SFU_DECLARE_KERNELS(fixed)

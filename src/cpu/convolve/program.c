@@ -6,14 +6,14 @@
 
 #include "base/error.h"
 
-/* In fma. The two rows at the ends of a run feed one sum each, and so are bound by their loads. */
+/* Overheads, in multiply-adds. A run costs extra because its end rows serve only one sum each. */
 #define RUN_COST 1.2
 #define STEP_COST 5.0
 
-/* So are this many taps at the start of a run along a row. */
+/* Along a row, this many taps share no loads, and cost as much extra as a run. */
 #define UNSHARED_TAPS 8
 
-/* Mirroring keeps two rows for each column, and beyond this a transform is far cheaper anyway. */
+/* Mirroring keeps two rows for each column, and beyond this the FFT is far cheaper anyway. */
 #define MAX_MIRRORED_WIDTH 129
 
 /* Writes a program, or only counts its parts while it has no arrays. */
@@ -77,7 +77,7 @@ static int32_t top_row(const writer *out, const sfu_kernel *kernel) {
     return out->program->ring_rows - 1 - kernel->height;
 }
 
-/* Zero left of the kernel. */
+/* The weight in column j and row i, or 0 to the left of the kernel. */
 static double weight_at(const sfu_kernel *kernel, int32_t j, int32_t i) {
     return j >= 0 ? sfu_kernel_weight(kernel, j, i) : 0;
 }
@@ -130,7 +130,7 @@ static void write_factored(writer *out, const sfu_kernel *kernel) {
         is_dense &= !is_zero(out, kernel->row[j] / scale);
     begin_step(out, (sfu_tap_step){.target = out->program->ring_rows - 2, .is_across = is_dense});
     for (int32_t j = 0; j < kernel->width; j++)
-        add_tap(out, out->program->arrivals, j, kernel->row[j] / scale);
+        add_tap(out, out->program->ring_rows, j, kernel->row[j] / scale);
     begin_step(out, (sfu_tap_step){.target = out->program->outputs});
     for (int32_t i = 0; i < kernel->height; i++)
         add_tap(out, top_row(out, kernel) + i, 0, kernel->column[i] * scale);
@@ -140,8 +140,7 @@ static void write_program(writer *out, const sfu_kernel *kernel, sfu_scheme sche
     sfu_program *program = out->program;
     program->scheme = scheme;
     program->ring_rows = (int32_t)sfu_round_up(kernel->height + 1, 2);
-    program->arrivals = program->ring_rows - (scheme == SFU_SCHEME_FACTORED ? 0 : 2);
-    program->outputs = program->arrivals + 2;
+    program->outputs = program->ring_rows + (scheme == SFU_SCHEME_FACTORED ? 2 : 0);
     program->step_count = 0;
     if (scheme == SFU_SCHEME_PLAIN)
         write_plain(out, kernel);

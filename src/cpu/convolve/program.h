@@ -11,13 +11,13 @@ typedef enum sfu_scheme {
     SFU_SCHEME_FACTORED  /* along each row as it enters the ring, then down */
 } sfu_scheme;
 
-/* The rows that taps refer to are the ring's, from the oldest; then two that arrive, if the first
- * step takes them into the ring; then the two outputs; then any that lie between steps. */
+/* Taps refer to rows by their place in one list. It holds the ring's rows, from the oldest; the two
+ * new input rows, if the scheme is factored; the two output rows; and any intermediate sums. */
 typedef struct sfu_program {
     sfu_scheme scheme;
     int32_t ring_rows; /* even, and more than the kernel's height */
-    int32_t arrivals, outputs, row_count;
-    int32_t step_count;
+    int32_t outputs;   /* the place of the first output row */
+    int32_t row_count, step_count;
     sfu_tap_step *steps; /* one allocation, with the runs and taps */
 } sfu_program;
 

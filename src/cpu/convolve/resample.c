@@ -1,29 +1,31 @@
-/* A wide Gaussian for 8-bit results, at a cost that does not grow with sigma: shrink with a
- * quadratic spline, blur with the variance that is left, and enlarge with the same spline.
+/* A wide Gaussian of bytes by resampling, at a cost that does not grow with sigma. It shrinks by a
+ * whole factor f with a quadratic B-spline B (Unser, "Splines: a perfect fit for signal and image
+ * processing", 1999), blurs with the variance that is left, and enlarges with the same B-spline:
  *
- * Coarse sample k of an axis lies under the blocks k, k + 1 and k + 2 of `factor` pixels, counted
- * from the image's corner. Only the first shrinking and the last enlarging, both down the columns,
- * see every row. The rest works on transposed batches of coarse rows, one in each lane. */
+ *     out = B * up(Gaussian(s) * down(B * in)),    s^2 = (sigma^2 - (f^2 - 1) / 2) / f^2
+ *
+ * The result is within half a level before rounding. Where a later step magnifies the error, a
+ * finer grid keeps it within a tenth.
+ *
+ * Coarse sample k of an axis covers the blocks k, k + 1 and k + 2 of f pixels, counted from the
+ * image's corner. Only shrinking and enlarging down the columns touch every row. The other passes
+ * work on transposed batches of coarse rows, with one row in each lane. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/error.h"
 #include "cpu/convolve/bytes.h"
 #include "cpu/convolve/resample_simd.h"
 #include "cpu/method.h"
-#include "cpu/tile/planes.h"
+#include "cpu/tile/ring.h"
+#include "cpu/tile/sweep.h"
 
-/* Sigma in coarse samples, at least. No 8-bit image is then off by more than half a level, or by a
- * tenth with the finer grid, which serves where a later step magnifies the error. */
+/* The least sigma in coarse samples, on the usual grid and on the finer one. */
 #define COARSE_SIGMA 2.5
 #define FINE_SIGMA 4.0
 
-enum { ORDER = SFU_SPLINE_ORDER, MAX_LANES = SFU_MAX_VECTOR_BYTES / 4 };
-
-/* A batch of coarse rows, and those that its last blocks reach. */
-enum { RING_ROWS = MAX_LANES + ORDER - 1 };
+enum { ORDER = SFU_SPLINE_ORDER, MAX_LANES = SFU_MAX_VECTOR_BYTES / sizeof(float) };
 
 /* The factor is rounded down, so sigma stays below twice its least. */
 enum { MAX_BLUR_TAPS = 2 * 4 * 2 * (int)FINE_SIGMA + 1 };
@@ -42,7 +44,7 @@ typedef struct axes {
 } axes;
 
 static int32_t factor_of(const sfu_operation *operation, double sigma, int32_t length) {
-    /* The kernel is folded to the image, so on a short axis it is small enough as it is. */
+    /* A kernel is never longer than twice the axis, so a short axis needs no shrinking. */
     if (2 * length + 1 <= MAX_BLUR_TAPS)
         return 1;
     bool magnified = operation->format.linear || operation->pointwise.unsharp ||
@@ -56,7 +58,8 @@ static sfu_size factors_of(const sfu_operation *operation) {
         factor_of(operation, operation->window.sum.sigma_y, operation->format.size.height)};
 }
 
-/* The ways that three whole numbers below `factor` add up to `sum`, by inclusion and exclusion. */
+/* The discrete B-spline, which is three boxes of `factor` convolved. It counts the ways in which
+ * three whole numbers below `factor` add up to `sum`, by inclusion and exclusion. */
 static double spline_weight(int32_t sum, int32_t factor) {
     static const int signs[ORDER] = {1, -3, 3};
     double ways = 0;
@@ -91,7 +94,7 @@ static float *build_axis(axis *along, double sigma, const double *weights, int32
     return tables + 3 * ORDER * factor;
 }
 
-/* The coarse samples that a stretch of output needs. */
+/* The coarse samples that a range of output needs. */
 typedef struct coverage {
     int32_t first_block, blocks; /* that the output lies in */
     int32_t first, count;        /* before the blur */
@@ -104,215 +107,191 @@ static coverage cover(const axis *along, int32_t start, int32_t length) {
     return (coverage){first, blocks, first - before, before + blocks + along->radius};
 }
 
-typedef struct plane_rows {
-    void *input[SFU_SHRINK_ROWS];
-    float *ring[RING_ROWS]; /* coarse rows of full width, by their number modulo RING_ROWS */
-    float *coarse;          /* the whole shrunken tile, column by column */
-} plane_rows;
-
-typedef struct resampler {
+struct worker {
+    const sfu_cpu_job *job;
     const sfu_resample_kernels *kernels;
-    const axes *axes;
+    const axis *x, *y;
     size_t lanes, pitch; /* floats in a vector, and in a column of `coarse` */
     sfu_planes planes;
-    sfu_byte_writer writer;
+    sfu_sweep sweep;
     coverage across, down;
-    float *columns, *blurred; /* one vector for each sample of a row */
-    plane_rows rows[SFU_MAX_PLANES];
-} resampler;
+    sfu_ring ring;                /* a batch of coarse rows at full width, and the next two */
+    void *coarse[SFU_MAX_PLANES]; /* the whole shrunken tile, column by column */
+    float *columns, *blurred;     /* one vector for each sample of a row */
+    void *input[SFU_SHRINK_ROWS][SFU_MAX_PLANES], *results[SFU_MAX_PLANES];
+};
 
-static void enlarge_down(void *user, int plane, sfu_span part, bool bytes, void *to) {
-    const resampler *own = user;
-    const axis *down = &own->axes->down;
-    int32_t y = part.y - own->down.first_block * down->factor;
-    int32_t x = part.x - own->across.first_block * own->axes->across.factor;
-    const float *coarse[ORDER];
-    for (int j = 0; j < ORDER; j++)
-        coarse[j] =
-            own->rows[plane].ring[(y / down->factor + j) % RING_ROWS] + x * own->planes.step;
-    sfu_prefetch prefetch = {0};
-    sfu_prefetch_add(&prefetch, &own->planes.pixels.job->job->destination, part.x, part.y + 1,
-                     own->planes.colours, plane);
-    own->kernels->enlarge[bytes](to, coarse, down->enlarging[y % down->factor],
-                                 sfu_row_samples(part, own->planes.colours), &prefetch);
-}
-
-static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
-    resampler *own = worker;
-    own->kernels = sfu_resample_kernels_for(job->cpu->isa);
-    own->axes = job->state;
-    own->lanes = (size_t)sfu_isa_vector_bytes(job->cpu->isa) / sizeof(float);
+static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
+    struct worker *worker = memory;
+    const axes *state = job->state;
+    size_t lanes = (size_t)sfu_isa_vector_bytes(job->cpu->isa) / sizeof(float);
+    *worker = (struct worker){job, sfu_resample_kernels_for(job->cpu->isa), &state->across,
+                              &state->down, .lanes = lanes};
 
     /* A tile touches the most blocks when it starts at the end of one. */
-    int32_t columns = cover(&own->axes->across, -1, largest.width).count;
-    int32_t rows = cover(&own->axes->down, -1, largest.height).count;
-    int32_t padded = (columns + ORDER - 1) * own->axes->across.factor;
-    sfu_planes_set_up(&own->planes, job, false, true, padded, arena);
-    own->writer = (sfu_byte_writer){.planes = &own->planes, .make = enlarge_down, .user = own};
-    sfu_byte_writer_set_up(&own->writer, largest.width, arena);
+    int32_t columns = cover(worker->x, -1, largest.width).count;
+    int32_t rows = cover(worker->y, -1, largest.height).count;
+    int32_t padded = (columns + ORDER - 1) * worker->x->factor;
+    sfu_planes_set_up(&worker->planes, job, false, true, padded, arena);
 
-    size_t pixel_bytes = (size_t)own->planes.step * sizeof(float);
-    own->pitch = sfu_row_pitch((size_t)(rows + MAX_LANES) * sizeof(float)) / sizeof(float);
-    own->columns = sfu_arena_take(arena, (size_t)padded * pixel_bytes * own->lanes);
-    own->blurred = sfu_arena_take(arena, (size_t)columns * pixel_bytes * own->lanes);
-    for (int p = 0; p < own->planes.count; p++) {
-        for (int i = 0; i < SFU_SHRINK_ROWS; i++)
-            own->rows[p].input[i] = sfu_arena_take_row(arena, (size_t)padded * pixel_bytes);
-        for (int i = 0; i < RING_ROWS; i++)
-            own->rows[p].ring[i] = sfu_arena_take_row(arena, (size_t)padded * pixel_bytes);
-        own->rows[p].coarse = sfu_arena_take(arena, (size_t)columns * pixel_bytes * own->pitch);
-    }
+    int planes = worker->planes.count;
+    size_t pixel_bytes = (size_t)worker->planes.step * sizeof(float);
+    worker->pitch = sfu_row_pitch((rows + lanes) * sizeof(float)) / sizeof(float);
+    sfu_ring_set_up(&worker->ring, planes, (int32_t)lanes + ORDER - 1, padded * pixel_bytes, arena);
+    sfu_arena_take_rows(arena, worker->coarse, planes, columns * pixel_bytes * worker->pitch);
+    sfu_arena_take_rows(arena, worker->results, planes, largest.width * pixel_bytes);
+    for (int i = 0; i < SFU_SHRINK_ROWS; i++)
+        sfu_arena_take_rows(arena, worker->input[i], planes, sfu_row_pitch(padded * pixel_bytes));
+
+    /* Transposing goes in whole squares of lanes by lanes. */
+    worker->columns = sfu_arena_take(arena, (padded + lanes) * pixel_bytes * lanes);
+    worker->blurred = sfu_arena_take(arena, columns * pixel_bytes * lanes);
 }
 
-static void list_batch(const plane_rows *rows, int32_t first, float *batch[MAX_LANES]) {
-    for (int32_t i = 0; i < MAX_LANES; i++)
-        batch[i] = rows->ring[(first + i) % RING_ROWS];
-}
-
-/* Adds a few rows of a block, from its row `first` on, to the three coarse rows above them. */
-static void shrink_down(const resampler *own, sfu_span span, int32_t block, int32_t first) {
+/* Adds the sweep's last `count` rows to the three coarse rows that cover their block. They are the
+ * block's rows from `first` on. */
+static void shrink_down(const struct worker *worker, int32_t block, int32_t first, int count) {
     static const float no_weights[ORDER];
-    const sfu_cpu_job *job = own->planes.pixels.job;
-    const axis *down = &own->axes->down;
-    bool bytes = sfu_planes_are_plain(job->operation) && !job->operation->format.linear;
+    const sfu_cpu_job *job = worker->job;
+    const sfu_planes *planes = &worker->planes;
+    bool bytes = !(sfu_operation_features(job->operation) & ~SFU_FEATURE_UNSHARP);
     const void *rows[SFU_SHRINK_ROWS][SFU_MAX_PLANES];
     const float *weights[SFU_SHRINK_ROWS];
-    int count = SFU_MIN(down->factor - first, SFU_SHRINK_ROWS);
+    memcpy(rows, worker->input, sizeof rows);
     for (int i = 0; i < SFU_SHRINK_ROWS; i++) {
-        void *buffers[SFU_MAX_PLANES];
-        for (int p = 0; p < own->planes.count; p++)
-            rows[i][p] = buffers[p] = own->rows[p].input[i];
-        weights[i] = i < count ? down->shrinking[first + i] : no_weights;
-        sfu_span row = {span.x, span.y + i, span.width};
+        sfu_span span = sfu_span_below(worker->sweep.input, i + 1 - count);
+        weights[i] = i < count ? worker->y->shrinking[first + i] : no_weights;
         if (i < count && bytes)
-            sfu_read_row(job, &job->job->source, row, own->planes.colours, buffers, rows[i]);
+            sfu_read_row(job, &job->job->source, span, planes->colours, worker->input[i], rows[i]);
         else if (i < count)
-            sfu_planes_read(&own->planes, row, buffers);
+            sfu_planes_read(planes, span, worker->input[i]);
     }
-    int32_t margin = span.x - own->across.first * own->axes->across.factor;
-    for (int p = 0; p < own->planes.count; p++) {
+    int32_t margin = worker->sweep.input.x - worker->across.first * worker->x->factor;
+    for (int p = 0; p < planes->count; p++) {
         float *coarse[ORDER];
         for (int32_t j = 0; j < ORDER; j++)
-            coarse[j] =
-                own->rows[p].ring[(block - j + RING_ROWS) % RING_ROWS] + margin * own->planes.step;
-        sfu_prefetch prefetch = {0};
-        for (int i = 0; i < SFU_SHRINK_ROWS; i++)
-            sfu_prefetch_add(&prefetch, &job->job->source, span.x, span.y + count + i,
-                             own->planes.colours, p);
-        const void *own_rows[] = {rows[0][p], rows[1][p], rows[2][p], rows[3][p]};
-        own->kernels->shrink[bytes](coarse, first == 0, own_rows, weights,
-                                    sfu_row_samples(span, own->planes.colours), &prefetch);
+            coarse[j] = (float *)sfu_ring_row(&worker->ring, p, block - j) + margin * planes->step;
+        sfu_prefetch prefetch =
+            sfu_sweep_prefetch(&worker->sweep, planes->colours, p, SFU_SHRINK_ROWS, 0);
+        const void *samples[] = {rows[0][p], rows[1][p], rows[2][p], rows[3][p]};
+        worker->kernels->shrink[bytes](coarse, first == 0, samples, weights,
+                                       sfu_row_samples(worker->sweep.input, planes->colours),
+                                       &prefetch);
     }
 }
 
-static void shrink_across(const resampler *own, const plane_rows *rows, int32_t first,
-                          int32_t width) {
-    const axis *across = &own->axes->across;
-    size_t step = (size_t)own->planes.step, pixel = step * own->lanes;
-    float *batch[MAX_LANES];
-    list_batch(rows, first, batch);
-    own->kernels->to_columns(own->columns, batch, (size_t)width * step);
+/* Takes a complete coarse row of `width` pixels, and shrinks its batch across if it is the last. */
+static void shrink_across(const struct worker *worker, int plane, int32_t row, int32_t width) {
+    const axis *x = worker->x;
+    size_t step = (size_t)worker->planes.step, lanes = worker->lanes, pixel = step * lanes;
+
+    /* A border of zeros was not read. */
+    size_t start = (size_t)(worker->sweep.input.x - worker->across.first * x->factor) * step;
+    size_t end = start + (size_t)worker->sweep.input.width * step;
+    float *samples = sfu_ring_row(&worker->ring, plane, row);
+    memset(samples, 0, start * sizeof(float));
+    memset(samples + end, 0, (width * step - end) * sizeof(float));
+
+    int32_t first = row - row % (int32_t)lanes;
+    if (row < first + (int32_t)lanes - 1 && row < worker->down.count - 1)
+        return;
+    worker->kernels->to_columns(worker->columns, sfu_ring_window(&worker->ring, plane, first),
+                                width * step);
+    float *coarse = (float *)worker->coarse[plane] + first;
     for (size_t c = 0; c < step; c++)
-        own->kernels->sum_vectors(
-            &(sfu_vector_sums){rows->coarse + c * own->pitch + first, own->columns + c * own->lanes,
-                               step * own->pitch, (size_t)across->factor * pixel, pixel,
-                               (size_t)own->across.count, across->spline, ORDER * across->factor});
+        worker->kernels->sum_vectors(
+            &(sfu_vector_sums){coarse + c * worker->pitch, worker->columns + c * lanes,
+                               step * worker->pitch, (size_t)x->factor * pixel, pixel,
+                               (size_t)worker->across.count, x->spline, ORDER * x->factor});
 }
 
-/* A border of zeros is not read: a coarse row of `width` pixels only holds those in [first, end).
- */
-static void clear_margins(const resampler *own, int32_t row, int32_t first, int32_t end,
-                          int32_t width) {
-    size_t step = (size_t)own->planes.step;
-    for (int p = 0; p < own->planes.count; p++) {
-        float *samples = own->rows[p].ring[row % RING_ROWS];
-        memset(samples, 0, (size_t)first * step * sizeof(float));
-        memset(samples + (size_t)end * step, 0, (size_t)(width - end) * step * sizeof(float));
-    }
-}
+/* Sweeps the blocks that the tile's coarse samples cover. False if it was cancelled. */
+static bool shrink_tile(struct worker *worker, sfu_tile tile) {
+    const sfu_format *format = &worker->job->operation->format;
+    const sfu_view *source = &worker->job->job->source;
+    int32_t factor = worker->y->factor, row = 0;
+    sfu_rect all = {worker->across.first * worker->x->factor, worker->down.first * factor,
+                    (worker->across.count + ORDER - 1) * worker->x->factor,
+                    (worker->down.count + ORDER - 1) * factor};
+    tile.rect = all;
+    if (sfu_source_column(format, source, -1) == SFU_OUTSIDE)
+        tile.rect = sfu_rect_intersect(all, (sfu_rect){0, all.y, format->size.width, all.height});
+    worker->sweep = sfu_sweep_start(worker->job, &tile, (sfu_halo){0}, 1, 8);
+    for (; sfu_sweep_next(&worker->sweep); row++) {
+        int32_t block = row / factor, index = row % factor, count = index % SFU_SHRINK_ROWS + 1;
+        bool ends_block = index == factor - 1;
 
-static bool shrink_tile(const resampler *own, const sfu_tile *tile) {
-    const sfu_cpu_job *job = own->planes.pixels.job;
-    int32_t factor = own->axes->down.factor, lanes = (int32_t)own->lanes;
-    int32_t left = own->across.first * own->axes->across.factor;
-    int32_t width = (own->across.count + ORDER - 1) * own->axes->across.factor;
-    sfu_span span = {left, 0, width};
-    if (sfu_source_column(&job->operation->format, &job->job->source, -1) == SFU_OUTSIDE) {
-        span.x = SFU_MAX(left, 0);
-        span.width = SFU_MIN(left + width, job->operation->format.size.width) - span.x;
+        /* In a block of zeros, only the first rows are needed, to clear the coarse row. */
+        if ((count == SFU_SHRINK_ROWS || ends_block) &&
+            (index < SFU_SHRINK_ROWS ||
+             sfu_source_row(format, source, all.y + row - index) != SFU_OUTSIDE))
+            shrink_down(worker, block, index + 1 - count, count);
+        for (int p = 0; ends_block && block >= ORDER - 1 && p < worker->planes.count; p++)
+            shrink_across(worker, p, block - (ORDER - 1), all.width);
     }
-    for (int32_t block = 0; block < own->down.count + ORDER - 1; block++) {
-        if (sfu_tile_is_cancelled(tile, block, (int64_t)span.width * factor))
-            return false;
-        int32_t top = (own->down.first + block) * factor;
-        bool is_blank =
-            sfu_source_row(&job->operation->format, &job->job->source, top) == SFU_OUTSIDE;
-        for (int32_t row = 0; row < (is_blank ? 1 : factor); row += SFU_SHRINK_ROWS) {
-            span.y = top + row;
-            shrink_down(own, span, block, row);
-        }
-        int32_t complete = block - (ORDER - 1);
-        if (complete >= 0)
-            clear_margins(own, complete, span.x - left, span.x - left + span.width, width);
-        if (complete >= 0 && (complete % lanes == lanes - 1 || complete == own->down.count - 1))
-            for (int p = 0; p < own->planes.count; p++)
-                shrink_across(own, &own->rows[p], complete / lanes * lanes, width);
-    }
-    return true;
+    return row == all.height;
 }
 
 /* Blurs a batch of coarse rows both ways, and puts them in the ring at full width. */
-static void enlarge_across(const resampler *own, const plane_rows *rows, int32_t first) {
-    const axis *across = &own->axes->across, *down = &own->axes->down;
-    size_t step = (size_t)own->planes.step, lanes = own->lanes, pixel = step * lanes;
-    size_t blocks = (size_t)own->across.blocks, factor = (size_t)across->factor;
-    own->kernels->sum_vectors(&(sfu_vector_sums){own->columns, rows->coarse + first, lanes,
-                                                 own->pitch, 1, (size_t)own->across.count * step,
-                                                 down->blur, 2 * down->radius + 1});
-    own->kernels->sum_vectors(&(sfu_vector_sums){own->blurred, own->columns, lanes, lanes, pixel,
-                                                 (blocks + ORDER - 1) * step, across->blur,
-                                                 2 * across->radius + 1});
+static void enlarge_across(const struct worker *worker, int plane, int32_t first) {
+    const axis *x = worker->x, *y = worker->y;
+    const sfu_resample_kernels *kernels = worker->kernels;
+    float *columns = worker->columns, *blurred = worker->blurred, *coarse = worker->coarse[plane];
+    size_t step = (size_t)worker->planes.step, lanes = worker->lanes, pixel = step * lanes;
+    size_t blocks = (size_t)worker->across.blocks, factor = (size_t)x->factor;
+    kernels->sum_vectors(&(sfu_vector_sums){columns, coarse + first, lanes, worker->pitch, 1,
+                                            worker->across.count * step, y->blur,
+                                            2 * y->radius + 1});
+    kernels->sum_vectors(&(sfu_vector_sums){blurred, columns, lanes, lanes, pixel,
+                                            (blocks + ORDER - 1) * step, x->blur,
+                                            2 * x->radius + 1});
 
     /* A few blocks at a time, so that their pixels stay in the cache until all are filled in. */
     size_t together = 16;
     for (size_t done = 0; done < blocks; done += together) {
         size_t count = SFU_MIN(together, blocks - done);
         for (size_t i = 0; i < factor * step; i++)
-            own->kernels->sum_vectors(&(sfu_vector_sums){
-                own->columns + i * lanes, own->blurred + done * pixel + i % step * lanes,
-                factor * pixel, pixel, pixel, count, across->enlarging[i / step], ORDER});
-        float *batch[MAX_LANES];
-        list_batch(rows, first, batch);
-        for (int i = 0; i < MAX_LANES; i++)
-            batch[i] += done * factor * step;
-        own->kernels->to_rows(batch, own->columns, count * factor * step);
+            kernels->sum_vectors(&(sfu_vector_sums){
+                columns + i * lanes, blurred + done * pixel + i % step * lanes, factor * pixel,
+                pixel, pixel, count, x->enlarging[i / step], ORDER});
+        kernels->to_rows(sfu_ring_window(&worker->ring, plane, first), done * factor * step,
+                         columns, count * factor * step);
     }
 }
 
-static void resample_tile(void *worker, const sfu_tile *tile) {
-    resampler *own = worker;
-    sfu_rect rect = tile->rect;
-    sfu_planes_select(&own->planes, tile->part);
-    own->across = cover(&own->axes->across, rect.x, rect.width);
-    own->down = cover(&own->axes->down, rect.y, rect.height);
-    if (!shrink_tile(own, tile))
+static void enlarge_down(const void *memory, int plane, sfu_span part, bool bytes, void *to) {
+    const struct worker *worker = memory;
+    int32_t factor = worker->y->factor, y = part.y - worker->down.first_block * factor;
+    int32_t at = (part.x - worker->across.first_block * worker->x->factor) * worker->planes.step;
+    void *const *rows = sfu_ring_window(&worker->ring, plane, y / factor);
+    const float *coarse[ORDER] = {(float *)rows[0] + at, (float *)rows[1] + at,
+                                  (float *)rows[2] + at};
+    sfu_prefetch prefetch = sfu_sweep_prefetch(&worker->sweep, worker->planes.colours, plane, 0, 1);
+    worker->kernels->enlarge[bytes](to, coarse, worker->y->enlarging[y % factor],
+                                    sfu_row_samples(part, worker->planes.colours), &prefetch);
+}
+
+static void run_tile(void *memory, const sfu_tile *tile) {
+    struct worker *worker = memory;
+    sfu_planes_select(&worker->planes, tile->part);
+    worker->across = cover(worker->x, tile->rect.x, tile->rect.width);
+    worker->down = cover(worker->y, tile->rect.y, tile->rect.height);
+    if (!shrink_tile(worker, *tile))
         return;
-    int32_t factor = own->axes->down.factor, ready = 0;
-    for (int32_t y = rect.y; y < rect.y + rect.height; y++) {
-        if (sfu_tile_is_cancelled(tile, y, rect.width))
-            return;
-        int32_t block = (y - own->down.first_block * factor) / factor;
-        for (; ready < block + ORDER; ready += (int32_t)own->lanes)
-            for (int p = 0; p < own->planes.count; p++)
-                enlarge_across(own, &own->rows[p], ready);
-        sfu_write_bytes(&own->writer, (sfu_span){rect.x, y, rect.width});
+    int32_t factor = worker->y->factor, enlarged = 0;
+    worker->sweep = sfu_sweep_start(worker->job, tile, (sfu_halo){0}, 1, 8);
+    while (sfu_sweep_next(&worker->sweep)) {
+        int32_t block = (worker->sweep.output.y - worker->down.first_block * factor) / factor;
+        for (; enlarged < block + ORDER; enlarged += (int32_t)worker->lanes)
+            for (int p = 0; p < worker->planes.count; p++)
+                enlarge_across(worker, p, enlarged);
+        sfu_write_bytes(&worker->planes, worker->sweep.output, worker->results, enlarge_down,
+                        worker);
     }
 }
 
 static const char *why_unsupported(const sfu_operation *operation) {
-    return operation->window.sum.is_gaussian && operation->format.out_type == SFU_U8
-               ? NULL
-               : "resampling is for Gaussians with 8-bit results";
+    return operation->window.sum.is_gaussian ? NULL : "the kernel is not a Gaussian";
 }
 
 static double cost(const sfu_operation *operation, sfu_isa isa) {
@@ -327,10 +306,11 @@ static double cost(const sfu_operation *operation, sfu_isa isa) {
     return (4 + 4 * margins + per_row / factors.height) * 4 / sfu_isa_vector_bytes(isa);
 }
 
-static sfu_halo halo_of(const axes *own, const sfu_operation *operation, sfu_size factors) {
+static sfu_halo halo_of(const axes *state, const sfu_operation *operation) {
+    sfu_size factors = {state->across.factor, state->down.factor};
     /* With a factor of 1 the spline is a single weight, and reaches nowhere. */
-    int32_t across = own->across.radius * factors.width + ORDER * (factors.width - 1);
-    int32_t down = own->down.radius * factors.height + ORDER * (factors.height - 1);
+    int32_t across = state->across.radius * factors.width + ORDER * (factors.width - 1);
+    int32_t down = state->down.radius * factors.height + ORDER * (factors.height - 1);
     return sfu_halo_union((sfu_halo){across, down, across, down}, operation->window.halo);
 }
 
@@ -338,28 +318,25 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
                           sfu_prepared *prepared, sfu_error *error) {
     (void)cpu;
     sfu_size factors = factors_of(operation);
-    axes *own =
-        malloc(sizeof *own + (size_t)(factors.width + factors.height) * 3 * ORDER * sizeof(float));
-    if (!own)
+    axes *state = malloc(sizeof *state +
+                         (size_t)(factors.width + factors.height) * 3 * ORDER * sizeof(float));
+    if (!state)
         return SFU_NO_MEMORY(error);
     const sfu_kernel *kernel = &operation->window.sum.kernels[0];
-    float *tables = build_axis(&own->across, operation->window.sum.sigma_x, kernel->row,
-                               kernel->anchor.x, factors.width, own->tables);
-    build_axis(&own->down, operation->window.sum.sigma_y, kernel->column, kernel->anchor.y,
+    float *tables = build_axis(&state->across, operation->window.sum.sigma_x, kernel->row,
+                               kernel->anchor.x, factors.width, state->tables);
+    build_axis(&state->down, operation->window.sum.sigma_y, kernel->column, kernel->anchor.y,
                factors.height, tables);
-
-    prepared->state = own;
-    prepared->halo = halo_of(own, operation, factors);
-    prepared->grain = factors;
+    *prepared = (sfu_prepared){.state = state, .halo = halo_of(state, operation), .grain = factors};
     snprintf(prepared->method, sizeof prepared->method, "resample, by %dx%d", factors.width,
              factors.height);
     return SFU_OK;
 }
 
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
-    sfu_halo halo = halo_of(job->state, job->operation, factors_of(job->operation));
+    sfu_halo halo = halo_of(job->state, job->operation);
     sfu_size wanted = {SFU_MAX(24 * halo.left, 1024), SFU_MAX(24 * halo.top, 512)};
-    sfu_tiling tiling = {.worker_size = sizeof(resampler), .set_up = set_up, .run = resample_tile};
+    sfu_tiling tiling = {.worker_size = sizeof(struct worker), .set_up = set_up, .run = run_tile};
     return sfu_run_exact_tiles(job, tiling, wanted, SFU_MAX(halo.top, 32), error);
 }
 
@@ -367,8 +344,9 @@ const sfu_cpu_method sfu_method_resample = {
     .name = "resample",
     .kind = SFU_WINDOW_SUM,
     .forced_by = SFU_METHOD_RESAMPLE,
-    .types = SFU_ANY_TYPE,
-    .features = SFU_PLANES_FEATURES,
+    .types = SFU_TYPE_BIT(SFU_U8),
+    .features = SFU_FEATURE_STRAIGHT_ALPHA | SFU_FEATURE_PREMULTIPLIED_ALPHA |
+                SFU_FEATURE_LINEAR_LIGHT | SFU_FEATURE_UNSHARP,
     .why_unsupported = why_unsupported,
     .cost = cost,
     .prepare = prepare,

@@ -1,6 +1,11 @@
 #include "cpu/convolve/resample_simd.h"
 
 #include "cpu/simd/simd.h"
+#include "cpu/tile/tiles.h"
+
+_Static_assert(SFU_PREFETCH_SAMPLES % LANES8 == 0 &&
+                   SFU_PREFETCH_SAMPLES * sizeof(float) <= SFU_SLACK,
+               "enlarge_bytes takes that many samples at once");
 
 typedef struct shrinking {
     float *coarse[SFU_SPLINE_ORDER];
@@ -102,9 +107,10 @@ static void enlarge_bytes(void *to, const float *const coarse[], const float wei
         memcpy(to, few, count);
 }
 
-INLINE void transpose(bool from_rows, float *columns, float *const given[], size_t count) {
+INLINE void transpose(bool from_rows, float *columns, void *const given[], size_t start,
+                      size_t count) {
     float *rows[LANES32];
-    memcpy(rows, given, sizeof rows);
+    UNROLLED(i, LANES32) rows[i] = (float *)given[i] + start;
     for (size_t at = 0; at < count; at += LANES32) {
         vf32 square[LANES32];
         UNROLL for (size_t i = 0; i < LANES32; i++) square[i] =
@@ -115,23 +121,23 @@ INLINE void transpose(bool from_rows, float *columns, float *const given[], size
     }
 }
 
-static void to_columns(float *columns, float *const rows[], size_t count) {
-    transpose(true, columns, rows, count);
+static void to_columns(float *columns, void *const rows[], size_t count) {
+    transpose(true, columns, rows, 0, count);
 }
 
-static void to_rows(float *const rows[], const float *columns, size_t count) {
-    transpose(false, (float *)columns, rows, count);
+static void to_rows(void *const rows[], size_t at, const float *columns, size_t count) {
+    transpose(false, (float *)columns, rows, at, count);
 }
 
-INLINE void sum_abreast(size_t abreast, sfu_vector_sums of, size_t first) {
+INLINE void sum_several(size_t vectors, sfu_vector_sums of, size_t first) {
     vf32 sums[8] = {0};
     const float *from = of.from + first * of.from_stride;
     for (int32_t t = 0; t < of.taps; t++, from += of.tap_stride) {
         vf32 weight = splat_f32(of.weights[t]);
-        UNROLL for (size_t i = 0; i < abreast; i++) sums[i] =
+        UNROLL for (size_t i = 0; i < vectors; i++) sums[i] =
             fma_f32(load_f32(from + i * of.from_stride), weight, sums[i]);
     }
-    UNROLL for (size_t i = 0; i < abreast; i++)
+    UNROLL for (size_t i = 0; i < vectors; i++)
         store_f32(of.to + (first + i) * of.to_stride, sums[i]);
 }
 
@@ -139,9 +145,9 @@ static void sum_vectors(const sfu_vector_sums *sums) {
     sfu_vector_sums of = *sums;
     size_t i = 0;
     for (; i + 8 <= of.count; i += 8)
-        sum_abreast(8, of, i);
+        sum_several(8, of, i);
     for (; i < of.count; i++)
-        sum_abreast(1, of, i);
+        sum_several(1, of, i);
 }
 
 const sfu_resample_kernels KERNEL_TABLE(resample) = {

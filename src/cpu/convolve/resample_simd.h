@@ -1,5 +1,5 @@
-/* The inner loops of the wide Gaussian for 8-bit results. Bytes are read and written exactly; rows
- * of floats have slack. */
+/* The inner loops of the wide Gaussian for 8-bit results. Rows of floats need slack, and rows
+ * of bytes do not. */
 #ifndef SFU_CPU_CONVOLVE_RESAMPLE_SIMD_H
 #define SFU_CPU_CONVOLVE_RESAMPLE_SIMD_H
 
@@ -8,7 +8,7 @@
 #include "cpu/simd/isa.h"
 #include "cpu/tile/prefetch.h"
 
-/* A quadratic spline lies on this many coarse samples. */
+/* A quadratic B-spline spans this many coarse samples. */
 #define SFU_SPLINE_ORDER 3
 #define SFU_SHRINK_ROWS 4
 
@@ -34,9 +34,10 @@ typedef struct sfu_resample_kernels {
                        const float weights[SFU_SPLINE_ORDER], size_t count,
                        const sfu_prefetch *prefetch);
 
-    /* Between as many rows as a vector has lanes, and one vector for each of their columns. */
-    void (*to_columns)(float *columns, float *const rows[], size_t count);
-    void (*to_rows)(float *const rows[], const float *columns, size_t count);
+    /* Transposes between as many rows as a vector has lanes, and one vector for each of their
+     * columns. `count` is rounded up to the lanes. to_rows writes from sample `at` on. */
+    void (*to_columns)(float *columns, void *const rows[], size_t count);
+    void (*to_rows)(void *const rows[], size_t at, const float *columns, size_t count);
     void (*sum_vectors)(const sfu_vector_sums *sums);
 } sfu_resample_kernels;
 

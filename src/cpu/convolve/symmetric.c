@@ -1,36 +1,41 @@
-/* A small kernel that is its own mirror image both ways, on 8-bit samples, in 16-bit fixed point.
- * Each column of its left half is summed down once, and serves both sides. A column may start from
- * the sums of its neighbour, so that a disc costs only its rim. */
+/* Direct convolution of bytes with a small kernel that is symmetric about both axes, such as a
+ * disc, in 16-bit fixed point. For a kernel k of radius r, with j = 0 at its left:
+ *
+ *     column_j(x) = sum over i of k(j, i) in(x, y + i)
+ *     out(x)      = sum over j < r of (column_j(x - r + j) + column_j(x + r - j)) + column_r(x)
+ *
+ * A column may start from the sums of its neighbour, so that a disc costs only its rim, as in
+ * program.c. It applies only if the kernel's worst error is below half a level before rounding. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/error.h"
-#include "cpu/convolve/bytes.h"
-#include "cpu/convolve/fixed_simd.h"
-#include "cpu/convolve/word_ring.h"
+#include "cpu/convolve/fixed.h"
 #include "cpu/method.h"
-#include "cpu/tile/planes.h"
 
 enum { MAX_RADIUS = 12, MAX_ROWS = 2 * MAX_RADIUS + 1, ROW_SAMPLES = 4096, ONE = 1 << 16 };
 
-/* In place of a row of the kernel: the sums of the column to the left. */
+/* Row j of this ring holds the sums of column j. */
+enum { COLUMNS_RING = SFU_SOURCE_RING + 1 };
+
+/* Stands in place of a row of the kernel for the sums of the column to the left. */
 enum { NEIGHBOUR = -1 };
 
-/* Each term takes a row and its mirror image. The last must be its own: the middle, or NEIGHBOUR.
- */
+/* Each term weighs one row of the kernel's upper half together with its mirror image. The last
+ * term has no mirror image: it is the middle row, or NEIGHBOUR. */
 typedef struct column {
     sfu_fixed_weights terms;
     int32_t rows[MAX_RADIUS + 2];
 } column;
 
-typedef struct recipe {
+typedef struct quantized {
+    sfu_fixed_method method;
     column columns[MAX_RADIUS + 1];
-    sfu_fixed_weights across; /* all alike: it undoes the gain that fills the columns' 16 bits */
+    sfu_fixed_weights across; /* undoes the gain that makes the columns use all 16 bits */
     int32_t terms;
-    double error; /* the most, in levels, before renormalizing */
-} recipe;
+    double error; /* at worst, in levels, before renormalizing */
+} quantized;
 
 static void add_term(column *to, int32_t row, long weight) {
     to->terms.taps += 2;
@@ -38,8 +43,9 @@ static void add_term(column *to, int32_t row, long weight) {
     to->rows[to->terms.taps / 2] = row;
 }
 
-/* `weights` and `before` are the upper halves of a column and of its neighbour. */
-static bool write_column(column *to, const long *weights, const long *before, int32_t radius) {
+/* `weights` and `before` are the upper halves of a column and of its left neighbour. Returns
+ * whether the column starts from that neighbour's sums. */
+static bool list_terms(column *to, const long *weights, const long *before, int32_t radius) {
     int32_t shared = 0;
     for (int32_t i = 0; i <= radius && shared >= 0; i++)
         shared = weights[i] < before[i] ? -1 : shared + (weights[i] > 0 && weights[i] == before[i]);
@@ -55,114 +61,73 @@ static bool write_column(column *to, const long *weights, const long *before, in
     return extends;
 }
 
-static double heaviest_column(const sfu_kernel *kernel) {
-    double heaviest = 0;
+static double largest_column_sum(const sfu_kernel *kernel) {
+    double largest = 0;
     for (int32_t j = 0; j <= kernel->anchor.x; j++) {
         double sum = 0;
         for (int32_t i = 0; i < kernel->height; i++)
             sum += sfu_kernel_weight(kernel, j, i);
-        heaviest = fmax(heaviest, sum);
+        largest = fmax(largest, sum);
     }
-    return heaviest;
+    return largest;
 }
 
-static recipe write_recipe(const sfu_kernel *kernel) {
+static quantized quantize(const sfu_kernel *kernel) {
     sfu_point radius = kernel->anchor;
-    long share = SFU_CLAMP(2 * lround(heaviest_column(kernel) * ONE / 2 + 1), 2, ONE - 2);
+    long share = SFU_CLAMP(2 * lround(largest_column_sum(kernel) * ONE / 2 + 1), 2, ONE - 2);
     double gain = (double)ONE * ONE / (double)share, unit = 1.0 / (1 << SFU_FRACTION_BITS);
-    recipe made = {.across.taps = kernel->width, .terms = radius.x + 1};
+    quantized result = {.across.taps = kernel->width, .terms = radius.x + 1};
     long before[MAX_RADIUS + 1] = {0}, weights[MAX_RADIUS + 1];
-    double cut = 0; /* how far a column's sums may be off, for each product is cut short */
+    double truncation = 0; /* the worst error of a column's truncated products */
     for (int32_t j = 0; j <= radius.x; j++) {
         double sides = j < radius.x ? 2 : 1;
         for (int32_t i = 0; i <= radius.y; i++) {
             double weight = sfu_kernel_weight(kernel, j, i) / (i < radius.y ? 1 : 2);
             weights[i] = lround(weight * gain);
-            made.error += 2 * sides * 255 * fabs((double)weights[i] / gain - weight);
+            result.error += 2 * sides * 255 * fabs((double)weights[i] / gain - weight);
         }
-        bool extends = write_column(&made.columns[j], weights, before, radius.y);
+        bool extends = list_terms(&result.columns[j], weights, before, radius.y);
         memcpy(before, weights, (radius.y + 1) * sizeof *before);
-        int32_t terms = made.columns[j].terms.taps / 2 + 1;
-        cut = (extends ? cut : 0) + (terms + 1 - extends) / 2.0 * unit;
-        made.error += sides * cut * (double)share / ONE + unit / 2;
-        made.terms += terms;
-        made.across.weights[j] = (uint16_t)(j < radius.x ? share : share / 2);
+        int32_t terms = result.columns[j].terms.taps / 2 + 1;
+        truncation = (extends ? truncation : 0) + (terms + 1 - extends) / 2.0 * unit;
+        result.error += sides * truncation * (double)share / ONE + unit / 2;
+        result.terms += terms;
+        result.across.weights[j] = (uint16_t)(j < radius.x ? share : share / 2);
     }
-    return made;
+    return result;
 }
 
-typedef struct summer {
-    const sfu_fixed_kernels *kernels;
-    const recipe *recipe;
-    sfu_planes planes;
-    sfu_byte_writer writer;
-    int32_t left; /* of the tile */
-    sfu_word_ring ring;
-    uint16_t *columns[MAX_RADIUS + 1];
-} summer;
-
-static void sum_column(const summer *own, int plane, int32_t j, size_t first, size_t count) {
-    const column *from = &own->recipe->columns[j];
-    int32_t last_row = 2 * own->planes.pixels.job->operation->window.halo.top,
-            last = from->terms.taps / 2;
-    uint16_t *const *ring = sfu_word_ring_rows(&own->ring, plane);
-    const uint16_t *rows[2 * (MAX_RADIUS + 1) + 1];
-    for (int32_t k = 0; k <= last; k++) {
-        int32_t row = from->rows[k];
-        rows[k] = row == NEIGHBOUR ? own->columns[j - 1] : ring[row] + first;
-        if (k < last)
-            rows[2 * last - k] = ring[last_row - row] + first;
+static void make_sums(const void *memory, int plane, sfu_span part, bool bytes, void *to) {
+    const sfu_fixed_worker *worker = memory;
+    const quantized *state = worker->job->state;
+    sfu_halo halo = state->method.halo;
+    size_t step = (size_t)worker->planes.step, at = (part.x - worker->sweep.output.x) * step;
+    size_t count = sfu_row_samples(part, worker->planes.colours);
+    void *const *source =
+        sfu_ring_window(&worker->rings[SFU_SOURCE_RING], plane, part.y - halo.top);
+    void *const *sums = sfu_ring_window(&worker->rings[COLUMNS_RING], 0, 0);
+    void *across[MAX_ROWS], *down[MAX_ROWS + 2];
+    for (int32_t j = 0; j <= halo.left; j++) {
+        const column *from = &state->columns[j];
+        for (int32_t k = 0, last = from->terms.taps / 2; k <= last; k++) {
+            int32_t row = from->rows[k];
+            down[k] = row == NEIGHBOUR ? sums[j - 1] : (uint16_t *)source[row] + at;
+            if (k < last)
+                down[2 * last - k] = (uint16_t *)source[2 * halo.top - row] + at;
+        }
+        worker->kernels->sum_symmetric[SFU_AS_FIXED](sums[j], down, &from->terms,
+                                                     count + 2 * halo.left * step, NULL);
+        across[j] = (uint16_t *)sums[j] + j * step;
+        across[2 * halo.left - j] = (uint16_t *)sums[j] + (2 * halo.left - j) * step;
     }
-    own->kernels->fold[SFU_FOLD_WORDS](own->columns[j], rows, &from->terms, count, NULL);
+    sfu_prefetch prefetch = sfu_sweep_prefetch(&worker->sweep, worker->planes.colours, plane, 1, 1);
+    worker->kernels->sum_symmetric[bytes ? SFU_AS_BYTES : SFU_AS_FLOATS](to, across, &state->across,
+                                                                         count, &prefetch);
 }
 
-static void sum_part(void *user, int plane, sfu_span part, bool bytes, void *to) {
-    const summer *own = user;
-    const sfu_job *job = own->planes.pixels.job->job;
-    size_t step = (size_t)own->planes.step, count = sfu_row_samples(part, own->planes.colours);
-    int32_t radius = own->recipe->across.taps / 2;
-    const uint16_t *rows[MAX_ROWS];
-    for (int32_t j = 0; j <= radius; j++) {
-        sum_column(own, plane, j, (part.x - own->left) * step, count + 2 * radius * step);
-        rows[j] = own->columns[j] + j * step;
-        rows[2 * radius - j] = own->columns[j] + (2 * radius - j) * step;
-    }
-    sfu_prefetch prefetch = {0};
-    int32_t next = part.y + own->planes.pixels.job->operation->window.halo.bottom + 1;
-    sfu_prefetch_add(&prefetch, &job->source, part.x, next, own->planes.colours, plane);
-    sfu_prefetch_add(&prefetch, &job->destination, part.x, part.y + 1, own->planes.colours, plane);
-    own->kernels->fold[bytes ? SFU_FOLD_BYTES : SFU_FOLD_FLOATS](to, rows, &own->recipe->across,
-                                                                 count, &prefetch);
-}
-
-static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
-    summer *own = worker;
-    sfu_halo halo = job->operation->window.halo;
-    own->kernels = sfu_fixed_kernels_for(job->cpu->isa);
-    own->recipe = job->state;
-    sfu_planes_set_up(&own->planes, job, false, true, largest.width, arena);
-    own->writer = (sfu_byte_writer){.planes = &own->planes, .make = sum_part, .user = own};
-    sfu_byte_writer_set_up(&own->writer, largest.width, arena);
-    int32_t padded = largest.width + 2 * halo.left;
-    sfu_word_ring_set_up(&own->ring, own->planes.colours, 2 * halo.top + 1, padded, arena);
-    for (int32_t j = 0; j <= halo.left; j++)
-        own->columns[j] =
-            sfu_arena_take_row(arena, (size_t)padded * (size_t)own->planes.step * sizeof(uint16_t));
-}
-
-static void sum_tile(void *worker, const sfu_tile *tile) {
-    summer *own = worker;
-    const sfu_cpu_job *job = own->planes.pixels.job;
-    sfu_halo halo = job->operation->window.halo;
-    sfu_rect rect = tile->rect;
-    own->left = rect.x;
-    sfu_planes_select(&own->planes, tile->part);
-    for (int32_t y = rect.y - 2 * halo.top; y < rect.y + rect.height; y++) {
-        sfu_span padded = {rect.x - halo.left, y + halo.top, rect.width + 2 * halo.left};
-        sfu_word_ring_enter(&own->ring, job, padded, own->planes.colours, own->kernels->to_fixed);
-        if (y >= rect.y)
-            sfu_write_bytes(&own->writer, (sfu_span){rect.x, y, rect.width});
-    }
+static void step(const sfu_fixed_worker *worker) {
+    if (worker->sweep.is_primed)
+        sfu_write_bytes(&worker->planes, worker->sweep.output, worker->results, make_sums, worker);
 }
 
 static bool is_symmetric(const sfu_kernel *kernel) {
@@ -179,33 +144,30 @@ static bool is_symmetric(const sfu_kernel *kernel) {
     return true;
 }
 
-/* The error must stay under half a level, or a constant image could change, and white, with what
- * the weights have over 1, outgrow a byte. */
-static bool is_exact_enough(const sfu_operation *operation, const sfu_kernel *kernel) {
-    double share = 1;
-    if (operation->format.border == SFU_BORDER_RENORMALIZE) {
-        /* From this size on, every window has a whole quarter inside, as that of a corner has. */
-        if (operation->format.size.width < kernel->width - 1 ||
-            operation->format.size.height < kernel->height - 1)
+/* The error must stay under half a level. Otherwise a constant image could change, and white could
+ * overflow a byte if the weights sum to a little over 1. */
+static bool is_accurate(const sfu_format *format, const sfu_kernel *kernel) {
+    double share = 1; /* the least part of the kernel's weight that lies inside the image */
+    if (format->border == SFU_BORDER_RENORMALIZE) {
+        /* In a smaller image, a window may have less weight inside than that of a corner has. */
+        if (format->size.width < kernel->width - 1 || format->size.height < kernel->height - 1)
             return false;
-        share = sfu_kernel_inside(kernel, operation->format.size, 0, 0) / kernel->sum;
+        share = sfu_kernel_inside(kernel, format->size, 0, 0) / kernel->sum;
     }
-    return write_recipe(kernel).error + 255 * fmax(kernel->sum - 1, 0) < 0.5 * share;
+    return quantize(kernel).error + 255 * fmax(kernel->sum - 1, 0) < 0.5 * share;
 }
 
 static const char *why_unsupported(const sfu_operation *operation) {
     const sfu_kernel *kernel = &operation->window.sum.kernels[0];
-    bool applies = !operation->window.sum.is_gaussian && operation->format.out_type == SFU_U8 &&
-                   sfu_planes_are_plain(operation) && !operation->format.linear &&
-                   operation->pointwise.highlight_gain == 0 && !kernel->has_negative &&
-                   kernel->sum <= 1.001 && is_symmetric(kernel) &&
-                   is_exact_enough(operation, kernel);
-    return applies ? NULL : "fixed point is for small, symmetric means of plain 8-bit samples";
+    if (operation->window.sum.is_gaussian || kernel->has_negative || kernel->sum > 1.001 ||
+        !is_symmetric(kernel))
+        return "the kernel is not a small, symmetric mean";
+    return is_accurate(&operation->format, kernel) ? NULL : "fixed point is not accurate enough";
 }
 
 static double cost(const sfu_operation *operation, sfu_isa isa) {
     int32_t steps = operation->window.halo.left + 2;
-    return (write_recipe(&operation->window.sum.kernels[0]).terms + steps) * 6.5 /
+    return (quantize(&operation->window.sum.kernels[0]).terms + steps) * 6.5 /
            sfu_isa_vector_bytes(isa);
 }
 
@@ -213,30 +175,26 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
                           sfu_prepared *prepared, sfu_error *error) {
     (void)cpu;
     const sfu_kernel *kernel = &operation->window.sum.kernels[0];
-    recipe *own = malloc(sizeof *own);
-    if (!own)
+    quantized *state = malloc(sizeof *state);
+    if (!state)
         return SFU_NO_MEMORY(error);
-    *own = write_recipe(kernel);
-    *prepared = (sfu_prepared){.state = own, .grain = {1, 1}};
+    *state = quantize(kernel);
+    state->method = (sfu_fixed_method){
+        operation->window.halo, {kernel->height, kernel->anchor.x + 1}, ROW_SAMPLES, .step = step};
+    *prepared = (sfu_prepared){.state = state, .grain = {1, 1}};
     snprintf(prepared->method, sizeof prepared->method, "direct, symmetric, %dx%d weights, 16 bits",
              kernel->width, kernel->height);
     return SFU_OK;
-}
-
-static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
-    sfu_size wanted = {ROW_SAMPLES / sfu_planes_count(job->operation), 256};
-    sfu_tiling tiling = {.worker_size = sizeof(summer), .set_up = set_up, .run = sum_tile};
-    return sfu_run_exact_tiles(job, tiling, wanted, 32, error);
 }
 
 const sfu_cpu_method sfu_method_symmetric = {
     .name = "symmetric",
     .kind = SFU_WINDOW_SUM,
     .forced_by = SFU_METHOD_DIRECT,
-    .types = SFU_ANY_TYPE,
-    .features = SFU_PLANES_FEATURES,
+    .types = SFU_TYPE_BIT(SFU_U8),
+    .features = SFU_FEATURE_OFFSET,
     .why_unsupported = why_unsupported,
     .cost = cost,
     .prepare = prepare,
-    .run = run,
+    .run = sfu_fixed_run,
 };

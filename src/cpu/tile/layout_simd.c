@@ -2,8 +2,8 @@
 
 #include "cpu/simd/simd.h"
 
-/* `slots` blocks of pixels hold one block of each plane. These are the shuffles that move the bytes
- * of one plane out of one of those blocks, and into it. They fold to constants. */
+/* One 16-byte block of each plane interleaves into `slots` blocks of pixels. These give the shuffle
+ * that takes one plane's bytes out of one of those blocks, and the shuffle that puts them in. */
 INLINE uint8_t split_index(int size, int slots, int slot, int block, int byte) {
     int place = (byte / size * slots + slot) * size + byte % size;
     return (uint8_t)(place / BLOCK == block ? place % BLOCK : NO_BYTE);
@@ -115,8 +115,7 @@ FOR_SIZE(2)
 FOR_SIZE(4)
 FOR_SIZE(8)
 
-const sfu_layout_kernels KERNEL_TABLE(layout) = {
-    {split_1, split_2, split_4, split_8},
-    {merge_1, merge_2, merge_4, merge_8},
-    {stride_1, stride_2, stride_4, stride_8},
-};
+#define BY_SIZE(name)                                                                              \
+    { [1] = name##_1, [2] = name##_2, [4] = name##_4, [8] = name##_8 }
+
+const sfu_layout_kernels KERNEL_TABLE(layout) = {BY_SIZE(split), BY_SIZE(merge), BY_SIZE(stride)};

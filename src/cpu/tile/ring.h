@@ -5,9 +5,10 @@
 #ifndef SFU_CPU_TILE_RING_H
 #define SFU_CPU_TILE_RING_H
 
-#include "cpu/tile/tiles.h"
+#include "cpu/tile/rows.h"
 
 typedef struct sfu_ring {
+    int planes;
     int32_t count;
     size_t pitch; /* bytes from one slot's buffer to the next's */
     char *buffers;
@@ -28,6 +29,12 @@ static inline void *sfu_ring_row(const sfu_ring *ring, int plane, int32_t y) {
     return ring->buffers + (size_t)(plane * ring->count + sfu_ring_slot(ring, y)) * ring->pitch;
 }
 
+/* The same for every plane. */
+static inline void sfu_ring_rows(const sfu_ring *ring, int32_t y, void *rows[]) {
+    for (int plane = 0; plane < ring->planes; plane++)
+        rows[plane] = sfu_ring_row(ring, plane, y);
+}
+
 /* A list of the rows `top` to `top + count - 1`, for an inner loop. */
 static inline void *const *sfu_ring_window(const sfu_ring *ring, int plane, int32_t top) {
     return ring->lists + 2 * plane * ring->count + sfu_ring_slot(ring, top);
@@ -39,5 +46,9 @@ static inline void sfu_ring_list(const sfu_ring *ring, int plane, int32_t y, con
     void **entry = (void **)sfu_ring_window(ring, plane, y);
     entry[0] = entry[ring->count] = (void *)row;
 }
+
+/* Lists a span of the source's stored samples as row span.y, without a copy where it can. */
+void sfu_ring_read(const sfu_ring *ring, const sfu_cpu_job *job, sfu_span span,
+                   sfu_channels channels);
 
 #endif

@@ -5,11 +5,11 @@
 
 #include "cpu/tile/layout_simd.h"
 
-/* From rows this close together, the processor fetches ahead by itself. */
+/* The hardware prefetcher follows rows that lie this close together. */
 #define SHORT_ROW_BYTES 1024
 
 static int64_t sample_size(const sfu_image *image) {
-    return (int64_t)1 << (image->type - SFU_U8);
+    return (int64_t)sfu_types[image->type].size;
 }
 
 sfu_status sfu_run_exact_tiles(const sfu_cpu_job *job, sfu_tiling tiling, sfu_size wanted,
@@ -33,7 +33,7 @@ bool sfu_job_is_packed(const sfu_job *job) {
 }
 
 /* The bytes that one pixel takes in each row. */
-static int64_t row_step(const sfu_image *image, sfu_channels channels) {
+static int64_t pixel_bytes(const sfu_image *image, sfu_channels channels) {
     return sample_size(image) * (channels.interleaved ? image->channels : 1);
 }
 
@@ -42,20 +42,20 @@ static char *row_start(const sfu_view *view, int32_t x, int32_t y, sfu_channels 
                                 : sfu_view_sample(view, x, y, channels.first + row);
 }
 
-/* Pixels that the vector kernels can take apart: up to four slots, the channels side by side in
- * either direction, and perhaps padding after them. */
-typedef struct slotted {
-    int slots; /* 0 if they are not like that */
+/* Pixels that the vector loops can deinterleave. Each has up to four slots, which hold its channels
+ * side by side, in either order, and then perhaps padding. */
+typedef struct interleaved {
+    int slots; /* 0 for any other layout */
     char *first;
     void *planes[SFU_GROUP];
-} slotted;
+} interleaved;
 
-static slotted find_slots(const sfu_view *view, int32_t x, int32_t y, sfu_channels channels,
-                          void *const rows[]) {
+static interleaved find_interleaved(const sfu_view *view, int32_t x, int32_t y,
+                                    sfu_channels channels, void *const rows[]) {
     const sfu_image *image = &view->image;
-    int shift = image->type - SFU_U8;
+    int shift = __builtin_ctzll((uint64_t)sample_size(image));
     int64_t slots = image->pixel_stride >> shift;
-    slotted found = {0};
+    interleaved found = {0};
     if (slots < SFU_MAX(image->channels, 2) || slots > SFU_GROUP ||
         (image->channels > 1 && llabs(image->channel_stride) != sample_size(image)))
         return found;
@@ -68,42 +68,41 @@ static slotted find_slots(const sfu_view *view, int32_t x, int32_t y, sfu_channe
     return found;
 }
 
-/* Pixels of the bordered row that come from neighbouring, or equal, columns of the view. */
-typedef struct stretch {
+/* Pixels of the bordered row whose columns in the view rise by 1, fall by 1, or stay the same. */
+typedef struct segment {
     int32_t column; /* of the first; SFU_OUTSIDE for zeros */
     int32_t direction, length;
-} stretch;
+} segment;
 
-static stretch border_stretch(const sfu_operation *operation, const sfu_view *view, int32_t x,
+static segment border_segment(const sfu_format *format, const sfu_view *view, int32_t x,
                               int32_t most) {
-    int32_t width = operation->format.size.width,
-            column = sfu_source_column(&operation->format, view, x);
-    if (operation->format.border == SFU_BORDER_WRAP) {
+    int32_t width = format->size.width, column = sfu_source_column(format, view, x);
+    if (format->border == SFU_BORDER_WRAP) {
         int32_t period_end = view->origin.x + SFU_MAX(width, view->image.width);
-        return (stretch){column, 1, SFU_MIN(most, period_end - column)};
+        return (segment){column, 1, SFU_MIN(most, period_end - column)};
     }
     if (x >= 0 && x < width)
-        return (stretch){x, 1, SFU_MIN(most, width - x)};
+        return (segment){x, 1, SFU_MIN(most, width - x)};
     int32_t to_image = x < 0 ? SFU_MIN(most, -x) : most;
-    if (column == SFU_OUTSIDE || operation->format.border == SFU_BORDER_NEAREST || width == 1)
-        return (stretch){column, 0, to_image};
-    int32_t direction = sfu_source_column(&operation->format, view, x + 1) - column;
+    if (column == SFU_OUTSIDE || format->border == SFU_BORDER_NEAREST || width == 1)
+        return (segment){column, 0, to_image};
+    int32_t direction = sfu_source_column(format, view, x + 1) - column;
     int32_t to_edge = direction > 0 ? width - column : direction < 0 ? column + 1 : 1;
-    return (stretch){column, direction, SFU_MIN(to_image, to_edge)};
+    return (segment){column, direction, SFU_MIN(to_image, to_edge)};
 }
 
-/* Ends the stretch where it enters or leaves the columns that the view holds. */
-static stretch next_stretch(const sfu_operation *operation, const sfu_view *view, int32_t x,
+/* Ends the segment where it enters or leaves the columns that the view holds. */
+static segment next_segment(const sfu_format *format, const sfu_view *view, int32_t x,
                             int32_t most) {
-    stretch found = border_stretch(operation, view, x, most);
+    segment found = border_segment(format, view, x, most);
     if (found.column == SFU_OUTSIDE)
         return found;
     int32_t before = view->origin.x - found.column;
     int32_t after = found.column - (view->origin.x + view->image.width - 1);
-    int32_t behind = found.direction > 0 ? before : after;
-    int32_t ahead = found.direction > 0 ? after : before;
-    if (found.direction != 0 && ahead <= 0)
-        found.length = SFU_MIN(found.length, behind > 0 ? behind : 1 - ahead);
+    int32_t to_entry = found.direction > 0 ? before : after;
+    int32_t past_exit = found.direction > 0 ? after : before;
+    if (found.direction != 0 && past_exit <= 0)
+        found.length = SFU_MIN(found.length, to_entry > 0 ? to_entry : 1 - past_exit);
     if (before > 0 || after > 0)
         found.column = SFU_OUTSIDE;
     return found;
@@ -115,14 +114,13 @@ static void repeat_start(char *row, int64_t period, int64_t bytes) {
         memcpy(row + done, row, (size_t)SFU_MIN(done, bytes - done));
 }
 
-static void gather(const sfu_cpu_job *job, const sfu_view *view, stretch from, int32_t y,
+static void gather(const sfu_cpu_job *job, const sfu_view *view, segment from, int32_t y,
                    sfu_channels channels, void *const rows[]) {
     const sfu_image *image = &view->image;
     const sfu_layout_kernels *kernels = sfu_layout_kernels_for(job->cpu->isa);
-    int kind = image->type - SFU_U8;
-    int64_t size = sample_size(image), step = row_step(image, channels);
+    int64_t size = sample_size(image), step = pixel_bytes(image, channels);
     if (from.direction == 0 && from.length > 1) {
-        gather(job, view, (stretch){from.column, 0, 1}, y, channels, rows);
+        gather(job, view, (segment){from.column, 0, 1}, y, channels, rows);
         for (int i = 0; i < sfu_row_count(channels); i++)
             repeat_start(rows[i], step, from.length * step);
         return;
@@ -135,16 +133,17 @@ static void gather(const sfu_cpu_job *job, const sfu_view *view, stretch from, i
     }
 
     int32_t done = 0;
-    slotted pixels =
-        from.direction == 1 ? find_slots(view, from.column, y, channels, rows) : (slotted){0};
+    interleaved pixels = from.direction == 1
+                             ? find_interleaved(view, from.column, y, channels, rows)
+                             : (interleaved){0};
     if (pixels.slots) {
         /* The padding of the row's last pixel may not be there. */
         done = from.length - (pixels.slots > image->channels);
-        kernels->split[kind](pixels.planes, pixels.first, pixels.slots, (size_t)done);
+        kernels->split[size](pixels.planes, pixels.first, pixels.slots, (size_t)done);
     }
     for (int i = 0; i < sfu_row_count(channels) && done < from.length; i++)
         for (int64_t at = 0; at < step; at += size)
-            kernels->stride[kind]((char *)rows[i] + done * step + at, step,
+            kernels->stride[size]((char *)rows[i] + done * step + at, step,
                                   row_start(view, from.column + done, y, channels, i) + at,
                                   from.direction * image->pixel_stride,
                                   (size_t)(from.length - done));
@@ -152,24 +151,23 @@ static void gather(const sfu_cpu_job *job, const sfu_view *view, stretch from, i
 
 void sfu_read_row(const sfu_cpu_job *job, const sfu_view *view, sfu_span span,
                   sfu_channels channels, void *const buffers[], const void *rows[]) {
+    const sfu_format *format = &job->operation->format;
     const sfu_image *image = &view->image;
-    int32_t y = sfu_source_row(&job->operation->format, view, span.y);
+    int32_t y = sfu_source_row(format, view, span.y);
     bool has_row = y >= view->origin.y && y - view->origin.y < image->height;
-    int64_t step = row_step(image, channels);
+    int64_t step = pixel_bytes(image, channels);
     bool borrows = has_row && image->pixel_stride == step && span.x >= view->origin.x &&
                    span.x + span.width <= view->origin.x + image->width;
     for (int i = 0; i < sfu_row_count(channels); i++)
         rows[i] = borrows ? row_start(view, span.x, y, channels, i) : buffers[i];
-
     if (borrows)
         return;
 
-    int32_t period =
-        sfu_border_period(job->operation->format.border, job->operation->format.size.width);
+    int32_t period = sfu_border_period(format->border, format->size.width);
     int32_t distinct = period && has_row ? SFU_MIN(period, span.width) : span.width;
     for (int32_t done = 0; done < distinct;) {
-        stretch from = has_row ? next_stretch(job->operation, view, span.x + done, distinct - done)
-                               : (stretch){SFU_OUTSIDE, 0, span.width};
+        segment from = has_row ? next_segment(format, view, span.x + done, distinct - done)
+                               : (segment){SFU_OUTSIDE, 0, span.width};
         void *to[SFU_GROUP] = {0};
         for (int i = 0; i < sfu_row_count(channels); i++) {
             to[i] = (char *)buffers[i] + done * step;
@@ -187,7 +185,7 @@ void sfu_read_row(const sfu_cpu_job *job, const sfu_view *view, sfu_span span,
 void sfu_row_targets(const sfu_cpu_job *job, sfu_span span, sfu_channels channels,
                      void *const buffers[], void *rows[]) {
     const sfu_view *view = &job->job->destination;
-    bool direct = view->image.pixel_stride == row_step(&view->image, channels);
+    bool direct = view->image.pixel_stride == pixel_bytes(&view->image, channels);
     for (int i = 0; i < sfu_row_count(channels); i++)
         rows[i] = direct ? row_start(view, span.x, span.y, channels, i) : buffers[i];
 }
@@ -197,19 +195,18 @@ void sfu_write_row(const sfu_cpu_job *job, sfu_span span, sfu_channels channels,
     const sfu_view *view = &job->job->destination;
     const sfu_image *image = &view->image;
     const sfu_layout_kernels *kernels = sfu_layout_kernels_for(job->cpu->isa);
-    int kind = image->type - SFU_U8;
-    int64_t step = row_step(image, channels);
+    int64_t size = sample_size(image), step = pixel_bytes(image, channels);
     if (image->pixel_stride != step && channels.count == image->channels) {
-        slotted pixels = find_slots(view, span.x, span.y, channels, rows);
+        interleaved pixels = find_interleaved(view, span.x, span.y, channels, rows);
         if (pixels.slots == channels.count || (pixels.slots == 4 && channels.count == 3)) {
-            kernels->merge[kind](pixels.first, pixels.planes, pixels.slots, (size_t)span.width);
+            kernels->merge[size](pixels.first, pixels.planes, pixels.slots, (size_t)span.width);
             return;
         }
     }
     for (int i = 0; i < sfu_row_count(channels); i++) {
         char *to = row_start(view, span.x, span.y, channels, i);
         if (image->pixel_stride != step)
-            kernels->stride[kind](to, image->pixel_stride, rows[i], step, (size_t)span.width);
+            kernels->stride[size](to, image->pixel_stride, rows[i], step, (size_t)span.width);
         else if (to != rows[i])
             memcpy(to, rows[i], (size_t)(span.width * step));
     }

@@ -1,17 +1,20 @@
-/* Rows of stored samples entering and leaving a tile. Layout and borders end here. */
+/* Rows of stored samples entering and leaving a tile. This layer hides layouts and borders. */
 #ifndef SFU_CPU_TILE_ROWS_H
 #define SFU_CPU_TILE_ROWS_H
 
-#include "cpu/tile/prefetch.h"
 #include "cpu/tile/tiles.h"
 
 /* Channels move in groups of up to this many. */
 #define SFU_GROUP 4
 
-/* A stretch of one row of the endless bordered image. */
+/* Part of one row of the image, which its border extends without end. */
 typedef struct sfu_span {
     int32_t x, y, width;
 } sfu_span;
+
+static inline sfu_span sfu_span_below(sfu_span span, int32_t rows) {
+    return (sfu_span){span.x, span.y + rows, span.width};
+}
 
 /* Which channels move, and how. Normally each has a row of its own. If `interleaved`, there is one
  * row that holds whole pixels as they are stored, which needs sfu_job_is_packed. */
@@ -24,9 +27,14 @@ static inline int sfu_row_count(sfu_channels channels) {
     return channels.interleaved ? 1 : channels.count;
 }
 
+/* Samples from one pixel to the next in each row. */
+static inline int sfu_row_step(sfu_channels channels) {
+    return channels.interleaved ? channels.count : 1;
+}
+
 /* The samples that a span takes in each row. */
 static inline size_t sfu_row_samples(sfu_span span, sfu_channels channels) {
-    return (size_t)span.width * (size_t)(channels.interleaved ? channels.count : 1);
+    return (size_t)span.width * (size_t)sfu_row_step(channels);
 }
 
 /* The channels of one part, when the first `count` channels are cut into groups. */
@@ -62,8 +70,8 @@ void sfu_row_targets(const sfu_cpu_job *job, sfu_span span, sfu_channels channel
 void sfu_write_row(const sfu_cpu_job *job, sfu_span span, sfu_channels channels,
                    void *const rows[]);
 
-/* Adds row y of `view`, from x on, to what a kernel fetches ahead while it works on one of the
- * channels' rows; unless the view lacks it, or its samples are scattered. */
+/* Adds row y of `view`, from x on, to what an inner loop prefetches while it works on one of the
+ * channels' rows. Does nothing if the view lacks that row, or if its samples are scattered. */
 void sfu_prefetch_add(sfu_prefetch *prefetch, const sfu_view *view, int32_t x, int32_t y,
                       sfu_channels channels, int row);
 

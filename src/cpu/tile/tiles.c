@@ -5,15 +5,21 @@
 
 #include "base/error.h"
 
-#define ALIGNMENT 64
+#define ALIGNMENT SFU_CACHE_LINE
+_Static_assert(ALIGNMENT % SFU_MAX_VECTOR_BYTES == 0, "scratch is aligned for every vector");
 
-/* Fewer are not worth waking a thread for. */
+/* Fewer pixels are not worth waking a thread for. */
 #define LEAST_SHARED_PIXELS 32768
 
 void *sfu_arena_take(sfu_arena *arena, size_t bytes) {
     size_t start = arena->used + SFU_SLACK;
     arena->used = start + (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT + SFU_SLACK;
     return arena->base ? arena->base + start : NULL;
+}
+
+void sfu_arena_take_rows(sfu_arena *arena, void *rows[], int count, size_t bytes) {
+    for (int i = 0; i < count; i++)
+        rows[i] = sfu_arena_take(arena, bytes);
 }
 
 typedef struct grid {
@@ -33,21 +39,22 @@ typedef struct grid {
 } grid;
 
 static void work(void *user, int64_t task, sfu_worker *thread) {
-    int worker = sfu_worker_index(thread);
+    int index = sfu_worker_index(thread);
     const grid *tiles = user;
     const sfu_tiling *tiling = tiles->tiling;
-    char *own = tiles->scratch + (size_t)worker * tiles->worker_bytes;
-    if (!tiles->is_set_up[worker]) {
-        memset(own, 0, tiles->struct_bytes);
-        tiling->set_up(own, tiles->job, tiles->largest, &(sfu_arena){own, tiles->struct_bytes});
-        tiles->is_set_up[worker] = true;
+    char *worker = tiles->scratch + (size_t)index * tiles->worker_bytes;
+    if (!tiles->is_set_up[index]) {
+        memset(worker, 0, tiles->struct_bytes);
+        tiling->set_up(worker, tiles->job, tiles->largest,
+                       &(sfu_arena){worker, tiles->struct_bytes});
+        tiles->is_set_up[index] = true;
     }
     int64_t cell = task / tiles->parts;
     sfu_rect rect = {tiles->corner.x + (int32_t)(cell % tiles->columns) * tiling->tile.width,
                      tiles->corner.y + (int32_t)(cell / tiles->columns) * tiling->tile.height,
                      tiling->tile.width, tiling->tile.height};
     rect = sfu_rect_intersect(rect, tiles->area);
-    tiling->run(own, &(sfu_tile){rect, (int)(task % tiles->parts), thread});
+    tiling->run(worker, &(sfu_tile){rect, (int)(task % tiles->parts), thread});
 }
 
 static bool poll(void *user, double fraction) {

@@ -4,6 +4,7 @@
 
 #include "base/pool.h"
 #include "cpu/simd/isa.h"
+#include "cpu/tile/prefetch.h"
 #include "ops/backend.h"
 
 typedef struct sfu_cpu {
@@ -21,39 +22,34 @@ typedef struct sfu_cpu_job {
     const sfu_job *job;
 } sfu_cpu_job;
 
+/* Inner loops may run this many bytes past either end of a scratch buffer. */
+#define SFU_SLACK (8 * SFU_MAX_VECTOR_BYTES)
+
+/* Tile sides are multiples of this, so that no result depends on the width of a vector. */
+#define SFU_TILE_GRAIN 32
+
 /* Hands out a worker's scratch. Without a base it only measures, and hands out NULL. */
 typedef struct sfu_arena {
     char *base;
     size_t used;
 } sfu_arena;
 
-/* Kernels may run this many bytes past either end of a scratch buffer. */
-#define SFU_SLACK 256
-
-/* Zeroed when the run starts, aligned to 64 bytes, with SFU_SLACK on both sides. */
+/* Zeroed when the run starts, aligned to a cache line, with SFU_SLACK on both sides. */
 void *sfu_arena_take(sfu_arena *arena, size_t bytes);
 
 /* An odd number of cache lines, so that rows this far apart spread over the whole cache. */
 static inline size_t sfu_row_pitch(size_t bytes) {
-    return ((bytes + 63) / 64 | 1) * 64;
+    return ((bytes + SFU_CACHE_LINE - 1) / SFU_CACHE_LINE | 1) * SFU_CACHE_LINE;
 }
 
-/* For one of many rows that are used together. */
-static inline void *sfu_arena_take_row(sfu_arena *arena, size_t bytes) {
-    return sfu_arena_take(arena, sfu_row_pitch(bytes));
-}
+/* Takes `count` buffers of `bytes` each. */
+void sfu_arena_take_rows(sfu_arena *arena, void *rows[], int count, size_t bytes);
 
 typedef struct sfu_tile {
     sfu_rect rect;      /* a cell of the grid, clipped to the destination */
     int part;           /* of `parts` */
-    sfu_worker *thread; /* for sfu_worker_is_cancelled, which a slow tile should ask now and then */
+    sfu_worker *thread; /* for sfu_worker_is_cancelled, which a sweep asks now and then */
 } sfu_tile;
-
-/* For a loop over rows that each take about `work` steps: asks every few milliseconds. */
-static inline bool sfu_tile_is_cancelled(const sfu_tile *tile, int32_t row, int64_t work) {
-    uint32_t rows_between = 1U << SFU_CLAMP(__builtin_clzll((uint64_t)work | 1) - 43, 0, 20);
-    return ((uint32_t)row & (rows_between - 1)) == 0 && sfu_worker_is_cancelled(tile->thread);
-}
 
 typedef struct sfu_tiling {
     /* Optional: what to cover instead of the destination, and where to report instead of the job.
@@ -62,7 +58,7 @@ typedef struct sfu_tiling {
     const sfu_reporter *reporter;
 
     /* The grid starts at the first pixel of the whole output. Unless the method is exact, it must
-     * not depend on the threads or the layout, or the bytes would. */
+     * not depend on the threads or the layout, or the result would depend on them too. */
     sfu_size tile;
     bool exact; /* no output depends on its tile, so the grid starts at the destination instead */
     int parts;  /* independent tasks in each tile, such as groups of channels; 0 means 1 */
@@ -78,14 +74,14 @@ typedef struct sfu_tiling {
 
 sfu_status sfu_run_tiles(const sfu_cpu_job *job, const sfu_tiling *tiling, sfu_error *error);
 
-/* A multiple of the widest vector, near `wanted`, that cuts `length` into nearly equal parts. */
+/* A multiple of the grain, near `wanted`, that cuts `length` into nearly equal parts. */
 static inline int32_t sfu_even_side(int32_t length, int32_t wanted) {
     int64_t parts = SFU_MAX((length + wanted / 2) / wanted, 1);
-    return (int32_t)sfu_round_up(sfu_ceil_div(length, parts), SFU_MAX_VECTOR_BYTES);
+    return (int32_t)sfu_round_up(sfu_ceil_div(length, parts), SFU_TILE_GRAIN);
 }
 
-/* For an exact method: a tile near the wanted size that divides the destination evenly, and is cut
- * lower, down to `least_height`, so that every thread gets as many. */
+/* For an exact method: a tile near the wanted size that divides the destination evenly. Its height
+ * is reduced, though not below `least_height`, until the threads get equal numbers of tiles. */
 sfu_size sfu_even_tile(const sfu_cpu_job *job, sfu_size wanted, int32_t least_height);
 
 #endif

@@ -107,19 +107,19 @@ static void test_divide_bytes(const sfu_mean_lanes *lanes, size_t count, rng *r)
         guarded_free(rows[i]);
 }
 
-static void test_mean_of_nine(const sfu_mean_kernels *kernels, size_t count, rng *r) {
+static void test_box3x3(const sfu_mean_kernels *kernels, size_t count, rng *r) {
     int step = random_int(r, 1, 4);
     bool round_down = random_one_in(r, 2);
-    guarded rows[SFU_NINE_ROWS + 2], means[SFU_NINE_ROWS];
-    const uint8_t *from[SFU_NINE_ROWS + 2];
-    uint8_t *to[SFU_NINE_ROWS];
-    for (int i = 0; i < SFU_NINE_ROWS + 2; i++)
+    guarded rows[SFU_BOX3X3_ROWS + 2], means[SFU_BOX3X3_ROWS];
+    const uint8_t *from[SFU_BOX3X3_ROWS + 2];
+    uint8_t *to[SFU_BOX3X3_ROWS];
+    for (int i = 0; i < SFU_BOX3X3_ROWS + 2; i++)
         from[i] = (rows[i] = row_of_bytes(count + 2 * step, r)).data;
-    for (int i = 0; i < SFU_NINE_ROWS; i++)
+    for (int i = 0; i < SFU_BOX3X3_ROWS; i++)
         to[i] = (means[i] = row_create(count, r)).data;
-    kernels->mean_of_nine(to, from, step, round_down ? 0 : 4, 65536 / 9 + 1, count);
+    kernels->box3x3(to, from, step, round_down ? 0 : 4, 65536 / 9 + 1, count);
     size_t wrong = 0;
-    for (int row = 0; row < SFU_NINE_ROWS; row++) {
+    for (int row = 0; row < SFU_BOX3X3_ROWS; row++) {
         for (size_t i = 0; i < count; i++) {
             int total = round_down ? 0 : 4;
             for (int k = 0; k < 9; k++)
@@ -128,8 +128,8 @@ static void test_mean_of_nine(const sfu_mean_kernels *kernels, size_t count, rng
         }
         guarded_free(&means[row]);
     }
-    CHECK_THAT(!wrong, "mean_of_nine, step %d", step);
-    for (int i = 0; i < SFU_NINE_ROWS + 2; i++)
+    CHECK_THAT(!wrong, "box3x3, step %d", step);
+    for (int i = 0; i < SFU_BOX3X3_ROWS + 2; i++)
         guarded_free(&rows[i]);
 }
 
@@ -142,7 +142,7 @@ static void test(sfu_isa isa, size_t count, rng *r) {
         if (kernels->lanes[i].divide_bytes)
             test_divide_bytes(&kernels->lanes[i], count, r);
     }
-    test_mean_of_nine(kernels, count + SFU_MAX_VECTOR_BYTES, r);
+    test_box3x3(kernels, count + SFU_MAX_VECTOR_BYTES, r);
 }
 
 int main(void) {

@@ -1,18 +1,18 @@
-/* The kernels that sum 8-bit samples in 16-bit words. */
+/* The kernels that sum 8-bit samples in 16-bit lanes. */
 #include "cpu/convolve/fixed_simd.h"
 #include "ops/levels.h"
 
 static void test_to_fixed(const sfu_fixed_kernels *kernels, size_t count, rng *r) {
     const uint8_t *from = levels(SFU_U8, count, r);
     uint16_t *to = levels(SFU_U16, count, r);
-    kernels->to_fixed(to, from, NULL, count);
+    kernels->to_fixed(to, from, count);
     size_t wrong = 0;
     for (size_t i = 0; i < count; i++)
         wrong += to[i] != from[i] << SFU_FRACTION_BITS;
     finish(wrong, "to_fixed", true);
 }
 
-static void test_fold(const sfu_fixed_kernels *kernels, int kind, size_t count, rng *r) {
+static void test_sum_symmetric(const sfu_fixed_kernels *kernels, int kind, size_t count, rng *r) {
     sfu_fixed_weights weights = {.taps = random_size(r, 1, SFU_MAX_FIXED_TAPS)};
     int last = weights.taps - 1, terms = last / 2 + 1;
     for (int k = 0; k < terms; k++)
@@ -23,9 +23,9 @@ static void test_fold(const sfu_fixed_kernels *kernels, int kind, size_t count, 
         for (size_t i = 0; i < count; i++)
             rows[k][i] <<= SFU_FRACTION_BITS;
     }
-    sfu_type type = kind == SFU_FOLD_BYTES ? SFU_U8 : kind == SFU_FOLD_WORDS ? SFU_U16 : SFU_F32;
+    sfu_type type = kind == SFU_AS_BYTES ? SFU_U8 : kind == SFU_AS_FIXED ? SFU_U16 : SFU_F32;
     void *to = levels(type, count, r);
-    kernels->fold[kind](to, (const uint16_t *const *)rows, &weights, count, NULL);
+    kernels->sum_symmetric[kind](to, (void *const *)rows, &weights, count, NULL);
     /* Each product may be half a unit off, and a byte is then rounded. */
     double unit = type == SFU_U16 ? 1 : 1.0 / (1 << SFU_FRACTION_BITS);
     double bound = unit * (terms + 1) / 2 + (type == SFU_U8 ? 0.5 : 0);
@@ -36,7 +36,7 @@ static void test_fold(const sfu_fixed_kernels *kernels, int kind, size_t count, 
             sum += (rows[k][i] + rows[last - k][i]) * (weights.weights[k] / 65536.0);
         wrong += !is_near(row_get(to, type, i), sum * unit, bound);
     }
-    finish(wrong, "fold", type == SFU_U8);
+    finish(wrong, "sum_symmetric", type == SFU_U8);
 }
 
 static void test_pairs(const sfu_fixed_kernels *kernels, size_t count, rng *r) {
@@ -45,12 +45,12 @@ static void test_pairs(const sfu_fixed_kernels *kernels, size_t count, rng *r) {
     const uint8_t *samples[TERMS][2];
     const uint16_t *places[TERMS];
     for (int k = 0; k < TERMS; k++) {
-        uint16_t *words = levels(SFU_U16, count, r);
+        uint16_t *pairs = levels(SFU_U16, count, r);
         for (int row = 1; row >= 0; row--) {
             samples[k][row] = levels(SFU_U8, count, r);
-            kernels->to_pairs(words, samples[k][row], words, count);
+            kernels->to_pairs(pairs, samples[k][row], pairs, count);
         }
-        places[k] = words;
+        places[k] = pairs;
         uint32_t lower = random_int(r, 0, 255), upper = random_int(r, 0, 255 - (int)lower);
         terms[k].weights = (lower | upper << 8) * 0x10001U;
         terms[k].shift = random_int(r, 3, 12);
@@ -79,8 +79,8 @@ static void test_pairs(const sfu_fixed_kernels *kernels, size_t count, rng *r) {
 static void test(sfu_isa isa, size_t count, rng *r) {
     const sfu_fixed_kernels *kernels = sfu_fixed_kernels_for(isa);
     test_to_fixed(kernels, count, r);
-    for (int kind = 0; kind < SFU_FOLD_KINDS; kind++)
-        test_fold(kernels, kind, count, r);
+    for (int kind = 0; kind < SFU_FIXED_OUTPUTS; kind++)
+        test_sum_symmetric(kernels, kind, count, r);
     test_pairs(kernels, count, r);
 }
 

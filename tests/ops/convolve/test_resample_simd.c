@@ -71,13 +71,14 @@ static size_t lanes_of(const sfu_resample_kernels *kernels) {
 
 static void test_transposes(const sfu_resample_kernels *kernels, size_t count, rng *r) {
     size_t lanes = lanes_of(kernels), wrong = 0;
-    float *rows[MOST_LANES], *again[MOST_LANES], *columns = levels(SFU_F32, count * lanes, r);
+    float *rows[MOST_LANES], *again[MOST_LANES];
+    float *columns = levels(SFU_F32, (count + lanes) * lanes, r);
     for (size_t k = 0; k < lanes; k++) {
         rows[k] = levels(SFU_F32, count, r);
         again[k] = levels(SFU_F32, count, r);
     }
-    kernels->to_columns(columns, rows, count);
-    kernels->to_rows(again, columns, count);
+    kernels->to_columns(columns, (void *const *)rows, count);
+    kernels->to_rows((void *const *)again, 0, columns, count);
     for (size_t k = 0; k < lanes; k++)
         for (size_t i = 0; i < count; i++)
             wrong += columns[i * lanes + k] != rows[k][i] || again[k][i] != rows[k][i];
