@@ -118,12 +118,12 @@ size_t sfu_fft_taps_bytes(const sfu_fft_layout *layout) {
 }
 
 const double *sfu_fft_fold_factors(const sfu_fft_layout *layout, const sfu_kernel *kernel,
-                                   sfu_rect piece, sfu_tap_role role, double *factors) {
+                                   sfu_rect piece, sfu_tap_role role, double *buffer) {
     fold_line((line){kernel->row, kernel->width, kernel->anchor.x}, &layout->x, piece.x,
-              piece.width, role, factors);
+              piece.width, role, buffer);
     fold_line((line){kernel->column, kernel->height, kernel->anchor.y}, &layout->y, piece.y,
-              piece.height, role, factors + piece.width);
-    return factors;
+              piece.height, role, buffer + piece.width);
+    return buffer;
 }
 
 const double *sfu_fft_fold_taps(const sfu_fft_layout *layout, const sfu_kernel *kernel,

@@ -90,7 +90,7 @@ static void test_non_finite_samples(sfu_type type, weights_kind kind) {
     }
 }
 
-/* Level by level, the outputs that weigh no larger sample keep the bound of the rest. */
+/* For each level, outputs that weigh no larger sample must meet the error bound for that level. */
 static void check_outliers(trial t, const double *levels, size_t count) {
     check_context("%s", trial_describe(&t));
     ref_picture got = trial_run(&t, contexts.second);
@@ -181,9 +181,7 @@ static void test_small_divisors(sfu_type type, weights_kind kind) {
     }
 }
 
-/* Holes just wider than the window leave a few small divisors, which are recomputed in a float
- * tile.
- */
+/* Holes just wider than the window leave so few small divisors that they are recomputed. */
 static void test_few_small_divisors(void) {
     for (int side = 4; side <= 9; side++) {
         ref_picture source = noise(SFU_F32, 150, 90, 1 + side % 2);
@@ -196,8 +194,8 @@ static void test_few_small_divisors(void) {
     }
 }
 
-/* A kernel with gaps can weigh only alpha 0 while its window holds more. A hole elsewhere makes
- * the colour's divisor exact, so that no output is ill-conditioned. */
+/* A kernel with gaps may weigh only pixels of alpha 0, although its window holds others. A NaN
+ * elsewhere makes the colour's divisor exact, so that no output is ill-conditioned. */
 static void test_alpha_seen_through_gaps(sfu_type type) {
     ref_picture source = noise(type, 70, 9, 2);
     source.alpha = SFU_ALPHA_STRAIGHT;
