@@ -33,7 +33,7 @@ INLINE real flat_variance(const sfu_sector_strip *strip) {
 
 /* A quick test by the structure tensor, whose trace is about twice the variance of noise. */
 INLINE bool may_be_flat(const sfu_sector_strip *strip, int32_t x) {
-    if (REAL_BITS != 32 || !strip->has_energy || !is_complete_at(strip, x))
+    if (REAL_BITS != 32 || !strip->tensor || !strip->has_energy || !is_complete_at(strip, x))
         return false;
     vreal trace = load_real((const real *)strip->tensor + place_of(strip, 2, x));
     return all_negative_real(trace - (real)2.5 * flat_variance(strip));
