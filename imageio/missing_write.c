@@ -112,6 +112,13 @@ static bool is_missing(const io_marker *marker, double value) {
     return isnan(value) || value == marker->given_mark;
 }
 
+static bool holds_nan_or(double mark, const double *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (isnan(values[i]) || values[i] == mark)
+            return true;
+    return false;
+}
+
 /* As in GDAL, a pixel with the nodata value in only some channels exists: pure blue has no red. */
 static bool pixel_is_missing(const io_marker *marker, const double *pixel) {
     bool any_nan = false, all = true;
@@ -150,23 +157,24 @@ bool io_marker_mark(io_marker *marker, int y, const void *filtered, void *conver
     size_t given_count = width * (size_t)marker->given_channels;
     double *given = marker->values, *pixels = given + given_count;
     io_samples_load(marker->given_sample, filtered, given, given_count);
-    bool any = false;
-    for (size_t i = 0; i < given_count; i++)
-        any |= is_missing(marker, given[i]);
-    if (!any && !marker->reserves_mark && !marker->mask_row)
+    size_t count = width * (size_t)frame->channels;
+    bool needs_marks = marker->mask_row || holds_nan_or(marker->given_mark, given, given_count);
+    if (!needs_marks && !marker->reserves_mark)
+        return true;
+    io_samples_load(frame->sample, converted, pixels, count);
+    if (!needs_marks && !holds_nan_or(marker->mark, pixels, count))
         return true;
 
-    io_samples_load(frame->sample, converted, pixels, width * (size_t)frame->channels);
     if (marker->mask_row)
         memset(marker->mask_row, 0, mask_size);
-    any = false;
+    bool any = false;
     for (size_t x = 0; x < width; x++, given += marker->given_channels) {
         bool absent = pixel_is_missing(marker, given);
         any |= mark_pixel(marker, given, absent, pixels + x * (size_t)frame->channels);
         if (marker->mask_row && !absent)
             marker->mask_row[x / 8] |= 0x80 >> x % 8;
     }
-    io_samples_store(frame->sample, pixels, converted, width * (size_t)frame->channels);
+    io_samples_store(frame->sample, pixels, converted, count);
     if (any && marker->notice[0]) {
         io_note(marker->sink, "%s", marker->notice);
         marker->notice[0] = '\0';
