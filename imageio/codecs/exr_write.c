@@ -143,6 +143,15 @@ static bool add_part(io_sink *sink, int part, sfu_error *error) {
            add_channels(sink, part, error);
 }
 
+/* A flag in the source's version field allows names past 31 bytes, which old programs refuse. */
+static bool has_long_names(const io_sink *sink) {
+    enum { FLAGS_OFFSET = 5, LONG_NAMES = 4 };
+    uint8_t flags = 0;
+    return sink->same_format &&
+           io_read_at(sink->source->descriptor, FLAGS_OFFSET, &flags, 1, NULL) &&
+           flags & LONG_NAMES;
+}
+
 static bool write_headers(io_sink *sink, sfu_error *error) {
     encoder *state = sink->state;
     exr_context_initializer_t setup = EXR_DEFAULT_CONTEXT_INITIALIZER;
@@ -155,7 +164,7 @@ static bool write_headers(io_sink *sink, sfu_error *error) {
               io_exr.exr_start_write(&state->context, io_name_descriptor(sink->descriptor).text,
                                      EXR_WRITE_FILE_DIRECTLY, &setup),
               error) &&
-        check(state, io_exr.exr_set_longname_support(state->context, sink->same_format), error);
+        check(state, io_exr.exr_set_longname_support(state->context, has_long_names(sink)), error);
     for (int part = 0; ok && part < sink->frame_count; part++)
         ok = add_part(sink, part, error);
     return ok && check(state, io_exr.exr_write_header(state->context), error);

@@ -187,7 +187,7 @@ def test_verbose_tells_the_device_the_method_and_the_times(sfumato):
 
 
 def test_quiet_hides_notices_but_not_errors(sfumato):
-    np.save(sfumato.folder / "in.npy", IMAGE.astype(np.uint16))
+    np.save(sfumato.folder / "in.npy", IMAGE.astype(np.uint16) * 257)
     assert "out.jpg" in sfumato("convert", "in.npy", "out.jpg").stderr
     assert sfumato("convert", "-q", "in.npy", "out.jpg").stderr == ""
     assert "absent.npy" in sfumato("convert", "-q", "absent.npy", "out.jpg", status=1).stderr
