@@ -57,7 +57,7 @@ static sfu_status connect_to(sfu_gpu *gpu, int index, sfu_error *error) {
         return SFU_FAIL(error, SFU_ERROR_DEVICE, "there is no such device; the last is %s:%d",
                         gpu->api->backend->name, count - 1);
     SFU_TRY(describe(gpu->api, index, &gpu->properties, error));
-    return gpu->driver->open(index, &gpu->connection, error);
+    return gpu->driver->open(index, gpu->connection, error);
 }
 
 static sfu_status open_device(sfu_gpu_api *api, const char *which, const sfu_context_params *params,
@@ -71,12 +71,13 @@ static sfu_status open_device(sfu_gpu_api *api, const char *which, const sfu_con
     if (params->block_size < 0 || params->block_size > LARGEST_BLOCK_SIZE)
         return SFU_INVALID(error, "block size %d is outside 1..%d", params->block_size,
                            LARGEST_BLOCK_SIZE);
-    sfu_gpu *gpu = malloc(sizeof *gpu);
+    sfu_gpu *gpu = calloc(1, sizeof *gpu + api->driver->connection_size);
     if (!gpu)
         return SFU_NO_MEMORY(error);
     *gpu = (sfu_gpu){.device.backend = api->backend,
                      .api = api,
                      .driver = api->driver,
+                     .connection = (sfu_connection *)(gpu + 1),
                      .block_size = GPU_LEAST_THREADS,
                      .lock = PTHREAD_MUTEX_INITIALIZER};
     int index = which ? (int)strtol(which, NULL, 10) : 0;

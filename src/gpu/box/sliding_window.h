@@ -48,8 +48,7 @@ INLINE u32 scan_serially(LOCAL u32 *values, i32 stride, i32 count) {
 }
 
 /* Writes to `prefixes` the sum of the columns before each one. To avoid bank conflicts, column
- * 4 * t + i lies at i * PITCH + t, and a slot for each group's total follows those of its threads.
- */
+ * 4 * t + i lies at i * PITCH + t, and each group's total follows those of its threads. */
 INLINE void scan_columns(LOCAL u32 *prefixes, const lane_sums *columns, i32 lanes) {
     const i32 groups = THREADS / GROUP, lane_size = PITCH / GROUP * (GROUP + 1);
     const i32 thread_slot = THREAD + THREAD / GROUP,
@@ -158,10 +157,7 @@ INLINE void slide(GLOBAL const u8 *in, GLOBAL u8 *out, LOCAL u32 *prefixes,
     bool loads = 4 * THREAD < skew + width + window->width - 1;
     divisor usual = divisor_of(args, window->width * window->height);
 
-    lane_sums columns;
-    UNROLL
-    for (i32 i = 0; i < 4 * LANES; i++)
-        columns.at[i / 4][i % 4] = 0;
+    lane_sums columns = {{{0}}};
     const pixel4 none = {{0, 0, 0, 0}};
     ROLLED
     for (i32 row = 0; loads && row < window->height; row += 4) {

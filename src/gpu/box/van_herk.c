@@ -3,8 +3,7 @@
  * A column is cut into blocks as long as the window, so that each window is a suffix of one block
  * plus a prefix of the next. Rows are summed in the same way, after a transposition. Nothing is
  * subtracted, so a NaN or a huge value affects only the windows that hold it. Integer sums are
- * exact; a sum of n reals has a relative error of at most about 64 + n / 64 roundings on each axis.
- */
+ * exact; a sum of n reals is off by at most about 64 + n / 64 roundings on each axis. */
 #include "gpu/box/box.h"
 
 #define INSTRUCTIONS_PER_SAMPLE 300

@@ -17,8 +17,7 @@ INLINE real add_term(blocked_sum *sum, real term, i32 index) {
     return total;
 }
 
-/* Sums a window down each column. A thread serves one block of one column. Buffers: planes, sums.
- */
+/* Sums a window down each column. A thread serves one block. Buffers: planes, sums. */
 KERNEL(sum_windows, gpu_windows_args) {
     u32 item = ITEM;
     i32 column = next_coordinate(&item, args.in.x.count), length = args.length;

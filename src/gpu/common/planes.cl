@@ -164,8 +164,7 @@ KERNEL(store_planes, gpu_store_args) {
         bool is_empty = renormalizes && total.counted == 0;
         if (divisor >= 0) {
             real weight = sums[divisor * size];
-            /* Negative weights can give the valid samples a negative total, which counts as none.
-             */
+            /* Negative weights can make the valid total negative, which counts as none. */
             bool has_weight = layout->alpha < 0 ? weight > 0 : weight != 0;
             value = has_weight ? value / weight * total.wanted : layout->skip_nan ? REAL_NAN : 0;
         } else if (total.counted != total.wanted) {

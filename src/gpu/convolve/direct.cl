@@ -19,18 +19,13 @@ INLINE void apply_taps(real *sums, const real *values, GLOBAL const real *weight
     }
 }
 
-INLINE void clear_run(real *sums) {
-    UNROLL
-    for (i32 i = 0; i < GPU_RUN; i++)
-        sums[i] = 0;
-}
-
 /* Moves partial sums into the totals. Adding in blocks keeps the rounding error small. */
 INLINE void flush_run(real *totals, real *sums) {
     UNROLL
-    for (i32 i = 0; i < GPU_RUN; i++)
+    for (i32 i = 0; i < GPU_RUN; i++) {
         totals[i] += sums[i];
-    clear_run(sums);
+        sums[i] = 0;
+    }
 }
 
 INLINE GLOBAL const real *plane_weights(GLOBAL const real *table, const gpu_correlate_args *args,
@@ -53,12 +48,7 @@ KERNEL(correlate_columns, gpu_correlate_args) {
     i32 top = args.out.x.first + first - args.window.anchor_y;
     i64 pitch = args.in.pitch;
 
-    real values[SPAN], sums[GPU_RUN], totals[GPU_RUN];
-    clear_run(sums);
-    clear_run(totals);
-    UNROLL
-    for (i32 i = 0; i < SPAN; i++)
-        values[i] = 0;
+    real values[SPAN] = {0}, sums[GPU_RUN] = {0}, totals[GPU_RUN] = {0};
     /* The steps before tap 0 only fill `values`. */
     ROLLED
     for (i32 tap = -GPU_RUN; tap < args.window.height; tap += GPU_TAPS) {
@@ -127,9 +117,7 @@ KERNEL(correlate_planes, gpu_correlate_args) {
     i32 out_row = top + THREAD / GPU_TILE_WIDTH * GPU_RUN;
     bool has_outputs = out_column < args.out.x.count && out_row < args.out.y.count;
 
-    real sums[GPU_RUN], totals[GPU_RUN];
-    clear_run(sums);
-    clear_run(totals);
+    real sums[GPU_RUN] = {0}, totals[GPU_RUN] = {0};
     i32 chunks_across = ceil_div(window->width, GPU_CHUNK);
     i32 chunks = chunks_across * ceil_div(window->height, GPU_CHUNK);
     ROLLED
@@ -201,10 +189,7 @@ KERNEL(correlate_bytes, gpu_bytes_args) {
     bool is_at_edge = is_renormalized(window, format, x, y) ||
                       is_renormalized(window, format, x, y + GPU_RUN - 1);
 
-    u32 results[GPU_RUN];
-    UNROLL
-    for (i32 i = 0; i < GPU_RUN; i++)
-        results[i] = 0;
+    u32 results[GPU_RUN] = {0};
     ROLLED
     for (i32 channel = 0; channel < args.source.channels; channel++) {
         load_channel(tile, BUFFER(const u8, 0), &args, channel, left - window->anchor_x - skew,
@@ -212,8 +197,7 @@ KERNEL(correlate_bytes, gpu_bytes_args) {
                      tile_height() + stride - 1);
         BARRIER();
         if (has_outputs) {
-            real sums[GPU_RUN];
-            clear_run(sums);
+            real sums[GPU_RUN] = {0};
             apply_chunk(sums, tile + skew, table + window->weights, stride, window->width,
                         window->height);
             if (is_at_edge) {

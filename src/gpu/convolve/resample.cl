@@ -17,10 +17,7 @@ KERNEL(shrink_bytes, gpu_resample_args) {
     i32 x = columns.first + column, top = (args.first_row + row) * args.factor - args.reach;
     i32 height = (GPU_SHRINK_ROWS - 1) * args.factor + 2 * args.reach + 1;
 
-    real4 sums[16];
-    UNROLL
-    for (i32 i = 0; i < 16 * GPU_SHRINK_ROWS; i++)
-        sums[i / GPU_SHRINK_ROWS].at[i % GPU_SHRINK_ROWS] = 0;
+    real4 sums[16] = {{{0}}};
     pixel4 next = load_pixel4(BUFFER(const u8, 0), &args.view, &args.format, x, top);
     ROLLED
     for (i32 i = 0; i < height; i++) {
@@ -78,10 +75,7 @@ KERNEL(enlarge_bytes, gpu_resample_args) {
     for (i32 i = 0; i < 4; i++)
         gains[i] = is_at_edge ? edge_gain(outward, window->width, args.format.width, x + i) : 1;
 
-    pixel4 results[GPU_ENLARGE_ROWS];
-    UNROLL
-    for (i32 i = 0; i < 4 * GPU_ENLARGE_ROWS; i++)
-        results[i / 4].word[i % 4] = 0;
+    pixel4 results[GPU_ENLARGE_ROWS] = {{{0}}};
     ROLLED
     for (i32 channel = 0; channel < args.view.channels; channel++) {
         real4 values[GPU_ENLARGE_TAPS];

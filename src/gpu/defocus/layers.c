@@ -9,8 +9,8 @@
 
 #include "gpu/defocus/arguments.h"
 
-/* Each blur has FFT tiles of its own size, so no grid suits all. Fixed pieces keep the bits the
- * same. */
+/* Each blur has FFT tiles of its own size, so no grid suits all. The pieces are fixed instead,
+ * so that the result does not depend on where a job is cut. */
 enum { PIECE_SIDE = 2048 };
 
 typedef struct layers_state {
@@ -20,7 +20,7 @@ typedef struct layers_state {
     int planes; /* those of the layout, and two of coverage for each kernel */
 } layers_state;
 
-/* Planes that reach over the whole halo. */
+/* Planes that cover the whole halo. */
 typedef struct inputs {
     sfu_gpu_planes values, depths;
 } inputs;

@@ -1,7 +1,6 @@
 /* CUDA, through its driver API. Work runs in the device's primary context, so pointers and streams
  * are shared with whatever else the process uses; the caller's current context is put back. */
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "gpu/drivers/cuda_api.h"
 #include "gpu/drivers/driver.h"
@@ -103,19 +102,10 @@ static sfu_status describe(int index, sfu_gpu_properties *properties, sfu_error 
     return SFU_OK;
 }
 
-static sfu_status open_connection(int index, sfu_connection **opened, sfu_error *error) {
-    sfu_connection *connection = calloc(1, sizeof *connection);
-    if (!connection)
-        return SFU_NO_MEMORY(error);
+static sfu_status open_connection(int index, sfu_connection *connection, sfu_error *error) {
     connection->index = index;
-    sfu_status status = CALL(error, cuDeviceGet, &connection->device, index);
-    if (status == SFU_OK)
-        status = CALL(error, cuDevicePrimaryCtxRetain, &connection->context, connection->device);
-    if (status == SFU_OK)
-        *opened = connection;
-    else
-        free(connection);
-    return status;
+    SFU_TRY(CALL(error, cuDeviceGet, &connection->device, index));
+    return CALL(error, cuDevicePrimaryCtxRetain, &connection->context, connection->device);
 }
 
 static void close_connection(sfu_connection *connection) {
@@ -123,7 +113,6 @@ static void close_connection(sfu_connection *connection) {
         if (connection->modules[i])
             (void)CALL_IN(connection, NULL, cuModuleUnload, connection->modules[i]);
     cuda.cuDevicePrimaryCtxRelease_v2(connection->device);
-    free(connection);
 }
 
 static sfu_status allocate(sfu_connection *connection, sfu_gpu_memory kind, size_t bytes,
@@ -150,8 +139,7 @@ static bool owns_byte(sfu_connection *connection, uintptr_t address) {
            index == connection->index;
 }
 
-/* Checked first, since a bad address in a kernel makes CUDA unusable for the rest of the process.
- */
+/* A bad address in a kernel would make CUDA unusable for the rest of the process. */
 static bool owns(sfu_connection *connection, sfu_extent extent) {
     return owns_byte(connection, extent.first) && owns_byte(connection, extent.end - 1);
 }
@@ -180,25 +168,16 @@ static sfu_status find(sfu_connection *connection, const sfu_gpu_entry *entry,
 static void close_queue(sfu_queue *queue) {
     if (queue->ended)
         (void)CALL_IN(queue->connection, NULL, cuEventDestroy_v2, queue->ended);
-    if (queue->stream)
-        (void)CALL_IN(queue->connection, NULL, cuStreamDestroy_v2, queue->stream);
-    free(queue);
+    (void)CALL_IN(queue->connection, NULL, cuStreamDestroy_v2, queue->stream);
 }
 
 /* The stream waits for the default stream, where callers that pass none produce their pixels. */
-static sfu_status open_queue(sfu_connection *connection, sfu_queue **made, sfu_error *error) {
-    sfu_queue *queue = calloc(1, sizeof *queue);
-    if (!queue)
-        return SFU_NO_MEMORY(error);
+static sfu_status open_queue(sfu_connection *connection, sfu_queue *queue, sfu_error *error) {
     queue->connection = connection;
+    SFU_TRY(CALL_IN(connection, error, cuStreamCreate, &queue->stream, SFU_CU_STREAM_DEFAULT));
     sfu_status status =
-        CALL_IN(queue->connection, error, cuStreamCreate, &queue->stream, SFU_CU_STREAM_DEFAULT);
-    if (status == SFU_OK)
-        status = CALL_IN(queue->connection, error, cuEventCreate, &queue->ended,
-                         SFU_CU_EVENT_DISABLE_TIMING);
-    if (status == SFU_OK)
-        *made = queue;
-    else
+        CALL_IN(connection, error, cuEventCreate, &queue->ended, SFU_CU_EVENT_DISABLE_TIMING);
+    if (status != SFU_OK)
         close_queue(queue);
     return status;
 }
@@ -249,6 +228,8 @@ static sfu_status wait_for(sfu_queue *queue, sfu_error *error) {
 }
 
 const sfu_gpu_driver sfu_driver_cuda = {
+    .connection_size = sizeof(sfu_connection),
+    .queue_size = sizeof(sfu_queue),
     .start = start,
     .describe = describe,
     .open = open_connection,

@@ -12,7 +12,7 @@ enum {
     GPU_LEAST_THREADS = 64    /* a block is a power of two from this size up */
 };
 
-/* Each driver defines these for itself. */
+/* Each driver defines these for itself. The caller allocates and zeroes them. */
 typedef struct sfu_connection sfu_connection; /* to one device: its context and loaded kernels */
 typedef struct sfu_queue sfu_queue; /* work that runs in order; for one thread at a time */
 
@@ -41,12 +41,14 @@ typedef struct sfu_gpu_launch {
 typedef enum sfu_gpu_memory { SFU_ON_DEVICE, SFU_PINNED } sfu_gpu_memory;
 
 typedef struct sfu_gpu_driver {
+    size_t connection_size, queue_size;
+
     /* Loads the driver and counts its devices, of which there is at least one. It is called by one
      * thread at a time, and never again once it has succeeded. */
     sfu_status (*start)(int *count, sfu_error *error);
     sfu_status (*describe)(int index, sfu_gpu_properties *properties, sfu_error *error);
 
-    sfu_status (*open)(int index, sfu_connection **connection, sfu_error *error);
+    sfu_status (*open)(int index, sfu_connection *connection, sfu_error *error);
     void (*close)(sfu_connection *connection); /* its work must have ended */
 
     sfu_status (*allocate)(sfu_connection *connection, sfu_gpu_memory kind, size_t bytes,
@@ -57,11 +59,11 @@ typedef struct sfu_gpu_driver {
     /* Waits for everything on the device. */
     void (*synchronize)(sfu_connection *connection);
 
-    /* Compiles or loads its program if need be. For one thread at a time in each connection. */
+    /* Compiles or loads its program on first use. For one thread at a time in each connection. */
     sfu_status (*find)(sfu_connection *connection, const sfu_gpu_entry *entry,
                        sfu_gpu_function *function, sfu_error *error);
 
-    sfu_status (*open_queue)(sfu_connection *connection, sfu_queue **queue, sfu_error *error);
+    sfu_status (*open_queue)(sfu_connection *connection, sfu_queue *queue, sfu_error *error);
     void (*close_queue)(sfu_queue *queue);
 
     /* Fails if work cannot be queued on this stream of the caller's. */

@@ -26,19 +26,11 @@ struct sfu_queue {
     ocl_event ended;
 };
 
-static sfu_status open_connection(int index, sfu_connection **opened, sfu_error *error) {
-    sfu_opencl_device *device;
-    SFU_TRY(sfu_opencl_open(index, &device, error));
-    sfu_connection *connection = calloc(1, sizeof *connection);
-    if (!connection)
-        return SFU_NO_MEMORY(error);
-    connection->device = device;
+static sfu_status open_connection(int index, sfu_connection *connection, sfu_error *error) {
+    SFU_TRY(sfu_opencl_open(index, &connection->device, error));
     int32_t result = 0;
-    connection->queue = sfu_cl.clCreateCommandQueue(device->context, device->id, 0, &result);
-    if (result == 0)
-        *opened = connection;
-    else
-        free(connection);
+    connection->queue = sfu_cl.clCreateCommandQueue(connection->device->context,
+                                                    connection->device->id, 0, &result);
     return sfu_opencl_status(result, "clCreateCommandQueue", error);
 }
 
@@ -50,7 +42,6 @@ static void close_connection(sfu_connection *connection) {
     for (int i = 0; i < connection->kernel_count; i++)
         sfu_cl.clReleaseKernel(connection->kernels[i]);
     sfu_cl.clReleaseCommandQueue(connection->queue);
-    free(connection);
 }
 
 /* ---- Memory -------------------------------------------------------------------------------- */
@@ -182,12 +173,9 @@ static sfu_status find(sfu_connection *connection, const sfu_gpu_entry *entry,
 
 /* ---- Queues -------------------------------------------------------------------------------- */
 
-static sfu_status open_queue(sfu_connection *connection, sfu_queue **made, sfu_error *error) {
-    sfu_queue *queue = calloc(1, sizeof *queue);
-    if (!queue)
-        return SFU_NO_MEMORY(error);
+static sfu_status open_queue(sfu_connection *connection, sfu_queue *queue, sfu_error *error) {
+    (void)error;
     queue->connection = connection;
-    *made = queue;
     return SFU_OK;
 }
 
@@ -195,11 +183,6 @@ static void forget_event(sfu_queue *queue) {
     if (queue->ended)
         sfu_cl.clReleaseEvent(queue->ended);
     queue->ended = NULL;
-}
-
-static void close_queue(sfu_queue *queue) {
-    forget_event(queue);
-    free(queue);
 }
 
 static sfu_status check_stream(sfu_connection *connection, void *stream, sfu_error *error) {
@@ -270,6 +253,8 @@ static sfu_status wait_for(sfu_queue *queue, sfu_error *error) {
 }
 
 const sfu_gpu_driver sfu_driver_opencl = {
+    .connection_size = sizeof(sfu_connection),
+    .queue_size = sizeof(sfu_queue),
     .start = sfu_opencl_start,
     .describe = sfu_opencl_describe,
     .open = open_connection,
@@ -280,7 +265,7 @@ const sfu_gpu_driver sfu_driver_opencl = {
     .synchronize = synchronize,
     .find = find,
     .open_queue = open_queue,
-    .close_queue = close_queue,
+    .close_queue = forget_event,
     .check_stream = check_stream,
     .begin = begin,
     .upload = upload,

@@ -22,8 +22,7 @@ typedef struct tiling {
     double overhead; /* points transformed for each output */
 } tiling;
 
-/* A kernel that fills much of a tile leaves few outputs, so it may be cheaper to apply it in parts.
- */
+/* A kernel that fills much of a tile leaves few outputs, so it may be cheaper in parts. */
 static tiling tile_axis(int32_t side, int bits, int32_t length, int tiles_at_once) {
     int32_t points = 1 << bits;
     tiling best = {.part = 1, .step = 1, .overhead = INFINITY};

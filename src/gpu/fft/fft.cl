@@ -125,8 +125,7 @@ enum { TOLERATED = 4, HEADROOM = 2 * GPU_FFT_MAX_BITS + 4 };
  * samples. It leaves out the border, which could repeat one bright corner pixel thousands of times.
  * Buffers: planes, ranges. */
 KERNEL(scan_ranges, gpu_fft_args) {
-    /* The histogram is followed by its total, the count of negatives, and the border's histogram.
-     */
+    /* After the histogram: its total, the count of negatives, and the border's histogram. */
     enum { COUNTED = EXPONENTS, NEGATIVE, REPEATED, CELLS = REPEATED + EXPONENTS };
     LOCAL u32 *counts = SHARED(u32);
     for (i32 i = THREAD; i < CELLS; i += THREADS)

@@ -219,19 +219,15 @@ static sfu_status check_view(job_state *state, const sfu_view *view, const char 
     return SFU_OK;
 }
 
-static sfu_status check_views(job_state *state) {
-    SFU_TRY(check_view(state, &state->job->source, "the source"));
-    SFU_TRY(check_view(state, &state->job->destination, "the destination"));
-    for (int i = 0; i < SFU_MAX_INPUTS; i++)
-        SFU_TRY(check_view(state, &state->job->inputs[i], "one of the other inputs"));
-    return check_view(state, &state->job->mask, "the mask");
-}
-
 sfu_status sfu_gpu_run_pieces(const sfu_gpu_plan *plan, const sfu_job *job, sfu_error *error) {
     sfu_gpu *gpu = plan->gpu;
     SFU_TRY(sfu_gpu_check_process(gpu->api, error));
     job_state state = {gpu, plan, job, error, .limit = gpu->budget};
-    SFU_TRY(check_views(&state));
+    SFU_TRY(check_view(&state, &job->source, "the source"));
+    SFU_TRY(check_view(&state, &job->destination, "the destination"));
+    for (int i = 0; i < SFU_MAX_INPUTS; i++)
+        SFU_TRY(check_view(&state, &job->inputs[i], "one of the other inputs"));
+    SFU_TRY(check_view(&state, &job->mask, "the mask"));
     if (job->stream)
         SFU_TRY(gpu->driver->check_stream(gpu->connection, job->stream, error));
     state.is_queued = job->stream && !state.has_host_pixels;

@@ -26,21 +26,18 @@ static sfu_gpu_function function_of(sfu_gpu_task *task, sfu_gpu_kernel kernel,
     return function;
 }
 
-static int threads_within(const sfu_gpu *gpu, int most) {
-    int threads = gpu->block_size;
-    while (threads > most && threads > GPU_LEAST_THREADS)
+int sfu_gpu_threads(sfu_gpu_task *task, sfu_gpu_kernel kernel, sfu_precision precision, int most) {
+    int allowed = function_of(task, kernel, precision).most_threads,
+        threads = task->gpu->block_size;
+    while (threads > SFU_MIN(allowed, most) && threads > GPU_LEAST_THREADS)
         threads /= 2;
     return threads;
 }
 
-int sfu_gpu_threads(sfu_gpu_task *task, sfu_gpu_kernel kernel, sfu_precision precision, int most) {
-    int allowed = function_of(task, kernel, precision).most_threads;
-    return threads_within(task->gpu, SFU_MIN(allowed, most));
-}
-
 void sfu_gpu_enqueue(sfu_gpu_task *task, const sfu_gpu_call *call) {
     sfu_gpu_function function = function_of(task, call->kernel, call->precision);
-    int threads = call->threads ? call->threads : threads_within(task->gpu, function.most_threads);
+    int threads = call->threads ? call->threads
+                                : sfu_gpu_threads(task, call->kernel, call->precision, INT32_MAX);
     int64_t blocks = call->items ? sfu_ceil_div(call->items, threads) : call->blocks;
     task->is_too_large |= blocks * threads > INT32_MAX;
     if (!task->workspace || task->status != SFU_OK)

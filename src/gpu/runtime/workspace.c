@@ -51,10 +51,11 @@ sfu_status sfu_workspace_take(sfu_gpu *gpu, sfu_workspace **workspace, sfu_error
     if (*workspace)
         return SFU_OK;
 
-    sfu_workspace *made = calloc(1, sizeof *made);
+    sfu_workspace *made = calloc(1, sizeof *made + gpu->driver->queue_size);
     if (!made)
         return SFU_NO_MEMORY(error);
-    sfu_status status = gpu->driver->open_queue(gpu->connection, &made->queue, error);
+    made->queue = (sfu_queue *)(made + 1);
+    sfu_status status = gpu->driver->open_queue(gpu->connection, made->queue, error);
     if (status == SFU_OK)
         *workspace = made;
     else
