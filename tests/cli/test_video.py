@@ -191,6 +191,9 @@ CONTAINERS = {
     "flv": "-g 1",
     "wmv": "-g 1",
     "gif": "",
+    "ts": "-c:v libx264",
+    "m2ts": "-c:v libx264",
+    "ogv": "-g 1",
 }
 
 
@@ -200,10 +203,10 @@ def test_a_truncated_clip_is_an_error(sfumato, tmp_path, kind):
     ffmpeg("-f lavfi -i testsrc2=s=64x48:r=10:d=2", CONTAINERS[kind], source)
     sfumato("convert", "--preset", "ultrafast", source, "out.mp4")
     whole, old = source.read_bytes(), (tmp_path / "out.mp4").read_bytes()
-    starts = [int(packet["pos"]) for packet in probe(source)["packets"]]
-    ends = [len(whole) * 3 // 4]
+    starts = [int(packet["pos"]) for packet in probe(source)["packets"] if "pos" in packet]
+    ends = [len(whole) * 3 // 4 + 1]
     # Where the header gives a length, a cut between two frames shows too.
-    if kind not in ("y4m", "gif"):
+    if kind not in ("y4m", "gif", "ts", "m2ts"):
         ends.append(sorted(starts)[12] - (8 if kind == "avi" else 0))
     for end in ends:
         source.write_bytes(whole[:end])
@@ -226,6 +229,21 @@ def test_each_codec_shows_the_picture(sfumato, tmp_path, codec, extension):
     sfumato("convert", "--codec", codec, "--preset", "ultrafast", source, result)
     assert codecs(result) == [codec.replace("libx265", "hevc")]
     assert np.abs(samples(result, "rgb24") - samples(source, "rgb24")).mean() < 3
+
+
+@pytest.mark.parametrize("pixel_format", ["bgr24", "bgra", "uyvy422", "gray"])
+def test_a_raw_avi_is_copied_exactly(sfumato, tmp_path, pixel_format):
+    source = tmp_path / "in.avi"
+    ffmpeg("-f lavfi -i testsrc=s=50x30:d=0.1 -c:v rawvideo -pix_fmt", pixel_format, source)
+    assert sfumato("convert", source, "out.avi").stderr == ""
+    assert np.array_equal(samples(tmp_path / "out.avi", "rgba"), samples(source, "rgba"))
+
+
+def test_a_recording_may_start_between_key_frames(sfumato, tmp_path):
+    whole = ffmpeg("-f lavfi -i testsrc2=s=96x64:d=1.2 -c:v libx264 -g 10 -bf 0 -f mpegts -")
+    (tmp_path / "in.ts").write_bytes(whole[: 3 * 188] + whole[len(whole) // 188 // 5 * 188 :])
+    sfumato("convert", "in.ts", "out.mp4")
+    assert len(probe(tmp_path / "out.mp4")["times"]) == 20
 
 
 def test_the_preset_reaches_the_encoder(sfumato, tmp_path, clip):

@@ -43,11 +43,11 @@ static const char *const only_read[] = {"3gp", "dv",  "flv", "mpeg", "mpg",
                                         "mxf", "nut", "ogv", "vob",  "wmv"};
 
 static const cli_codec codecs[] = {
-    {"h264", .encoder = "libx264", .takes_crf = true, .speed_option = "preset"},
-    {"hevc", .encoder = "libx265", .takes_crf = true, .speed_option = "preset"},
-    {"vp9", .encoder = "libvpx-vp9", .options = "b=0:row-mt=1", .takes_crf = true,
+    {"h264", .encoder = "libx264", .highest_crf = 51, .speed_option = "preset"},
+    {"hevc", .encoder = "libx265", .highest_crf = 51, .speed_option = "preset"},
+    {"vp9", .encoder = "libvpx-vp9", .options = "b=0:row-mt=1", .highest_crf = 63,
      .speed_option = "cpu-used", .slowest = 0, .fastest = 8},
-    {"av1", .encoder = "libaom-av1", .options = "b=0:row-mt=1", .takes_crf = true,
+    {"av1", .encoder = "libaom-av1", .options = "b=0:row-mt=1", .highest_crf = 63,
      .speed_option = "cpu-used", .slowest = 2, .fastest = 8, .only_on_request = true},
     {"prores", .encoder = "prores_ks"},
     {"ffv1", .encoder = "ffv1"},

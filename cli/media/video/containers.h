@@ -24,7 +24,7 @@ typedef struct cli_container {
 typedef struct cli_codec {
     const char *name; /* as FFmpeg and --codec have it */
     const char *encoder, *options;
-    bool takes_crf;
+    int highest_crf; /* 0 if it takes none */
     /* For --preset: the option that takes its name, or else a speed from `slowest` to `fastest`. */
     const char *speed_option;
     int slowest, fastest;

@@ -23,6 +23,10 @@ static bool keep_packet(cli_packet_list *list, const AVPacket *packet, sfu_error
     return io_no_memory(error);
 }
 
+static bool is_lead_in(const cli_decoder *self, int result) {
+    return result == AVERROR_INVALIDDATA && self->starts_between_keys && !self->has_picture;
+}
+
 /* Gives the codec the video's next packet, or tells it of the end. */
 static bool feed(cli_decoder *self, sfu_error *error) {
     bool ended;
@@ -37,18 +41,18 @@ static bool feed(cli_decoder *self, sfu_error *error) {
     /* An empty packet repeats a frame, but the codec would take it for the end. */
     if (!ended && self->packet->size == 0)
         return true;
+    if (!self->has_packet)
+        self->starts_between_keys = !ended && !(self->packet->flags & AV_PKT_FLAG_KEY);
+    self->has_packet = true;
     int result = av.avcodec_send_packet(self->codec, ended ? NULL : self->packet);
-    /* A recording may start between key frames, with packets that cannot be decoded. */
-    bool is_lead_in = !self->has_picture && !ended && result == AVERROR_INVALIDDATA;
-    return cli_ffmpeg_check(is_lead_in ? 0 : result, damaged, error);
+    return cli_ffmpeg_check(is_lead_in(self, result) ? 0 : result, damaged, error);
 }
 
 bool cli_decoder_next(cli_decoder *self, sfu_error *error) {
     int result;
     while ((result = av.avcodec_receive_frame(self->codec, self->picture)) == AVERROR(EAGAIN) ||
-           (result == AVERROR_INVALIDDATA && !self->has_picture))
-        if (!cli_ffmpeg_check(0, damaged, error) ||
-            (result == AVERROR(EAGAIN) && !feed(self, error)))
+           is_lead_in(self, result))
+        if (result == AVERROR(EAGAIN) && !feed(self, error))
             return false;
     if (result == AVERROR_EOF)
         return self->has_picture || io_fail(error, "holds no frame that can be decoded");

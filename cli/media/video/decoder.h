@@ -17,8 +17,9 @@ typedef struct cli_decoder {
     cli_demuxer demuxer;
     AVCodecContext *codec;
     AVPacket *packet;
-    AVFrame *picture; /* the current one, which has a width of 0 after the last */
-    bool has_picture; /* some picture has been decoded */
+    AVFrame *picture;             /* the current one, which has a width of 0 after the last */
+    bool has_packet, has_picture; /* some packet has been sent; some picture has been decoded */
+    bool starts_between_keys;     /* as a recording may, whose first packets cannot be decoded */
     bool keeps_other_tracks;
     cli_packet_list other_packets; /* those that have been read, for the caller to take */
 

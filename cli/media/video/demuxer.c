@@ -76,6 +76,33 @@ static bool ends_with(const cli_demuxer *self, const char *mark, size_t length, 
            memmem(tail, count, mark, length);
 }
 
+/* A transport stream's packets have 188 bytes, and 4 more before them or 16 after in some files. */
+static bool ends_inside_transport_packet(const cli_demuxer *self, int64_t size) {
+    static const int lengths[] = {188, 192, 204};
+    for (size_t i = 0; i < IO_COUNT(lengths); i++)
+        if ((size - self->last_position) % lengths[i] == 0)
+            return false;
+    return true;
+}
+
+/* An Ogg's last page is flagged so, and a table in its header adds up to its length. */
+static bool lacks_last_ogg_page(const cli_demuxer *self, int64_t size) {
+    enum { FLAGS_AT = 5, LAST_PAGE = 4, COUNT_AT = 26, HEADER = 27, LONGEST_PAGE = 65307 };
+    uint8_t tail[LONGEST_PAGE];
+    int length = (int)FFMIN(size, LONGEST_PAGE);
+    if (!io_read_at(self->descriptor, (uint64_t)(size - length), tail, (size_t)length, NULL))
+        return true;
+    for (int page = length - HEADER; page >= 0; page--) {
+        if (memcmp(tail + page, "OggS", 4) != 0)
+            continue;
+        int table = page + HEADER, count = tail[page + COUNT_AT], end = table + count;
+        for (int i = 0; i < count && table + i < length; i++)
+            end += tail[table + i];
+        return end > length || !(tail[page + FLAGS_AT] & LAST_PAGE);
+    }
+    return false;
+}
+
 /* A stated duration can be a few frames off. */
 static bool ends_before_its_duration(const cli_demuxer *self) {
     if (self->format->duration_estimation_method != AVFMT_DURATION_FROM_STREAM)
@@ -89,7 +116,11 @@ static bool ends_before_its_duration(const cli_demuxer *self) {
 static bool has_ended_early(const cli_demuxer *self) {
     int64_t size = av.avio_size(self->file);
     if (is_format(self, " yuv4mpegpipe "))
-        return self->bytes_read < size;
+        return self->last_position + self->last_size < size;
+    if (is_format(self, " mpegts "))
+        return ends_inside_transport_packet(self, size);
+    if (is_format(self, " ogg "))
+        return lacks_last_ogg_page(self, size);
     if (is_format(self, " dv "))
         return size % 12000 != 0; /* the size of a DIF sequence */
     if (is_format(self, " gif ")) /* a frame ends with a zero, and most files with a semicolon */
@@ -101,7 +132,7 @@ static bool has_ended_early(const cli_demuxer *self) {
     return false;
 }
 
-/* Matroska's demuxer only logs it. Nothing else may be logged on this thread in between. */
+/* Matroska's demuxer only logs it. */
 static bool logged_truncation(void) {
     return strstr(cli_ffmpeg_logged(), "ended prematurely") ||
            strstr(cli_ffmpeg_logged(), "partial file");
@@ -154,6 +185,7 @@ bool cli_demuxer_open(cli_demuxer *self, int descriptor, sfu_error *error) {
 
 bool cli_demuxer_read(cli_demuxer *self, AVPacket *packet, bool *ended, sfu_error *error) {
     av.av_packet_unref(packet);
+    cli_ffmpeg_clear_log();
     int result = av.av_read_frame(self->format, packet);
     *ended = result == AVERROR_EOF;
     bool is_cut = logged_truncation() || (*ended && has_ended_early(self));
@@ -166,8 +198,10 @@ bool cli_demuxer_read(cli_demuxer *self, AVPacket *packet, bool *ended, sfu_erro
         return true;
     if (packet->flags & AV_PKT_FLAG_CORRUPT)
         return io_fail(error, "the file is truncated or damaged: a packet is incomplete");
-    if (packet->pos + packet->size > self->bytes_read)
-        self->bytes_read = packet->pos + packet->size;
+    if (packet->pos >= self->last_position) {
+        self->last_position = packet->pos;
+        self->last_size = packet->size;
+    }
     int64_t time = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
     double tick = av_q2d(self->format->streams[packet->stream_index]->time_base);
     if (time != AV_NOPTS_VALUE)

@@ -8,9 +8,9 @@ typedef struct cli_demuxer {
     int descriptor; /* borrowed */
     AVIOContext *file;
     AVFormatContext *format;
-    AVStream *video;    /* the first track of moving pictures */
-    int64_t bytes_read; /* where the last packet ends */
-    double time_read;   /* when the latest packet ends, in seconds */
+    AVStream *video;                  /* the first track of moving pictures */
+    int64_t last_position, last_size; /* of the packet furthest into the file */
+    double time_read;                 /* when the latest packet ends, in seconds */
 } cli_demuxer;
 
 /* The file can lead to no other file and no network: playlists and the like are refused. Several

@@ -143,12 +143,17 @@ void cli_encoder_free(cli_encoder *self) {
 
 /* ---- The pixel format ---------------------------------------------------------------------- */
 
+static bool has_same_samples(const cli_layout *a, const cli_layout *b) {
+    return a->model == b->model && a->bits == b->bits && a->has_alpha == b->has_alpha &&
+           a->subsampling.x == b->subsampling.x && a->subsampling.y == b->subsampling.y;
+}
+
 /* The clip's own, but for what players or the container would not take. */
 static enum AVPixelFormat wanted_format(const cli_encoder *self, sfu_size size) {
     const cli_layout own = cli_pixels_layout(self->labels);
     cli_layout layout = own;
     layout.has_alpha &= cli_list_has(self->output->container->video_with_alpha, self->codec->name);
-    if (own.model == CLI_RGB && ((self->codec->takes_crf && !self->keeps_codec) || is_y4m(self)))
+    if (own.model == CLI_RGB && ((self->codec->highest_crf && !self->keeps_codec) || is_y4m(self)))
         layout = (cli_layout){
             .model = CLI_YUV, .bits = 8, .has_alpha = layout.has_alpha, .subsampling = {2, 2}};
 
@@ -157,12 +162,8 @@ static enum AVPixelFormat wanted_format(const cli_encoder *self, sfu_size size) 
     if (is_odd && cli_list_has(" h264 hevc huffyuv utvideo ", self->codec->name))
         layout.subsampling = (sfu_point){1, 1};
 
-    bool is_own = layout.model == own.model && layout.has_alpha == own.has_alpha &&
-                  layout.subsampling.x == own.subsampling.x &&
-                  layout.subsampling.y == own.subsampling.y;
-    bool needs_planes =
-        is_y4m(self) && strncmp(av.av_get_pix_fmt_name(self->labels->format), "yuvj", 4);
-    return is_own && !needs_planes ? self->labels->format : cli_pixels_format_for(&layout);
+    bool is_own = has_same_samples(&layout, &own) && !is_y4m(self); /* Y4M holds only planes */
+    return is_own ? self->labels->format : cli_pixels_format_for(&layout);
 }
 
 static enum AVPixelFormat nearest_format(const cli_encoder *self, enum AVPixelFormat wanted) {
@@ -196,11 +197,12 @@ static enum AVPixelFormat nearest_format(const cli_encoder *self, enum AVPixelFo
 static void relabel(cli_encoder *self, enum AVPixelFormat format) {
     AVFrame *labels = self->labels;
     cli_layout before = cli_pixels_layout(labels);
-    if (format != labels->format)
+    labels->format = format;
+    cli_layout after = cli_pixels_layout(labels);
+    cli_model model = after.model;
+    if (!has_same_samples(&before, &after))
         cli_phrases_add(&self->output->report.changed, "the pixel format became %s",
                         av.av_get_pix_fmt_name(format));
-    labels->format = format;
-    cli_model model = cli_pixels_layout(labels).model;
     if (model == CLI_RGB)
         labels->colorspace = AVCOL_SPC_RGB;
     else if (before.model == CLI_RGB)
@@ -219,8 +221,9 @@ static bool set_options(const cli_encoder *self, AVDictionary **options) {
     const cli_codec *codec = self->codec;
     const cli_settings *settings = self->output->settings;
     bool set = av.av_dict_parse_string(options, codec->options, "=", ":", 0) >= 0;
-    if (codec->takes_crf)
-        set = set && av.av_dict_set_int(options, "crf", (int64_t)settings->crf.value, 0) >= 0;
+    int crf = io_min((int)settings->crf.value, codec->highest_crf);
+    if (codec->highest_crf)
+        set = set && av.av_dict_set_int(options, "crf", crf, 0) >= 0;
 
     int preset = settings->preset ? settings->preset : CLI_DEFAULT_PRESET;
     if (codec->fastest) {
@@ -291,6 +294,9 @@ static bool describe_track(cli_encoder *self, sfu_error *error) {
     /* Apple's players take HEVC under this tag only. */
     if (is_codec(self, "hevc") && self->output->container->is_quicktime)
         stream->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
+    /* AVI has no tag for raw RGB. */
+    if (is_codec(self, "rawvideo") && cli_pixels_layout(self->labels).model == CLI_RGB)
+        stream->codecpar->codec_tag = 0;
     for (int i = 0; i < self->side_data->side_data_elems; i++)
         if (!cli_stream_add_side_data(stream, &self->side_data->side_data[i], error))
             return false;

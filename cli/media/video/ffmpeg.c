@@ -42,6 +42,10 @@ bool cli_ffmpeg_check(int result, const char *failure, sfu_error *error) {
     return result >= 0;
 }
 
+void cli_ffmpeg_clear_log(void) {
+    logged[0] = '\0';
+}
+
 const char *cli_ffmpeg_logged(void) {
     return logged;
 }

@@ -66,6 +66,7 @@ bool cli_ffmpeg_check(int result, const char *failure, sfu_error *error);
 
 /* The first error that FFmpeg has logged on this thread since the last cli_ffmpeg_check, or "". */
 const char *cli_ffmpeg_logged(void);
+void cli_ffmpeg_clear_log(void);
 
 /* Opens an open file again, with a position of its own. No name of a user's reaches FFmpeg, which
  * could take it for a URL. */

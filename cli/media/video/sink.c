@@ -36,8 +36,7 @@ static bool write_header(video_sink *self, sfu_error *error) {
     if (result >= 0 && container->is_quicktime)
         result = av.av_dict_set(
             &options, "movflags",
-            cli_tags_need_free_keys(format->metadata) ? "faststart+use_metadata_tags" : "faststart",
-            0);
+            cli_tags_need_free_keys(format) ? "faststart+use_metadata_tags" : "faststart", 0);
     if (result >= 0)
         result = av.avformat_write_header(format, &options);
     av.av_dict_free(&options);

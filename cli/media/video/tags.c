@@ -6,10 +6,13 @@
 #include "media/word_list.h"
 
 /* These describe the old file's encoding, and the muxer writes its own. */
-static const char technical[] = " encoder major_brand minor_version compatible_brands vendor_id "
-                                "duration bps number_of_frames number_of_bytes alpha_mode "
-                                "_statistics_tags _statistics_writing_app "
-                                "_statistics_writing_date_utc stereo_mode rotate ";
+static const char technical[] =
+    " encoder major_brand minor_version compatible_brands vendor_id "
+    "duration bps number_of_frames number_of_bytes alpha_mode "
+    "_statistics_tags _statistics_writing_app "
+    "_statistics_writing_date_utc stereo_mode rotate uid "
+    "generation_uid product_uid material_package_umid file_package_umid "
+    "operational_pattern_ul product_version_num toolkit_version_num application_platform ";
 
 /* What a track cannot be used without, so that not even --strip takes it. */
 static const char essential[] = " language filename mimetype ";
@@ -21,8 +24,14 @@ static const char harmless[] = " title artist album_artist album author composer
                                "reel_name handler_name make manufacturer model software version "
                                "firmware fps media_type ";
 
-static const char fixed_quicktime_fields[] = " title artist album date comment genre copyright "
-                                             "location creation_time timecode ";
+/* The tags that have fixed fields. */
+#define QUICKTIME_FIELDS                                                                           \
+    " title artist album date comment genre copyright location creation_time timecode "
+static const char mov_fields[] = QUICKTIME_FIELDS "make model keywords ";
+static const char mp4_fields[] = QUICKTIME_FIELDS
+    "album_artist composer description synopsis grouping "
+    "lyrics show episode_id episode_sort season_number network keywords media_type hd_video "
+    "gapless_playback compilation track disc ";
 
 /* A key in lower case, without its maker's prefix or its language: "model" for
  * "com.apple.quicktime.model", and "location" for "LOCATION-eng". */
@@ -85,9 +94,10 @@ bool cli_tags_copy_file(AVFormatContext *to, const AVFormatContext *from, int64_
     return cli_tags_copy(&to->metadata, from->metadata, settings, report, error);
 }
 
-bool cli_tags_need_free_keys(const AVDictionary *tags) {
-    for (const AVDictionaryEntry *tag = NULL; (tag = cli_tag_next(tags, tag));)
-        if (strchr(tag->key, '.') || !is_listed(fixed_quicktime_fields, tag->key))
+bool cli_tags_need_free_keys(const AVFormatContext *output) {
+    const char *fields = strcmp(output->oformat->name, "mov") == 0 ? mov_fields : mp4_fields;
+    for (const AVDictionaryEntry *tag = NULL; (tag = cli_tag_next(output->metadata, tag));)
+        if (strchr(tag->key, '.') || !is_listed(fields, tag->key))
             return true;
     return false;
 }

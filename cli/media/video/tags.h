@@ -18,8 +18,8 @@ bool cli_tags_copy(AVDictionary **to, const AVDictionary *from, const cli_settin
 bool cli_tags_copy_file(AVFormatContext *to, const AVFormatContext *from, int64_t start,
                         const cli_settings *settings, cli_report *report, sfu_error *error);
 
-/* Whether an MP4 or MOV needs its table of free keys for them, as a phone's tags do. Fewer programs
+/* Whether an MP4 or MOV needs its table of free keys, as it does for a phone's tags. Fewer programs
  * read that than the fixed fields. */
-bool cli_tags_need_free_keys(const AVDictionary *tags);
+bool cli_tags_need_free_keys(const AVFormatContext *output);
 
 #endif

@@ -3,15 +3,15 @@
 #include <regex.h>
 #include <stdlib.h>
 
-static const char
-    position_pattern[] = "(gps|(^|[^a-z])(lat|latitude|lon|long?t?itude|lng))[^a-z0-9]{0,8}([nsew] "
-                         "?)?[0-9]"                              /* [latitude:
-                                                                    48.8 */
-                         "|[0-9][.,][0-9]{4}.*[0-9][.,][0-9]{4}" /* 48.8584, 2.2945 */
-                         "|[0-9][.][0-9]+ ?(°)? ?[ns][^a-z].*[0-9] ?(°)? ?[ew]([^a-z]|$)" /* 48.86N 2.29E
-                                                                                           */
-                         "|[0-9] ?° ?[0-9]"          /* 48°51' */
-                         "|[$]?g[pn](rmc|gga|gll),"; /* an NMEA sentence */
+static const char position_pattern[] =
+    "(gps|(^|[^a-z])(lat|latitude|lon|long?t?itude|lng))[^a-z0-9]{0,8}([nsew] "
+    "?)?[0-9]"                                                       /* [latitude:
+                                                                        48.8 */
+    "|[0-9][.,][0-9]{4}.*[0-9][.,][0-9]{4}"                          /* 48.8584, 2.2945 */
+    "|[0-9][.][0-9]+ ?(°)? ?[ns][^a-z].*[0-9] ?(°)? ?[ew]([^a-z]|$)" /* 48.86N 2.29E
+                                                                      */
+    "|[0-9] ?° ?[0-9]"                                               /* 48°51' */
+    "|[$]?g[pn](rmc|gga|gll),";                                      /* an NMEA sentence */
 
 bool cli_is_text_track(const AVStream *stream) {
     const AVCodecDescriptor *codec = av.avcodec_descriptor_get(stream->codecpar->codec_id);
