@@ -113,6 +113,7 @@ struct worker {
     const axis *x, *y;
     size_t lanes, pitch; /* floats in a vector, and in a column of `coarse` */
     sfu_planes planes;
+    bool reads_bytes; /* the source's own samples are the planes */
     sfu_sweep sweep;
     coverage across, down;
     sfu_ring ring;                /* a batch of coarse rows at full width, and the next two */
@@ -125,8 +126,13 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     struct worker *worker = memory;
     const axes *state = job->state;
     size_t lanes = (size_t)sfu_isa_vector_bytes(job->cpu->isa) / sizeof(float);
-    *worker = (struct worker){job, sfu_resample_kernels_for(job->cpu->isa), &state->across,
-                              &state->down, .lanes = lanes};
+    *worker = (struct worker){job,
+                              sfu_resample_kernels_for(job->cpu->isa),
+                              &state->across,
+                              &state->down,
+                              .lanes = lanes,
+                              .reads_bytes =
+                                  !(sfu_operation_features(job->operation) & ~SFU_FEATURE_UNSHARP)};
 
     /* A tile touches the most blocks when it starts at the end of one. */
     int32_t columns = cover(worker->x, -1, largest.width).count;
@@ -154,13 +160,14 @@ static void shrink_down(const struct worker *worker, int32_t block, int32_t firs
     static const float no_weights[ORDER];
     const sfu_cpu_job *job = worker->job;
     const sfu_planes *planes = &worker->planes;
-    bool bytes = !(sfu_operation_features(job->operation) & ~SFU_FEATURE_UNSHARP);
+    bool bytes = worker->reads_bytes;
     const void *rows[SFU_SHRINK_ROWS][SFU_MAX_PLANES];
     const float *weights[SFU_SHRINK_ROWS];
-    memcpy(rows, worker->input, sizeof rows);
     for (int i = 0; i < SFU_SHRINK_ROWS; i++) {
         sfu_span span = sfu_span_below(worker->sweep.input, i + 1 - count);
         weights[i] = i < count ? worker->y->shrinking[first + i] : no_weights;
+        for (int p = 0; p < planes->count; p++)
+            rows[i][p] = worker->input[i][p];
         if (i < count && bytes)
             sfu_read_row(job, &job->job->source, span, planes->colours, worker->input[i], rows[i]);
         else if (i < count)

@@ -31,8 +31,9 @@ static inline void *sfu_ring_row(const sfu_ring *ring, int plane, int32_t y) {
 
 /* The same for every plane. */
 static inline void sfu_ring_rows(const sfu_ring *ring, int32_t y, void *rows[]) {
+    char *first = sfu_ring_row(ring, 0, y);
     for (int plane = 0; plane < ring->planes; plane++)
-        rows[plane] = sfu_ring_row(ring, plane, y);
+        rows[plane] = first + (size_t)(plane * ring->count) * ring->pitch;
 }
 
 /* A list of the rows `top` to `top + count - 1`, for an inner loop. */
