@@ -4,7 +4,7 @@
 
 #include "imageio/codec.h"
 #include "imageio/convert.h"
-#include "imageio/writer.h"
+#include "imageio/write_options.h"
 
 /* `original` is the frame in the source file, and `shape` that of the filtered rows. Sets the
  * sink's frame, whose metadata is borrowed from `original`, and the conversion, not yet started. */

@@ -5,7 +5,7 @@
 #define IO_SCALE_H
 
 #include "imageio/codec.h"
-#include "imageio/writer.h"
+#include "imageio/write_options.h"
 
 /* Start it zeroed. */
 typedef struct io_scale {

@@ -5,7 +5,7 @@
 
 #include "imageio/codec.h"
 #include "imageio/convert.h"
-#include "imageio/writer.h"
+#include "imageio/write_options.h"
 
 /* A decoder states a frame's space where the file gives it in numbers. For the other frames, this
  * finds it in the ICC profile, in EXIF, or in the first frame of an animation. */

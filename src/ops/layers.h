@@ -47,7 +47,7 @@
 #include <math.h>
 
 #include "base/error.h"
-#include "ops/operation.h"
+#include "ops/window.h"
 
 #define SFU_LEAST_SUPPORT 0.25f
 #define SFU_LEAST_WEIGHT 1e-3f

@@ -8,9 +8,6 @@
 #include "ops/format.h"
 #include "ops/window.h"
 
-/* Below this radius of a lens, only a share of the highlights' gain applies. */
-#define SFU_HIGHLIGHT_RADIUS 4
-
 /* What happens to each pixel on load and on store, in this order. */
 typedef struct sfu_pointwise {
     /* Decoded colours are multiplied by 1 + gain * smoothstep(threshold, 1, v), where v is the

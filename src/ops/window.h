@@ -44,6 +44,9 @@ typedef struct sfu_sector {
     double sharpness, eccentricity, uniformity;
 } sfu_sector;
 
+/* Below this radius of a lens, only a share of the highlights' gain applies. */
+#define SFU_HIGHLIGHT_RADIUS 4
+
 /* Layers of depth, defined in ops/layers.h. */
 typedef struct sfu_layers sfu_layers;
 

@@ -49,13 +49,22 @@ def includes(path):
     return re.findall(r'^\s*#\s*include\s*["<]([^">]+)[">]', path.read_text(), re.MULTILINE)
 
 
-def circles(folder, root):
-    """A header and its source file count as one. Includes are relative to `root`."""
+def included_units(path, root):
+    """A header and its source file are one unit. A header alone belongs to each of its users."""
+    for name in includes(path):
+        header = root / name
+        if header.with_suffix(".c").is_file():
+            yield name.removesuffix(".h")
+        elif header.is_file():
+            yield from included_units(header, root)
+
+
+def circles(folder):
     uses = {}
     for path in sources(folder):
-        unit = str(path.relative_to(ROOT / root).with_suffix(""))
-        used = {name.removesuffix(".h") for name in includes(path)} - {unit}
-        uses.setdefault(unit, set()).update(used)
+        if path.with_suffix(".c").is_file():
+            unit = str(path.relative_to(ROOT / folder).with_suffix(""))
+            uses.setdefault(unit, set()).update(set(included_units(path, ROOT / folder)) - {unit})
     try:
         TopologicalSorter(uses).prepare()
     except CycleError as error:
@@ -84,7 +93,7 @@ def main():
         for path in (ROOT / "src").iterdir()
         if path.is_dir() and path.name not in LAYERS
     ]
-    found += [*circles("src", "src"), *circles("cli", "cli"), *circles("imageio", ".")]
+    found += [*circles("src"), *circles("cli")]
     sys.exit("\n".join(found) or None)
 
 

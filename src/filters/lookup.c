@@ -1,4 +1,4 @@
-/* The list of filters, and its public tables. */
+/* Finds filters by name or index, and hands out their public tables. */
 #include <string.h>
 
 #include "filters/filter.h"
