@@ -109,23 +109,29 @@ bool io_load_whole(io_reader *reader, bool grey, sfu_image *image, sfu_error *er
     return load(reader, grey ? GREY_WEIGHTS : COLOUR_WEIGHTS, image, error);
 }
 
-bool io_load_grey(const char *name, sfu_number max_pixels, bool is_depth, sfu_image *image,
-                  int *frames, sfu_error *error) {
+bool io_load_input(const char *name, sfu_number max_pixels, sfu_input_kind kind, sfu_image *image,
+                   int *frames, sfu_error *error) {
     io_read_options options = {.max_pixels = max_pixels.value,
                                .max_pixels_given = max_pixels.is_set};
     io_reader *reader = io_reader_open(name, &options, error);
     *frames = reader ? io_reader_frames(reader) : 0;
-    return load(reader, is_depth ? DEPTHS : GREY_WEIGHTS, image, error);
+    if (kind != SFU_INPUT_COLOURS)
+        return load(reader, kind == SFU_INPUT_DEPTH ? DEPTHS : GREY_WEIGHTS, image, error);
+    if (!load(reader, COLOUR_WEIGHTS, image, error))
+        return false;
+    image->channels -= image->alpha != SFU_ALPHA_NONE;
+    image->alpha = SFU_ALPHA_NONE;
+    return true;
 }
 
 bool io_load_own_depth(io_reader *photo, sfu_image *image, sfu_depth_kind *kind, sfu_error *error) {
     if (!io_reader_extra(photo, IO_EXTRA_DEPTH, image, kind, error))
         return false;
     const io_source *source = io_reader_source(photo);
-    return image->data || io_fail(error, "%s: %s; give one with --depth", source->name,
-                                  source->frames->extras & IO_EXTRA_DEPTH
-                                      ? "its depth map is of a kind that cannot be read"
-                                      : "it holds no depth image");
+    return image->data || !(source->frames->extras & IO_EXTRA_DEPTH) ||
+           io_fail(error,
+                   "%s: its depth map is of a kind that cannot be read; give --depth or --matte",
+                   source->name);
 }
 
 bool io_load_own_matte(io_reader *photo, sfu_image *image, sfu_error *error) {

@@ -5,22 +5,23 @@
 
 #include "imageio/reader.h"
 
-/* The first frame of a picture, upright and as one channel, for masks and depth maps. Colour
- * becomes its luma; alpha multiplies it, so a white shape on a transparent ground is a mask too. A
- * missing sample is NaN in a depth map, and 0 in a mask. `frames` gets how many the file has. */
-bool io_load_grey(const char *name, sfu_number max_pixels, bool is_depth, sfu_image *image,
-                  int *frames, sfu_error *error);
+/* The first frame of a picture, upright, as a mask or one of a filter's other inputs. Masks and
+ * depth maps get one channel: colour becomes its luma, and alpha multiplies it, so a white shape on
+ * a transparent ground is a mask too. A missing sample is NaN in a depth map, and otherwise 0.
+ * `frames` gets how many the file has. */
+bool io_load_input(const char *name, sfu_number max_pixels, sfu_input_kind kind, sfu_image *image,
+                   int *frames, sfu_error *error);
 
 /* The first frame of a reader, as one channel if `grey` is set. It closes the reader, which may be
  * NULL after a failed opening. */
 bool io_load_whole(io_reader *reader, bool grey, sfu_image *image, sfu_error *error);
 
 /* The depth map that a phone or a renderer stored in the file that `photo` reads: one channel,
- * upright like the photo. `kind` says what it holds. Fails, and says so, if there is none. */
+ * upright like the photo. `kind` says what it holds. Where there is none, this succeeds and gives
+ * an image without data. */
 bool io_load_own_depth(io_reader *photo, sfu_image *image, sfu_depth_kind *kind, sfu_error *error);
 
-/* Likewise an iPhone's portrait matte, in which white is the subject. Where there is none, this
- * succeeds and gives an image without data. */
+/* Likewise an iPhone's portrait matte, in which white is the subject. */
 bool io_load_own_matte(io_reader *photo, sfu_image *image, sfu_error *error);
 
 /* The same for a JPEG's HDR gain map, which has one or three channels of u8. */

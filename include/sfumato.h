@@ -438,13 +438,26 @@ typedef struct sfu_run_params {
 
 SFU_API sfu_status sfu_plan_run(const sfu_plan *plan, const sfu_run_params *run, sfu_error *error);
 
-/* Turns other inputs as they were measured, of any size and type, into what a run takes. Both lists
- * have `count` entries in the order of sfu_input_at, with NULL for what is left out. Each prepared
- * image is one f32 channel of the size of `image`, the whole picture that will be filtered. */
+/* One of a filter's other inputs before it is prepared. The two results are each one f32 channel of
+ * the picture's size. */
+typedef struct sfu_raw_input {
+    const sfu_image *image;    /* as it was measured, of any size and type; or NULL */
+    const char *built_in;      /* or one of its `built_ins`; or NULL */
+    const sfu_image *prepared; /* gets what a run takes. Optional unless a run requires that */
+    const sfu_image *used;     /* optional, for a depth map: gets it resized and without holes,
+                                  from 0 (far) to 1 (near) */
+} sfu_raw_input;
+
+/* What a preparation chose, in words: "focus 0.82, focus-range 0.11". */
+typedef struct sfu_summary {
+    char text[128];
+} sfu_summary;
+
+/* Prepares the inputs whose `is_prepared` is set, for `image`, the whole picture that will be
+ * filtered. There are `count` of them, in the order of sfu_input_at. `summary` may be NULL. */
 SFU_API sfu_status sfu_inputs_prepare(sfu_context *context, const char *filter, const void *params,
-                                      const sfu_image *image, const sfu_image *const *given,
-                                      const sfu_image *const *prepared, size_t count,
-                                      sfu_error *error);
+                                      const sfu_image *image, const sfu_raw_input *inputs,
+                                      size_t count, sfu_summary *summary, sfu_error *error);
 
 /* Turns a depth map of any size into what a defocus run takes. `prepared` is one f32 channel of
  * the size of `image`, whose edges the map is made to follow. It gets each pixel's blur as a share
@@ -496,14 +509,24 @@ typedef struct sfu_filter_info {
     int32_t needs_depth;
 } sfu_filter_info;
 
+/* How an input is read from a picture. */
+typedef enum sfu_input_kind {
+    SFU_INPUT_COLOURS = 1, /* with its colours, and without alpha */
+    SFU_INPUT_DEPTH = 2,   /* as grey, with NaN for what is missing */
+    SFU_INPUT_MASK = 3     /* as a mask is */
+} sfu_input_kind;
+
 /* An image that a filter reads besides its source and a mask, such as a depth map. */
 typedef struct sfu_input_info {
-    const char *name; /* as on the command line: "depth" */
-    const char *noun; /* for messages: "depth map" */
-    const char *help; /* one line */
-    int32_t channels; /* that a run takes; 0 for any number */
-    int32_t is_required;
-    int32_t needs_halo;  /* it must cover what the source must, not just the destination */
+    const char *name;            /* as on the command line: "depth" */
+    const char *noun;            /* for messages: "depth map" */
+    const char *help;            /* one line */
+    const sfu_choice *built_ins; /* names that stand for an image; NULL where there are none */
+    const char *default_text;    /* what happens if it is left out, in words; or NULL */
+    int32_t kind;                /* sfu_input_kind */
+    int32_t channels;            /* that a run takes; 0 for any number */
+    int32_t is_required;         /* by a run */
+    int32_t needs_halo;          /* it must cover what the source must, not just the destination */
     int32_t is_prepared; /* a run takes the result of sfu_inputs_prepare, made from whole images */
 } sfu_input_info;
 

@@ -15,11 +15,15 @@ typedef enum cli_action {
     CLI_ACTION_VERSION
 } cli_action;
 
+/* No filter's table lists more other inputs. */
+enum { CLI_MAX_INPUTS = 3 };
+
 /* One filter of a chain. A kernel or aperture stands in `params` as the text that was given. */
 typedef struct cli_step {
     const sfu_filter_info *filter;
     void *params;
-    const char *mask, *depth;
+    const char *mask, *save_depth;
+    const char *inputs[CLI_MAX_INPUTS]; /* in the order of sfu_input_at */
 } cli_step;
 
 /* Stored channels of a headerless frame, under ffmpeg's name for them. */

@@ -1,6 +1,7 @@
 #include "command/options.h"
 
 #include <math.h>
+#include <pthread.h>
 
 #include "command/raw_formats.h"
 
@@ -102,20 +103,53 @@ static const sfu_param_info mask_option = {
     .value_name = "FILE",
     .help = "a grey picture or clip of any size: white is filtered, black is kept"};
 
-static const sfu_param_info depth_option = {.kind = CLI_PARAM_FILE,
-                                            .offset = offsetof(cli_step, depth),
-                                            .name = "depth",
-                                            .value_name = "FILE",
-                                            .help = "the depth map: a picture or clip of any size",
-                                            DEFAULT_DEPENDS("the file's own")};
+static const sfu_param_info save_depth_option = {
+    .kind = CLI_PARAM_OUTPUT_FILE,
+    .offset = offsetof(cli_step, save_depth),
+    .name = "save-depth",
+    .value_name = "FILE",
+    .help = "also write the depth map that was used, in which white is near"};
+
+/* An option for each of each filter's other inputs. Those that remain have no name. */
+enum { MOST_FILTERS = 64 };
+static sfu_param_info input_options[MOST_FILTERS][CLI_MAX_INPUTS];
+
+static void list_input_options(void) {
+    const sfu_input_info *input;
+    for (size_t f = 0; f < MOST_FILTERS && sfu_filter_at(f); f++)
+        for (size_t i = 0; i < CLI_MAX_INPUTS && (input = sfu_input_at(sfu_filter_at(f)->name, i));
+             i++)
+            input_options[f][i] = (sfu_param_info){
+                .kind = CLI_PARAM_FILE,
+                .offset = (uint32_t)(offsetof(cli_step, inputs) + i * sizeof(const char *)),
+                .name = input->name,
+                .value_name = "FILE",
+                .help = input->help,
+                .choices = input->built_ins,
+                .default_text =
+                    input->kind == SFU_INPUT_DEPTH ? "the file's own" : input->default_text};
+}
+
+static const sfu_param_info *input_options_of(const sfu_filter_info *filter) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, list_input_options);
+    size_t index = 0;
+    while (sfu_filter_at(index) != filter)
+        index++;
+    return input_options[index];
+}
 
 const sfu_param_info *cli_run_option_at(size_t index) {
     return index < COUNT(run_options) ? &run_options[index] : NULL;
 }
 
 const sfu_param_info *cli_step_option_at(const sfu_filter_info *filter, size_t index) {
+    const sfu_param_info *inputs = input_options_of(filter);
+    for (size_t i = 0; i < CLI_MAX_INPUTS && inputs[i].name; i++)
+        if (index-- == 0)
+            return &inputs[i];
     if (filter->needs_depth && index-- == 0)
-        return &depth_option;
+        return &save_depth_option;
     const sfu_param_info *param = sfu_param_at(filter->name, index);
     if (param)
         return param;
@@ -127,7 +161,8 @@ const sfu_param_info *cli_option_at(const sfu_filter_info *filter, size_t index)
 }
 
 void *cli_step_field(cli_step *step, const sfu_param_info *option) {
-    void *base = option->kind == CLI_PARAM_FILE ? step : step->params;
+    bool is_file = option->kind == CLI_PARAM_FILE || option->kind == CLI_PARAM_OUTPUT_FILE;
+    void *base = is_file ? step : step->params;
     return (char *)base + option->offset;
 }
 

@@ -7,6 +7,7 @@
 /* Kinds of value beyond sfu_param_kind. All but the last two are stored as text. */
 enum {
     CLI_PARAM_FILE = 100,
+    CLI_PARAM_OUTPUT_FILE,
     CLI_PARAM_FOLDER,
     CLI_PARAM_DEVICE,
     CLI_PARAM_CODEC,

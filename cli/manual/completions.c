@@ -6,7 +6,8 @@
 #include "manual/text.h"
 
 static bool takes_file(const sfu_param_info *option) {
-    return option->kind == CLI_PARAM_FILE || option->kind == SFU_PARAM_WEIGHTS;
+    return option->kind == CLI_PARAM_FILE || option->kind == CLI_PARAM_OUTPUT_FILE ||
+           option->kind == SFU_PARAM_WEIGHTS;
 }
 
 /* A case of the shell for each filter, and one named "run". */

@@ -109,6 +109,7 @@ cli_text cli_option_values(const sfu_param_info *option) {
         break;
     case SFU_PARAM_CHOICE:
     case SFU_PARAM_WEIGHTS:
+    case CLI_PARAM_FILE:
     case CLI_PARAM_CODEC:
     case CLI_PARAM_RAW_FORMAT:
         for (size_t i = 0; cli_option_word_at(option, i); i++)

@@ -3,18 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "imageio/load.h"
-
-static bool load_own_depth(cli_stage *stage, const cli_source *source, sfu_error *error) {
-    if (!source->picture)
-        return io_fail(error, "%s has no depth map of its own: give --depth FILE", source->name);
-    if (io_load_own_depth(source->picture, &stage->own_depth, &stage->own_depth_kind, error))
-        return true;
-    if (!strstr(error->message, "--depth"))
-        io_set_error(error, "%s: give --depth FILE", error->message);
-    return false;
-}
-
 bool cli_chain_init(cli_chain *chain, const cli_recipe *recipe, const cli_source *source,
                     cli_meter *meter, sfu_error *error) {
     *chain =
@@ -28,8 +16,7 @@ bool cli_chain_init(cli_chain *chain, const cli_recipe *recipe, const cli_source
     for (int i = 0; i < recipe->step_count; i++)
         chain->stages[i] = (cli_stage){.recipe = recipe, .step = i, .stream_space = source->space};
     for (int i = 0; i < recipe->step_count; i++)
-        if (recipe->steps[i].filter->needs_depth && !recipe->steps[i].depth.data &&
-            !load_own_depth(&chain->stages[i], source, error))
+        if (!cli_inputs_load_own(&chain->stages[i].inputs, &recipe->steps[i], source, error))
             return false;
     return true;
 }

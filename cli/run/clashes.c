@@ -50,6 +50,8 @@ static void add_step_files(use_list *list, cli_step *step) {
         if (name)
             add_use(list, name, NULL, false);
     }
+    if (step->save_depth)
+        add_use(list, step->save_depth, NULL, true);
 }
 
 /* By file; of one file, the writers first, in the order of their tasks. */
@@ -66,6 +68,10 @@ static bool check_uses(const use_list *list, sfu_error *error) {
     for (const use *other = list->uses; other < list->uses + list->count; other++) {
         if (strcmp(first->path, other->path) != 0)
             first = other;
+        if (other != first && first->writes && !first->task)
+            return io_fail(error,
+                           "--save-depth: %s is also an input or an output; nothing was done",
+                           first->name);
         if (!first->writes || other->task == first->task)
             continue;
         if (other->writes)
@@ -79,6 +85,9 @@ static bool check_uses(const use_list *list, sfu_error *error) {
 
 cli_status cli_refuse_clashes(const cli_command *command, const cli_task *tasks, int count,
                               sfu_error *error) {
+    for (int i = 0; count > 1 && i < command->step_count; i++)
+        if (command->steps[i].save_depth)
+            return cli_usage(error, "--save-depth names one file, so it takes one input");
     size_t capacity = 2 * (size_t)count + count_step_options(command);
     use_list list = {.uses = cli_allocate(capacity * sizeof(use), error)};
     if (!list.uses)

@@ -90,7 +90,7 @@ static sfu_rect needed_area(const cli_frame_step *step, const cli_stage *stage) 
     sfu_rect rect = sfu_plan_input_rect(stage->plan, step->area);
     bool wraps = rect.x < 0 || rect.y < 0 || rect.x + rect.width > frame->width ||
                  rect.y + rect.height > frame->height;
-    if (wraps || stage->recipe->steps[stage->step].filter->needs_depth)
+    if (wraps || cli_inputs_need_whole_frame(stage->recipe->steps[stage->step].filter))
         return (sfu_rect){0};
     /* A kernel that only shifts the picture does not need the pixels that it is mixed with. */
     int x = io_min(rect.x, step->area.x), y = io_min(rect.y, step->area.y);

@@ -9,9 +9,19 @@
 struct cli_moving_input {
     const cli_clip_input *given;
     cli_source *source;
-    cli_frame decoded, grey;
+    cli_frame decoded, converted;
     sfu_image *image; /* in a step of the file's own recipe */
 };
+
+static bool convert_to_colours(cli_moving_input *input, sfu_error *error) {
+    sfu_image shape = cli_frame_packed_shape(&input->decoded), *image = input->image;
+    if (!cli_rows_in(&input->converted.memory, &shape, shape.height, image, error))
+        return false;
+    cli_frame packed = cli_frame_of_image(image);
+    image->channels -= image->alpha != SFU_ALPHA_NONE;
+    image->alpha = SFU_ALPHA_NONE;
+    return cli_frame_convert(&input->decoded, &packed, (cli_conversion){0}, error);
+}
 
 static bool read_next(cli_moving_input *input, long long frames_read, sfu_error *error) {
     const cli_frame *decoded = &input->decoded;
@@ -20,12 +30,14 @@ static bool read_next(cli_moving_input *input, long long frames_read, sfu_error 
     if (decoded->size.height == 0)
         return io_fail(error, "%s ends after %lld frame%s, before the input does",
                        input->source->name, frames_read, frames_read == 1 ? "" : "s");
+    if (input->given->kind == SFU_INPUT_COLOURS)
+        return convert_to_colours(input, error);
     cli_layout grey = {.model = CLI_GREY, .bits = decoded->layout.bits > 8 ? 16 : 8};
-    if (!cli_frame_reserve(&input->grey, &grey, decoded->size, error))
+    if (!cli_frame_reserve(&input->converted, &grey, decoded->size, error))
         return false;
-    *input->image = input->grey.planes[0];
-    return cli_frame_convert(decoded, &input->grey, (cli_conversion){.flattening = CLI_ONTO_BLACK},
-                             error);
+    *input->image = input->converted.planes[0];
+    return cli_frame_convert(decoded, &input->converted,
+                             (cli_conversion){.flattening = CLI_ONTO_BLACK}, error);
 }
 
 static bool blame(const cli_moving_input *input, sfu_error *error) {
@@ -67,7 +79,7 @@ void cli_moving_inputs_close(cli_moving_inputs *moving) {
         if (input->source)
             input->source->close(input->source);
         cli_frame_free(&input->decoded);
-        cli_frame_free(&input->grey);
+        cli_frame_free(&input->converted);
     }
     free(moving->inputs);
     free(moving->recipe.steps);

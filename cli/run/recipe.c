@@ -58,24 +58,42 @@ static bool add_clip(cli_recipe *recipe, cli_clip_input clip, sfu_error *error) 
 }
 
 /* `image` is a field of the recipe's last step. It stays empty if the file is a clip. */
-static bool load_grey(const char *option, const char *name, cli_recipe *recipe, sfu_image *image,
-                      sfu_error *error) {
+static bool load_picture(const char *option, sfu_input_kind kind, const char *name,
+                         cli_recipe *recipe, sfu_image *image, sfu_error *error) {
     if (!name)
         return true;
     const char *extension = io_extension(name);
     if (cli_video_can_read(extension))
-        return add_clip(recipe, (cli_clip_input){option, name, image}, error);
+        return add_clip(recipe, (cli_clip_input){option, name, kind, image}, error);
     int frames = 0;
-    if (!io_load_grey(name, recipe->settings->max_pixels, strcmp(option, "depth") == 0, image,
-                      &frames, error))
+    if (!io_load_input(name, recipe->settings->max_pixels, kind, image, &frames, error))
         return io_fail(error, "--%s: %s", option, error->message);
     if (frames > 1 && cli_list_has(" gif png apng GIF PNG APNG ", extension)) {
         io_image_free(image);
-        return add_clip(recipe, (cli_clip_input){option, name, image}, error);
+        return add_clip(recipe, (cli_clip_input){option, name, kind, image}, error);
     }
     if (frames > 1 && !recipe->settings->quiet)
         cli_console_say("--%s: %s has %d frames, and the first is used for all", option, name,
                         frames);
+    return true;
+}
+
+static bool is_built_in(const sfu_input_info *input, const char *name) {
+    for (const sfu_choice *choice = input->built_ins; name && choice && choice->name; choice++)
+        if (strcmp(choice->name, name) == 0)
+            return true;
+    return false;
+}
+
+static bool load_inputs(const cli_step *given, cli_recipe *recipe, cli_recipe_step *step,
+                        sfu_error *error) {
+    const sfu_input_info *input;
+    for (size_t i = 0; (input = sfu_input_at(given->filter->name, i)); i++)
+        if (is_built_in(input, given->inputs[i]))
+            step->built_ins[i] = given->inputs[i];
+        else if (!load_picture(input->name, (sfu_input_kind)input->kind, given->inputs[i], recipe,
+                               &step->inputs[i], error))
+            return false;
     return true;
 }
 
@@ -153,8 +171,12 @@ static cli_status load_step(cli_step *given, cli_recipe *recipe, cli_recipe_step
         io_set_error(error, "%s: %s", given->filter->name, error->message);
         return checked == SFU_ERROR_INVALID ? CLI_USAGE : CLI_FAILED;
     }
-    if (!load_grey("mask", given->mask, recipe, &step->mask, error) ||
-        !load_grey("depth", given->depth, recipe, &step->depth, error))
+    step->save_depth = given->save_depth;
+    if (step->save_depth && !io_can_write(io_extension(step->save_depth)))
+        return cli_usage(error, "--save-depth: '%.200s' names no picture format; try png or tif",
+                         step->save_depth);
+    if (!load_picture("mask", SFU_INPUT_MASK, given->mask, recipe, &step->mask, error) ||
+        !load_inputs(given, recipe, step, error))
         return CLI_FAILED;
     if (step->mask.data && !recipe->settings->quiet && is_black(&step->mask))
         cli_console_say("--mask: %s is black or clear all over, so it selects next to nothing; "
@@ -240,7 +262,8 @@ void cli_recipe_free(cli_recipe *recipe) {
     for (int i = 0; i < recipe->step_count; i++) {
         io_image_free(&recipe->steps[i].weights);
         io_image_free(&recipe->steps[i].mask);
-        io_image_free(&recipe->steps[i].depth);
+        for (int k = 0; k < CLI_MAX_INPUTS; k++)
+            io_image_free(&recipe->steps[i].inputs[k]);
     }
     free(recipe->steps);
     free(recipe->clips);

@@ -10,14 +10,17 @@ typedef struct cli_recipe_step {
     const sfu_filter_info *filter;
     const void *params;
     bool linear_light;
-    sfu_image weights, mask, depth;
+    sfu_image weights, mask, inputs[CLI_MAX_INPUTS];
     bool has_moving_input; /* one of those is a clip, and is filled in for each frame */
-    sfu_point origin;      /* where its output's first pixel lies in its input */
+    const char *built_ins[CLI_MAX_INPUTS]; /* the names that were given in place of files */
+    const char *save_depth;
+    sfu_point origin; /* where its output's first pixel lies in its input */
 } cli_recipe_step;
 
 /* A mask, depth map or the like that is a clip. Each file of a run reads it for itself. */
 typedef struct cli_clip_input {
     const char *option, *name;
+    sfu_input_kind kind;
     sfu_image *image; /* the field of a step that its frames stand for */
 } cli_clip_input;
 

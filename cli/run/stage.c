@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "imageio/load.h"
-
 #define MIB ((size_t)1 << 20)
 
 /* A strip this large is worth a hand-over, and still passes through the cache. */
@@ -71,7 +69,8 @@ static bool list_needs(cli_stage *stage, sfu_error *error) {
         return false;
 
     /* Around a region, a strip may need rows above those of the strip before it. */
-    bool wraps = false, needs_all = step_of(stage)->filter->needs_depth;
+    bool prepares = cli_inputs_need_whole_frame(step_of(stage)->filter);
+    bool wraps = false, needs_all = prepares;
     for (int i = stage->strip_count - 1, keep_from = height; i >= 0; i--) {
         sfu_rect rect = sfu_plan_input_rect(stage->plan, strip_rect(stage, i));
         /* A kernel that only shifts the picture does not need the rows that are copied. */
@@ -84,7 +83,7 @@ static bool list_needs(cli_stage *stage, sfu_error *error) {
     }
     stage->spooled =
         wraps && !needs_all && rows_within(largest_wrapped_bytes, &stage->input) < height;
-    if (step_of(stage)->filter->needs_depth || (wraps && !stage->spooled))
+    if (prepares || (wraps && !stage->spooled))
         for (int i = 0; i < stage->strip_count; i++)
             stage->needs[i] = (cli_need){0, height, 0};
     return true;
@@ -135,7 +134,7 @@ bool cli_stage_begin_frame(cli_stage *stage, const sfu_image *shape, const io_re
         if (!borrow_plan(stage, &coding, error))
             return false;
         sfu_size size = sfu_plan_output_size(stage->plan);
-        stage->focus_lock = (sfu_focus_lock){0};
+        stage->inputs.focus_lock = (sfu_focus_lock){0};
         stage->input = stage->output = *shape;
         stage->output.type = output_type(stage, shape);
         stage->output.width = size.width;
@@ -184,27 +183,10 @@ static bool make_mask(cli_stage *stage, int end, sfu_image *mask, sfu_point *ori
            sfu_mask_resize(given, size, *origin, mask, error) == SFU_OK;
 }
 
-/* `frame` is whole. Its depth is prepared for the first strip, and serves the rest. */
-static bool make_depth(cli_stage *stage, const sfu_image *frame, sfu_image *prepared,
-                       sfu_error *error) {
-    if (!reserve_plane(&stage->depth_memory, frame->width, frame->height, prepared, error))
-        return false;
-    if (stage->next_strip > 0)
-        return true;
-    const cli_recipe_step *step = step_of(stage);
-    sfu_defocus_params params = *(const sfu_defocus_params *)step->params;
-    params.lock = &stage->focus_lock;
-    if (!step->depth.data && !params.depth_kind)
-        params.depth_kind = (int32_t)stage->own_depth_kind;
-    return sfu_depth_prepare(stage->recipe->context, &params, frame,
-                             step->depth.data ? &step->depth : &stage->own_depth, prepared,
-                             error) == SFU_OK;
-}
-
 static bool filter_strip(cli_stage *stage, const sfu_image *source, const sfu_image *destination,
                          sfu_progress progress, void *user, sfu_error *error) {
     sfu_rect rect = strip_rect(stage, stage->next_strip);
-    sfu_image mask, depth;
+    sfu_image mask;
     sfu_run_params run = {.struct_size = sizeof run,
                           .source = source,
                           .source_origin = {0, stage->needs[stage->next_strip].first},
@@ -220,11 +202,12 @@ static bool filter_strip(cli_stage *stage, const sfu_image *source, const sfu_im
         if (!make_mask(stage, rect.y + rect.height + shrink, &mask, &run.mask_origin, error))
             return false;
     }
-    if (step_of(stage)->filter->needs_depth) {
-        run.depth = &depth;
-        if (!make_depth(stage, source, &depth, error))
-            return false;
-    }
+    if (stage->next_strip == 0 &&
+        !cli_inputs_begin_frame(&stage->inputs, step_of(stage), stage->recipe->context,
+                                (sfu_size){stage->input.width, stage->input.height}, source, error))
+        return false;
+    run.inputs = stage->inputs.for_run;
+    run.input_count = stage->inputs.count;
     return cli_light_run(&stage->light, stage->plan, &run, stage->next_strip == 0, error);
 }
 
@@ -260,6 +243,5 @@ void cli_stage_free(cli_stage *stage) {
     cli_copied_free(&stage->copied);
     free(stage->needs);
     free(stage->mask_memory.data);
-    free(stage->depth_memory.data);
-    io_image_free(&stage->own_depth);
+    cli_inputs_free(&stage->inputs);
 }

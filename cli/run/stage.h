@@ -4,6 +4,7 @@
 #define CLI_RUN_STAGE_H
 
 #include "run/copied.h"
+#include "run/inputs.h"
 #include "run/light.h"
 #include "run/window.h"
 
@@ -29,10 +30,8 @@ typedef struct cli_stage {
     bool spooled;
     cli_window window;
 
-    cli_buffer mask_memory, depth_memory;
-    sfu_image own_depth; /* the photo's, for a defocus without --depth */
-    sfu_depth_kind own_depth_kind;
-    sfu_focus_lock focus_lock; /* shared by the frames of one shape, so that they do not flicker */
+    cli_buffer mask_memory;
+    cli_inputs inputs;
 } cli_stage;
 
 /* How many rows of `shape` are worth a hand-over between threads. */

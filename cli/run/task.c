@@ -163,9 +163,13 @@ static void print_details(const cli_task *task, const cli_chain *chain, cli_time
     if (!stream)
         return;
     fprintf(stream, "%s -> %s\n", io_input_name(task->input), io_output_name(task->output));
-    for (int i = 0; i < chain->recipe->step_count; i++)
-        if (chain->stages[i].plan)
-            fprintf(stream, "  %s\n", sfu_plan_describe(chain->stages[i].plan));
+    for (int i = 0; i < chain->recipe->step_count; i++) {
+        const cli_stage *stage = &chain->stages[i];
+        if (stage->plan)
+            fprintf(stream, "  %s\n", sfu_plan_describe(stage->plan));
+        if (stage->inputs.summary.text[0])
+            fprintf(stream, "  %s\n", stage->inputs.summary.text);
+    }
     fprintf(stream, "  reading %.1f ms, filtering %.1f ms, writing %.1f ms; %.1f ms in all",
             times.reading * 1e3, chain->seconds * 1e3, times.writing * 1e3, seconds * 1e3);
     if (chain->frame > 0)
@@ -207,6 +211,8 @@ static bool run(const cli_task *task, cli_moving_inputs *moving, cli_meter *mete
         done = loses_nothing(task, sink, error) &&
                cli_gain_map_filter(recipe, source, sink, error) &&
                cli_pipeline_run(source, moving, &chain, sink, &times, error);
+        for (int i = 0; done && i < recipe->step_count; i++)
+            done = cli_inputs_save_depth(&chain.stages[i].inputs, &recipe->steps[i], error);
         if (done && sink->notice && !settings->quiet)
             cli_console_say("%s", sink->notice);
         if (done && source->picture && recipe->step_count > 0 && !settings->quiet)

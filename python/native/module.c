@@ -51,6 +51,11 @@ static PyObject *filters(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
     return tables;
 }
 
+static PyObject *inputs(PyObject *Py_UNUSED(module), PyObject *name) {
+    const char *filter = PyUnicode_AsUTF8AndSize(name, NULL);
+    return filter ? py_inputs_table(filter) : NULL;
+}
+
 typedef struct device_list {
     PyThreadState *thread;
     PyObject *names; /* NULL once an exception is set */
@@ -220,29 +225,75 @@ static const sfu_image *image_if_open(const py_view *view) {
     return view->image.type ? &view->image : NULL;
 }
 
+/* No filter's table lists more other inputs. */
+enum { MAX_INPUTS = 3 };
+
+static bool check_input_count(PyObject *inputs) {
+    if (PyTuple_Size(inputs) > MAX_INPUTS)
+        PyErr_SetString(PyExc_ValueError, "too many inputs");
+    return !PyErr_Occurred();
+}
+
+/* `tuple` holds a pair for each input: an array or None, and its origin. */
+static bool open_run_inputs(PyObject *tuple, py_view views[], sfu_input inputs[]) {
+    if (!check_input_count(tuple))
+        return false;
+    for (Py_ssize_t i = 0; i < PyTuple_Size(tuple); i++) {
+        PyObject *array;
+        if (!PyArg_Parse(PyTuple_GetItem(tuple, i), "(O(ii))", &array, &inputs[i].origin.y,
+                         &inputs[i].origin.x) ||
+            (array != Py_None && !py_view_open(&views[i], array, false)))
+            return false;
+        inputs[i].image = image_if_open(&views[i]);
+    }
+    return true;
+}
+
+/* `tuple` holds a pair for each input: an array, a name or None, and the array for the result or
+ * None. Each input takes two views. */
+static bool open_raw_inputs(PyObject *tuple, py_view views[], sfu_raw_input inputs[]) {
+    if (!check_input_count(tuple))
+        return false;
+    for (Py_ssize_t i = 0; i < PyTuple_Size(tuple); i++, views += 2) {
+        PyObject *pair[2];
+        if (!PyArg_Parse(PyTuple_GetItem(tuple, i), "(OO)", &pair[0], &pair[1]))
+            return false;
+        if (PyUnicode_Check(pair[0])) {
+            inputs[i].built_in = PyUnicode_AsUTF8AndSize(pair[0], NULL);
+            pair[0] = Py_None;
+        }
+        if (PyErr_Occurred() || !open_views(views, pair, 2))
+            return false;
+        inputs[i].image = image_if_open(&views[0]);
+        inputs[i].prepared = image_if_open(&views[1]);
+    }
+    return true;
+}
+
 static PyObject *run(PyObject *module, PyObject *args) {
-    enum { SOURCE, DEPTH, MASK, DESTINATION, COUNT };
-    PyObject *objects[COUNT];
-    py_view views[COUNT] = {0};
+    enum { SOURCE, MASK, DESTINATION, COUNT };
+    PyObject *objects[COUNT], *others;
+    py_view views[COUNT] = {0}, input_views[MAX_INPUTS] = {0};
+    sfu_input inputs[MAX_INPUTS] = {0};
     sfu_image *source = &views[SOURCE].image, *destination = &views[DESTINATION].image;
     sfu_plan *plan;
     sfu_point from, mask_origin, to;
     PyObject *stream;
-    if (!PyArg_ParseTuple(args, "O&iiOOOO(ii)(ii)(ii)O!", to_plan, &plan, &source->order,
-                          &source->alpha, &objects[SOURCE], &objects[DEPTH], &objects[MASK],
+    if (!PyArg_ParseTuple(args, "O&iiOO!OO(ii)(ii)(ii)O!", to_plan, &plan, &source->order,
+                          &source->alpha, &objects[SOURCE], &PyTuple_Type, &others, &objects[MASK],
                           &objects[DESTINATION], &from.y, &from.x, &mask_origin.y, &mask_origin.x,
                           &to.y, &to.x, &PyLong_Type, &stream))
         return NULL;
     destination->order = source->order;
     destination->alpha = source->alpha;
-    bool done = open_views(views, objects, COUNT);
+    bool done = open_views(views, objects, COUNT) && open_run_inputs(others, input_views, inputs);
     if (done) {
         signal_watch watch = {.last_look = seconds_now()};
         sfu_run_params params = {.struct_size = sizeof params,
                                  .source = source,
                                  .source_origin = from,
-                                 .depth = image_if_open(&views[DEPTH]),
-                                 .depth_origin = from,
+                                 .inputs = inputs,
+                                 .input_count = (size_t)PyTuple_Size(others),
                                  .mask = image_if_open(&views[MASK]),
                                  .mask_origin = mask_origin,
                                  .destination = destination,
@@ -257,30 +308,34 @@ static PyObject *run(PyObject *module, PyObject *args) {
         done = !PyErr_Occurred() && succeeded(module, status, &error);
     }
     close_views(views, COUNT);
+    close_views(input_views, MAX_INPUTS);
     return none_if(done);
 }
 
-static PyObject *prepare_depth(PyObject *module, PyObject *args) {
-    enum { IMAGE, DEPTH, PREPARED, COUNT };
-    PyObject *objects[COUNT], *keywords;
-    py_view views[COUNT] = {0};
-    sfu_image *image = &views[IMAGE].image;
+static PyObject *prepare_inputs(PyObject *module, PyObject *args) {
+    PyObject *keywords, *source, *others;
+    py_view image = {0}, views[2 * MAX_INPUTS] = {0};
+    sfu_raw_input inputs[MAX_INPUTS] = {0};
     sfu_context *context;
-    if (!PyArg_ParseTuple(args, "O&O!iiOOO", to_context, &context, &PyDict_Type, &keywords,
-                          &image->order, &image->alpha, &objects[IMAGE], &objects[DEPTH],
-                          &objects[PREPARED]))
+    const char *filter;
+    if (!PyArg_ParseTuple(args, "O&sO!iiOO!", to_context, &context, &filter, &PyDict_Type,
+                          &keywords, &image.image.order, &image.image.alpha, &source, &PyTuple_Type,
+                          &others))
         return NULL;
     py_params params = {0};
-    bool done = py_params_open(&params, "defocus", keywords) && open_views(views, objects, COUNT);
+    bool done = py_params_open(&params, filter, keywords) && py_view_open(&image, source, false) &&
+                open_raw_inputs(others, views, inputs);
     if (done) {
+        size_t count = (size_t)PyTuple_Size(others);
         sfu_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        sfu_status status = sfu_depth_prepare(context, params.fields, image, &views[DEPTH].image,
-                                              &views[PREPARED].image, &error);
+        sfu_status status = sfu_inputs_prepare(context, filter, params.fields, &image.image, inputs,
+                                               count, NULL, &error);
         PyEval_RestoreThread(thread);
         done = succeeded(module, status, &error);
     }
-    close_views(views, COUNT);
+    py_view_close(&image);
+    close_views(views, 2 * MAX_INPUTS);
     py_params_close(&params);
     return none_if(done);
 }
@@ -325,13 +380,14 @@ static void free_module(void *module) {
 static PyMethodDef methods[] = {
     {"version", version, METH_NOARGS, NULL},
     {"filters", filters, METH_NOARGS, NULL},
+    {"inputs", inputs, METH_O, NULL},
     {"devices", devices, METH_NOARGS, NULL},
     {"create_context", create_context, METH_VARARGS, NULL},
     {"create_plan", create_plan, METH_VARARGS, NULL},
     {"describe", describe, METH_O, NULL},
     {"input_rect", input_rect, METH_VARARGS, NULL},
     {"run", run, METH_VARARGS, NULL},
-    {"prepare_depth", prepare_depth, METH_VARARGS, NULL},
+    {"prepare_inputs", prepare_inputs, METH_VARARGS, NULL},
     {"resize_mask", resize_mask, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

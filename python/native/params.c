@@ -197,3 +197,21 @@ PyObject *py_params_table(const char *filter) {
     }
     return rows;
 }
+
+PyObject *py_inputs_table(const char *filter) {
+    static const char *const kinds[] = {
+        [SFU_INPUT_COLOURS] = "colours", [SFU_INPUT_DEPTH] = "depth", [SFU_INPUT_MASK] = "mask"};
+    PyObject *rows = PyList_New(0);
+    const sfu_input_info *info;
+    for (size_t i = 0; rows && (info = sfu_input_at(filter, i)) != NULL; i++) {
+        PyObject *row = Py_BuildValue(
+            "{ss ss sN sz ss si si si si}", "name", info->name, "help", info->help, "built_ins",
+            choices_dict(info->built_ins), "default_text", info->default_text, "kind",
+            kinds[info->kind], "channels", info->channels, "is_required", info->is_required,
+            "needs_halo", info->needs_halo, "is_prepared", info->is_prepared);
+        if (!row || PyList_Append(rows, row) < 0)
+            Py_CLEAR(rows);
+        Py_XDECREF(row);
+    }
+    return rows;
+}

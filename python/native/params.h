@@ -19,4 +19,7 @@ void py_params_close(py_params *params);
 /* A list with a dict for each row of the filter's table. */
 PyObject *py_params_table(const char *filter);
 
+/* A list of dicts, one for each of the filter's other inputs. */
+PyObject *py_inputs_table(const char *filter);
+
 #endif

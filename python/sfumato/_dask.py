@@ -8,6 +8,7 @@ import bisect
 import functools
 import itertools
 import math
+import operator
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -16,7 +17,8 @@ import numpy as np
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
-from . import _axes, _masks
+from . import _axes, _inputs, _masks
+from ._inputs import Inputs
 from ._job import ImageKind, Job, Rect, kind_of
 from ._libraries import Array, library_of, type_of
 from ._memory import JobSource
@@ -35,7 +37,7 @@ class _Rects(NamedTuple):
 
 
 def filter_lazily(
-    request: Request, job_for: JobSource, image: Array, depth: Array | None, mask: Array | None
+    request: Request, job_for: JobSource, image: Array, inputs: Inputs, mask: Array | None
 ) -> Array:
     if any(math.isnan(side) for side in image.shape):
         raise ValueError("the chunks' sizes are unknown: call compute_chunk_sizes() first")
@@ -47,50 +49,83 @@ def filter_lazily(
         shape = _axes.with_size(image.shape, request.channel_axis, job.size)
         return da.from_array(library.empty(shape, job.result_type), chunks=-1)
     source = source.rechunk({source.ndim - 1: -1})
-    if depth is not None:
-        depth = _prepare_depth(job, source, _planes("depth", depth, source))
+    inputs = _prepare(job, source, _arranged(request, inputs, source))
     if mask is not None:
         mask = _planes("mask", mask, source)
         _masks.check_type(type_of(mask))
-    result = _filter_chunks(job, source, depth, mask, meta)
+    result = _filter_chunks(job, source, inputs, mask, meta)
     return _axes.channels_back(da, result, image.ndim, request.channel_axis)
 
 
+def _as_dask(array: Array) -> Array:
+    if isinstance(array, da.Array):
+        return array
+    library = library_of(array)
+    return da.from_array(library.to_numpy(library.adopt(array)), asarray=False)
+
+
 def _planes(name: str, array: Array, source: Array) -> Array:
-    """A mask or depth map as a Dask array, cut along the stack as the image is."""
-    if not isinstance(array, da.Array):
-        library = library_of(array)
-        array = da.from_array(library.to_numpy(library.adopt(array)), asarray=False)
-    array = _axes.as_planes(name, array, source.shape[:-3])
+    """A mask as a Dask array, cut along the stack as the image is."""
+    array = _axes.as_planes(name, _as_dask(array), source.shape[:-3])
     return array.rechunk(dict(enumerate(source.chunks[: array.ndim - 2])))
+
+
+def _arranged(request: Request, inputs: Inputs, source: Array) -> Inputs:
+    """The same for the other inputs, whose channels come last and in one chunk."""
+    arranged = []
+    for row, value in zip(_inputs.rows(request.name), inputs, strict=True):
+        if _inputs.is_array(value):
+            if row["kind"] == "mask":
+                _masks.check_type(type_of(_as_dask(value)))
+            value = _inputs.arrange(da, row, _as_dask(value), source, request.channel_axis)
+            stack = dict(enumerate(source.chunks[: value.ndim - 3]))
+            value = value.rechunk(stack | {value.ndim - 1: -1})
+        arranged.append(value)
+    return tuple(arranged)
 
 
 def _as_whole_planes(array: Array, row_axis: int) -> Array:
     return array.rechunk({row_axis: -1, row_axis + 1: -1})
 
 
-def _prepare_depth(job: Job, source: Array, depth: Array) -> Array:
-    """The range and the focus depend on the whole map, so each image's is prepared in one task."""
+def _prepare(job: Job, source: Array, inputs: Inputs) -> Inputs:
+    """A preparation depends on whole images, so each image's is one task."""
+    rows = _inputs.rows(job.request.name)
+    if not any(row["is_prepared"] for row in rows):
+        return inputs
     source = _as_whole_planes(source, source.ndim - 3)
-    depth = _as_whole_planes(depth, depth.ndim - 2)
-    name = "sfumato-depth-" + tokenize(job.request, source, depth)
-    prepare = functools.partial(_prepare_chunk, job.request, job.kind)
-    tasks = {
-        (name, *stack, 0, 0): (
-            prepare,
-            (source.name, *stack, 0, 0, 0),
-            (depth.name, *stack[: depth.ndim - 2], 0, 0),
-        )
-        for stack in np.ndindex(source.numblocks[:-3])
+    arrays = {
+        i: _as_whole_planes(value, value.ndim - 3)
+        for i, value in enumerate(inputs)
+        if _inputs.is_array(value)
     }
-    graph = HighLevelGraph.from_collections(name, tasks, dependencies=[source, depth])
-    return da.Array(graph, name, source.chunks[:-1], dtype=np.float32)
+    others = tuple(None if i in arrays else value for i, value in enumerate(inputs))
+    token = tokenize(job.request, source, inputs)
+    name = f"sfumato-prepare-{token}"
+    prepare = functools.partial(_prepare_chunk, job.request, job.kind, others, tuple(arrays))
+    stacks = list(np.ndindex(source.numblocks[:-3]))
+    tasks: dict[Key, Any] = {
+        (name, *stack): (
+            prepare,
+            *((a.name, *stack[: a.ndim - 3], 0, 0, 0) for a in (source, *arrays.values())),
+        )
+        for stack in stacks
+    }
+    results = list(inputs)
+    for i, row in enumerate(rows):
+        if row["is_prepared"]:
+            part = f"sfumato-{row['name']}-{token}"
+            picks = {(part, *s, 0, 0, 0): (operator.getitem, (name, *s), i) for s in stacks}
+            graph = HighLevelGraph.from_collections(part, tasks | picks, [source, *arrays.values()])
+            results[i] = da.Array(graph, part, (*source.chunks[:-1], (1,)), dtype=np.float32)
+    return tuple(results)
 
 
 def _filter_chunks(
-    job: Job, source: Array, depth: Array | None, mask: Array | None, meta: Array
+    job: Job, source: Array, inputs: Inputs, mask: Array | None, meta: Array
 ) -> Array:
-    name = f"sfumato-{job.request.name}-{tokenize(job.request, source, depth, mask)}"
+    name = f"sfumato-{job.request.name}-{tokenize(job.request, source, inputs, mask)}"
+    table = _inputs.rows(job.request.name)
     rows, columns = (_trimmed(source.chunks[axis - 3], job.size[axis]) for axis in (0, 1))
     whole_mask: Rect | None = None  # every chunk needs all of one that is to be stretched
     if mask is not None and mask.shape[-2:] != job.kind.size:
@@ -98,7 +133,10 @@ def _filter_chunks(
         whole_mask = (0, 0, mask.shape[-2], mask.shape[-1])
     tasks: dict[Key, Any] = {}
     source_cutter = _Cutter(f"halo-{name}", tasks, source, source.ndim - 3)
-    depth_cutter = None if depth is None else _Cutter(f"depth-{name}", tasks, depth, depth.ndim - 2)
+    input_cutters = [
+        None if array is None else _Cutter(f"{row['name']}-{name}", tasks, array, array.ndim - 3)
+        for row, array in zip(table, inputs, strict=True)
+    ]
     mask_cutter = None if mask is None else _Cutter(f"mask-{name}", tasks, mask, mask.ndim - 2)
 
     for (i, (y, height)), (j, (x, width)) in itertools.product(
@@ -114,11 +152,14 @@ def _filter_chunks(
             tasks[(name, *stack, i, j, 0)] = (
                 run,
                 source_cutter.cut(stack, needed),
-                depth_cutter and depth_cutter.cut(stack, needed),
+                [
+                    cutter and cutter.cut(stack, needed if row["needs_halo"] else masked)
+                    for row, cutter in zip(table, input_cutters, strict=True)
+                ],
                 mask_cutter and mask_cutter.cut(stack, whole_mask or masked),
             )
-    inputs = [array for array in (source, depth, mask) if array is not None]
-    graph = HighLevelGraph.from_collections(name, tasks, dependencies=inputs)
+    arrays = [array for array in (source, *inputs, mask) if array is not None]
+    graph = HighLevelGraph.from_collections(name, tasks, dependencies=arrays)
     return da.Array(graph, name, (*source.chunks[:-3], rows, columns, source.chunks[-1]), meta=meta)
 
 
@@ -209,10 +250,19 @@ def _worker_job(request: Request, kind: ImageKind) -> Job:
     return Job(request._replace(threads=1) if request.threads is None else request, kind)
 
 
-def _prepare_chunk(request: Request, kind: ImageKind, source: Array, depth: Array) -> Array:
+def _prepare_chunk(
+    request: Request,
+    kind: ImageKind,
+    others: Inputs,
+    places: tuple[int, ...],
+    source: Array,
+    *arrays: Array,
+) -> Inputs:
+    """`others` are the inputs that are no arrays, and `places` says where the arrays go."""
+    inputs = dict(enumerate(others)) | dict(zip(places, arrays, strict=True))
     library = library_of(source)
     with library.current():
-        return _worker_job(request, kind).prepare_depth(library, source, depth)
+        return _worker_job(request, kind).prepare(library, source, tuple(inputs.values()))
 
 
 def _filter_chunk(
@@ -221,14 +271,14 @@ def _filter_chunk(
     rects: _Rects,
     stretches_mask: bool,
     source_pieces: Pieces,
-    depth_pieces: Pieces | None,
+    input_pieces: list[Pieces | None],
     mask_pieces: Pieces | None,
 ) -> Array:
     job = _worker_job(request, kind)
     library = library_of(source_pieces[0][0])
     with library.current():
         source = _join(source_pieces, -3)
-        depth = _join(depth_pieces, -2) if depth_pieces else None
+        inputs = tuple(_join(pieces, -3) if pieces else None for pieces in input_pieces)
         mask = _masks.as_samples(_join(mask_pieces, -2)) if mask_pieces else None
         if stretches_mask:
             mask = _masks.stretch(mask, kind.size, rects.mask)
@@ -236,6 +286,13 @@ def _filter_chunk(
             (*source.shape[:-3], *rects.output[2:], source.shape[-1]), job.result_type
         )
         job.run(
-            library, source, depth, mask, result, rects.source[:2], rects.mask[:2], rects.output[:2]
+            library,
+            source,
+            inputs,
+            mask,
+            result,
+            rects.source[:2],
+            rects.mask[:2],
+            rects.output[:2],
         )
     return result

@@ -1,4 +1,4 @@
-"""Sends each kind of image its way, and brings kernels, masks and depth maps to arrays."""
+"""Sends each kind of image its way, and brings kernels, masks and other inputs to arrays."""
 
 import os
 import sys
@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from . import _samples
+from . import _inputs, _native, _samples
 from ._job import Job
 from ._libraries import NUMPY, Array, is_instance, library_of, type_of
 from ._memory import JobSource, filter_array
@@ -23,12 +23,13 @@ def call(name: str, image: _Image, arguments: dict[str, Any]) -> _Image:
     """Runs a filter, given all the arguments of its function."""
     params = arguments.copy()  # they are a frame's locals, which a debugger may refill
     del params["image"]
-    depth, mask, out = params.pop("depth", None), params.pop("mask"), params.pop("out")
+    given = {row["name"]: params.pop(row["name"]) for row in _inputs.rows(name)}
+    mask, out = params.pop("mask"), params.pop("out")
     request = make_request(name, params)
     result: _Image | None = None
-    if type(image) is np.ndarray and mask is None and name != "defocus":
+    if type(image) is np.ndarray and mask is None and not given:
         result = filter_plain(request, image, out)
-    return apply(request, Job, image, depth, mask, out) if result is None else result
+    return apply(request, Job, image, given, mask, out) if result is None else result
 
 
 def make_request(name: str, params: dict[str, Any]) -> Request:
@@ -40,34 +41,35 @@ def make_request(name: str, params: dict[str, Any]) -> Request:
     return Request(name, params, *map(params.pop, _RUN_OPTIONS))
 
 
-def apply(request: Request, job_for: JobSource, image: Any, depth: Any, mask: Any, out: Any) -> Any:
-    if (depth is None) == (request.name == "defocus"):
-        raise TypeError(f"{request.name} {'needs a' if depth is None else 'takes no'} depth map")
-    depth = None if depth is None else _plane(depth)
+def apply(
+    request: Request, job_for: JobSource, image: Any, given: dict[str, Any], mask: Any, out: Any
+) -> Any:
+    """`given` holds the filter's other inputs by name."""
+    inputs = tuple(map(_input, _inputs.rows(request.name), _inputs.in_order(request.name, given)))
     mask = None if mask is None else _plane(mask)
     if type(image) is np.ndarray:
-        return filter_array(request, job_for, image, depth, mask, out)
+        return filter_array(request, job_for, image, inputs, mask, out)
     if is_instance(image, "dask.array", "Array"):
         from . import _dask
 
         if out is not None:
             raise TypeError("a Dask array takes no out: store the result instead")
-        return _dask.filter_lazily(request, job_for, image, depth, mask)
+        return _dask.filter_lazily(request, job_for, image, inputs, mask)
     if is_pillow(image):
         from . import _pillow
 
         if out is not None:
             raise TypeError("a Pillow image takes no out")
         request, pixels, mode = _pillow.open_image(request, image)
-        result = filter_array(request, job_for, pixels, depth, mask, None)
+        result = filter_array(request, job_for, pixels, inputs, mask, None)
         return _pillow.close_image(result, mode, image)
     if isinstance(image, str | os.PathLike):
         raise TypeError("image must hold pixels, not a file name: open it with Pillow, say")
     if _is_foreign(image):
         target = None if out is None else as_array(out)
-        result = filter_array(request, job_for, as_array(image), depth, mask, target)
+        result = filter_array(request, job_for, as_array(image), inputs, mask, target)
         return _as_kind_of(image, result) if out is None else out
-    return filter_array(request, job_for, image, depth, mask, out)
+    return filter_array(request, job_for, image, inputs, mask, out)
 
 
 def is_pillow(value: object) -> bool:
@@ -103,6 +105,19 @@ def _as_kind_of(original: Any, result: Array) -> Any:
     else:
         namespace = sys.modules.get(type(original).__module__.partition(".")[0])
     return getattr(namespace, "from_dlpack", np.asarray)(result)
+
+
+def _input(row: "_native.Input", value: Any) -> Any:
+    if isinstance(value, str) and value not in row["built_ins"]:
+        names = "".join(f" or be {name!r}" for name in row["built_ins"])
+        raise TypeError(f"{row['name']} must hold pixels{names}, not {value!r}")
+    if not _inputs.is_array(value):
+        return value
+    if row["kind"] == "colours" and is_pillow(value):
+        from . import _pillow
+
+        return _pillow.colours(value)
+    return _plane(value)
 
 
 def _plane(value: Any) -> Array:

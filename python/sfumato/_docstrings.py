@@ -5,14 +5,13 @@ import textwrap
 from collections.abc import Callable
 from typing import Any
 
-from . import _native
+from . import _inputs, _native
 
 _TABLES = _native.filters()
 
 # What has no row in a table, or means more in Python.
 _HELP = {
     "image": "(H, W) or (..., H, W, C): a NumPy, PyTorch, CuPy or Dask array, or a Pillow image",
-    "depth": "a depth map of any size and type, (H, W) or one for each image of a stack",
     "region": "filter only (y, x, height, width), or a pair of slices such as numpy.s_[10:50, :80]",
     "mask": "how much of the filtered picture shows, from 0 to True, 255, 65535 or 1.0; "
     "stretched if it has another size",
@@ -41,6 +40,9 @@ def _help_of(row: "_native.Parameter") -> str:
 def document(function: Callable[..., Any]) -> None:
     rows = _TABLES.get(function.__name__, [])
     helps = {row["name"].replace("-", "_"): _help_of(row) for row in rows} | _HELP
+    for other in _inputs.rows(function.__name__):
+        default = f". Default: {other['default_text']}" if other["default_text"] else ""
+        helps[other["name"]] = f"{_inputs.describe(other)}. A stack may have one each{default}"
     lines = [inspect.cleandoc(function.__doc__ or ""), "", "Parameters", "----------"]
     for keyword in inspect.signature(function).parameters:
         lines += [keyword, textwrap.indent(textwrap.fill(helps.get(keyword, ""), 76), "    ")]

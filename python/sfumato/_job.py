@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _native, _samples
+from . import _inputs, _native, _samples
+from ._inputs import Inputs
 from ._libraries import Array, Library, library_of, type_of
 from ._request import ALPHAS, ORDERS, Request, choose
 
@@ -39,7 +40,7 @@ def kind_of(library: Library, source: Array) -> ImageKind:
 
 
 class Job:
-    """Images here are (..., height, width, channels), masks and depth maps (..., height, width)."""
+    """Images and other inputs are (..., height, width, channels), masks (..., height, width)."""
 
     def __init__(self, request: Request, kind: ImageKind) -> None:
         self.request = request
@@ -92,45 +93,59 @@ class Job:
     def input_rect(self, output: Rect) -> Rect:
         return _native.input_rect(self._plan, output)
 
-    def prepare_depth(self, library: Library, source: Array, depth: Array) -> Array:
-        """Each pixel's share of the radius, from whole images and their depth as measured.
+    def prepare(self, library: Library, source: Array, inputs: Inputs) -> Inputs:
+        """Replaces the inputs that need preparation, for which `source` holds whole images.
 
-        It stays in host memory, where it is made and where a run can see which layers it holds.
+        The results stay in host memory, where they are made and where a run can look into them.
         """
+        rows = _inputs.rows(self.request.name)
+        if not any(row["is_prepared"] for row in rows):
+            return inputs
         source = library.samples(source, self._source_type)
-        depth_library = library_of(depth)
-        dtype = type_of(depth)
-        if depth_library.marks_missing or dtype not in _samples.NATIVE:
-            dtype = _samples.float_for(dtype)
-        depth = depth_library.samples(depth, dtype)
-        prepared = np.empty(source.shape[:-1], np.float32)
+        given = self._as_samples(inputs)
+        shape = (*source.shape[:-1], 1)
+        results = [np.empty(shape, np.float32) if row["is_prepared"] else None for row in rows]
         library.synchronize()  # the call below takes no stream
         for index in _indices(source):
-            _native.prepare_depth(
+            _native.prepare_inputs(
                 self._context,
+                self.request.name,
                 self._params,
                 self._order,
                 self._alpha,
                 library.export(source[index]),
-                _export_plane(depth, index),
-                prepared[index],
+                tuple(
+                    (_export(raw, index, 3), _export(result, index, 3))
+                    for raw, result in zip(given, results, strict=True)
+                ),
             )
-        return prepared
+        return tuple(raw if new is None else new for raw, new in zip(inputs, results, strict=True))
+
+    def _as_samples(self, inputs: Inputs) -> Inputs:
+        return tuple(
+            _inputs.as_samples(row, value) if _inputs.is_array(value) else value
+            for row, value in zip(_inputs.rows(self.request.name), inputs, strict=True)
+        )
 
     def run(
         self,
         library: Library,
         source: Array,
-        prepared_depth: Array | None,
+        inputs: Inputs,
         mask: Array | None,
         destination: Array,
         source_origin: Point = (0, 0),
         mask_origin: Point = (0, 0),
         destination_origin: Point = (0, 0),
     ) -> None:
-        """The depth covers what the source does. The mask lies over the input, as `valid` shows."""
+        """An input lies where the source does if it needs the halo, and else where the mask does.
+
+        The mask lies over the source, as `valid` shows.
+        """
         source = library.samples(source, self._source_type)
-        prepared_depth = _aligned(prepared_depth)
+        inputs = self._as_samples(inputs)
+        rows = _inputs.rows(self.request.name)
+        origins = [source_origin if row["needs_halo"] else mask_origin for row in rows]
         target = destination
         if not library.is_usable(destination, self._target_type):
             target = library.new_samples(destination.shape, self._target_type)
@@ -140,8 +155,8 @@ class Job:
                 self._order,
                 self._alpha,
                 library.export(source[index]),
-                _export_plane(prepared_depth, index),
-                _export_plane(mask, index),
+                tuple(zip((_export(other, index, 3) for other in inputs), origins, strict=True)),
+                _export(mask, index, 2),
                 library.export(target[index]),
                 source_origin,
                 mask_origin,
@@ -175,10 +190,11 @@ def _indices(images: Array) -> Iterable[tuple[int, ...]]:
     return itertools.product(*map(range, images.shape[:-3]))
 
 
-def _export_plane(planes: Array | None, index: tuple[int, ...]) -> object:
-    if planes is None:
-        return None
-    return library_of(planes).export(planes if planes.ndim == 2 else planes[index])
+def _export(value: Any, index: tuple[int, ...], rank: int) -> object:
+    """The part for one image of a stack. An array with only `rank` axes serves them all."""
+    if not _inputs.is_array(value):
+        return value
+    return library_of(value).export(value if value.ndim == rank else value[index])
 
 
 def _as_rect(region: Any, shape: tuple[int, ...]) -> Any:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from . import _axes, _masks
+from . import _axes, _inputs, _masks
+from ._inputs import Inputs
 from ._job import ImageKind, Job, kind_of
 from ._libraries import Array, Library, library_of, type_of
 from ._request import Request
@@ -15,7 +16,7 @@ def filter_array(
     request: Request,
     job_for: JobSource,
     image: Array,
-    depth: Array | None,
+    inputs: Inputs,
     mask: Array | None,
     out: Array | None,
 ) -> Array:
@@ -40,19 +41,18 @@ def filter_array(
             may_clash = source.ndim > 3
         if 0 in shape:
             return out
-        if depth is not None:
-            depth = job.prepare_depth(library, source, _planes("depth", depth, library, source))
+        inputs = job.prepare(library, source, _arranged(request, inputs, library, source))
         if mask is not None:
             mask = _masks.as_samples(_planes("mask", mask, library, source))
             if tuple(mask.shape[-2:]) != job.kind.size:
                 mask = _masks.stretch(mask, job.kind.size, (0, 0, *job.kind.size))
         # C copes with overlap within one image, but cannot see that the next is still to be read.
         target = result
-        if may_clash and (mask is not None or library.may_overlap(result, source)):
+        if may_clash and (mask is not None or inputs or library.may_overlap(result, source)):
             target = library.empty(shape, job.result_type)
         destination = _axes.channels_last(library.xp, target, request.channel_axis)
         library.mark_changed(target)
-        job.run(library, source, depth, mask, destination)
+        job.run(library, source, inputs, mask, destination)
         if target is not result:
             result[...] = target
     return out
@@ -78,10 +78,24 @@ def _checked_out(library: Library, out: Array, shape: tuple[int, ...], dtype: st
     return library.adopt(out)
 
 
+def _arranged(request: Request, inputs: Inputs, library: Library, source: Array) -> Inputs:
+    arranged = []
+    for row, value in zip(_inputs.rows(request.name), inputs, strict=True):
+        if _inputs.is_array(value):
+            value = _adopted(row["name"], value, library)
+            value = _inputs.arrange(library_of(value).xp, row, value, source, request.channel_axis)
+        arranged.append(value)
+    return tuple(arranged)
+
+
 def _planes(name: str, array: Array, library: Library, source: Array) -> Array:
+    return _axes.as_planes(name, _adopted(name, array, library), tuple(source.shape[:-3]))
+
+
+def _adopted(name: str, array: Array, library: Library) -> Array:
     home = library_of(array)
     if home.gpu not in (None, library.gpu):
         raise ValueError(f"{name} is on {home.gpu}, and the image on {library.gpu or 'cpu'}")
     if home.gpu and type(home) is not type(library):  # its stream and allocator are not the run's
         raise TypeError(f"{name} on a GPU must be of the image's library: from_dlpack converts it")
-    return _axes.as_planes(name, home.adopt(array), tuple(source.shape[:-3]))
+    return home.adopt(array)

@@ -10,10 +10,22 @@ class Parameter(TypedDict):
     default_value: float
     choices: dict[str, int]
 
+class Input(TypedDict):
+    name: str
+    help: str
+    built_ins: dict[str, int]
+    default_text: str | None
+    kind: str
+    channels: int
+    is_required: int
+    needs_halo: int
+    is_prepared: int
+
 class DeviceError(RuntimeError): ...
 
 def version() -> str: ...
 def filters() -> dict[str, list[Parameter]]: ...
+def inputs(filter: str, /) -> list[Input]: ...
 def devices() -> list[str]: ...
 def create_context(device: str, threads: int, block_size: int, /) -> Context: ...
 def create_plan(
@@ -33,7 +45,7 @@ def run(
     order: int,
     alpha: int,
     source: object,
-    depth: object,
+    inputs: tuple[tuple[object, tuple[int, int]], ...],
     mask: object,
     destination: object,
     source_origin: tuple[int, int],
@@ -42,14 +54,14 @@ def run(
     stream: int,
     /,
 ) -> None: ...
-def prepare_depth(
+def prepare_inputs(
     context: Context,
+    filter: str,
     params: dict[str, Any],
     order: int,
     alpha: int,
     image: object,
-    depth: object,
-    prepared: object,
+    inputs: tuple[tuple[object, object], ...],
     /,
 ) -> None: ...
 def resize_mask(

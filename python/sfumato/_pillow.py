@@ -73,6 +73,12 @@ def plane(image: Image.Image) -> Array:
     return np.asarray(grey)
 
 
+def colours(image: Image.Image) -> Array:
+    """Grey or RGB, without alpha."""
+    image = _straight(image)
+    return np.asarray(image.convert(image.mode[:-1]) if image.mode in _ALPHA else image)
+
+
 def weights(image: Image.Image) -> Any:
     """A kernel or an aperture."""
     return np.asarray(_straight(image))

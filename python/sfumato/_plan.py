@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from . import _axes, _dispatch, _filters, _samples
+from . import _axes, _dispatch, _filters, _inputs, _samples
 from ._job import ImageKind, Job, kind_of
 from ._libraries import is_instance, library_of
 from ._request import Request
@@ -24,11 +24,15 @@ class Plan:
         self._mask = mask
 
     def __call__(
-        self, image: _Image, depth: Any = None, *, mask: Any = None, out: Any = None
+        self, image: _Image, depth: Any = None, *, mask: Any = None, out: Any = None, **inputs: Any
     ) -> _Image:
-        """Filters an image, or a stack of them. `mask` replaces the plan's own."""
+        """Filters an image, or a stack of them. `mask` replaces the plan's own.
+
+        The filter's other inputs, such as `matte`, are given by name.
+        """
+        inputs["depth"] = depth
         mask = self._mask if mask is None else mask
-        result: _Image = _dispatch.apply(self._asked, self._job_for, image, depth, mask, out)
+        result: _Image = _dispatch.apply(self._asked, self._job_for, image, inputs, mask, out)
         return result
 
     def describe(self) -> str:
@@ -69,13 +73,13 @@ def plan(filter: Callable[..., Any] | str, like: Any, **options: Any) -> Plan:
     function = _filters.BY_NAME.get(filter) if isinstance(filter, str) else filter
     if function is None or function not in _filters.BY_NAME.values():
         raise ValueError(f"filter must be one of {list(_filters.BY_NAME)}, not {filter!r}")
-    for keyword in ("image", "depth", "out"):
+    given_later = ["out", *(row["name"] for row in _inputs.rows(function.__name__))]
+    for keyword in ("image", *given_later):
         if keyword in options:
             raise TypeError(f"{keyword} is given when the plan is called")
     arguments = inspect.signature(function).bind_partial(**options)
     arguments.apply_defaults()
-    params = dict(arguments.arguments)
-    del params["out"]
+    params = {key: value for key, value in arguments.arguments.items() if key not in given_later}
     mask = params.pop("mask")
     asked = request = _dispatch.make_request(function.__name__, params)
 

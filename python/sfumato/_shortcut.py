@@ -44,5 +44,5 @@ def filter_plain(request: Request, image: Array, out: Array | None) -> Array | N
     plan, _ = _native.create_plan(context, request.name, params, (*shape, 1)[:3], alpha, code, code)
     if out is None:
         out = np.empty(shape, dtype)
-    _native.run(plan, order, alpha, image, None, None, out, _CORNER, _CORNER, _CORNER, 0)
+    _native.run(plan, order, alpha, image, (), None, out, _CORNER, _CORNER, _CORNER, 0)
     return out

@@ -7,7 +7,7 @@
 
 /* Host copies of the images that cannot be used as they are. */
 typedef struct host_copies {
-    sfu_view image, given[SFU_MAX_INPUTS], prepared[SFU_MAX_INPUTS];
+    sfu_view image, given[SFU_MAX_INPUTS], prepared[SFU_MAX_INPUTS], used[SFU_MAX_INPUTS];
 } host_copies;
 
 static sfu_rect rect_of(const sfu_image *image) {
@@ -44,9 +44,10 @@ static sfu_status alloc_plane(sfu_device *device, const sfu_image *image, sfu_vi
 }
 
 /* Checks the place for one result. If it cannot be written directly, makes it point to `copy`. */
-static sfu_status place_result(sfu_device *device, sfu_preparation *work, int index,
-                               const char *name, sfu_view *copy, sfu_error *error) {
-    const sfu_image *result = work->prepared[index], *image = work->image;
+static sfu_status place_result(sfu_device *device, const sfu_preparation *work,
+                               const sfu_image **place, const char *name, sfu_view *copy,
+                               sfu_error *error) {
+    const sfu_image *result = *place, *image = work->image;
     SFU_TRY(sfu_destination_check(result, "prepared input", error));
     SFU_TRY(sfu_memory_check(device, result, "prepared input", error));
     if (result->type != SFU_F32 || result->channels != 1 || result->width != image->width ||
@@ -56,11 +57,31 @@ static sfu_status place_result(sfu_device *device, sfu_preparation *work, int in
     bool is_direct = result->memory == SFU_MEMORY_HOST && result->pixel_stride == sizeof(float) &&
                      !sfu_images_overlap(result, image);
     for (int i = 0; i < SFU_MAX_INPUTS; i++)
-        is_direct &= !work->given[i] || !sfu_images_overlap(result, work->given[i]);
+        is_direct &= !work->inputs[i].image || !sfu_images_overlap(result, work->inputs[i].image);
     if (is_direct)
         return SFU_OK;
-    work->prepared[index] = &copy->image;
+    *place = &copy->image;
     return alloc_plane(device, image, copy, error);
+}
+
+/* Copies a result that was not written directly to where it was asked for. */
+static sfu_status deliver(sfu_device *device, const sfu_view *copy, const sfu_image *asked,
+                          sfu_error *error) {
+    return copy->image.data ? sfu_convert((sfu_context *)device, &copy->image, asked, error)
+                            : SFU_OK;
+}
+
+static sfu_status check_input(const sfu_input_info *info, const sfu_raw_input *input,
+                              sfu_error *error) {
+    if (input->built_in && input->image)
+        return SFU_INVALID(error, "give the %s as an image or by name, not both", info->noun);
+    if (input->built_in &&
+        (!info->built_ins || !sfu_choice_named(info->built_ins, input->built_in)->name))
+        return SFU_INVALID(error, "there is no built-in %s named '%.60s'", info->noun,
+                           input->built_in);
+    if (input->used && info->kind != SFU_INPUT_DEPTH)
+        return SFU_INVALID(error, "`used` is for a depth map, not for the %s", info->noun);
+    return SFU_OK;
 }
 
 static sfu_status prepare(sfu_device *device, const sfu_filter *filter, const sfu_params *params,
@@ -68,49 +89,57 @@ static sfu_status prepare(sfu_device *device, const sfu_filter *filter, const sf
     sfu_preparation work = *asked;
     SFU_TRY(find_pool(device, &work.pool, error));
     SFU_TRY(fetch(device, &work.image, "source", &copies->image, error));
-    for (int i = 0; i < filter->input_count; i++)
-        if (work.given[i] || filter->inputs[i].is_required)
-            SFU_TRY(
-                fetch(device, &work.given[i], filter->inputs[i].noun, &copies->given[i], error));
-    for (int i = 0; i < filter->input_count; i++)
-        if (work.prepared[i] || filter->inputs[i].is_required)
-            SFU_TRY(place_result(device, &work, i, filter->inputs[i].name, &copies->prepared[i],
+    for (int i = 0; i < filter->input_count; i++) {
+        sfu_raw_input *input = &work.inputs[i];
+        SFU_TRY(check_input(&filter->inputs[i], input, error));
+        if (input->image)
+            SFU_TRY(fetch(device, &input->image, filter->inputs[i].noun, &copies->given[i], error));
+    }
+    for (int i = 0; i < filter->input_count; i++) {
+        const sfu_input_info *info = &filter->inputs[i];
+        sfu_raw_input *input = &work.inputs[i];
+        if (input->prepared || (info->is_prepared && info->is_required))
+            SFU_TRY(place_result(device, &work, &input->prepared, info->name, &copies->prepared[i],
                                  error));
+        if (input->used)
+            SFU_TRY(place_result(device, &work, &input->used, info->name, &copies->used[i], error));
+    }
     SFU_TRY(filter->prepare(params, &work, error));
-    for (int i = 0; i < filter->input_count; i++)
-        if (work.prepared[i] != asked->prepared[i])
-            SFU_TRY(
-                sfu_convert((sfu_context *)device, work.prepared[i], asked->prepared[i], error));
+    for (int i = 0; i < filter->input_count; i++) {
+        SFU_TRY(deliver(device, &copies->prepared[i], asked->inputs[i].prepared, error));
+        SFU_TRY(deliver(device, &copies->used[i], asked->inputs[i].used, error));
+    }
     return SFU_OK;
 }
 
 sfu_status sfu_inputs_prepare(sfu_context *context, const char *filter, const void *params,
-                              const sfu_image *image, const sfu_image *const *given,
-                              const sfu_image *const *prepared, size_t count, sfu_error *error) {
+                              const sfu_image *image, const sfu_raw_input *inputs, size_t count,
+                              sfu_summary *summary, sfu_error *error) {
     const sfu_filter *found = sfu_filter_named(filter, error);
     if (!found)
         return SFU_ERROR_INVALID;
     if (!found->prepare)
         return SFU_INVALID(error, "%s has no inputs to prepare", filter);
-    if (!given || !prepared || count > (size_t)found->input_count)
-        return SFU_INVALID(error, "%s needs two lists of at most %d other inputs", filter,
+    if (!inputs || count > (size_t)found->input_count)
+        return SFU_INVALID(error, "%s needs a list of at most %d other inputs", filter,
                            found->input_count);
     sfu_device *device;
     sfu_params resolved;
     SFU_TRY(sfu_context_open(context, &device, error));
     SFU_TRY(sfu_params_resolve(found, params, &resolved, error));
 
-    sfu_preparation asked = {.image = image};
-    for (size_t i = 0; i < count; i++) {
-        asked.given[i] = given[i];
-        asked.prepared[i] = prepared[i];
-    }
+    sfu_summary unwanted;
+    sfu_preparation asked = {.image = image, .summary = summary ? summary : &unwanted};
+    asked.summary->text[0] = 0;
+    for (size_t i = 0; i < count; i++)
+        asked.inputs[i] = inputs[i];
     host_copies copies = {0};
     sfu_status status = prepare(device, found, &resolved, &asked, &copies, error);
     sfu_view_free(device, &copies.image);
     for (int i = 0; i < SFU_MAX_INPUTS; i++) {
         sfu_view_free(device, &copies.given[i]);
         sfu_view_free(device, &copies.prepared[i]);
+        sfu_view_free(device, &copies.used[i]);
     }
     return status;
 }
@@ -118,7 +147,8 @@ sfu_status sfu_inputs_prepare(sfu_context *context, const char *filter, const vo
 sfu_status sfu_depth_prepare(sfu_context *context, const sfu_defocus_params *params,
                              const sfu_image *image, const sfu_image *depth,
                              const sfu_image *prepared, sfu_error *error) {
-    return sfu_inputs_prepare(context, "defocus", params, image, &depth, &prepared, 1, error);
+    sfu_raw_input input = {.image = depth, .prepared = prepared};
+    return sfu_inputs_prepare(context, "defocus", params, image, &input, 1, NULL, error);
 }
 
 sfu_status sfu_defocus(sfu_context *context, const sfu_defocus_params *params,

@@ -31,9 +31,12 @@ static const sfu_param_info rows[] = {
     SFU_LENS_COMMON_ROWS(sfu_defocus_params),
 };
 
+static const sfu_choice ramps[] = {{"tilt", SFU_RAMP_TILT}, {"radial", SFU_RAMP_RADIAL}, {NULL, 0}};
+
 static const sfu_input_info inputs[] = {
-    {"depth", "depth map", "each pixel's depth, as a picture or an array of any size",
-     .channels = 1, .is_required = true, .needs_halo = true, .is_prepared = true},
+    {"depth", "depth map", "a depth map of any size, such as a depth model makes", ramps,
+     .kind = SFU_INPUT_DEPTH, .channels = 1, .is_required = true, .needs_halo = true,
+     .is_prepared = true},
 };
 
 static sfu_status check(const sfu_params *params, sfu_error *error) {
@@ -161,8 +164,20 @@ static sfu_status build(const sfu_params *params, sfu_stages *stages, sfu_error 
 
 static sfu_status prepare(const sfu_params *params, const sfu_preparation *work, sfu_error *error) {
     sfu_size size = {work->image->width, work->image->height};
-    return sfu_depth_shares(&params->defocus, radius_for(&params->defocus, size), work->image,
-                            work->given[0], work->prepared[0], work->pool, error);
+    const sfu_raw_input *depth = &work->inputs[0];
+    if (!depth->image && !depth->built_in)
+        return SFU_INVALID(error, "the depth map is missing");
+    sfu_depth_task task = {.params = &params->defocus,
+                           .radius = radius_for(&params->defocus, size),
+                           .image = work->image,
+                           .depth = depth->image,
+                           .ramp = depth->built_in ? sfu_choice_named(ramps, depth->built_in)->value
+                                                   : SFU_RAMP_NONE,
+                           .shares = depth->prepared,
+                           .used = depth->used,
+                           .summary = work->summary,
+                           .pool = work->pool};
+    return sfu_depth_shares(&task, error);
 }
 
 const sfu_filter sfu_filter_defocus = {

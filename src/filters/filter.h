@@ -27,10 +27,12 @@ typedef union sfu_params {
     SFU_EACH_FILTER(SFU_PARAMS_MEMBER)
 } sfu_params;
 
-/* The arguments of sfu_inputs_prepare, checked and in host memory. A required input is never NULL.
- * The samples of a prepared row lie side by side, and overlap no other image. */
+/* The arguments of sfu_inputs_prepare, checked and in host memory. Any input may have been left
+ * out. The samples of a result's row lie side by side, and overlap no other image. */
 typedef struct sfu_preparation {
-    const sfu_image *image, *given[SFU_MAX_INPUTS], *prepared[SFU_MAX_INPUTS];
+    const sfu_image *image;
+    sfu_raw_input inputs[SFU_MAX_INPUTS];
+    sfu_summary *summary;
     sfu_pool *pool;
 } sfu_preparation;
 

@@ -2,6 +2,7 @@
 #include "prepare/depth.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -185,21 +186,44 @@ static void share_row(void *user, int64_t y, sfu_worker *worker) {
     }
 }
 
-sfu_status sfu_depth_shares(const sfu_defocus_params *params, double radius, const sfu_image *image,
-                            const sfu_image *depth, const sfu_image *shares, sfu_pool *pool,
-                            sfu_error *error) {
-    sfu_pair at = params->focus_at;
+static void draw_ramp(sfu_ramp ramp, const sfu_depth_map *map) {
+    float middle_x = 0.5f * (float)(map->width - 1), middle_y = 0.5f * (float)(map->height - 1);
+    float corner = fmaxf(hypotf(middle_x, middle_y), 1), bottom = fmaxf(2 * middle_y, 1);
+    for (int32_t y = 0; y < map->height; y++)
+        for (int32_t x = 0; x < map->width; x++)
+            sfu_depth_row(map, y)[x] =
+                ramp == SFU_RAMP_TILT
+                    ? (float)y / bottom
+                    : 1 - hypotf((float)x - middle_x, (float)y - middle_y) / corner;
+}
+
+sfu_status sfu_depth_shares(const sfu_depth_task *task, sfu_error *error) {
+    const sfu_image *image = task->image, *shares = task->shares, *depth = task->depth;
+    sfu_pair at = task->params->focus_at;
     if (at.is_set && (at.x >= image->width || at.y >= image->height))
         return SFU_INVALID(error, "focus-at x=%g, y=%g lies outside the %dx%d image", at.x, at.y,
                            image->width, image->height);
     sfu_depth_map map = {shares->data, shares->width, shares->height,
                          shares->row_stride / (ptrdiff_t)sizeof(float)};
-    reader r = {.depth = {.image = *depth}, .kind = params->depth_kind};
-    SFU_TRY(measure(&r, pool, error));
-    SFU_TRY(read_depths(&r, image, &map, pool, error));
-    lens l = choose_lens(params, &map, r.whole);
-    sfu_depth_each_row(pool, map.height, share_row, &l);
-    sfu_depth_snap_flying_pixels(&map);
-    sfu_depth_dilate_foreground(&map, (sfu_size){depth->width, depth->height}, radius, pool);
+    reader r = {.kind = task->params->depth_kind, .whole = {0, 0.5, false}};
+    if (depth) {
+        r.depth.image = *depth;
+        SFU_TRY(measure(&r, task->pool, error));
+        SFU_TRY(read_depths(&r, image, &map, task->pool, error));
+    } else {
+        draw_ramp(task->ramp, &map);
+    }
+    for (int32_t y = 0; task->used && y < map.height; y++)
+        memcpy((char *)task->used->data + y * task->used->row_stride, sfu_depth_row(&map, y),
+               (size_t)map.width * sizeof(float));
+    lens l = choose_lens(task->params, &map, r.whole);
+    snprintf(task->summary->text, sizeof task->summary->text, "focus %.3f, focus-range %.3f",
+             l.focus, l.range);
+    sfu_depth_each_row(task->pool, map.height, share_row, &l);
+    if (depth) {
+        sfu_depth_snap_flying_pixels(&map);
+        sfu_depth_dilate_foreground(&map, (sfu_size){depth->width, depth->height}, task->radius,
+                                    task->pool);
+    }
     return SFU_OK;
 }
