@@ -84,27 +84,27 @@ static void write_levels(const sfu_image *plane, sfu_rect span, const int32_t *r
 }
 
 /* `span` is a part of one row of the source's plane. */
-static void load_samples(const converter *self, int plane, sfu_rect span, float *restrict values) {
-    const sfu_image *image = &self->from->planes[plane];
+static void load_samples(const converter *job, int plane, sfu_rect span, float *restrict values) {
+    const sfu_image *image = &job->from->planes[plane];
     if (image->type == SFU_F32) {
         memcpy(values, sample_at(image, span.x, span.y), (size_t)span.width * sizeof *values);
         return;
     }
-    int32_t *restrict levels = self->levels;
+    int32_t *restrict levels = job->levels;
     read_levels(image, span, levels);
-    coding code = coding_of(&self->from->layout, plane);
+    coding code = coding_of(&job->from->layout, plane);
     float factor = 1 / code.scale;
     for (int i = 0; i < span.width; i++)
         values[i] = ((float)levels[i] - code.offset) * factor;
 }
 
 /* Says for each sample of the span whether all of its pixels are covered. */
-static const uint8_t *find_covered(const converter *self, int plane, sfu_rect span) {
-    const sfu_image *coverage = self->how.coverage;
-    sfu_point step = cli_plane_step(&self->to->layout, plane);
+static const uint8_t *find_covered(const converter *job, int plane, sfu_rect span) {
+    const sfu_image *coverage = job->how.coverage;
+    sfu_point step = cli_plane_step(&job->to->layout, plane);
     if (step.x == 1 && step.y == 1)
         return (const uint8_t *)sample_at(coverage, span.x, span.y);
-    uint8_t *restrict covered = self->covered;
+    uint8_t *restrict covered = job->covered;
     memset(covered, 1, (size_t)span.width);
     for (int y = span.y * step.y; y < io_min((span.y + 1) * step.y, coverage->height); y++)
         for (int phase = 0; phase < step.x; phase++) {
@@ -117,23 +117,23 @@ static const uint8_t *find_covered(const converter *self, int plane, sfu_rect sp
     return covered;
 }
 
-static void store_samples(const converter *self, int plane, sfu_rect span,
+static void store_samples(const converter *job, int plane, sfu_rect span,
                           const float *restrict values) {
-    const sfu_image *image = &self->to->planes[plane];
+    const sfu_image *image = &job->to->planes[plane];
     if (image->type == SFU_F32) {
         memcpy(sample_at(image, span.x, span.y), values, (size_t)span.width * sizeof *values);
         return;
     }
-    coding code = coding_of(&self->to->layout, plane);
-    int32_t *restrict levels = self->levels;
+    coding code = coding_of(&job->to->layout, plane);
+    int32_t *restrict levels = job->levels;
     for (int i = 0; i < span.width; i++) {
         float level = values[i] * code.scale + (code.offset + 0.5f);
         level = level > 0 ? level : 0;
         levels[i] = (int32_t)(level < code.most ? level : code.most);
     }
-    if (self->how.coverage) {
-        const uint8_t *restrict covered = find_covered(self, plane, span);
-        int32_t *restrict old = self->old_levels;
+    if (job->how.coverage) {
+        const uint8_t *restrict covered = find_covered(job, plane, span);
+        int32_t *restrict old = job->old_levels;
         read_levels(image, span, old);
         for (int i = 0; i < span.width; i++)
             levels[i] = old[i] + (levels[i] - old[i]) * (covered[i] != 0);
@@ -163,12 +163,12 @@ static void copy_span(const sfu_image *from, const sfu_image *to, sfu_rect span,
             words[i * to_stride] = words[i * to_stride] < most ? words[i * to_stride] : most;
 }
 
-static void copy_plane(const converter *self, int plane) {
-    const sfu_image *from = &self->from->planes[plane], *to = &self->to->planes[plane];
-    coding before = coding_of(&self->from->layout, plane),
-           after = coding_of(&self->to->layout, plane);
-    bool is_verbatim = before.scale == after.scale && to->type != SFU_F32 && !self->how.coverage;
-    sfu_rect rect = cli_plane_rect(self->how.area, cli_plane_step(&self->to->layout, plane));
+static void copy_plane(const converter *job, int plane) {
+    const sfu_image *from = &job->from->planes[plane], *to = &job->to->planes[plane];
+    coding before = coding_of(&job->from->layout, plane),
+           after = coding_of(&job->to->layout, plane);
+    bool is_verbatim = before.scale == after.scale && to->type != SFU_F32 && !job->how.coverage;
+    sfu_rect rect = cli_plane_rect(job->how.area, cli_plane_step(&job->to->layout, plane));
 
     /* Narrow columns keep a transposed plane's rows in the cache. */
     bool is_transposed = llabs(from->pixel_stride) > llabs(from->row_stride) ||
@@ -180,8 +180,8 @@ static void copy_plane(const converter *self, int plane) {
             if (is_verbatim) {
                 copy_span(from, to, span, (uint16_t)after.most);
             } else {
-                load_samples(self, plane, span, self->rows[0]);
-                store_samples(self, plane, span, self->rows[0]);
+                load_samples(job, plane, span, job->rows[0]);
+                store_samples(job, plane, span, job->rows[0]);
             }
         }
 }
@@ -189,16 +189,16 @@ static void copy_plane(const converter *self, int plane) {
 /* ---- Rows of pixels ------------------------------------------------------------------------ */
 
 /* How far a pixel lies from its own chroma sample, in samples. */
-static float chroma_offset(const converter *self, int phase, int step, bool cosited) {
-    if (!self->how.interpolates)
+static float chroma_offset(const converter *job, int phase, int step, bool cosited) {
+    if (!job->how.interpolates)
         return 0;
     return ((float)phase - (cosited ? 0 : (float)(step - 1) / 2)) / (float)step;
 }
 
 /* Loads the span, and the sample on each side of it, which at an edge is repeated. */
-static void load_padded(const converter *self, int plane, sfu_rect span, float *values) {
-    int before = span.x > 0, after = span.x + span.width < self->from->planes[plane].width;
-    load_samples(self, plane, (sfu_rect){span.x - before, span.y, span.width + before + after, 1},
+static void load_padded(const converter *job, int plane, sfu_rect span, float *values) {
+    int before = span.x > 0, after = span.x + span.width < job->from->planes[plane].width;
+    load_samples(job, plane, (sfu_rect){span.x - before, span.y, span.width + before + after, 1},
                  values - before);
     if (!before)
         values[-1] = values[0];
@@ -206,11 +206,11 @@ static void load_padded(const converter *self, int plane, sfu_rect span, float *
         values[span.width] = values[span.width - 1];
 }
 
-static inline void enlarge_row(const converter *self, int step, const float *restrict samples,
+static inline void enlarge_row(const converter *job, int step, const float *restrict samples,
                                int count, float *restrict values) {
     float before[MOST_SHARING], after[MOST_SHARING]; /* the neighbours' weights in each pixel */
     for (int phase = 0; phase < step; phase++) {
-        float offset = chroma_offset(self, phase, step, self->from->layout.cosited_x);
+        float offset = chroma_offset(job, phase, step, job->from->layout.cosited_x);
         before[phase] = fmaxf(-offset, 0);
         after[phase] = fmaxf(offset, 0);
     }
@@ -220,42 +220,42 @@ static inline void enlarge_row(const converter *self, int step, const float *res
                                        (samples[i + 1] - samples[i]) * after[phase];
 }
 
-static void load_enlarged(const converter *self, int plane, sfu_rect pixels,
+static void load_enlarged(const converter *job, int plane, sfu_rect pixels,
                           float *restrict values) {
-    const cli_layout *layout = &self->from->layout;
+    const cli_layout *layout = &job->from->layout;
     sfu_point step = layout->subsampling;
     sfu_rect span = cli_plane_rect(pixels, step);
-    float *restrict own = self->spare_rows[0] + 1, *restrict other = self->spare_rows[1] + 1;
-    load_padded(self, plane, span, own);
+    float *restrict own = job->spare_rows[0] + 1, *restrict other = job->spare_rows[1] + 1;
+    load_padded(job, plane, span, own);
 
-    float down = chroma_offset(self, pixels.y % step.y, step.y, layout->cosited_y);
+    float down = chroma_offset(job, pixels.y % step.y, step.y, layout->cosited_y);
     span.y += down < 0 ? -1 : 1;
-    if (down != 0 && span.y >= 0 && span.y < self->from->planes[plane].height) {
-        load_padded(self, plane, span, other);
+    if (down != 0 && span.y >= 0 && span.y < job->from->planes[plane].height) {
+        load_padded(job, plane, span, other);
         for (int i = -1; i <= span.width; i++)
             own[i] += (other[i] - own[i]) * fabsf(down);
     }
     if (step.x == 2) /* a constant, for which the loop is vectorised */
-        enlarge_row(self, 2, own, span.width, values);
+        enlarge_row(job, 2, own, span.width, values);
     else
-        enlarge_row(self, step.x, own, span.width, values);
+        enlarge_row(job, step.x, own, span.width, values);
 }
 
-static void load_row(const converter *self, sfu_rect pixels) {
-    const cli_layout *layout = &self->from->layout;
+static void load_row(const converter *job, sfu_rect pixels) {
+    const cli_layout *layout = &job->from->layout;
     int colours = cli_colour_count(layout);
     for (int i = 0; i < colours; i++) {
         sfu_point step = cli_plane_step(layout, i);
         if (step.x > 1 || step.y > 1)
-            load_enlarged(self, i, pixels, self->rows[i]);
-        else if (!self->copied[i] || i >= cli_colour_count(&self->to->layout))
-            load_samples(self, i, pixels, self->rows[i]);
+            load_enlarged(job, i, pixels, job->rows[i]);
+        else if (!job->copied[i] || i >= cli_colour_count(&job->to->layout))
+            load_samples(job, i, pixels, job->rows[i]);
     }
     /* Grey is luma without chroma. */
     for (int i = colours; i < 3; i++)
-        memset(self->rows[i], 0, (size_t)pixels.width * sizeof(float));
+        memset(job->rows[i], 0, (size_t)pixels.width * sizeof(float));
     if (layout->has_alpha)
-        load_samples(self, colours, pixels, self->rows[ALPHA]);
+        load_samples(job, colours, pixels, job->rows[ALPHA]);
 }
 
 static void yuv_to_rgb(cli_matrix matrix, float *const rows[3], int count) {
@@ -283,17 +283,17 @@ static void rgb_to_yuv(cli_matrix matrix, float *const rows[3], int count) {
     }
 }
 
-static void change_colours(const converter *self, int count) {
-    const cli_layout *from = &self->from->layout, *to = &self->to->layout;
+static void change_colours(const converter *job, int count) {
+    const cli_layout *from = &job->from->layout, *to = &job->to->layout;
     if (from->model != CLI_RGB && to->model == CLI_RGB)
-        yuv_to_rgb(from->matrix, self->rows, count);
+        yuv_to_rgb(from->matrix, job->rows, count);
     else if (from->model == CLI_RGB && to->model != CLI_RGB)
-        rgb_to_yuv(to->model == CLI_YUV ? to->matrix : CLI_BT709, self->rows, count);
+        rgb_to_yuv(to->model == CLI_YUV ? to->matrix : CLI_BT709, job->rows, count);
 
-    float *restrict alpha = self->rows[ALPHA];
-    for (int plane = 0; self->flattens && plane < cli_colour_count(to); plane++) {
-        float *restrict values = self->rows[plane];
-        float ground = self->how.flattening == CLI_ONTO_WHITE && !cli_is_chroma(to, plane) ? 1 : 0;
+    float *restrict alpha = job->rows[ALPHA];
+    for (int plane = 0; job->flattens && plane < cli_colour_count(to); plane++) {
+        float *restrict values = job->rows[plane];
+        float ground = job->how.flattening == CLI_ONTO_WHITE && !cli_is_chroma(to, plane) ? 1 : 0;
         for (int i = 0; i < count; i++)
             values[i] = ground + (values[i] - ground) * alpha[i];
     }
@@ -304,12 +304,12 @@ static void change_colours(const converter *self, int count) {
 
 /* Adds the row's chroma to the sums of its samples. With alpha the pixels are weighted, so that
  * invisible colours do not tint an outline. */
-static inline void reduce_row(const converter *self, int step, int count, float *restrict u_sums,
+static inline void reduce_row(const converter *job, int step, int count, float *restrict u_sums,
                               float *restrict v_sums, float *restrict weights) {
-    const cli_layout *layout = &self->to->layout;
+    const cli_layout *layout = &job->to->layout;
     float by_alpha = layout->has_alpha && layout->alpha == SFU_ALPHA_STRAIGHT ? 1e5f : 0;
-    const float *restrict u = self->rows[1], *restrict v = self->rows[2];
-    const float *restrict alpha = self->rows[ALPHA];
+    const float *restrict u = job->rows[1], *restrict v = job->rows[2];
+    const float *restrict alpha = job->rows[ALPHA];
     for (ptrdiff_t i = 0; i < count; i++)
         for (int phase = 0; phase < step; phase++) {
             float weight = 1 + by_alpha * alpha[i * step + phase];
@@ -320,10 +320,10 @@ static inline void reduce_row(const converter *self, int step, int count, float 
 }
 
 /* A chroma sample is the mean of its pixels, and is stored with their last row. */
-static void store_reduced(const converter *self, sfu_rect pixels) {
-    sfu_point step = self->to->layout.subsampling;
+static void store_reduced(const converter *job, sfu_rect pixels) {
+    sfu_point step = job->to->layout.subsampling;
     sfu_rect span = cli_plane_rect(pixels, step);
-    float *u = self->chroma_sums[0], *v = self->chroma_sums[1], *weights = self->chroma_weights;
+    float *u = job->chroma_sums[0], *v = job->chroma_sums[1], *weights = job->chroma_weights;
     if (pixels.y % step.y == 0) {
         memset(u, 0, (size_t)span.width * sizeof *u);
         memset(v, 0, (size_t)span.width * sizeof *v);
@@ -332,32 +332,32 @@ static void store_reduced(const converter *self, sfu_rect pixels) {
     /* The last pixel stands in for those that its sample lacks. */
     for (int i = 1; i < CLI_MOST_PLANES; i++)
         for (int x = pixels.width; x < span.width * step.x; x++)
-            self->rows[i][x] = self->rows[i][x - 1];
+            job->rows[i][x] = job->rows[i][x - 1];
     if (step.x == 2)
-        reduce_row(self, 2, span.width, u, v, weights);
+        reduce_row(job, 2, span.width, u, v, weights);
     else
-        reduce_row(self, step.x, span.width, u, v, weights);
+        reduce_row(job, step.x, span.width, u, v, weights);
 
-    if ((pixels.y + 1) % step.y != 0 && pixels.y + 1 < self->to->size.height)
+    if ((pixels.y + 1) % step.y != 0 && pixels.y + 1 < job->to->size.height)
         return;
     for (int i = 0; i < span.width; i++) {
         u[i] /= weights[i];
         v[i] /= weights[i];
     }
-    store_samples(self, 1, span, u);
-    store_samples(self, 2, span, v);
+    store_samples(job, 1, span, u);
+    store_samples(job, 2, span, v);
 }
 
-static void store_row(const converter *self, sfu_rect pixels) {
-    const cli_layout *layout = &self->to->layout;
+static void store_row(const converter *job, sfu_rect pixels) {
+    const cli_layout *layout = &job->to->layout;
     for (int i = 0; i < cli_plane_count(layout); i++) {
         sfu_point step = cli_plane_step(layout, i);
-        if (self->copied[i])
+        if (job->copied[i])
             continue;
         if (step.x == 1 && step.y == 1)
-            store_samples(self, i, pixels, self->rows[i < cli_colour_count(layout) ? i : ALPHA]);
+            store_samples(job, i, pixels, job->rows[i < cli_colour_count(layout) ? i : ALPHA]);
         else if (i == 1)
-            store_reduced(self, pixels);
+            store_reduced(job, pixels);
     }
 }
 
@@ -374,57 +374,57 @@ static sfu_rect area_in_whole_samples(const cli_frame *from, const cli_frame *to
                       io_min(samples.height * step.y, to->size.height - y)};
 }
 
-static bool can_copy(const converter *self, int plane) {
-    const cli_layout *from = &self->from->layout, *to = &self->to->layout;
+static bool can_copy(const converter *job, int plane) {
+    const cli_layout *from = &job->from->layout, *to = &job->to->layout;
     sfu_point before = cli_plane_step(from, plane), after = cli_plane_step(to, plane);
     bool is_luma = plane == 0 && from->model != CLI_RGB && to->model != CLI_RGB;
-    return (from->model == to->model || is_luma) && !self->flattens &&
+    return (from->model == to->model || is_luma) && !job->flattens &&
            plane < cli_plane_count(from) && before.x == after.x && before.y == after.y;
 }
 
 /* Gives the one allocation that holds the converter's rows. */
-static float *allocate_rows(converter *self, sfu_error *error) {
+static float *allocate_rows(converter *job, sfu_error *error) {
     enum { ROWS = 12, PADDING = 8 };
-    size_t length = (size_t)self->how.area.width + PADDING;
+    size_t length = (size_t)job->how.area.width + PADDING;
     float *memory = cli_allocate(ROWS * length * sizeof *memory, error), *next = memory;
     if (!memory)
         return NULL;
     for (int i = 0; i < CLI_MOST_PLANES; i++, next += length)
-        self->rows[i] = next;
+        job->rows[i] = next;
     for (int i = 0; i < 2; i++, next += 2 * length) {
-        self->spare_rows[i] = next;
-        self->chroma_sums[i] = next + length;
+        job->spare_rows[i] = next;
+        job->chroma_sums[i] = next + length;
     }
-    self->chroma_weights = next;
-    self->levels = (int32_t *)(next + length);
-    self->old_levels = (int32_t *)(next + 2 * length);
-    self->covered = (uint8_t *)(next + 3 * length);
+    job->chroma_weights = next;
+    job->levels = (int32_t *)(next + length);
+    job->old_levels = (int32_t *)(next + 2 * length);
+    job->covered = (uint8_t *)(next + 3 * length);
     return memory;
 }
 
 bool cli_frame_convert(const cli_frame *from, const cli_frame *to, cli_conversion how,
                        sfu_error *error) {
     sfu_rect area = how.area = area_in_whole_samples(from, to, how.area);
-    converter self = {.from = from,
-                      .to = to,
-                      .how = how,
-                      .flattens = how.flattening != CLI_DROP_ALPHA && from->layout.has_alpha &&
-                                  !to->layout.has_alpha};
-    float *memory = allocate_rows(&self, error);
+    converter job = {.from = from,
+                     .to = to,
+                     .how = how,
+                     .flattens = how.flattening != CLI_DROP_ALPHA && from->layout.has_alpha &&
+                                 !to->layout.has_alpha};
+    float *memory = allocate_rows(&job, error);
     if (!memory)
         return false;
     bool all_copied = true;
     for (int i = 0; i < cli_plane_count(&to->layout); i++) {
-        self.copied[i] = can_copy(&self, i);
-        if (self.copied[i])
-            copy_plane(&self, i);
-        all_copied = all_copied && self.copied[i];
+        job.copied[i] = can_copy(&job, i);
+        if (job.copied[i])
+            copy_plane(&job, i);
+        all_copied = all_copied && job.copied[i];
     }
     for (int y = area.y; !all_copied && y < area.y + area.height; y++) {
         sfu_rect pixels = {area.x, y, area.width, 1};
-        load_row(&self, pixels);
-        change_colours(&self, pixels.width);
-        store_row(&self, pixels);
+        load_row(&job, pixels);
+        change_colours(&job, pixels.width);
+        store_row(&job, pixels);
     }
     free(memory);
     return true;

@@ -68,17 +68,18 @@ static void measure_coverage(cli_frame_step *step) {
 }
 
 /* The library paints it, so that it is exactly that of the step, whatever its regions are. */
-static bool find_coverage(cli_frame_chain *self, int index, sfu_size size, sfu_error *error) {
+static bool find_coverage(cli_frame_chain *frames, int index, sfu_size size, sfu_error *error) {
     static const cli_layout bytes = {.model = CLI_GREY, .bits = 8};
-    const cli_recipe *recipe = self->chain->recipe;
-    cli_frame_step *step = &self->steps[index];
+    const cli_recipe *recipe = frames->chain->recipe;
+    cli_frame_step *step = &frames->steps[index];
     derive(&step->painter, recipe,
            cli_route_coverage_step(&recipe->steps[index], &step->painter_params));
-    if (!cli_frame_reserve(&self->source, &bytes, size, error) ||
+    if (!cli_frame_reserve(&frames->source, &bytes, size, error) ||
         !cli_frame_reserve(&step->coverage, &bytes, size, error))
         return false;
-    memset(self->source.planes[0].data, 0, (size_t)size.width * (size_t)size.height);
-    if (!run_whole(&step->painter.stage, &self->source.planes[0], &step->coverage.planes[0], error))
+    memset(frames->source.planes[0].data, 0, (size_t)size.width * (size_t)size.height);
+    if (!run_whole(&step->painter.stage, &frames->source.planes[0], &step->coverage.planes[0],
+                   error))
         return false;
     measure_coverage(step);
     return true;
@@ -107,13 +108,13 @@ static bool merge(const cli_frame_step *step, const cli_frame *result, const cli
 
 /* ---- The routes ---------------------------------------------------------------------------- */
 
-static bool run_in_rgb(cli_frame_chain *self, int index, cli_frame *frame, sfu_error *error) {
-    const cli_frame_step *step = &self->steps[index];
-    cli_stage *stage = &self->chain->stages[index];
+static bool run_in_rgb(cli_frame_chain *frames, int index, cli_frame *frame, sfu_error *error) {
+    const cli_frame_step *step = &frames->steps[index];
+    cli_stage *stage = &frames->chain->stages[index];
     sfu_image shape = cli_frame_packed_shape(frame), source, result;
     if (!cli_stage_begin_frame(stage, &shape, NULL, 0, true, error) ||
-        !cli_rows_in(&self->source.memory, &shape, shape.height, &source, error) ||
-        !cli_rows_in(&self->result.memory, &stage->output, stage->output.height, &result, error))
+        !cli_rows_in(&frames->source.memory, &shape, shape.height, &source, error) ||
+        !cli_rows_in(&frames->result.memory, &stage->output, stage->output.height, &result, error))
         return false;
     cli_frame before = cli_frame_of_image(&source), after = cli_frame_of_image(&result);
     bool keeps_size = result.width == source.width && result.height == source.height;
@@ -130,34 +131,34 @@ static bool run_in_rgb(cli_frame_chain *self, int index, cli_frame *frame, sfu_e
 }
 
 /* The chroma of a step with a region is filtered in the rectangle round it. */
-static void derive_chroma(cli_frame_chain *self, int index, sfu_point subsampling) {
-    cli_frame_step *step = &self->steps[index];
-    cli_recipe_step chroma = self->chain->recipe->steps[index];
+static void derive_chroma(cli_frame_chain *frames, int index, sfu_point subsampling) {
+    cli_frame_step *step = &frames->steps[index];
+    cli_recipe_step chroma = frames->chain->recipe->steps[index];
     chroma.params = step->chroma_params;
     if (!step->covers_all && !chroma.mask.data)
         ((sfu_box_params *)step->chroma_params)->region = cli_plane_rect(step->area, subsampling);
-    derive(&step->chroma, self->chain->recipe, chroma);
+    derive(&step->chroma, frames->chain->recipe, chroma);
 }
 
-static bool run_on_planes(cli_frame_chain *self, int index, cli_frame *frame, sfu_error *error) {
-    cli_frame_step *step = &self->steps[index];
-    cli_stage *stage = &self->chain->stages[index];
+static bool run_on_planes(cli_frame_chain *frames, int index, cli_frame *frame, sfu_error *error) {
+    cli_frame_step *step = &frames->steps[index];
+    cli_stage *stage = &frames->chain->stages[index];
     bool scales = step->route.kind == CLI_ROUTE_PLANES;
     cli_layout layout = frame->layout;
     if (scales)
-        derive_chroma(self, index, layout.subsampling);
+        derive_chroma(frames, index, layout.subsampling);
     else
         layout.subsampling = (sfu_point){1, 1};
     if (step->route.in_floats)
         layout.bits = CLI_FLOAT_BITS;
-    if (!cli_frame_reserve(&self->result, &layout, frame->size, error))
+    if (!cli_frame_reserve(&frames->result, &layout, frame->size, error))
         return false;
 
     const cli_frame *source = frame;
     if (!cli_same_shape(&frame->planes[cli_colour_count(&layout) - 1],
-                        &self->result.planes[cli_colour_count(&layout) - 1])) {
-        source = &self->source;
-        if (!cli_frame_reserve(&self->source, &layout, frame->size, error) ||
+                        &frames->result.planes[cli_colour_count(&layout) - 1])) {
+        source = &frames->source;
+        if (!cli_frame_reserve(&frames->source, &layout, frame->size, error) ||
             !cli_stage_begin_frame(stage, &source->planes[0], NULL, 0, true, error))
             return false;
         cli_conversion how = {.area = scales ? (sfu_rect){0} : needed_area(step, stage)};
@@ -166,17 +167,17 @@ static bool run_on_planes(cli_frame_chain *self, int index, cli_frame *frame, sf
     }
     for (int i = 0; i < cli_colour_count(&layout); i++)
         if (!run_whole(scales && i > 0 ? &step->chroma.stage : stage, &source->planes[i],
-                       &self->result.planes[i], error))
+                       &frames->result.planes[i], error))
             return false;
-    return merge(step, &self->result, frame, error);
+    return merge(step, &frames->result, frame, error);
 }
 
 /* ---- Steps --------------------------------------------------------------------------------- */
 
-static bool run_step(cli_frame_chain *self, int index, cli_frame *frame, sfu_error *error) {
-    const cli_recipe *recipe = self->chain->recipe;
+static bool run_step(cli_frame_chain *frames, int index, cli_frame *frame, sfu_error *error) {
+    const cli_recipe *recipe = frames->chain->recipe;
     const cli_recipe_step *given = &recipe->steps[index];
-    cli_frame_step *step = &self->steps[index];
+    cli_frame_step *step = &frames->steps[index];
     bool is_first = !step->chroma_params;
     if (is_first) {
         step->chroma_params = cli_allocate(given->filter->params_size, error);
@@ -184,31 +185,31 @@ static bool run_step(cli_frame_chain *self, int index, cli_frame *frame, sfu_err
             return false;
         step->route = cli_route_choose(recipe, given, &frame->layout, step->chroma_params);
     }
-    if ((is_first || given->has_moving_input) && !find_coverage(self, index, frame->size, error))
+    if ((is_first || given->has_moving_input) && !find_coverage(frames, index, frame->size, error))
         return false;
     /* A step that covers nothing may still crop the frame, which only this route does. */
     if (step->route.kind == CLI_ROUTE_RGB)
-        return run_in_rgb(self, index, frame, error);
-    return step->area.width == 0 || run_on_planes(self, index, frame, error);
+        return run_in_rgb(frames, index, frame, error);
+    return step->area.width == 0 || run_on_planes(frames, index, frame, error);
 }
 
-bool cli_frame_chain_run(cli_frame_chain *self, cli_frame *frame, sfu_error *error) {
-    cli_chain *chain = self->chain;
+bool cli_frame_chain_run(cli_frame_chain *frames, cli_frame *frame, sfu_error *error) {
+    cli_chain *chain = frames->chain;
     int count = chain->recipe->step_count;
-    if (!self->steps)
-        self->steps = cli_allocate((size_t)count * sizeof *self->steps, error);
-    bool done = self->steps;
+    if (!frames->steps)
+        frames->steps = cli_allocate((size_t)count * sizeof *frames->steps, error);
+    bool done = frames->steps;
     double start = cli_now();
     for (int i = 0; done && i < count; i++)
-        done = run_step(self, i, frame, error);
+        done = run_step(frames, i, frame, error);
     chain->seconds += cli_now() - start;
     chain->meter->frames = (double)(++chain->frame + 1);
     return done || io_fail(error, "%s: %s", chain->source->name, error->message);
 }
 
-void cli_frame_chain_free(cli_frame_chain *self) {
-    for (int i = 0; self->steps && i < self->chain->recipe->step_count; i++) {
-        cli_frame_step *step = &self->steps[i];
+void cli_frame_chain_free(cli_frame_chain *frames) {
+    for (int i = 0; frames->steps && i < frames->chain->recipe->step_count; i++) {
+        cli_frame_step *step = &frames->steps[i];
         if (step->chroma.stage.recipe)
             cli_stage_free(&step->chroma.stage);
         if (step->painter.stage.recipe)
@@ -216,7 +217,7 @@ void cli_frame_chain_free(cli_frame_chain *self) {
         cli_frame_free(&step->coverage);
         free(step->chroma_params);
     }
-    free(self->steps);
-    cli_frame_free(&self->source);
-    cli_frame_free(&self->result);
+    free(frames->steps);
+    cli_frame_free(&frames->source);
+    cli_frame_free(&frames->result);
 }

@@ -15,8 +15,8 @@ typedef struct cli_frame_chain {
 } cli_frame_chain;
 
 /* All frames have one layout and size. Messages name the source. */
-bool cli_frame_chain_run(cli_frame_chain *chain, cli_frame *frame, sfu_error *error);
+bool cli_frame_chain_run(cli_frame_chain *frames, cli_frame *frame, sfu_error *error);
 
-void cli_frame_chain_free(cli_frame_chain *chain);
+void cli_frame_chain_free(cli_frame_chain *frames);
 
 #endif

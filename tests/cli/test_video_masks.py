@@ -84,7 +84,7 @@ def test_a_depth_map_moves(sfumato, tmp_path, board):
     "options", ["", "--focus 0.9", "--focus-at 48,16", "--depth-kind distance"]
 )
 def test_focus_and_depth_scale_hold_steady(sfumato, tmp_path, options):
-    """After a flat frame, the middle third comes nearer than anything was, and then goes far off."""
+    """After a flat frame, the middle third comes nearer than ever, and then goes far off."""
     depths = [[9, 9, 9], [80, 120, 100], [80, 250, 100], [80, 10, 100]]
     lossless(tmp_path / "depth.mkv", thirds(depths), "gray")
     stripes = np.tile(np.arange(96, dtype=np.uint8) // 4 % 2 * 200, (4, 32, 1))

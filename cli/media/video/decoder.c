@@ -23,43 +23,45 @@ static bool keep_packet(cli_packet_list *list, const AVPacket *packet, sfu_error
     return io_no_memory(error);
 }
 
-static bool is_lead_in(const cli_decoder *self, int result) {
-    return result == AVERROR_INVALIDDATA && self->starts_between_keys && !self->has_picture;
+static bool is_lead_in(const cli_decoder *decoder, int result) {
+    return result == AVERROR_INVALIDDATA && decoder->starts_between_keys && !decoder->has_picture;
 }
 
 /* Gives the codec the video's next packet, or tells it of the end. */
-static bool feed(cli_decoder *self, sfu_error *error) {
+static bool feed(cli_decoder *decoder, sfu_error *error) {
     bool ended;
     for (;;) {
-        if (!cli_demuxer_read(&self->demuxer, self->packet, &ended, error))
+        if (!cli_demuxer_read(&decoder->demuxer, decoder->packet, &ended, error))
             return false;
-        if (ended || self->packet->stream_index == self->demuxer.video->index)
+        if (ended || decoder->packet->stream_index == decoder->demuxer.video->index)
             break;
-        if (self->keeps_other_tracks && !keep_packet(&self->other_packets, self->packet, error))
+        if (decoder->keeps_other_tracks &&
+            !keep_packet(&decoder->other_packets, decoder->packet, error))
             return false;
     }
     /* An empty packet repeats a frame, but the codec would take it for the end. */
-    if (!ended && self->packet->size == 0)
+    if (!ended && decoder->packet->size == 0)
         return true;
-    if (!self->has_packet)
-        self->starts_between_keys = !ended && !(self->packet->flags & AV_PKT_FLAG_KEY);
-    self->has_packet = true;
-    int result = av.avcodec_send_packet(self->codec, ended ? NULL : self->packet);
-    return cli_ffmpeg_check(is_lead_in(self, result) ? 0 : result, damaged, error);
+    if (!decoder->has_packet)
+        decoder->starts_between_keys = !ended && !(decoder->packet->flags & AV_PKT_FLAG_KEY);
+    decoder->has_packet = true;
+    int result = av.avcodec_send_packet(decoder->codec, ended ? NULL : decoder->packet);
+    return cli_ffmpeg_check(is_lead_in(decoder, result) ? 0 : result, damaged, error);
 }
 
-bool cli_decoder_next(cli_decoder *self, sfu_error *error) {
+bool cli_decoder_next(cli_decoder *decoder, sfu_error *error) {
     int result;
-    while ((result = av.avcodec_receive_frame(self->codec, self->picture)) == AVERROR(EAGAIN) ||
-           is_lead_in(self, result))
-        if (result == AVERROR(EAGAIN) && !feed(self, error))
+    while ((result = av.avcodec_receive_frame(decoder->codec, decoder->picture)) ==
+               AVERROR(EAGAIN) ||
+           is_lead_in(decoder, result))
+        if (result == AVERROR(EAGAIN) && !feed(decoder, error))
             return false;
     if (result == AVERROR_EOF)
-        return self->has_picture || io_fail(error, "holds no frame that can be decoded");
+        return decoder->has_picture || io_fail(error, "holds no frame that can be decoded");
     if (result == 0 &&
-        (self->picture->decode_error_flags || (self->picture->flags & AV_FRAME_FLAG_CORRUPT)))
+        (decoder->picture->decode_error_flags || (decoder->picture->flags & AV_FRAME_FLAG_CORRUPT)))
         result = AVERROR_INVALIDDATA;
-    self->has_picture = true;
+    decoder->has_picture = true;
     return cli_ffmpeg_check(result, damaged, error);
 }
 
@@ -93,35 +95,35 @@ static bool check_size(int width, int height, double max_pixels, sfu_error *erro
                    max_pixels);
 }
 
-bool cli_decoder_open(cli_decoder *self, int descriptor, bool keeps_other_tracks, double max_pixels,
-                      sfu_error *error) {
-    *self = (cli_decoder){.keeps_other_tracks = keeps_other_tracks};
-    if (!cli_ffmpeg_open(error) || !cli_demuxer_open(&self->demuxer, descriptor, error))
+bool cli_decoder_open(cli_decoder *decoder, int descriptor, bool keeps_other_tracks,
+                      double max_pixels, sfu_error *error) {
+    *decoder = (cli_decoder){.keeps_other_tracks = keeps_other_tracks};
+    if (!cli_ffmpeg_open(error) || !cli_demuxer_open(&decoder->demuxer, descriptor, error))
         return false;
-    const AVStream *stream = self->demuxer.video;
+    const AVStream *stream = decoder->demuxer.video;
     if (!check_size(stream->codecpar->width, stream->codecpar->height, max_pixels, error))
         return false;
-    self->codec = cli_ffmpeg_decoder(find_codec(stream), stream, error);
-    if (!self->codec)
+    decoder->codec = cli_ffmpeg_decoder(find_codec(stream), stream, error);
+    if (!decoder->codec)
         return false;
-    self->packet = av.av_packet_alloc();
-    self->picture = av.av_frame_alloc();
-    self->repacked = av.av_frame_alloc();
-    if (!self->packet || !self->picture || !self->repacked)
+    decoder->packet = av.av_packet_alloc();
+    decoder->picture = av.av_frame_alloc();
+    decoder->repacked = av.av_frame_alloc();
+    if (!decoder->packet || !decoder->picture || !decoder->repacked)
         return io_no_memory(error);
-    self->codec->thread_count = 0; /* by the number of cores */
-    if (!cli_ffmpeg_check(av.avcodec_open2(self->codec, NULL, NULL), damaged, error) ||
-        !cli_decoder_next(self, error))
+    decoder->codec->thread_count = 0; /* by the number of cores */
+    if (!cli_ffmpeg_check(av.avcodec_open2(decoder->codec, NULL, NULL), damaged, error) ||
+        !cli_decoder_next(decoder, error))
         return false;
-    self->size = (sfu_size){self->picture->width, self->picture->height};
-    self->layout = cli_pixels_layout(self->picture);
-    self->turn = turn_of(stream);
-    return check_size(self->size.width, self->size.height, max_pixels, error);
+    decoder->size = (sfu_size){decoder->picture->width, decoder->picture->height};
+    decoder->layout = cli_pixels_layout(decoder->picture);
+    decoder->turn = turn_of(stream);
+    return check_size(decoder->size.width, decoder->size.height, max_pixels, error);
 }
 
-static bool repack(cli_decoder *self, sfu_error *error) {
-    const AVFrame *from = self->picture;
-    AVFrame *to = self->repacked;
+static bool repack(cli_decoder *decoder, sfu_error *error) {
+    const AVFrame *from = decoder->picture;
+    AVFrame *to = decoder->repacked;
     cli_layout layout = cli_pixels_layout(from);
     /* libswscale would take another format than a "yuvj" one for a change of range. */
     enum AVPixelFormat format =
@@ -129,57 +131,58 @@ static bool repack(cli_decoder *self, sfu_error *error) {
     if (to->format != format)
         av.av_frame_unref(to);
     to->format = format;
-    to->width = self->size.width;
-    to->height = self->size.height;
+    to->width = decoder->size.width;
+    to->height = decoder->size.height;
     to->color_range = from->color_range;
     to->colorspace = from->colorspace;
     to->chroma_location = from->chroma_location;
-    return cli_pixels_repack(&self->scaler, from, to, error);
+    return cli_pixels_repack(&decoder->scaler, from, to, error);
 }
 
-bool cli_decoder_view(cli_decoder *self, cli_frame *view, sfu_error *error) {
-    const AVFrame *picture = self->picture;
-    if (!cli_pixels_can_view(picture->format) || picture->width != self->size.width ||
-        picture->height != self->size.height) {
-        if (!repack(self, error))
+bool cli_decoder_view(cli_decoder *decoder, cli_frame *view, sfu_error *error) {
+    const AVFrame *picture = decoder->picture;
+    if (!cli_pixels_can_view(picture->format) || picture->width != decoder->size.width ||
+        picture->height != decoder->size.height) {
+        if (!repack(decoder, error))
             return false;
-        picture = self->repacked;
+        picture = decoder->repacked;
     }
     cli_frame stored = cli_pixels_view(picture);
-    *view = cli_frame_turn(&stored, self->turn);
+    *view = cli_frame_turn(&stored, decoder->turn);
     return true;
 }
 
-enum AVFieldOrder cli_decoder_field_order(const cli_decoder *self) {
-    enum AVFieldOrder own = cli_field_order(self->picture);
-    enum AVFieldOrder stated = self->demuxer.video->codecpar->field_order;
+enum AVFieldOrder cli_decoder_field_order(const cli_decoder *decoder) {
+    enum AVFieldOrder own = cli_field_order(decoder->picture);
+    enum AVFieldOrder stated = decoder->demuxer.video->codecpar->field_order;
     if (own != AV_FIELD_PROGRESSIVE || stated == AV_FIELD_UNKNOWN || stated == AV_FIELD_PROGRESSIVE)
         return own;
     /* As FFmpeg writes them, and whatever its documentation says, TB has the top field first. */
     return stated == AV_FIELD_TT || stated == AV_FIELD_TB ? AV_FIELD_TT : AV_FIELD_BB;
 }
 
-AVRational cli_decoder_rate(const cli_decoder *self) {
+AVRational cli_decoder_rate(const cli_decoder *decoder) {
     /* The nominal rate is the grid that all times lie on. That of an interlaced or jittery clip is
      * finer than its frames, and then the average is the better guess. */
-    AVRational nominal = self->demuxer.video->r_frame_rate;
-    AVRational average = self->demuxer.video->avg_frame_rate;
+    AVRational nominal = decoder->demuxer.video->r_frame_rate;
+    AVRational average = decoder->demuxer.video->avg_frame_rate;
     if (nominal.num <= 0 || nominal.den <= 0)
         nominal = (AVRational){25, 1};
     if (average.num <= 0 || average.den <= 0)
         return nominal;
     bool is_jittery = av_q2d(nominal) > 210 && av_q2d(average) < 70;
-    return is_jittery || cli_decoder_field_order(self) != AV_FIELD_PROGRESSIVE ? average : nominal;
+    return is_jittery || cli_decoder_field_order(decoder) != AV_FIELD_PROGRESSIVE ? average
+                                                                                  : nominal;
 }
 
-void cli_decoder_close(cli_decoder *self) {
-    if (self->codec) {
-        sws.sws_freeContext(self->scaler);
-        av.av_frame_free(&self->repacked);
-        av.av_frame_free(&self->picture);
-        av.av_packet_free(&self->packet);
-        av.avcodec_free_context(&self->codec);
+void cli_decoder_close(cli_decoder *decoder) {
+    if (decoder->codec) {
+        sws.sws_freeContext(decoder->scaler);
+        av.av_frame_free(&decoder->repacked);
+        av.av_frame_free(&decoder->picture);
+        av.av_packet_free(&decoder->packet);
+        av.avcodec_free_context(&decoder->codec);
     }
-    cli_packet_list_free(&self->other_packets);
-    cli_demuxer_close(&self->demuxer);
+    cli_packet_list_free(&decoder->other_packets);
+    cli_demuxer_close(&decoder->demuxer);
 }

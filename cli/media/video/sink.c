@@ -23,14 +23,14 @@ typedef struct video_sink {
     bool has_header;
 } video_sink;
 
-static bool blame(const video_sink *self, sfu_error *error) {
-    io_blame(error, self->name);
+static bool blame(const video_sink *sink, sfu_error *error) {
+    io_blame(error, sink->name);
     return false;
 }
 
-static bool write_header(video_sink *self, sfu_error *error) {
-    AVFormatContext *format = self->output.format;
-    const cli_container *container = self->output.container;
+static bool write_header(video_sink *sink, sfu_error *error) {
+    AVFormatContext *format = sink->output.format;
+    const cli_container *container = sink->output.container;
     AVDictionary *options = NULL;
     int result = av.av_dict_parse_string(&options, container->options, "=", ":", 0);
     if (result >= 0 && container->is_quicktime)
@@ -40,60 +40,60 @@ static bool write_header(video_sink *self, sfu_error *error) {
     if (result >= 0)
         result = av.avformat_write_header(format, &options);
     av.av_dict_free(&options);
-    self->has_header = true;
+    sink->has_header = true;
     return cli_ffmpeg_check(result, cannot_write, error);
 }
 
 static bool write_frame(cli_sink *base, const cli_frame *frame, sfu_error *error) {
-    video_sink *self = (video_sink *)base;
+    video_sink *sink = (video_sink *)base;
     const cli_clip_extras *extras = (const cli_clip_extras *)frame->extras;
-    if (!self->has_header &&
-        !(cli_encoder_start(self->encoder, frame, error) && write_header(self, error)))
-        return blame(self, error);
-    return (cli_tracks_write(self->tracks, &extras->other_packets, error) &&
-            cli_encoder_write(self->encoder, frame, error)) ||
-           blame(self, error);
+    if (!sink->has_header &&
+        !(cli_encoder_start(sink->encoder, frame, error) && write_header(sink, error)))
+        return blame(sink, error);
+    return (cli_tracks_write(sink->tracks, &extras->other_packets, error) &&
+            cli_encoder_write(sink->encoder, frame, error)) ||
+           blame(sink, error);
 }
 
-static bool finish(video_sink *self, sfu_error *error) {
-    cli_video_output *output = &self->output;
-    return cli_encoder_write(self->encoder, NULL, error) &&
-           cli_tracks_write(self->tracks, &self->clip->decoder.other_packets, error) &&
-           cli_tracks_finish(self->tracks, error) &&
+static bool finish(video_sink *sink, sfu_error *error) {
+    cli_video_output *output = &sink->output;
+    return cli_encoder_write(sink->encoder, NULL, error) &&
+           cli_tracks_write(sink->tracks, &sink->clip->decoder.other_packets, error) &&
+           cli_tracks_finish(sink->tracks, error) &&
            cli_ffmpeg_check(av.av_write_trailer(output->format), cannot_write, error) &&
            cli_ffmpeg_check(av.avio_closep(&output->format->pb), cannot_write, error) &&
-           cli_audit_file(io_output_descriptor(self->file), self->expected, output->settings,
+           cli_audit_file(io_output_descriptor(sink->file), sink->expected, output->settings,
                           &output->report, error);
 }
 
 static bool commit(cli_sink *base, sfu_error *error) {
-    video_sink *self = (video_sink *)base;
-    cli_report *report = &self->output.report;
-    if (!finish(self, error))
-        return blame(self, error);
-    if (self->replaces_input && report->lost.text[0])
+    video_sink *sink = (video_sink *)base;
+    cli_report *report = &sink->output.report;
+    if (!finish(sink, error))
+        return blame(sink, error);
+    if (sink->replaces_input && report->lost.text[0])
         return io_fail(error, "%s: replacing it would lose %s; give the output another name",
-                       self->name, report->lost.text);
-    base->notice = cli_report_notice(report, self->name);
-    return io_output_commit(self->file, error);
+                       sink->name, report->lost.text);
+    base->notice = cli_report_notice(report, sink->name);
+    return io_output_commit(sink->file, error);
 }
 
 static void close_sink(cli_sink *base) {
-    video_sink *self = (video_sink *)base;
-    cli_encoder_free(self->encoder);
-    cli_tracks_free(self->tracks);
-    if (self->output.format)
-        av.avio_closep(&self->output.format->pb);
-    av.avformat_free_context(self->output.format);
-    av.av_packet_free(&self->output.packet);
-    av.av_dict_free(&self->expected);
-    io_output_close(self->file);
-    free(self);
+    video_sink *sink = (video_sink *)base;
+    cli_encoder_free(sink->encoder);
+    cli_tracks_free(sink->tracks);
+    if (sink->output.format)
+        av.avio_closep(&sink->output.format->pb);
+    av.avformat_free_context(sink->output.format);
+    av.av_packet_free(&sink->output.packet);
+    av.av_dict_free(&sink->expected);
+    io_output_close(sink->file);
+    free(sink);
 }
 
-static bool open_format(video_sink *self, sfu_error *error) {
-    cli_video_output *output = &self->output;
-    cli_file_url url = cli_ffmpeg_url(io_output_descriptor(self->file));
+static bool open_format(video_sink *sink, sfu_error *error) {
+    cli_video_output *output = &sink->output;
+    cli_file_url url = cli_ffmpeg_url(io_output_descriptor(sink->file));
     int result = av.avformat_alloc_output_context2(&output->format, NULL, output->container->muxer,
                                                    url.text);
     if (result >= 0)
@@ -106,42 +106,52 @@ static bool open_format(video_sink *self, sfu_error *error) {
     return output->packet || io_no_memory(error);
 }
 
-static bool describe_clip(video_sink *self, sfu_error *error) {
-    cli_video_output *output = &self->output;
-    const AVFormatContext *input = self->clip->decoder.demuxer.format;
-    output->start = input->start_time == AV_NOPTS_VALUE ? 0 : input->start_time;
-    self->encoder = cli_encoder_create(output, self->clip, error);
-    self->tracks = self->encoder ? cli_tracks_create(output, self->clip, error) : NULL;
-    return self->tracks &&
+/* Sound that begins before 0 is only priming its codec, and must not delay the picture. */
+static int64_t find_start(const cli_demuxer *input) {
+    const AVStream *video = input->video;
+    if (input->format->start_time >= 0)
+        return input->format->start_time;
+    if (video->start_time == AV_NOPTS_VALUE || video->start_time >= 0)
+        return 0;
+    return av.av_rescale_q(video->start_time, video->time_base, AV_TIME_BASE_Q);
+}
+
+static bool describe_clip(video_sink *sink, sfu_error *error) {
+    cli_video_output *output = &sink->output;
+    const AVFormatContext *input = sink->clip->decoder.demuxer.format;
+    output->start = find_start(&sink->clip->decoder.demuxer);
+    sink->encoder = cli_encoder_create(output, sink->clip, error);
+    sink->tracks = sink->encoder ? cli_tracks_create(output, sink->clip, error) : NULL;
+    return sink->tracks &&
            cli_tags_copy_file(output->format, input, output->start, output->settings,
                               &output->report, error) &&
-           cli_audit_list(&self->clip->decoder, output->settings, &self->expected, error);
+           cli_audit_list(&sink->clip->decoder, output->settings, &sink->expected, error);
 }
 
 cli_sink *cli_video_sink(const char *name, const char *extension, bool replaces_input,
                          const cli_settings *settings, cli_source *source, sfu_error *error) {
     io_output *file = io_output_open(name, NULL, error);
-    video_sink *self = file ? cli_allocate(sizeof *self, error) : NULL;
-    if (!self) {
+    video_sink *sink = file ? cli_allocate(sizeof *sink, error) : NULL;
+    if (!sink) {
         io_output_close(file);
         return NULL;
     }
-    *self =
+    *sink =
         (video_sink){.base = {.write_frame = write_frame, .commit = commit, .close = close_sink},
                      .name = io_output_name(name),
                      .replaces_input = replaces_input,
                      .clip = (cli_clip *)source,
                      .file = file,
                      .output = {.settings = settings, .container = cli_container_find(extension)}};
-    if (!open_format(self, error) || !describe_clip(self, error)) {
-        blame(self, error);
-        close_sink(&self->base);
+    if (!open_format(sink, error) || !describe_clip(sink, error)) {
+        blame(sink, error);
+        close_sink(&sink->base);
         return NULL;
     }
-    if (self->output.report.lost.text[0])
-        self->base.loses = self->output.report.lost.text;
-    else if (self->output.has_new_sound)
-        self->base.loses =
+    if (sink->output.report.lost.text[0])
+        sink->base.loses = sink->output.report.lost.text;
+    else if (sink->output.has_new_sound)
+        sink->base.loses =
             "its sound as it was recorded, which FFmpeg cannot copy into this format";
-    return &self->base;
+    return &sink->base;
 }
