@@ -176,8 +176,8 @@ typedef struct sfu_pair {
 #define SFU_SET_XY(x, y) {(double)(x), (double)(y), 1}
 /* clang-format on */
 
-/* A kernel or an aperture: a host image of any type, or the name of a built-in one. A plan copies
- * what it needs. */
+/* A kernel, an aperture or a footprint: a host image of any type, or the name of a built-in one. A
+ * plan copies what it needs. */
 typedef struct sfu_weights {
     const sfu_image *image;
     const char *name;
@@ -316,6 +316,37 @@ typedef struct sfu_kuwahara_params {
     SFU_MORE_COMMON_PARAMS;
 } sfu_kuwahara_params;
 
+/* The window of the median and of morphology. Give a radius, a size, or a footprint's picture. */
+#define SFU_FOOTPRINT_PARAMS                                                                       \
+    sfu_number radius;    /* default 1: the window is 2 * radius + 1 across */                     \
+    sfu_pair size;        /* 1 to twice the largest radius, plus 1 */                              \
+    sfu_weights footprint /* "square" (default), "disc", or one channel: all that is not 0 */
+
+/* The radius is 0..255, and the default border is reflect. */
+typedef struct sfu_median_params {
+    SFU_COMMON_PARAMS;
+    SFU_FOOTPRINT_PARAMS;
+    sfu_number percentile; /* 0..100, default 50 */
+    SFU_MORE_COMMON_PARAMS;
+} sfu_median_params;
+
+/* For "erode", "dilate", "opening" and "closing". The radius is 0..2048, and the default border is
+ * reflect. */
+typedef struct sfu_morphology_params {
+    SFU_COMMON_PARAMS;
+    SFU_FOOTPRINT_PARAMS;
+    SFU_MORE_COMMON_PARAMS;
+} sfu_morphology_params;
+
+/* The image minus its opening. The radius and the border are those of morphology. */
+typedef struct sfu_tophat_params {
+    SFU_COMMON_PARAMS;
+    SFU_FOOTPRINT_PARAMS;
+    int32_t dark;     /* the closing minus the image instead */
+    int32_t reserved; /* 0 */
+    SFU_MORE_COMMON_PARAMS;
+} sfu_tophat_params;
+
 /* Holds the focus and the depth scale steady over the frames of a clip. Start it zeroed. The first
  * depth map that is not flat fills it in. Later ones follow it, whatever their own extremes and
  * subject are. The numbers are in the map's own units: negated if it is inverted, and reciprocal if
@@ -367,6 +398,24 @@ SFU_API sfu_status sfu_bokeh(sfu_context *context, const sfu_bokeh_params *param
 SFU_API sfu_status sfu_kuwahara(sfu_context *context, const sfu_kuwahara_params *params,
                                 const sfu_image *source, const sfu_image *destination,
                                 sfu_error *error);
+SFU_API sfu_status sfu_median(sfu_context *context, const sfu_median_params *params,
+                              const sfu_image *source, const sfu_image *destination,
+                              sfu_error *error);
+SFU_API sfu_status sfu_erode(sfu_context *context, const sfu_morphology_params *params,
+                             const sfu_image *source, const sfu_image *destination,
+                             sfu_error *error);
+SFU_API sfu_status sfu_dilate(sfu_context *context, const sfu_morphology_params *params,
+                              const sfu_image *source, const sfu_image *destination,
+                              sfu_error *error);
+SFU_API sfu_status sfu_opening(sfu_context *context, const sfu_morphology_params *params,
+                               const sfu_image *source, const sfu_image *destination,
+                               sfu_error *error);
+SFU_API sfu_status sfu_closing(sfu_context *context, const sfu_morphology_params *params,
+                               const sfu_image *source, const sfu_image *destination,
+                               sfu_error *error);
+SFU_API sfu_status sfu_tophat(sfu_context *context, const sfu_tophat_params *params,
+                              const sfu_image *source, const sfu_image *destination,
+                              sfu_error *error);
 
 /* `depth` is the map as it was measured, of any size and type. */
 SFU_API sfu_status sfu_defocus(sfu_context *context, const sfu_defocus_params *params,

@@ -34,7 +34,7 @@ def call(name: str, image: _Image, arguments: dict[str, Any]) -> _Image:
 
 def make_request(name: str, params: dict[str, Any]) -> Request:
     """Takes over `params`, which holds every argument but the images."""
-    keyword = "kernel" if "kernel" in params else "aperture"
+    keyword = next(filter(params.__contains__, ("kernel", "footprint")), "aperture")
     weights = params.get(keyword)
     if weights is not None and not isinstance(weights, str):
         params[keyword] = _weights(keyword, weights)
@@ -133,7 +133,7 @@ def _weights(keyword: str, value: Any) -> Array:
     if is_pillow(value):
         from . import _pillow
 
-        value = _pillow.weights(value)
+        value = _pillow.plane(value) if keyword == "footprint" else _pillow.weights(value)
     library = library_of(value)
     try:
         array = np.ma.filled(value, 0) if library.marks_missing else library.adopt(as_array(value))

@@ -40,6 +40,10 @@ void sfu_operation_free(sfu_operation *operation) {
     sfu_window *window = &operation->window;
     for (int k = 0; window->kind == SFU_WINDOW_SUM && k < SFU_MAX_KERNELS; k++)
         sfu_kernel_free(&window->sum.kernels[k]);
+    if (window->kind == SFU_WINDOW_RANK)
+        sfu_footprint_free(&window->rank.footprint);
+    if (window->kind == SFU_WINDOW_EXTREME)
+        sfu_footprint_free(&window->extreme.footprint);
     if (window->kind == SFU_WINDOW_LAYERS)
         sfu_layers_free(window->layers);
 }

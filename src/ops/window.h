@@ -2,6 +2,7 @@
 #ifndef SFU_OPS_WINDOW_H
 #define SFU_OPS_WINDOW_H
 
+#include "ops/footprint.h"
 #include "ops/kernel.h"
 
 typedef enum sfu_window_kind {
@@ -10,6 +11,8 @@ typedef enum sfu_window_kind {
     SFU_WINDOW_SUM,      /* convolve, correlate, gaussian, sharpen, bokeh */
     SFU_WINDOW_QUADRANT, /* kuwahara: classic and disjoint */
     SFU_WINDOW_SECTOR,   /* kuwahara: generalized and anisotropic */
+    SFU_WINDOW_RANK,     /* median */
+    SFU_WINDOW_EXTREME,  /* erode, dilate */
     SFU_WINDOW_LAYERS    /* defocus */
 } sfu_window_kind;
 
@@ -47,6 +50,22 @@ typedef struct sfu_sector {
 /* Below this radius of a lens, only a share of the highlights' gain applies. */
 #define SFU_HIGHLIGHT_RADIUS 4
 
+/* The next two windows pick one of the stored samples. Both leave out the colours of pixels with
+ * alpha 0, rank alpha as a channel, and store colours of 0 where the result's alpha is 0. A window
+ * with no pixel inside the image keeps its input, and one with no valid sample is missing. */
+
+/* Of the n samples under a footprint in order, number min(n - 1, floor(n * percentile / 100)). */
+typedef struct sfu_rank {
+    sfu_footprint footprint;
+    double percentile;
+} sfu_rank;
+
+/* The least or the greatest sample under a footprint. */
+typedef struct sfu_extreme {
+    sfu_footprint footprint;
+    bool is_greatest;
+} sfu_extreme;
+
 /* Layers of depth, defined in ops/layers.h. */
 typedef struct sfu_layers sfu_layers;
 
@@ -58,6 +77,8 @@ typedef struct sfu_window {
         sfu_mean mean;
         sfu_quadrant quadrant;
         sfu_sector sector;
+        sfu_rank rank;
+        sfu_extreme extreme;
         sfu_layers *layers;
     };
 } sfu_window;

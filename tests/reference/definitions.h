@@ -79,6 +79,10 @@ void ref_correlate(double *plane, int width, int height, const ref_kernel *kerne
 #define REF_GREY (-1)
 ref_kernel ref_aperture(const sfu_bokeh_params *params, const ref_picture *picture, int channel);
 
+/* The footprint of the median or of morphology, whose parameters start alike, as weights of 1 and
+ * 0. `picture` is NULL unless the footprint was given as one. */
+ref_kernel ref_footprint(const ref_params *params, const ref_picture *picture);
+
 /* ---- Filters ------------------------------------------------------------------------------- */
 
 typedef struct ref_sum {

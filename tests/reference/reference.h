@@ -47,6 +47,9 @@ typedef union ref_params {
     sfu_convolve_params convolve;
     sfu_bokeh_params bokeh;
     sfu_kuwahara_params kuwahara;
+    sfu_median_params median;
+    sfu_morphology_params morphology;
+    sfu_tophat_params tophat;
     sfu_defocus_params defocus;
 } ref_params;
 

@@ -29,6 +29,8 @@ static void print_param(FILE *out, const sfu_param_info *info, const void *field
         fprintf(out, " --%s %g,%g", info->name, pair->x, pair->y);
     if (info->kind == SFU_PARAM_RECT && rect->width)
         fprintf(out, " --%s %d,%d,%d,%d", info->name, rect->x, rect->y, rect->width, rect->height);
+    if (info->kind == SFU_PARAM_WEIGHTS && ((const sfu_weights *)field)->name)
+        fprintf(out, " --%s %s", info->name, ((const sfu_weights *)field)->name);
     if (info->kind == SFU_PARAM_FLAG && *(const int32_t *)field)
         fprintf(out, " --%s", info->name);
     for (const sfu_choice *c = info->choices; info->kind == SFU_PARAM_CHOICE && c->name; c++)
@@ -75,6 +77,7 @@ sfu_status trial_plan(const trial *t, sfu_context *context, sfu_plan **plan) {
         rng r = {.state = ref_sample_count(&t->weights) + ref_sample_count(&t->source)};
         weights = buffer_create(&t->weights, layout_random(&r, t->weights.channels));
         sfu_weights *field = trial_field(&complete, "kernel");
+        field = field ? field : trial_field(&complete, "footprint");
         (field ? field : &complete.params.bokeh.aperture)->image = &weights.image;
     }
     sfu_image like = picture_like(&t->source);

@@ -28,6 +28,9 @@ typedef struct trial_limits {
 trial trial_random(const char *kind, trial_limits limits, rng *r);
 void trial_free(trial *t);
 
+/* For the median and morphology: a square, a disc or a picture that reaches at most so far. */
+void trial_choose_footprint(trial *t, int reach, rng *r);
+
 /* As on the command line. It lasts until the next call on this thread. */
 const char *trial_describe(const trial *t);
 
