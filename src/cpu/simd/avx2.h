@@ -34,6 +34,24 @@ INLINE vf64 min_f64(vf64 a, vf64 b) {
 INLINE vf64 max_f64(vf64 a, vf64 b) {
     return _mm256_max_pd(a, b);
 }
+INLINE vu8 min_u8(vu8 a, vu8 b) {
+    return (vu8)_mm256_min_epu8((__m256i)a, (__m256i)b);
+}
+INLINE vu16 min_u16(vu16 a, vu16 b) {
+    return (vu16)_mm256_min_epu16((__m256i)a, (__m256i)b);
+}
+INLINE vu16 max_u16(vu16 a, vu16 b) {
+    return (vu16)_mm256_max_epu16((__m256i)a, (__m256i)b);
+}
+INLINE vi32 max_i32(vi32 a, vi32 b) {
+    return (vi32)_mm256_max_epi32((__m256i)a, (__m256i)b);
+}
+INLINE vi64 min_i64(vi64 a, vi64 b) {
+    return (vi64)_mm256_blendv_pd((__m256d)a, (__m256d)b, (__m256d)(a > b));
+}
+INLINE vi64 max_i64(vi64 a, vi64 b) {
+    return (vi64)_mm256_blendv_pd((__m256d)b, (__m256d)a, (__m256d)(a > b));
+}
 INLINE vi32 min_i32(vi32 a, vi32 b) {
     return (vi32)_mm256_min_epi32((__m256i)a, (__m256i)b);
 }

@@ -51,6 +51,24 @@ INLINE vf64 max_f64(vf64 a, vf64 b) {
     return select_f64(a > b, a, b);
 }
 
+INLINE vu8 min_u8(vu8 a, vu8 b) {
+    return select_u8(a < b, a, b);
+}
+INLINE vu16 min_u16(vu16 a, vu16 b) {
+    return select_u16(a < b, a, b);
+}
+INLINE vu16 max_u16(vu16 a, vu16 b) {
+    return select_u16(a > b, a, b);
+}
+INLINE vi32 max_i32(vi32 a, vi32 b) {
+    return select_i32(a > b, a, b);
+}
+INLINE vi64 min_i64(vi64 a, vi64 b) {
+    return select_i64(a < b, a, b);
+}
+INLINE vi64 max_i64(vi64 a, vi64 b) {
+    return select_i64(a > b, a, b);
+}
 INLINE vi32 min_i32(vi32 a, vi32 b) {
     return select_i32(a < b, a, b);
 }

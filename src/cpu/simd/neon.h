@@ -38,6 +38,24 @@ INLINE vf64 max_f64(vf64 a, vf64 b) {
     return vbslq_f64(vcgtq_f64(a, b), a, b);
 }
 
+INLINE vu8 min_u8(vu8 a, vu8 b) {
+    return vminq_u8(a, b);
+}
+INLINE vu16 min_u16(vu16 a, vu16 b) {
+    return vminq_u16(a, b);
+}
+INLINE vu16 max_u16(vu16 a, vu16 b) {
+    return vmaxq_u16(a, b);
+}
+INLINE vi32 max_i32(vi32 a, vi32 b) {
+    return (vi32)vmaxq_s32((int32x4_t)a, (int32x4_t)b);
+}
+INLINE vi64 min_i64(vi64 a, vi64 b) {
+    return select_i64(a < b, a, b);
+}
+INLINE vi64 max_i64(vi64 a, vi64 b) {
+    return select_i64(a > b, a, b);
+}
 INLINE vi32 min_i32(vi32 a, vi32 b) {
     return (vi32)vminq_s32((int32x4_t)a, (int32x4_t)b);
 }
