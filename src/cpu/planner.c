@@ -7,6 +7,7 @@
 /* Among methods of equal cost, the first wins. */
 /* clang-format off */
 #define EACH_METHOD(X) \
+    X(pointwise) \
     X(box3x3) \
     X(running_sums) \
     X(running_sums_rgba) \

@@ -23,6 +23,21 @@ static bool is_read_from(const sfu_stages *stages, int first_stage, int image) {
     return false;
 }
 
+/* Room for a result, which has the channels of the stage's source unless it is planes. */
+static sfu_status alloc_result(sfu_device *device, const sfu_stage *stage, sfu_image like,
+                               sfu_rect rect, sfu_view *result, sfu_error *error) {
+    if (stage->planes)
+        like = (sfu_image){.channels = stage->planes, .memory = like.memory};
+    like.type = stage->operation.format.out_type;
+    SFU_TRY(sfu_view_alloc(device, &like, rect, result, error));
+    if (stage->planes) {
+        result->image = sfu_image_planar(result->image.data, (sfu_type)like.type, rect.width,
+                                         rect.height, stage->planes);
+        result->image.memory = like.memory;
+    }
+    return SFU_OK;
+}
+
 /* `images` holds each image by its number, and gets the stage's result unless that is the last. */
 static sfu_status run_stage(sfu_device *device, const sfu_stages *stages, int index,
                             const sfu_job *strip, sfu_rect rect, sfu_view images[],
@@ -38,9 +53,7 @@ static sfu_status run_stage(sfu_device *device, const sfu_stages *stages, int in
     job.reporter.span /= stages->count;
     job.reporter.start += index * job.reporter.span;
     if (index < stages->count - 1) {
-        sfu_image like = job.source.image;
-        like.type = stage->operation.format.out_type;
-        SFU_TRY(sfu_view_alloc(device, &like, rect, &images[stage->result], error));
+        SFU_TRY(alloc_result(device, stage, job.source.image, rect, &images[stage->result], error));
         job.destination = images[stage->result];
     }
     return device->backend->run(device, &stage->operation, &stage->prepared, &job, error);

@@ -10,6 +10,7 @@
 /* Among methods of equal cost, the first wins. */
 /* clang-format off */
 #define EACH_METHOD(X) \
+    X(pointwise) \
     X(sliding_window) \
     X(van_herk) \
     X(resample) \
@@ -40,12 +41,20 @@ static sfu_method forced_method(const sfu_window *window) {
     return sum->method;
 }
 
+/* Whether a test has asked for another method of the same kind. */
+static bool is_ruled_out(const sfu_gpu *gpu, const sfu_gpu_method *method) {
+    for (size_t i = 0; gpu->only_method && sfu_gpu_methods[i]; i++)
+        if (strcmp(sfu_gpu_methods[i]->name, gpu->only_method) == 0)
+            return sfu_gpu_methods[i] != method && sfu_gpu_methods[i]->kind == method->kind;
+    return false;
+}
+
 static bool is_candidate(const sfu_gpu_plan *plan) {
     const sfu_gpu_method *method = plan->method;
     sfu_method forced = forced_method(&plan->operation->window);
     return method->kind == plan->operation->window.kind &&
            (forced == SFU_METHOD_AUTO || method->forced_by == forced) &&
-           (!plan->gpu->only_method || strcmp(method->name, plan->gpu->only_method) == 0);
+           !is_ruled_out(plan->gpu, method);
 }
 
 static const char *why_unsupported(const sfu_gpu_plan *plan) {

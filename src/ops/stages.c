@@ -4,8 +4,21 @@
 
 #include "base/error.h"
 
-sfu_status sfu_stages_add(sfu_stages *stages, sfu_type out_type, sfu_stage **added,
-                          sfu_error *error) {
+/* The format in which a stage reads the result of `writer`. */
+static sfu_format format_of_result(const sfu_stages *stages, const sfu_stage *writer) {
+    sfu_format format = stages->format;
+    if (writer->planes)
+        format = (sfu_format){.size = format.size,
+                              .channels = writer->planes,
+                              .colours = writer->planes,
+                              .border = format.border,
+                              .white = 1};
+    format.type = writer->operation.format.out_type;
+    return format;
+}
+
+sfu_status sfu_stages_add_on(sfu_stages *stages, int image, sfu_type out_type, sfu_stage **added,
+                             sfu_error *error) {
     if (stages->count == SFU_MAX_STAGES)
         return SFU_INVALID(error, "a filter may have at most %d stages", SFU_MAX_STAGES);
     sfu_stage *grown = realloc(stages->stage, ((size_t)stages->count + 1) * sizeof *grown);
@@ -13,16 +26,20 @@ sfu_status sfu_stages_add(sfu_stages *stages, sfu_type out_type, sfu_stage **add
         return SFU_NO_MEMORY(error);
     stages->stage = grown;
 
+    const sfu_stage *writer = image >= SFU_FIRST_RESULT ? &grown[image - SFU_FIRST_RESULT] : NULL;
+    sfu_format format = writer ? format_of_result(stages, writer) : stages->format;
+    format.out_type = out_type;
     int index = stages->count++;
-    sfu_stage *stage = *added = &grown[index];
-    *stage = (sfu_stage){sfu_operation_on(&stages->format), SFU_SOURCE,
-                         .result = SFU_FIRST_RESULT + index};
-    stage->operation.format.out_type = out_type;
-    if (index > 0) {
-        stage->source = stage[-1].result;
-        stage->operation.format.type = stage[-1].operation.format.out_type;
-    }
+    *added = &grown[index];
+    **added = (sfu_stage){sfu_operation_on(&format), image, .result = SFU_FIRST_RESULT + index,
+                          .planes = writer ? writer->planes : 0};
     return SFU_OK;
+}
+
+sfu_status sfu_stages_add(sfu_stages *stages, sfu_type out_type, sfu_stage **added,
+                          sfu_error *error) {
+    int latest = stages->count ? SFU_FIRST_RESULT + stages->count - 1 : SFU_SOURCE;
+    return sfu_stages_add_on(stages, latest, out_type, added, error);
 }
 
 sfu_status sfu_stages_add_last(sfu_stages *stages, sfu_window_kind kind, sfu_operation **added,

@@ -19,6 +19,12 @@ enum {
 typedef struct sfu_stage {
     sfu_operation operation;
     int source, result;
+
+    /* If this is not 0, the result is so many planes of floats. They are plain numbers: a stage
+     * that reads them sees no alpha, light or missing data, and has as many planes for its result.
+     */
+    int planes;
+
     int input_count, inputs[SFU_MAX_INPUTS]; /* these become the job's `inputs` */
     sfu_prepared prepared;                   /* filled in by the engine */
 } sfu_stage;
@@ -34,6 +40,10 @@ typedef struct sfu_stages {
  * of `out_type`. The caller gives it a window. `*added` lasts until the next call. */
 sfu_status sfu_stages_add(sfu_stages *stages, sfu_type out_type, sfu_stage **added,
                           sfu_error *error);
+
+/* The same, for a stage that reads `image`: the source or an earlier result. */
+sfu_status sfu_stages_add_on(sfu_stages *stages, int image, sfu_type out_type, sfu_stage **added,
+                             sfu_error *error);
 
 /* The same for the last stage, whose window is of this kind. */
 sfu_status sfu_stages_add_last(sfu_stages *stages, sfu_window_kind kind, sfu_operation **added,

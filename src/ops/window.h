@@ -6,15 +6,34 @@
 #include "ops/kernel.h"
 
 typedef enum sfu_window_kind {
-    SFU_WINDOW_NONE,     /* each pixel alone, as in a copy */
-    SFU_WINDOW_MEAN,     /* box */
-    SFU_WINDOW_SUM,      /* convolve, correlate, gaussian, sharpen, bokeh */
-    SFU_WINDOW_QUADRANT, /* kuwahara: classic and disjoint */
-    SFU_WINDOW_SECTOR,   /* kuwahara: generalized and anisotropic */
-    SFU_WINDOW_RANK,     /* median */
-    SFU_WINDOW_EXTREME,  /* erode, dilate */
-    SFU_WINDOW_LAYERS    /* defocus */
+    SFU_WINDOW_NONE,      /* each pixel alone, as in a copy */
+    SFU_WINDOW_FORMULA,   /* each pixel alone, or with the same pixel of another image */
+    SFU_WINDOW_MEAN,      /* box */
+    SFU_WINDOW_SUM,       /* convolve, correlate, gaussian, sharpen, bokeh */
+    SFU_WINDOW_QUADRANT,  /* kuwahara: classic and disjoint */
+    SFU_WINDOW_SECTOR,    /* kuwahara: generalized and anisotropic */
+    SFU_WINDOW_RANK,      /* median */
+    SFU_WINDOW_EXTREME,   /* erode, dilate */
+    SFU_WINDOW_GUIDED,    /* guided */
+    SFU_WINDOW_BILATERAL, /* bilateral */
+    SFU_WINDOW_LAYERS     /* defocus */
 } sfu_window_kind;
+
+typedef enum sfu_formula_kind {
+    /* Differences of straight colours. The job's first input has the source's channels and scale.
+     * Alpha is the source's. */
+    SFU_SOURCE_MINUS_INPUT,
+    SFU_INPUT_MINUS_SOURCE,
+
+    /* One plane of smoothstep(threshold, 1, v), where v is the pixel's largest stored colour on a
+     * scale of 0 to 1. */
+    SFU_HIGHLIGHTS
+} sfu_formula_kind;
+
+typedef struct sfu_formula {
+    sfu_formula_kind kind;
+    double threshold;
+} sfu_formula;
 
 /* The mean of a rectangle that starts at (x - width / 2, y - height / 2). */
 typedef struct sfu_mean {
@@ -66,6 +85,19 @@ typedef struct sfu_extreme {
     bool is_greatest;
 } sfu_extreme;
 
+/* A linear fit to the guide in each square of 2 * radius + 1 pixels, defined in ops/guided.h. */
+typedef struct sfu_linear_fit {
+    int32_t radius;
+    double epsilon;
+} sfu_linear_fit;
+
+/* The mean of a disc, weighted by Gaussians of the distance in pixels and in colour. `sigma_range`
+ * is a share of white. */
+typedef struct sfu_range_weights {
+    int32_t radius;
+    double sigma, sigma_range;
+} sfu_range_weights;
+
 /* Layers of depth, defined in ops/layers.h. */
 typedef struct sfu_layers sfu_layers;
 
@@ -74,11 +106,14 @@ typedef struct sfu_window {
     sfu_halo halo;
     union {
         sfu_sum sum;
+        sfu_formula formula;
         sfu_mean mean;
         sfu_quadrant quadrant;
         sfu_sector sector;
         sfu_rank rank;
         sfu_extreme extreme;
+        sfu_linear_fit guided;
+        sfu_range_weights bilateral;
         sfu_layers *layers;
     };
 } sfu_window;

@@ -95,7 +95,7 @@ int main(int count, char **arguments) {
     for (size_t i = 0; sfu_gpu_methods[i]; i++)
         if (sfu_gpu_methods[i]->kind == SFU_WINDOW_LAYERS)
             layer_methods++;
-        else
+        else if (strcmp(sfu_gpu_methods[i]->name, "pointwise") != 0) /* see test_stages */
             test_method(sfu_gpu_methods[i]->name, contexts,
                         &(rng){.state = (uint64_t)given.seed << 16 | i});
     /* There are no random trials of defocus. test_defocus_layers has its reference. */
