@@ -97,6 +97,14 @@ cli_frame cli_frame_turn(const cli_frame *frame, cli_turn turn) {
     return view;
 }
 
+void cli_frame_swap_pixels(cli_frame *a, cli_frame *b) {
+    cli_frame old_a = *a, old_b = *b;
+    *a = old_b;
+    *b = old_a;
+    a->extras = old_a.extras;
+    b->extras = old_b.extras;
+}
+
 bool cli_frame_is_opaque(const cli_frame *frame) {
     if (!frame->layout.has_alpha)
         return true;

@@ -90,6 +90,9 @@ cli_frame cli_frame_of_image(const sfu_image *image);
 /* A view that shows a stored frame upright. */
 cli_frame cli_frame_turn(const cli_frame *frame, cli_turn turn);
 
+/* Each frame keeps its extras. */
+void cli_frame_swap_pixels(cli_frame *a, cli_frame *b);
+
 bool cli_frame_is_opaque(const cli_frame *frame);
 
 void cli_frame_drop_extras(cli_frame *frame);

@@ -169,7 +169,11 @@ static bool run_on_planes(cli_frame_chain *frames, int index, cli_frame *frame, 
         if (!run_whole(scales && i > 0 ? &step->chroma.stage : stage, &source->planes[i],
                        &frames->result.planes[i], error))
             return false;
-    return merge(step, &frames->result, frame, error);
+    /* Depths between 8 and 16 bits are still to be clamped. */
+    if (source != frame || !step->covers_all || layout.bits % 8 != 0)
+        return merge(step, &frames->result, frame, error);
+    cli_frame_swap_pixels(frame, &frames->result);
+    return true;
 }
 
 /* ---- Steps --------------------------------------------------------------------------------- */
