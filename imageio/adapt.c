@@ -7,19 +7,15 @@
 
 /* ---- The type ------------------------------------------------------------------------------ */
 
-static bool stores(const io_encoder *encoder, io_sample sample) {
-    return encoder->samples & IO_BIT(sample);
-}
-
 /* Of the types that the format stores, the one that loses least. */
 static io_sample nearest_sample(const io_encoder *encoder, io_sample wanted, io_sample scale) {
-    if (stores(encoder, wanted))
+    if (io_stores(encoder, wanted))
         return wanted;
-    if (io_sample_is_float(wanted) && stores(encoder, IO_F32))
+    if (io_sample_is_float(wanted) && io_stores(encoder, IO_F32))
         return IO_F32;
-    if (io_samples[scale].size > 1 && stores(encoder, IO_U16))
+    if (io_samples[scale].size > 1 && io_stores(encoder, IO_U16))
         return IO_U16;
-    return stores(encoder, IO_U8) ? IO_U8 : IO_F32;
+    return io_stores(encoder, IO_U8) ? IO_U8 : IO_F32;
 }
 
 static io_sample wanted_sample(const io_frame *original, const io_write_options *options) {
@@ -53,7 +49,7 @@ static bool choose_type(io_sink *sink, const io_frame *original, const io_write_
     from->scale = original->sample;
     if (options->bits) {
         to->sample = options->bits == 8 ? IO_U8 : IO_U16;
-        if (!stores(encoder, to->sample))
+        if (!io_stores(encoder, to->sample))
             return io_fail(error, "%s cannot hold --bits %d", encoder->name, options->bits);
     } else {
         io_sample wanted = wanted_sample(original, options);

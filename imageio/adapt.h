@@ -2,8 +2,8 @@
 #ifndef IO_ADAPT_H
 #define IO_ADAPT_H
 
-#include "imageio/codec.h"
 #include "imageio/convert.h"
+#include "imageio/sink.h"
 #include "imageio/write_options.h"
 
 /* `original` is the frame in the source file, and `shape` that of the filtered rows. Sets the

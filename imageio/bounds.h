@@ -2,7 +2,7 @@
 #ifndef IO_BOUNDS_H
 #define IO_BOUNDS_H
 
-#include "imageio/codec.h"
+#include "imageio/source.h"
 
 /* Checks the size that a header claims for a picture. */
 bool io_check_size(io_source *source, uint64_t width, uint64_t height, uint64_t channels,

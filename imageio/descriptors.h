@@ -14,9 +14,6 @@ const char *io_output_name(const char *name);
 /* Returns a descriptor for the caller to close, or -1 with a message that lacks the file's name. */
 int io_open_input(const char *name, sfu_error *error);
 
-/* The same, but always a regular file with the input at offset 0. A pipe is copied to one first. */
-int io_open_seekable(const char *name, sfu_error *error);
-
 /* Reads `size` bytes, or fewer at the end of the input, and returns how many; or -1 and errno. It
  * gives up soon after `stopping`, which may be NULL, is set. */
 ssize_t io_read_fully(int descriptor, void *data, size_t size, const atomic_bool *stopping);

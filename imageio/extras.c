@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "imageio/codec.h"
 #include "imageio/load.h"
 
 unsigned io_extra_of_type(const char *type) {

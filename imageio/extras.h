@@ -2,7 +2,7 @@
 #ifndef IO_EXTRAS_H
 #define IO_EXTRAS_H
 
-#include "imageio/codec.h"
+#include "imageio/source.h"
 
 /* By the name that HEIF or Apple gives an auxiliary image; 0 for alpha and previews. */
 unsigned io_extra_of_type(const char *type);

@@ -5,7 +5,10 @@
 #include <zlib.h>
 
 #include "imageio/bounds.h"
+#include "imageio/codec.h"
+#include "imageio/formats.h"
 #include "imageio/output.h"
+#include "imageio/unread_formats.h"
 
 enum { BLOCK_SIZE = 1 << 16, HEADER_SIZE = 16 * BLOCK_SIZE };
 

@@ -2,7 +2,7 @@
 #ifndef IO_GZIP_H
 #define IO_GZIP_H
 
-#include "imageio/codec.h"
+#include "imageio/source.h"
 
 /* Given the start of what the file holds, gives false to refuse the file. */
 typedef bool (*io_header_check)(const io_source *start, sfu_error *error);

@@ -3,8 +3,8 @@
 #ifndef IO_MISSING_READ_H
 #define IO_MISSING_READ_H
 
-#include "imageio/codec.h"
 #include "imageio/orientation.h"
+#include "imageio/source.h"
 
 /* Settles a frame's mark. `given` is --nodata, which takes the place of the file's own value. */
 bool io_missing_choose(io_frame *frame, sfu_number given, sfu_error *error);

@@ -3,8 +3,8 @@
 #ifndef IO_MISSING_WRITE_H
 #define IO_MISSING_WRITE_H
 
-#include "imageio/codec.h"
 #include "imageio/convert.h"
+#include "imageio/sink.h"
 
 /* Start it zeroed. */
 typedef struct io_marker {

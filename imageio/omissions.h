@@ -2,7 +2,7 @@
 #ifndef IO_OMISSIONS_H
 #define IO_OMISSIONS_H
 
-#include "imageio/codec.h"
+#include "imageio/sink.h"
 
 typedef struct io_omissions {
     char lost[160];   /* "its depth map and gain map": what is gone if the source is replaced */

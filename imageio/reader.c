@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "imageio/bounds.h"
@@ -15,8 +14,9 @@
 #include "imageio/metadata.h"
 #include "imageio/missing_read.h"
 #include "imageio/orientation.h"
+#include "imageio/unread_formats.h"
 
-enum { MOST_FRAMES = 1 << 20, SCRATCH_BYTES = 1 << 20 };
+enum { SCRATCH_BYTES = 1 << 20 };
 
 struct io_reader {
     io_source source;
@@ -28,64 +28,7 @@ struct io_reader {
     char name[];
 };
 
-/* ---- For decoders -------------------------------------------------------------------------- */
-
-/* The last frame's metadata is complete when the next is added, or the file has been opened. */
-static bool count_last_metadata(io_source *source, sfu_error *error) {
-    return source->frame_count == 0 ||
-           io_count_metadata(
-               source, io_metadata_size(&source->frames[source->frame_count - 1].metadata), error);
-}
-
-io_frame *io_add_frame(io_source *source, uint64_t width, uint64_t height, uint64_t channels,
-                       io_sample sample, sfu_error *error) {
-    if (!io_check_size(source, width, height, channels, error) ||
-        !count_last_metadata(source, error))
-        return NULL;
-    if (source->frame_count == MOST_FRAMES) {
-        io_set_error(error, "its frames are past the limit of %d", MOST_FRAMES);
-        return NULL;
-    }
-    size_t count = (size_t)source->frame_count;
-    if ((count & (count - 1)) == 0) {
-        io_frame *grown = realloc(source->frames, (count ? 2 * count : 1) * sizeof *grown);
-        if (!grown) {
-            (void)io_no_memory(error);
-            return NULL;
-        }
-        source->frames = grown;
-    }
-    io_frame *frame = &source->frames[source->frame_count++];
-    *frame = (io_frame){
-        .width = (int)width, .height = (int)height, .channels = (int)channels, .sample = sample};
-    return frame;
-}
-
-bool io_read_source(const io_source *source, io_blob *bytes, sfu_error *error) {
-    bytes->data = source->size < SIZE_MAX ? malloc(source->size + 1) : NULL;
-    if (!bytes->data)
-        return io_no_memory(error);
-    bytes->size = source->size;
-    bytes->data[bytes->size] = 0;
-    return io_read_at(source->descriptor, 0, bytes->data, bytes->size, error);
-}
-
-bool io_keeps_topic(const io_source *source, io_metadata *metadata, unsigned topic) {
-    metadata->left_out |= topic & source->drop_topics;
-    return topic & ~source->drop_topics;
-}
-
 /* ---- Opening ------------------------------------------------------------------------------- */
-
-bool io_open_file(io_source *file, const char *name, sfu_error *error) {
-    file->descriptor = io_open_seekable(name, error);
-    if (file->descriptor < 0)
-        return false;
-    struct stat status = {0};
-    fstat(file->descriptor, &status);
-    file->size = (uint64_t)status.st_size;
-    return true;
-}
 
 static void close_decoder(io_source *source) {
     if (source->state && source->decoder->close)
@@ -172,7 +115,7 @@ static bool open_source(io_reader *reader, sfu_error *error) {
             return false;
         close_decoder(source);
     }
-    if (!count_last_metadata(source, error) || !io_check_frames(source, error))
+    if (!io_count_last_metadata(source, error) || !io_check_frames(source, error))
         return false;
     if (reader->options.orientation)
         source->frames->orientation = reader->options.orientation;

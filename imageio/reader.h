@@ -12,7 +12,7 @@
 
 #include <sfumato.h>
 
-#include "imageio/colour/space.h"
+#include "imageio/source.h"
 
 typedef struct io_read_options {
     double max_pixels;     /* the most that a header may claim for one frame; 0 for no limit */
@@ -69,5 +69,20 @@ bool io_reader_copies(const io_reader *reader, int frame, int channel);
 /* Rounds and clamps such rows to what the file's own type holds, as writing and reading them would.
  * This may be called while another thread reads. */
 void io_reader_round(const io_reader *reader, int frame, const sfu_image *rows);
+
+/* ---- For the writer and the loaders -------------------------------------------------------- */
+
+/* io_reader_open for a file that is open already, and now belongs to the reader. */
+io_reader *io_reader_adopt(const char *name, const io_source *file, const io_read_options *options,
+                           sfu_error *error);
+
+const io_source *io_reader_source(const io_reader *reader);
+
+/* Whether `ink_as_light` applies to the frame. */
+bool io_reader_inverts_ink(const io_reader *reader, int frame);
+
+/* Gives an image without data if the file has no such extra. */
+bool io_reader_extra(io_reader *reader, io_extra extra, sfu_image *image, sfu_depth_kind *kind,
+                     sfu_error *error);
 
 #endif

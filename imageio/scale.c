@@ -12,20 +12,16 @@ static const double least_share = 0.25;
 /* Linear light below this is 3 levels of 255, or fewer. */
 static const double darkest_light = 1e-3;
 
-static bool stores(const io_encoder *encoder, io_sample sample) {
-    return encoder->samples & IO_BIT(sample);
-}
-
 /* The largest whole number that the output can take. */
 static double largest_output(const io_encoder *encoder, const io_write_options *options) {
-    return options->bits == 8 || !stores(encoder, IO_U16) ? UINT8_MAX : UINT16_MAX;
+    return options->bits == 8 || !io_stores(encoder, IO_U16) ? UINT8_MAX : UINT16_MAX;
 }
 
 static bool changes_scale(const io_frame *frame, const io_encoder *encoder,
                           const io_write_options *options) {
     io_sample wanted = options->out_type ? io_sample_of(options->out_type) : frame->sample;
-    return options->bits ||
-           !(stores(encoder, wanted) || (io_sample_is_float(wanted) && stores(encoder, IO_F32)));
+    return options->bits || !(io_stores(encoder, wanted) ||
+                              (io_sample_is_float(wanted) && io_stores(encoder, IO_F32)));
 }
 
 static bool scale_is_open(const io_sink *sink, const io_frame *frame,
@@ -36,7 +32,7 @@ static bool scale_is_open(const io_sink *sink, const io_frame *frame,
         (sink->same_format && (frame->holds_flags || (!options->bits && encoder->own_samples))))
         return false;
     if (frame->sample == IO_U16)
-        return frame->is_array && !options->bits && stores(encoder, IO_U8);
+        return frame->is_array && !options->bits && io_stores(encoder, IO_U8);
     return !io_sample_is_float(frame->sample) || (frame->is_array && options->exposure == 0);
 }
 
@@ -109,7 +105,7 @@ bool io_scale_choose(io_scale *scale, io_sink *sink, io_reader *reader,
     if (scale->range.is_set)
         return scale->range.x != scale->range.y || io_fail(error, "--range must not be empty");
     /* A format of floats alone holds any integer as it is. */
-    if (!reader || !stores(sink->encoder, IO_U8))
+    if (!reader || !io_stores(sink->encoder, IO_U8))
         return true;
     census found = {.low = INFINITY, .high = -INFINITY};
     io_sample sample = IO_SAMPLE_COUNT;
@@ -146,7 +142,7 @@ bool io_scale_begin(io_scale *scale, const io_sink *sink, const io_write_options
             return true;
         if (scale->whole != IO_SAMPLE_COUNT)
             original->sample = scale->whole;
-        else if (!stores(encoder, IO_U8))
+        else if (!io_stores(encoder, IO_U8))
             original->sample = IO_F32;
         return true;
     }
@@ -155,7 +151,7 @@ bool io_scale_begin(io_scale *scale, const io_sink *sink, const io_write_options
                               .sample = io_sample_of(shape->type),
                               .alpha = shape->alpha ? (sfu_alpha)shape->alpha : original->alpha};
     scale->alpha_white = io_samples[original->sample].white;
-    bool is_narrow = largest_output(encoder, options) == UINT8_MAX && stores(encoder, IO_U8);
+    bool is_narrow = largest_output(encoder, options) == UINT8_MAX && io_stores(encoder, IO_U8);
     original->sample = is_narrow ? IO_U8 : IO_U16;
     scale->white = io_samples[original->sample].white;
     shape->type = SFU_F64;

@@ -4,7 +4,8 @@
 #ifndef IO_SCALE_H
 #define IO_SCALE_H
 
-#include "imageio/codec.h"
+#include "imageio/reader.h"
+#include "imageio/sink.h"
 #include "imageio/write_options.h"
 
 /* Start it zeroed. */

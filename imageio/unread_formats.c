@@ -1,7 +1,9 @@
-/* Formats that users will try, and that are not read. Naming them tells that the file is sound. */
+#include "imageio/unread_formats.h"
+
 #include <string.h>
 
 #include "imageio/codec.h"
+#include "imageio/formats.h"
 
 typedef struct signature {
     size_t offset;

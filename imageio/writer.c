@@ -1,11 +1,12 @@
 #include "imageio/writer.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "imageio/adapt.h"
+#include "imageio/codec.h"
 #include "imageio/descriptors.h"
+#include "imageio/formats.h"
 #include "imageio/missing_write.h"
 #include "imageio/omissions.h"
 #include "imageio/output.h"
@@ -14,7 +15,7 @@
 enum { BATCH_BYTES = 1 << 20, PAGE_DELAY = 100 };
 
 struct io_writer {
-    io_sink sink; /* first, so that io_note can find the rest */
+    io_sink sink;
     io_write_options options;
     io_reader *reader;
     io_output *output;
@@ -27,38 +28,18 @@ struct io_writer {
     int buffer_rows;
     sfu_image gain_map;
     io_omissions omissions;
-    char notes[400];
     sfu_error notice;
     char name[];
 };
 
-bool io_append(io_sink *sink, const void *data, size_t size, sfu_error *error) {
-    sink->size += size;
-    return io_write_at(sink->descriptor, sink->size - size, data, size, error);
-}
-
-static void update_notice(io_writer *writer) {
+static void compose_notice(io_writer *writer) {
     const char *omitted = writer->omissions.notice;
-    if (writer->notes[0])
-        io_set_error(&writer->notice, "for %s, %s%s%s", writer->sink.encoder->name, writer->notes,
-                     omitted[0] ? "; " : "", omitted);
+    if (writer->sink.notes[0])
+        io_set_error(&writer->notice, "for %s, %s%s%s", writer->sink.encoder->name,
+                     writer->sink.notes, omitted[0] ? "; " : "", omitted);
     else
         io_set_error(&writer->notice, "%s", omitted);
     io_blame(&writer->notice, writer->name);
-}
-
-void io_note(io_sink *sink, const char *format, ...) {
-    io_writer *writer = (io_writer *)sink;
-    char note[sizeof writer->notes];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(note, sizeof note, format, arguments);
-    va_end(arguments);
-    size_t used = strlen(writer->notes);
-    if (strstr(writer->notes, note) || used + 2 + strlen(note) >= sizeof writer->notes)
-        return;
-    stpcpy(stpcpy(writer->notes + used, used ? "; " : ""), note);
-    update_notice(writer);
 }
 
 static bool blame(const io_writer *writer, sfu_error *error) {
@@ -132,7 +113,6 @@ static bool prepare(io_writer *writer, sfu_error *error) {
     sink->index = -1;
     choose_frames(writer);
     writer->omissions = io_find_omissions(sink);
-    update_notice(writer);
     if (writer->options.filtered && sink->source && holds_only_flags(sink))
         io_note(sink, "nothing was filtered, since flags and ids are copied");
     sink->state = calloc(1, sink->encoder->state_size + 1);
@@ -296,11 +276,12 @@ bool io_writer_commit(io_writer *writer, sfu_error *error) {
     if (!(whole ? !sink->encoder->finish || sink->encoder->finish(sink, error)
                 : io_fail(error, "rows are missing")))
         return blame(writer, error);
+    compose_notice(writer);
     return io_output_commit(writer->output, error);
 }
 
 const char *io_writer_notice(const io_writer *writer) {
-    return writer->notes[0] || writer->omissions.notice[0] ? writer->notice.message : NULL;
+    return writer->sink.notes[0] || writer->omissions.notice[0] ? writer->notice.message : NULL;
 }
 
 void io_writer_close(io_writer *writer) {

@@ -34,7 +34,7 @@ bool io_writer_write(io_writer *writer, const sfu_image *rows, sfu_error *error)
 bool io_writer_commit(io_writer *writer, sfu_error *error);
 
 /* One line, which names the file, on what the format could not hold and what was done about it; or
- * NULL. It is complete after the commit and lasts until the writer is closed. */
+ * NULL. Ask for it after the commit. It lasts until the writer is closed. */
 const char *io_writer_notice(const io_writer *writer);
 
 /* Frees the writer. Without a commit, nothing is left behind. Does nothing with NULL. */

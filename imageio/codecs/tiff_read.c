@@ -6,6 +6,7 @@
 #include "imageio/codecs/tiff_colour_table.h"
 #include "imageio/codecs/tiff_rows.h"
 #include "imageio/metadata.h"
+#include "imageio/unread_formats.h"
 
 enum { METAMORPH_PLANES = 33629 };
 

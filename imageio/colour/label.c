@@ -74,7 +74,7 @@ static io_colour_space suit_type(const io_sink *sink, const io_write_options *op
      * which an array always gets. */
     bool to_8_bits =
         to->sample == IO_U8 && from->scale != IO_U8 && !(sink->encoder->holds & IO_NUMBERS);
-    if (to_float && !(sink->encoder->samples & IO_BIT(IO_U8)))
+    if (to_float && !io_stores(sink->encoder, IO_U8))
         set_transfer(&space, IO_TRANSFER_LINEAR); /* as in every format without integers */
     else if (io_space_is_hdr(&space) && to_8_bits)
         space = (io_colour_space){.transfer = IO_TRANSFER_SRGB};

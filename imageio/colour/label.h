@@ -3,8 +3,8 @@
 #ifndef IO_COLOUR_LABEL_H
 #define IO_COLOUR_LABEL_H
 
-#include "imageio/codec.h"
 #include "imageio/convert.h"
+#include "imageio/sink.h"
 #include "imageio/write_options.h"
 
 /* A decoder states a frame's space where the file gives it in numbers. For the other frames, this

@@ -60,12 +60,13 @@ def included_units(path, root):
             yield from included_units(header, root)
 
 
-def circles(folder):
+def circles(folder, root):
+    """`root` is the folder that the includes are relative to."""
     uses = {}
     for path in sources(folder):
         if path.with_suffix(".c").is_file():
-            unit = str(path.relative_to(ROOT / folder).with_suffix(""))
-            uses.setdefault(unit, set()).update(set(included_units(path, ROOT / folder)) - {unit})
+            unit = str(path.relative_to(ROOT / root).with_suffix(""))
+            uses.setdefault(unit, set()).update(set(included_units(path, ROOT / root)) - {unit})
     try:
         TopologicalSorter(uses).prepare()
     except CycleError as error:
@@ -94,7 +95,7 @@ def main():
         for path in (ROOT / "src").iterdir()
         if path.is_dir() and path.name not in LAYERS
     ]
-    found += [*circles("src"), *circles("cli")]
+    found += [*circles("src", "src"), *circles("cli", "cli"), *circles("imageio", ".")]
     sys.exit("\n".join(found) or None)
 
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "imageio/seekable.h"
 #include "media/frame_convert.h"
 #include "media/video/video.h"
 
