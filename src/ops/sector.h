@@ -21,6 +21,9 @@
 #define SFU_TRACE_FLOOR 1e-8
 #define SFU_DEVIATION_FLOOR 0.02
 
+/* Below this anisotropy an edge's direction would be rounding noise, and is taken as level. */
+#define SFU_LEAST_ANISOTROPY 1e-3
+
 /* A sector's share of a point (u, v) of the unit disc goes by max(0, u + zeta - eta * v^2)^2. */
 typedef struct sfu_sector_shape {
     double zeta, eta;

@@ -42,7 +42,8 @@ static double *structure_tensor(const ref_picture *in, double uniformity) {
 static ellipse window_for(double e, double f, double g, double radius, double eccentricity) {
     double anisotropy = sqrt((e - g) * (e - g) + 4 * f * f) / (e + g + 1e-8);
     double stretch = 1 + eccentricity * anisotropy;
-    return (ellipse){radius * stretch, radius / stretch, atan2(2 * f, e - g) / 2 + M_PI / 2};
+    double direction = anisotropy < 1e-3 ? 0 : atan2(2 * f, e - g) / 2 + M_PI / 2;
+    return (ellipse){radius * stretch, radius / stretch, direction};
 }
 
 static void sector_weights(double u, double v, double radius, double weights[SECTORS]) {

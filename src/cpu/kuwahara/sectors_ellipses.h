@@ -59,8 +59,10 @@ INLINE ellipse ellipse_at(const sfu_sector_strip *strip, int32_t x, real inverse
     f = keep_real(size > 0, f / size);
     vreal length = sqrt_real(d * d + f * f), inverse = 1 / length;
     vreal anisotropy = min_real(size / trace * length, splat_real(1));
-    return ellipse_of(d * inverse, f * inverse, 1 + (real)strip->sector->eccentricity * anisotropy,
-                      inverse_radius);
+    vmask is_level = anisotropy < (real)SFU_LEAST_ANISOTROPY;
+    return ellipse_of(select_real(is_level, splat_real(-1), d * inverse),
+                      keep_real(~is_level, f * inverse),
+                      1 + (real)strip->sector->eccentricity * anisotropy, inverse_radius);
 }
 
 /* An offset (dx, dy) lies at (u, v) in the unit disc, with u = dx * u_per_x + dy * u_per_y, and v

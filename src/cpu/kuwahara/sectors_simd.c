@@ -29,14 +29,21 @@ INLINE void add_moment(const column_run *run, vreal *moment, vreal sum) {
     *moment = run->has_moments ? *moment + sum : sum;
 }
 
-/* Sums one sector for a group of `planes` from `first` on. */
+/* Opposite sectors have the same weights, so both are summed in one loop if their moments fit in
+ * the registers, and no weight depends on which pixels are present. */
+INLINE int sides_at_once(int planes, bool is_complete) {
+    return is_complete && planes <= 2 ? 2 : 1;
+}
+
+/* Sums one sector, or it and its opposite, for a group of `planes` from `first` on. */
 INLINE void sum_sector(const column_run *run, int planes, bool is_complete, int32_t x, int first,
                        int sector) {
     const sfu_sector_strip *strip = run->strip;
     const tap_batch *batch = strip->taps;
     const tap_list *list = &batch->lists[sector % AXES];
     const real *samples[GROUP], *valid = plane_at(strip, strip->channels + 1, x);
-    vreal centre[GROUP], total = {0}, sums[GROUP] = {0}, square_sums[GROUP] = {0};
+    const int sides = sides_at_once(planes, is_complete);
+    vreal centre[GROUP], total = {0}, sums[2][GROUP] = {0}, square_sums[2][GROUP] = {0};
     UNROLLED(p, planes) {
         samples[p] = plane_at(strip, first + p, x);
         centre[p] = load_real(samples[p]);
@@ -47,25 +54,29 @@ INLINE void sum_sector(const column_run *run, int planes, bool is_complete, int3
     ptrdiff_t next_offset = offset_of(list, 0);
     for (size_t i = 0, end = batch->lengths[sector % AXES]; i < end; i++) {
         vreal weight = next_weight;
-        ptrdiff_t offset = sector < AXES ? next_offset : -next_offset;
+        ptrdiff_t offset = sides == 2 || sector < AXES ? next_offset : -next_offset;
         next_weight = weight_of(batch, list, i + 1);
         next_offset = offset_of(list, i + 1);
         if (!is_complete)
             weight *= load_real(valid + offset);
         total += weight;
-        UNROLLED(p, planes) {
-            vreal difference = centre[p] - load_real(samples[p] + offset);
-            vreal weighted = weight * difference;
-            sums[p] -= weighted;
-            square_sums[p] = fma_real(weighted, difference, square_sums[p]);
+        UNROLLED(side, sides) {
+            UNROLLED(p, planes) {
+                vreal difference = centre[p] - load_real(samples[p] + (side ? -offset : offset));
+                vreal weighted = weight * difference;
+                sums[side][p] -= weighted;
+                square_sums[side][p] = fma_real(weighted, difference, square_sums[side][p]);
+            }
         }
     }
-    vreal *moments = moments_at(run, x, sector);
-    if (first == 0)
-        add_moment(run, moments, total);
-    UNROLLED(p, planes) {
-        add_moment(run, &moments[1 + 2 * (first + p)], sums[p]);
-        add_moment(run, &moments[2 + 2 * (first + p)], square_sums[p]);
+    UNROLLED(side, sides) {
+        vreal *moments = moments_at(run, x, sector + side * AXES);
+        if (first == 0)
+            add_moment(run, moments, total);
+        UNROLLED(p, planes) {
+            add_moment(run, &moments[1 + 2 * (first + p)], sums[side][p]);
+            add_moment(run, &moments[2 + 2 * (first + p)], square_sums[side][p]);
+        }
     }
 }
 
@@ -73,7 +84,8 @@ INLINE void sum_sector(const column_run *run, int planes, bool is_complete, int3
 OUT_OF_LINE void sum_group(const column_run *run, int32_t x, int first, int planes) {
     int wanted = 2 * (planes - 1) + is_complete_at(run->strip, x);
     UNROLLED(variant, 2 * GROUP) {
-        for (int sector = 0; variant == wanted && sector < SFU_SECTORS; sector++)
+        int sectors = SFU_SECTORS / sides_at_once(variant / 2 + 1, variant % 2);
+        for (int sector = 0; variant == wanted && sector < sectors; sector++)
             sum_sector(run, variant / 2 + 1, variant % 2, x, first, sector);
     }
 }

@@ -26,7 +26,7 @@ typedef struct gpu_sector_args {
     gpu_format format;
     gpu_planes pixels, tensor; /* the window is a circle if there are no planes of the tensor */
     gpu_number scale;          /* a power of two that keeps squared differences finite */
-    gpu_number side_weight, middle_weight, trace_floor, deviation_floor;
+    gpu_number side_weight, middle_weight, trace_floor, least_anisotropy, deviation_floor;
     gpu_number radius, eccentricity, sharpness, zeta, eta;
     i32 reach, unused;
 } gpu_sector_args;

@@ -30,6 +30,7 @@ static gpu_sector_args arguments_for(const sfu_gpu_task *task) {
                             .side_weight = sfu_gpu_number(SFU_GRADIENT_SIDE),
                             .middle_weight = sfu_gpu_number(SFU_GRADIENT_MIDDLE),
                             .trace_floor = sfu_gpu_number(SFU_TRACE_FLOOR * white * white),
+                            .least_anisotropy = sfu_gpu_number(SFU_LEAST_ANISOTROPY),
                             .deviation_floor = sfu_gpu_number(SFU_DEVIATION_FLOOR * white),
                             .radius = sfu_gpu_number(sector->radius),
                             .eccentricity = sfu_gpu_number(sector->eccentricity),

@@ -48,16 +48,18 @@ INLINE ellipse find_ellipse(GLOBAL const real *tensor, const gpu_sector_args *ar
         real e = tensor[0], g = tensor[2 * args->tensor.size], trace = e + g;
         real cosine = (e - g) / trace, sine = 2 * tensor[args->tensor.size] / trace;
         real length = sqrt(cosine * cosine + sine * sine);
+        real anisotropy = 0;
+        if (length > 0)
+            anisotropy = fmin(length, REAL(1.0)) * (trace / (trace + NUMBER(args->trace_floor)));
+        stretch += NUMBER(args->eccentricity) * anisotropy;
         /* `cosine` and `sine` are of twice the gradient's angle. This halves it without
          * cancellation. */
-        if (length > REAL(1e-15)) {
+        if (anisotropy >= NUMBER(args->least_anisotropy)) {
             real normal_x = cosine >= 0 ? length + cosine : sine;
             real normal_y = cosine >= 0 ? sine : length - cosine;
             real norm = sqrt(normal_x * normal_x + normal_y * normal_y);
             along_x = -normal_y / norm;
             along_y = normal_x / norm;
-            stretch += NUMBER(args->eccentricity) * fmin(length, REAL(1.0)) *
-                       (trace / (trace + NUMBER(args->trace_floor)));
         }
     }
     real along = 1 / (NUMBER(args->radius) * stretch), across = stretch / NUMBER(args->radius);

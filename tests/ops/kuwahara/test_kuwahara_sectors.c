@@ -21,6 +21,17 @@ static void test_straight_edges(sfu_style style, context_pair contexts, rng *r) 
         }
 }
 
+/* Inside a checkerboard, E - G and F are 0 but for rounding, which must not turn the sectors. */
+static void test_checkerboards(sfu_style style, context_pair contexts, rng *r) {
+    for (size_t k = 0; k < COUNT_OF(all_types); k++) {
+        ref_picture source = ref_picture_create(all_types[k], 48, 40, 1, 0);
+        for (int y = 0; y < source.height; y++)
+            for (int x = 0; x < source.width; x++)
+                *ref_pixel(&source, x, y) = (x / 3 + y / 3) % 2 * ref_full_scale(source.type);
+        verify(kuwahara_of(style, 4, source), contexts, r);
+    }
+}
+
 static void test_constant_pictures(sfu_style style, sfu_context *context, rng *r) {
     for (size_t k = 0; k < COUNT_OF(all_types); k++) {
         trial t =
@@ -137,6 +148,7 @@ int main(int count, char **arguments) {
     for (size_t s = 0; s < COUNT_OF(styles); s++) {
         test_constant_pictures(styles[s], contexts.first, &r);
         test_straight_edges(styles[s], contexts, &r);
+        test_checkerboards(styles[s], contexts, &r);
         test_shapes_and_channels(styles[s], contexts, &r);
         test_bright_pictures(styles[s], contexts, &r);
         for (int channels = 1; channels <= 5; channels++)
