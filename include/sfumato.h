@@ -290,7 +290,7 @@ typedef struct sfu_convolve_params {
     sfu_number radius;             /* may be fractional */                                         \
     sfu_number blades;             /* a regular polygon */                                         \
     sfu_number rotation;           /* degrees, clockwise */                                        \
-    sfu_weights aperture;          /* a picture, or "square", "heart", "star" or "ring" */         \
+    sfu_weights aperture;          /* a picture, or square, heart, star, ring or line, by name */  \
     sfu_number highlights;         /* default 0: the gain that makes clipped lights glow */        \
     sfu_number highlight_threshold /* 0..1, default 0.95 */
 

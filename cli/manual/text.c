@@ -33,6 +33,8 @@ static const cli_example examples[] = {
     {"bokeh", "Turn lights into hexagons",
      "bokeh -r 24 --blades 6 --highlights 8 night.jpg out.jpg"},
     {"bokeh", "Or into hearts", "bokeh -r 16 --aperture heart --highlights 8 night.jpg out.jpg"},
+    {"bokeh", "Motion blur, 30 degrees off level",
+     "bokeh -r 20 --aperture line --rotation 30 photo.jpg out.jpg"},
     {"kuwahara", "Paint with flat patches", "kuwahara -r 8 photo.jpg painted.jpg"},
     {"kuwahara", "Paint with strokes that follow the edges",
      "kuwahara --style anisotropic -r 6 photo.jpg painted.jpg"},

@@ -5,8 +5,13 @@
 #include <string.h>
 
 const sfu_choice sfu_aperture_names[] = {
-    {"disc", SFU_SHAPE_DISC}, {"square", SFU_SHAPE_SQUARE}, {"heart", SFU_SHAPE_HEART},
-    {"star", SFU_SHAPE_STAR}, {"ring", SFU_SHAPE_RING},     {NULL, 0},
+    {"disc", SFU_SHAPE_DISC},
+    {"square", SFU_SHAPE_SQUARE},
+    {"heart", SFU_SHAPE_HEART},
+    {"star", SFU_SHAPE_STAR},
+    {"ring", SFU_SHAPE_RING},
+    {"line", SFU_SHAPE_LINE},
+    {NULL, 0},
 };
 
 /* ---- Apertures that are given as pictures ---- */

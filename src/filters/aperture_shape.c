@@ -69,13 +69,16 @@ static sfu_status draw_soft(const sfu_shape *shape, double radius, sfu_kernel *k
 
 /* ---- Outlines, by the area of each pixel that they cover ---- */
 
-/* Corners in clockwise order, at any scale and place. Returns their number. */
-static int trace_outline(sfu_shape_kind kind, corner corners[HEART_CORNERS]) {
+/* Corners in clockwise order, at any scale and place. Returns their number. A line is a rectangle
+ * that will be one pixel high once it is `span` long. */
+static int trace_outline(sfu_shape_kind kind, double span, corner corners[HEART_CORNERS]) {
     int count = kind == SFU_SHAPE_HEART ? HEART_CORNERS : kind == SFU_SHAPE_STAR ? STAR_CORNERS : 4;
     for (int i = 0; i < count; i++) {
         double angle = 2 * M_PI * i / count;
         if (kind == SFU_SHAPE_SQUARE) {
             corners[i] = (corner){i == 1 || i == 2, i >= 2};
+        } else if (kind == SFU_SHAPE_LINE) {
+            corners[i] = (corner){i == 1 || i == 2 ? span : 0, i >= 2};
         } else if (kind == SFU_SHAPE_STAR) {
             double length = i % 2 ? 0.48 : 1;
             corners[i] = (corner){length * sin(angle), -length * cos(angle)};
@@ -136,8 +139,9 @@ static void add_edge(sfu_kernel *kernel, corner from, corner to) {
 static sfu_status draw_outline(const sfu_shape *shape, double radius, sfu_kernel *kernel,
                                sfu_error *error) {
     corner corners[HEART_CORNERS];
-    int count = trace_outline(shape->kind, corners);
-    corner reach = place_outline(corners, count, 2 * radius + 1, shape->turn);
+    double span = 2 * radius + 1;
+    int count = trace_outline(shape->kind, span, corners);
+    corner reach = place_outline(corners, count, span, shape->turn);
     SFU_TRY(sfu_aperture_grid(reach.x, reach.y, kernel, error));
     for (int i = 0; i < count; i++) {
         corners[i].x += kernel->width / 2.0;
@@ -158,6 +162,6 @@ static sfu_status draw_outline(const sfu_shape *shape, double radius, sfu_kernel
 sfu_status sfu_shape_draw(const sfu_shape *shape, double radius, sfu_kernel *kernel,
                           sfu_error *error) {
     bool is_outline = shape->kind == SFU_SHAPE_SQUARE || shape->kind == SFU_SHAPE_HEART ||
-                      shape->kind == SFU_SHAPE_STAR;
+                      shape->kind == SFU_SHAPE_STAR || shape->kind == SFU_SHAPE_LINE;
     return (is_outline ? draw_outline : draw_soft)(shape, radius, kernel, error);
 }

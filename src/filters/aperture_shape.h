@@ -17,6 +17,7 @@ typedef enum sfu_shape_kind {
     SFU_SHAPE_HEART,
     SFU_SHAPE_STAR,
     SFU_SHAPE_RING,
+    SFU_SHAPE_LINE,
     SFU_SHAPE_BLADES
 } sfu_shape_kind;
 

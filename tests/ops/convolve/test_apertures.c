@@ -74,6 +74,13 @@ static void test_shapes_are_upright(void) {
     s = spot_of((sfu_weights){.name = "ring"}, RADIUS, 0);
     CHECK(at(&s, 0, 0) == 0 && at(&s, 18, 0) > 0);
 
+    s = spot_of((sfu_weights){.name = "line"}, 3, 0);
+    CHECK(is_near(at(&s, -3, 0), 1.0 / 7, 1e-15) && at(&s, 4, 0) == 0 && at(&s, 0, 1) == 0);
+    s = spot_of((sfu_weights){.name = "line"}, 3, 90);
+    CHECK(is_near(at(&s, 0, 3), 1.0 / 7, 1e-15) && at(&s, 1, 0) == 0);
+    s = spot_of((sfu_weights){.name = "line"}, RADIUS, 45);
+    CHECK(at(&s, 14, 14) > 0 && at(&s, 16, 16) == 0 && at(&s, 5, -5) == 0 && at(&s, 5, 7) == 0);
+
     sfu_bokeh_params triangle = {.radius = SFU_SET(RADIUS), .blades = SFU_SET(3)};
     CHECK_OK(shine(triangle, &s));
     CHECK(is_near(at(&s, 0, -RADIUS), at(&s, 0, 0) / 2, 1e-12) && at(&s, 0, 11) == 0);
@@ -125,7 +132,7 @@ static void test_refusals(void) {
 }
 
 int main(void) {
-    static const char *const names[] = {"disc", "square", "heart", "star", "ring"};
+    static const char *const names[] = {"disc", "square", "heart", "star", "ring", "line"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         test_named_shape(names[i]);
     test_shapes_are_upright();

@@ -124,7 +124,7 @@ static void check_area(const ref_picture *got, const ref_picture *wanted, sfu_re
 
 /* Any type, channels, alpha, border, light, missing samples and aperture. */
 static scene random_scene(int number, double radius) {
-    static const char *const names[] = {"square", "heart", "star", "ring"};
+    static const char *const names[] = {"square", "heart", "star", "ring", "line"};
     int width = random_size(&dice, 1, 20 * zoom), height = random_size(&dice, 1, 12 * zoom);
     int channels = random_int(&dice, 1, 6);
     scene s = scene_create(types[number % COUNT_OF(types)], width, height, channels, radius);
