@@ -58,6 +58,9 @@ static sfu_status build(const sfu_params *params, sfu_stages *stages, sfu_error 
             (sfu_window){.kind = SFU_WINDOW_MEAN,
                          .halo = {width / 2, height / 2, (width - 1) / 2, (height - 1) / 2},
                          .mean = {width, height, box->rounding == SFU_ROUNDING_DOWN}};
+        /* Any other mean of integers is exact. */
+        if (has_alpha || format->has_nodata)
+            sfu_operation_round_halves_up(&pass->operation, (int64_t)width * height);
     }
     return SFU_OK;
 }

@@ -8,9 +8,45 @@
 /* An outer product that was rounded to single precision still counts as separable. */
 #define SINGLE_FACTOR_TOLERANCE 5e-7
 
+/* With a larger denominator, halves are too rare to move the mean error by a hundredth of a level.
+ */
+#define MOST_DENOMINATOR 64
+
+void sfu_operation_round_halves_up(sfu_operation *operation, int64_t denominator) {
+    const sfu_format *format = &operation->format;
+    if (denominator == 0 || denominator % 2 || denominator > MOST_DENOMINATOR || format->linear ||
+        sfu_types[format->out_type].is_float)
+        return;
+    /* More than single precision's noise, and less than would move any other multiple. */
+    double noise = format->out_type == SFU_U8 ? 1.0 / 512 : 1.0 / 32;
+    operation->pointwise.rounding_bias = fmin(noise, 0.5 / (double)denominator);
+}
+
+/* The least multiple of `denominator` that is also one of `value`, or 0 if that is too large. */
+static int common_denominator(int denominator, double value) {
+    for (int multiple = denominator; multiple <= MOST_DENOMINATOR; multiple += denominator)
+        if (fabs(value * multiple - rint(value * multiple)) < 1e-5)
+            return multiple;
+    return 0;
+}
+
+static int denominator_of(const sfu_operation *operation) {
+    const sfu_sum *sum = &operation->window.sum;
+    const sfu_kernel *kernel = &sum->kernels[0];
+    if (!kernel->weights || sum->is_gaussian || sum->kernel_count > 1)
+        return 0;
+    int denominator = common_denominator(1, operation->pointwise.offset);
+    for (size_t i = 0; denominator && i < (size_t)kernel->width * kernel->height; i++)
+        if (kernel->weights[i] != 0)
+            denominator = common_denominator(denominator, kernel->weights[i]);
+    return denominator;
+}
+
 sfu_status sfu_operation_finish_sum(sfu_operation *operation, sfu_error *error) {
     const sfu_format *format = &operation->format;
     sfu_sum *sum = &operation->window.sum;
+    sum->denominator = denominator_of(operation);
+    sfu_operation_round_halves_up(operation, sum->denominator);
     bool doubles = format->type == SFU_F64 || format->out_type == SFU_F64;
     for (int k = 0; k < sum->kernel_count; k++) {
         sum->kernels[k].factor_tolerance = doubles ? 0 : SINGLE_FACTOR_TOLERANCE;

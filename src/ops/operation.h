@@ -25,6 +25,10 @@ typedef struct sfu_pointwise {
 
     /* Added to the straight, encoded colours before rounding. */
     double offset;
+
+    /* Added to colours and alpha before they are rounded, so that an exact half rounds up even if
+     * its sum comes out slightly low. A method whose sums are exact can ignore it. */
+    double rounding_bias;
 } sfu_pointwise;
 
 typedef struct sfu_operation {
@@ -41,6 +45,10 @@ static inline sfu_operation sfu_operation_on(const sfu_format *format) {
 /* Completes a weighted sum whose kernels have their weights: measures them, sets the halo, and
  * refuses a method that cannot apply. */
 sfu_status sfu_operation_finish_sum(sfu_operation *operation, sfu_error *error);
+
+/* Gives a rounding bias to an operation whose results on integers are multiples of
+ * 1 / `denominator`, if exact halves are then frequent. A denominator of 0 stands for none. */
+void sfu_operation_round_halves_up(sfu_operation *operation, int64_t denominator);
 
 void sfu_operation_free(sfu_operation *operation);
 

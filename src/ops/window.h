@@ -51,6 +51,7 @@ typedef struct sfu_sum {
     sfu_method method;
     bool is_gaussian;
     double sigma_x, sigma_y;
+    int denominator; /* the least that the weights and the offset share, if it is small; or 0 */
 } sfu_sum;
 
 /* The calmest of four squares, which start at the offsets `first` and `second` on each axis. */

@@ -3,7 +3,7 @@
  *
  *     out = 128 sum(kernel) + offset + sum over pairs of ±(a (p - 128) + b (q - 128)) / 2^shift
  *
- * Each pair of weights (a, b) has its state shift (block floating point), and they are rounded with
+ * Each pair of weights (a, b) has its own shift (block floating point), and they are rounded with
  * error diffusion. The method applies only if the kernel's worst error is within MOST_ERROR. Small
  * integer weights are exact, and so are such weights divided by a power of two. */
 #include <math.h>
@@ -108,12 +108,18 @@ static bool quantize(const sfu_operation *operation, quantized *result) {
         result->terms[pairs[i].sign > 0 ? added++ : count - ++subtracted] =
             round_pair(&pairs[i], fraction_bits, &so_far);
 
+    /* Where exact halves are frequent, all results are multiples of 1 / denominator. Lifted by half
+     * of that step, they all round correctly if the error is less than the lift. */
+    double lift =
+        operation->pointwise.rounding_bias != 0 ? 0.5 / operation->window.sum.denominator : 0;
     double unit = ldexp(1, -fraction_bits);
-    double rest = 128 * kernel->sum + operation->pointwise.offset + 0.5;
+    double rest = 128 * kernel->sum + operation->pointwise.offset + lift + 0.5;
     double start = (rest - floor(rest)) / unit + so_far.mean_truncation;
     double bias = 128 * fabs(so_far.diffused) + fabs(start - round(start)) * unit;
     result->sum = (sfu_paired_sum){
         count, added, (int16_t)round(start), (int16_t)floor(rest), fraction_bits, result->terms};
+    if (lift != 0)
+        return bias + 128 * so_far.absolute + so_far.truncation_spread * unit < lift;
     return bias <= MOST_BIAS && bias + so_far.truncation_spread * unit < 0.5 &&
            128 * so_far.absolute + (so_far.truncation_spread + 0.5) * unit <= MOST_ERROR;
 }

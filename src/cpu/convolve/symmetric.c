@@ -162,6 +162,8 @@ static const char *why_unsupported(const sfu_operation *operation) {
     if (operation->window.sum.is_gaussian || kernel->has_negative || kernel->sum > 1.001 ||
         !is_symmetric(kernel))
         return "the kernel is not a small, symmetric mean";
+    if (operation->pointwise.rounding_bias != 0)
+        return "many results are exact halves, which fixed point would round either way";
     return is_accurate(&operation->format, kernel) ? NULL : "fixed point is not accurate enough";
 }
 

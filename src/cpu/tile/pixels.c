@@ -208,8 +208,9 @@ void sfu_write_colours(const sfu_pixels *pixels, sfu_span span, sfu_channels col
     double full = format->white;
     bool to_bytes =
         pixels->job->job->destination.image.type == SFU_U8 && operation->pointwise.offset >= 0;
+    double bias = operation->pointwise.rounding_bias;
     if (has_alpha)
-        kernels->scale(pixels->stored_alpha, alpha, full, 0, count);
+        kernels->scale(pixels->stored_alpha, alpha, full, bias, count);
     for (int i = 0; i < sfu_row_count(colours); i++) {
         if (format->linear && to_bytes)
             kernels->encode_bytes(rows[i], count);
@@ -219,6 +220,8 @@ void sfu_write_colours(const sfu_pixels *pixels, sfu_span span, sfu_channels col
             kernels->scale(rows[i], rows[i], 1, operation->pointwise.offset, count);
         if (format->alpha == SFU_ALPHA_PREMULTIPLIED)
             premultiply(pixels, rows[i], alpha, count);
+        if (bias != 0)
+            kernels->scale(rows[i], rows[i], 1, bias, count);
         if (format->has_nodata)
             nan_to_nodata(pixels, rows[i], count);
         if (operation->pointwise.weighs_by_alpha)

@@ -282,7 +282,7 @@ void sfu_planes_write(const sfu_planes *planes, sfu_span span, void *const rows[
     const sfu_operation *operation = planes->pixels.job->operation;
     const sfu_pointwise *pointwise = &operation->pointwise;
     if (is_packed_rgba(planes, span) && !pointwise->unsharp && pointwise->offset == 0 &&
-        !sfu_may_miss_image(operation, 0)) {
+        pointwise->rounding_bias == 0 && !sfu_may_miss_image(operation, 0)) {
         write_rgba(planes, span, rows);
         return;
     }

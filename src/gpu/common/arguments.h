@@ -38,6 +38,7 @@ typedef struct gpu_format {
     gpu_number white;                 /* the value of white and of opaque */
     gpu_number nodata;                /* as it is loaded */
     gpu_number mark, next, low, high; /* as it is stored: an sfu_stored_nodata */
+    gpu_number rounding_bias;         /* from sfu_pointwise */
     i32 width, height, border;
     i32 colours, alpha, linear;
     i32 has_nodata, skip_nan, preserve_nan, unused;

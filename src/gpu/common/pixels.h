@@ -183,9 +183,13 @@ INLINE real load_highlight(GLOBAL const u8 *pixel, const gpu_view *view, const g
     return t * t * (3 - 2 * t);
 }
 
+INLINE real stored_alpha(const gpu_format *format, real alpha) {
+    return alpha * NUMBER(format->white) + NUMBER(format->rounding_bias);
+}
+
 /* Whether this alpha is 0 once it is stored. */
 INLINE bool is_invisible(const gpu_view *view, const gpu_format *format, real alpha) {
-    return view->is_float ? alpha == 0 : !(alpha * NUMBER(format->white) >= REAL(0.5));
+    return view->is_float ? alpha == 0 : !(stored_alpha(format, alpha) >= REAL(0.5));
 }
 
 /* The reverse of load_colour. The offset is added to the straight, encoded colour. NaN is stored
@@ -198,6 +202,7 @@ INLINE void store_colour(GLOBAL u8 *pixel, const gpu_view *view, const gpu_forma
     value += offset;
     if (format->alpha == GPU_PREMULTIPLIED)
         value = premultiply(!view->is_float && value > white ? white : value, alpha);
+    value += NUMBER(format->rounding_bias);
     if (format->has_nodata && value >= NUMBER(format->low) && value <= NUMBER(format->high))
         value = NUMBER(format->next);
     else if (format->has_nodata && is_nan(value))
@@ -217,7 +222,7 @@ INLINE void store_visible_colour(GLOBAL u8 *pixel, const gpu_view *view, const g
 INLINE void store_alpha(GLOBAL u8 *pixel, const gpu_view *view, const gpu_format *format,
                         real alpha) {
     if (format->alpha != GPU_NO_ALPHA)
-        store_sample(pixel, view, format->colours, alpha * NUMBER(format->white));
+        store_sample(pixel, view, format->colours, stored_alpha(format, alpha));
 }
 
 /* For `nan preserve`, after a pixel is stored: marks the samples that are missing in the source. */

@@ -147,8 +147,9 @@ static double bytes_cost(const sfu_gpu_plan *plan) {
 
 static void enqueue_bytes(sfu_gpu_task *task) {
     const sfu_correlator *correlator = task->plan->state;
+    const sfu_pointwise *pointwise = &task->operation->pointwise;
     gpu_bytes_args args = {.format = sfu_gpu_format(&task->operation->format),
-                           .offset = sfu_gpu_number(task->operation->pointwise.offset),
+                           .offset = sfu_gpu_number(pointwise->offset + pointwise->rounding_bias),
                            .window = correlator->window};
     sfu_gpu_byte_views(task, &args.source, &args.destination);
     size_t shared_bytes;
