@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "imageio/codecs/tiff_xml.h"
 #include "imageio/metadata.h"
+#include "imageio/xml_change.h"
 
 enum {
     PIXEL_SCALE = 33550,

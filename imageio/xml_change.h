@@ -1,6 +1,6 @@
 /* Small changes to the XML in OME's and GDAL's tags. All else keeps its bytes. */
-#ifndef IO_CODECS_TIFF_XML_H
-#define IO_CODECS_TIFF_XML_H
+#ifndef IO_XML_CHANGE_H
+#define IO_XML_CHANGE_H
 
 #include "imageio/bytes.h"
 

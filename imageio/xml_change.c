@@ -1,4 +1,4 @@
-#include "imageio/codecs/tiff_xml.h"
+#include "imageio/xml_change.h"
 
 #include <expat.h>
 #include <string.h>
