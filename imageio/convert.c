@@ -127,12 +127,23 @@ static double *convert_pixels(const io_conversion *conversion) {
     return result;
 }
 
+static bool is_plain_rgb(const io_conversion *conversion) {
+    const io_pixels *from = &conversion->from, *to = &conversion->to;
+    return from->colours == 3 && to->colours == 3 && !from->alpha && !to->alpha &&
+           io_transform_is_plain(&conversion->transform);
+}
+
 void io_convert_row(const io_conversion *conversion, const void *from, void *to) {
     const io_pixels *given = &conversion->from, *wanted = &conversion->to;
     size_t given_count = (size_t)conversion->width * io_pixels_channels(given);
     size_t wanted_count = (size_t)conversion->width * io_pixels_channels(wanted);
     if (!values_change(conversion)) {
         io_samples_cast(given->sample, from, wanted->sample, to, given_count);
+        return;
+    }
+    if (is_plain_rgb(conversion)) {
+        io_transform_rgb(&conversion->transform, conversion->width, from,
+                         (float *)conversion->values, to);
         return;
     }
     const io_sample_info *in = &io_samples[given->scale], *out = &io_samples[wanted->scale];

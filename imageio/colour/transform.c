@@ -101,3 +101,26 @@ void io_transform_from_light(const io_transform *transform, io_row_layout row, d
     else
         io_encode_row(transform->to, row, values);
 }
+
+bool io_transform_is_plain(const io_transform *transform) {
+    return transform->from_levels && transform->to_levels && !transform->renders_hlg &&
+           transform->peak == 0;
+}
+
+void io_transform_rgb(const io_transform *transform, int width, const void *from, float *scratch,
+                      void *to) {
+    io_row_layout row = {width, 3, 3};
+    float matrix[3][3];
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 3; j++)
+            matrix[i][j] =
+                (float)(transform->gain *
+                        (transform->changes_primaries ? transform->matrix[i][j] : i == j));
+    io_levels_decode(transform->from_levels, row, from, scratch);
+    for (float *pixel = scratch; pixel < scratch + 3 * (size_t)width; pixel += 3) {
+        const float red = pixel[0], green = pixel[1], blue = pixel[2];
+        for (int c = 0; c < 3; c++)
+            pixel[c] = matrix[c][0] * red + matrix[c][1] * green + matrix[c][2] * blue;
+    }
+    io_levels_encode(transform->to_levels, row, scratch, to);
+}

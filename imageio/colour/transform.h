@@ -28,6 +28,13 @@ bool io_transform_start(io_transform *transform, const io_colour_space *from, io
 void io_transform_to_light(const io_transform *transform, io_row_layout row, double *values);
 void io_transform_from_light(const io_transform *transform, io_row_layout row, double *values);
 
+/* Whether both sides are levels, and the light only goes through the gain and the matrix. */
+bool io_transform_is_plain(const io_transform *transform);
+
+/* Both halves of a plain transform, for packed RGB without alpha. It is several times faster. */
+void io_transform_rgb(const io_transform *transform, int width, const void *from, float *scratch,
+                      void *to);
+
 void io_transform_end(io_transform *transform);
 
 #endif
