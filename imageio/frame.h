@@ -84,6 +84,7 @@ typedef struct io_frame {
     io_missing missing;
     bool is_array;         /* its type does not tell which numbers are black and white */
     bool holds_flags;      /* in every channel */
+    bool holds_errors;     /* of another frame. It has `holds_flags` too, so that it is copied */
     const bool *holds_ids; /* for each channel, or NULL; it lies within `metadata.own` */
 } io_frame;
 

@@ -24,7 +24,7 @@ typedef struct fits_unit {
     long long lengths[FITS_MOST_AXES];
     fits_coding coding;
     bool quantised; /* its integers are read as floats, to be scaled or to hold NaN */
-    bool holds_flags;
+    bool holds_flags, holds_errors;
 } fits_unit;
 
 static inline const fits_unit *fits_unit_of(const io_frame *frame) {

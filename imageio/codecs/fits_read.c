@@ -68,12 +68,26 @@ static bool has_flag_word(const char *name) {
     return false;
 }
 
-/* No keyword says that a unit holds flags or ids, but the pipelines' names for them are few. */
-static bool names_flags(fitsfile *file) {
+/* The word must stand alone, as VAR does in VAR_POISSON but not in VARIABLE. */
+static bool has_error_word(const char *name) {
+    static const char *const words[] = {"ERR",    "ERRS",        "ERROR", "ERRORS", "SIGMA",
+                                        "UNCERT", "UNCERTAINTY", "RMS",   "VAR",    "VARIANCE",
+                                        "IVAR",   "INVVAR",      "STAT",  "WHT",    "WEIGHT"};
+    for (size_t i = 0; i < IO_COUNT(words); i++) {
+        const char *found = strcasestr(name, words[i]);
+        if (found && (found == name || !isalpha((unsigned char)found[-1])) &&
+            !isalpha((unsigned char)found[strlen(words[i])]))
+            return true;
+    }
+    return false;
+}
+
+/* No keyword says that a unit holds flags or errors, but the pipelines' names for them are few. */
+static bool is_named(fitsfile *file, bool (*has_word)(const char *name)) {
     static const char *const keys[] = {"EXTNAME", "EXTTYPE", "HDUCLAS2"};
     char name[FLEN_VALUE];
     for (size_t i = 0; i < IO_COUNT(keys); i++)
-        if (get_key(file, TSTRING, keys[i], name) && has_flag_word(name))
+        if (get_key(file, TSTRING, keys[i], name) && has_word(name))
             return true;
     return false;
 }
@@ -96,7 +110,8 @@ static bool add_frames(io_source *source, fits_unit unit, const char *cards, int
         frame->model =
             frame->channels == 1 || frame->channels == 3 ? IO_MODEL_PICTURE : IO_MODEL_BANDS;
         frame->is_array = true;
-        frame->holds_flags = unit.holds_flags;
+        frame->holds_flags = unit.holds_flags || unit.holds_errors;
+        frame->holds_errors = unit.holds_errors;
         frame->missing = (io_missing){.has_value = unit.coding.has_blank, .value = NAN};
     }
     return true;
@@ -119,7 +134,9 @@ static bool add_image_unit(io_source *source, fitsfile *file, fits_unit unit, sf
     get_key(file, TDOUBLE, "BZERO", &coding->zero);
     coding->has_blank = coding->bitpix > 0 && (get_key(file, TLONGLONG, "BLANK", &coding->blank) ||
                                                get_key(file, TLONGLONG, "ZBLANK", &coding->blank));
-    unit.holds_flags = coding->bitpix > 0 && coding->scale == 1 && names_flags(file);
+    unit.holds_flags = coding->bitpix > 0 && coding->scale == 1 && is_named(file, has_flag_word);
+    /* A map of errors that comes first is the picture that the user means to filter. */
+    unit.holds_errors = source->frame_count > 0 && is_named(file, has_error_word);
     /* For a compressed image, this gives the header that it had before. */
     char *cards = NULL;
     bool ok = fits.ffcnvthdr2str(file, 0, NULL, 0, &cards, &card_count, &status) == 0

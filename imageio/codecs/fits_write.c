@@ -138,13 +138,16 @@ static bool put_own_cards(io_sink *sink, const io_frame *original, bool same_cod
                           sfu_error *error) {
     const char *cards = (const char *)(fits_unit_of(original) + 1);
     size_t size = original->metadata.own.size - sizeof(fits_unit);
+    /* Even --strip keeps these, which tell data from flags and errors. */
+    static const char unit_names[] = " EXTNAME EXTVER EXTTYPE HDUCLAS2 ";
     bool cut = sink->frame.width != original->width || sink->frame.height != original->height;
     bool altered = cut || (sink->altered && !original->holds_flags), ok = true;
     for (const char *card = cards; ok && card < cards + size; card += FITS_CARD) {
         if (strncmp(card, "NAXIS", 5) == 0 ||
             has_name(card,
                      " SIMPLE XTENSION BITPIX EXTEND PCOUNT GCOUNT CHECKSUM DATASUM BLANK END ") ||
-            (has_name(card, " BSCALE BZERO ") ? !same_coding : sink->strip) ||
+            (has_name(card, " BSCALE BZERO ") ? !same_coding
+                                              : sink->strip && !has_name(card, unit_names)) ||
             (altered && has_name(card, statistics)) || (cut && has_name(card, sections)))
             continue;
         int shift = shift_of(card, sink->origin);

@@ -31,7 +31,32 @@ def test_flags_are_copied(sfumato, name, dtype):
     assert_same(read(sfumato, "SCI"), sfumato.array(SCIENCE, "box", "+", "sharpen"))
 
 
-@pytest.mark.parametrize(("name", "dtype"), [("CONTINUUM", "i2"), ("RAW", "u2"), ("MASK", "f4")])
+@pytest.mark.parametrize("name", ["ERR", "VAR_POISSON", "UNCERT", "IVAR", "WHT"])
+def test_errors_are_copied(sfumato, name):
+    errors = noise((9, 11), "f4", 3)
+    errors[2, 3], errors[4, 5] = np.nan, np.inf
+    write(sfumato, errors, name)
+    assert "unfiltered data" in sfumato("sharpen", "in.fits", "out.fits").stderr
+    assert_same(read(sfumato, name), errors)
+    assert_same(read(sfumato, "SCI"), sfumato.array(SCIENCE, "sharpen"))
+
+
+def test_a_map_of_errors_alone_is_filtered(sfumato):
+    fits.ImageHDU(SCIENCE, name="RMS").writeto(sfumato.folder / "in.fits")
+    sfumato("box", "in.fits", "out.fits")
+    assert_same(read(sfumato, "RMS"), sfumato.array(SCIENCE, "box"))
+
+
+def test_flags_are_still_flags_after_strip(sfumato):
+    write(sfumato, noise((9, 11), "i2"), "DQ")
+    sfumato("convert", "--strip", "in.fits", "bare.fits")
+    sfumato("box", "bare.fits", "out.fits")
+    assert_same(read(sfumato, "DQ"), noise((9, 11), "i2"))
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype"), [("CONTINUUM", "i2"), ("TERRAIN", "f4"), ("RAW", "u2"), ("MASK", "f4")]
+)
 def test_other_units_are_filtered(sfumato, name, dtype):
     write(sfumato, noise((9, 11), dtype), name)
     sfumato("box", "in.fits", "out.fits")
