@@ -8,6 +8,7 @@
 
 #include "imageio/convert.h"
 #include "imageio/output.h"
+#include "imageio/scale.h"
 #include "media/raw_layout.h"
 #include "media/raw_yuv.h"
 #include "media/stream.h"
@@ -22,6 +23,11 @@ typedef struct raw_sink {
     int descriptor;
     sfu_image shape; /* of a frame with the format's type and colours */
     int y;
+    /* A picture's numbers get their scale as they would in a picture file with --bits. */
+    io_encoder encoder;
+    io_sink as_picture;
+    io_write_options options;
+    io_scale scale;
     io_conversion conversion;
     cli_buffer converted;
     const cli_raw_format *format;
@@ -48,17 +54,39 @@ static void note_lost_alpha(raw_sink *sink) {
     sink->base.notice = sink->notice.message;
 }
 
-/* Raw frames have no label, so they keep the source's numbers unless floats and integers change
- * places. Then they become sRGB, or linear light with its primaries. */
-static void choose_spaces(raw_sink *sink, io_pixels *from, io_pixels *to) {
-    const io_reader *picture = sink->source->picture;
-    if (!picture)
+static bool choose_scale(raw_sink *sink, sfu_error *error) {
+    const cli_raw_format *format = sink->format;
+    io_reader *picture = sink->source->picture;
+    bool floats = format->type == SFU_F32;
+    /* YUV of any depth has no levels that could keep whole numbers past 255. */
+    int bits = format->type == SFU_U8 || format->yuv.bits ? 8 : 16;
+    sink->encoder =
+        (io_encoder){.name = format->name, .samples = floats ? IO_BIT(IO_F32) : IO_8_AND_16};
+    sink->as_picture = (io_sink){.encoder = &sink->encoder,
+                                 .source = io_reader_source(picture),
+                                 .frame_count = io_reader_frames(picture)};
+    sink->options = (io_write_options){.bits = floats ? 0 : bits,
+                                       .exposure = sink->settings->exposure.value,
+                                       .range = sink->settings->range};
+    return io_scale_choose(&sink->scale, &sink->as_picture, picture, &sink->options, error) ||
+           io_fail(error, "%s: %s", sink->name, error->message);
+}
+
+/* Says what the next frame's numbers mean, once they have been through io_scale_row. */
+static bool describe_numbers(raw_sink *sink, const sfu_image *shape, io_pixels *from,
+                             sfu_error *error) {
+    if (!sink->source->picture) {
         from->space = sink->source->space;
-    else if (!io_reader_is_unscaled(picture, sink->frames))
-        from->space = *io_reader_space(picture, sink->frames);
-    if (io_sample_is_float(from->sample) == io_sample_is_float(to->sample))
-        to->space = from->space;
-    sink->frames += picture != NULL;
+        return true;
+    }
+    io_frame original = sink->as_picture.source->frames[sink->frames++];
+    sfu_image scaled = *shape;
+    if (!io_scale_begin(&sink->scale, &sink->as_picture, &sink->options, &original, &scaled, error))
+        return false;
+    from->sample = io_sample_of(scaled.type);
+    from->scale = original.sample;
+    from->space = original.space;
+    return true;
 }
 
 /* The store drops alpha, and adds it to integers, so the conversion need not. */
@@ -72,7 +100,12 @@ static bool start_conversion(raw_sink *sink, const sfu_image *shape, sfu_error *
     else if (!io_sample_is_float(to.sample))
         to.alpha = SFU_ALPHA_NONE;
     sink->shape.channels = io_pixels_channels(&to);
-    choose_spaces(sink, &from, &to);
+    if (!describe_numbers(sink, shape, &from, error))
+        return false;
+    /* Raw frames have no label, so they keep the source's numbers unless floats and integers change
+     * places. Then they become sRGB, or linear light with its primaries. */
+    if (io_sample_is_float(from.scale) == io_sample_is_float(to.sample))
+        to.space = from.space;
 
     io_conversion_end(&sink->conversion);
     double gain = exp2(sink->settings->exposure.value);
@@ -106,7 +139,8 @@ static bool convert_rows(raw_sink *sink, const sfu_image *rows, sfu_image *conve
     if (!cli_rows_in(&sink->converted, &sink->shape, rows->height, converted, error))
         return false;
     for (int y = 0; y < rows->height; y++)
-        io_convert_row(&sink->conversion, (const char *)rows->data + y * rows->row_stride,
+        io_convert_row(&sink->conversion,
+                       io_scale_row(&sink->scale, (const char *)rows->data + y * rows->row_stride),
                        (char *)converted->data + y * converted->row_stride);
     return true;
 }
@@ -172,6 +206,7 @@ static void close_sink(cli_sink *base) {
     free(sink->converted.data);
     free(sink->yuv.data);
     io_conversion_end(&sink->conversion);
+    io_scale_end(&sink->scale);
     free(sink->store.memory.data);
     free(sink);
 }
@@ -205,7 +240,8 @@ cli_sink *cli_raw_sink(const char *name, const cli_raw_format *format, const cli
                        .source = source,
                        .format = format,
                        .store = {.format = format, .context = context}};
-    sink->descriptor = open_target(sink, name, error);
+    sink->descriptor =
+        !source->picture || choose_scale(sink, error) ? open_target(sink, name, error) : -1;
     if (sink->descriptor < 0) {
         close_sink(&sink->base);
         return NULL;

@@ -9,7 +9,6 @@
 
 #include "command/nearest.h"
 #include "imageio/formats.h"
-#include "media/raw_layout.h"
 #include "media/video/containers.h"
 #include "media/video/video.h"
 #include "run/console.h"
@@ -83,7 +82,7 @@ cli_status cli_task_check(const cli_task *task, const cli_settings *settings, sf
         problem = "raw frames have no rate, so pipe them to ffmpeg to make a video";
     else if (output != PICTURE && (settings->out_type || settings->bits))
         problem = "--out-type and --bits are for pictures; raw frames have --raw-out";
-    else if (output != PICTURE && settings->range.is_set)
+    else if (input != PICTURE && output != PICTURE && settings->range.is_set)
         problem = "--range is for pictures";
     else if (output == VIDEO && settings->exposure.value != 0)
         problem = "--exposure is for pictures and raw frames, not for video";
@@ -110,24 +109,12 @@ static cli_source *open_source(const cli_task *task, const cli_recipe *recipe, s
     }
 }
 
-/* Raw integers would take such a picture's numbers for light from 0 to 1, and come out blank. */
-static bool suits_raw(const cli_source *source, const cli_raw_format *format, sfu_error *error) {
-    int32_t type = cli_raw_shape(format, (sfu_size){1, 1}).type;
-    return !source->picture || type == SFU_F32 || !io_reader_is_unscaled(source->picture, 0) ||
-           io_fail(error,
-                   "%s: signed, wide or masked integers have no scale in %s; convert the file to "
-                   "PNG first",
-                   source->name, format->name);
-}
-
 static cli_sink *open_sink(const cli_task *task, const cli_recipe *recipe, cli_source *source,
                            sfu_error *error) {
     const cli_settings *settings = recipe->settings;
     const char *format = task->format;
     switch (output_medium(task, settings)) {
     case RAW:
-        if (settings->raw_out && !suits_raw(source, settings->raw_out, error))
-            return NULL;
         return cli_raw_sink(task->output,
                             settings->raw_out ? settings->raw_out : settings->raw.format, settings,
                             source, recipe->layout_context, error);

@@ -80,8 +80,20 @@ def test_floats_near_0_to_1_are_light(sfumato, samples):
     assert distance(picture(sfumato), srgb_encode(samples) * 255).max() <= 0.51
 
 
-def test_raw_frames_are_not_blank_either(sfumato):
-    np.save(sfumato.folder / "in.npy", RAMP)
-    assert "no scale" in sfumato("convert", "--raw-out", "gray", "in.npy", "-", status=1).stderr
-    floats = sfumato("convert", "--raw-out", "grayf32le", "in.npy", "-").stdout
-    assert floats == RAMP.astype("<f4").tobytes()
+def raw(sfumato, layout, name, *options):
+    return sfumato("convert", "--raw-out", layout, *options, name, "-").stdout
+
+
+@pytest.mark.parametrize("dtype", ["i8", "f4"])
+@pytest.mark.parametrize("extension", SAVERS)
+def test_raw_frames_keep_whole_numbers(sfumato, extension, dtype):
+    name = f"in.{extension}"
+    SAVERS[extension](sfumato.folder / name, RAMP.astype(dtype))
+    for layout, stored in [("gray", "u1"), ("gray16le", "<u2"), ("grayf32le", "<f4")]:
+        assert raw(sfumato, layout, name) == RAMP.astype(stored).tobytes()
+
+
+def test_raw_frames_need_a_clear_scale(sfumato):
+    np.save(sfumato.folder / "in.npy", RAMP * 2.5)
+    assert "--range" in sfumato("convert", "--raw-out", "gray", "in.npy", "-", status=1).stderr
+    assert raw(sfumato, "gray", "in.npy", "--range", 637.5) == RAMP.astype("u1").tobytes()
