@@ -4,6 +4,9 @@
 
 enum { MOST_CHANNELS = 65535, METADATA_MB = 64, UNZIPPED_MB = 256, UNZIPPED_RATIO = 200 };
 
+/* Each frame takes a few hundred bytes of memory, however small it is. */
+enum { FRAMES_OF_ANY_FILE = 100000, BYTES_A_FRAME = 100, MOST_FRAMES = 1 << 20 };
+
 /* The largest photos, from cameras that shift their sensor, have 400 million pixels. */
 static const double most_pixels_decoded_whole = 5e8;
 
@@ -28,6 +31,13 @@ bool io_check_size(io_source *source, uint64_t width, uint64_t height, uint64_t 
         return io_fail(error, "the picture is too large for this machine's addresses");
     source->too_large = false;
     return true;
+}
+
+bool io_check_frame_count(const io_source *source, sfu_error *error) {
+    uint64_t allowed = FRAMES_OF_ANY_FILE + source->stored_size / BYTES_A_FRAME;
+    int limit = allowed < MOST_FRAMES ? (int)allowed : MOST_FRAMES;
+    return source->frame_count < limit ||
+           io_fail(error, "its frames are past the limit of %d for a file of this size", limit);
 }
 
 bool io_count_metadata(io_source *source, uint64_t size, sfu_error *error) {

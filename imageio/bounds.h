@@ -8,6 +8,9 @@
 bool io_check_size(io_source *source, uint64_t width, uint64_t height, uint64_t channels,
                    sfu_error *error);
 
+/* Checks that the source may have one more frame. */
+bool io_check_frame_count(const io_source *source, sfu_error *error);
+
 /* Counts bytes of metadata, as they are once unpacked, against the file's limit. */
 bool io_count_metadata(io_source *source, uint64_t size, sfu_error *error);
 

@@ -1,13 +1,12 @@
 #include "imageio/decoding.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "imageio/bounds.h"
 #include "imageio/metadata.h"
 #include "imageio/seekable.h"
-
-enum { MOST_FRAMES = 1 << 20 };
 
 bool io_open_file(io_source *file, const char *name, sfu_error *error) {
     file->descriptor = io_open_seekable(name, error);
@@ -15,6 +14,7 @@ bool io_open_file(io_source *file, const char *name, sfu_error *error) {
         return false;
     struct stat status = {0};
     fstat(file->descriptor, &status);
+    file->has_path = strcmp(name, "-") != 0;
     file->size = (uint64_t)status.st_size;
     return true;
 }
@@ -28,12 +28,8 @@ bool io_count_last_metadata(io_source *source, sfu_error *error) {
 io_frame *io_add_frame(io_source *source, uint64_t width, uint64_t height, uint64_t channels,
                        io_sample sample, sfu_error *error) {
     if (!io_check_size(source, width, height, channels, error) ||
-        !io_count_last_metadata(source, error))
+        !io_check_frame_count(source, error) || !io_count_last_metadata(source, error))
         return NULL;
-    if (source->frame_count == MOST_FRAMES) {
-        io_set_error(error, "its frames are past the limit of %d", MOST_FRAMES);
-        return NULL;
-    }
     size_t count = (size_t)source->frame_count;
     if ((count & (count - 1)) == 0) {
         io_frame *grown = realloc(source->frames, (count ? 2 * count : 1) * sizeof *grown);

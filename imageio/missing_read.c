@@ -53,6 +53,9 @@ typedef struct mask_source {
 
 static bool read_stored_mask(void *user, int y, int count, uint8_t *rows, sfu_error *error) {
     const mask_source *mask = user;
+    io_source *side = mask->source->side_mask;
+    if (side && mask->frame == 0)
+        return side->decoder->read_rows(side, 0, y, count, rows, error);
     return mask->source->decoder->read_mask(mask->source, mask->frame, y, count, rows, error);
 }
 
@@ -92,8 +95,7 @@ bool io_missing_to_nan(io_source *source, int index, io_upright **upright_mask, 
     const io_frame *frame = &source->frames[index];
     io_sample sample = io_sample_of(rows->type);
     bool has_mask = frame->missing.has_mask;
-    if (!io_sample_is_float(sample) || (!has_mask && isnan(frame->missing.value)) ||
-        (!has_mask && !frame->missing.has_value))
+    if (!io_sample_is_float(sample) || (!has_mask && isnan(frame->missing.value)))
         return true;
     size_t count = (size_t)rows->width * (size_t)rows->channels;
     double *values = malloc(count * sizeof *values + (size_t)rows->width);

@@ -14,6 +14,7 @@
 #include "imageio/metadata.h"
 #include "imageio/missing_read.h"
 #include "imageio/orientation.h"
+#include "imageio/side_files.h"
 #include "imageio/unread_formats.h"
 
 enum { SCRATCH_BYTES = 1 << 20 };
@@ -103,6 +104,35 @@ static bool choose_alpha(io_frame *frame, const io_read_options *options, sfu_er
            io_fail(error, "--alpha does not apply to %s samples", io_samples[frame->sample].name);
 }
 
+static bool open_side_mask(io_source *source, const char *name, sfu_error *error) {
+    io_source *mask = source->side_mask = calloc(1, sizeof *mask);
+    if (!mask)
+        return io_no_memory(error);
+    mask->name = source->name;
+    if (!io_open_file(mask, name, error) || !open_decoder(mask, &io_tiff_decoder, error))
+        return false;
+    const io_frame *stored = mask->frames;
+    io_frame *frame = source->frames;
+    frame->missing.has_mask = true;
+    if (stored->channels > 1)
+        return io_fail(error, "a mask for each channel is not supported");
+    return (stored->width == frame->width && stored->height == frame->height &&
+            stored->sample == IO_U8) ||
+           io_fail(error, "it does not fit the picture");
+}
+
+static bool read_side_files(io_reader *reader, sfu_error *error) {
+    io_source *source = &reader->source;
+    io_side_name mask;
+    if (!reader->options.nodata.is_set && !io_read_side_nodata(source->name, source->frames, error))
+        return false;
+    if (source->frames->missing.has_mask || !io_find_side_file(source->name, ".msk", &mask) ||
+        open_side_mask(source, mask.text, error))
+        return true;
+    io_blame(error, "the .msk file beside it");
+    return false;
+}
+
 static bool open_source(io_reader *reader, sfu_error *error) {
     io_source *source = &reader->source;
     if (source->size == 0)
@@ -123,6 +153,8 @@ static bool open_source(io_reader *reader, sfu_error *error) {
         if (!io_metadata_drop(&source->frames[i].metadata, source->drop_topics, error))
             return false;
     io_read_labels(source);
+    if (source->has_path && !read_side_files(reader, error))
+        return false;
     for (int i = 0; i < source->frame_count; i++)
         if (!choose_alpha(&source->frames[i], &reader->options, error) ||
             !io_missing_choose(&source->frames[i], reader->options.nodata, error))
@@ -139,6 +171,7 @@ io_reader *io_reader_adopt(const char *name, const io_source *file, const io_rea
         reader->options = options ? *options : (io_read_options){0};
         reader->source = *file;
         reader->source.name = reader->name;
+        reader->source.stored_size = file->size;
         reader->source.max_pixels = reader->options.max_pixels;
         reader->source.max_pixels_given = reader->options.max_pixels_given;
         reader->source.drop_topics = reader->options.drop_topics;
@@ -161,13 +194,21 @@ io_reader *io_reader_open(const char *name, const io_read_options *options, sfu_
     return NULL;
 }
 
+static void close_source(io_source *source) {
+    close_decoder(source);
+    if (source->descriptor >= 0)
+        close(source->descriptor);
+}
+
 void io_reader_close(io_reader *reader) {
     if (!reader)
         return;
     io_upright_free(reader->upright);
     io_upright_free(reader->upright_mask);
-    close_decoder(&reader->source);
-    close(reader->source.descriptor);
+    if (reader->source.side_mask)
+        close_source(reader->source.side_mask);
+    free(reader->source.side_mask);
+    close_source(&reader->source);
     free(reader);
 }
 

@@ -11,8 +11,10 @@ typedef struct io_decoder io_decoder;
 /* An open file. Once the decoder has opened it, only what `state` points to changes. */
 typedef struct io_source {
     const char *name;
+    bool has_path;  /* the name is that of a file, so others may lie beside it */
     int descriptor; /* of a regular file; read it with io_read_at */
     uint64_t size;
+    uint64_t stored_size; /* the same, unless the file has been unzipped */
     double max_pixels;
     bool max_pixels_given;
     unsigned drop_topics; /* the io_topic that the user does not want in the output */
@@ -21,13 +23,14 @@ typedef struct io_source {
     io_frame *frames;
     int frame_count;
     bool animated;
-    int loops;                 /* how often an animation plays; 0 for ever */
-    const io_decoder *instead; /* set by an `open` that fails and leaves the file to another */
-    bool lossless;             /* in a format that could also have been lossy */
-    bool decoded_whole;        /* a frame cannot be decoded without holding all of it in memory */
-    bool too_large;            /* a size in its header has been refused */
-    unsigned loadable;         /* the io_extra of the first frame that `read_extra` can give */
-    uint64_t metadata_bytes;   /* so far; see io_count_metadata */
+    int loops;                   /* how often an animation plays; 0 for ever */
+    const io_decoder *instead;   /* set by an `open` that fails and leaves the file to another */
+    bool lossless;               /* in a format that could also have been lossy */
+    bool decoded_whole;          /* a frame cannot be decoded without holding all of it in memory */
+    bool too_large;              /* a size in its header has been refused */
+    unsigned loadable;           /* the io_extra of the first frame that `read_extra` can give */
+    uint64_t metadata_bytes;     /* so far; see io_count_metadata */
+    struct io_source *side_mask; /* a .msk file, which masks the first frame; or NULL */
     void *state;
 } io_source;
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "imageio/adapt.h"
 #include "imageio/codec.h"
@@ -11,6 +12,7 @@
 #include "imageio/omissions.h"
 #include "imageio/output.h"
 #include "imageio/scale.h"
+#include "imageio/side_files.h"
 
 enum { BATCH_BYTES = 1 << 20, PAGE_DELAY = 100 };
 
@@ -29,6 +31,7 @@ struct io_writer {
     sfu_image gain_map;
     io_omissions omissions;
     sfu_error notice;
+    bool has_path; /* it is not standard output */
     char name[];
 };
 
@@ -115,6 +118,9 @@ static bool prepare(io_writer *writer, sfu_error *error) {
     writer->omissions = io_find_omissions(sink);
     if (writer->options.filtered && sink->source && holds_only_flags(sink))
         io_note(sink, "nothing was filtered, since flags and ids are copied");
+    for (int i = 0; writer->options.filtered && sink->source && i < sink->frame_count; i++)
+        if (sink->source->frames[i].holds_errors)
+            io_note(sink, "errors and weights were copied, and describe the unfiltered data");
     sink->state = calloc(1, sink->encoder->state_size + 1);
     return (sink->state || io_no_memory(error)) &&
            io_scale_choose(&writer->scale, sink, writer->reader, &writer->options, error);
@@ -129,6 +135,7 @@ io_writer *io_writer_open(const char *name, const io_write_options *options, io_
         memcpy(writer->name, shown, name_size);
         writer->options = *options;
         writer->reader = source;
+        writer->has_path = strcmp(name, "-") != 0;
     }
     if (writer ? prepare(writer, error) : io_no_memory(error))
         writer->output = io_output_open(name, writer->sink.encoder->extensions[0], error);
@@ -270,14 +277,25 @@ bool io_writer_write(io_writer *writer, const sfu_image *rows, sfu_error *error)
     return rows->height == 0 || write_rows(writer, rows, error) || blame(writer, error);
 }
 
+static bool is_same_file(const io_source *source, const char *name) {
+    struct stat read, written;
+    return fstat(source->descriptor, &read) == 0 && stat(name, &written) == 0 &&
+           read.st_dev == written.st_dev && read.st_ino == written.st_ino;
+}
+
 bool io_writer_commit(io_writer *writer, sfu_error *error) {
     io_sink *sink = &writer->sink;
     bool whole = sink->index + 1 == sink->frame_count && writer->y == sink->frame.height;
     if (!(whole ? !sink->encoder->finish || sink->encoder->finish(sink, error)
                 : io_fail(error, "rows are missing")))
         return blame(writer, error);
+    bool replaces_source = sink->source && is_same_file(sink->source, sink->name);
+    if (!io_output_commit(writer->output, error))
+        return false;
+    if (writer->has_path)
+        io_update_side_files(sink, replaces_source);
     compose_notice(writer);
-    return io_output_commit(writer->output, error);
+    return true;
 }
 
 const char *io_writer_notice(const io_writer *writer) {

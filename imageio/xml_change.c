@@ -90,7 +90,7 @@ static void on_end(void *user, const char *name) {
         state->done = tag_end(state);
 }
 
-/* Neither format has one, and its entities would have no place in the text. */
+/* Neither OME nor GDAL uses one, and its entities would have no place in the text. */
 static void on_doctype(void *user, const char *name, const char *system, const char *public,
                        int has_subset) {
     (void)name, (void)system, (void)public, (void)has_subset;

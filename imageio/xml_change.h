@@ -1,4 +1,4 @@
-/* Small changes to the XML in OME's and GDAL's tags. All else keeps its bytes. */
+/* Small changes to OME's and GDAL's XML. All else keeps its bytes. */
 #ifndef IO_XML_CHANGE_H
 #define IO_XML_CHANGE_H
 

@@ -63,6 +63,12 @@ def test_compressed_text(sfumato, kind, head):
     sfumato("box", "in.png", "out.png")
 
 
+def test_a_million_frames(sfumato):
+    array = io.BytesIO()
+    np.save(array, np.zeros((MB, 1, 1, 1), "u1"))
+    assert_refused(sfumato, "in.npy.gz", gzip.compress(array.getvalue()), "frames are past")
+
+
 def test_pages_that_share_their_metadata(sfumato):
     start, size = 8 + MB, 2 + 12 * 7 + 4
     pages = []
