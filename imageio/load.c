@@ -9,6 +9,7 @@
 #include "imageio/codec.h"
 #include "imageio/convert.h"
 #include "imageio/formats.h"
+#include "imageio/mask.h"
 #include "imageio/matrix_text.h"
 #include "imageio/plain_text.h"
 
@@ -91,14 +92,22 @@ static bool fill_holes(const io_source *source, bool is_depth, sfu_image *image,
     return ok || io_fail(error, "%s: out of memory", source->name);
 }
 
-typedef enum purpose { COLOUR_WEIGHTS, GREY_WEIGHTS, DEPTHS } purpose;
+/* Inks and any number of bands are no labels, so they are made grey, or refused. */
+static bool make_mask(const io_source *source, sfu_image *image, sfu_error *error) {
+    int colours = image->channels - (image->alpha != SFU_ALPHA_NONE);
+    return (colours == 1 || colours == 3 || make_grey(source, image, error)) &&
+           io_mask_from_picture(image, &(io_mask_traits){0}, error);
+}
+
+typedef enum purpose { COLOUR_WEIGHTS, GREY_WEIGHTS, DEPTHS, MASK } purpose;
 
 /* Takes the reader, which may be NULL after a failed opening, and closes it. */
 static bool load(io_reader *reader, purpose use, sfu_image *image, sfu_error *error) {
     *image = (sfu_image){0};
     bool ok = reader && load_frame(reader, image, error) &&
               fill_holes(io_reader_source(reader), use == DEPTHS, image, error) &&
-              (use == COLOUR_WEIGHTS || make_grey(io_reader_source(reader), image, error));
+              (use == COLOUR_WEIGHTS ||
+               (use == MASK ? make_mask : make_grey)(io_reader_source(reader), image, error));
     io_reader_close(reader);
     if (!ok)
         io_image_free(image);
@@ -116,7 +125,7 @@ bool io_load_input(const char *name, sfu_number max_pixels, sfu_input_kind kind,
     io_reader *reader = io_reader_open(name, &options, error);
     *frames = reader ? io_reader_frames(reader) : 0;
     if (kind != SFU_INPUT_COLOURS)
-        return load(reader, kind == SFU_INPUT_DEPTH ? DEPTHS : GREY_WEIGHTS, image, error);
+        return load(reader, kind == SFU_INPUT_DEPTH ? DEPTHS : MASK, image, error);
     if (!load(reader, COLOUR_WEIGHTS, image, error))
         return false;
     image->channels -= image->alpha != SFU_ALPHA_NONE;

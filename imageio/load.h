@@ -6,8 +6,8 @@
 #include "imageio/reader.h"
 
 /* The first frame of a picture, upright, as a mask or one of a filter's other inputs. Masks and
- * depth maps get one channel: colour becomes its luma, and alpha multiplies it, so a white shape on
- * a transparent ground is a mask too. A missing sample is NaN in a depth map, and otherwise 0.
+ * depth maps get one channel: a mask by the rules of mask.h, and a depth map its luma times its
+ * alpha. A missing sample is NaN in a depth map, and otherwise 0.
  * `frames` gets how many the file has. */
 bool io_load_input(const char *name, sfu_number max_pixels, sfu_input_kind kind, sfu_image *image,
                    int *frames, sfu_error *error);

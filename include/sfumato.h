@@ -183,6 +183,12 @@ typedef struct sfu_weights {
     const char *name;
 } sfu_weights;
 
+/* A list of up to 4096 rectangles. A plan copies it. */
+typedef struct sfu_rects {
+    const sfu_rect *items;
+    size_t count;
+} sfu_rects;
+
 /* In each of these choices, 0 stands for the filter's default. */
 
 typedef enum sfu_border {
@@ -241,8 +247,16 @@ typedef enum sfu_depth_kind {
  *
  * `nodata` marks missing colour samples, in any type, and missing results are written as it. A
  * valid result that would equal it gets the next value. With it, `nan` defaults to preserve, unless
- * the kernel cannot skip. */
-#define SFU_MORE_COMMON_PARAMS sfu_number nodata
+ * the kernel cannot skip.
+ *
+ * The union of `region`, `regions` and `ellipses` is filtered, and the rest is copied. */
+#define SFU_MORE_COMMON_PARAMS                                                                     \
+    sfu_number nodata;                                                                             \
+    sfu_rects regions;                                                                             \
+    sfu_rects ellipses;   /* each touches the four sides of its rectangle */                       \
+    sfu_number feather;   /* default 0: the effect fades over this many pixels outside them */     \
+    int32_t invert_mask;  /* the run's mask selects where it is 0 */                               \
+    int32_t more_reserved /* 0 */
 
 /* The mean of a window. Give a radius or a size. */
 typedef struct sfu_box_params {
@@ -347,6 +361,14 @@ typedef struct sfu_tophat_params {
     SFU_MORE_COMMON_PARAMS;
 } sfu_tophat_params;
 
+/* Each pixel becomes the mean of its block, on a grid that starts at the image's corner. Blocks are
+ * clipped to the image, so the border does not apply. */
+typedef struct sfu_pixelate_params {
+    SFU_COMMON_PARAMS;
+    sfu_pair size; /* default: 1/8 of the longest side of any region, or else 1/64 of the image's */
+    SFU_MORE_COMMON_PARAMS;
+} sfu_pixelate_params;
+
 /* Holds the focus and the depth scale steady over the frames of a clip. Start it zeroed. The first
  * depth map that is not flat fills it in. Later ones follow it, whatever their own extremes and
  * subject are. The numbers are in the map's own units: negated if it is inverted, and reciprocal if
@@ -416,6 +438,9 @@ SFU_API sfu_status sfu_closing(sfu_context *context, const sfu_morphology_params
 SFU_API sfu_status sfu_tophat(sfu_context *context, const sfu_tophat_params *params,
                               const sfu_image *source, const sfu_image *destination,
                               sfu_error *error);
+SFU_API sfu_status sfu_pixelate(sfu_context *context, const sfu_pixelate_params *params,
+                                const sfu_image *source, const sfu_image *destination,
+                                sfu_error *error);
 
 /* `depth` is the map as it was measured, of any size and type. */
 SFU_API sfu_status sfu_defocus(sfu_context *context, const sfu_defocus_params *params,
@@ -473,8 +498,10 @@ typedef struct sfu_run_params {
     sfu_point source_origin, destination_origin, mask_origin, depth_origin;
     const sfu_image *source; /* covers sfu_plan_input_rect of the destination */
     const sfu_image *destination;
-    const sfu_image *mask;  /* optional; one channel, covering the destination's pixels. The share
-                               of the filtered picture, from 0 to 255, 65535 or 1.0 */
+    const sfu_image *mask;  /* optional; one channel: the share of the filtered picture, from 0 to
+                               255, 65535 or 1.0. It covers the destination's pixels. For box,
+                               gaussian and bokeh it is also each pixel's weight, and so covers
+                               what the source must */
     const sfu_image *depth; /* defocus: from sfu_depth_prepare, covering what the source must */
     void *stream;           /* a CUDA stream. If one is given and all images are in device memory,
                                the run is queued there and may return before it has finished */
@@ -520,6 +547,11 @@ SFU_API sfu_status sfu_depth_prepare(sfu_context *context, const sfu_defocus_par
 SFU_API sfu_status sfu_mask_resize(const sfu_image *mask, sfu_size size, sfu_point origin,
                                    const sfu_image *resized, sfu_error *error);
 
+/* Refuses a mask or a map that is clearly not of a picture of `size`, such as a landscape one for a
+ * portrait. Call it before stretching one that a user chose. `noun` names it in the message. */
+SFU_API sfu_status sfu_aspect_check(const char *noun, sfu_size given, sfu_size size,
+                                    sfu_error *error);
+
 /* ---- Parameter tables ---------------------------------------------------------------------- */
 
 /* What lies at a parameter's offset. */
@@ -529,7 +561,8 @@ typedef enum sfu_param_kind {
     SFU_PARAM_CHOICE = 3,  /* int32_t: the value of one of the choices */
     SFU_PARAM_FLAG = 4,    /* int32_t: 0 or 1 */
     SFU_PARAM_WEIGHTS = 5, /* sfu_weights; the choices are the built-in names */
-    SFU_PARAM_RECT = 6     /* sfu_rect */
+    SFU_PARAM_RECT = 6,    /* sfu_rect */
+    SFU_PARAM_RECTS = 7    /* sfu_rects */
 } sfu_param_kind;
 
 typedef struct sfu_choice {

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <string.h>
 
 #include "command/raw_formats.h"
 
@@ -101,7 +102,7 @@ static const sfu_param_info mask_option = {
     .offset = offsetof(cli_step, mask),
     .name = "mask",
     .value_name = "FILE",
-    .help = "a grey picture or clip of any size: white is filtered, black is kept"};
+    .help = "a picture or clip that selects by its alpha, its colours or its white"};
 
 static const sfu_param_info save_depth_option = {
     .kind = CLI_PARAM_OUTPUT_FILE,
@@ -150,10 +151,19 @@ const sfu_param_info *cli_step_option_at(const sfu_filter_info *filter, size_t i
             return &inputs[i];
     if (filter->needs_depth && index-- == 0)
         return &save_depth_option;
-    const sfu_param_info *param = sfu_param_at(filter->name, index);
-    if (param)
-        return param;
-    return index == 0 || sfu_param_at(filter->name, index - 1) ? &mask_option : NULL;
+    const sfu_param_info *param;
+    for (size_t i = 0; (param = sfu_param_at(filter->name, i)); i++)
+        if (strcmp(param->name, CLI_MORE_REGIONS) != 0 && index-- == 0)
+            return param;
+    return index == 0 ? &mask_option : NULL;
+}
+
+void *cli_step_param(const cli_step *step, const char *name) {
+    const sfu_param_info *param;
+    for (size_t i = 0; (param = sfu_param_at(step->filter->name, i)); i++)
+        if (strcmp(param->name, name) == 0)
+            return (char *)step->params + param->offset;
+    return NULL;
 }
 
 const sfu_param_info *cli_option_at(const sfu_filter_info *filter, size_t index) {

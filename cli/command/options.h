@@ -23,6 +23,9 @@ extern const sfu_choice cli_presets[];
 /* The options of the whole run, whose offsets are into cli_settings. NULL past the last. */
 const sfu_param_info *cli_run_option_at(size_t index);
 
+/* The parameter that takes each --region after the first. It is no option itself. */
+#define CLI_MORE_REGIONS "regions"
+
 /* A filter's parameters, and then the files that go with it. NULL past the last. */
 const sfu_param_info *cli_step_option_at(const sfu_filter_info *filter, size_t index);
 
@@ -31,6 +34,9 @@ const sfu_param_info *cli_option_at(const sfu_filter_info *filter, size_t index)
 
 /* Where the value of one of the step's options is kept. */
 void *cli_step_field(cli_step *step, const sfu_param_info *option);
+
+/* The same for a parameter of the step's filter, by name. NULL if it has none. */
+void *cli_step_param(const cli_step *step, const char *name);
 
 /* The words that an option takes, or suggests, as its value. NULL past the last. */
 const char *cli_option_word_at(const sfu_param_info *option, size_t index);

@@ -123,6 +123,31 @@ static bool is_for_hiding(const char *name) {
     return false;
 }
 
+/* The place for one more item, or NULL if memory ran out. */
+static sfu_rect *append_rect(sfu_rects *list) {
+    sfu_rect *items = realloc((void *)list->items, (list->count + 1) * sizeof *items);
+    if (!items)
+        return NULL;
+    list->items = items;
+    return &items[list->count++];
+}
+
+/* A later value replaces an earlier one, except where that would leave something unhidden. */
+static cli_status take_value(const parser *p, const sfu_param_info *option, const char *text,
+                             void *field) {
+    const cli_step *step = current_step(p);
+    if (step && field == &step->mask && step->mask)
+        return cli_usage(p->error,
+                         "--mask is given twice for %s; merge the masks, or repeat the "
+                         "filter after a + with the second",
+                         step->filter->name);
+    if (option->kind == SFU_PARAM_RECTS)
+        field = append_rect(field);
+    else if (option->kind == SFU_PARAM_RECT && ((const sfu_rect *)field)->width > 0)
+        field = append_rect(cli_step_param(step, CLI_MORE_REGIONS));
+    return field ? cli_value_parse(option, text, field, p->error) : out_of_memory(p->error);
+}
+
 static cli_status take_option(parser *p, const char *word) {
     spelling typed = spell(word);
     if (word[1] != '-' && typed.attached) {
@@ -152,7 +177,7 @@ static cli_status take_option(parser *p, const char *word) {
     }
     if (!typed.attached && p->next == p->end)
         return cli_usage(p->error, "--%s needs a value", option->name);
-    return cli_value_parse(option, typed.attached ? typed.attached : *p->next++, field, p->error);
+    return take_value(p, option, typed.attached ? typed.attached : *p->next++, field);
 }
 
 /* ---- Filters and file names ---------------------------------------------------------------- */
@@ -292,6 +317,9 @@ static cli_status conclude(const parser *p) {
         return command->input_count == 0 ? CLI_DONE
                                          : cli_usage(p->error, "devices takes no file names");
     }
+    for (const cli_step *step = command->steps; step < command->steps + command->step_count; step++)
+        if (*(const int32_t *)cli_step_param(step, "invert-mask") && !step->mask)
+            return cli_usage(p->error, "--invert-mask needs a --mask for %s", step->filter->name);
     cli_status status = check_settings(&command->settings, p->error);
     return status != CLI_DONE ? status : assign_files(command, p->error);
 }
@@ -318,8 +346,14 @@ cli_status cli_command_parse(int argc, const char *const *argv, cli_command *com
 }
 
 void cli_command_free(cli_command *command) {
-    for (int i = 0; i < command->step_count; i++)
-        free(command->steps[i].params);
+    for (int i = 0; i < command->step_count; i++) {
+        const cli_step *step = &command->steps[i];
+        const sfu_param_info *param;
+        for (size_t k = 0; (param = sfu_param_at(step->filter->name, k)); k++)
+            if (param->kind == SFU_PARAM_RECTS)
+                free((void *)((const sfu_rects *)cli_step_param(step, param->name))->items);
+        free(step->params);
+    }
     free(command->steps);
     free(command->inputs);
     *command = (cli_command){0};

@@ -171,6 +171,7 @@ cli_status cli_value_parse(const sfu_param_info *option, const char *text, void 
     case SFU_PARAM_PAIR:
         return parse_pair(option, text, field, error);
     case SFU_PARAM_RECT:
+    case SFU_PARAM_RECTS: /* the parser passes the place of one item */
         return parse_rect(option, text, field, error);
     case SFU_PARAM_CHOICE:
         return parse_choice(option, text, field, error);

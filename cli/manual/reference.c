@@ -58,6 +58,7 @@ static const char *kind_name(const sfu_param_info *option) {
     case SFU_PARAM_FLAG:
         return "flag";
     case SFU_PARAM_RECT:
+    case SFU_PARAM_RECTS:
         return "rectangle";
     case SFU_PARAM_WEIGHTS:
         return "weights";

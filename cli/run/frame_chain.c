@@ -138,6 +138,7 @@ static void derive_chroma(cli_frame_chain *frames, int index, sfu_point subsampl
     if (!step->covers_all && !chroma.mask.data)
         ((sfu_box_params *)step->chroma_params)->region = cli_plane_rect(step->area, subsampling);
     derive(&step->chroma, frames->chain->recipe, chroma);
+    step->chroma.stage.is_chroma = true;
 }
 
 static bool run_on_planes(cli_frame_chain *frames, int index, cli_frame *frame, sfu_error *error) {

@@ -69,10 +69,14 @@ bool cli_light_prepare(cli_light *light, const cli_recipe_step *step, const cli_
     request->shape.type = request->out_type = light->type;
     if (coding->nodata.is_set)
         set_nodata(light->params, step->filter, (sfu_number)SFU_SET(NAN));
+    bool is_limited = step->mask.data || common->region.width > 0;
     const sfu_param_info *option;
-    for (size_t i = 0; (option = sfu_param_at(step->filter->name, i)); i++)
+    for (size_t i = 0; (option = sfu_param_at(step->filter->name, i)); i++) {
         restate(light, option);
-    return light->offset == 0 || (!step->mask.data && common->region.width == 0) ||
+        if (option->kind == SFU_PARAM_RECTS)
+            is_limited |= ((const sfu_rects *)((char *)light->params + option->offset))->count > 0;
+    }
+    return light->offset == 0 || !is_limited ||
            io_fail(error, "with a mask or region, --offset in linear light needs the sRGB curve, "
                           "which this picture does not have");
 }

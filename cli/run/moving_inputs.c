@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "imageio/mask.h"
 #include "media/frame_convert.h"
 #include "media/video/video.h"
 
@@ -11,16 +12,54 @@ struct cli_moving_input {
     cli_source *source;
     cli_frame decoded, converted;
     sfu_image *image; /* in a step of the file's own recipe */
+    io_mask_traits mask_traits;
 };
 
-static bool convert_to_colours(cli_moving_input *input, sfu_error *error) {
-    sfu_image shape = cli_frame_packed_shape(&input->decoded), *image = input->image;
-    if (!cli_rows_in(&input->converted.memory, &shape, shape.height, image, error))
+static bool convert_to_packed(cli_moving_input *input, sfu_error *error) {
+    sfu_image shape = cli_frame_packed_shape(&input->decoded);
+    if (!cli_rows_in(&input->converted.memory, &shape, shape.height, input->image, error))
         return false;
-    cli_frame packed = cli_frame_of_image(image);
-    image->channels -= image->alpha != SFU_ALPHA_NONE;
-    image->alpha = SFU_ALPHA_NONE;
+    cli_frame packed = cli_frame_of_image(input->image);
     return cli_frame_convert(&input->decoded, &packed, (cli_conversion){0}, error);
+}
+
+static bool convert_to_colours(cli_moving_input *input, sfu_error *error) {
+    if (!convert_to_packed(input, error))
+        return false;
+    input->image->channels -= input->image->alpha != SFU_ALPHA_NONE;
+    input->image->alpha = SFU_ALPHA_NONE;
+    return true;
+}
+
+static bool convert_to_grey(cli_moving_input *input, sfu_error *error) {
+    const cli_frame *decoded = &input->decoded;
+    cli_layout grey = {.model = CLI_GREY, .bits = decoded->layout.bits > 8 ? 16 : 8};
+    if (!cli_frame_reserve(&input->converted, &grey, decoded->size, error))
+        return false;
+    *input->image = input->converted.planes[0];
+    return cli_frame_convert(decoded, &input->converted,
+                             (cli_conversion){.flattening = CLI_ONTO_BLACK}, error);
+}
+
+static bool is_neutral(const sfu_image *chroma, int bits) {
+    unsigned differences = 0, neutral = 1U << (bits - 1);
+    for (int y = 0; y < chroma->height && !differences; y++) {
+        const char *sample = (const char *)chroma->data + y * chroma->row_stride;
+        for (int x = 0; x < chroma->width; x++, sample += chroma->pixel_stride)
+            differences |= neutral ^ (bits > 8 ? *(const uint16_t *)sample : (uint8_t)*sample);
+    }
+    return !differences;
+}
+
+/* Most clips of masks are grey in YUV, and then need only their luma. */
+static bool convert_to_mask(cli_moving_input *input, sfu_error *error) {
+    const cli_frame *frame = &input->decoded;
+    const cli_layout *layout = &frame->layout;
+    bool is_grey = layout->model == CLI_YUV && !layout->has_alpha && layout->bits <= 16 &&
+                   is_neutral(&frame->planes[1], layout->bits) &&
+                   is_neutral(&frame->planes[2], layout->bits);
+    return (is_grey ? convert_to_grey : convert_to_packed)(input, error) &&
+           io_mask_from_picture(input->image, &input->mask_traits, error);
 }
 
 static bool read_next(cli_moving_input *input, long long frames_read, sfu_error *error) {
@@ -30,14 +69,10 @@ static bool read_next(cli_moving_input *input, long long frames_read, sfu_error 
     if (decoded->size.height == 0)
         return io_fail(error, "%s ends after %lld frame%s, before the input does",
                        input->source->name, frames_read, frames_read == 1 ? "" : "s");
-    if (input->given->kind == SFU_INPUT_COLOURS)
-        return convert_to_colours(input, error);
-    cli_layout grey = {.model = CLI_GREY, .bits = decoded->layout.bits > 8 ? 16 : 8};
-    if (!cli_frame_reserve(&input->converted, &grey, decoded->size, error))
-        return false;
-    *input->image = input->converted.planes[0];
-    return cli_frame_convert(decoded, &input->converted,
-                             (cli_conversion){.flattening = CLI_ONTO_BLACK}, error);
+    sfu_input_kind kind = input->given->kind;
+    return kind == SFU_INPUT_COLOURS ? convert_to_colours(input, error)
+           : kind == SFU_INPUT_MASK  ? convert_to_mask(input, error)
+                                     : convert_to_grey(input, error);
 }
 
 static bool blame(const cli_moving_input *input, sfu_error *error) {

@@ -97,11 +97,11 @@ static bool load_inputs(const cli_step *given, cli_recipe *recipe, cli_recipe_st
     return true;
 }
 
-/* As are labels of 0 and 1 saved as bytes, and a black shape on a transparent ground. */
+/* As are bytes that were saved in 16 bits. */
 static bool is_black(const sfu_image *mask) {
     size_t count = (size_t)mask->width * (size_t)mask->height, i = 0;
     if (mask->type == SFU_U8)
-        while (i < count && ((const uint8_t *)mask->data)[i] <= 1)
+        while (i < count && ((const uint8_t *)mask->data)[i] == 0)
             i++;
     else if (mask->type == SFU_U16)
         while (i < count && ((const uint16_t *)mask->data)[i] <= UINT8_MAX)
@@ -179,7 +179,7 @@ static cli_status load_step(cli_step *given, cli_recipe *recipe, cli_recipe_step
         !load_inputs(given, recipe, step, error))
         return CLI_FAILED;
     if (step->mask.data && !recipe->settings->quiet && is_black(&step->mask))
-        cli_console_say("--mask: %s is black or clear all over, so it selects next to nothing; "
+        cli_console_say("--mask: %s is black or clear all over, or nearly so; "
                         "white (%d) selects fully",
                         given->mask, step->mask.type == SFU_U8 ? UINT8_MAX : UINT16_MAX);
     return CLI_DONE;

@@ -13,7 +13,7 @@ static const char other_plane_filters[] = " convolve correlate bokeh pixelate ";
 /* The parameters that may be given to them. Any other, such as a threshold in levels of RGB, sends
  * the step through RGB. Those of the second list cannot be scaled. */
 static const char scalable_params[] =
-    " sigma radius size amount passes region border light method ";
+    " sigma radius size amount passes region regions invert-mask border light method ";
 static const char other_plane_params[] = " ellipse feather kernel anchor normalize blades rotation "
                                          "aperture correlate footprint ";
 
@@ -93,7 +93,7 @@ static bool make_chroma_params(const cli_recipe_step *step, sfu_point subsamplin
     memcpy(params, step->params, filter->params_size);
     const sfu_param_info *param;
     for (size_t i = 0; (param = sfu_param_at(filter->name, i)); i++)
-        if (places_the_filter(param))
+        if (places_the_filter(param) && strcmp(param->name, "invert-mask") != 0)
             memset(params + param->offset, 0, size_of_param(filter, param));
     return scale_lengths(filter, subsampling, params);
 }

@@ -126,6 +126,11 @@ static bool borrow_plan(cli_stage *stage, const cli_coding *coding, sfu_error *e
 
 bool cli_stage_begin_frame(cli_stage *stage, const sfu_image *shape, const io_reader *reader,
                            int frame, bool in_one_piece, sfu_error *error) {
+    const sfu_image *mask = &step_of(stage)->mask;
+    if (mask->data && !stage->is_chroma &&
+        sfu_aspect_check("mask", (sfu_size){mask->width, mask->height},
+                         (sfu_size){shape->width, shape->height}, error) != SFU_OK)
+        return false;
     cli_coding coding = find_coding(stage, shape, reader, frame);
     bool copied_before = stage->copied.count > 0;
     stage->filtered = cli_copied_begin(&stage->copied, reader, frame, shape);
@@ -169,18 +174,30 @@ static bool reserve_plane(cli_buffer *memory, int width, int height, sfu_image *
     return cli_rows_in(memory, &shape, height, plane, error);
 }
 
-/* Gives a mask that covers the input rows from `origin->y` up to `end`, and where it starts. */
-static bool make_mask(cli_stage *stage, int end, sfu_image *mask, sfu_point *origin,
+/* Gives a mask that covers the input of the output rows `strip`, and where it starts. */
+static bool make_mask(cli_stage *stage, sfu_rect strip, sfu_image *mask, sfu_point *origin,
                       sfu_error *error) {
     const sfu_image *given = &step_of(stage)->mask;
     sfu_size size = {stage->input.width, stage->input.height};
     if (given->width == size.width && given->height == size.height) {
         *mask = *given;
-        *origin = (sfu_point){0, 0};
         return true;
     }
-    return reserve_plane(&stage->mask_memory, size.width, end - origin->y, mask, error) &&
-           sfu_mask_resize(given, size, *origin, mask, error) == SFU_OK;
+    sfu_rect input = sfu_plan_input_rect(stage->plan, strip);
+    origin->y = input.y;
+    if (!reserve_plane(&stage->mask_memory, size.width, input.height, mask, error))
+        return false;
+
+    /* Under the wrap border, rows beyond an edge are those of the opposite side. */
+    for (int done = 0; done < input.height;) {
+        int y = (input.y + done + size.height) % size.height;
+        sfu_image rows = sfu_image_crop(
+            mask, (sfu_rect){0, done, size.width, io_min(input.height - done, size.height - y)});
+        if (sfu_mask_resize(given, size, (sfu_point){0, y}, &rows, error) != SFU_OK)
+            return false;
+        done += rows.height;
+    }
+    return true;
 }
 
 static bool filter_strip(cli_stage *stage, const sfu_image *source, const sfu_image *destination,
@@ -195,11 +212,8 @@ static bool filter_strip(cli_stage *stage, const sfu_image *source, const sfu_im
                           .progress = progress,
                           .user = user};
     if (step_of(stage)->mask.data) {
-        /* With --valid, an output row lies as far lower in the image as the kernel's anchor. */
-        int shrink = stage->input.height - stage->output.height;
         run.mask = &mask;
-        run.mask_origin = run.destination_origin;
-        if (!make_mask(stage, rect.y + rect.height + shrink, &mask, &run.mask_origin, error))
+        if (!make_mask(stage, rect, &mask, &run.mask_origin, error))
             return false;
     }
     if (stage->next_strip == 0 &&

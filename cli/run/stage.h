@@ -19,6 +19,7 @@ typedef struct cli_stage {
     const cli_recipe *recipe;
     int step;
     io_colour_space stream_space; /* of frames that come without a reader */
+    bool is_chroma;               /* its frames are subsampled, so not of the picture's shape */
 
     cli_light light;
     sfu_image filtered; /* the input's shape, without the channels that are copied */

@@ -362,6 +362,16 @@ static PyObject *resize_mask(PyObject *module, PyObject *args) {
     return none_if(done);
 }
 
+static PyObject *check_aspect(PyObject *module, PyObject *args) {
+    const char *noun;
+    sfu_size given, size;
+    if (!PyArg_ParseTuple(args, "s(ii)(ii)", &noun, &given.height, &given.width, &size.height,
+                          &size.width))
+        return NULL;
+    sfu_error error;
+    return none_if(succeeded(module, sfu_aspect_check(noun, given, size, &error), &error));
+}
+
 /* ---- The module ---- */
 
 static int start_module(PyObject *module) {
@@ -388,6 +398,7 @@ static PyMethodDef methods[] = {
     {"input_rect", input_rect, METH_VARARGS, NULL},
     {"run", run, METH_VARARGS, NULL},
     {"prepare_inputs", prepare_inputs, METH_VARARGS, NULL},
+    {"check_aspect", check_aspect, METH_VARARGS, NULL},
     {"resize_mask", resize_mask, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

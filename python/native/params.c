@@ -71,6 +71,23 @@ static bool set_rect(const argument *arg, sfu_rect *rect) {
     return true;
 }
 
+static bool set_rects(const argument *arg, sfu_rects *rects) {
+    Py_ssize_t count = PyList_Size(arg->value);
+    if (count < 0)
+        return refuse(arg, PyExc_TypeError, "a list");
+    sfu_rect *items = PyMem_Calloc((size_t)count, sizeof *items);
+    if (!items) {
+        PyErr_NoMemory();
+        return false;
+    }
+    *rects = (sfu_rects){items, (size_t)count};
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (!set_rect(&(argument){arg->keyword, PyList_GetItem(arg->value, i), arg->info},
+                      &items[i]))
+            return false;
+    return true;
+}
+
 static PyObject *choices_dict(const sfu_choice *choices) {
     PyObject *dict = PyDict_New();
     for (const sfu_choice *choice = choices; dict && choice && choice->name; choice++) {
@@ -132,6 +149,8 @@ static bool set_field(py_params *params, const argument *arg) {
         return set_flag(arg, field);
     case SFU_PARAM_WEIGHTS:
         return set_weights(arg, field, &params->weights);
+    case SFU_PARAM_RECTS:
+        return set_rects(arg, field);
     default:
         return set_rect(arg, field);
     }
@@ -162,6 +181,7 @@ bool py_params_open(py_params *params, const char *filter, PyObject *keywords) {
         PyErr_Format(PyExc_ValueError, "there is no filter '%s'", filter);
         return false;
     }
+    params->filter = info->name;
     params->fields = PyMem_Calloc(1, info->params_size);
     if (!params->fields) {
         PyErr_NoMemory();
@@ -181,6 +201,10 @@ bool py_params_open(py_params *params, const char *filter, PyObject *keywords) {
 
 void py_params_close(py_params *params) {
     py_view_close(&params->weights);
+    const sfu_param_info *info;
+    for (size_t i = 0; params->fields && (info = sfu_param_at(params->filter, i)); i++)
+        if (info->kind == SFU_PARAM_RECTS)
+            PyMem_Free((void *)((sfu_rects *)((char *)params->fields + info->offset))->items);
     PyMem_Free(params->fields);
 }
 
@@ -188,6 +212,8 @@ PyObject *py_params_table(const char *filter) {
     PyObject *rows = PyList_New(0);
     const sfu_param_info *info;
     for (size_t i = 0; rows && (info = sfu_param_at(filter, i)) != NULL; i++) {
+        if (strcmp(info->name, "regions") == 0)
+            continue; /* `region` takes the whole list */
         PyObject *row = Py_BuildValue("{ss ss sz sd sN}", "name", info->name, "help", info->help,
                                       "default_text", info->default_text, "default_value",
                                       info->default_value, "choices", choices_dict(info->choices));

@@ -6,6 +6,7 @@
 
 /* Starts zeroed, and is closed whether or not it was opened. */
 typedef struct py_params {
+    const char *filter;
     void *fields;    /* the filter's struct */
     py_view weights; /* the kernel or aperture that it points to; no filter has both */
 } py_params;

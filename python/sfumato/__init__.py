@@ -7,7 +7,17 @@ Each filter takes a NumPy, PyTorch, CuPy or Dask array or a Pillow image, and re
 """
 
 from . import _native
-from ._filters import bokeh, box, convolve, correlate, defocus, gaussian, kuwahara, sharpen
+from ._filters import (
+    bokeh,
+    box,
+    convolve,
+    correlate,
+    defocus,
+    gaussian,
+    kuwahara,
+    pixelate,
+    sharpen,
+)
 from ._native import DeviceError
 from ._plan import Plan, plan
 
@@ -22,6 +32,7 @@ __all__ = [
     "devices",
     "gaussian",
     "kuwahara",
+    "pixelate",
     "plan",
     "sharpen",
 ]

@@ -31,8 +31,7 @@ Pieces = list[list[Array]]
 class _Rects(NamedTuple):
     """Where the arrays of one chunk's run lie."""
 
-    source: Rect
-    mask: Rect
+    source: Rect  # and the mask and the other inputs
     output: Rect
 
 
@@ -51,8 +50,8 @@ def filter_lazily(
     source = source.rechunk({source.ndim - 1: -1})
     inputs = _prepare(job, source, _arranged(request, inputs, source))
     if mask is not None:
-        mask = _planes("mask", mask, source)
-        _masks.check_type(type_of(mask))
+        mask = _planes("mask", _masks.read(_as_dask(mask), source.shape[:-3]), source)
+        _masks.check_shape(mask, job.kind.size)
     result = _filter_chunks(job, source, inputs, mask, meta)
     return _axes.channels_back(da, result, image.ndim, request.channel_axis)
 
@@ -75,8 +74,6 @@ def _arranged(request: Request, inputs: Inputs, source: Array) -> Inputs:
     arranged = []
     for row, value in zip(_inputs.rows(request.name), inputs, strict=True):
         if _inputs.is_array(value):
-            if row["kind"] == "mask":
-                _masks.check_type(type_of(_as_dask(value)))
             value = _inputs.arrange(da, row, _as_dask(value), source, request.channel_axis)
             stack = dict(enumerate(source.chunks[: value.ndim - 3]))
             value = value.rechunk(stack | {value.ndim - 1: -1})
@@ -144,19 +141,14 @@ def _filter_chunks(
     ):
         output = (y, x, height, width)
         needed = _at_most_whole(job.input_rect(output), job.kind.shape)
-        # With `valid`, output pixels lie over input pixels of other coordinates.
-        masked = output if job.size == job.kind.size else needed
-        rects = _Rects(needed, masked, output)
+        rects = _Rects(needed, output)
         run = functools.partial(_filter_chunk, job.request, job.kind, rects, whole_mask is not None)
         for stack in np.ndindex(source.numblocks[:-3]):
             tasks[(name, *stack, i, j, 0)] = (
                 run,
                 source_cutter.cut(stack, needed),
-                [
-                    cutter and cutter.cut(stack, needed if row["needs_halo"] else masked)
-                    for row, cutter in zip(table, input_cutters, strict=True)
-                ],
-                mask_cutter and mask_cutter.cut(stack, whole_mask or masked),
+                [cutter and cutter.cut(stack, needed) for cutter in input_cutters],
+                mask_cutter and mask_cutter.cut(stack, whole_mask or needed),
             )
     arrays = [array for array in (source, *inputs, mask) if array is not None]
     graph = HighLevelGraph.from_collections(name, tasks, dependencies=arrays)
@@ -281,7 +273,7 @@ def _filter_chunk(
         inputs = tuple(_join(pieces, -3) if pieces else None for pieces in input_pieces)
         mask = _masks.as_samples(_join(mask_pieces, -2)) if mask_pieces else None
         if stretches_mask:
-            mask = _masks.stretch(mask, kind.size, rects.mask)
+            mask = _masks.stretch(mask, kind.size, rects.source)
         result = library.empty(
             (*source.shape[:-3], *rects.output[2:], source.shape[-1]), job.result_type
         )
@@ -292,7 +284,7 @@ def _filter_chunk(
             mask,
             result,
             rects.source[:2],
-            rects.mask[:2],
+            rects.source[:2],
             rects.output[:2],
         )
     return result

@@ -46,7 +46,7 @@ def apply(
 ) -> Any:
     """`given` holds the filter's other inputs by name."""
     inputs = tuple(map(_input, _inputs.rows(request.name), _inputs.in_order(request.name, given)))
-    mask = None if mask is None else _plane(mask)
+    mask = None if mask is None else _mask(mask)
     if type(image) is np.ndarray:
         return filter_array(request, job_for, image, inputs, mask, out)
     if is_instance(image, "dask.array", "Array"):
@@ -117,7 +117,15 @@ def _input(row: "_native.Input", value: Any) -> Any:
         from . import _pillow
 
         return _pillow.colours(value)
-    return _plane(value)
+    return _mask(value) if row["kind"] == "mask" else _plane(value)
+
+
+def _mask(value: Any) -> Array:
+    if is_pillow(value):
+        from . import _pillow
+
+        return _pillow.mask(value)
+    return as_array(value)
 
 
 def _plane(value: Any) -> Array:

@@ -12,9 +12,11 @@ _TABLES = _native.filters()
 # What has no row in a table, or means more in Python.
 _HELP = {
     "image": "(H, W) or (..., H, W, C): a NumPy, PyTorch, CuPy or Dask array, or a Pillow image",
-    "region": "filter only (y, x, height, width), or a pair of slices such as numpy.s_[10:50, :80]",
-    "mask": "how much of the filtered picture shows, from 0 to True, 255, 65535 or 1.0; "
-    "stretched if it has another size",
+    "region": "filter only (y, x, height, width), or a pair of slices such as "
+    "numpy.s_[10:50, :80], or a list of those",
+    "ellipse": "filter only the ellipse in such a rectangle, or a list of them; adds to region",
+    "mask": "how much of the filtered picture shows, from 0 to True, 255, 65535 or 1.0; or a "
+    "picture that selects by its alpha or its colours. Stretched if it has another size",
     "alpha": "what the last channel is: 'none', 'straight' or 'premultiplied'. "
     "Default: none, or what a Pillow image's mode says",
     "channel_axis": "where the channels are, or None for a stack (..., H, W) without any",

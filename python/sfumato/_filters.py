@@ -10,7 +10,8 @@ Image = TypeVar("Image")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 Pair: TypeAlias = float | Sequence[float]  # one number for both axes, or (y, x)
-Region: TypeAlias = Sequence[int] | tuple[slice, slice]
+Rectangle: TypeAlias = Sequence[int] | tuple[slice, slice]
+Region: TypeAlias = Rectangle | Sequence[Rectangle]
 Border: TypeAlias = Literal["renormalize", "reflect", "mirror", "nearest", "wrap", "zero"]
 Light: TypeAlias = Literal["stored", "linear"]
 NanRule: TypeAlias = Literal["propagate", "skip", "preserve"]
@@ -39,7 +40,10 @@ def box(
     nan: NanRule | None = None,
     nodata: float | None = None,
     mask: Any = None,
+    invert_mask: bool = False,
     region: Region | None = None,
+    ellipse: Region | None = None,
+    feather: float = 0,
     alpha: Alpha | None = None,
     channel_axis: int | None = -1,
     channel_order: ChannelOrder = "rgb",
@@ -67,7 +71,10 @@ def gaussian(
     nan: NanRule | None = None,
     nodata: float | None = None,
     mask: Any = None,
+    invert_mask: bool = False,
     region: Region | None = None,
+    ellipse: Region | None = None,
+    feather: float = 0,
     alpha: Alpha | None = None,
     channel_axis: int | None = -1,
     channel_order: ChannelOrder = "rgb",
@@ -96,7 +103,10 @@ def sharpen(
     nan: NanRule | None = None,
     nodata: float | None = None,
     mask: Any = None,
+    invert_mask: bool = False,
     region: Region | None = None,
+    ellipse: Region | None = None,
+    feather: float = 0,
     alpha: Alpha | None = None,
     channel_axis: int | None = -1,
     channel_order: ChannelOrder = "rgb",
@@ -128,7 +138,10 @@ def convolve(
     nan: NanRule | None = None,
     nodata: float | None = None,
     mask: Any = None,
+    invert_mask: bool = False,
     region: Region | None = None,
+    ellipse: Region | None = None,
+    feather: float = 0,
     alpha: Alpha | None = None,
     channel_axis: int | None = -1,
     channel_order: ChannelOrder = "rgb",
@@ -160,7 +173,10 @@ def correlate(
     nan: NanRule | None = None,
     nodata: float | None = None,
     mask: Any = None,
+    invert_mask: bool = False,
     region: Region | None = None,
+    ellipse: Region | None = None,
+    feather: float = 0,
     alpha: Alpha | None = None,
     channel_axis: int | None = -1,
     channel_order: ChannelOrder = "rgb",
@@ -194,7 +210,10 @@ def bokeh(
     nan: NanRule | None = None,
     nodata: float | None = None,
     mask: Any = None,
+    invert_mask: bool = False,
     region: Region | None = None,
+    ellipse: Region | None = None,
+    feather: float = 0,
     alpha: Alpha | None = None,
     channel_axis: int | None = -1,
     channel_order: ChannelOrder = "rgb",
@@ -227,7 +246,10 @@ def kuwahara(
     nan: NanRule | None = None,
     nodata: float | None = None,
     mask: Any = None,
+    invert_mask: bool = False,
     region: Region | None = None,
+    ellipse: Region | None = None,
+    feather: float = 0,
     alpha: Alpha | None = None,
     channel_axis: int | None = -1,
     channel_order: ChannelOrder = "rgb",
@@ -239,6 +261,36 @@ def kuwahara(
 ) -> Image:
     """Smooths and keeps edges, like paint: each pixel takes the mean of its calmest side."""
     return call("kuwahara", image, locals())
+
+
+@_filter
+def pixelate(
+    image: Image,
+    size: Pair | None = None,
+    *,
+    border: Border = "renormalize",
+    light: Light = "stored",
+    nan: NanRule | None = None,
+    nodata: float | None = None,
+    mask: Any = None,
+    invert_mask: bool = False,
+    region: Region | None = None,
+    ellipse: Region | None = None,
+    feather: float = 0,
+    alpha: Alpha | None = None,
+    channel_axis: int | None = -1,
+    channel_order: ChannelOrder = "rgb",
+    out: Any = None,
+    out_type: Any = None,
+    device: str | None = None,
+    threads: int | None = None,
+    block_size: int | None = None,
+) -> Image:
+    """Flat blocks, each the mean of its pixels, on a grid from the image's corner.
+
+    The size is one number or (height, width). By default it suits the regions.
+    """
+    return call("pixelate", image, locals())
 
 
 @_filter
@@ -261,7 +313,10 @@ def defocus(
     nan: NanRule | None = None,
     nodata: float | None = None,
     mask: Any = None,
+    invert_mask: bool = False,
     region: Region | None = None,
+    ellipse: Region | None = None,
+    feather: float = 0,
     alpha: Alpha | None = None,
     channel_axis: int | None = -1,
     channel_order: ChannelOrder = "rgb",

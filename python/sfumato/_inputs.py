@@ -42,6 +42,8 @@ def arrange(
 ) -> Array:
     """A view as (height, width, channels) for the whole stack, or with the stack's axes first."""
     name, stack = row["name"], tuple(source.shape[:-3])
+    if row["kind"] == "mask":
+        array = _masks.read(array, stack)
     if row["channels"] == 1:
         array = _axes.as_planes(name, array, stack)[..., None]
     else:

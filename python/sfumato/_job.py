@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _inputs, _native, _samples
+from . import _inputs, _native, _regions, _samples
 from ._inputs import Inputs
 from ._libraries import Array, Library, library_of, type_of
 from ._request import ALPHAS, ORDERS, Request, choose
@@ -50,8 +50,7 @@ class Job:
         self._params = {key: _aligned(value) for key, value in request.params.items()}
         if kind.marks_missing or kind.dtype not in _samples.NATIVE:
             self._compute_in_floats()
-        if self._params["region"] is not None:
-            self._params = self._params | {"region": _as_rect(self._params["region"], kind.shape)}
+        self._params = _regions.as_lists(self._params, kind.shape)
         self._order = choose("channel_order", ORDERS, request.channel_order)
         self._alpha = choose("alpha", ALPHAS, request.alpha)
         self._context = request.context(kind.gpu)
@@ -146,6 +145,9 @@ class Job:
         inputs = self._as_samples(inputs)
         rows = _inputs.rows(self.request.name)
         origins = [source_origin if row["needs_halo"] else mask_origin for row in rows]
+        if _regions.are_empty(self._params):  # to C that would mean everywhere
+            unselected = np.uint8(255 if self._params["invert_mask"] else 0)
+            mask, mask_origin = np.broadcast_to(unselected, source.shape[-3:-1]), source_origin
         target = destination
         if not library.is_usable(destination, self._target_type):
             target = library.new_samples(destination.shape, self._target_type)
@@ -195,13 +197,3 @@ def _export(value: Any, index: tuple[int, ...], rank: int) -> object:
     if not _inputs.is_array(value):
         return value
     return library_of(value).export(value if value.ndim == rank else value[index])
-
-
-def _as_rect(region: Any, shape: tuple[int, ...]) -> Any:
-    """Turns a pair of slices into (y, x, height, width). Anything else is for C to judge."""
-    if not (isinstance(region, tuple) and [type(item) for item in region] == [slice, slice]):
-        return region
-    rows, columns = (range(*region[axis].indices(shape[axis])) for axis in (0, 1))
-    if rows.step != 1 or columns.step != 1:
-        raise ValueError(f"the slices of a region take no step: {region}")
-    return rows.start, columns.start, len(rows), len(columns)

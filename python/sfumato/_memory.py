@@ -43,8 +43,11 @@ def filter_array(
             return out
         inputs = job.prepare(library, source, _arranged(request, inputs, library, source))
         if mask is not None:
-            mask = _masks.as_samples(_planes("mask", mask, library, source))
+            stack = tuple(source.shape[:-3])
+            mask = _masks.read(_adopted("mask", mask, library), stack)
+            mask = _masks.as_samples(_axes.as_planes("mask", mask, stack))
             if tuple(mask.shape[-2:]) != job.kind.size:
+                _masks.check_shape(mask, job.kind.size)
                 mask = _masks.stretch(mask, job.kind.size, (0, 0, *job.kind.size))
         # C copes with overlap within one image, but cannot see that the next is still to be read.
         target = result
@@ -86,10 +89,6 @@ def _arranged(request: Request, inputs: Inputs, library: Library, source: Array)
             value = _inputs.arrange(library_of(value).xp, row, value, source, request.channel_axis)
         arranged.append(value)
     return tuple(arranged)
-
-
-def _planes(name: str, array: Array, library: Library, source: Array) -> Array:
-    return _axes.as_planes(name, _adopted(name, array, library), tuple(source.shape[:-3]))
 
 
 def _adopted(name: str, array: Array, library: Library) -> Array:

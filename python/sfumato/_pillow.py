@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageChops
 
+from . import _masks
 from ._libraries import Array
 from ._request import Request
 
@@ -61,8 +62,16 @@ def close_image(pixels: Array, mode: str, original: Image.Image) -> Image.Image:
     return result
 
 
+def mask(image: Image.Image) -> Array:
+    """What the image selects."""
+    if image.mode == "F" or image.mode.startswith("I") or image.mode == "CMYK":
+        return plane(image)
+    pixels = np.asarray(_straight(image))
+    return pixels if pixels.ndim == 2 else _masks.read(pixels, ())
+
+
 def plane(image: Image.Image) -> Array:
-    """A mask or a depth map: its grey times its alpha, as deep as the image has it."""
+    """A depth map: its grey times its alpha, as deep as the image has it."""
     if image.mode == "F" or image.mode.startswith("I"):
         return np.asarray(image)
     image = _straight(image)

@@ -28,7 +28,8 @@ def filter_plain(request: Request, image: Array, out: Array | None) -> Array | N
     code = _TYPES.get(dtype)
     if not (code and 2 <= len(shape) <= 3 and image.size and image.flags.aligned):
         return None
-    if params["region"] is not None or params.get("valid", False) is not False:
+    has_regions = params["region"] is not None or params["ellipse"] is not None
+    if has_regions or params.get("valid", False) is not False:
         return None
     if out is not None and not (
         type(out) is np.ndarray and out.dtype is dtype and out.shape == shape and out.flags.behaved

@@ -78,3 +78,13 @@ sfu_status sfu_mask_resize(const sfu_image *mask, sfu_size size, sfu_point origi
                            size.width, size.height);
     return sfu_mask_stretch(mask, size, origin, resized, error);
 }
+
+sfu_status sfu_aspect_check(const char *noun, sfu_size given, sfu_size size, sfu_error *error) {
+    if (given.width > 0 && given.height > 0 && size.width > 0 && size.height > 0 &&
+        sfu_may_stretch(given, size))
+        return SFU_OK;
+    return SFU_INVALID(error,
+                       "the %.80s is %d wide and %d high, which is not the shape of a picture %d "
+                       "wide and %d high; rotate or crop it to match",
+                       noun ? noun : "mask", given.width, given.height, size.width, size.height);
+}

@@ -41,13 +41,12 @@ static sfu_status set_missing_data(int32_t nan, sfu_number nodata, sfu_format *f
     return SFU_OK;
 }
 
-static sfu_status place_region(sfu_rect region, sfu_rect image, sfu_rect *placed,
-                               sfu_error *error) {
-    *placed = region.width ? sfu_rect_intersect(region, image) : image;
-    if (sfu_rect_is_empty(*placed))
-        return SFU_INVALID(error, "region %d,%d,%d,%d lies outside the %dx%d image", region.x,
-                           region.y, region.width, region.height, image.width, image.height);
-    return SFU_OK;
+static sfu_status place_regions(sfu_rect first, const sfu_more_common_params *more, sfu_rect image,
+                                sfu_regions *regions, sfu_error *error) {
+    *regions = (sfu_regions){.image = image, .feather = more->feather.value};
+    SFU_TRY(sfu_regions_add(regions, (sfu_rects){&first, first.width > 0}, false, error));
+    SFU_TRY(sfu_regions_add(regions, more->regions, false, error));
+    return sfu_regions_add(regions, more->ellipses, true, error);
 }
 
 /* Names each stage's method, unless it is that of the stage before. */
@@ -70,10 +69,12 @@ static sfu_status build(sfu_plan *plan, const void *params, const sfu_image *lik
     sfu_params resolved;
     SFU_TRY(sfu_params_resolve(plan->filter, params, &resolved, error));
     SFU_TRY(find_format(&resolved.common, like, out_type, &stages->format, error));
-    SFU_TRY(set_missing_data(resolved.common.nan, sfu_more_common(plan->filter, &resolved)->nodata,
-                             &stages->format, error));
+    const sfu_more_common_params *more = sfu_more_common(plan->filter, &resolved);
+    SFU_TRY(set_missing_data(resolved.common.nan, more->nodata, &stages->format, error));
+    stages->format.inverts_mask = more->invert_mask;
     stages->output = sfu_image_rect(&stages->format);
-    SFU_TRY(place_region(resolved.common.region, stages->output, &plan->engine.region, error));
+    SFU_TRY(
+        place_regions(resolved.common.region, more, stages->output, &plan->engine.regions, error));
     SFU_TRY(plan->filter->build(&resolved, stages, error));
     SFU_TRY(sfu_engine_prepare(&plan->engine, error));
     describe(plan);

@@ -82,7 +82,10 @@ static sfu_status take_input(const sfu_plan *plan, const sfu_input_info *info, s
 
 static sfu_status take_job(const sfu_plan *plan, const sfu_run_params *run, sfu_job *job,
                            sfu_error *error) {
-    static const sfu_input_info mask = {.noun = "mask", .channels = 1};
+    const sfu_stages *stages = &plan->engine.stages;
+    sfu_input_info mask = {.noun = "mask", .channels = 1, .needs_halo = sfu_mask_separates(stages)};
+    if (stages->format.inverts_mask && !run->mask)
+        return SFU_INVALID(error, "invert-mask needs a mask");
     const sfu_filter *filter = plan->filter;
     *job = (sfu_job){.stream = run->stream};
     SFU_TRY(take_pictures(plan, run, job, error));

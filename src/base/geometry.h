@@ -49,6 +49,18 @@ static inline bool sfu_rect_contains(sfu_rect outer, sfu_rect inner) {
     return shared.width == inner.width && shared.height == inner.height;
 }
 
+static inline int64_t sfu_rect_area(sfu_rect rect) {
+    return (int64_t)rect.width * rect.height;
+}
+
+/* The whole cells that a rectangle touches, of a grid that starts at (0, 0). */
+static inline sfu_rect sfu_rect_round_out(sfu_rect rect, sfu_size cell) {
+    int32_t x = (int32_t)sfu_floor_div(rect.x, cell.width) * cell.width;
+    int32_t y = (int32_t)sfu_floor_div(rect.y, cell.height) * cell.height;
+    return (sfu_rect){x, y, (int32_t)sfu_round_up(rect.x + rect.width, cell.width) - x,
+                      (int32_t)sfu_round_up(rect.y + rect.height, cell.height) - y};
+}
+
 /* How far the input of one output reaches on each side. */
 typedef struct sfu_halo {
     int32_t left, top, right, bottom;

@@ -2,17 +2,31 @@
 #include "cpu/cpu.h"
 #include "cpu/tile/pixels.h"
 
-/* Doubles hold every type's samples exactly. Each pair is the source's, then the filtered. */
+/* Where mixing is exact at the ends, rows are mixed in stretches of this many pixels, until the
+ * mask is 0 or full for as long. */
+#define STRETCH 64
+
+/* Each pair is the source's, then the filtered. */
 typedef struct blender {
     sfu_pixels pixels;
-    double *shares;
-    void *colours[2][SFU_GROUP], *alpha[2];
+    size_t least_run; /* of shares of 0 or 1 that is not mixed */
+    void *shares, *colours[2][SFU_GROUP], *alpha[2];
 } blender;
+
+/* Whether a pixel that is loaded and stored again keeps its bits. */
+static bool survives_mixing(const sfu_format *format) {
+    return format->alpha == SFU_ALPHA_NONE && !format->has_nodata &&
+           !(format->linear && sfu_types[format->out_type].is_float);
+}
 
 static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
     blender *own = worker;
-    size_t bytes = (size_t)largest.width * sizeof(double);
-    sfu_pixels_set_up(&own->pixels, job, true, (size_t)largest.width, arena);
+    const sfu_format *format = &job->operation->format;
+    bool is_double = format->type == SFU_F64 || format->out_type == SFU_F64 ||
+                     job->job->mask.image.type == SFU_F64;
+    sfu_pixels_set_up(&own->pixels, job, is_double, (size_t)largest.width, arena);
+    own->least_run = survives_mixing(format) ? STRETCH : 1;
+    size_t bytes = (size_t)largest.width * own->pixels.real_size;
     own->shares = sfu_arena_take(arena, bytes);
     for (int side = 0; side < 2; side++) {
         own->alpha[side] = sfu_arena_take(arena, bytes);
@@ -23,13 +37,15 @@ static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_a
 
 static void restore(const blender *own, sfu_span span) {
     const sfu_view *source = &own->pixels.job->job->source;
+    bool interleaved = sfu_job_is_packed(own->pixels.job->job) &&
+                       source->image.type == own->pixels.job->job->destination.image.type;
     for (int part = 0; part < sfu_channel_groups(source->image.channels); part++) {
-        sfu_channels channels = sfu_channel_group(source->image.channels, part, false);
+        sfu_channels channels = sfu_channel_group(source->image.channels, part, interleaved);
         sfu_copy_row(&own->pixels, span, channels, own->colours[0]);
     }
 }
 
-static void mix(const blender *own, sfu_span span, const double *shares) {
+static void mix(const blender *own, sfu_span span, const void *shares) {
     const sfu_pixels *pixels = &own->pixels;
     const sfu_operation *operation = pixels->job->operation;
     const sfu_view *views[2] = {&pixels->job->job->source, &pixels->job->job->destination};
@@ -56,38 +72,48 @@ static void mix(const blender *own, sfu_span span, const double *shares) {
     }
 }
 
-typedef enum effect { KEEPS_SOURCE, MIXES, KEEPS_FILTERED } effect;
+static const void *share_at(const blender *own, int32_t x) {
+    return (const char *)own->shares + (size_t)x * own->pixels.real_size;
+}
 
-static effect effect_of(double share, double full) {
-    return share >= full ? KEEPS_FILTERED : share > 0 ? MIXES : KEEPS_SOURCE;
+static double share_value(const blender *own, int32_t x) {
+    return sfu_sample_get(share_at(own, x), own->pixels.is_double ? SFU_F64 : SFU_F32);
+}
+
+/* The length of the run of 0 or of 1 that starts at x, if that is not to be mixed; or else 0. */
+static int32_t unmixed_run(const blender *own, int32_t x, int32_t width) {
+    double share = share_value(own, x);
+    if (share != 0 && share != 1)
+        return 0;
+    size_t length = own->pixels.kernels->run_length(share_at(own, x), (size_t)(width - x));
+    return length >= own->least_run || x + (int32_t)length == width ? (int32_t)length : 0;
+}
+
+static void blend_row(const blender *own, sfu_span row) {
+    sfu_read_mask(&own->pixels, row, own->shares);
+    for (int32_t x = 0; x < row.width;) {
+        int32_t first = x, run = 0;
+        while (x < row.width && (run = unmixed_run(own, x, row.width)) == 0)
+            x = SFU_MIN(x + (int32_t)own->least_run, row.width);
+        if (x > first)
+            mix(own, (sfu_span){row.x + first, row.y, x - first}, share_at(own, first));
+        if (run > 0 && share_value(own, x) == 0)
+            restore(own, (sfu_span){row.x + x, row.y, run});
+        x += run;
+    }
 }
 
 static void blend_tile(void *worker, const sfu_tile *tile) {
-    const blender *own = worker;
-    const sfu_view *mask = &own->pixels.job->job->mask;
-    double full = sfu_types[mask->image.type].white, *shares = own->shares;
     sfu_rect rect = tile->rect;
-    for (int32_t y = rect.y; y < rect.y + rect.height; y++) {
-        sfu_read_reals(&own->pixels, mask, (sfu_span){rect.x, y, rect.width},
-                       (sfu_channels){0, 1, false}, (void *const[]){shares});
-        for (int32_t first = 0, end = 0; first < rect.width; first = end) {
-            effect what = effect_of(shares[first], full);
-            for (; end < rect.width && effect_of(shares[end], full) == what; end++)
-                shares[end] *= 1 / full;
-            sfu_span span = {rect.x + first, y, end - first};
-            if (what == KEEPS_SOURCE)
-                restore(own, span);
-            else if (what == MIXES)
-                mix(own, span, shares + first);
-        }
-    }
+    for (int32_t y = rect.y; y < rect.y + rect.height; y++)
+        blend_row(worker, (sfu_span){rect.x, y, rect.width});
 }
 
 sfu_status sfu_cpu_blend(sfu_device *device, const sfu_format *format, const sfu_job *job,
                          sfu_error *error) {
     sfu_operation mixing = sfu_operation_on(format);
     sfu_cpu_job own = {(const sfu_cpu *)device, &mixing, NULL, job};
-    sfu_tiling tiling = {.tile = sfu_even_tile(&own, (sfu_size){512, 128}, 32),
+    sfu_tiling tiling = {.tile = sfu_even_tile(&own, (sfu_size){1024, 64}, 32),
                          .exact = true,
                          .worker_size = sizeof(blender),
                          .set_up = set_up,

@@ -16,6 +16,7 @@
     X(squares_doubles) \
     X(sectors) \
     X(van_herk) \
+    X(blocks) \
     X(layers) \
     X(direct) \
     X(separable) \

@@ -50,6 +50,8 @@ static sfu_status run_stage(sfu_device *device, const sfu_stages *stages, int in
                    .reporter = strip->reporter};
     for (int k = 0; k < stage->input_count; k++)
         job.inputs[k] = images[stage->inputs[k]];
+    if (stage->operation.pointwise.weighs_by_mask)
+        job.mask = strip->mask;
     job.reporter.span /= stages->count;
     job.reporter.start += index * job.reporter.span;
     if (index < stages->count - 1) {

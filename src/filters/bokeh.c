@@ -40,7 +40,9 @@ static sfu_status build_sum(const sfu_bokeh_params *bokeh, const sfu_aperture *a
     SFU_TRY(sfu_aperture_draw(aperture, own_size ? SFU_OWN_SIZE : radius, sum->kernels, error));
     for (int k = 0; k < sum->kernel_count && !bokeh->correlate; k++)
         sfu_kernel_flip(&sum->kernels[k]);
-    return sfu_operation_finish_sum(operation, error);
+    SFU_TRY(sfu_operation_finish_sum(operation, error));
+    sfu_stages_let_mask_separate(stages);
+    return SFU_OK;
 }
 
 static sfu_status build(const sfu_params *params, sfu_stages *stages, sfu_error *error) {

@@ -61,6 +61,7 @@ static sfu_status build(const sfu_params *params, sfu_stages *stages, sfu_error 
         /* Any other mean of integers is exact. */
         if (has_alpha || format->has_nodata)
             sfu_operation_round_halves_up(&pass->operation, (int64_t)width * height);
+        sfu_stages_let_mask_separate(stages);
     }
     return SFU_OK;
 }

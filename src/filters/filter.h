@@ -96,7 +96,17 @@ extern const sfu_choice sfu_border_choices[], sfu_light_choices[], sfu_nan_choic
                 .help = "let missing samples spread, fill them in, or keep them as holes",         \
                 .choices = sfu_nan_choices, SFU_DEFAULT_CHOICE(SFU_NAN_PROPAGATE, "propagate")),   \
         SFU_ROW(sfu_common_params, region, SFU_PARAM_RECT, .name = "region",                       \
-                .value_name = "X,Y,W,H", .help = "filter only this rectangle", SFU_NO_DEFAULT),    \
+                .value_name = "X,Y,W,H", .help = "filter only this rectangle, or several",         \
+                SFU_NO_DEFAULT),                                                                   \
+        SFU_ROW(type, regions, SFU_PARAM_RECTS, .name = "regions", .value_name = "X,Y,W,H",        \
+                .help = "the rectangles beyond the first", SFU_NO_DEFAULT),                        \
+        SFU_ROW(type, ellipses, SFU_PARAM_RECTS, .name = "ellipse", .value_name = "X,Y,W,H",       \
+                .help = "filter only the ellipse in this rectangle, or several", SFU_NO_DEFAULT),  \
+        SFU_ROW(type, feather, SFU_PARAM_NUMBER, .name = "feather", .value_name = "N",             \
+                .help = "fade out over this many pixels outside the regions and ellipses",         \
+                SFU_RANGE(0, SFU_MAX_SIDE), SFU_DEFAULT(0)),                                       \
+        SFU_ROW(type, invert_mask, SFU_PARAM_FLAG, .name = "invert-mask",                          \
+                .help = "filter what the mask does not select"),                                   \
         SFU_ROW(type, nodata, SFU_PARAM_NUMBER, .name = "nodata", .value_name = "V",               \
                 .help = "samples with this value are missing; nan then defaults to preserve",      \
                 SFU_RANGE(-INFINITY, INFINITY), SFU_NO_DEFAULT)

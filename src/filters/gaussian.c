@@ -76,7 +76,9 @@ static sfu_status build_blur(sfu_pair sigma, sfu_method method, sfu_operation *o
 static sfu_status build_gaussian(const sfu_params *params, sfu_stages *stages, sfu_error *error) {
     sfu_operation *blur;
     SFU_TRY(sfu_stages_add_last(stages, SFU_WINDOW_SUM, &blur, error));
-    return build_blur(params->gaussian.sigma, (sfu_method)params->gaussian.method, blur, error);
+    SFU_TRY(build_blur(params->gaussian.sigma, (sfu_method)params->gaussian.method, blur, error));
+    sfu_stages_let_mask_separate(stages);
+    return SFU_OK;
 }
 
 static sfu_status build_sharpen(const sfu_params *params, sfu_stages *stages, sfu_error *error) {

@@ -11,7 +11,8 @@
     X(convolve, convolve)                                                                          \
     X(correlate, convolve)                                                                         \
     X(bokeh, bokeh)                                                                                \
-    X(kuwahara, kuwahara)
+    X(kuwahara, kuwahara)                                                                          \
+    X(pixelate, pixelate)
 
 #define SFU_EACH_FILTER(X) SFU_EACH_PLAIN_FILTER(X) X(defocus, defocus)
 

@@ -5,6 +5,8 @@
 #include "base/growable.h"
 #include "filters/filter.h"
 
+#define MAX_RECTS 4096
+
 const sfu_choice sfu_border_choices[] = {{"renormalize", SFU_BORDER_RENORMALIZE},
                                          {"reflect", SFU_BORDER_REFLECT},
                                          {"mirror", SFU_BORDER_MIRROR},
@@ -77,9 +79,22 @@ static sfu_status check_weights(const sfu_param_info *param, const sfu_weights *
 }
 
 static sfu_status check_rect(const sfu_param_info *param, const sfu_rect *rect, sfu_error *error) {
-    if (sfu_rect_is_empty(*rect) && (rect->x || rect->y || rect->width || rect->height))
+    bool is_left_out = !rect->x && !rect->y && !rect->width && !rect->height;
+    if (sfu_rect_is_empty(*rect) && !(is_left_out && param->kind == SFU_PARAM_RECT))
         return SFU_INVALID(error, "%s %d,%d,%d,%d needs a width and a height of at least 1",
                            param->name, rect->x, rect->y, rect->width, rect->height);
+    return SFU_OK;
+}
+
+static sfu_status check_rects(const sfu_param_info *param, const sfu_rects *rects,
+                              sfu_error *error) {
+    if (rects->count > MAX_RECTS)
+        return SFU_INVALID(error, "%s has %zu rectangles; the limit is %d", param->name,
+                           rects->count, MAX_RECTS);
+    if (rects->count && !rects->items)
+        return SFU_INVALID(error, "%s has a count but no items", param->name);
+    for (size_t i = 0; i < rects->count; i++)
+        SFU_TRY(check_rect(param, &rects->items[i], error));
     return SFU_OK;
 }
 
@@ -98,6 +113,8 @@ static sfu_status resolve(const sfu_param_info *param, void *field, sfu_error *e
         return check_weights(param, field, error);
     case SFU_PARAM_RECT:
         return check_rect(param, field, error);
+    case SFU_PARAM_RECTS:
+        return check_rects(param, field, error);
     default:
         return SFU_OK;
     }
@@ -113,13 +130,17 @@ const sfu_more_common_params *sfu_more_common(const sfu_filter *filter, const sf
 sfu_status sfu_params_resolve(const sfu_filter *filter, const void *given, sfu_params *resolved,
                               sfu_error *error) {
     SFU_TRY(sfu_growable_copy(resolved, filter->info.params_size, given, filter->info.name, error));
-    if (filter->reserved && *(const int32_t *)((const char *)resolved + filter->reserved))
+    const sfu_more_common_params *more = sfu_more_common(filter, resolved);
+    if (more->more_reserved ||
+        (filter->reserved && *(const int32_t *)((const char *)resolved + filter->reserved)))
         return SFU_INVALID(error, "the reserved field of the %s parameters must be 0",
                            filter->info.name);
-    bool nan_follows_nodata =
-        !resolved->common.nan && sfu_more_common(filter, resolved)->nodata.is_set;
+    bool nan_follows_nodata = !resolved->common.nan && more->nodata.is_set;
     for (size_t i = 0; i < filter->param_count; i++)
         SFU_TRY(resolve(&filter->params[i], (char *)resolved + filter->params[i].offset, error));
+    if (more->feather.value > 0 && !resolved->common.region.width && !more->regions.count &&
+        !more->ellipses.count)
+        return SFU_INVALID(error, "feather needs a region or an ellipse; a mask has its own edges");
     if (nan_follows_nodata)
         resolved->common.nan = SFU_NAN_PRESERVE_IF_POSSIBLE;
     return filter->check ? filter->check(resolved, error) : SFU_OK;

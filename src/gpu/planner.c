@@ -13,6 +13,7 @@
     X(pointwise) \
     X(sliding_window) \
     X(van_herk) \
+    X(blocks) \
     X(resample) \
     X(direct) \
     X(separable) \

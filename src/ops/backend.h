@@ -26,7 +26,7 @@ static inline bool sfu_report(const sfu_reporter *reporter, double fraction) {
 typedef struct sfu_job {
     sfu_view source, destination;
     sfu_view inputs[SFU_MAX_INPUTS]; /* what the window reads besides, such as a depth map */
-    sfu_view mask;                   /* for `blend` */
+    sfu_view mask;                   /* for `blend`, and for weighing by it */
     sfu_point grid_origin;           /* the whole output's first pixel, where tile grids start */
     void *stream;
     sfu_reporter reporter;

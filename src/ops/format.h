@@ -24,6 +24,8 @@ typedef struct sfu_format {
     /* Each is set only where loaded samples can be NaN. */
     bool skip_nan;     /* NaN has no weight */
     bool preserve_nan; /* a sample that is missing in the source is stored as missing */
+
+    bool inverts_mask; /* a mask selects where it is 0 */
 } sfu_format;
 
 /* Whether a loaded sample can be NaN, infinite, or far larger than white. */

@@ -95,6 +95,7 @@ unsigned sfu_operation_features(const sfu_operation *operation) {
            (format->out_type != format->type) * SFU_FEATURE_OTHER_TYPE |
            (format->white != sfu_types[format->type].white) * SFU_FEATURE_OTHER_WHITE |
            (pointwise->highlight_gain != 0) * SFU_FEATURE_HIGHLIGHTS |
+           pointwise->weighs_by_mask * SFU_FEATURE_MASK_WEIGHTS |
            pointwise->unsharp * SFU_FEATURE_UNSHARP |
            (pointwise->offset != 0) * SFU_FEATURE_OFFSET |
            (sfu_operation_kernel_count(operation) > 1) * SFU_FEATURE_COLOUR_KERNELS;
@@ -109,14 +110,17 @@ int sfu_operation_kernel_count(const sfu_operation *operation) {
 
 sfu_plane_layout sfu_lay_out_planes(const sfu_operation *operation, int colours) {
     bool by_alpha = operation->pointwise.weighs_by_alpha, skips = operation->format.skip_nan;
-    sfu_plane_layout layout = {-1, -1, -1, .count = colours};
-    if (skips || (by_alpha && sfu_operation_kernel_count(operation) > 1)) {
+    bool by_mask = operation->pointwise.weighs_by_mask;
+    sfu_plane_layout layout = {-1, -1, -1, -1, .count = colours};
+    if (skips || ((by_alpha || by_mask) && sfu_operation_kernel_count(operation) > 1)) {
         layout.divisors = colours;
         layout.count += colours;
     }
     if (by_alpha)
         layout.alpha = layout.count++;
-    if (by_alpha && skips)
+    if (by_alpha && (skips || by_mask))
         layout.alpha_divisor = layout.count++;
+    if (by_mask && !skips && (by_alpha || layout.divisors < 0))
+        layout.mask = by_alpha ? layout.alpha_divisor : layout.count++;
     return layout;
 }

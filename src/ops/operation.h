@@ -18,6 +18,11 @@ typedef struct sfu_pointwise {
      * copied. */
     bool weighs_by_alpha;
 
+    /* Pixels also count in proportion to the job's mask, which is 1 on a zero border. Results need
+     * only be accurate once they are multiplied by the mask, since a blend follows. Without
+     * skipping, an output whose window holds no selected pixel keeps its input. */
+    bool weighs_by_mask;
+
     /* The unsharp mask. With d = in - filtered, on straight, decoded colours, the result is
      * in + amount * d where |d| >= threshold, and else in. Alpha is copied. */
     bool unsharp;
@@ -66,7 +71,8 @@ enum {
     SFU_FEATURE_OFFSET = 1 << 8,
     SFU_FEATURE_COLOUR_KERNELS = 1 << 9,
     SFU_FEATURE_NODATA = 1 << 10,
-    SFU_FEATURE_PRESERVE_NAN = 1 << 11
+    SFU_FEATURE_PRESERVE_NAN = 1 << 11,
+    SFU_FEATURE_MASK_WEIGHTS = 1 << 12
 };
 
 unsigned sfu_operation_features(const sfu_operation *operation);
@@ -74,13 +80,20 @@ unsigned sfu_operation_features(const sfu_operation *operation);
 /* 4 for a colour aperture, and otherwise 1. */
 int sfu_operation_kernel_count(const sfu_operation *operation);
 
-/* Alpha and missing data are handled by normalized convolution (Knutsson and Westin 1993): the
- * weighted colours and the weights are filtered as separate planes, and then divided. The colours
- * are the first planes. These are the places of the others, each -1 if it is absent. */
+/* Whether the zero border adds to a plane of weights, and so cannot be left out of a sum. */
+static inline bool sfu_zero_border_counts(const sfu_operation *operation) {
+    return operation->format.border == SFU_BORDER_ZERO &&
+           (operation->format.skip_nan || operation->pointwise.weighs_by_mask);
+}
+
+/* Alpha, missing data and masks are handled by normalized convolution (Knutsson and Westin 1993):
+ * the weighted colours and the weights are filtered as separate planes, and then divided. The
+ * colours are the first planes. These are the places of the others, each -1 if it is absent. */
 typedef struct sfu_plane_layout {
-    int divisors;      /* the first of one for each colour, where they cannot all use alpha */
+    int divisors;      /* the first of one for each colour, where they cannot share one */
     int alpha;         /* if the operation weighs by it */
-    int alpha_divisor; /* if alpha itself may be missing */
+    int alpha_divisor; /* if alpha itself may be missing or masked */
+    int mask;          /* the mask alone: alpha's divisor, or without alpha the colours' */
     int count;
 } sfu_plane_layout;
 

@@ -51,6 +51,37 @@ sfu_status sfu_stages_add_last(sfu_stages *stages, sfu_window_kind kind, sfu_ope
     return SFU_OK;
 }
 
+void sfu_stages_let_mask_separate(sfu_stages *stages) {
+    sfu_stage *last = &stages->stage[stages->count - 1];
+    const sfu_window *window = &last->operation.window;
+    last->mask_separates = window->kind == SFU_WINDOW_MEAN || !window->sum.kernels[0].has_negative;
+}
+
+bool sfu_mask_separates(const sfu_stages *stages) {
+    for (int i = 0; i < stages->count; i++)
+        if (stages->stage[i].mask_separates)
+            return true;
+    return false;
+}
+
+sfu_status sfu_stages_prepare(sfu_stages *stages, sfu_device *device, sfu_error *error) {
+    for (int i = 0; i < stages->count; i++) {
+        sfu_stage *stage = &stages->stage[i];
+        sfu_prepared prepared = {0};
+        SFU_TRY(device->backend->prepare(device, &stage->operation, &prepared, error));
+        stage->prepared = prepared;
+    }
+    return SFU_OK;
+}
+
+void sfu_stages_release(sfu_stages *stages, sfu_device *device) {
+    for (int i = 0; i < stages->count; i++) {
+        sfu_stage *stage = &stages->stage[i];
+        if (stage->prepared.state)
+            device->backend->release(device, &stage->operation, &stage->prepared);
+    }
+}
+
 void sfu_stages_free(sfu_stages *stages) {
     for (int i = 0; i < stages->count; i++)
         sfu_operation_free(&stages->stage[i].operation);

@@ -26,7 +26,8 @@ typedef struct sfu_stage {
     int planes;
 
     int input_count, inputs[SFU_MAX_INPUTS]; /* these become the job's `inputs` */
-    sfu_prepared prepared;                   /* filled in by the engine */
+    bool mask_separates;                     /* in a run with a mask, the operation weighs by it */
+    sfu_prepared prepared;                   /* by sfu_stages_prepare */
 } sfu_stage;
 
 typedef struct sfu_stages {
@@ -48,6 +49,17 @@ sfu_status sfu_stages_add_on(sfu_stages *stages, int image, sfu_type out_type, s
 /* The same for the last stage, whose window is of this kind. */
 sfu_status sfu_stages_add_last(sfu_stages *stages, sfu_window_kind kind, sfu_operation **added,
                                sfu_error *error);
+
+/* Makes a mask separate in the last stage, a mean or a finished sum, unless a weight is negative.
+ */
+void sfu_stages_let_mask_separate(sfu_stages *stages);
+
+/* Whether it does in any stage. */
+bool sfu_mask_separates(const sfu_stages *stages);
+
+/* Has the device prepare each stage. Release them after a failure too. */
+sfu_status sfu_stages_prepare(sfu_stages *stages, sfu_device *device, sfu_error *error);
+void sfu_stages_release(sfu_stages *stages, sfu_device *device);
 
 void sfu_stages_free(sfu_stages *stages);
 

@@ -9,6 +9,7 @@ typedef enum sfu_window_kind {
     SFU_WINDOW_NONE,      /* each pixel alone, as in a copy */
     SFU_WINDOW_FORMULA,   /* each pixel alone, or with the same pixel of another image */
     SFU_WINDOW_MEAN,      /* box */
+    SFU_WINDOW_BLOCK,     /* pixelate */
     SFU_WINDOW_SUM,       /* convolve, correlate, gaussian, sharpen, bokeh */
     SFU_WINDOW_QUADRANT,  /* kuwahara: classic and disjoint */
     SFU_WINDOW_SECTOR,    /* kuwahara: generalized and anisotropic */
@@ -109,6 +110,7 @@ typedef struct sfu_window {
         sfu_sum sum;
         sfu_formula formula;
         sfu_mean mean;
+        sfu_size block; /* the mean of each cell of a grid, clipped to the image */
         sfu_quadrant quadrant;
         sfu_sector sector;
         sfu_rank rank;

@@ -5,36 +5,108 @@
 
 #include "base/error.h"
 
-static bool row_is_blank(const sfu_view *mask, int32_t x, int32_t y, int32_t width) {
-    size_t size = sfu_type_size(mask->image.type);
-    const char *first = sfu_view_pixel(mask, x, y);
-    if (width > 0 && mask->image.pixel_stride == (int64_t)size && first[0] == 0 &&
-        memcmp(first, first + 1, size * (size_t)width - 1) == 0)
-        return true;
-    for (int32_t i = 0; i < width; i++)
-        if (sfu_view_get(mask, x + i, y, 0) > 0)
-            return false;
-    return true;
+/* ---- Surveying ----------------------------------------------------------------------------- */
+
+/* Cells have at least this side, and a longer one where there would be too many. */
+#define LEAST_CELL 32
+#define MOST_CELLS (1 << 16)
+
+/* How many of `count` samples equal the first, from that one on. */
+static int32_t run_length(const char *first, int64_t stride, size_t size, int32_t count) {
+    static const int32_t steps[] = {512, 32};
+    int32_t length = 1;
+    for (size_t i = 0; stride == (int64_t)size && i < SFU_COUNT(steps); i++)
+        while (length + steps[i] <= count &&
+               memcmp(first + (length - 1) * stride, first + length * stride,
+                      size * (size_t)steps[i]) == 0)
+            length += steps[i];
+    while (length < count && first[length * stride] == first[0] &&
+           (size == 1 || memcmp(first, first + length * stride, size) == 0))
+        length++;
+    return length;
 }
 
-sfu_rect sfu_mask_bounds(const sfu_view *mask, sfu_rect rect) {
-    if (mask->image.memory != SFU_MEMORY_HOST)
-        return rect;
-    int32_t top = rect.y, bottom = rect.y + rect.height, end = rect.x + rect.width;
-    while (top < bottom && row_is_blank(mask, rect.x, top, rect.width))
-        top++;
-    while (top < bottom && row_is_blank(mask, rect.x, bottom - 1, rect.width))
-        bottom--;
-    int32_t left = end, right = rect.x;
-    for (int32_t y = top; y < bottom; y++) {
-        if (!row_is_blank(mask, rect.x, y, left - rect.x))
-            for (left = rect.x; row_is_blank(mask, left, y, 1);)
-                left++;
-        if (!row_is_blank(mask, right, y, end - right))
-            for (right = end; row_is_blank(mask, right - 1, y, 1);)
-                right--;
+static unsigned effect_of(double sample, double white, bool inverts) {
+    if (sample > 0 && sample < white)
+        return SFU_MASK_MIXED;
+    return (sample > 0) != inverts ? SFU_MASK_SELECTS : SFU_MASK_KEEPS;
+}
+
+static void survey_row(const sfu_view *mask, bool inverts, int32_t y, sfu_mask_survey *survey) {
+    const sfu_type_info *type = &sfu_types[mask->image.type];
+    sfu_rect rect = survey->rect;
+    int32_t side = survey->cell_side;
+    uint8_t *cells = survey->cells + (size_t)((y - rect.y) / side) * survey->columns;
+    for (int32_t x = 0; x < rect.width;) {
+        if (cells[x / side] == SFU_MASK_MIXED) {
+            x += side - x % side;
+            continue;
+        }
+        const char *sample = sfu_view_pixel(mask, rect.x + x, y);
+        unsigned effect = effect_of(sfu_sample_get(sample, mask->image.type), type->white, inverts);
+        int32_t end = x + run_length(sample, mask->image.pixel_stride, type->size, rect.width - x);
+        for (int32_t cell = x / side, last = (end - 1) / side; cell <= last; cell++)
+            cells[cell] |= effect;
+        x = end;
     }
-    return (sfu_rect){left, top, right - left, bottom - top};
+}
+
+sfu_status sfu_mask_survey_create(const sfu_view *mask, bool inverts, sfu_rect rect,
+                                  sfu_mask_survey *survey, sfu_error *error) {
+    int32_t side = LEAST_CELL;
+    while (sfu_ceil_div(rect.width, side) * sfu_ceil_div(rect.height, side) > MOST_CELLS)
+        side *= 2;
+    *survey = (sfu_mask_survey){rect, side, .columns = (size_t)sfu_ceil_div(rect.width, side)};
+    survey->cells = calloc(survey->columns, (size_t)sfu_ceil_div(rect.height, side));
+    if (!survey->cells)
+        return SFU_NO_MEMORY(error);
+    for (int32_t y = rect.y; y < rect.y + rect.height; y++)
+        survey_row(mask, inverts, y, survey);
+    return SFU_OK;
+}
+
+sfu_rect sfu_mask_survey_find(const sfu_mask_survey *survey, sfu_rect rect, unsigned effect) {
+    int32_t side = survey->cell_side;
+    sfu_point corner = {survey->rect.x, survey->rect.y};
+    sfu_rect cells = sfu_rect_round_out(
+        (sfu_rect){rect.x - corner.x, rect.y - corner.y, rect.width, rect.height},
+        (sfu_size){side, side});
+    sfu_rect found = {0};
+    for (int32_t y = cells.y; y < cells.y + cells.height; y += side) {
+        const uint8_t *row = survey->cells + (size_t)(y / side) * survey->columns;
+        int32_t first = cells.x / side, end = first + cells.width / side;
+        while (first < end && !(row[first] & effect))
+            first++;
+        while (first < end && !(row[end - 1] & effect))
+            end--;
+        found = sfu_rect_union(
+            found, (sfu_rect){corner.x + first * side, corner.y + y, (end - first) * side, side});
+    }
+    return sfu_rect_intersect(found, rect);
+}
+
+void sfu_mask_survey_free(sfu_mask_survey *survey) {
+    free(survey->cells);
+}
+
+/* ---- Stretching ---------------------------------------------------------------------------- */
+
+/* Aspect ratios may differ by these factors: if one is landscape and the other portrait, or if not.
+ */
+#define MOST_TURNED_STRETCH 1.2
+#define MOST_STRETCH 2
+
+bool sfu_may_stretch(sfu_size given, sfu_size size) {
+    /* Neural networks give squares for any photo, and one row or column is a ramp. */
+    if (given.width == given.height || given.width == 1 || given.height == 1)
+        return true;
+    bool is_turned = (int64_t)(given.width - given.height) * (size.width - size.height) < 0;
+    double allowed = is_turned ? MOST_TURNED_STRETCH : MOST_STRETCH;
+    double aspect = (double)size.width / size.height;
+
+    /* Each side of a small mask may have been rounded by half a pixel. */
+    return (given.width - 0.5) / (given.height + 0.5) <= aspect * allowed &&
+           (given.width + 0.5) / (given.height - 0.5) >= aspect / allowed;
 }
 
 /* The two samples that a pixel's centre lies between. */

@@ -4,8 +4,32 @@
 
 #include "base/view.h"
 
-/* The smallest part of `rect` outside which a mask is 0, if it is in host memory. */
-sfu_rect sfu_mask_bounds(const sfu_view *mask, sfu_rect rect);
+/* What a mask does to a pixel, or to any of a cell's pixels. */
+enum {
+    SFU_MASK_SELECTS = 1, /* the filtered picture has some share */
+    SFU_MASK_KEEPS = 2,   /* the input has some share */
+    SFU_MASK_MIXED = SFU_MASK_SELECTS | SFU_MASK_KEEPS
+};
+
+/* Those effects, for each cell of a coarse grid over `rect`. */
+typedef struct sfu_mask_survey {
+    sfu_rect rect;
+    int32_t cell_side;
+    size_t columns;
+    uint8_t *cells;
+} sfu_mask_survey;
+
+/* The mask is in host memory, and holds `rect`. A failure leaves nothing to free. */
+sfu_status sfu_mask_survey_create(const sfu_view *mask, bool inverts, sfu_rect rect,
+                                  sfu_mask_survey *survey, sfu_error *error);
+
+/* The part of `rect`, which was surveyed, round the cells with that effect. It may be empty. */
+sfu_rect sfu_mask_survey_find(const sfu_mask_survey *survey, sfu_rect rect, unsigned effect);
+
+void sfu_mask_survey_free(sfu_mask_survey *survey);
+
+/* The rule of sfu_aspect_check. */
+bool sfu_may_stretch(sfu_size given, sfu_size size);
 
 /* sfu_mask_resize, for arguments that have been checked. */
 sfu_status sfu_mask_stretch(const sfu_image *mask, sfu_size size, sfu_point origin,

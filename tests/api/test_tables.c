@@ -8,7 +8,8 @@
 static const size_t field_sizes[] = {
     [SFU_PARAM_NUMBER] = sizeof(sfu_number),   [SFU_PARAM_PAIR] = sizeof(sfu_pair),
     [SFU_PARAM_CHOICE] = sizeof(int32_t),      [SFU_PARAM_FLAG] = sizeof(int32_t),
-    [SFU_PARAM_WEIGHTS] = sizeof(sfu_weights), [SFU_PARAM_RECT] = sizeof(sfu_rect)};
+    [SFU_PARAM_WEIGHTS] = sizeof(sfu_weights), [SFU_PARAM_RECT] = sizeof(sfu_rect),
+    [SFU_PARAM_RECTS] = sizeof(sfu_rects)};
 
 static ref_params least_params(const sfu_filter_info *filter) {
     ref_params params;
@@ -116,8 +117,8 @@ static void check_filter(const sfu_filter_info *filter) {
             check_weights(filter, param);
     }
     check_context("%s", filter->name);
-    CHECK_THAT(filter->params_size - bytes <= 2 * sizeof(uint32_t),
-               "fields other than the size and a reserved one are missing from the table");
+    CHECK_THAT(filter->params_size - bytes <= 3 * sizeof(uint32_t),
+               "fields other than the size and reserved ones are missing from the table");
     ref_params params = least_params(filter);
     CHECK_OK(sfu_params_check(filter->name, &params, &check_error));
     for (size_t at = sizeof(uint32_t); at < filter->params_size; at++) {
@@ -137,6 +138,7 @@ int main(void) {
         {"correlate", .params_size = sizeof(sfu_convolve_params)},
         {"bokeh", .params_size = sizeof(sfu_bokeh_params)},
         {"kuwahara", .params_size = sizeof(sfu_kuwahara_params)},
+        {"pixelate", .params_size = sizeof(sfu_pixelate_params)},
         {"defocus", .params_size = sizeof(sfu_defocus_params), .needs_depth = 1}};
     for (size_t i = 0; i < COUNT_OF(wanted); i++) {
         const sfu_filter_info *found = sfu_filter_find(wanted[i].name);

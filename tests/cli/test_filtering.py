@@ -175,14 +175,14 @@ def test_a_region_is_filtered_and_the_rest_is_kept(sfumato):
     assert np.array_equal(sfumato.array(image, "box", "-r", 4, "--region", "20,5,12,10"), expected)
 
 
-@pytest.mark.parametrize("mask_shape", [(700, 1100), (7, 5)])
+@pytest.mark.parametrize("mask_shape", [(700, 1100), (5, 7)])
 def test_a_mask_is_stretched_and_mixes(sfumato, mask_shape):
     image, mask = noise((700, 1100), np.float64), noise(mask_shape, seed=3)
     np.save(sfumato.folder / "mask.npy", mask)
     zoom = np.divide(image.shape, mask_shape)
     share = ndimage.zoom(mask / 255, zoom, order=1, mode="nearest", grid_mode=True)
-    expected = image + share * (sfumato.array(image, "box", "-r", 3) - image)
-    result = sfumato.array(image, "box", "-r", 3, "--mask", "mask.npy")
+    expected = image + share * (sfumato.array(image, "sharpen") - image)
+    result = sfumato.array(image, "sharpen", "--mask", "mask.npy")
     assert np.abs(result - expected).max() < 1e-6
 
 

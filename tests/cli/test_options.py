@@ -205,7 +205,14 @@ def test_only_text_is_sent_to_a_terminal(sfumato):
 
 @pytest.mark.parametrize(
     ("dtype", "white", "told"),
-    [("u1", 1, True), ("u2", 255, True), ("u1", 255, False), ("?", 1, False), ("i8", 1, False)],
+    [
+        ("u1", 0, True),
+        ("u1", 1, False),
+        ("u2", 255, True),
+        ("u1", 255, False),
+        ("?", 1, False),
+        ("i8", 1, False),
+    ],
 )
 def test_a_mask_that_selects_nothing_gets_a_notice(sfumato, dtype, white, told):
     np.save(sfumato.folder / "in.npy", IMAGE)

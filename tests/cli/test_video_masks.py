@@ -40,6 +40,49 @@ def test_a_mask_moves(sfumato, tmp_path, board, step, encoding):
     assert found[~selected] == pytest.approx(100, abs=1)
 
 
+@pytest.mark.parametrize(
+    ("pixels", "layout"),
+    [
+        (lambda chosen: chosen, "gray"),
+        (lambda chosen: chosen[..., None] * np.uint8([0, 0, 90]), "rgb24"),
+        (lambda chosen: chosen[..., None] * np.uint8([0, 0, 0, 255]), "rgba"),
+    ],
+    ids=["ones", "labels", "cut-out"],
+)
+@pytest.mark.parametrize("inverts", [False, True])
+def test_a_clip_selects_as_a_picture_does(sfumato, tmp_path, board, pixels, layout, inverts):
+    selected = np.array([[1, 0, 0], [0, 0, 0], [1, 1, 1]], bool)
+    lossless(tmp_path / "mask.mkv", pixels(thirds(selected)), layout)
+    sfumato(
+        "gaussian", "-s", 3, "--mask", "mask.mkv", *["--invert-mask"] * inverts, board, "out.mkv"
+    )
+    assert ((contrast(samples(tmp_path / "out.mkv", "gray")) < 8) == (selected != inverts)).all()
+
+
+@pytest.mark.parametrize("step", ["gaussian -s 6", "pixelate --size 8"])
+@pytest.mark.parametrize(
+    "limit",
+    [
+        "--region 0,0,32,32 --region 64,0,32,32",
+        "--ellipse=-16,-16,48,64 --region 64,0,32,32 --feather 2",
+        "--mask middle.png --invert-mask",
+    ],
+)
+def test_every_selected_part_of_every_plane_is_filtered(sfumato, tmp_path, step, limit):
+    Image.fromarray(thirds([[0, 255, 0]])[0]).save(tmp_path / "middle.png")
+    lossless(
+        tmp_path / "rgb.mkv",
+        np.random.default_rng(0).integers(40, 200, (2, 32, 96, 3), "u1"),
+        "rgb24",
+    )
+    ffmpeg("-i", tmp_path / "rgb.mkv", "-c:v ffv1 -pix_fmt yuv422p", tmp_path / "in.mkv")
+    sfumato(*step.split(), *limit.split(), "in.mkv", "out.mkv")
+    before, after = (samples(tmp_path / name, "yuv444p") for name in ("in.mkv", "out.mkv"))
+    kept = contrast(after) / contrast(before)
+    assert (kept[:, [0, 2]] < 0.4).all()
+    assert (kept[:, 1] == 1).all()
+
+
 def test_a_mask_moves_over_raw_frames_and_each_file_of_a_folder(sfumato, tmp_path, board):
     lossless(tmp_path / "mask.mkv", thirds(np.eye(3) * 255), "gray")
     command = ["gaussian", "-s", 3, "--mask", "mask.mkv"]

@@ -70,6 +70,11 @@ static void wild_param(const sfu_param_info *param, void *field, const sfu_image
         *(sfu_pair *)field = (sfu_pair)SFU_SET_XY(x, y);
     } else if (param->kind == SFU_PARAM_RECT) {
         *(sfu_rect *)field = wild_rect(r);
+    } else if (param->kind == SFU_PARAM_RECTS) {
+        static sfu_rect rects[3];
+        for (size_t i = 0; i < COUNT_OF(rects); i++)
+            rects[i] = wild_rect(r);
+        *(sfu_rects *)field = (sfu_rects){rects, random_int(r, 0, COUNT_OF(rects))};
     } else if (param->kind != SFU_PARAM_WEIGHTS) {
         *(int32_t *)field = random_int(r, 0, choices + 1);
     } else if (choices > 0 && random_one_in(r, 3)) {

@@ -50,6 +50,9 @@ static const kernel_case cases[] = {
      .masked = true},
     {"box", "van_herk, f64", {BOX(70, 2, BORDER(ZERO))}, SFU_F64, {6, 5}, 1, .masked = true},
 
+    {"pixelate", "blocks", {.pixelate = {.size = SFU_SET_XY(4, 3)}}, SFU_U8, {10, 7}, 4, STRAIGHT},
+    {"pixelate", "blocks", {.pixelate = {.size = SFU_SET_XY(3, 9), SKIP}}, SFU_F64, {7, 5}, 1, .outlier = NAN},
+
     {"correlate", "direct_bytes", {BY(AUTO)}, SFU_U8, {68, 6}, 3, .kernel = {3, 2}},
     {"correlate", "direct_bytes", {BY(AUTO, .normalize = 1)}, SFU_U8, {132, 70}, 3, .kernel = {7, 7}, SMALL},
     {"correlate", "direct_bytes", {BY(DIRECT, BORDER(RENORMALIZE), .normalize = 1)}, SFU_U8, {70, 20}, 4,

@@ -172,7 +172,10 @@ def test_hiding_drops_what_is_private(sfumato, extension):
     assert target.read_bytes().count(b"SECRET") == 9
 
 
-@pytest.mark.parametrize("command", ["box --mask mask.npy", "sharpen + box --region 0,0,8,8"])
+@pytest.mark.parametrize(
+    "command",
+    ["box --mask mask.npy", "sharpen + box --region 0,0,8,8", "box --ellipse 0,0,8,8", "pixelate"],
+)
 def test_hiding_drops_a_formats_own_text(sfumato, command):
     np.save(sfumato.folder / "mask.npy", noise((4, 6)))
     chunks = [png_chunk(b"tEXt", text) for text in (b"mxfile\0SECRET", b"Copyright\0PUBLIC")]

@@ -21,6 +21,7 @@ CALLS = {
     "kuwahara": functools.partial(sfumato.kuwahara, radius=4),
     "disjoint": functools.partial(sfumato.kuwahara, style="disjoint", size=6),
     "anisotropic": functools.partial(sfumato.kuwahara, radius=3, style="anisotropic"),
+    "pixelate": functools.partial(sfumato.pixelate, size=(4, 7)),
     "defocus": functools.partial(sfumato.defocus, depth=DEPTH, radius=4, focus=0.3),
 }
 EXACT = {"box", "box-passes", "kuwahara", "disjoint"}

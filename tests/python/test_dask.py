@@ -123,7 +123,7 @@ def test_mistakes_show_before_any_work():
     with pytest.raises(TypeError, match="out"):
         sfumato.box(image, out=np.empty((8, 8)))
     with pytest.raises(TypeError, match="mask"):
-        sfumato.box(image, mask=np.ones((8, 8), int))
+        sfumato.box(image, mask=np.ones((8, 8), complex))
     with pytest.raises(ValueError, match="compute_chunk_sizes"):
         sfumato.box(image[image[:, 0] > 0])
 

@@ -33,8 +33,8 @@ MISTAKES = [
     ("box", {"region": (0, 0, 1.5, 2)}, ValueError, "region"),
     ("box", {"region": (0, 0, 2**32 + 1, 2)}, ValueError, "region"),
     ("box", {"region": np.s_[::2, :]}, ValueError, "step"),
-    ("box", {"mask": np.ones((4, 5), int)}, TypeError, "mask"),
-    ("box", {"mask": IMAGE}, ValueError, "mask must have the shape"),
+    ("box", {"mask": np.full((4, 5), 2)}, TypeError, "mask"),
+    ("box", {"mask": np.ones((4, 5, 6))}, ValueError, "mask must have the shape"),
     ("box", {"mask": np.ones((0, 5))}, ValueError, "mask is empty"),
     ("box", {"image": np.zeros(5)}, ValueError, "2 axes"),
     ("box", {"image": "photo.jpg"}, TypeError, "file name"),
@@ -72,7 +72,7 @@ def test_mistake(name, arguments, kind, words):
 def test_a_refusal_leaves_out_alone():
     out = np.full_like(IMAGE, 7)
     with pytest.raises(TypeError):
-        sfumato.box(IMAGE, mask=np.ones((4, 5), int), out=out)
+        sfumato.box(IMAGE, mask=np.full((4, 5), 2), out=out)
     assert (out == 7).all()
 
 

@@ -87,6 +87,7 @@ ref_kernel ref_footprint(const ref_params *params, const ref_picture *picture);
 
 typedef struct ref_sum {
     const ref_kernel *kernels; /* one for each channel, all of one size */
+    const ref_picture *shares; /* each pixel's weight by a mask, or NULL */
     sfu_border border;
     bool linear, skip_nan, has_nodata, valid;
     bool is_box, round_down;
@@ -98,6 +99,8 @@ typedef struct ref_sum {
 } ref_sum;
 
 ref_expectation ref_weighted_sum(const ref_sum *sum, const ref_picture *source, sfu_type out_type);
+ref_expectation ref_blocks(sfu_size block, bool linear, bool skip_nan, const ref_picture *source,
+                           sfu_type out_type);
 ref_expectation ref_quadrants(const sfu_kuwahara_params *params, bool linear,
                               const ref_picture *source, sfu_type out_type);
 ref_expectation ref_sectors(const sfu_kuwahara_params *params, bool linear,

@@ -57,13 +57,35 @@ static bool is(const char *filter, const char *name) {
     return strcmp(filter, name) == 0;
 }
 
+const ref_more_params *ref_more(const char *filter, const ref_params *params) {
+    const sfu_number *first = is(filter, "box")        ? &params->box.nodata
+                              : is(filter, "gaussian") ? &params->gaussian.nodata
+                              : is(filter, "sharpen")  ? &params->sharpen.nodata
+                              : is(filter, "bokeh")    ? &params->bokeh.nodata
+                              : is(filter, "kuwahara") ? &params->kuwahara.nodata
+                              : is(filter, "pixelate") ? &params->pixelate.nodata
+                                                       : &params->convolve.nodata;
+    return (const ref_more_params *)first;
+}
+
 static sfu_number nodata_of(const char *filter, const ref_params *params) {
-    return is(filter, "box")        ? params->box.nodata
-           : is(filter, "gaussian") ? params->gaussian.nodata
-           : is(filter, "sharpen")  ? params->sharpen.nodata
-           : is(filter, "bokeh")    ? params->bokeh.nodata
-           : is(filter, "kuwahara") ? params->kuwahara.nodata
-                                    : params->convolve.nodata;
+    return ref_more(filter, params)->nodata;
+}
+
+bool ref_mask_separates(const char *filter) {
+    return is(filter, "box") || is(filter, "gaussian") || is(filter, "bokeh");
+}
+
+sfu_size ref_block_size(const sfu_pixelate_params *params, const ref_picture *source) {
+    if (params->size.is_set)
+        return (sfu_size){params->size.x, params->size.y};
+    double side = fmax(params->region.width, params->region.height);
+    sfu_rects lists[] = {params->regions, params->ellipses};
+    for (int list = 0; list < 2; list++)
+        for (size_t i = 0; i < lists[list].count; i++)
+            side = fmax(side, fmax(lists[list].items[i].width, lists[list].items[i].height));
+    int size = fmax(2, side > 0 ? side / 8 : fmax(source->width, source->height) / 64);
+    return (sfu_size){size, size};
 }
 
 static sfu_nan nan_rule(const char *filter, const ref_params *params, const ref_picture *source) {
@@ -77,9 +99,10 @@ static sfu_nan nan_rule(const char *filter, const ref_params *params, const ref_
 
 static ref_expectation sum_filter(const char *filter, const ref_params *params, bool linear,
                                   const ref_picture *weights, const ref_picture *source,
-                                  sfu_type out_type) {
+                                  const ref_picture *shares, sfu_type out_type) {
     ref_kernel *kernels = ref_allocate(source->channels, sizeof *kernels);
     ref_sum sum = {.kernels = kernels,
+                   .shares = shares,
                    .border = params->common.border ? params->common.border : SFU_BORDER_RENORMALIZE,
                    .linear = linear,
                    .skip_nan = nan_rule(filter, params, source) != SFU_NAN_PROPAGATE,
@@ -113,14 +136,17 @@ static ref_expectation sum_filter(const char *filter, const ref_params *params, 
 
 static ref_expectation filter_with_nan(const char *filter, const ref_params *params,
                                        const ref_picture *weights, const ref_picture *source,
-                                       sfu_type out_type) {
+                                       const ref_picture *shares, sfu_type out_type) {
     sfu_light usual = is(filter, "bokeh") ? SFU_LIGHT_LINEAR : SFU_LIGHT_STORED;
     sfu_light light = params->common.light ? (sfu_light)params->common.light : usual;
     bool linear = light == SFU_LIGHT_LINEAR && !ref_is_float(source->type);
     if (is(filter, "bokeh") && ref_number(params->bokeh.radius, 6) == 0)
         return ref_copy(source, out_type);
+    if (is(filter, "pixelate"))
+        return ref_blocks(ref_block_size(&params->pixelate, source), linear,
+                          nan_rule(filter, params, source) != SFU_NAN_PROPAGATE, source, out_type);
     if (!is(filter, "kuwahara"))
-        return sum_filter(filter, params, linear, weights, source, out_type);
+        return sum_filter(filter, params, linear, weights, source, shares, out_type);
 
     const sfu_kuwahara_params *kuwahara = &params->kuwahara;
     if (ref_number(kuwahara->radius, 6) == 0 || ref_number(kuwahara->size, 13) == 1)
@@ -140,9 +166,15 @@ static void preserve_missing(ref_expectation *expected, const ref_picture *sourc
 
 ref_expectation ref_filter(const char *filter, const ref_params *params, const ref_picture *weights,
                            const ref_picture *source, sfu_type out_type) {
+    return ref_filter_weighted(filter, params, weights, source, NULL, out_type);
+}
+
+ref_expectation ref_filter_weighted(const char *filter, const ref_params *params,
+                                    const ref_picture *weights, const ref_picture *source,
+                                    const ref_picture *shares, sfu_type out_type) {
     sfu_number nodata = nodata_of(filter, params);
     ref_picture marked = ref_with_nan(source, nodata);
-    ref_expectation expected = filter_with_nan(filter, params, weights, &marked, out_type);
+    ref_expectation expected = filter_with_nan(filter, params, weights, &marked, shares, out_type);
     expected.nodata = nodata;
     if (nan_rule(filter, params, source) == SFU_NAN_PRESERVE)
         preserve_missing(&expected, &marked);

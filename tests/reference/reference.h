@@ -39,6 +39,10 @@ typedef struct ref_common_params {
     SFU_COMMON_PARAMS;
 } ref_common_params;
 
+typedef struct ref_more_params {
+    SFU_MORE_COMMON_PARAMS;
+} ref_more_params;
+
 typedef union ref_params {
     ref_common_params common;
     sfu_box_params box;
@@ -50,6 +54,7 @@ typedef union ref_params {
     sfu_median_params median;
     sfu_morphology_params morphology;
     sfu_tophat_params tophat;
+    sfu_pixelate_params pixelate;
     sfu_defocus_params defocus;
 } ref_params;
 
@@ -58,10 +63,30 @@ typedef union ref_params {
 ref_expectation ref_filter(const char *filter, const ref_params *params, const ref_picture *weights,
                            const ref_picture *source, sfu_type out_type);
 
-/* Limits an expectation to a region (if not empty) and a mask (if not NULL). `filtered` is the
- * finished output without them, which is what a mask mixes. */
+/* Where the filter's parameters hold SFU_MORE_COMMON_PARAMS. */
+const ref_more_params *ref_more(const char *filter, const ref_params *params);
+
+sfu_size ref_block_size(const sfu_pixelate_params *params, const ref_picture *source);
+
+/* Whether a mask is a weight in this filter. */
+bool ref_mask_separates(const char *filter);
+
+/* For such a filter, ref_filter with each pixel weighed by its share, before any mixing. */
+ref_expectation ref_filter_weighted(const char *filter, const ref_params *params,
+                                    const ref_picture *weights, const ref_picture *source,
+                                    const ref_picture *shares, sfu_type out_type);
+
+/* Each pixel's share from 0 to 1: by a mask, and by the regions of the parameters. */
+ref_picture ref_mask_shares(const ref_picture *mask, bool inverts);
+ref_picture ref_region_shares(const char *filter, const ref_params *params, int width, int height);
+
+/* The first right value of each sample, as it would be stored. */
+ref_picture ref_first_answers(const ref_expectation *expected);
+
+/* Mixes an expectation with the source, by those shares. `filtered` is the finished output that it
+ * stands for so far. */
 void ref_limit(ref_expectation *expected, const ref_picture *source, const ref_picture *filtered,
-               const ref_picture *mask, sfu_rect region);
+               const ref_picture *shares);
 
 /* A copy with NaN for each colour that equals `nodata`. */
 ref_picture ref_with_nan(const ref_picture *picture, sfu_number nodata);

@@ -7,8 +7,9 @@
 typedef struct planes {
     double *values;   /* of the samples, times their opacity if they are weighed */
     double *coverage; /* of the opacities, if they are weighed */
-    double *present;  /* of the weights, if some can be missing */
+    double *present;  /* of the weights, if some can be missing or masked */
     double *inside;   /* of the weights inside the image, if the border renormalizes */
+    double *selected; /* of the mask's shares, if there is one */
     double *outlier;  /* of the outlier's weight, if there is one */
 } planes;
 
@@ -50,16 +51,23 @@ static void measure(task *t) {
 static planes sum_channel(const task *t, int channel) {
     const ref_picture *in = &t->straight;
     size_t count = ref_pixel_count(in);
-    double *memory = ref_allocate(5 * count, sizeof(double));
-    planes p = {memory, memory + count, memory + 2 * count, memory + 3 * count, memory + 4 * count};
+    double *memory = ref_allocate(6 * count, sizeof(double));
+    planes p = {memory,
+                memory + count,
+                memory + 2 * count,
+                memory + 3 * count,
+                memory + 4 * count,
+                memory + 5 * count};
     bool weighs = t->weighs && channel < ref_colours(in);
     for (size_t i = 0; i < count; i++) {
         const double *pixel = in->samples + i * in->channels;
         double opacity = weighs ? ref_opacity(in, pixel) : 1;
         bool missing = t->sum->skip_nan && opacity != 0 && isnan(pixel[channel] * opacity);
-        p.values[i] = missing || opacity == 0 ? 0 : pixel[channel] * opacity;
-        p.coverage[i] = missing ? 0 : opacity;
-        p.present[i] = !missing;
+        double share = p.selected[i] = t->sum->shares ? t->sum->shares->samples[i] : 1;
+        missing = missing || share == 0;
+        p.values[i] = missing || opacity == 0 ? 0 : pixel[channel] * opacity * share;
+        p.coverage[i] = missing ? 0 : opacity * share;
+        p.present[i] = missing ? 0 : share;
         p.inside[i] = 1;
         p.outlier[i] = fabs(pixel[channel]) == t->largest ? NAN : 0;
     }
@@ -68,7 +76,13 @@ static planes sum_channel(const task *t, int channel) {
     ref_correlate(p.values, in->width, in->height, kernel, border, 0);
     if (weighs)
         ref_correlate(p.coverage, in->width, in->height, kernel, border, 0);
-    if (t->sum->skip_nan)
+    if (t->sum->shares) {
+        /* Whether any channel has something selected is up to alpha's kernel, if there is alpha. */
+        const ref_kernel *deciding = t->weighs ? &t->sum->kernels[in->channels - 1] : kernel;
+        ref_correlate(p.selected, in->width, in->height, deciding, border,
+                      border == SFU_BORDER_ZERO);
+    }
+    if (t->sum->skip_nan || t->sum->shares)
         ref_correlate(p.present, in->width, in->height, kernel, border, border == SFU_BORDER_ZERO);
     if (border == SFU_BORDER_RENORMALIZE)
         ref_correlate(p.inside, in->width, in->height, kernel, border, 0);
@@ -79,7 +93,7 @@ static planes sum_channel(const task *t, int channel) {
 
 /* What the sum at pixel `i` is to be divided by, for weights that add up to 1. */
 static double weight_in_use(const task *t, const planes *p, size_t i, double whole) {
-    if (t->sum->skip_nan)
+    if (t->sum->skip_nan || t->sum->shares)
         return p->present[i];
     return t->sum->border == SFU_BORDER_RENORMALIZE ? p->inside[i] : whole;
 }
@@ -111,9 +125,10 @@ static void answer_channel(task *t, int channel, double *opacities) {
     double gain = ref_kernel_sum(kernel, true) / kernel->divisor;
     double full = ref_full_scale(t->source->type);
     bool is_alpha = channel == ref_colours(t->source), copies_alpha = !t->weighs || sum->unsharp;
-    bool rescales = sum->skip_nan || sum->border == SFU_BORDER_RENORMALIZE;
-    bool is_exact = sum->is_box && !sum->has_nodata && !ref_is_float(expected->shape.type) &&
-                    !sum->linear && t->source->alpha == SFU_ALPHA_NONE;
+    bool rescales = sum->skip_nan || sum->shares || sum->border == SFU_BORDER_RENORMALIZE;
+    bool is_exact = sum->is_box && !sum->shares && !sum->has_nodata &&
+                    !ref_is_float(expected->shape.type) && !sum->linear &&
+                    t->source->alpha == SFU_ALPHA_NONE;
     for (int y = 0; y < expected->shape.height; y++)
         for (int x = 0; x < expected->shape.width; x++) {
             size_t i = (size_t)(y + expected->origin.y) * t->source->width + x + expected->origin.x;
@@ -121,7 +136,8 @@ static void answer_channel(task *t, int channel, double *opacities) {
             double largest = isnan(p.outlier[i]) ? t->largest : t->largest_ordinary;
             double bound = is_exact ? 0 : ref_bound(expected, is_alpha ? 1 : gain, largest);
             double weight = weight_in_use(t, &p, i, whole);
-            bool is_kept = sum->border == SFU_BORDER_RENORMALIZE && p.inside[i] == 0;
+            bool is_kept = (sum->border == SFU_BORDER_RENORMALIZE && p.inside[i] == 0) ||
+                           (!sum->skip_nan && p.selected[i] == 0);
             ref_answer *answer = ref_answers(expected, x, y) + channel;
             if (is_alpha) {
                 double alpha = copies_alpha || is_kept ? in : p.values[i] / weight;
@@ -142,7 +158,7 @@ static void answer_channel(task *t, int channel, double *opacities) {
                 colour.value =
                     rescales ? scale * p.values[i] / weight : p.values[i] / kernel->divisor;
             if (sum->round_down && !ref_is_float(expected->shape.type))
-                colour.value = floor(colour.value);
+                colour.value = floor(colour.value + (sum->shares ? 1e-9 : 0));
             answer->zero_if_hidden = t->weighs;
             if (sum->unsharp)
                 accept_sharpened(t, answer, in, colour);

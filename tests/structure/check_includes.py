@@ -25,6 +25,7 @@ ALLOWED = {
     "src/gpu/common": GPU_SHARED,
     "src/gpu/box": ("gpu/box", *GPU_SHARED),
     "src/gpu/pointwise": ("gpu/pointwise", *GPU_SHARED),
+    "src/gpu/pixelate": ("gpu/pixelate", *GPU_SHARED),
     "src/gpu/fft": ("gpu/fft", *GPU_SHARED),
     "src/gpu/convolve": ("gpu/convolve", "gpu/fft", *GPU_SHARED),
     "src/gpu/kuwahara": ("gpu/kuwahara", "gpu/box", "gpu/convolve", *GPU_SHARED),

@@ -12,7 +12,7 @@ static _Noreturn void usage(const char *program, int status) {
             "usage: %s [OPTIONS]\n"
             "  --device NAME        default cpu\n"
             "  --filter A,B         only these of box, gaussian, sharpen, convolve, correlate,\n"
-            "                       bokeh, kuwahara (the squares), sectors, defocus\n"
+            "                       bokeh, kuwahara (the squares), sectors, pixelate, defocus\n"
             "  --scale SCALE        tiny (for simulators), small (for emulators) or full\n"
             "  --seed N             other random cases\n"
             "  --cases N            random cases of each filter\n"

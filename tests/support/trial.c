@@ -13,6 +13,23 @@ void trial_free(trial *t) {
     ref_picture_free(&t->mask);
 }
 
+static sfu_rects list_of(const sfu_rect rects[TRIAL_SHAPES]) {
+    sfu_rects list = {rects, 0};
+    while (list.count < TRIAL_SHAPES && rects[list.count].width > 0)
+        list.count++;
+    return list;
+}
+
+ref_params trial_params(const trial *t) {
+    trial complete = *t;
+    sfu_rects *regions = trial_field(&complete, "regions");
+    if (regions) {
+        *regions = list_of(t->regions);
+        *(sfu_rects *)trial_field(&complete, "ellipse") = list_of(t->ellipses);
+    }
+    return complete.params;
+}
+
 static void print_picture(FILE *out, const char *role, const ref_picture *picture) {
     sfu_image like = picture_like(picture);
     if (picture->samples)
@@ -27,7 +44,10 @@ static void print_param(FILE *out, const sfu_param_info *info, const void *field
         fprintf(out, " --%s %g", info->name, number->value);
     if (info->kind == SFU_PARAM_PAIR && pair->is_set)
         fprintf(out, " --%s %g,%g", info->name, pair->x, pair->y);
-    if (info->kind == SFU_PARAM_RECT && rect->width)
+    sfu_rects rects = {rect, info->kind == SFU_PARAM_RECT && rect->width};
+    if (info->kind == SFU_PARAM_RECTS)
+        rects = *(const sfu_rects *)field;
+    for (rect = rects.items; rects.count > 0; rects.count--, rect++)
         fprintf(out, " --%s %d,%d,%d,%d", info->name, rect->x, rect->y, rect->width, rect->height);
     if (info->kind == SFU_PARAM_WEIGHTS && ((const sfu_weights *)field)->name)
         fprintf(out, " --%s %s", info->name, ((const sfu_weights *)field)->name);
@@ -44,9 +64,10 @@ const char *trial_describe(const trial *t) {
     if (!out)
         return t->filter;
     fputs(t->filter, out);
+    ref_params params = trial_params(t);
     const sfu_param_info *info;
     for (size_t i = 0; (info = sfu_param_at(t->filter, i)); i++)
-        print_param(out, info, (const char *)&t->params + info->offset);
+        print_param(out, info, (const char *)&params + info->offset);
     if (t->out_type)
         fprintf(out, " --out-type %s", t->out_type == SFU_F32 ? "f32" : "f64");
     print_picture(out, "source", &t->source);
@@ -71,6 +92,7 @@ int32_t *trial_method(trial *t) {
 sfu_status trial_plan(const trial *t, sfu_context *context, sfu_plan **plan) {
     trial complete = *t;
     const sfu_filter_info *info = sfu_filter_find(t->filter);
+    complete.params = trial_params(t);
     complete.params.common.struct_size = info ? info->params_size : 0;
     buffer weights = {0};
     if (t->weights.samples) {

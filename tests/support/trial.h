@@ -5,16 +5,22 @@
 #include "support/buffers.h"
 #include "support/options.h"
 
+enum { TRIAL_SHAPES = 3 };
+
 typedef struct trial {
     const char *filter;
-    ref_params params; /* without their size and their picture, which are filled in for a run */
+    ref_params params; /* without their size, picture and lists, which are filled in for a run */
     ref_picture source;
-    ref_picture weights, mask; /* either may have no samples */
-    sfu_type out_type;         /* 0 for the source's */
+    ref_picture weights, mask;                              /* either may have no samples */
+    sfu_type out_type;                                      /* 0 for the source's */
+    sfu_rect regions[TRIAL_SHAPES], ellipses[TRIAL_SHAPES]; /* an empty one ends each list */
 } trial;
 
+/* The parameters with those lists, which point into the trial. */
+ref_params trial_params(const trial *t);
+
 /* The filters that have a reference, with the sector styles of kuwahara as "sectors". */
-enum { TRIAL_KINDS = 8 };
+enum { TRIAL_KINDS = 9 };
 extern const char *const trial_kinds[TRIAL_KINDS];
 
 typedef struct trial_limits {

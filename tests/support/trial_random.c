@@ -1,11 +1,13 @@
 /* Making up trials. They keep to what the filters' definitions settle. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "support/pictures.h"
 #include "support/trial.h"
 
-const char *const trial_kinds[TRIAL_KINDS] = {"box",       "gaussian", "sharpen",  "convolve",
-                                              "correlate", "bokeh",    "kuwahara", "sectors"};
+const char *const trial_kinds[TRIAL_KINDS] = {"box",      "gaussian",  "sharpen",
+                                              "convolve", "correlate", "bokeh",
+                                              "kuwahara", "sectors",   "pixelate"};
 
 typedef struct maker {
     trial t;
@@ -243,6 +245,13 @@ static void choose_sectors(maker *m) {
     m->finite_only = m->unit_range = true;
 }
 
+static void choose_pixelate(maker *m) {
+    int width = random_size(m->r, 1, m->t.source.width + 2);
+    int height = random_one_in(m->r, 2) ? width : random_size(m->r, 1, m->t.source.height + 2);
+    if (!random_one_in(m->r, 4))
+        m->t.params.pixelate.size = (sfu_pair)SFU_SET_XY(width, height);
+}
+
 /* What only floats can hold: other scales, negative values, an outlier, NaN and infinity. */
 static void roughen(maker *m) {
     static const double scales[] = {1, 1, 1, 255, 1e-6, 1e12};
@@ -263,6 +272,36 @@ static void roughen(maker *m) {
     }
 }
 
+/* It meets the image, and may reach past any of its edges. */
+static sfu_rect random_shape(rng *r, const ref_picture *source) {
+    sfu_rect rect = {.width = random_size(r, 1, source->width + 4),
+                     .height = random_size(r, 1, source->height + 4)};
+    rect.x = random_int(r, 1 - rect.width, source->width - 1);
+    rect.y = random_int(r, 1 - rect.height, source->height - 1);
+    return rect;
+}
+
+static void choose_shapes(maker *m, rng *r) {
+    for (int i = random_int(r, 0, TRIAL_SHAPES - 1); i >= 0; i--)
+        m->t.ellipses[i] = random_shape(r, &m->t.source);
+    for (int i = random_int(r, -1, TRIAL_SHAPES - 1); i >= 0; i--)
+        m->t.regions[i] = random_shape(r, &m->t.source);
+    if (m->t.regions[0].width && random_one_in(r, 3))
+        m->t.ellipses[0].width = 0;
+    if (random_one_in(r, 2))
+        *(sfu_number *)trial_field(&m->t, "feather") = set(random_size(r, 1, 60) / 4.0);
+}
+
+/* Makes large parts of a mask black or white, as in the mask of a subject. */
+static void flatten_mask(ref_picture *mask, rng *r) {
+    int cut_x = random_int(r, 0, mask->width), cut_y = random_int(r, 0, mask->height);
+    int kept = random_int(r, 0, 8);
+    for (int y = 0; y < mask->height; y++)
+        for (int x = 0; x < mask->width; x++)
+            if (abs(x - cut_x) >= kept)
+                *ref_pixel(mask, x, y) = x > cut_x || y > cut_y ? ref_full_scale(mask->type) : 0;
+}
+
 static void choose_limits(maker *m) {
     static const pattern patterns[] = {PATTERN_NOISE, PATTERN_PATCHES, PATTERN_SPARKS};
     rng *r = m->r;
@@ -274,10 +313,16 @@ static void choose_limits(maker *m) {
         region->width = random_int(r, 1, source->width - region->x);
         region->height = random_int(r, 1, source->height - region->y);
     }
-    if (random_one_in(r, 7)) {
+    rng more = random_fork(&(rng){.state = m->pixels.state});
+    if (random_one_in(&more, 8))
+        choose_shapes(m, &more);
+    if (random_one_in(r, 7) || (ref_mask_separates(m->t.filter) && random_one_in(&more, 6))) {
         sfu_type type = random_int(r, SFU_U8, SFU_F64);
         m->t.mask = picture_painted(type, source->width, source->height, 1,
                                     RANDOM_PICK(r, patterns), random_bits(&m->pixels));
+        if (random_one_in(&more, 2))
+            flatten_mask(&m->t.mask, &more);
+        *(int32_t *)trial_field(&m->t, "invert-mask") = random_one_in(&more, 4);
     }
 }
 
@@ -307,9 +352,9 @@ trial trial_random(const char *kind, trial_limits limits, rng *r) {
     static const struct {
         void (*choose)(maker *m);
         double least_cost;
-    } kinds[TRIAL_KINDS] = {{choose_box, 20},        {choose_gaussian, 40}, {choose_sharpen, 40},
-                            {choose_kernel, 50},     {choose_kernel, 50},   {choose_bokeh, 50},
-                            {choose_quadrants, 200}, {choose_sectors, 1500}};
+    } kinds[TRIAL_KINDS] = {{choose_box, 20},        {choose_gaussian, 40},  {choose_sharpen, 40},
+                            {choose_kernel, 50},     {choose_kernel, 50},    {choose_bokeh, 50},
+                            {choose_quadrants, 200}, {choose_sectors, 1500}, {choose_pixelate, 20}};
     static const pattern patterns[] = {
         PATTERN_NOISE,   PATTERN_NOISE,    PATTERN_NOISE,  PATTERN_PHOTO,  PATTERN_PHOTO,
         PATTERN_PATCHES, PATTERN_EXTREMES, PATTERN_SPARKS, PATTERN_BRIGHT, PATTERN_FLAT};

@@ -54,8 +54,10 @@ static ref_picture travel(const trial *t, sfu_context *context, const sfu_plan *
     if (way.output.width) {
         output = way.output;
         input = sfu_plan_input_rect(plan, output);
-        masked = (sfu_rect){output.x + way.origin.x, output.y + way.origin.y, output.width,
-                            output.height};
+        masked = ref_mask_separates(t->filter)
+                     ? input
+                     : (sfu_rect){output.x + way.origin.x, output.y + way.origin.y, output.width,
+                                  output.height};
     }
     ref_picture result = {t->out_type ? t->out_type : t->source.type,
                           t->source.alpha,
@@ -132,35 +134,81 @@ static bool check_result(const ref_picture *got, route way, const ref_expectatio
            check_expected(got, (sfu_point){part.x, part.y}, expected, what);
 }
 
-/* Several passes equal so many calls, and a mask mixes the finished output. So each of those steps
- * is checked in its turn, and the next expectation starts from the library's own result. */
-static bool expect(const trial *t, sfu_context *context, ref_expectation *expected) {
+/* The trial without its regions, and perhaps without its mask. */
+static trial unlimited(const trial *t, bool keeps_mask) {
     trial step = *t;
-    step.mask.samples = NULL;
-    step.params.common.region = (sfu_rect){0};
-    bool is_limited = t->mask.samples || t->params.common.region.width, sound = true;
+    if (strcmp(t->filter, "pixelate") == 0 && !t->params.pixelate.size.is_set) {
+        ref_params params = trial_params(t);
+        sfu_size block = ref_block_size(&params.pixelate, &t->source);
+        step.params.pixelate.size = (sfu_pair)SFU_SET_XY(block.width, block.height);
+    }
+    step.params.common.region = step.regions[0] = step.ellipses[0] = (sfu_rect){0};
+    *(sfu_number *)trial_field(&step, "feather") = (sfu_number){0};
+    if (!keeps_mask) {
+        step.mask.samples = NULL;
+        *(int32_t *)trial_field(&step, "invert-mask") = 0;
+    }
+    return step;
+}
+
+/* Several passes equal so many calls. Without weights, each is checked in its turn, and the next
+ * starts from the library's own result. With `shares` the library shows no such result, so the
+ * passes' bounds add up. `filtered` gets the last result, if it is not NULL. */
+static bool expect_passes(const trial *t, sfu_context *context, const ref_picture *shares,
+                          ref_expectation *expected, ref_picture *filtered) {
+    trial step = unlimited(t, false);
     int passes = 1;
     if (strcmp(t->filter, "box") == 0 && t->params.box.passes.is_set) {
         passes = t->params.box.passes.value;
         step.params.box.passes.value = 1;
     }
+    bool sound = true;
     ref_picture previous = {0};
     for (int pass = 1; sound && pass <= passes; pass++) {
         step.out_type = pass == passes ? t->out_type : 0;
         ref_expectation_free(expected);
-        *expected = ref_filter(t->filter, &step.params, t->weights.samples ? &t->weights : NULL,
-                               &step.source, step.out_type ? step.out_type : t->source.type);
-        if (pass == passes && !is_limited)
+        *expected = ref_filter_weighted(t->filter, &step.params,
+                                        t->weights.samples ? &t->weights : NULL, &step.source,
+                                        shares, step.out_type ? step.out_type : t->source.type);
+        if (pass == passes && !filtered)
             break;
-        step.source = trial_run(&step, context);
-        sound = check_result(&step.source, (route){0}, expected);
+        step.source = shares ? ref_first_answers(expected) : trial_run(&step, context);
+        sound = shares || check_result(&step.source, (route){0}, expected);
         ref_picture_free(&previous);
         previous = step.source;
     }
-    if (sound && is_limited)
-        ref_limit(expected, &t->source, &previous, t->mask.samples ? &t->mask : NULL,
-                  t->params.common.region);
-    ref_picture_free(&previous);
+    if (filtered)
+        *filtered = previous;
+    else
+        ref_picture_free(&previous);
+    return sound;
+}
+
+/* A mask mixes the finished output with the source, and regions then mix that result. */
+static bool expect(const trial *t, sfu_context *context, ref_expectation *expected) {
+    ref_params params = trial_params(t);
+    bool has_regions = params.common.region.width || t->regions[0].width || t->ellipses[0].width;
+    ref_picture shares = {0}, filtered = {0};
+    if (t->mask.samples)
+        shares = ref_mask_shares(&t->mask, ref_more(t->filter, &params)->invert_mask);
+    bool weighs = shares.samples && ref_mask_separates(t->filter);
+    bool sound = expect_passes(t, context, weighs ? &shares : NULL, expected,
+                               shares.samples || has_regions ? &filtered : NULL);
+    if (sound && shares.samples)
+        ref_limit(expected, &t->source, &filtered, &shares);
+    if (sound && shares.samples && has_regions) {
+        trial masked = unlimited(t, true);
+        ref_picture_free(&filtered);
+        filtered = trial_run(&masked, context);
+        sound = check_result(&filtered, (route){0}, expected);
+    }
+    if (sound && has_regions) {
+        ref_picture_free(&shares);
+        shares = ref_region_shares(t->filter, &params, t->source.width, t->source.height);
+        ref_limit(expected, &t->source, &filtered, &shares);
+    }
+    ref_picture_free(&filtered);
+    ref_picture_free(&shares);
     return sound;
 }
 

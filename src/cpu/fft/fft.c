@@ -96,8 +96,8 @@ typedef struct factored {
 
 /* Whether each row of the bordered image is either one of the source's, or 0 in every plane. That
  * is not so if the zero border's samples count as valid ones. */
-static bool rows_repeat(const sfu_format *format) {
-    return format->border != SFU_BORDER_ZERO || !format->skip_nan;
+static bool rows_repeat(const sfu_operation *operation) {
+    return !sfu_zero_border_counts(operation);
 }
 
 static int32_t even_part(int32_t length, int32_t most) {
@@ -106,14 +106,14 @@ static int32_t even_part(int32_t length, int32_t most) {
 
 static void choose_block(const sfu_operation *operation, bool is_double, factored *f) {
     const sfu_format *format = &operation->format;
-    sfu_size taps = sfu_fft_folded_size(format, operation->window.sum.kernels);
+    sfu_size taps = sfu_fft_folded_size(operation, operation->window.sum.kernels);
     sfu_size most = {SFU_MAX(1024, 5 * taps.width), SFU_MAX(1024, 8 * taps.height)};
     do {
         f->block = (sfu_size){even_part(format->size.width, most.width),
                               even_part(format->size.height, most.height)};
         f->rows = f->block.height + taps.height - 1;
         /* With wrap, the source may have more rows than the image, since it may carry a margin. */
-        if (rows_repeat(format) && format->border != SFU_BORDER_WRAP)
+        if (rows_repeat(operation) && format->border != SFU_BORDER_WRAP)
             f->rows = SFU_MIN(f->rows, format->size.height);
         f->bytes = (size_t)f->block.width * f->rows * sfu_planes_count(operation) *
                    sfu_fft_real_size(is_double);
@@ -212,7 +212,7 @@ static void place_intermediate(const sfu_cpu_job *job, sfu_fft_fold fold, sfu_re
             bottom = SFU_MAX(bottom, row + 1);
         }
     }
-    planes->is_bordered = !rows_repeat(format) || bottom - top >= needed.height;
+    planes->is_bordered = !rows_repeat(job->operation) || bottom - top >= needed.height;
     planes->rect =
         planes->is_bordered ? needed : (sfu_rect){block.x, top, block.width, bottom - top};
 }

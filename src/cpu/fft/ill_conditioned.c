@@ -71,7 +71,8 @@ static double least_divisor(const sfu_fft_correlator *c, const sfu_fft_plane *pl
     const sfu_operation *operation = c->plan->operation;
     /* The noise of the dividend and that of the divisor add up. */
     double share = 2 * least_share(c);
-    if (!operation->format.skip_nan && operation->window.sum.kernel_count == 1)
+    if (!operation->format.skip_nan && !operation->pointwise.weighs_by_mask &&
+        operation->window.sum.kernel_count == 1)
         share /= ALPHA_ALLOWANCE;
     return share * plane->peak * folded_sum(&operation->format, &c->plan->kernels[plane->kernel]);
 }
@@ -88,9 +89,13 @@ int64_t sfu_fft_flag_small_divisors(const sfu_fft_correlator *c, const sfu_fft_p
         const void *divisors = sfu_fft_at(c->transform, plane->samples, 0, y);
         if (c->range->scan(divisors, 0, row, one, c->rows[0]).floor >= least)
             continue;
+        if (c->mask_reader)
+            sfu_read_mask(c->mask_reader, (sfu_span){c->outputs.x, c->outputs.y + y, row.width},
+                          c->rows[1]);
         for (int32_t x = 0; x < row.width; x++) {
+            double share = c->mask_reader ? sfu_fft_get_real(c->rows[1], c->is_double, x) : 1;
             double divisor = sfu_fft_get_real(divisors, c->is_double, x);
-            bool is_small = fabs(divisor) < least && (divisor != 0 || !c->is_double);
+            bool is_small = fabs(divisor) < least * share && (divisor != 0 || !c->is_double);
             count += is_small;
             if (is_small && flags)
                 flags[flag_index(c, x, y)] = 1;

@@ -1,6 +1,6 @@
 /* Ill-conditioned outputs: those that will be divided by so small a sum that a transform's noise
- * would show. The sum is of alpha, of valid samples, or of the weights inside the image. They are
- * found, and recomputed tap by tap.
+ * would show. The sum is of alpha, of a mask, of valid samples, or of the weights inside the image.
+ * They are found, and recomputed tap by tap.
  *
  * `flags` has a byte for each output, and the layout's `step.width` bytes to a row. */
 #ifndef SFU_CPU_FFT_ILL_CONDITIONED_H

@@ -40,6 +40,9 @@ static void use_precision(fft_worker *worker, bool is_double) {
     sfu_fft_correlator *c = &worker->correlator;
     sfu_planes_select(&worker->planes_of[is_double], worker->part);
     worker->planes = &worker->planes_of[is_double];
+    /* Only final results are blended, so intermediate ones must be accurate under any mask. */
+    bool is_blended = worker->job->operation->pointwise.weighs_by_mask && !worker->correlation->to;
+    c->mask_reader = is_blended ? &worker->planes->pixels : NULL;
     c->is_double = is_double;
     c->transform = c->plan->transforms[is_double];
     c->range = sfu_range_kernels_for(worker->job->cpu->isa, is_double);
@@ -152,7 +155,8 @@ static void write_tile(const fft_worker *worker) {
 /* ---- Filtering a tile ---- */
 
 /* With samples from black to white and integer results, rounding removes the noise of single
- * precision. Where alpha is too small to divide by, it rounds to 0, and that clears the colours. */
+ * precision. Where alpha is too small to divide by, it rounds to 0, and that clears the colours.
+ * Only a division by a mask can still magnify the noise. */
 static bool rounding_hides_noise(const fft_worker *worker) {
     const sfu_operation *operation = worker->job->operation;
     return !worker->correlator.is_double && !sfu_may_be_non_finite(&operation->format) &&
@@ -169,7 +173,7 @@ static bool divisor_needs_double(const fft_worker *worker, const sfu_fft_plane *
                    ((int64_t)layout->piece.width * layout->piece.height);
     if (sfu_fft_piece_count(layout) > 1)
         most = 0;
-    return !worker->correlator.is_double && !rounding_hides_noise(worker) &&
+    return !worker->correlator.is_double &&
            sfu_fft_flag_small_divisors(&worker->correlator, plane, most, NULL) > most;
 }
 
@@ -182,8 +186,9 @@ static bool filter_piece(fft_worker *worker, bool is_whole_kernel) {
         sfu_fft_plane *plane = &worker->plane[i];
         if (rounding_hides_noise(worker))
             sfu_fft_correlate(c, plane->kernel, SFU_TAP_WEIGHT, plane->samples);
-        else if (!sfu_fft_filter_plane(c, plane) ||
-                 (is_whole_kernel && divisor_needs_double(worker, plane)))
+        else if (!sfu_fft_filter_plane(c, plane))
+            return false;
+        if (is_whole_kernel && divisor_needs_double(worker, plane))
             return false;
     }
     return true;
@@ -256,10 +261,12 @@ static bool filter_tile(fft_worker *worker, bool is_double) {
     sfu_fft_correlator *c = &worker->correlator;
     use_precision(worker, is_double);
     c->piece = sfu_fft_piece(&c->plan->layout, 0);
+    bool hides_noise = rounding_hides_noise(worker);
     for (int i = 0; i < worker->planes->count; i++) {
         worker->plane[i].kernel = worker->planes->plane[i].kernel;
-        worker->plane[i].is_divisor = is_divisor(worker->planes, i);
-        worker->plane[i].peak = 0;
+        worker->plane[i].is_divisor =
+            is_divisor(worker->planes, i) && !(hides_noise && i == worker->planes->alpha_plane);
+        worker->plane[i].peak = hides_noise ? 1 : 0; /* then no scan finds it; a mask's is 1 */
     }
     if (!is_double && sfu_fft_flag_cut_windows(c, NULL))
         return false;
@@ -267,7 +274,9 @@ static bool filter_tile(fft_worker *worker, bool is_double) {
     if (!(is_whole_kernel ? filter_piece(worker, true) : filter_pieces(worker)))
         return false;
     /* In single precision no window is cut too short by now, so only a divisor can be too small. */
-    if (is_double || !(rounding_hides_noise(worker) || sfu_planes_are_plain(c->plan->operation)))
+    const sfu_operation *operation = c->plan->operation;
+    if (is_double || operation->pointwise.weighs_by_mask ||
+        !(hides_noise || sfu_planes_are_plain(operation)))
         recompute_ill_conditioned(worker);
     return true;
 }

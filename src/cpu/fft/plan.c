@@ -57,13 +57,15 @@ sfu_fft_precision sfu_fft_precision_for(const sfu_operation *operation, int corr
 
 /* ---- Folding the kernel ---- */
 
-static sfu_fft_fold fold_axis(const sfu_format *format, const sfu_kernel *kernel, bool is_down) {
+static sfu_fft_fold fold_axis(const sfu_operation *operation, const sfu_kernel *kernel,
+                              bool is_down) {
+    const sfu_format *format = &operation->format;
     int32_t weights = is_down ? kernel->height : kernel->width;
     int32_t anchor = is_down ? kernel->anchor.y : kernel->anchor.x;
     int32_t length = is_down ? format->size.height : format->size.width;
     sfu_border border = format->border;
     /* The zeros outside count as valid samples, so their weights go to the nearest tap outside. */
-    if (border == SFU_BORDER_ZERO && format->skip_nan) {
+    if (sfu_zero_border_counts(operation)) {
         border = SFU_BORDER_NEAREST;
         length++;
     }
@@ -74,9 +76,9 @@ static sfu_fft_fold fold_axis(const sfu_format *format, const sfu_kernel *kernel
     return (sfu_fft_fold){border, -before, before + 1 + after};
 }
 
-sfu_size sfu_fft_folded_size(const sfu_format *format, const sfu_kernel *kernel) {
-    return (sfu_size){fold_axis(format, kernel, false).count,
-                      fold_axis(format, kernel, true).count};
+sfu_size sfu_fft_folded_size(const sfu_operation *operation, const sfu_kernel *kernel) {
+    return (sfu_size){fold_axis(operation, kernel, false).count,
+                      fold_axis(operation, kernel, true).count};
 }
 
 /* The tap for the weight at `offset` from the anchor, or -1 if the weight is dropped. */
@@ -231,8 +233,8 @@ static double total_cost(const sfu_operation *operation, cut x, cut y, double pl
 
 sfu_fft_layout sfu_fft_lay_out(const sfu_operation *operation, const sfu_kernel *kernel,
                                sfu_size size, bool is_double, sfu_isa isa) {
-    sfu_fft_fold across = fold_axis(&operation->format, kernel, false);
-    sfu_fft_fold down = fold_axis(&operation->format, kernel, true);
+    sfu_fft_fold across = fold_axis(operation, kernel, false);
+    sfu_fft_fold down = fold_axis(operation, kernel, true);
     cut columns[SFU_COUNT(sides)], rows[SFU_COUNT(sides)];
     int column_count = list_cuts(across.count, size.width, false, is_double, columns);
     int row_count = list_cuts(down.count, size.height, true, is_double, rows);

@@ -44,7 +44,7 @@ sfu_fft_layout sfu_fft_lay_out(const sfu_operation *operation, const sfu_kernel 
                                sfu_size size, bool is_double, sfu_isa isa);
 
 /* The number of taps that the folded kernel has along each axis. */
-sfu_size sfu_fft_folded_size(const sfu_format *format, const sfu_kernel *kernel);
+sfu_size sfu_fft_folded_size(const sfu_operation *operation, const sfu_kernel *kernel);
 
 static inline int32_t sfu_fft_piece_count(const sfu_fft_layout *layout) {
     return layout->pieces.width * layout->pieces.height;

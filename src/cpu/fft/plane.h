@@ -4,7 +4,7 @@
 
 #include "cpu/fft/plan.h"
 #include "cpu/fft/range_simd.h"
-#include "cpu/tile/tiles.h"
+#include "cpu/tile/pixels.h"
 
 /* Every buffer that is called a tile has room for doubles, and holds reals of the current
  * precision. Results replace the samples, starting from the tile's top left corner. */
@@ -32,6 +32,7 @@ typedef struct sfu_fft_correlator {
     bool is_double;
     const sfu_fft_transform *transform;
     const sfu_range_kernels *range;
+    const sfu_pixels *mask_reader; /* if the outputs will be multiplied by the mask; or NULL */
 
     double *rows[2], *taps;
     void *scratch;                   /* for the transform */

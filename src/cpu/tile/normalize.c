@@ -11,11 +11,15 @@ double sfu_whole_weight(const sfu_operation *operation, int kernel) {
     return window->kind == SFU_WINDOW_SUM ? window->sum.kernels[kernel].sum : 1;
 }
 
-bool sfu_may_miss_image(const sfu_operation *operation, int kernel) {
-    if (operation->window.kind != SFU_WINDOW_SUM || !renormalizes(operation))
+bool sfu_has_hole_at_anchor(const sfu_operation *operation, int kernel) {
+    if (operation->window.kind != SFU_WINDOW_SUM)
         return false;
     const sfu_kernel *weights = &operation->window.sum.kernels[kernel];
     return sfu_kernel_weight(weights, weights->anchor.x, weights->anchor.y) == 0;
+}
+
+bool sfu_may_miss_image(const sfu_operation *operation, int kernel) {
+    return renormalizes(operation) && sfu_has_hole_at_anchor(operation, kernel);
 }
 
 static double weight_inside(const sfu_operation *operation, int kernel, int32_t x, int32_t y) {

@@ -18,6 +18,8 @@ static inline sfu_rect sfu_interior(const sfu_operation *operation) {
 /* The sum of one kernel's weights; 1 for any other window. */
 double sfu_whole_weight(const sfu_operation *operation, int kernel);
 
+bool sfu_has_hole_at_anchor(const sfu_operation *operation, int kernel);
+
 /* Whether a renormalized kernel can have no weight inside the image, as it has none at its anchor.
  */
 bool sfu_may_miss_image(const sfu_operation *operation, int kernel);

@@ -257,3 +257,40 @@ void sfu_read_highlights(const sfu_pixels *pixels, sfu_span span, double thresho
     double full = format->white;
     pixels->kernels->smoothstep(weights, threshold * full, full, count);
 }
+
+/* Clears the shares from `first` up to `end` where the mask's view has no sample. */
+static void clear_absent(const sfu_pixels *pixels, sfu_span span, int32_t first, int32_t end,
+                         char *shares) {
+    uint8_t one = 1;
+    const sfu_view *mask = &pixels->job->job->mask;
+    sfu_view ones = {{SFU_U8, mask->image.width, mask->image.height, 1, .data = &one},
+                     mask->origin};
+    if (first == end)
+        return;
+    sfu_read_reals(pixels, &ones, (sfu_span){span.x + first, span.y, end - first},
+                   (sfu_channels){0, 1, false}, &pixels->stored[1]);
+    pixels->kernels->weigh(shares + (size_t)first * pixels->real_size, pixels->stored[1],
+                           (size_t)(end - first));
+}
+
+void sfu_read_mask(const sfu_pixels *pixels, sfu_span span, void *shares) {
+    const sfu_format *format = &pixels->job->operation->format;
+    const sfu_view *mask = &pixels->job->job->mask;
+    sfu_read_reals(pixels, mask, span, (sfu_channels){0, 1, false}, &shares);
+    pixels->kernels->to_shares(shares, sfu_types[mask->image.type].white, format->inverts_mask,
+                               (size_t)span.width);
+    if (format->inverts_mask) {
+        sfu_rect held =
+            sfu_rect_intersect((sfu_rect){span.x, span.y, span.width, 1}, sfu_view_rect(mask));
+        int32_t first = sfu_rect_is_empty(held) ? span.width : held.x - span.x;
+        clear_absent(pixels, span, 0, first, shares);
+        clear_absent(pixels, span, SFU_MIN(first + held.width, span.width), span.width, shares);
+    }
+    if (format->border == SFU_BORDER_ZERO) {
+        int32_t first, end;
+        sfu_span_inside(format, span, &first, &end);
+        pixels->kernels->replace_range(shares, 0, 0, 1, (size_t)first);
+        pixels->kernels->replace_range((char *)shares + (size_t)end * pixels->real_size, 0, 0, 1,
+                                       (size_t)(span.width - end));
+    }
+}

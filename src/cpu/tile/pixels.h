@@ -59,6 +59,10 @@ void sfu_write_colours(const sfu_pixels *pixels, sfu_span span, sfu_channels col
 void sfu_read_highlights(const sfu_pixels *pixels, sfu_span span, double threshold, void *weights,
                          void *const spare[]);
 
+/* Reads the job's mask as shares from 0 to 1. They are 1 on a zero border, and 0 wherever else the
+ * view has no sample. */
+void sfu_read_mask(const sfu_pixels *pixels, sfu_span span, void *shares);
+
 /* The part of a span, as indices into it, that has samples. The border makes the rest zeros. */
 void sfu_span_inside(const sfu_format *format, sfu_span span, int32_t *first, int32_t *end);
 

@@ -16,9 +16,10 @@ static void lay_out(const sfu_operation *operation, sfu_planes *planes) {
     sfu_plane_layout layout = sfu_lay_out_planes(operation, colours);
     planes->count = layout.count;
     planes->alpha_plane = layout.alpha;
+    planes->mask_plane = layout.mask;
     for (int i = 0; i < colours; i++) {
         int kernel = SFU_MIN(planes->colours.first + i, last_kernel);
-        planes->plane[i] = (sfu_plane){kernel, layout.alpha};
+        planes->plane[i] = (sfu_plane){kernel, layout.alpha >= 0 ? layout.alpha : layout.mask};
         if (layout.divisors >= 0) {
             planes->plane[i].divisor = layout.divisors + i;
             planes->plane[layout.divisors + i] = (sfu_plane){kernel, -1};
@@ -28,6 +29,8 @@ static void lay_out(const sfu_operation *operation, sfu_planes *planes) {
         planes->plane[layout.alpha] = (sfu_plane){last_kernel, layout.alpha_divisor};
     if (layout.alpha_divisor >= 0)
         planes->plane[layout.alpha_divisor] = (sfu_plane){last_kernel, -1};
+    if (layout.mask >= 0)
+        planes->plane[layout.mask] = (sfu_plane){last_kernel, -1};
 }
 
 int sfu_planes_parts(const sfu_operation *operation) {
@@ -40,7 +43,8 @@ int sfu_planes_count(const sfu_operation *operation) {
 
 bool sfu_planes_are_plain(const sfu_operation *operation) {
     return operation->format.alpha == SFU_ALPHA_NONE && !operation->format.skip_nan &&
-           !operation->format.has_nodata && sfu_operation_kernel_count(operation) == 1;
+           !operation->format.has_nodata && !operation->pointwise.weighs_by_mask &&
+           sfu_operation_kernel_count(operation) == 1;
 }
 
 bool sfu_planes_need_double(const sfu_operation *operation) {
@@ -148,6 +152,22 @@ static void skip_missing(const sfu_planes *planes, sfu_span span, void *row, con
     memset(sfu_planes_at(planes, valid, end), 0, (size_t)(span.width - end) * size);
 }
 
+/* Weighs one plane, and fills its divisor, if it has one. `weights` may be NULL under skipping. */
+static void weigh_plane(const sfu_planes *planes, sfu_span span, int plane, const void *weights,
+                        void *const rows[]) {
+    const sfu_pixels *pixels = &planes->pixels;
+    int divisor = planes->plane[plane].divisor;
+    if (divisor < 0)
+        return;
+    if (pixels->job->operation->format.skip_nan) {
+        skip_missing(planes, span, rows[plane], weights, rows[divisor]);
+        return;
+    }
+    pixels->kernels->weigh(rows[plane], weights, (size_t)span.width);
+    if (rows[divisor] != weights)
+        memcpy(rows[divisor], weights, (size_t)span.width * pixels->real_size);
+}
+
 void sfu_planes_read(const sfu_planes *planes, sfu_span span, void *const rows[]) {
     if (is_packed_rgba(planes, span)) {
         read_rgba(planes, span, rows);
@@ -161,18 +181,16 @@ void sfu_planes_read(const sfu_planes *planes, sfu_span span, void *const rows[]
     if (operation->pointwise.highlight_gain != 0)
         boost_highlights(planes, span, rows);
 
-    for (int i = 0; i < sfu_row_count(planes->colours); i++) {
-        int divisor = planes->plane[i].divisor;
-        if (operation->format.skip_nan) {
-            skip_missing(planes, span, rows[i], alpha, rows[divisor]);
-        } else if (alpha) {
-            pixels->kernels->weigh(rows[i], alpha, (size_t)span.width);
-            if (divisor != planes->alpha_plane)
-                memcpy(rows[divisor], alpha, (size_t)span.width * pixels->real_size);
-        }
+    void *weights = NULL;
+    if (operation->pointwise.weighs_by_mask) {
+        weights =
+            planes->mask_plane >= 0 ? rows[planes->mask_plane] : planes->spare[SFU_SPARE_FACTORS];
+        sfu_read_mask(pixels, span, weights);
     }
-    if (alpha && operation->format.skip_nan)
-        skip_missing(planes, span, alpha, NULL, rows[planes->plane[planes->alpha_plane].divisor]);
+    if (alpha)
+        weigh_plane(planes, span, planes->alpha_plane, weights, rows);
+    for (int i = 0; i < sfu_row_count(planes->colours); i++)
+        weigh_plane(planes, span, i, alpha ? alpha : weights, rows);
 }
 
 static bool is_usable_as_planes(const sfu_planes *planes, const sfu_view *view) {
@@ -247,6 +265,25 @@ static void keep_unreached(const sfu_planes *planes, sfu_span span, int plane, i
     }
 }
 
+/* The input is also kept where such a kernel covers nothing that the mask selects. */
+static void keep_unselected(const sfu_planes *planes, sfu_span span, void *const rows[]) {
+    const sfu_operation *operation = planes->pixels.job->operation;
+    if (!operation->pointwise.weighs_by_mask || operation->format.skip_nan)
+        return;
+    bool has_input = false;
+    for (int i = 0; i < planes->count; i++) {
+        sfu_plane plane = planes->plane[i];
+        if (plane.divisor < 0 || !sfu_has_hole_at_anchor(operation, plane.kernel))
+            continue;
+        if (!has_input)
+            read_input(planes, span);
+        has_input = true;
+        planes->pixels.kernels->replace_zero(
+            rows[i], rows[planes->mask_plane >= 0 ? planes->mask_plane : plane.divisor],
+            planes->spare[i == planes->alpha_plane ? SFU_SPARE_ALPHA : i], (size_t)span.width);
+    }
+}
+
 /* Turns the filtered planes into straight colours and alpha. */
 static void finish_means(const sfu_planes *planes, sfu_span span, void *const rows[]) {
     const sfu_operation *operation = planes->pixels.job->operation;
@@ -266,8 +303,8 @@ static void finish_means(const sfu_planes *planes, sfu_span span, void *const ro
         else
             sfu_normalize(&planes->normalizer, span, plane.kernel, gain, rows[i]);
     }
-    if (alpha >= 0 && operation->format.skip_nan)
-        kernels->divide(rows[alpha], rows[planes->plane[alpha].divisor], 1, NAN,
+    if (alpha >= 0 && planes->plane[alpha].divisor >= 0)
+        kernels->divide(rows[alpha], rows[planes->plane[alpha].divisor], 1, no_data,
                         (size_t)span.width);
     else if (alpha >= 0)
         sfu_normalize(&planes->normalizer, span, planes->plane[alpha].kernel, 1, rows[alpha]);
@@ -276,6 +313,7 @@ static void finish_means(const sfu_planes *planes, sfu_span span, void *const ro
         keep_unreached(planes, span, i, i, rows);
     if (alpha >= 0)
         keep_unreached(planes, span, alpha, SFU_SPARE_ALPHA, rows);
+    keep_unselected(planes, span, rows);
 }
 
 void sfu_planes_write(const sfu_planes *planes, sfu_span span, void *const rows[]) {

@@ -1,6 +1,7 @@
 /* Turns pixels into planes of reals that are each filtered on their own, and back (see
- * sfu_plane_layout). It deals with alpha, missing samples, highlights, the renormalize border and
- * the unsharp mask, so that a method only ever correlates rows of reals with a kernel. */
+ * sfu_plane_layout). It deals with alpha, missing samples, masks, highlights, the renormalize
+ * border and the unsharp mask, so that a method only ever correlates rows of reals with a kernel.
+ */
 #ifndef SFU_CPU_TILE_PLANES_H
 #define SFU_CPU_TILE_PLANES_H
 
@@ -9,7 +10,7 @@
 /* What a method supports by reading and writing all its rows through these planes. */
 #define SFU_PLANES_FEATURES                                                                        \
     (SFU_PIXELS_FEATURES | SFU_FEATURE_SKIP_NAN | SFU_FEATURE_HIGHLIGHTS | SFU_FEATURE_UNSHARP |   \
-     SFU_FEATURE_COLOUR_KERNELS)
+     SFU_FEATURE_COLOUR_KERNELS | SFU_FEATURE_MASK_WEIGHTS)
 
 /* Four colours, a divisor for each, alpha, and a divisor for that. */
 #define SFU_MAX_PLANES (2 * SFU_GROUP + 2)
@@ -26,7 +27,7 @@ typedef struct sfu_planes {
     /* For the selected part. */
     int count;
     sfu_plane plane[SFU_MAX_PLANES];
-    int alpha_plane; /* or -1 */
+    int alpha_plane, mask_plane; /* or -1 */
     sfu_channels colours;
 
     /* Samples from one pixel to the next within a row: 1 unless channels are interleaved. */
@@ -49,7 +50,8 @@ static inline char *sfu_planes_at(const sfu_planes *planes, void *row, int64_t p
 int sfu_planes_parts(const sfu_operation *operation);
 int sfu_planes_count(const sfu_operation *operation);
 
-/* Whether the planes are the channels themselves: no alpha, missing samples or colour kernels. */
+/* Whether the planes are the channels themselves: no alpha, missing samples, mask or colour
+ * kernels. */
 bool sfu_planes_are_plain(const sfu_operation *operation);
 
 /* Whether the types or the weights' range rule out single precision, whatever the method. */

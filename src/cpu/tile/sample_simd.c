@@ -188,6 +188,10 @@ static void scale(void *to, const void *from, double factor, double offset, size
     SET_ROW(to, count, fma_real(AT(from), ALL(factor), ALL(offset)));
 }
 
+static void add(void *row, const void *other, size_t count) {
+    SET_ROW(row, count, AT(row) + AT(other));
+}
+
 static void unscale(void *row, double full, size_t count) {
     SET_ROW(row, count, AT(row) / (real)full);
 }
@@ -257,9 +261,40 @@ static void unsharp(void *row, const void *original, double amount, double thres
     SET_ROW(row, count, unsharp_of(AT(original), AT(row), (real)amount, (real)threshold));
 }
 
+/* ---- Masks ---- */
+
+INLINE vreal share_of(vreal sample, real white, bool inverts) {
+    sample = max_real(sample, ALL(0));
+    sample = inverts ? max_real(white - sample, ALL(0)) : sample;
+    return select_real(sample >= white, ALL(1), sample * (1 / white));
+}
+
+static void to_shares(void *row, double white, bool inverts, size_t count) {
+    SET_ROW(row, count, share_of(AT(row), (real)white, inverts));
+}
+
+static size_t run_length(const void *row, size_t count) {
+    const real *samples = row;
+    size_t i = 0;
+    while (i + LANES <= count && all_negative_real((vreal)(AT(row) == samples[0])))
+        i += LANES;
+    while (i < count && samples[i] == samples[0])
+        i++;
+    return i;
+}
+
 /* As two products, so that an infinity on one side stays one. */
+INLINE vreal mix_of(vreal value, vreal other, vreal share) {
+    vreal mixed = fma_real(value, share, other * (1 - share));
+    return select_real(share == 0, other, select_real(share == 1, value, mixed));
+}
+
 static void mix(void *row, const void *other, const void *shares, size_t count) {
-    SET_ROW(row, count, fma_real(AT(row), AT(shares), AT(other) * (1 - AT(shares))));
+    SET_ROW(row, count, mix_of(AT(row), AT(other), AT(shares)));
+}
+
+static void replace_zero(void *row, const void *tested, const void *other, size_t count) {
+    SET_ROW(row, count, select_real(AT(tested) == 0, AT(other), AT(row)));
 }
 
 #define WIDEN(type, name, ...) [type] = widen_##name,
@@ -273,6 +308,7 @@ const sfu_sample_kernels REAL_KERNEL_TABLE(sample) = {
     .encode = encode,
     .encode_bytes = encode_bytes,
     .scale = scale,
+    .add = add,
     .unscale = unscale,
     .weigh = weigh,
     .divide = divide,
@@ -285,5 +321,8 @@ const sfu_sample_kernels REAL_KERNEL_TABLE(sample) = {
     .maximum = maximum,
     .smoothstep = smoothstep,
     .unsharp = unsharp,
+    .to_shares = to_shares,
+    .run_length = run_length,
     .mix = mix,
+    .replace_zero = replace_zero,
 };

@@ -25,6 +25,9 @@ typedef struct sfu_sample_kernels {
     /* to = from * factor + offset */
     void (*scale)(void *to, const void *from, double factor, double offset, size_t count);
 
+    /* row += other */
+    void (*add)(void *row, const void *other, size_t count);
+
     /* row /= full. Scaling whole levels by `full` then gives them back exactly. */
     void (*unscale)(void *row, double full, size_t count);
 
@@ -60,8 +63,17 @@ typedef struct sfu_sample_kernels {
     /* Turns a blurred row into the unsharp mask of the original. */
     void (*unsharp)(void *row, const void *original, double amount, double threshold, size_t count);
 
-    /* row = other + share * (row - other) */
+    /* Turns a mask's samples into shares from 0 to 1. NaN counts as a sample of 0. */
+    void (*to_shares)(void *row, double white, bool inverts, size_t count);
+
+    /* How many samples equal the first, from that one on. */
+    size_t (*run_length)(const void *row, size_t count);
+
+    /* row = other + share * (row - other), and exactly one of the two where the share is 0 or 1. */
     void (*mix)(void *row, const void *other, const void *shares, size_t count);
+
+    /* Sets the row to `other` where `tested` is 0. */
+    void (*replace_zero)(void *row, const void *tested, const void *other, size_t count);
 } sfu_sample_kernels;
 
 SFU_DECLARE_REAL_KERNELS(sample)

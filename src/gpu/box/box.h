@@ -10,7 +10,8 @@
 
 extern const sfu_gpu_method sfu_gpu_method_van_herk;
 
-/* The method's `prepare`. Integers are summed exactly, unless alpha or linear light needs reals. */
+/* The method's `prepare`. Integers are summed exactly, unless weights or linear light need reals.
+ */
 void sfu_gpu_prepare_means(sfu_gpu_plan *plan);
 
 /* The sum of the window at each pixel of `rect`. Releases `planes`. Sums of reals are scaled by

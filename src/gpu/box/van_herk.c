@@ -70,7 +70,8 @@ void sfu_gpu_store_means(sfu_gpu_task *task, gpu_store_args args, sfu_rect rect,
 
 void sfu_gpu_prepare_means(sfu_gpu_plan *plan) {
     const sfu_format *format = &plan->operation->format;
-    if (!sfu_may_be_non_finite(format) && format->alpha == SFU_ALPHA_NONE && !format->linear)
+    if (!sfu_may_be_non_finite(format) && format->alpha == SFU_ALPHA_NONE && !format->linear &&
+        !plan->operation->pointwise.weighs_by_mask)
         plan->precision = SFU_INTEGER;
     plan->cost = INSTRUCTIONS_PER_SAMPLE * format->channels;
 }
@@ -78,6 +79,7 @@ void sfu_gpu_prepare_means(sfu_gpu_plan *plan) {
 static void enqueue(sfu_gpu_task *task) {
     const sfu_mean *mean = &task->operation->window.mean;
     gpu_store_args args = {.format = sfu_gpu_format(&task->operation->format),
+                           .offset = sfu_gpu_number(task->operation->pointwise.offset),
                            .layout = sfu_planes_layout(task->operation),
                            .window = {mean->width, mean->height, mean->width / 2, mean->height / 2},
                            .round_down = mean->round_down};
@@ -88,7 +90,7 @@ const sfu_gpu_method sfu_gpu_method_van_herk = {
     .name = "van_herk",
     .kind = SFU_WINDOW_MEAN,
     .types = SFU_GPU_TYPES,
-    .features = SFU_GPU_PIXEL_FEATURES,
+    .features = SFU_GPU_PIXEL_FEATURES | SFU_FEATURE_MASK_WEIGHTS | SFU_FEATURE_OFFSET,
     .prepare = sfu_gpu_prepare_means,
     .enqueue = enqueue,
 };

@@ -41,7 +41,7 @@ typedef struct gpu_format {
     gpu_number rounding_bias;         /* from sfu_pointwise */
     i32 width, height, border;
     i32 colours, alpha, linear;
-    i32 has_nodata, skip_nan, preserve_nan, unused;
+    i32 has_nodata, skip_nan, preserve_nan, inverts_mask;
 } gpu_format;
 
 /* The range of the bordered image that a plane holds along one axis. Beyond the range, either the
@@ -61,11 +61,11 @@ typedef struct gpu_planes {
 /* What NaN stands for: itself, a missing sample, or a missing pixel. */
 enum { GPU_KEEP_NAN, GPU_SKIP_SAMPLES, GPU_SKIP_PIXELS };
 
-/* An sfu_plane_layout (ops/operation.h), with two more members. */
+/* An sfu_plane_layout (ops/operation.h), with three more members. */
 typedef struct gpu_layout {
-    i32 divisors, alpha, alpha_divisor, count;
+    i32 divisors, alpha, alpha_divisor, mask, count;
     i32 coverage; /* defocus: the first of two planes for each kernel; otherwise -1 */
-    i32 skip_nan;
+    i32 skip_nan, weighs_by_mask;
 } gpu_layout;
 
 enum { GPU_TAPS = 8 }; /* weights that are applied in one step */
@@ -88,8 +88,14 @@ typedef struct gpu_point {
     i32 x, y;
 } gpu_point;
 
+typedef struct gpu_mask {
+    gpu_view view;
+    gpu_number white;
+} gpu_mask;
+
 typedef struct gpu_load_args {
     gpu_view source;
+    gpu_mask mask;
     gpu_format format;
     gpu_planes planes;
     gpu_number gain, threshold; /* of highlights */
@@ -110,9 +116,9 @@ typedef struct gpu_store_args {
 } gpu_store_args;
 
 typedef struct gpu_copy_args {
-    gpu_view source, destination, mask;
+    gpu_view source, destination;
+    gpu_mask mask;
     gpu_format format;
-    gpu_number mask_white;
 } gpu_copy_args;
 
 #endif

@@ -6,8 +6,7 @@
 static void enqueue(sfu_gpu_task *task) {
     const sfu_image *mask = &task->mask.image;
     gpu_copy_args args = {sfu_gpu_view(&task->source), sfu_gpu_view(&task->destination),
-                          sfu_gpu_view(&task->mask), sfu_gpu_format(&task->operation->format),
-                          sfu_gpu_number(sfu_types[mask->type].white)};
+                          sfu_gpu_mask(&task->mask), sfu_gpu_format(&task->operation->format)};
     SFU_LAUNCH(task, mask->type ? sfu_kernel_blend_pixels : sfu_kernel_copy_pixels,
                task->plan->precision, args, .items = sfu_rect_area(task->rect),
                .buffers = {task->source.image.data, task->destination.image.data, mask->data});

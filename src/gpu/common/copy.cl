@@ -18,15 +18,12 @@ KERNEL(blend_pixels, gpu_copy_args) {
         return;
     GLOBAL const u8 *in = BUFFER(const u8, 0) + pixel_offset(source, x, y);
     GLOBAL u8 *out = BUFFER(u8, 1) + pixel_offset(destination, x, y);
-    real opaque = NUMBER(args.mask_white);
-    real share = load_sample(BUFFER(const u8, 2) + pixel_offset(&args.mask, x, y), &args.mask, 0);
-    if (share >= opaque)
-        return;
-    if (!(share > 0)) {
+    real share =
+        load_share(BUFFER(const u8, 2) + pixel_offset(&args.mask.view, x, y), &args.mask, format);
+    if (share == 0)
         copy_pixel(in, source, out, destination);
+    if (share == 0 || share == 1)
         return;
-    }
-    share /= opaque;
     real old_alpha = load_alpha(in, source, format);
     real new_alpha = load_alpha(out, destination, format);
     real alpha = old_alpha + share * (new_alpha - old_alpha);

@@ -148,6 +148,20 @@ INLINE real load_alpha(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_f
     return load_sample(pixel, view, format->colours) / NUMBER(format->white);
 }
 
+/* A mask's sample as a share from 0 to 1. NaN counts as a sample of 0. */
+INLINE real load_share(GLOBAL const u8 *pixel, const gpu_mask *mask, const gpu_format *format) {
+    real sample = load_sample(pixel, &mask->view, 0), white = NUMBER(mask->white);
+#if HAS_DOUBLE && !defined(REAL_IS_double)
+    /* Single precision may weigh by a mask of doubles. */
+    if (mask->view.type == GPU_F64)
+        sample = (real)(*(GLOBAL const double *)pixel);
+#endif
+    sample = fmax(sample, REAL(0.0));
+    if (format->inverts_mask)
+        sample = fmax(white - sample, REAL(0.0));
+    return sample >= white ? 1 : sample / white;
+}
+
 /* A straight (not premultiplied) colour, still encoded. */
 INLINE real load_stored_colour(GLOBAL const u8 *pixel, const gpu_view *view,
                                const gpu_format *format, i32 colour, real alpha) {

@@ -1,7 +1,7 @@
 /* Loads pixels into planes of reals, and stores filtered planes as pixels. Types, layouts, alpha,
- * light, missing samples, highlights and the unsharp mask are all handled here, so the kernels in
- * between filter each plane by itself. Integer planes serve only exact means of plain channels.
- * Precisions: single, double, integer. */
+ * light, missing samples, masks, highlights and the unsharp mask are all handled here, so the
+ * kernels in between filter each plane by itself. Integer planes serve only exact means of plain
+ * channels. Precisions: single, double, integer. */
 
 /* Moves (x, y) to where this output's window lies, if that is given. False if it has no window. */
 INLINE bool find_window(GLOBAL const gpu_point *positions, const gpu_store_args *args, i32 *x,
@@ -58,7 +58,7 @@ KERNEL(store_planes, gpu_store_args) {
 
 #else
 
-/* Buffers: source, planes, depths. */
+/* Buffers: source, planes, depths, mask. */
 KERNEL(load_planes, gpu_load_args) {
     const gpu_view *source = &args.source;
     const gpu_format *format = &args.format;
@@ -69,8 +69,9 @@ KERNEL(load_planes, gpu_load_args) {
         return;
     GLOBAL real *out = BUFFER(real, 1) + offset_at(&args.planes, x, y);
     if (!find_pixel(source, format, x, y, &offset)) {
-        /* Samples of the zero border count as present, with alpha 0. */
-        i32 first_valid = layout->alpha < 0 ? layout->divisors : layout->alpha_divisor;
+        /* Samples of the zero border count as present and selected, with alpha 0. */
+        i32 first_valid =
+            layout->alpha < 0 ? greater(layout->divisors, layout->mask) : layout->alpha_divisor;
         bool is_valid = format->border == GPU_ZERO && first_valid >= 0;
         for (i32 plane = 0; plane < args.planes.count; plane++)
             out[plane * size] = is_valid && plane >= first_valid ? 1 : 0;
@@ -81,10 +82,13 @@ KERNEL(load_planes, gpu_load_args) {
     real alpha = load_alpha(pixel, source, format), boost = 1;
     bool lacks_alpha = layout->skip_nan == GPU_SKIP_PIXELS
                            ? has_nan(pixel, source, format)
-                           : layout->alpha_divisor >= 0 && is_nan(alpha);
+                           : layout->skip_nan && layout->alpha >= 0 && is_nan(alpha);
+    real selected = 1;
+    if (layout->weighs_by_mask && find_pixel(&args.mask.view, format, x, y, &offset))
+        selected = load_share(BUFFER(const u8, 3) + offset, &args.mask, format);
     /* Where there are no divisors, a missing pixel is marked by NaN in every plane. */
     real missing = layout->divisors < 0 ? REAL_NAN : 0;
-    real weight = lacks_alpha ? missing : layout->alpha < 0 ? 1 : alpha;
+    real weight = lacks_alpha ? missing : premultiply(layout->alpha < 0 ? 1 : alpha, selected);
     real gain = NUMBER(args.gain), radius = NUMBER(args.radius);
     if (radius != 0)
         gain *= fmin(REAL(1.0), fabs(BUFFER(real, 2)[offset_at(&args.planes, x, y)]) * radius / 4);
@@ -101,7 +105,9 @@ KERNEL(load_planes, gpu_load_args) {
     if (layout->alpha >= 0)
         out[layout->alpha * size] = weight;
     if (layout->alpha_divisor >= 0)
-        out[layout->alpha_divisor * size] = lacks_alpha ? 0 : 1;
+        out[layout->alpha_divisor * size] = lacks_alpha ? 0 : selected;
+    else if (layout->mask >= 0)
+        out[layout->mask * size] = selected;
 }
 
 /* The sum of all of a window's weights, and of those that the border lets count. */
@@ -148,6 +154,10 @@ KERNEL(store_planes, gpu_store_args) {
     }
 
     GLOBAL const real *sums = BUFFER(const real, 2) + offset_at(&args.planes, x, y);
+    if (layout->mask >= 0 && !(sums[layout->mask * size] > 0)) {
+        copy_pixel(in, source, out, destination);
+        return;
+    }
     bool weighs = layout->alpha >= 0 && !args.unsharp;
     real original_alpha = load_alpha(in, source, format), alpha = original_alpha;
     if (weighs && layout->alpha_divisor >= 0)
@@ -160,13 +170,17 @@ KERNEL(store_planes, gpu_store_args) {
         if (args.window.kernels > 1)
             total = plane_totals(table, &args, c, x, y);
         real value = sums[c * size];
-        i32 divisor = layout->divisors >= 0 ? layout->divisors + c : layout->alpha;
+        i32 divisor = layout->divisors >= 0 ? layout->divisors + c
+                      : layout->alpha >= 0  ? layout->alpha
+                                            : layout->mask;
         bool is_empty = renormalizes && total.counted == 0;
         if (divisor >= 0) {
             real weight = sums[divisor * size];
             /* Negative weights can make the valid total negative, which counts as none. */
             bool has_weight = layout->alpha < 0 ? weight > 0 : weight != 0;
             value = has_weight ? value / weight * total.wanted : layout->skip_nan ? REAL_NAN : 0;
+            /* Without alpha or missing samples, only a mask can leave a colour no weight. */
+            is_empty = is_empty || (!has_weight && layout->alpha < 0 && !layout->skip_nan);
         } else if (total.counted != total.wanted) {
             value = value / total.counted * total.wanted;
         }

@@ -37,7 +37,7 @@ sfu_gpu_planes sfu_planes_take(sfu_gpu_task *task, sfu_precision precision, gpu_
 /* The operation's planes, and planes that one kernel filters with no divisors. */
 gpu_layout sfu_planes_layout(const sfu_operation *operation);
 #define SFU_PLAIN_LAYOUT                                                                           \
-    { .divisors = -1, .alpha = -1, .alpha_divisor = -1, .coverage = -1 }
+    { .divisors = -1, .alpha = -1, .alpha_divisor = -1, .mask = -1, .coverage = -1 }
 
 /* Loads the task's source into new planes, and stores planes into its destination. Both fill in the
  * views of `args`. The other buffers may be NULL where the arguments do not call for them. */

@@ -36,6 +36,10 @@ gpu_view sfu_gpu_view(const sfu_view *view) {
                                    (image->channels == 1 || image->channel_stride == size)};
 }
 
+gpu_mask sfu_gpu_mask(const sfu_view *mask) {
+    return (gpu_mask){sfu_gpu_view(mask), sfu_gpu_number(sfu_types[mask->image.type].white)};
+}
+
 gpu_format sfu_gpu_format(const sfu_format *format) {
     sfu_stored_nodata stored =
         format->has_nodata ? sfu_stored_nodata_of(format) : (sfu_stored_nodata){0};
@@ -53,7 +57,8 @@ gpu_format sfu_gpu_format(const sfu_format *format) {
                         .linear = format->linear,
                         .has_nodata = format->has_nodata,
                         .skip_nan = format->skip_nan,
-                        .preserve_nan = format->preserve_nan};
+                        .preserve_nan = format->preserve_nan,
+                        .inverts_mask = format->inverts_mask};
 }
 
 void sfu_gpu_byte_views(const sfu_gpu_task *task, gpu_view *source, gpu_view *destination) {

@@ -19,6 +19,7 @@ static inline gpu_rect sfu_gpu_rect(sfu_rect rect) {
 }
 
 gpu_view sfu_gpu_view(const sfu_view *view);
+gpu_mask sfu_gpu_mask(const sfu_view *mask);
 gpu_format sfu_gpu_format(const sfu_format *format);
 
 /* The views for a kernel that treats all channels alike. If source and destination have the same

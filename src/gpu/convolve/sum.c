@@ -115,7 +115,7 @@ static void prepare(sfu_gpu_plan *plan) {
         .forced_by = (method),                                                                     \
         .types = SFU_GPU_TYPES,                                                                    \
         .features = SFU_GPU_PIXEL_FEATURES | SFU_FEATURE_HIGHLIGHTS | SFU_FEATURE_UNSHARP |        \
-                    SFU_FEATURE_OFFSET | SFU_FEATURE_COLOUR_KERNELS,                               \
+                    SFU_FEATURE_OFFSET | SFU_FEATURE_COLOUR_KERNELS | SFU_FEATURE_MASK_WEIGHTS,    \
         .why_unsupported = why_unsupported,                                                        \
         .cost = cost,                                                                              \
         .state_size = sizeof(sfu_correlator),                                                      \

@@ -334,17 +334,24 @@ INLINE real sum_beyond(GLOBAL const real *planes, GLOBAL const real *peaks,
 }
 
 /* Whether a later division would magnify the transform's error more than eightfold. The error bound
- * of a colour applies to its product with alpha, so alpha only has to be clearly above 0. */
-INLINE bool is_ill_conditioned(GLOBAL const real *sums, GLOBAL const real *table,
-                               const gpu_fft_args *args, i32 x, i32 y) {
+ * of a colour applies to its product with alpha, so alpha only has to be clearly above 0. A mask
+ * scales the output's error by its share there. */
+INLINE bool is_ill_conditioned(GLOBAL const real *planes, GLOBAL const real *sums,
+                               GLOBAL const real *table, const gpu_fft_args *args, i32 x, i32 y) {
     const gpu_layout *layout = &args->layout;
     const gpu_window *window = &args->window;
     const i64 size = args->out.size;
     real total = table[(window->kernels - 1) * window->record_size];
     real alpha = layout->alpha >= 0 ? sums[layout->alpha * size] : total;
     bool found = alpha < total * REAL(1e-4);
-    if (layout->alpha_divisor >= 0)
+    if (layout->mask >= 0) {
+        real share = planes[layout->mask * args->in.size + offset_at(&args->in, x, y)];
+        if (share == 0)
+            return false;
+        found = found || sums[layout->mask * size] < share * total / 8;
+    } else if (layout->alpha_divisor >= 0) {
         found = found || sums[layout->alpha_divisor * size] < total / 8;
+    }
     for (i32 c = 0; layout->divisors >= 0 && c < args->format.colours; c++)
         found = found || sums[(layout->divisors + c) * size] < alpha / 8;
     if (is_renormalized(window, &args->format, x, y))
@@ -367,8 +374,8 @@ KERNEL(recompute_sums, gpu_fft_args) {
     /* Round 0 adds the outliers. Round 1 sums the whole window if the output is ill-conditioned. */
     ROLLED
     for (i32 round = args.has_ranges ? 0 : 1; round < 2; round++) {
-        if (round == 1 &&
-            !(args.may_be_ill_conditioned && is_ill_conditioned(sums, table, &args, x, y)))
+        if (round == 1 && !(args.may_be_ill_conditioned &&
+                            is_ill_conditioned(BUFFER(const real, 0), sums, table, &args, x, y)))
             return;
         ROLLED
         for (i32 plane = 0; plane < args.out.count; plane++) {

@@ -85,6 +85,8 @@ static sfu_gpu_task enqueue(const job_state *state, sfu_rect rect, sfu_workspace
     bool blends = state->plan->operation->window.kind == SFU_WINDOW_NONE && job->mask.image.data;
     if (blends)
         task.mask = transfer(&task, &job->mask, rect, true, &unused);
+    else
+        task.mask = transfer_input(&task, &job->mask, &unused);
     task.destination = transfer(&task, &destination, rect, blends, result);
     state->plan->method->enqueue(&task);
     if (workspace && result->image.data && task.status == SFU_OK)

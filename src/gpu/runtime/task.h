@@ -61,8 +61,4 @@ void sfu_gpu_enqueue(sfu_gpu_task *task, const sfu_gpu_call *call);
 /* The block size for a kernel: the context's, unless the device or `most` limits it. */
 int sfu_gpu_threads(sfu_gpu_task *task, sfu_gpu_kernel kernel, sfu_precision precision, int most);
 
-static inline int64_t sfu_rect_area(sfu_rect rect) {
-    return (int64_t)rect.width * rect.height;
-}
-
 #endif
