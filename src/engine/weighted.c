@@ -18,6 +18,8 @@ static void weigh_by_mask(sfu_operation *operation) {
         !sfu_types[format->out_type].is_float) {
         operation->pointwise.offset = MEAN_ERROR * format->white - 0.5;
         window->mean.round_down = false;
+    } else if (window->kind == SFU_WINDOW_MEAN) {
+        sfu_operation_round_halves_up(operation, (int64_t)window->mean.width * window->mean.height);
     }
 
     /* Resampling cannot take every masked run, and is chosen anyway where it is the fastest. */

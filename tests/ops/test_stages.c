@@ -17,8 +17,8 @@ static void add_mean(sfu_stages *stages, int32_t width, int32_t height, sfu_type
 }
 
 static sfu_engine engine_for(sfu_context *context, const ref_picture *source, sfu_border border) {
-    sfu_engine engine = {(sfu_device *)context, .region = {0, 0, source->width, source->height}};
-    engine.stages.output = engine.region;
+    sfu_engine engine = {.device = (sfu_device *)context};
+    engine.stages.output = (sfu_rect){0, 0, source->width, source->height};
     engine.stages.format = (sfu_format){.size = {source->width, source->height},
                                         .channels = source->channels,
                                         .colours = ref_colours(source),
