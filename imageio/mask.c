@@ -1,5 +1,6 @@
 #include "imageio/mask.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "imageio/codec.h"
@@ -47,7 +48,7 @@ static double share_of(const sfu_image *picture, const io_mask_traits *traits, d
     if (traits->alpha_varies)
         return alpha;
     if (colours == 3 && traits->largest_tint > MOST_GREY_TINT * traits->brightest)
-        return pixel[0] > 0 || pixel[1] > 0 || pixel[2] > 0 ? alpha : 0;
+        return fmax(pixel[0], fmax(pixel[1], pixel[2])) > traits->label_noise * white ? alpha : 0;
     double grey = colours == 3 ? io_luma(pixel) : pixel[0];
     return picture->alpha == SFU_ALPHA_STRAIGHT ? grey * alpha / white : grey;
 }

@@ -17,6 +17,7 @@
 typedef struct io_mask_traits {
     bool alpha_varies, is_above_one;
     double brightest, largest_tint; /* a tint is a pixel's largest colour less its least */
+    double label_noise; /* for the caller to set: labels up to this share of white count as black */
 } io_mask_traits;
 
 /* Turns a packed picture of one or three colours, and perhaps alpha, into one channel in place. */

@@ -58,6 +58,8 @@ static bool convert_to_mask(cli_moving_input *input, sfu_error *error) {
     bool is_grey = layout->model == CLI_YUV && !layout->has_alpha && layout->bits <= 16 &&
                    is_neutral(&frame->planes[1], layout->bits) &&
                    is_neutral(&frame->planes[2], layout->bits);
+    /* The codecs of YUV leave ringing round a label, and specks where it has been. */
+    input->mask_traits.label_noise = layout->model == CLI_YUV ? 0.2 : 0;
     return (is_grey ? convert_to_grey : convert_to_packed)(input, error) &&
            io_mask_from_picture(input->image, &input->mask_traits, error);
 }

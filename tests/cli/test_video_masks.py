@@ -83,6 +83,17 @@ def test_every_selected_part_of_every_plane_is_filtered(sfumato, tmp_path, step,
     assert (kept[:, 1] == 1).all()
 
 
+def test_the_noise_round_a_lossy_label_selects_nothing(sfumato, tmp_path, board):
+    y, x = np.mgrid[:32, :96]
+    distance = np.stack([np.hypot(x - centre, y - 15) for centre in (15, 44, 77)])
+    labels = (distance < 11)[..., None] * np.uint8([255, 0, 0])
+    lossless(tmp_path / "mask.mp4", labels, "rgb24", "-c:v libx264 -pix_fmt yuv420p")
+    sfumato("correlate", "-k", 0, "--mask", "mask.mp4", board, "out.mkv")
+    selected = samples(tmp_path / "out.mkv", "gray").reshape(distance.shape) == 0
+    assert selected[distance < 10].all()
+    assert not selected[distance > 14].any()
+
+
 def test_a_mask_moves_over_raw_frames_and_each_file_of_a_folder(sfumato, tmp_path, board):
     lossless(tmp_path / "mask.mkv", thirds(np.eye(3) * 255), "gray")
     command = ["gaussian", "-s", 3, "--mask", "mask.mkv"]
