@@ -24,7 +24,8 @@ class Case:
         extent = f"{'σ' if self.filter in ('gaussian', 'sharpen') else 'r'}={self.extent}"
         if self.filter == "correlate":
             extent = f"{self.extent}×{self.extent}"
-        name = " ".join(filter(None, [self.option("style") or self.filter, kind, extent]))
+        words = [self.option("style") or self.filter, kind, self.option("footprint"), extent]
+        name = " ".join(filter(None, words))
         return name + (", stored light" if self.option("light") == "stored" else "")
 
     def option(self, name: str) -> str | None:
@@ -42,6 +43,12 @@ class Case:
             arguments.insert(1, portrait_depth(image.shape[:2]))
         function = getattr(sfumato, self.filter)
         return functools.partial(function, *arguments, out=out, **dict(self.options), **options)
+
+    def footprint(self) -> Array:
+        """The window of the median or of morphology, as bytes of 1 and 0."""
+        y, x = np.ogrid[-self.extent : self.extent + 1, -self.extent : self.extent + 1]
+        is_square = self.option("footprint") != "disc"
+        return np.asarray(is_square | (x * x + y * y <= self.extent**2), np.uint8)
 
     def weights(self) -> Array:
         """What a linear filter correlates with."""

@@ -10,13 +10,18 @@ from . import _native
 from ._filters import (
     bokeh,
     box,
+    closing,
     convolve,
     correlate,
     defocus,
+    dilate,
+    erode,
     gaussian,
     kuwahara,
+    opening,
     pixelate,
     sharpen,
+    tophat,
 )
 from ._native import DeviceError
 from ._plan import Plan, plan
@@ -26,15 +31,20 @@ __all__ = [
     "Plan",
     "bokeh",
     "box",
+    "closing",
     "convolve",
     "correlate",
     "defocus",
     "devices",
+    "dilate",
+    "erode",
     "gaussian",
     "kuwahara",
+    "opening",
     "pixelate",
     "plan",
     "sharpen",
+    "tophat",
 ]
 __version__ = _native.version()
 

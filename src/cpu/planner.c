@@ -17,6 +17,9 @@
     X(sectors) \
     X(van_herk) \
     X(blocks) \
+    X(extreme_rectangle) \
+    X(extreme_nested) \
+    X(extreme_chords) \
     X(layers) \
     X(direct) \
     X(separable) \

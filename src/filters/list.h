@@ -12,6 +12,11 @@
     X(correlate, convolve)                                                                         \
     X(bokeh, bokeh)                                                                                \
     X(kuwahara, kuwahara)                                                                          \
+    X(erode, morphology)                                                                           \
+    X(dilate, morphology)                                                                          \
+    X(opening, morphology)                                                                         \
+    X(closing, morphology)                                                                         \
+    X(tophat, tophat)                                                                              \
     X(pixelate, pixelate)
 
 #define SFU_EACH_FILTER(X) SFU_EACH_PLAIN_FILTER(X) X(defocus, defocus)

@@ -22,6 +22,8 @@
     X(sliding_squares) \
     X(squares) \
     X(sectors) \
+    X(extreme_rectangle) \
+    X(extreme_chords) \
     X(layers)
 /* clang-format on */
 #define DECLARE(name) extern const sfu_gpu_method sfu_gpu_method_##name;

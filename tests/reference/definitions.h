@@ -69,6 +69,9 @@ void ref_kernel_free(ref_kernel *kernel);
 double ref_kernel_sum(const ref_kernel *kernel, bool magnitudes);
 bool ref_kernel_has_negative(const ref_kernel *kernel);
 
+/* Folds an index until it is inside, or gives -1. */
+int ref_fold(sfu_border border, int index, int length);
+
 /* Replaces a plane with its weighted sums, before the divisor. Where the border has no sample,
  * `outside` stands in. A weight of 0 takes no notice of its sample. */
 void ref_correlate(double *plane, int width, int height, const ref_kernel *kernel,
@@ -105,6 +108,11 @@ ref_expectation ref_quadrants(const sfu_kuwahara_params *params, bool linear,
                               const ref_picture *source, sfu_type out_type);
 ref_expectation ref_sectors(const sfu_kuwahara_params *params, bool linear,
                             const ref_picture *source, sfu_type out_type);
+
+bool ref_is_morphology(const char *filter);
+ref_expectation ref_morphology(const char *filter, const ref_params *params, sfu_nan nan,
+                               bool linear, const ref_picture *picture, const ref_picture *source,
+                               sfu_type out_type);
 
 static inline double ref_number(sfu_number number, double otherwise) {
     return number.is_set ? number.value : otherwise;

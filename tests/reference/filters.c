@@ -58,13 +58,15 @@ static bool is(const char *filter, const char *name) {
 }
 
 const ref_more_params *ref_more(const char *filter, const ref_params *params) {
-    const sfu_number *first = is(filter, "box")        ? &params->box.nodata
-                              : is(filter, "gaussian") ? &params->gaussian.nodata
-                              : is(filter, "sharpen")  ? &params->sharpen.nodata
-                              : is(filter, "bokeh")    ? &params->bokeh.nodata
-                              : is(filter, "kuwahara") ? &params->kuwahara.nodata
-                              : is(filter, "pixelate") ? &params->pixelate.nodata
-                                                       : &params->convolve.nodata;
+    const sfu_number *first = is(filter, "box")           ? &params->box.nodata
+                              : is(filter, "gaussian")    ? &params->gaussian.nodata
+                              : is(filter, "sharpen")     ? &params->sharpen.nodata
+                              : is(filter, "bokeh")       ? &params->bokeh.nodata
+                              : is(filter, "kuwahara")    ? &params->kuwahara.nodata
+                              : is(filter, "pixelate")    ? &params->pixelate.nodata
+                              : is(filter, "tophat")      ? &params->tophat.nodata
+                              : ref_is_morphology(filter) ? &params->morphology.nodata
+                                                          : &params->convolve.nodata;
     return (const ref_more_params *)first;
 }
 
@@ -140,6 +142,9 @@ static ref_expectation filter_with_nan(const char *filter, const ref_params *par
     sfu_light usual = is(filter, "bokeh") ? SFU_LIGHT_LINEAR : SFU_LIGHT_STORED;
     sfu_light light = params->common.light ? (sfu_light)params->common.light : usual;
     bool linear = light == SFU_LIGHT_LINEAR && !ref_is_float(source->type);
+    if (ref_is_morphology(filter))
+        return ref_morphology(filter, params, nan_rule(filter, params, source), linear, weights,
+                              source, out_type);
     if (is(filter, "bokeh") && ref_number(params->bokeh.radius, 6) == 0)
         return ref_copy(source, out_type);
     if (is(filter, "pixelate"))

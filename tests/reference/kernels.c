@@ -72,8 +72,7 @@ bool ref_kernel_has_negative(const ref_kernel *kernel) {
     return false;
 }
 
-/* Folds an index until it is inside, or gives -1. */
-static int fold(sfu_border border, int index, int length) {
+int ref_fold(sfu_border border, int index, int length) {
     while (index < 0 || index >= length) {
         if (border == SFU_BORDER_ZERO || border == SFU_BORDER_RENORMALIZE)
             return -1;
@@ -92,7 +91,7 @@ static int fold(sfu_border border, int index, int length) {
 static int *fold_axis(sfu_border border, int length, int taps, int anchor) {
     int *indices = ref_allocate(length + taps - 1, sizeof(int));
     for (int i = 0; i < length + taps - 1; i++)
-        indices[i] = fold(border, i - anchor, length);
+        indices[i] = ref_fold(border, i - anchor, length);
     return indices;
 }
 

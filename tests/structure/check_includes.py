@@ -27,6 +27,7 @@ ALLOWED = {
     "src/gpu/pointwise": ("gpu/pointwise", *GPU_SHARED),
     "src/gpu/pixelate": ("gpu/pixelate", *GPU_SHARED),
     "src/gpu/fft": ("gpu/fft", *GPU_SHARED),
+    "src/gpu/morphology": ("gpu/morphology", *GPU_SHARED),
     "src/gpu/convolve": ("gpu/convolve", "gpu/fft", *GPU_SHARED),
     "src/gpu/kuwahara": ("gpu/kuwahara", "gpu/box", "gpu/convolve", *GPU_SHARED),
     "src/gpu/defocus": ("gpu/defocus", "gpu/convolve", *GPU_SHARED),

@@ -19,8 +19,9 @@ typedef struct trial {
 /* The parameters with those lists, which point into the trial. */
 ref_params trial_params(const trial *t);
 
-/* The filters that have a reference, with the sector styles of kuwahara as "sectors". */
-enum { TRIAL_KINDS = 9 };
+/* The filters that have a reference, with the sector styles of kuwahara as "sectors", and
+ * erode and all that are made of it as "morphology". */
+enum { TRIAL_KINDS = 10 };
 extern const char *const trial_kinds[TRIAL_KINDS];
 
 typedef struct trial_limits {

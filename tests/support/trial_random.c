@@ -5,9 +5,9 @@
 #include "support/pictures.h"
 #include "support/trial.h"
 
-const char *const trial_kinds[TRIAL_KINDS] = {"box",      "gaussian",  "sharpen",
-                                              "convolve", "correlate", "bokeh",
-                                              "kuwahara", "sectors",   "pixelate"};
+const char *const trial_kinds[TRIAL_KINDS] = {"box",       "gaussian",  "sharpen",  "convolve",
+                                              "correlate", "bokeh",     "kuwahara", "sectors",
+                                              "pixelate",  "morphology"};
 
 typedef struct maker {
     trial t;
@@ -252,6 +252,15 @@ static void choose_pixelate(maker *m) {
         m->t.params.pixelate.size = (sfu_pair)SFU_SET_XY(width, height);
 }
 
+static void choose_morphology(maker *m) {
+    static const char *const filters[] = {"erode",   "erode",   "dilate", "dilate",
+                                          "opening", "closing", "tophat"};
+    m->t.filter = RANDOM_PICK(m->r, filters);
+    trial_choose_footprint(&m->t, most_reach(m, 2, 2), m->r);
+    if (strcmp(m->t.filter, "tophat") == 0)
+        m->t.params.tophat.dark = random_one_in(m->r, 2);
+}
+
 /* What only floats can hold: other scales, negative values, an outlier, NaN and infinity. */
 static void roughen(maker *m) {
     static const double scales[] = {1, 1, 1, 255, 1e-6, 1e12};
@@ -354,7 +363,8 @@ trial trial_random(const char *kind, trial_limits limits, rng *r) {
         double least_cost;
     } kinds[TRIAL_KINDS] = {{choose_box, 20},        {choose_gaussian, 40},  {choose_sharpen, 40},
                             {choose_kernel, 50},     {choose_kernel, 50},    {choose_bokeh, 50},
-                            {choose_quadrants, 200}, {choose_sectors, 1500}, {choose_pixelate, 20}};
+                            {choose_quadrants, 200}, {choose_sectors, 1500}, {choose_pixelate, 20},
+                            {choose_morphology, 50}};
     static const pattern patterns[] = {
         PATTERN_NOISE,   PATTERN_NOISE,    PATTERN_NOISE,  PATTERN_PHOTO,  PATTERN_PHOTO,
         PATTERN_PATCHES, PATTERN_EXTREMES, PATTERN_SPARKS, PATTERN_BRIGHT, PATTERN_FLAT};

@@ -1,0 +1,82 @@
+"""Intel IPP as a peer, from PyPI's `ipp`. Its calls use one thread, and exist for x86-64 only."""
+
+import ctypes
+import functools
+import importlib.metadata
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .cases import Case
+from .images import Array
+
+_REPLICATE = 1  # IppiBorderType
+_TYPES = {"uint8": ("8u", 1), "uint16": ("16u", 5), "float32": ("32f", 13)}  # IppDataType
+
+
+class _Size(ctypes.Structure):
+    _fields_ = (("width", ctypes.c_int), ("height", ctypes.c_int))
+
+
+class _LongSize(ctypes.Structure):
+    _fields_ = (("width", ctypes.c_int64), ("height", ctypes.c_int64))
+
+
+def is_installed() -> bool:
+    return any(importlib.metadata.distributions(name="ipp"))
+
+
+@functools.cache
+def _libraries() -> list[ctypes.CDLL]:
+    """IPP looks beside itself for *.so.12.1, which the wheel calls *.so.12. Links give both."""
+    with tempfile.TemporaryDirectory() as folder:
+        for file in importlib.metadata.files("ipp") or ():
+            if file.name.endswith(".so.12"):
+                for name in (file.name, f"{file.name}.1"):
+                    Path(folder, name).symlink_to(Path(file.locate()).resolve())
+        return [ctypes.CDLL(f"{folder}/libipp{area}.so.12") for area in ("core", "s", "i", "cv")]
+
+
+def _call(name: str, *arguments: Any) -> None:
+    library = next(library for library in _libraries() if hasattr(library, name))
+    status = getattr(library, name)(
+        *(each.ctypes if isinstance(each, np.ndarray) else each for each in arguments)
+    )
+    if status < 0:
+        raise RuntimeError(f"{name} failed with status {status}")
+
+
+def _buffer(sizer: str, *arguments: Any) -> Array:
+    size = np.zeros(1, np.int64)
+    _call(sizer, *arguments, size)
+    return np.ones(int(size[0]), np.uint8)
+
+
+def peer(case: Case, image: Array, out: Array) -> Callable[[], Array]:
+    """The median of a square, or an erosion. Buffers are made beforehand."""
+    height, width, channels = np.atleast_3d(image).shape
+    suffix, data_type = _TYPES[image.dtype.name]
+    variant, side = f"{suffix}_C{channels}R", 2 * case.extent + 1
+    stride = ctypes.c_int64(image.strides[0])
+    views = (image, stride, out, stride)
+    sizes = (_Size(width, height), _Size(side, side))
+    if case.filter == "median" or not case.option("footprint"):
+        family = "ippiFilterMedianBorder" if case.filter == "median" else "ippiFilterMinBorder"
+        buffer = _buffer(f"{family}GetBufferSize", *sizes, data_type, channels)
+        unused = ctypes.c_float() if variant == "32f_C1R" else None  # the border's value
+        arguments = (f"{family}_{variant}", *views, *sizes, _REPLICATE, unused, buffer)
+    else:
+        area, window = _LongSize(width, height), _LongSize(side, side)
+        spec = _buffer("ippiErodeGetSpecSize_L", area, window)
+        _call("ippiErodeInit_L", area, case.footprint(), window, spec)
+        buffer = _buffer("ippiErodeGetBufferSize_L", area, window, data_type, channels)
+        arguments = (f"ippiErode_{variant}_L", *views, area, _REPLICATE, np.zeros(4), spec, buffer)
+
+    def call() -> Array:
+        _call(*arguments)
+        return out
+
+    return call

@@ -1,0 +1,152 @@
+#include "cpu/morphology/extreme_simd.h"
+
+#include "base/geometry.h"
+#include "cpu/simd/simd.h"
+
+enum { VECTORS = SFU_CHUNK_VECTORS, CHUNK = VECTORS * SIMD_BYTES };
+
+/* Taking a minimum twice changes nothing, so the last chunk may overlap even in place. */
+#define EACH_EXTREME_CHUNK(at, bytes) EACH_CHUNK(at, SFU_MAX(bytes, CHUNK), CHUNK)
+
+/* What a loop is compiled for. */
+typedef struct order {
+    size_t size;
+    bool is_greatest;
+} order;
+
+INLINE vu8 pick(order by, vu8 a, vu8 b) {
+    switch (by.size) {
+    case 1:
+        return by.is_greatest ? max_u8(a, b) : min_u8(a, b);
+    case 2:
+        return (vu8)(by.is_greatest ? max_u16((vu16)a, (vu16)b) : min_u16((vu16)a, (vu16)b));
+    case 4:
+        return (vu8)min_i32((vi32)a, (vi32)b);
+    default:
+        return (vu8)min_i64((vi64)a, (vi64)b);
+    }
+}
+
+INLINE void take_in(order by, vu8 chunk[VECTORS], const void *row, size_t at) {
+    const char *first = (const char *)row + at;
+    KEEP_ADDRESS(first);
+    UNROLLED(i, VECTORS)
+    chunk[i] = pick(by, chunk[i], load_u8(first + i * LANES8));
+}
+
+INLINE void load_terms(order by, vu8 chunk[VECTORS], const sfu_terms *terms, size_t at) {
+    UNROLLED(i, VECTORS)
+    chunk[i] = load_u8(terms->rows[0] + at + i * LANES8);
+    for (int term = 1; term < terms->count; term++)
+        take_in(by, chunk, terms->rows[term], at);
+}
+
+INLINE void store_chunk(void *row, size_t at, const vu8 chunk[VECTORS]) {
+    UNROLLED(i, VECTORS)
+    store_u8((char *)row + at + i * LANES8, chunk[i]);
+}
+
+INLINE void combine(order by, void *to, const sfu_terms *terms, size_t bytes,
+                    sfu_paced_prefetch *prefetch) {
+    sfu_paced_prefetch paced = *prefetch;
+    EACH_EXTREME_CHUNK(at, bytes) {
+        sfu_prefetch_share(&paced);
+        vu8 chunk[VECTORS];
+        load_terms(by, chunk, terms, at);
+        store_chunk(to, at, chunk);
+    }
+    *prefetch = paced;
+}
+
+INLINE void accumulate(order by, void *const targets[], int count, const sfu_terms *terms,
+                       size_t bytes, sfu_paced_prefetch *prefetch) {
+    sfu_paced_prefetch paced = *prefetch;
+    EACH_EXTREME_CHUNK(at, bytes) {
+        sfu_prefetch_share(&paced);
+        vu8 chunk[VECTORS];
+        load_terms(by, chunk, terms, at);
+        for (int target = 0; target < count; target++) {
+            char *row = (char *)targets[target] + at;
+            UNROLLED(i, VECTORS)
+            store_u8(row + i * LANES8, pick(by, chunk[i], load_u8(row + i * LANES8)));
+        }
+    }
+    *prefetch = paced;
+}
+
+INLINE void join(order by, void *columns, const sfu_terms *down, void *to, const sfu_terms *across,
+                 size_t bytes, sfu_paced_prefetch *prefetch) {
+    sfu_paced_prefetch paced = *prefetch;
+    EACH_EXTREME_CHUNK(at, bytes) {
+        sfu_prefetch_share(&paced);
+        vu8 chunk[VECTORS];
+        load_terms(by, chunk, down, at);
+        if (columns)
+            store_chunk(columns, at, chunk);
+        for (int term = 0; term < across->count; term++)
+            take_in(by, chunk, across->rows[term], at);
+        store_chunk(to, at, chunk);
+    }
+    *prefetch = paced;
+}
+
+INLINE void step(order by, sfu_block_step rows, const sfu_terms *terms, size_t bytes,
+                 sfu_paced_prefetch *prefetch) {
+    sfu_paced_prefetch paced = *prefetch;
+    EACH_EXTREME_CHUNK(at, bytes) {
+        sfu_prefetch_share(&paced);
+        vu8 chunk[VECTORS];
+        load_terms(by, chunk, terms, at);
+        store_chunk(rows.entering, at, chunk);
+        take_in(by, chunk, rows.prefix_before, at);
+        store_chunk(rows.prefix, at, chunk);
+        take_in(by, chunk, rows.suffix, at);
+        store_chunk(rows.result, at, chunk);
+    }
+    *prefetch = paced;
+}
+
+INLINE void clear_invisible(order by, char *to, const char *colours, const char *alpha,
+                            size_t bytes) {
+    EACH_CHUNK(at, SFU_MAX(bytes, LANES8), LANES8) {
+        vu8 opacity = load_u8(alpha + at);
+        vu8 is_clear = by.size == 1 ? (vu8)(opacity == 0) : (vu8)((vu16)opacity == 0);
+        store_u8(to + at, load_u8(colours + at) & ~is_clear);
+    }
+}
+
+/* X(the table's member, a sample's size, whether it takes the greatest) */
+#define EACH_ORDER(X)                                                                              \
+    X(least, 1, false)                                                                             \
+    X(least, 2, false)                                                                             \
+    X(least, 4, false) X(least, 8, false) X(greatest, 1, true) X(greatest, 2, true)
+
+#define DEFINE_LOOPS(name, size, is_greatest)                                                      \
+    static void combine_##name##size(void *to, const sfu_terms *terms, size_t bytes,               \
+                                     sfu_paced_prefetch *prefetch) {                               \
+        combine((order){size, is_greatest}, to, terms, bytes, prefetch);                           \
+    }                                                                                              \
+    static void accumulate_##name##size(void *const targets[], int count, const sfu_terms *terms,  \
+                                        size_t bytes, sfu_paced_prefetch *prefetch) {              \
+        accumulate((order){size, is_greatest}, targets, count, terms, bytes, prefetch);            \
+    }                                                                                              \
+    static void join_##name##size(void *columns, const sfu_terms *down, void *to,                  \
+                                  const sfu_terms *across, size_t bytes,                           \
+                                  sfu_paced_prefetch *prefetch) {                                  \
+        join((order){size, is_greatest}, columns, down, to, across, bytes, prefetch);              \
+    }                                                                                              \
+    static void step_##name##size(const sfu_block_step *rows, const sfu_terms *terms,              \
+                                  size_t bytes, sfu_paced_prefetch *prefetch) {                    \
+        step((order){size, is_greatest}, *rows, terms, bytes, prefetch);                           \
+    }                                                                                              \
+    static void clear_##name##size(void *to, const void *colours, const void *alpha,               \
+                                   size_t bytes) {                                                 \
+        clear_invisible((order){size, is_greatest}, to, colours, alpha, bytes);                    \
+    }
+#define LIST_LOOPS(name, size, is_greatest)                                                        \
+    .name[size] = {combine_##name##size, accumulate_##name##size, join_##name##size,               \
+                   step_##name##size, clear_##name##size},
+
+EACH_ORDER(DEFINE_LOOPS)
+
+const sfu_extreme_kernels KERNEL_TABLE(extreme) = {EACH_ORDER(LIST_LOOPS)};

@@ -1,0 +1,57 @@
+/* The least of several rows, sample by sample. Dilation has loops that take the greatest instead.
+ *
+ * Lengths are in bytes. A loop touches nothing beyond its length, unless that is less than
+ * SFU_EXTREME_CHUNK, when it works on that many bytes. */
+#ifndef SFU_CPU_MORPHOLOGY_EXTREME_SIMD_H
+#define SFU_CPU_MORPHOLOGY_EXTREME_SIMD_H
+
+#include "cpu/morphology/paced_prefetch.h"
+#include "cpu/simd/isa.h"
+#include "cpu/tile/layout_simd.h"
+
+enum { SFU_EXTREME_CHUNK = SFU_CHUNK_VECTORS * SFU_MAX_VECTOR_BYTES, SFU_MAX_TERMS = 8 };
+
+/* The rows whose least a loop starts from. */
+typedef struct sfu_terms {
+    int count;
+    const char *rows[SFU_MAX_TERMS];
+} sfu_terms;
+
+/* One step of van Herk's method. */
+typedef struct sfu_block_step {
+    void *entering;            /* gets the least of the terms */
+    const void *prefix_before; /* this and `suffix` may be one of the rows above them */
+    void *prefix;              /* gets the least of `entering` and `prefix_before` */
+    const void *suffix;
+    void *result; /* gets the least of `prefix` and `suffix` */
+} sfu_block_step;
+
+typedef struct sfu_extreme_loops {
+    /* `to` gets the least of the terms, and may be one of them. */
+    void (*combine)(void *to, const sfu_terms *terms, size_t bytes, sfu_paced_prefetch *prefetch);
+
+    /* Each target gets the least of itself and the terms. */
+    void (*accumulate)(void *const targets[], int count, const sfu_terms *terms, size_t bytes,
+                       sfu_paced_prefetch *prefetch);
+
+    /* `columns`, unless it is NULL, gets the least of `down`, and may be one of those terms. `to`
+     * gets the least of `down` and `across`. */
+    void (*join)(void *columns, const sfu_terms *down, void *to, const sfu_terms *across,
+                 size_t bytes, sfu_paced_prefetch *prefetch);
+
+    void (*step)(const sfu_block_step *rows, const sfu_terms *terms, size_t bytes,
+                 sfu_paced_prefetch *prefetch);
+
+    /* For u8 and u16: `to` gets the colours, but 0 where alpha is. It may be `colours`. */
+    void (*clear_invisible)(void *to, const void *colours, const void *alpha, size_t bytes);
+} sfu_extreme_loops;
+
+/* By a sample's size: u8, u16, and the signed keys of extreme_keys_simd.h, which need only the
+ * least. */
+typedef struct sfu_extreme_kernels {
+    sfu_extreme_loops least[SFU_SAMPLE_SIZES], greatest[SFU_SAMPLE_SIZES];
+} sfu_extreme_kernels;
+
+SFU_DECLARE_KERNELS(extreme)
+
+#endif

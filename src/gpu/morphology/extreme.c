@@ -1,0 +1,166 @@
+/* Erosion and dilation of any format, on planes of integer keys. Both methods are exact.
+ *
+ * A plane of runs holds, for every pixel, the least of the run of some length that starts there. A
+ * few of its entries give any longer run, since they may overlap. A rectangle lengthens the runs
+ * along the rows and then down the columns. Any other footprint is a set of chords, each of which
+ * is two runs of a power of two (Urbach and Wilkinson 2008). */
+#include <stdio.h>
+
+#include "gpu/common/planes.h"
+#include "gpu/morphology/arguments.h"
+
+/* One pass makes runs up to this many times as long. */
+#define RADIX 8
+
+/* Chords of level k have from 2^k to 2^(k + 1) - 1 pixels. */
+#define LEVELS 31
+
+#define INSTRUCTIONS_PER_SAMPLE 250
+#define INSTRUCTIONS_PER_CHORD 15
+
+typedef struct chord_levels {
+    size_t first[LEVELS]; /* in the plan's table */
+    int32_t count[LEVELS];
+} chord_levels;
+
+static gpu_extreme_args pixel_args(const sfu_gpu_task *task, gpu_planes keys) {
+    return (gpu_extreme_args){sfu_gpu_view(&task->source), sfu_gpu_view(&task->destination),
+                              sfu_gpu_format(&task->operation->format), keys,
+                              .is_greatest = task->operation->window.extreme.is_greatest};
+}
+
+/* Loads all that the footprint's bounds cover. */
+static sfu_gpu_planes load(sfu_gpu_task *task) {
+    sfu_rect bounds = task->operation->window.extreme.footprint.bounds, rect = task->rect;
+    sfu_rect cover = {rect.x + bounds.x, rect.y + bounds.y, rect.width + bounds.width - 1,
+                      rect.height + bounds.height - 1};
+    gpu_extreme_args args =
+        pixel_args(task, sfu_planes_over(cover, task->operation->format.channels));
+    sfu_gpu_planes keys = sfu_planes_take(task, task->plan->precision, args.keys);
+    SFU_LAUNCH(task, sfu_kernel_load_extreme_keys, keys.precision, args,
+               .items = sfu_rect_area(cover),
+               .buffers = {task->source.image.data, keys.memory.address});
+    return keys;
+}
+
+/* The planes' first column and row belong to the first output. */
+static void store(sfu_gpu_task *task, sfu_gpu_planes keys, gpu_runs remaining) {
+    gpu_extreme_args args = pixel_args(task, keys.shape);
+    args.runs = remaining;
+    SFU_LAUNCH(
+        task, sfu_kernel_store_extreme_keys, keys.precision, args,
+        .items = sfu_rect_area(task->rect),
+        .buffers = {keys.memory.address, task->destination.image.data, task->source.image.data});
+    sfu_gpu_release(task, keys.memory);
+}
+
+static sfu_gpu_planes lengthen(sfu_gpu_task *task, sfu_gpu_planes in, int32_t from, int32_t to,
+                               bool is_vertical) {
+    while (from < to) {
+        gpu_runs runs = {from, SFU_MIN(RADIX * from, to), .is_vertical = is_vertical};
+        gpu_axis x = in.shape.x, y = in.shape.y;
+        (is_vertical ? &y : &x)->count -= runs.to - runs.from;
+        gpu_lengthen_args args = {in.shape, sfu_planes_shape(x, y, in.shape.count), runs};
+        sfu_gpu_planes out = sfu_planes_take(task, in.precision, args.out);
+        SFU_LAUNCH(task, sfu_kernel_lengthen_runs, in.precision, args,
+                   .items = sfu_planes_area(&args.out),
+                   .buffers = {in.memory.address, out.memory.address});
+        sfu_gpu_release(task, in.memory);
+        in = out;
+        from = runs.to;
+    }
+    return in;
+}
+
+/* ---- Rectangles ---------------------------------------------------------------------------- */
+
+static const char *why_no_rectangle(const sfu_gpu_plan *plan) {
+    return sfu_footprint_is_rectangle(&plan->operation->window.extreme.footprint)
+               ? NULL
+               : "the footprint is no rectangle";
+}
+
+static void prepare_rectangle(sfu_gpu_plan *plan) {
+    plan->cost = INSTRUCTIONS_PER_SAMPLE * plan->operation->format.channels;
+}
+
+/* The last pass down the columns is part of the store. */
+static void enqueue_rectangle(sfu_gpu_task *task) {
+    sfu_rect bounds = task->operation->window.extreme.footprint.bounds;
+    gpu_runs last = {(int32_t)sfu_ceil_div(bounds.height, RADIX), bounds.height,
+                     .is_vertical = true};
+    sfu_gpu_planes rows = lengthen(task, load(task), 1, bounds.width, false);
+    store(task, lengthen(task, rows, 1, last.from, true), last);
+}
+
+const sfu_gpu_method sfu_gpu_method_extreme_rectangle = {
+    .name = "extreme_rectangle",
+    .kind = SFU_WINDOW_EXTREME,
+    .types = SFU_GPU_TYPES,
+    .features = SFU_GPU_PIXEL_FEATURES & ~SFU_FEATURE_LINEAR_LIGHT,
+    .why_unsupported = why_no_rectangle,
+    .prepare = prepare_rectangle,
+    .enqueue = enqueue_rectangle,
+};
+
+/* ---- Chords -------------------------------------------------------------------------------- */
+
+static int level_of(sfu_chord chord) {
+    return 31 - __builtin_clz((unsigned)chord.length);
+}
+
+static void prepare_chords(sfu_gpu_plan *plan) {
+    const sfu_footprint *footprint = &plan->operation->window.extreme.footprint;
+    chord_levels *levels = plan->state;
+    size_t next[LEVELS] = {0};
+    for (int32_t i = 0; i < footprint->chord_count; i++)
+        levels->count[level_of(footprint->chords[i])]++;
+    for (int level = 0; level < LEVELS; level++)
+        if (levels->count[level])
+            next[level] = levels->first[level] =
+                sfu_table_append(&plan->table, (size_t)levels->count[level] * GPU_CHORD_REALS);
+    for (int32_t i = 0; i < footprint->chord_count; i++) {
+        sfu_chord chord = footprint->chords[i];
+        size_t *at = &next[level_of(chord)];
+        sfu_table_set(&plan->table, (*at)++, chord.x);
+        sfu_table_set(&plan->table, (*at)++, chord.y);
+        sfu_table_set(&plan->table, (*at)++, chord.length);
+    }
+    plan->cost =
+        (INSTRUCTIONS_PER_SAMPLE + (double)INSTRUCTIONS_PER_CHORD * footprint->chord_count) *
+        plan->operation->format.channels;
+    snprintf(plan->details, sizeof plan->details, ", %d chords", footprint->chord_count);
+}
+
+static void enqueue_chords(sfu_gpu_task *task) {
+    const chord_levels *levels = task->plan->state;
+    sfu_gpu_planes runs = load(task);
+    sfu_gpu_planes results =
+        sfu_planes_take(task, runs.precision, sfu_planes_over(task->rect, runs.shape.count));
+    gpu_chords_args args = {.out = results.shape, .run = 1, .is_first = true};
+    for (int level = 0; level < LEVELS; level++) {
+        if (!levels->count[level])
+            continue;
+        runs = lengthen(task, runs, args.run, 1 << level, false);
+        args.in = runs.shape;
+        args.run = 1 << level;
+        args.count = levels->count[level];
+        SFU_LAUNCH(task, sfu_kernel_add_chords, runs.precision, args,
+                   .items = sfu_rect_area(task->rect),
+                   .buffers = {runs.memory.address, results.memory.address,
+                               sfu_gpu_table_at(task->plan, levels->first[level])});
+        args.is_first = false;
+    }
+    sfu_gpu_release(task, runs.memory);
+    store(task, results, (gpu_runs){.from = 1, .to = 1});
+}
+
+const sfu_gpu_method sfu_gpu_method_extreme_chords = {
+    .name = "extreme_chords",
+    .kind = SFU_WINDOW_EXTREME,
+    .types = SFU_GPU_TYPES,
+    .features = SFU_GPU_PIXEL_FEATURES & ~SFU_FEATURE_LINEAR_LIGHT,
+    .state_size = sizeof(chord_levels),
+    .prepare = prepare_chords,
+    .enqueue = enqueue_chords,
+};
