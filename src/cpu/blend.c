@@ -13,19 +13,13 @@ typedef struct blender {
     void *shares, *colours[2][SFU_GROUP], *alpha[2];
 } blender;
 
-/* Whether a pixel that is loaded and stored again keeps its bits. */
-static bool survives_mixing(const sfu_format *format) {
-    return format->alpha == SFU_ALPHA_NONE && !format->has_nodata &&
-           !(format->linear && sfu_types[format->out_type].is_float);
-}
-
 static void set_up(void *worker, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
     blender *own = worker;
     const sfu_format *format = &job->operation->format;
     bool is_double = format->type == SFU_F64 || format->out_type == SFU_F64 ||
                      job->job->mask.image.type == SFU_F64;
     sfu_pixels_set_up(&own->pixels, job, is_double, (size_t)largest.width, arena);
-    own->least_run = survives_mixing(format) ? STRETCH : 1;
+    own->least_run = sfu_mixing_is_exact(format) ? STRETCH : 1;
     size_t bytes = (size_t)largest.width * own->pixels.real_size;
     own->shares = sfu_arena_take(arena, bytes);
     for (int side = 0; side < 2; side++) {

@@ -97,15 +97,16 @@ static sfu_status blend_by_regions(const sfu_engine *engine, const sfu_job *job,
 
 static sfu_status filter(const sfu_engine *engine, const sfu_stages *stages, sfu_job job,
                          sfu_error *error) {
-    bool has_mask = job.mask.image.data;
+    bool blends_mask =
+        job.mask.image.data && !stages->stage[stages->count - 1].operation.pointwise.mixes_by_mask;
     bool has_edge = engine->regions.count > 0 &&
                     !sfu_regions_cover(&engine->regions, sfu_view_rect(&job.destination));
     double span = job.reporter.span;
-    job.reporter.span *= has_mask || has_edge ? FILTERING_SHARE : 1;
+    job.reporter.span *= blends_mask || has_edge ? FILTERING_SHARE : 1;
     SFU_TRY(sfu_run_strips(engine->device, stages, &job, error));
     job.reporter.start += job.reporter.span;
     job.reporter.span = span - job.reporter.span;
-    if (has_mask)
+    if (blends_mask)
         SFU_TRY(blend(engine, job, &job.mask, stages->format.inverts_mask, error));
     return has_edge ? blend_by_regions(engine, &job, error) : SFU_OK;
 }

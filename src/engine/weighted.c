@@ -47,6 +47,10 @@ static sfu_status create(sfu_device *device, const sfu_stages *plain, sfu_stages
         if (stage->mask_separates)
             weigh_by_mask(&stage->operation);
     }
+    sfu_stage *last = &stages->stage[plain->count - 1];
+    last->operation.pointwise.mixes_by_mask = last->mask_separates && last->source == SFU_SOURCE &&
+                                              last->operation.pointwise.offset == 0 &&
+                                              sfu_mixing_is_exact(&plain->format);
     SFU_TRY(sfu_stages_prepare(stages, device, error));
 
     /* Callers supply what the plain stages read. A method that would read further finds a weight of

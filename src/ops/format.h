@@ -33,6 +33,12 @@ static inline bool sfu_may_be_non_finite(const sfu_format *format) {
     return sfu_types[format->type].is_float || format->has_nodata;
 }
 
+/* Whether a pixel keeps its value when it is loaded, mixed with a share of 0, and stored. */
+static inline bool sfu_mixing_is_exact(const sfu_format *format) {
+    return format->alpha == SFU_ALPHA_NONE && !format->has_nodata &&
+           !(format->linear && sfu_types[format->out_type].is_float);
+}
+
 /* Sets the mark of missing samples, unless it is NaN. False if the source's type cannot hold it. */
 bool sfu_format_set_nodata(sfu_format *format, double nodata);
 

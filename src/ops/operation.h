@@ -23,6 +23,10 @@ typedef struct sfu_pointwise {
      * skipping, an output whose window holds no selected pixel keeps its input. */
     bool weighs_by_mask;
 
+    /* The operation does that blend itself. Only where sfu_mixing_is_exact, and without an offset.
+     */
+    bool mixes_by_mask;
+
     /* The unsharp mask. With d = in - filtered, on straight, decoded colours, the result is
      * in + amount * d where |d| >= threshold, and else in. Alpha is copied. */
     bool unsharp;
@@ -72,7 +76,7 @@ enum {
     SFU_FEATURE_COLOUR_KERNELS = 1 << 9,
     SFU_FEATURE_NODATA = 1 << 10,
     SFU_FEATURE_PRESERVE_NAN = 1 << 11,
-    SFU_FEATURE_MASK_WEIGHTS = 1 << 12
+    SFU_FEATURE_MASK_WEIGHTS = 1 << 12 /* and mixing by the mask, if that is asked for */
 };
 
 unsigned sfu_operation_features(const sfu_operation *operation);

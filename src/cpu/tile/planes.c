@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cpu/tile/masked.h"
 #include "cpu/tile/rgba_simd.h"
 
 /* Weights outside this range could underflow in single precision, or overflow with samples of 1e30.
@@ -169,6 +170,10 @@ static void weigh_plane(const sfu_planes *planes, sfu_span span, int plane, cons
 }
 
 void sfu_planes_read(const sfu_planes *planes, sfu_span span, void *const rows[]) {
+    if (sfu_are_masked_bytes(&planes->pixels, span)) {
+        sfu_read_masked_bytes(&planes->pixels, span, planes->colours, rows);
+        return;
+    }
     if (is_packed_rgba(planes, span)) {
         read_rgba(planes, span, rows);
         return;
@@ -265,6 +270,21 @@ static void keep_unreached(const sfu_planes *planes, sfu_span span, int plane, i
     }
 }
 
+static void mix_by_mask(const sfu_planes *planes, sfu_span span, void *const rows[]) {
+    const sfu_pixels *pixels = &planes->pixels;
+    const sfu_operation *operation = pixels->job->operation;
+    bool clips =
+        operation->pointwise.highlight_gain != 0 && !sfu_types[operation->format.out_type].is_float;
+    void *shares = planes->spare[SFU_SPARE_FACTORS];
+    read_input(planes, span);
+    sfu_read_mask(pixels, span, shares);
+    for (int i = 0; i < planes->colours.count; i++) {
+        if (clips)
+            pixels->kernels->clamp(rows[i], 0, operation->format.white, (size_t)span.width);
+        pixels->kernels->mix(rows[i], planes->spare[i], shares, (size_t)span.width);
+    }
+}
+
 /* The input is also kept where such a kernel covers nothing that the mask selects. */
 static void keep_unselected(const sfu_planes *planes, sfu_span span, void *const rows[]) {
     const sfu_operation *operation = planes->pixels.job->operation;
@@ -324,7 +344,13 @@ void sfu_planes_write(const sfu_planes *planes, sfu_span span, void *const rows[
         write_rgba(planes, span, rows);
         return;
     }
+    if (sfu_are_masked_bytes(&planes->pixels, span)) {
+        sfu_write_masked_bytes(&planes->pixels, span, planes->colours, rows, planes->spare);
+        return;
+    }
     finish_means(planes, span, rows);
+    if (pointwise->mixes_by_mask)
+        mix_by_mask(planes, span, rows);
 
     bool copies_alpha = pointwise->unsharp || planes->alpha_plane < 0;
     if (pointwise->unsharp || (copies_alpha && operation->format.alpha != SFU_ALPHA_NONE))

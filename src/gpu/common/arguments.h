@@ -105,6 +105,7 @@ typedef struct gpu_load_args {
 
 typedef struct gpu_store_args {
     gpu_view source, destination;
+    gpu_mask mask; /* to mix by, if it has a type */
     gpu_format format;
     gpu_planes planes;
     gpu_number unit; /* a mean's weight for one sample */

@@ -63,9 +63,11 @@ void sfu_planes_store(sfu_gpu_task *task, const sfu_gpu_planes *planes, gpu_stor
     args.source = sfu_gpu_view(&task->source);
     args.destination = sfu_gpu_view(&task->destination);
     args.planes = planes->shape;
+    if (task->operation->pointwise.mixes_by_mask)
+        args.mask = sfu_gpu_mask(&task->mask);
     args.format.rounding_bias = sfu_gpu_number(task->operation->pointwise.rounding_bias);
     SFU_LAUNCH(task, sfu_kernel_store_planes, planes->precision, args,
                .items = sfu_rect_area(task->rect),
                .buffers = {task->source.image.data, task->destination.image.data,
-                           planes->memory.address, table, positions});
+                           planes->memory.address, table, positions, task->mask.image.data});
 }

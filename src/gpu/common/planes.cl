@@ -130,7 +130,7 @@ INLINE totals plane_totals(GLOBAL const real *table, const gpu_store_args *args,
     return result;
 }
 
-/* Buffers: source, destination, sums, table, positions. */
+/* Buffers: source, destination, sums, table, positions, mask. */
 KERNEL(store_planes, gpu_store_args) {
     const gpu_view *source = &args.source, *destination = &args.destination;
     const gpu_format *format = &args.format;
@@ -143,12 +143,15 @@ KERNEL(store_planes, gpu_store_args) {
     find_pixel(source, format, x, y, &offset);
     GLOBAL const u8 *in = BUFFER(const u8, 0) + offset;
     GLOBAL u8 *out = BUFFER(u8, 1) + pixel_offset(destination, x, y);
+    real share = 1;
+    if (args.mask.view.type && find_pixel(&args.mask.view, format, x, y, &offset))
+        share = load_share(BUFFER(const u8, 5) + offset, &args.mask, format);
     bool renormalizes = format->border == GPU_RENORMALIZE;
     bool has_window = find_window(BUFFER(const gpu_point, 4), &args, &x, &y);
     totals total = {0, 0};
     if (has_window)
         total = plane_totals(table, &args, args.planes.count, x, y);
-    if (renormalizes && total.counted == 0) {
+    if (share == 0 || (renormalizes && total.counted == 0)) {
         copy_pixel(in, source, out, destination);
         return;
     }
@@ -190,6 +193,9 @@ KERNEL(store_planes, gpu_store_args) {
             bool is_kept = is_empty || fabs(detail) < NUMBER(args.threshold);
             value = is_kept ? original : original + NUMBER(args.amount) * detail;
         }
+        if (share < 1)
+            value = share * (destination->is_float ? value : fmin(value, NUMBER(format->white))) +
+                    (1 - share) * load_colour(in, source, format, c, 1);
         if (layout->alpha >= 0)
             store_visible_colour(out, destination, format, c, value, NUMBER(args.offset), alpha);
         else
