@@ -384,9 +384,10 @@ typedef struct sfu_focus_lock {
 typedef struct sfu_defocus_params {
     SFU_COMMON_PARAMS;
     SFU_LENS_PARAMS;
-    sfu_number focus;       /* 0 (far) to 1 (near); default: the subject in the middle */
+    sfu_number focus;       /* 0 (far) to 1 (near); default: the subject's */
     sfu_pair focus_at;      /* or the depth under this pixel */
-    sfu_number focus_range; /* 0..1, default 0: depths this close to the focus stay sharp */
+    sfu_number focus_range; /* 0..1: depths this close to the focus stay sharp; by default all of
+                               the subject's, or 0 if `focus` is set */
     int32_t depth_kind;     /* sfu_depth_kind; default disparity */
     int32_t reserved;       /* 0 */
     SFU_MORE_COMMON_PARAMS;
@@ -530,14 +531,18 @@ typedef struct sfu_summary {
 } sfu_summary;
 
 /* Prepares the inputs whose `is_prepared` is set, for `image`, the whole picture that will be
- * filtered. There are `count` of them, in the order of sfu_input_at. `summary` may be NULL. */
+ * filtered. There are `count` of them, in the order of sfu_input_at. `summary` may be NULL.
+ *
+ * defocus needs a depth map, a built-in one or a matte. It fills both prepared images whichever it
+ * gets: the second with the sharp subject's share of the pixels on its outline, and 0 elsewhere. */
 SFU_API sfu_status sfu_inputs_prepare(sfu_context *context, const char *filter, const void *params,
                                       const sfu_image *image, const sfu_raw_input *inputs,
                                       size_t count, sfu_summary *summary, sfu_error *error);
 
 /* Turns a depth map of any size into what a defocus run takes. `prepared` is one f32 channel of
  * the size of `image`, whose edges the map is made to follow. It gets each pixel's blur as a share
- * of the radius: -1 to 0 behind the focus, 0 to 1 in front. */
+ * of the radius: -1 to 0 behind the focus, 0 to 1 in front. For soft outlines, use
+ * sfu_inputs_prepare, which also makes the matte that a run needs for them. */
 SFU_API sfu_status sfu_depth_prepare(sfu_context *context, const sfu_defocus_params *params,
                                      const sfu_image *image, const sfu_image *depth,
                                      const sfu_image *prepared, sfu_error *error);

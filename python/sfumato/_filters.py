@@ -452,12 +452,13 @@ def tophat(
 @_filter
 def defocus(
     image: Image,
-    depth: Any,
+    depth: Any = None,
     radius: float | None = None,
     *,
+    matte: Any = None,
     focus: float | None = None,
     focus_at: Sequence[float] | None = None,
-    focus_range: float = 0,
+    focus_range: float | None = None,
     depth_kind: Literal["disparity", "inverted", "distance"] = "disparity",
     blades: int | None = None,
     rotation: float = 0,
@@ -482,8 +483,9 @@ def defocus(
     threads: int | None = None,
     block_size: int | None = None,
 ) -> Image:
-    """Depth of field from a depth map, as if through a wide lens.
+    """Depth of field from a depth map or a subject's matte, as if through a wide lens.
 
-    Give the focus as `focus`, from 0 (far) to 1 (near), or as the (y, x) of `focus_at`.
+    It finds the subject and keeps all of it sharp. To choose for yourself, give
+    the focus as `focus`, from 0 (far) to 1 (near), or as the (y, x) of `focus_at`.
     """
     return call("defocus", image, locals())

@@ -92,8 +92,12 @@ static sfu_status prepare(sfu_device *device, const sfu_filter *filter, const sf
     for (int i = 0; i < filter->input_count; i++) {
         sfu_raw_input *input = &work.inputs[i];
         SFU_TRY(check_input(&filter->inputs[i], input, error));
-        if (input->image)
-            SFU_TRY(fetch(device, &input->image, filter->inputs[i].noun, &copies->given[i], error));
+        if (!input->image)
+            continue;
+        const char *noun = filter->inputs[i].noun;
+        SFU_TRY(fetch(device, &input->image, noun, &copies->given[i], error));
+        SFU_TRY(sfu_aspect_check(noun, (sfu_size){input->image->width, input->image->height},
+                                 (sfu_size){work.image->width, work.image->height}, error));
     }
     for (int i = 0; i < filter->input_count; i++) {
         const sfu_input_info *info = &filter->inputs[i];
@@ -155,19 +159,26 @@ sfu_status sfu_defocus(sfu_context *context, const sfu_defocus_params *params,
                        const sfu_image *source, const sfu_image *depth,
                        const sfu_image *destination, sfu_error *error) {
     sfu_device *device;
-    sfu_view shares;
+    sfu_view shares, matte = {0};
     SFU_TRY(sfu_context_open(context, &device, error));
     SFU_TRY(sfu_params_check("defocus", params, error));
     SFU_TRY(sfu_image_check(source, "source", error));
     SFU_TRY(sfu_image_check(depth, "depth map", error));
     SFU_TRY(alloc_plane(device, source, &shares, error));
-    sfu_status status = sfu_depth_prepare(context, params, source, depth, &shares.image, error);
+    sfu_status status = alloc_plane(device, source, &matte, error);
+    sfu_raw_input raw[] = {{.image = depth, .prepared = &shares.image}, {.prepared = &matte.image}};
+    sfu_input inputs[] = {{.image = &shares.image}, {.image = &matte.image}};
     sfu_run_params run = {.struct_size = sizeof run,
                           .source = source,
-                          .depth = &shares.image,
-                          .destination = destination};
+                          .destination = destination,
+                          .inputs = inputs,
+                          .input_count = SFU_COUNT(inputs)};
+    if (status == SFU_OK)
+        status = sfu_inputs_prepare(context, "defocus", params, source, raw, SFU_COUNT(raw), NULL,
+                                    error);
     if (status == SFU_OK)
         status = sfu_filter_once(context, "defocus", params, &run, error);
     sfu_view_free(device, &shares);
+    sfu_view_free(device, &matte);
     return status;
 }

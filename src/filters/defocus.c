@@ -20,23 +20,26 @@ static const sfu_param_info rows[] = {
             .choices = depth_kinds, SFU_DEFAULT_CHOICE(SFU_DEPTH_DISPARITY, "disparity")),
     SFU_ROW(sfu_defocus_params, focus, SFU_PARAM_NUMBER, .name = "focus", .value_name = "F",
             .help = "the depth that is sharp, from 0 (far) to 1 (near)", SFU_RANGE(0, 1),
-            SFU_DEFAULT_DEPENDS("the subject in the middle")),
+            SFU_DEFAULT_DEPENDS("on the subject")),
     SFU_ROW(sfu_defocus_params, focus_at, SFU_PARAM_PAIR, .name = "focus-at", .value_name = "X,Y",
             .help = "focus on the depth under this pixel", .whole = 1,
             SFU_RANGE(0, SFU_MAX_SIDE - 1), SFU_NO_DEFAULT),
     SFU_ROW(sfu_defocus_params, focus_range, SFU_PARAM_NUMBER, .name = "focus-range",
             .value_name = "D", .help = "depths this close to the focus stay sharp", SFU_RANGE(0, 1),
-            SFU_DEFAULT(0)),
+            SFU_DEFAULT_DEPENDS("the subject's depth, or 0 with focus")),
     SFU_LENS_ROWS(MAX_RADIUS, "the radius of the widest blur in pixels", "1% of the longer side"),
     SFU_LENS_COMMON_ROWS(sfu_defocus_params),
 };
 
 static const sfu_choice ramps[] = {{"tilt", SFU_RAMP_TILT}, {"radial", SFU_RAMP_RADIAL}, {NULL, 0}};
 
+enum { DEPTH, MATTE };
 static const sfu_input_info inputs[] = {
-    {"depth", "depth map", "a depth map of any size, such as a depth model makes", ramps,
-     .kind = SFU_INPUT_DEPTH, .channels = 1, .is_required = true, .needs_halo = true,
-     .is_prepared = true},
+    [DEPTH] = {"depth", "depth map", "a depth map of any size, such as a depth model makes", ramps,
+               .kind = SFU_INPUT_DEPTH, .channels = 1, .is_required = true, .needs_halo = true,
+               .is_prepared = true},
+    [MATTE] = {"matte", "matte", "the subject's share of each pixel, read as a mask is",
+               .kind = SFU_INPUT_MASK, .channels = 1, .needs_halo = true, .is_prepared = true},
 };
 
 static sfu_status check(const sfu_params *params, sfu_error *error) {
@@ -55,9 +58,8 @@ static double radius_for(const sfu_defocus_params *params, sfu_size size) {
 #define RATIO 1.1
 #define KNEE 5.0
 
-/* Probes look this much further than the blur reaches, so that several land beyond an edge
- * wherever anything shows through. */
-#define PROBE_SPREAD 1.25
+/* The narrowest fill is at least this wide. */
+#define LEAST_FILL_RADIUS 1.4
 
 static double steps_to(double radius) {
     return radius <= KNEE ? radius / STEP : KNEE / STEP + log(radius / KNEE) / log(RATIO);
@@ -113,15 +115,31 @@ static void order_layers(sfu_layers *layers) {
     }
 }
 
-/* A sunflower spiral over the unit disc. The nearest probes count most, so that what stands in for
- * a hidden surface continues the visible one. */
-static void place_probes(sfu_probe probes[SFU_PROBES]) {
-    double golden_angle = M_PI * (3 - sqrt(5));
-    for (int i = 0; i < SFU_PROBES; i++) {
-        double area = (i + 0.5) / SFU_PROBES;
-        probes[i] =
-            (sfu_probe){(float)(sqrt(area) * cos(i * golden_angle)),
-                        (float)(sqrt(area) * sin(i * golden_angle)), (float)(1 / (area + 0.1))};
+/* Halves the radius from the widest blur down, and takes the first blur that is so narrow. */
+static void choose_fills(sfu_layers *layers) {
+    int count = 0, blurs[SFU_MAX_FILLS];
+    double most = layers->radius;
+    for (int i = layers->blur_count - 1; i > 0 && count < SFU_MAX_FILLS; i--) {
+        double radius = layers->blurs[i].radius;
+        if (radius <= most && (count == 0 || radius >= LEAST_FILL_RADIUS)) {
+            blurs[count++] = i;
+            most = radius / 2 * RATIO;
+        }
+    }
+    layers->fill_count = count;
+    for (int i = 0; i < count; i++)
+        layers->fills[count - 1 - i] =
+            (sfu_fill){(float)(layers->blurs[blurs[i]].radius / layers->radius), blurs[i]};
+}
+
+/* The rings lie closer together near the middle, so near pixels count most. */
+static void place_taps(sfu_point taps[SFU_OUTLINE_TAPS]) {
+    static const double radii[] = {1.2, 2.2, 3.2, 5.2, SFU_OUTLINE_REACH};
+    for (int i = 0; i < SFU_OUTLINE_TAPS - 1; i++) {
+        int ring = i / 8;
+        double angle = M_PI / 8 * (2 * i + ring);
+        taps[i + 1] = (sfu_point){(int32_t)lround(radii[ring] * cos(angle)),
+                                  (int32_t)lround(radii[ring] * sin(angle))};
     }
 }
 
@@ -145,9 +163,9 @@ static sfu_status build_layers(const sfu_params *params, double radius, sfu_oper
     SFU_TRY(status);
 
     order_layers(layers);
-    place_probes(layers->probes);
-    int32_t halo = (int32_t)ceil(PROBE_SPREAD * layers->reach) + 1;
-    layers->probe_reach = (float)(halo - 1);
+    choose_fills(layers);
+    place_taps(layers->taps);
+    int32_t halo = SFU_MAX(layers->reach, SFU_OUTLINE_REACH);
     operation->window.halo = (sfu_halo){halo, halo, halo, halo};
     return SFU_OK;
 }
@@ -158,22 +176,25 @@ static sfu_status build(const sfu_params *params, sfu_stages *stages, sfu_error 
         return SFU_OK;
     sfu_stage *stage;
     SFU_TRY(sfu_stages_add(stages, stages->format.out_type, &stage, error));
-    stage->inputs[stage->input_count++] = SFU_FIRST_INPUT;
+    stage->inputs[stage->input_count++] = SFU_FIRST_INPUT + DEPTH;
+    stage->inputs[stage->input_count++] = SFU_FIRST_INPUT + MATTE;
     return build_layers(params, radius, &stage->operation, error);
 }
 
 static sfu_status prepare(const sfu_params *params, const sfu_preparation *work, sfu_error *error) {
     sfu_size size = {work->image->width, work->image->height};
-    const sfu_raw_input *depth = &work->inputs[0];
-    if (!depth->image && !depth->built_in)
-        return SFU_INVALID(error, "the depth map is missing");
+    const sfu_raw_input *depth = &work->inputs[DEPTH], *matte = &work->inputs[MATTE];
+    if (!depth->image && !depth->built_in && !matte->image)
+        return SFU_INVALID(error, "defocus needs a depth map, a built-in ramp or a matte");
     sfu_depth_task task = {.params = &params->defocus,
                            .radius = radius_for(&params->defocus, size),
                            .image = work->image,
                            .depth = depth->image,
                            .ramp = depth->built_in ? sfu_choice_named(ramps, depth->built_in)->value
                                                    : SFU_RAMP_NONE,
+                           .matte = matte->image,
                            .shares = depth->prepared,
+                           .outline = matte->prepared,
                            .used = depth->used,
                            .summary = work->summary,
                            .pool = work->pool};
@@ -181,7 +202,8 @@ static sfu_status prepare(const sfu_params *params, const sfu_preparation *work,
 }
 
 const sfu_filter sfu_filter_defocus = {
-    .info = {"defocus", "add depth of field from a depth map", sizeof(sfu_defocus_params), 1},
+    .info = {"defocus", "add depth of field from a depth map or a matte",
+             sizeof(sfu_defocus_params), 1},
     .params = rows,
     .param_count = SFU_COUNT(rows),
     .reserved = offsetof(sfu_defocus_params, reserved),

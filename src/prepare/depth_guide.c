@@ -76,15 +76,20 @@ static void average_row(void *user, int64_t y, sfu_worker *worker) {
     }
 }
 
+sfu_depth_guide sfu_depth_guide_of(const sfu_image *image) {
+    int colours = image->channels - (image->alpha != SFU_ALPHA_NONE);
+    sfu_depth_guide guide = {.view = {.image = *image}, .colours = SFU_MIN(colours, ALPHA)};
+    for (int i = 0; i < guide.colours; i++)
+        guide.offsets[i] = sfu_channel_slot(image, i) * image->channel_stride;
+    guide.offsets[ALPHA] = sfu_channel_slot(image, image->channels - 1) * image->channel_stride;
+    guide.typical = typical_magnitude(&guide.view);
+    guide.level = 1 / sfu_types[image->type].white;
+    return guide;
+}
+
 sfu_status sfu_depth_guide_create(const sfu_image *image, sfu_size cells, sfu_pool *pool,
                                   sfu_depth_guide *guide, sfu_error *error) {
-    int colours = image->channels - (image->alpha != SFU_ALPHA_NONE);
-    *guide = (sfu_depth_guide){.view = {.image = *image}, .colours = SFU_MIN(colours, ALPHA)};
-    for (int i = 0; i < guide->colours; i++)
-        guide->offsets[i] = sfu_channel_slot(image, i) * image->channel_stride;
-    guide->offsets[ALPHA] = sfu_channel_slot(image, image->channels - 1) * image->channel_stride;
-    guide->typical = typical_magnitude(&guide->view);
-    guide->level = 1 / sfu_types[image->type].white;
+    *guide = sfu_depth_guide_of(image);
     guide->cells = cells;
     guide->cell_colours = malloc((size_t)cells.width * cells.height * sizeof *guide->cell_colours);
     if (!guide->cell_colours)

@@ -5,7 +5,8 @@
  * The pixels between four cells' centres are done together. If the window of cells around them has
  * no step in depth, they are interpolated bilinearly. Otherwise the cells are split into a far and
  * a near side, and vote on each pixel. A vote counts for more the closer the cell is, and the more
- * alike its colour is. The pixel takes the winning side's depth. */
+ * alike its colour is. The four cells round the pixel give the odds before the vote, so that
+ * colours must be clear to overrule the map. The pixel takes the winning side's depth. */
 #include <math.h>
 
 #include "prepare/depth_steps.h"
@@ -23,6 +24,9 @@ enum { REACH = 5, SIDE = 2 * REACH, CELLS = SIDE * SIDE };
 
 /* With a smaller lead than this share of the votes, a pixel mixes the two sides' depths. */
 #define CLEAR_LEAD 0.25f
+
+/* Where the four cells agree, these are the odds that they are wrong. */
+#define LEAST_ODDS 0.03f
 
 /* A side's depth comes from the four nearest cells, whose weights sum to 1, and from the side's
  * mean over the window, which has this weight. */
@@ -159,15 +163,18 @@ static float choose_depth(const window *cells, sfu_guide_colour colour, float ri
     for (int s = 0; s < 2; s++)
         depths[s] = (side){
             MEAN_WEIGHT, votes[s].weight > 0 ? MEAN_WEIGHT * (votes[s].sum / votes[s].weight) : 0};
+    float odds[2] = {LEAST_ODDS, LEAST_ODDS};
     for (int corner = 0; corner < 4; corner++) {
         int i = (REACH - 1 + corner / 2) * SIDE + REACH - 1 + corner % 2;
         float weight = (corner % 2 ? right : 1 - right) * (corner / 2 ? down : 1 - down);
         side *corner_side = &depths[cells->is_near[i] != 0];
+        odds[cells->is_near[i] != 0] += weight;
         corner_side->weight += weight * cells->confidence[i];
         corner_side->sum += weight * cells->confidence[i] * cells->height[i];
     }
     float far = depths[0].sum / depths[0].weight, near = depths[1].sum / depths[1].weight;
-    float lead = (votes[1].weight - votes[0].weight) / (votes[1].weight + votes[0].weight);
+    float for_far = odds[0] * votes[0].weight, for_near = odds[1] * votes[1].weight;
+    float lead = (for_near - for_far) / (for_near + for_far);
     float share = 0.5f + 0.5f * lead / CLEAR_LEAD;
     return cells->low + far + (near - far) * SFU_CLAMP(share, 0, 1);
 }

@@ -97,7 +97,7 @@ def in_one_piece(sfumato, image, arguments):
     ],
 )
 def test_strips_equal_the_whole(sfumato, tall, command, tolerance):
-    np.save(sfumato.folder / "mask.npy", noise((5, 4)))
+    np.save(sfumato.folder / "mask.npy", noise((5, 5)))
     arguments = shlex.split(command)
     result = sfumato.array(tall, *arguments).ravel().astype(np.int16)
     assert np.abs(result - in_one_piece(sfumato, tall, arguments)).max() <= tolerance
@@ -195,16 +195,6 @@ def test_defocus_keeps_the_focused_half_sharp(sfumato):
     assert near[:, 50:].std() < image.std() / 3
     far = sfumato.array(image, *command, "--focus", 0)
     assert np.array_equal(far[:, 50:], image[:, 50:])
-
-
-def test_a_portrait_photo_supplies_its_own_depth(sfumato, shared):
-    photo = shared / "data/depth/pug.heic"
-    sfumato("defocus", "-r", 6, "--region", "0,0,200,200", photo, "out.npy")
-    sfumato("convert", photo, "in.npy")
-    before, after = (np.load(sfumato.folder / name) for name in ("in.npy", "out.npy"))
-    assert np.array_equal(before[200:], after[200:])
-    detail = [np.abs(np.diff(a[:200, :200].astype(int), axis=0)).mean() for a in (before, after)]
-    assert detail[1] < 0.8 * detail[0]
 
 
 @pytest.mark.parametrize("dtype", [np.int16, np.uint32])

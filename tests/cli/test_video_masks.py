@@ -128,14 +128,15 @@ def test_a_clip_that_ends_early_is_an_error(sfumato, tmp_path, board, step):
     assert not (tmp_path / "out.mkv").exists()
 
 
-def test_a_depth_map_moves(sfumato, tmp_path, board):
+@pytest.mark.parametrize("options", ["--focus 1 --depth", "--matte"])
+def test_a_depth_map_or_a_matte_moves(sfumato, tmp_path, board, options):
     lossless(tmp_path / "depth.mkv", thirds(np.eye(3) * 255), "gray")
-    sfumato("defocus", "-r", 5, "--focus", 1, "--depth", "depth.mkv", board, "out.mkv")
+    sfumato("defocus", "-r", 5, *options.split(), "depth.mkv", board, "out.mkv")
     assert np.array_equal(contrast(samples(tmp_path / "out.mkv", "gray")) > 90, np.eye(3))
 
 
 @pytest.mark.parametrize(
-    "options", ["", "--focus 0.9", "--focus-at 48,16", "--depth-kind distance"]
+    "options", ["", "--focus 0.9", "--focus-at 48,16", "--depth-kind distance --focus-at 48,16"]
 )
 def test_focus_and_depth_scale_hold_steady(sfumato, tmp_path, options):
     """After a flat frame, the middle third comes nearer than ever, and then goes far off."""

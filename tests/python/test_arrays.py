@@ -221,7 +221,7 @@ def test_focus_at_keeps_that_depth_sharp(dtype, photo):
     depth = np.zeros(photo.shape[:2], dtype)
     depth[:, 20:] = 1
     result = sfumato.defocus(photo, depth, 3, focus_at=(2, 28))
-    assert_same(result[:, 22:], photo[:, 22:])
+    assert_same(result[:, 24:], photo[:, 24:])  # the outline is 4 pixels deep
     assert result[:, :15].std() < photo.std() / 2
 
 

@@ -90,7 +90,7 @@ bool scene_create(scene *s, size_t index, sfu_size size) {
         s->mask = buffer_create(&s->t.mask, (layout){0});
     }
     if (strcmp(script->filter, "defocus") == 0) {
-        ref_picture depth = picture_painted(SFU_F32, 20, 12, 1, PATTERN_PHOTO, index);
+        ref_picture depth = picture_painted(SFU_F32, 16, 16, 1, PATTERN_PHOTO, index);
         picture_sprinkle(&depth, NAN, 5, &r);
         s->depth = buffer_create(&depth, (layout){0});
         ref_picture_free(&depth);

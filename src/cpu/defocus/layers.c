@@ -41,10 +41,11 @@ typedef struct layers_worker {
 
     /* These have a margin: the operation's halo, folded to the image. `masked` holds b or m v. */
     sfu_point margin;
-    void *depth, *membership, *masked, *values[SFU_MAX_PLANES];
+    void *depth, *matte, *purity, *membership, *masked, *values[SFU_MAX_PLANES];
 
     /* These have none. */
     void *transmittance, *weight, *gains, *blurred, *results[SFU_MAX_PLANES];
+    void *subject[SFU_MAX_PLANES]; /* f, where the matte is above 0 */
 
     void *highlights, *spare[SFU_GROUP + 1]; /* rows */
     void *scratch;                           /* for the blurs */
@@ -52,6 +53,7 @@ typedef struct layers_worker {
     sfu_rect tile;
     sfu_rect occupied; /* the part of the tile and its margin that has pixels */
     sfu_rect binned;   /* the pixels that any layer can spread onto the tile */
+    sfu_rect outline;  /* round the pixels whose matte is above 0; if empty, there is no purity */
     sfu_bin bins[SFU_MAX_BINS];
 } layers_worker;
 
@@ -65,6 +67,20 @@ static sfu_patch patch_of(const layers_worker *worker, sfu_rect rect) {
 
 static void *corner(const layers_worker *worker, void *plane, sfu_rect rect) {
     return (char *)plane + (rect.y * worker->pitch + rect.x) * worker->real_size;
+}
+
+/* The rectangle of bounds that count from the corner of `within`. */
+static sfu_rect rect_of(sfu_bin bounds, sfu_rect within) {
+    return (sfu_rect){within.x + bounds.left, within.y + bounds.top, bounds.right - bounds.left,
+                      bounds.bottom - bounds.top};
+}
+
+/* The part of `rect` in the tile. With a width of whole vectors, the kernels overrun only the
+ * padding after the tile's rows. */
+static sfu_rect outputs_in(const layers_worker *worker, sfu_rect rect) {
+    rect = sfu_rect_intersect(rect, worker->tile);
+    rect.width = (int32_t)sfu_round_up(rect.width, SFU_PATCH_LANES);
+    return sfu_rect_intersect(rect, worker->tile);
 }
 
 static void *take_plane(const layers_worker *worker, int32_t height, sfu_point margin,
@@ -89,7 +105,8 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     worker->scratch = sfu_arena_take(arena, sfu_blurs_scratch_bytes(p->blurs));
 
     sfu_point none = {0, 0};
-    void **with_margin[] = {&worker->depth, &worker->membership, &worker->masked};
+    void **with_margin[] = {&worker->depth, &worker->matte, &worker->purity, &worker->membership,
+                            &worker->masked};
     void **without[] = {&worker->transmittance, &worker->weight, &worker->gains, &worker->blurred};
     for (size_t i = 0; i < SFU_COUNT(with_margin); i++)
         *with_margin[i] = take_plane(worker, largest.height, worker->margin, arena);
@@ -98,6 +115,7 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     for (int i = 0; i < sfu_planes_count(job->operation); i++) {
         worker->values[i] = take_plane(worker, largest.height, worker->margin, arena);
         worker->results[i] = take_plane(worker, largest.height, none, arena);
+        worker->subject[i] = take_plane(worker, largest.height, none, arena);
     }
     worker->highlights = take_plane(worker, 1, none, arena);
     for (size_t i = 0; i < SFU_COUNT(worker->spare); i++)
@@ -106,7 +124,7 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
 
 /* ---- A tile's input and output. `origin` is where it lies in the image. ---- */
 
-/* Repeats the first and the last of the depths from `first` to `end` over the rest of a row. */
+/* Repeats the first and the last of the reals from `first` to `end` over the rest of a row. */
 static void extend_row(const layers_worker *worker, char *row, int32_t first, int32_t end,
                        int32_t width) {
     ptrdiff_t size = worker->real_size;
@@ -116,52 +134,82 @@ static void extend_row(const layers_worker *worker, char *row, int32_t first, in
         memcpy(row + x * size, row + (end - 1) * size, size);
 }
 
-/* Depths follow the border as the samples do, except that `zero` repeats the nearest depth. */
-static void read_depths(layers_worker *worker, sfu_point origin) {
+/* Reads a prepared input, with `absent` where there is no pixel. It follows the border as the
+ * samples do, except that `zero` repeats the nearest value. */
+static void read_map(const layers_worker *worker, const sfu_view *map, sfu_point origin,
+                     double absent, bool is_depth, void *plane) {
     const sfu_format *format = &worker->job->operation->format;
-    sfu_rect image = {-origin.x, -origin.y, format->size.width, format->size.height};
-    sfu_rect area = grow(worker->tile, worker->margin), inside = sfu_rect_intersect(area, image);
-    sfu_rect occupied = worker->occupied = format->border == SFU_BORDER_RENORMALIZE ? inside : area;
+    sfu_rect area = grow(worker->tile, worker->margin), occupied = worker->occupied;
     if (!sfu_rect_contains(occupied, area))
-        worker->kernels->fill(patch_of(worker, area), SFU_NO_PIXEL,
-                              corner(worker, worker->depth, area));
+        worker->kernels->fill(patch_of(worker, area), absent, corner(worker, plane, area));
     bool repeats = format->border == SFU_BORDER_ZERO;
-    void *depths = worker->spare[0];
+    int32_t first = SFU_MAX(-origin.x - area.x, 0);
+    int32_t end = SFU_MIN(format->size.width - origin.x - area.x, area.width);
+    void *values = worker->spare[0];
     for (sfu_rect row = occupied; row.y < occupied.y + occupied.height; row.y++) {
         sfu_span span = {origin.x + row.x, origin.y + row.y, row.width};
         if (repeats)
-            span.y = SFU_CLAMP(span.y, 0, image.height - 1);
-        sfu_read_reals(&worker->planes.pixels, &worker->job->job->inputs[0], span,
-                       (sfu_channels){.count = 1}, &depths);
-        worker->kernels->clamp_depths(depths, row.width);
+            span.y = SFU_CLAMP(span.y, 0, format->size.height - 1);
+        sfu_read_reals(&worker->planes.pixels, map, span, (sfu_channels){.count = 1}, &values);
+        if (is_depth)
+            worker->kernels->clamp_depths(values, row.width);
         if (repeats)
-            extend_row(worker, depths, inside.x - row.x, inside.x - row.x + inside.width,
-                       row.width);
-        memcpy(corner(worker, worker->depth, row), depths, row.width * worker->real_size);
+            extend_row(worker, values, first, end, row.width);
+        memcpy(corner(worker, plane, row), values, row.width * worker->real_size);
     }
+}
+
+static void read_depths(layers_worker *worker, sfu_point origin) {
+    const sfu_format *format = &worker->job->operation->format;
+    sfu_rect image = {-origin.x, -origin.y, format->size.width, format->size.height};
+    sfu_rect area = grow(worker->tile, worker->margin);
+    worker->occupied =
+        format->border == SFU_BORDER_RENORMALIZE ? sfu_rect_intersect(area, image) : area;
+    read_map(worker, &worker->job->job->inputs[0], origin, SFU_NO_PIXEL, true, worker->depth);
     worker->binned = grow(worker->tile, sfu_layers_folded(worker->layers, worker->layers->reach));
     memset(worker->bins, 0, sizeof worker->bins);
     worker->kernels->bin_depths(worker->layers, patch_of(worker, worker->binned),
                                 corner(worker, worker->depth, worker->binned), worker->bins);
 }
 
+static void read_matte(layers_worker *worker, sfu_point origin) {
+    const sfu_view *map = &worker->job->job->inputs[1];
+    sfu_rect area = grow(worker->tile, worker->margin);
+    sfu_patch patch = patch_of(worker, area);
+    void *matte = corner(worker, worker->matte, area);
+    worker->outline = (sfu_rect){0};
+    if (!map->image.data)
+        return;
+    read_map(worker, map, origin, 0, false, worker->matte);
+    worker->outline = rect_of(worker->kernels->clamp_matte(patch, matte), area);
+    if (!sfu_rect_is_empty(worker->outline))
+        worker->kernels->purity(patch, matte, corner(worker, worker->purity, area));
+}
+
 static void read_values(const layers_worker *worker, sfu_point origin) {
+    sfu_rect area = worker->occupied;
+    for (sfu_rect row = {area.x, area.y, area.width, 1}; row.y < area.y + area.height; row.y++) {
+        void *rows[SFU_MAX_PLANES];
+        for (int i = 0; i < worker->planes.count; i++)
+            rows[i] = corner(worker, worker->values[i], row);
+        sfu_planes_read(&worker->planes, (sfu_span){origin.x + row.x, origin.y + row.y, row.width},
+                        rows);
+    }
+}
+
+static void brighten_highlights(const layers_worker *worker, sfu_point origin) {
     const sfu_layers *layers = worker->layers;
     sfu_rect area = worker->occupied;
     for (sfu_rect row = {area.x, area.y, area.width, 1}; row.y < area.y + area.height; row.y++) {
         sfu_span span = {origin.x + row.x, origin.y + row.y, row.width};
-        void *rows[SFU_MAX_PLANES];
-        for (int i = 0; i < worker->planes.count; i++)
-            rows[i] = corner(worker, worker->values[i], row);
-        sfu_planes_read(&worker->planes, span, rows);
-        if (layers->highlight_gain == 0)
-            continue;
         void *factors = worker->highlights;
         sfu_read_highlights(&worker->planes.pixels, span, layers->highlight_threshold, factors,
                             worker->spare);
         worker->kernels->highlight(layers, corner(worker, worker->depth, row), factors, row.width);
-        for (int i = 0; i < worker->planes.colours.count; i++)
-            worker->kernels->multiply(patch_of(worker, row), factors, rows[i], rows[i]);
+        for (int i = 0; i < worker->planes.colours.count; i++) {
+            void *colours = corner(worker, worker->values[i], row);
+            worker->kernels->multiply(patch_of(worker, row), factors, colours, colours);
+        }
     }
 }
 
@@ -182,7 +230,7 @@ static void write_results(const layers_worker *worker, sfu_point origin) {
 /* The planes that one of the aperture's kernels filters. */
 typedef struct plane_group {
     int kernel, count;
-    void *values[SFU_MAX_PLANES], *results[SFU_MAX_PLANES];
+    void *values[SFU_MAX_PLANES], *subject[SFU_MAX_PLANES], *results[SFU_MAX_PLANES];
     sfu_plane_range ranges[SFU_MAX_PLANES];
 } plane_group;
 
@@ -195,70 +243,137 @@ static sfu_outputs outputs_at(const layers_worker *worker, sfu_rect rect) {
 /* The bounding box of the pixels of bins `first` to `last` that lie in `window`. */
 static sfu_rect bounds_of(const layers_worker *worker, int first, int last, sfu_rect window) {
     sfu_rect all = {0};
-    for (int i = SFU_MAX(first, 0); i <= last; i++) {
-        sfu_bin bin = worker->bins[i];
-        sfu_rect rect = {worker->binned.x + bin.left, worker->binned.y + bin.top,
-                         bin.right - bin.left, bin.bottom - bin.top};
-        all = sfu_rect_union(all, sfu_rect_intersect(rect, window));
-    }
+    for (int i = SFU_MAX(first, 0); i <= last; i++)
+        all = sfu_rect_union(all,
+                             sfu_rect_intersect(rect_of(worker->bins[i], worker->binned), window));
     return all;
 }
 
-/* The outputs that a layer may reach, which may be none. */
-static sfu_rect reached_outputs(const layers_worker *worker, int index, sfu_point reach) {
-    sfu_rect members = bounds_of(worker, 2 * index - 1, 2 * index + 1, grow(worker->tile, reach));
-    if (sfu_rect_is_empty(members))
-        return members;
-    /* With a width of whole vectors, the kernels overrun only the padding after the tile's rows. */
-    sfu_rect outputs = sfu_rect_intersect(grow(members, reach), worker->tile);
-    outputs.width = (int32_t)sfu_round_up(outputs.width, SFU_PATCH_LANES);
-    return sfu_rect_intersect(outputs, worker->tile);
+/* The outputs that the pixels of bins `first` to `last` may reach, which may be none. */
+static sfu_rect reached_outputs(const layers_worker *worker, int first, int last, sfu_point reach) {
+    sfu_rect members = bounds_of(worker, first, last, grow(worker->tile, reach));
+    return sfu_rect_is_empty(members) ? members : outputs_in(worker, grow(members, reach));
 }
 
-/* This and the next return false if memory ran out. */
+/* One layer or fill at work. Its planes start at the corners of its rectangles. */
+typedef struct slice {
+    sfu_rect inputs, outputs;
+    sfu_patch in, out;
+    void *depth, *membership, *masked, *purity; /* of the inputs; without an outline, no purity */
+    void *gains, *blurred;                      /* of the outputs */
+    sfu_blur_task blur;
+    int64_t nonzero; /* memberships */
+} slice;
+
+static sfu_point reach_of(const layers_worker *worker, int blur) {
+    return worker->layers->blurs[blur].kernels[0].anchor;
+}
+
+static slice slice_for(const layers_worker *worker, int blur, int kernel, sfu_rect outputs) {
+    sfu_rect inputs = grow(outputs, reach_of(worker, blur));
+    bool is_pure = sfu_rect_is_empty(sfu_rect_intersect(worker->outline, inputs));
+    return (slice){
+        .inputs = inputs,
+        .outputs = outputs,
+        .in = patch_of(worker, inputs),
+        .out = patch_of(worker, outputs),
+        .depth = corner(worker, worker->depth, inputs),
+        .membership = corner(worker, worker->membership, inputs),
+        .masked = corner(worker, worker->masked, inputs),
+        .purity = is_pure ? NULL : corner(worker, worker->purity, inputs),
+        .gains = corner(worker, worker->gains, outputs),
+        .blurred = corner(worker, worker->blurred, outputs),
+        .blur = {worker->blurs, blur, kernel, patch_of(worker, outputs), worker->scratch}};
+}
+
+/* Weighs shares by the purity, and blurs them. This and the following functions return false if
+ * memory ran out. */
+static bool blur_shares(const layers_worker *worker, const slice *s, void *shares, int64_t nonzero,
+                        void *blurred) {
+    if (s->purity)
+        worker->kernels->multiply(s->in, s->purity, shares, shares);
+    return sfu_blur_plane(&s->blur, shares, nonzero, true, blurred);
+}
+
+/* V += g C */
+static bool add_values(const layers_worker *worker, const plane_group *group, const slice *s) {
+    for (int i = 0; i < group->count; i++) {
+        worker->kernels->multiply(s->in, s->membership, corner(worker, group->values[i], s->inputs),
+                                  s->masked);
+        if (!sfu_blur_plane(&s->blur, s->masked, s->nonzero, group->ranges[i].suits_fft,
+                            s->blurred))
+            return false;
+        worker->kernels->add(s->out, s->gains, s->blurred, group->ranges[i].has_negative,
+                             corner(worker, group->results[i], s->outputs));
+    }
+    return true;
+}
+
 static bool add_layer(const layers_worker *worker, const plane_group *group, int index) {
     const sfu_layers_kernels *kernels = worker->kernels;
     const sfu_layer *layer = &worker->layers->layer[index];
-    sfu_point reach = worker->layers->blurs[layer->blur].kernels[0].anchor;
-    sfu_rect outputs = reached_outputs(worker, index, reach), inputs = grow(outputs, reach);
+    sfu_rect outputs =
+        reached_outputs(worker, 2 * index - 1, 2 * index + 1, reach_of(worker, layer->blur));
     if (sfu_rect_is_empty(outputs))
         return true;
-    sfu_patch in = patch_of(worker, inputs), out = patch_of(worker, outputs);
-    void *depth = corner(worker, worker->depth, inputs);
-    void *membership = corner(worker, worker->membership, inputs);
-    void *masked = corner(worker, worker->masked, inputs);
-    void *gains = corner(worker, worker->gains, outputs);
-    void *blurred = corner(worker, worker->blurred, outputs);
-    sfu_blur_task blur = {worker->blurs, layer->blur, group->kernel, out, worker->scratch};
-
-    int64_t nonzero = kernels->membership(layer, in, depth, membership);
-    if (nonzero == 0)
+    slice s = slice_for(worker, layer->blur, group->kernel, outputs);
+    s.nonzero = kernels->membership(layer, s.in, s.depth, s.membership);
+    if (s.nonzero == 0)
         return true;
-    if (!sfu_blur_plane(&blur, membership, nonzero, true, gains))
+    if (!blur_shares(worker, &s, s.membership, s.nonzero, s.gains))
         return false;
 
     /* With nothing nearer in reach, M + B is 1. With nothing farther, it is M. */
-    sfu_rect nearer = bounds_of(worker, 0, 2 * index - 1, inputs);
-    sfu_rect farther = bounds_of(worker, 2 * index + 1, 2 * worker->layers->count, inputs);
-    bool any_nearer = !sfu_rect_is_empty(nearer) || !sfu_rect_contains(worker->occupied, inputs);
+    sfu_rect nearer = bounds_of(worker, 0, 2 * index - 1, s.inputs);
+    sfu_rect farther = bounds_of(worker, 2 * index + 1, 2 * worker->layers->count, s.inputs);
+    bool any_nearer =
+        !sfu_rect_is_empty(nearer) || s.purity || !sfu_rect_contains(worker->occupied, s.inputs);
     bool needs_behind = any_nearer && !sfu_rect_is_empty(farther);
     if (needs_behind) {
-        kernels->behind(layer, in, depth, masked);
-        if (!sfu_blur_plane(&blur, masked, INT64_MAX, true, blurred))
+        kernels->behind(layer, s.in, s.depth, s.masked);
+        if (!blur_shares(worker, &s, s.masked, INT64_MAX, s.blurred))
             return false;
     }
-    if (!kernels->compute_gains(layer, out, outputs_at(worker, outputs),
-                                needs_behind ? blurred : NULL, any_nearer ? 0 : 1, gains))
-        return true;
+    return !kernels->compute_gains(layer, s.out, outputs_at(worker, outputs),
+                                   needs_behind ? s.blurred : NULL, any_nearer ? 0 : 1, s.gains) ||
+           add_values(worker, group, &s);
+}
 
-    for (int i = 0; i < group->count; i++) {
-        kernels->multiply(in, membership, corner(worker, group->values[i], inputs), masked);
-        if (!sfu_blur_plane(&blur, masked, nonzero, group->ranges[i].suits_fft, blurred))
-            return false;
-        kernels->add(out, gains, blurred, group->ranges[i].has_negative,
-                     corner(worker, group->results[i], outputs));
-    }
-    return true;
+static void add_subject(const layers_worker *worker, const plane_group *group) {
+    sfu_rect outputs = outputs_in(worker, worker->outline);
+    if (sfu_rect_is_empty(outputs))
+        return;
+    sfu_patch patch = patch_of(worker, outputs);
+    void *gains = corner(worker, worker->gains, outputs);
+    worker->kernels->compute_subject_gains(patch, outputs_at(worker, outputs),
+                                           corner(worker, worker->matte, outputs), gains);
+    for (int i = 0; i < group->count; i++)
+        worker->kernels->add(patch, gains, corner(worker, group->subject[i], outputs), true,
+                             corner(worker, group->results[i], outputs));
+}
+
+static bool add_fill(const layers_worker *worker, const plane_group *group, const sfu_fill *fill) {
+    const sfu_layers *layers = worker->layers;
+    const sfu_layers_kernels *kernels = worker->kernels;
+    int last_served = 0; /* the bin after this layer holds the depth that divides */
+    while (layers->layer[last_served].farther >= SFU_FILL_DIVIDE * fill->depth)
+        last_served++;
+    int bin = 2 * last_served + 1, last_bin = 2 * (layers->count - 1);
+    sfu_rect outputs = sfu_rect_intersect(
+        bounds_of(worker, 0, bin, worker->tile),
+        reached_outputs(worker, bin, last_bin - bin, reach_of(worker, fill->blur)));
+    if (sfu_rect_is_empty(outputs))
+        return true;
+    sfu_bin open = kernels->find_open(fill, patch_of(worker, outputs), outputs_at(worker, outputs));
+    outputs = outputs_in(worker, rect_of(open, outputs));
+    if (sfu_rect_is_empty(outputs))
+        return true;
+    slice s = slice_for(worker, fill->blur, group->kernel, outputs);
+    s.nonzero = kernels->fill_membership(fill, s.in, s.depth, s.membership);
+    if (!blur_shares(worker, &s, s.membership, s.nonzero, s.gains))
+        return false;
+    return !kernels->compute_fill_gains(fill, s.out, outputs_at(worker, outputs), s.gains) ||
+           add_values(worker, group, &s);
 }
 
 static bool composite(const layers_worker *worker, int kernel, sfu_worker *thread) {
@@ -275,17 +390,25 @@ static bool composite(const layers_worker *worker, int kernel, sfu_worker *threa
                                         corner(worker, worker->values[i], occupied));
         group.ranges[group.count] = range;
         group.values[group.count] = worker->values[i];
+        group.subject[group.count] = worker->subject[i];
         group.results[group.count++] = memset(worker->results[i], 0, bytes);
     }
     if (group.count == 0)
         return true;
     memset(worker->weight, 0, bytes);
     kernels->fill(patch_of(worker, tile), 1, worker->transmittance);
-    for (int i = 0; i < worker->layers->count && !sfu_worker_is_cancelled(thread); i++)
+    const sfu_layers *layers = worker->layers;
+    for (int i = 0; i < layers->count && !sfu_worker_is_cancelled(thread); i++) {
+        if (layers->layer[i].blur == 0)
+            add_subject(worker, &group);
         if (!add_layer(worker, &group, i))
             return false;
-    kernels->finish(worker->layers, patch_of(worker, tile), outputs_at(worker, tile), group.count,
-                    group.values, group.results);
+    }
+    for (int i = 0; i < layers->fill_count && !sfu_worker_is_cancelled(thread); i++)
+        if (!add_fill(worker, &group, &layers->fills[i]))
+            return false;
+    kernels->finish(patch_of(worker, tile), outputs_at(worker, tile), group.count, group.values,
+                    group.results);
     return true;
 }
 
@@ -295,7 +418,14 @@ static void run_tile(void *memory, const sfu_tile *tile) {
     worker->tile = (sfu_rect){0, 0, tile->rect.width, tile->rect.height};
     sfu_planes_select(&worker->planes, tile->part);
     read_depths(worker, origin);
+    read_matte(worker, origin);
     read_values(worker, origin);
+    if (!sfu_rect_is_empty(worker->outline))
+        worker->kernels->separate_subject(worker->layers, patch_of(worker, worker->tile),
+                                          worker->depth, worker->matte, worker->planes.count,
+                                          worker->values, worker->subject);
+    if (worker->layers->highlight_gain != 0)
+        brighten_highlights(worker, origin);
     for (int kernel = 0; kernel < worker->layers->kernel_count; kernel++)
         if (!composite(worker, kernel, tile->thread)) {
             *((const run_state *)worker->job->state)->out_of_memory = true;

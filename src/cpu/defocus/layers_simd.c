@@ -67,6 +67,87 @@ INLINE vmask lane_numbers(void) {
     return lanes;
 }
 
+/* Grows `bounds` to hold the vector at (x, y) of a patch, if any lane within the patch is set. */
+INLINE void extend_bounds(sfu_bin *bounds, vmask is_set, sfu_patch patch, int32_t x, int32_t y) {
+    if (!any_set((vi32)(is_set & (lane_numbers() < patch.width - x))))
+        return;
+    int32_t end = SFU_MIN(x + LANES, patch.width);
+    sfu_bin old = bounds->right ? *bounds : (sfu_bin){x, y, end, y};
+    *bounds = (sfu_bin){SFU_MIN(old.left, x), old.top, SFU_MAX(old.right, end), y + 1};
+}
+
+static sfu_bin clamp_matte(sfu_patch patch, void *matte) {
+    sfu_bin bounds = {0};
+    for (int32_t y = 0; y < patch.height; y++)
+        for (int32_t x = 0; x < patch.width; x += LANES) {
+            vreal share = get(matte, y * patch.pitch + x);
+            put(matte, y * patch.pitch + x, keep_real(share > 0, min_real(share, splat_real(1))));
+            extend_bounds(&bounds, share > 0, patch, x, y);
+        }
+    return bounds;
+}
+
+static void purity(sfu_patch patch, const void *matte, void *purities) {
+    EACH_VECTOR(at, patch) {
+        vreal rest = 1 - get(matte, at), square = rest * rest;
+        put(purities, at, square * square);
+    }
+}
+
+INLINE real tap_weight(real share) {
+    real square = share * share, fourth = square * square;
+    return fourth * fourth + SFU_LEAST_TAP_WEIGHT;
+}
+
+/* `offsets` lead from the pixel `at` to its taps. */
+static void separate_pixel(real radius, const ptrdiff_t offsets[], const real *depth,
+                           const real *matte, ptrdiff_t at, int count, void *const values[],
+                           void *const subject[]) {
+    real front[SFU_OUTLINE_TAPS], back[SFU_OUTLINE_TAPS], front_sum = 0, back_sum = 0;
+    ptrdiff_t places[SFU_OUTLINE_TAPS];
+    int taps = 0;
+    for (int i = 0; i < SFU_OUTLINE_TAPS; i++) {
+        ptrdiff_t place = places[taps] = at + offsets[i];
+        if (depth[place] == SFU_NO_PIXEL)
+            continue;
+        real sharpness = SFU_SUBJECT_RADIUS_END - (real)fabs(depth[place]) * radius;
+        real share = matte[place] > 0 ? matte[place] : SFU_CLAMP(sharpness, 0, 1);
+        front_sum += front[taps] = tap_weight(share);
+        back_sum += back[taps++] = tap_weight(1 - share);
+    }
+    real share = matte[at], rest = 1 - share;
+    for (int plane = 0; plane < count; plane++) {
+        const real *samples = values[plane];
+        real own = samples[at], low = own, high = own, front_mean = 0, back_mean = 0;
+        for (int i = 0; i < taps; i++) {
+            real value = samples[places[i]];
+            front_mean += front[i] * value;
+            back_mean += back[i] * value;
+            low = SFU_MIN(low, value);
+            high = SFU_MAX(high, value);
+        }
+        front_mean /= front_sum;
+        real residual = own - share * front_mean - rest * back_mean / back_sum;
+        real value = front_mean + residual * share / (share * share + rest * rest);
+        ((real *)subject[plane])[at] = isfinite(value) ? SFU_CLAMP(value, low, high) : own;
+    }
+}
+
+static void separate_subject(const sfu_layers *layers, sfu_patch patch, const void *depth,
+                             const void *matte, int count, void *const values[],
+                             void *const subject[]) {
+    ptrdiff_t offsets[SFU_OUTLINE_TAPS];
+    for (int i = 0; i < SFU_OUTLINE_TAPS; i++)
+        offsets[i] =
+            sfu_fold_offset(layers->border, layers->taps[i].y, layers->size.height) * patch.pitch +
+            sfu_fold_offset(layers->border, layers->taps[i].x, layers->size.width);
+    for (ptrdiff_t row = 0; row < patch.height * patch.pitch; row += patch.pitch)
+        for (ptrdiff_t at = row; at < row + patch.width; at++)
+            if (((const real *)matte)[at] > 0)
+                separate_pixel((real)layers->radius, offsets, depth, matte, at, count, values,
+                               subject);
+}
+
 static sfu_plane_range scan_range(sfu_patch patch, const void *plane) {
     vreal most = {0}, least = splat_real(INFINITY);
     vmask lanes = lane_numbers(), too_large = {0}, negative = {0};
@@ -127,6 +208,13 @@ static void bin_depths(const sfu_layers *layers, sfu_patch patch, const void *de
     }
 }
 
+INLINE int64_t sum_of_lanes(vmask counts) {
+    int64_t count = 0;
+    for (int i = 0; i < LANES; i++)
+        count += counts[i];
+    return count;
+}
+
 static int64_t membership(const sfu_layer *layer, sfu_patch patch, const void *depth,
                           void *shares) {
     ramp back = ramp_between(layer->depth, layer->farther);
@@ -138,10 +226,7 @@ static int64_t membership(const sfu_layer *layer, sfu_patch patch, const void *d
             put(shares, row + x, share);
             counts -= (share > 0) & (lanes < patch.width - x);
         }
-    int64_t count = 0;
-    for (int i = 0; i < LANES; i++)
-        count += counts[i];
-    return count;
+    return sum_of_lanes(counts);
 }
 
 static void behind(const sfu_layer *layer, sfu_patch patch, const void *depth, void *shares) {
@@ -190,6 +275,14 @@ static void scatter(const sfu_psf *psf, sfu_patch patch, const void *source, voi
         }
 }
 
+/* Moves g M from T to W, and puts g in place of M. `gain` is 0 where nothing is taken. */
+INLINE void take(sfu_outputs outputs, ptrdiff_t at, vreal gain, vreal covered, void *gains) {
+    vreal taken = keep_real(gain > 0, gain * covered);
+    put(gains, at, gain);
+    put(outputs.transmittance, at, get(outputs.transmittance, at) - taken);
+    put(outputs.weight, at, get(outputs.weight, at) + taken);
+}
+
 static bool compute_gains(const sfu_layer *layer, sfu_patch patch, sfu_outputs outputs,
                           const void *farther, double support, void *coverage) {
     ramp hidden = ramp_between(layer->nearer, 2.0 * layer->nearer - layer->depth);
@@ -200,11 +293,55 @@ static bool compute_gains(const sfu_layer *layer, sfu_patch patch, sfu_outputs o
         vreal divisor = max_real(farther ? covered + get(farther, at) : given, covered);
         divisor = max_real(divisor, SFU_LEAST_SUPPORT * ramp_at(hidden, get(outputs.depth, at)));
         vmask counts = (covered > NOISE) & (transmittance > NOISE);
-        vreal gain = keep_real(counts, transmittance / divisor),
-              taken = keep_real(counts, gain * covered);
-        put(coverage, at, gain);
-        put(outputs.transmittance, at, transmittance - taken);
-        put(outputs.weight, at, get(outputs.weight, at) + taken);
+        take(outputs, at, keep_real(counts, transmittance / divisor), covered, coverage);
+        any |= counts;
+    }
+    return any_set((vi32)any);
+}
+
+static void compute_subject_gains(sfu_patch patch, sfu_outputs outputs, const void *matte,
+                                  void *gains) {
+    EACH_VECTOR(at, patch) {
+        take(outputs, at, get(outputs.transmittance, at) * get(matte, at), splat_real(1), gains);
+    }
+}
+
+static sfu_bin find_open(const sfu_fill *fill, sfu_patch patch, sfu_outputs outputs) {
+    sfu_bin bounds = {0};
+    for (int32_t y = 0; y < patch.height; y++)
+        for (int32_t x = 0; x < patch.width; x += LANES) {
+            ptrdiff_t at = y * patch.pitch + x;
+            extend_bounds(&bounds,
+                          (get(outputs.depth, at) > SFU_FILL_DIVIDE * fill->depth) &
+                              (get(outputs.transmittance, at) > SFU_LEAST_WEIGHT),
+                          patch, x, y);
+        }
+    return bounds;
+}
+
+static int64_t fill_membership(const sfu_fill *fill, sfu_patch patch, const void *depth,
+                               void *shares) {
+    ramp sharper = ramp_between(SFU_FILL_DIVIDE * fill->depth, SFU_FILL_SOURCE_END * fill->depth);
+    vmask lanes = lane_numbers(), counts = {0};
+    for (ptrdiff_t row = 0; row < patch.height * patch.pitch; row += patch.pitch)
+        for (int32_t x = 0; x < patch.width; x += LANES) {
+            vreal share = ramp_at(sharper, abs_real(get(depth, row + x)));
+            put(shares, row + x, share);
+            counts -= (share > 0) & (lanes < patch.width - x);
+        }
+    return sum_of_lanes(counts);
+}
+
+static bool compute_fill_gains(const sfu_fill *fill, sfu_patch patch, sfu_outputs outputs,
+                               void *coverage) {
+    ramp served = ramp_between(SFU_FILL_DIVIDE * fill->depth, SFU_FILL_TARGET_START * fill->depth);
+    vmask any = {0};
+    EACH_VECTOR(at, patch) {
+        vreal covered = get(coverage, at), transmittance = get(outputs.transmittance, at);
+        vreal gain = transmittance * ramp_at(served, get(outputs.depth, at)) /
+                     max_real(covered, splat_real(SFU_LEAST_SUPPORT));
+        vmask counts = (covered > NOISE) & (transmittance > SFU_LEAST_WEIGHT);
+        take(outputs, at, keep_real(counts, gain), covered, coverage);
         any |= counts;
     }
     return any_set((vi32)any);
@@ -219,45 +356,9 @@ static void add(sfu_patch patch, const void *gains, const void *blurred, bool ma
     }
 }
 
-static void probe(const sfu_layers *layers, ptrdiff_t pitch, sfu_outputs outputs, ptrdiff_t at,
-                  int count, void *const values[], void *const sums[]) {
-    const real *depth = outputs.depth;
-    float reach = (float)depth[at] * layers->probe_reach + 1;
-    real slope = 4 / depth[at], found = 0, total = 0, weights[SFU_PROBES];
-    ptrdiff_t places[SFU_PROBES];
-    int hits = 0;
-    for (int i = 0; i < SFU_PROBES; i++) {
-        const sfu_probe *p = &layers->probes[i];
-        int32_t x = (int32_t)lrintf(p->x * reach), y = (int32_t)lrintf(p->y * reach);
-        places[hits] = at + sfu_fold_offset(layers->border, y, layers->size.height) * pitch +
-                       sfu_fold_offset(layers->border, x, layers->size.width);
-        real sharper = 3 - slope * (real)fabs(depth[places[hits]]);
-        if (sharper > 0) {
-            found += SFU_MIN(sharper, 1);
-            total += weights[hits++] = SFU_MIN(sharper, 1) * p->weight;
-        }
-    }
-    if (!hits)
-        return;
-    real gain = ((const real *)outputs.transmittance)[at] * SFU_MIN(found, 1);
-    ((real *)outputs.weight)[at] += gain;
-    for (int plane = 0; plane < count; plane++) {
-        real mean = 0;
-        for (int i = 0; i < hits; i++)
-            mean += weights[i] / total * ((const real *)values[plane])[places[i]];
-        ((real *)sums[plane])[at] += gain * mean;
-    }
-}
-
-static void finish(const sfu_layers *layers, sfu_patch patch, sfu_outputs outputs, int count,
-                   void *const values[], void *const sums[]) {
+static void finish(sfu_patch patch, sfu_outputs outputs, int count, void *const values[],
+                   void *const sums[]) {
     EACH_VECTOR(at, patch) {
-        vmask is_open =
-            (get(outputs.depth, at) > 0) & (get(outputs.transmittance, at) > SFU_LEAST_WEIGHT);
-        if (any_set((vi32)is_open))
-            for (int i = 0; i < LANES && at % patch.pitch + i < patch.width; i++)
-                if (is_open[i])
-                    probe(layers, patch.pitch, outputs, at + i, count, values, sums);
         vreal weight = get(outputs.weight, at), lack = SFU_LEAST_WEIGHT - weight;
         vreal scale = 1 / max_real(weight, splat_real(SFU_LEAST_WEIGHT));
         for (int plane = 0; plane < count; plane++) {
@@ -277,6 +378,9 @@ static void zero_noise(sfu_patch patch, void *plane) {
 const sfu_layers_kernels REAL_KERNEL_TABLE(layers) = {
     .fill = fill,
     .clamp_depths = clamp_depths,
+    .clamp_matte = clamp_matte,
+    .purity = purity,
+    .separate_subject = separate_subject,
     .highlight = highlight,
     .scan_range = scan_range,
     .bin_depths = bin_depths,
@@ -285,6 +389,10 @@ const sfu_layers_kernels REAL_KERNEL_TABLE(layers) = {
     .multiply = multiply,
     .scatter = scatter,
     .compute_gains = compute_gains,
+    .compute_subject_gains = compute_subject_gains,
+    .find_open = find_open,
+    .fill_membership = fill_membership,
+    .compute_fill_gains = compute_fill_gains,
     .add = add,
     .finish = finish,
     .zero_noise = zero_noise,

@@ -49,6 +49,15 @@ typedef struct sfu_layers_kernels {
     /* Clamps a row of the prepared map to [-1, 1], and makes NaN 0. */
     void (*clamp_depths)(void *depths, int32_t count);
 
+    /* Clamps the matte to [0, 1], makes NaN 0, and gives the bounds of what is left above 0. */
+    sfu_bin (*clamp_matte)(sfu_patch patch, void *matte);
+    void (*purity)(sfu_patch patch, const void *matte, void *purity);
+
+    /* Writes f to `subject`, in `count` planes, wherever the matte is above 0. */
+    void (*separate_subject)(const sfu_layers *layers, sfu_patch patch, const void *depth,
+                             const void *matte, int count, void *const values[],
+                             void *const subject[]);
+
     /* Turns a row of smoothsteps into the factors for its colours. */
     void (*highlight)(const sfu_layers *layers, const void *depths, void *factors, int32_t count);
 
@@ -73,13 +82,24 @@ typedef struct sfu_layers_kernels {
     bool (*compute_gains)(const sfu_layer *layer, sfu_patch patch, sfu_outputs outputs,
                           const void *behind, double support, void *coverage);
 
+    /* The same for the subject's share of the outlines, whose values are f. */
+    void (*compute_subject_gains)(sfu_patch patch, sfu_outputs outputs, const void *matte,
+                                  void *gains);
+
+    /* The bounds of the outputs that a fill serves; and its m, and its g from M. */
+    sfu_bin (*find_open)(const sfu_fill *fill, sfu_patch patch, sfu_outputs outputs);
+    int64_t (*fill_membership)(const sfu_fill *fill, sfu_patch patch, const void *depth,
+                               void *membership);
+    bool (*compute_fill_gains)(const sfu_fill *fill, sfu_patch patch, sfu_outputs outputs,
+                               void *coverage);
+
     /* V += g C, where C is raised to 0 unless it may be negative. */
     void (*add)(sfu_patch patch, const void *gains, const void *blurred, bool may_be_negative,
                 void *sums);
 
-    /* Adds the probes and the output's own pixel, and divides V by W, in `count` planes. */
-    void (*finish)(const sfu_layers *layers, sfu_patch patch, sfu_outputs outputs, int count,
-                   void *const values[], void *const sums[]);
+    /* Adds the output's own pixel, and divides V by W, in `count` planes. */
+    void (*finish)(sfu_patch patch, sfu_outputs outputs, int count, void *const values[],
+                   void *const sums[]);
 
     /* Zeroes every value that is no larger than `noise`. */
     void (*zero_noise)(sfu_patch patch, void *plane);

@@ -15,7 +15,7 @@ enum { PIECE_SIDE = 2048 };
 
 typedef struct layers_state {
     sfu_correlator blurs[SFU_MAX_BLURS];
-    size_t probes; /* their index in the table */
+    size_t taps; /* their index in the table */
     gpu_layout layout;
     int planes; /* those of the layout, and two of coverage for each kernel */
 } layers_state;
@@ -25,22 +25,27 @@ typedef struct inputs {
     sfu_gpu_planes values, depths;
 } inputs;
 
-static inputs load_inputs(sfu_gpu_task *task, gpu_layers_args args) {
+static sfu_gpu_planes load_values(sfu_gpu_task *task, const gpu_layers_args *args, double gain,
+                                  const sfu_gpu_planes *depths) {
     const sfu_layers *layers = task->operation->window.layers;
-    gpu_load_args colours = {.format = args.format,
-                             .planes = args.values,
-                             .gain = sfu_gpu_number(layers->highlight_gain),
+    gpu_load_args colours = {.format = args->format,
+                             .planes = args->values,
+                             .gain = sfu_gpu_number(gain),
                              .threshold = sfu_gpu_number(layers->highlight_threshold),
                              .radius = sfu_gpu_number(layers->radius),
-                             .layout = args.layout};
+                             .layout = args->layout};
+    return sfu_planes_load(task, colours, depths->memory.address);
+}
+
+static sfu_gpu_planes load_depths(sfu_gpu_task *task, gpu_layers_args args) {
     sfu_gpu_planes depths = sfu_planes_take(task, task->plan->precision,
-                                            sfu_planes_shape(args.values.x, args.values.y, 1));
+                                            sfu_planes_shape(args.values.x, args.values.y, 2));
     if (args.format.border == SFU_BORDER_ZERO)
         args.format.border = SFU_BORDER_NEAREST;
-    SFU_LAUNCH(task, sfu_kernel_load_depth, depths.precision, args,
-               .items = sfu_planes_area(&args.values),
-               .buffers = {task->inputs[0].image.data, depths.memory.address});
-    return (inputs){sfu_planes_load(task, colours, depths.memory.address), depths};
+    SFU_LAUNCH(
+        task, sfu_kernel_load_depth, depths.precision, args, .items = sfu_planes_area(&args.values),
+        .buffers = {task->inputs[0].image.data, task->inputs[1].image.data, depths.memory.address});
+    return depths;
 }
 
 typedef struct depth_range {
@@ -81,6 +86,38 @@ static void add_layer(sfu_gpu_task *task, gpu_layers_args args, const inputs *in
     sfu_gpu_release(task, blurred.memory);
 }
 
+static void add_subject(sfu_gpu_task *task, gpu_layers_args args, const inputs *in,
+                        const sfu_gpu_planes *state) {
+    const layers_state *prepared = task->plan->state;
+    bool has_gain = task->operation->window.layers->highlight_gain != 0;
+    sfu_gpu_planes plain = has_gain ? load_values(task, &args, 0, &in->depths) : in->values;
+    SFU_LAUNCH(task, sfu_kernel_add_subject, state->precision, args,
+               .items = sfu_rect_area(task->rect),
+               .buffers = {plain.memory.address, in->depths.memory.address, state->memory.address,
+                           sfu_gpu_table_at(task->plan, prepared->taps)});
+    if (has_gain)
+        sfu_gpu_release(task, plain.memory);
+}
+
+static void composite(sfu_gpu_task *task, gpu_layers_args args, const inputs *in,
+                      const sfu_gpu_planes *state) {
+    const sfu_layers *layers = task->operation->window.layers;
+    depth_range held = find_range(&task->host_inputs[0].image);
+    for (const sfu_layer *layer = layers->layer; layer < layers->layer + layers->count; layer++) {
+        if (layer->blur == 0 && args.has_matte)
+            add_subject(task, args, in, state);
+        if (held.nearest > layer->farther && held.farthest < layer->nearer)
+            add_layer(task, args, in, state, layer);
+    }
+    args.is_fill = true;
+    for (const sfu_fill *fill = layers->fills; fill < layers->fills + layers->fill_count; fill++) {
+        sfu_layer shares = {SFU_FILL_SOURCE_END * fill->depth, SFU_FILL_DIVIDE * fill->depth,
+                            SFU_FILL_TARGET_START * fill->depth, fill->blur};
+        if (held.nearest > shares.depth && held.farthest < shares.depth)
+            add_layer(task, args, in, state, &shares);
+    }
+}
+
 static void enqueue(sfu_gpu_task *task) {
     const layers_state *prepared = task->plan->state;
     const sfu_operation *operation = task->operation;
@@ -90,29 +127,30 @@ static void enqueue(sfu_gpu_task *task) {
     gpu_layers_args args = {
         .depth = sfu_gpu_view(&task->inputs[0]),
         .format = sfu_gpu_format(&operation->format),
+        .least_tap_weight = sfu_gpu_number(SFU_LEAST_TAP_WEIGHT),
         .noise =
             sfu_gpu_number(precision == SFU_DOUBLE ? SFU_LAYER_NOISE_F64 : SFU_LAYER_NOISE_F32),
         .least_support = sfu_gpu_number(SFU_LEAST_SUPPORT),
         .least_weight = sfu_gpu_number(SFU_LEAST_WEIGHT),
         .layout = prepared->layout,
         .window = {2 * halo + 1, 2 * halo + 1, halo, halo, .kernels = layers->kernel_count},
-        .probe_reach = layers->probe_reach,
-        .probes = SFU_PROBES};
+        .radius = (float)layers->radius,
+        .subject_radius_end = SFU_SUBJECT_RADIUS_END,
+        .has_matte = task->inputs[1].image.width > 0,
+        .taps = SFU_OUTLINE_TAPS};
+    if (args.has_matte)
+        args.matte = sfu_gpu_view(&task->inputs[1]);
     args.state = sfu_planes_over(task->rect, prepared->planes);
     args.values = sfu_planes_over(sfu_window_cover(&args.window, task->rect), args.layout.count);
 
-    inputs in = load_inputs(task, args);
+    inputs in = {.depths = load_depths(task, args)};
+    in.values = load_values(task, &args, layers->highlight_gain, &in.depths);
     sfu_gpu_planes state = sfu_planes_take(task, precision, args.state);
-    depth_range held = find_range(&task->host_inputs[0].image);
-    args.is_first = true;
-    for (const sfu_layer *layer = layers->layer; layer < layers->layer + layers->count; layer++)
-        if (held.nearest > layer->farther && held.farthest < layer->nearer) {
-            add_layer(task, args, &in, &state, layer);
-            args.is_first = false;
-        }
+    SFU_LAUNCH(task, sfu_kernel_start_layers, precision, args, .items = sfu_rect_area(task->rect),
+               .buffers = {state.memory.address});
+    composite(task, args, &in, &state);
     SFU_LAUNCH(task, sfu_kernel_finish_layers, precision, args, .items = sfu_rect_area(task->rect),
-               .buffers = {in.values.memory.address, in.depths.memory.address, state.memory.address,
-                           sfu_gpu_table_at(task->plan, prepared->probes)});
+               .buffers = {in.values.memory.address, state.memory.address});
 
     /* The planes are stored as the sums of a 1x1 mean would be. */
     gpu_store_args store = {.format = args.format,
@@ -134,11 +172,10 @@ static void prepare(sfu_gpu_plan *plan) {
             sfu_correlator_by(SFU_METHOD_AUTO, plan, kernels, layers->kernel_count, state->planes);
         sfu_correlator_load(&state->blurs[i], &plan->table, kernels);
     }
-    state->probes = sfu_table_append(&plan->table, 3 * (size_t)SFU_PROBES);
-    for (size_t i = 0; i < SFU_PROBES; i++) {
-        sfu_table_set(&plan->table, state->probes + 3 * i, layers->probes[i].x);
-        sfu_table_set(&plan->table, state->probes + 3 * i + 1, layers->probes[i].y);
-        sfu_table_set(&plan->table, state->probes + 3 * i + 2, layers->probes[i].weight);
+    state->taps = sfu_table_append(&plan->table, 2 * (size_t)SFU_OUTLINE_TAPS);
+    for (size_t i = 0; i < SFU_OUTLINE_TAPS; i++) {
+        sfu_table_set(&plan->table, state->taps + 2 * i, layers->taps[i].x);
+        sfu_table_set(&plan->table, state->taps + 2 * i + 1, layers->taps[i].y);
     }
     plan->grain = (sfu_size){PIECE_SIDE, PIECE_SIDE};
     plan->runs_by_grain = true;

@@ -10,7 +10,7 @@
 
 typedef struct scene {
     sfu_size size;
-    float *values, *depths, *results;
+    float *values, *depths, *matte, *results;
     sfu_border border; /* any but zero */
     const sfu_layers *layers;
 } scene;
@@ -29,6 +29,16 @@ static int index_of(const scene *s, long x, long y) {
     return column == SFU_OUTSIDE || row == SFU_OUTSIDE ? -1 : row * s->size.width + column;
 }
 
+/* The weight of the pixel `at` under one entry of a kernel, with its purity. */
+static double weight_at(const scene *s, const sfu_kernel *kernel, int j, int i, int at) {
+    return sfu_kernel_weight(kernel, j, i) * pow(1 - s->matte[at], 4);
+}
+
+static void take(composite *sum, double gain, double covered, double value) {
+    *sum = (composite){sum->value + gain * value, sum->weight + gain * covered,
+                       sum->transmittance - gain * covered};
+}
+
 static void add_layer(const scene *s, const sfu_layer *layer, int x, int y, composite *sum) {
     const sfu_kernel *kernel = &s->layers->blurs[layer->blur].kernels[0];
     double covered = 0, behind = 0, value = 0;
@@ -39,7 +49,7 @@ static void add_layer(const scene *s, const sfu_layer *layer, int x, int y, comp
                 continue;
             double rise = share_between(s->depths[at], layer->farther, layer->depth);
             double member = rise - share_between(s->depths[at], layer->depth, layer->nearer);
-            double weight = sfu_kernel_weight(kernel, j, i);
+            double weight = weight_at(s, kernel, j, i, at);
             covered += weight * member;
             behind += weight * (1 - rise);
             value += weight * member * s->values[at];
@@ -48,48 +58,75 @@ static void add_layer(const scene *s, const sfu_layer *layer, int x, int y, comp
         return;
     double hidden = share_between(s->depths[index_of(s, x, y)], layer->nearer,
                                   2.0 * layer->nearer - layer->depth);
-    double gain = sum->transmittance / fmax(covered + behind, SFU_LEAST_SUPPORT * hidden);
-    *sum = (composite){sum->value + gain * value, sum->weight + gain * covered,
-                       sum->transmittance - gain * covered};
+    take(sum, sum->transmittance / fmax(covered + behind, SFU_LEAST_SUPPORT * hidden), covered,
+         value);
 }
 
-static void add_probes(const scene *s, int x, int y, composite *sum) {
-    float depth = s->depths[index_of(s, x, y)], reach = depth * s->layers->probe_reach + 1;
-    double found = 0, weight = 0, value = 0;
-    for (const sfu_probe *probe = s->layers->probes; probe < s->layers->probes + SFU_PROBES;
-         probe++) {
-        int at = index_of(s, x + lrintf(probe->x * reach), y + lrintf(probe->y * reach));
+static void add_subject(const scene *s, int x, int y, composite *sum) {
+    double a = s->matte[index_of(s, x, y)], own = s->values[index_of(s, x, y)];
+    double sums[2] = {0}, weights[2] = {0}, low = own, high = own;
+    for (int i = 0; a > 0 && i < SFU_OUTLINE_TAPS; i++) {
+        int at = index_of(s, x + s->layers->taps[i].x, y + s->layers->taps[i].y);
         if (at < 0)
             continue;
-        double sharper = share_between(fabsf(s->depths[at]), 0.75 * depth, 0.5 * depth);
-        found += sharper;
-        weight += sharper * probe->weight;
-        value += sharper * probe->weight * s->values[at];
+        double radius = fabsf(s->depths[at]) * s->layers->radius;
+        double share = s->matte[at] > 0 ? s->matte[at] : share_between(radius, 2.5, 1.5);
+        for (int side = 0; side < 2; side++) {
+            double weight = pow(side ? 1 - share : share, 8) + SFU_LEAST_TAP_WEIGHT;
+            sums[side] += weight * s->values[at];
+            weights[side] += weight;
+        }
+        low = fmin(low, s->values[at]);
+        high = fmax(high, s->values[at]);
     }
-    if (found > 0) {
-        sum->value += sum->transmittance * fmin(found, 1) * value / weight;
-        sum->weight += sum->transmittance * fmin(found, 1);
-    }
+    if (a == 0)
+        return;
+    double front = sums[0] / weights[0], back = sums[1] / weights[1];
+    double value = front + (own - a * front - (1 - a) * back) * a / (a * a + (1 - a) * (1 - a));
+    take(sum, sum->transmittance * a, 1, fmin(fmax(value, low), high));
+}
+
+static void add_fill(const scene *s, const sfu_fill *fill, int x, int y, composite *sum) {
+    const sfu_kernel *kernel = &s->layers->blurs[fill->blur].kernels[0];
+    double served = share_between(s->depths[index_of(s, x, y)] / fill->depth, 0.6, 0.75);
+    double covered = 0, value = 0;
+    for (int i = 0; served > 0 && i < kernel->height; i++)
+        for (int j = 0; j < kernel->width; j++) {
+            int at = index_of(s, x + j - kernel->anchor.x, y + i - kernel->anchor.y);
+            if (at < 0)
+                continue;
+            double weight = weight_at(s, kernel, j, i, at) *
+                            share_between(fabsf(s->depths[at]) / fill->depth, 0.6, 0.4);
+            covered += weight;
+            value += weight * s->values[at];
+        }
+    take(sum, sum->transmittance * served / fmax(covered, SFU_LEAST_SUPPORT), covered, value);
 }
 
 static double plain_result(const scene *s, int x, int y) {
     composite sum = {.transmittance = 1};
-    for (int i = 0; i < s->layers->count && sum.transmittance > SFU_LAYER_NOISE_F64; i++)
+    for (int i = 0; i < s->layers->count && sum.transmittance > SFU_LAYER_NOISE_F64; i++) {
+        if (s->layers->layer[i].depth == 0)
+            add_subject(s, x, y, &sum);
         add_layer(s, &s->layers->layer[i], x, y, &sum);
-    if (s->depths[index_of(s, x, y)] > 0 && sum.transmittance > SFU_LEAST_WEIGHT)
-        add_probes(s, x, y, &sum);
+    }
+    for (int i = 0; i < s->layers->fill_count && sum.transmittance > SFU_LEAST_WEIGHT; i++)
+        add_fill(s, &s->layers->fills[i], x, y, &sum);
     double lack = fmax(SFU_LEAST_WEIGHT - sum.weight, 0);
     return (sum.value + lack * s->values[index_of(s, x, y)]) / (sum.weight + lack);
 }
 
-/* Waves through all depths, a sharp disc, a near bar, and specks. */
+/* Waves through all depths, a sharp disc with a soft outline, a near bar, and specks. */
 static void paint(scene *s, rng *r) {
     int width = s->size.width, height = s->size.height;
     for (int y = 0; y < height; y++)
         for (int x = 0; x < width; x++) {
             double depth = 1.1 * sin(5.0 * x / width + 2.0 * y / height);
-            if (hypot(x - 0.7 * width, y - 0.5 * height) < 0.3 * height)
+            double outside = hypot(x - 0.7 * width, y - 0.5 * height) - 0.3 * height;
+            if (outside < 0)
                 depth = 0;
+            else if (outside < 3)
+                s->matte[y * width + x] = (float)random_int(r, 0, 8) / 8;
             if (abs(x - y - width / 2) < 4)
                 depth = 0.9;
             if (random_one_in(r, 400))
@@ -101,9 +138,10 @@ static void paint(scene *s, rng *r) {
 
 static void compare(sfu_context *context, const sfu_defocus_params *params, sfu_size size, rng *r) {
     size_t count = (size_t)size.width * size.height;
-    scene s = {size, ref_allocate(3 * count, sizeof(float)), .border = params->border};
+    scene s = {size, ref_allocate(4 * count, sizeof(float)), .border = params->border};
     s.depths = s.values + count;
-    s.results = s.depths + count;
+    s.matte = s.depths + count;
+    s.results = s.matte + count;
     paint(&s, r);
     uint8_t *bytes = ref_allocate(count, 1);
     for (size_t i = 0; i < count; i++)
@@ -112,6 +150,7 @@ static void compare(sfu_context *context, const sfu_defocus_params *params, sfu_
     sfu_image sources[] = {sfu_image_packed(bytes, SFU_U8, size.width, size.height, 1),
                            sfu_image_packed(s.values, SFU_F32, size.width, size.height, 1)};
     sfu_image depth = sfu_image_packed(s.depths, SFU_F32, size.width, size.height, 1);
+    sfu_image matte = sfu_image_packed(s.matte, SFU_F32, size.width, size.height, 1);
     sfu_image result = sfu_image_packed(s.results, SFU_F32, size.width, size.height, 1);
     /* For an image this large, no kernel is folded. */
     sfu_stages stages = {.format = {{SFU_MAX_SIDE, SFU_MAX_SIDE}, .channels = 1, .colours = 1}};
@@ -128,7 +167,8 @@ static void compare(sfu_context *context, const sfu_defocus_params *params, sfu_
         sfu_plan *plan = NULL;
         sfu_run_params run = {.struct_size = sizeof run,
                               .source = &sources[k],
-                              .depth = &depth,
+                              .inputs = (sfu_input[]){{.image = &depth}, {.image = &matte}},
+                              .input_count = 2,
                               .destination = &result};
         bool ok = CHECK_OK(sfu_plan_create(context, "defocus", params, &sources[k], SFU_F32, &plan,
                                            &check_error)) &&

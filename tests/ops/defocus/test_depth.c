@@ -1,5 +1,6 @@
 /* Preparing depth maps: kinds, focus, holes and other sizes. */
 #include <math.h>
+#include <string.h>
 
 #include "support/check.h"
 #include "support/compare.h"
@@ -67,7 +68,7 @@ static void test_kinds_and_focus(void) {
 
 static void test_default_focus(void) {
     static uint16_t map[SIDE][SIDE];
-    check_context("default focus");
+    check_context("default focus on a floor");
     for (int i = 0; i < SIDE * SIDE; i++)
         map[i / SIDE][i % SIDE] = (uint16_t)i;
     CHECK_OK(
@@ -165,7 +166,32 @@ static void test_a_lock_holds_focus_and_scale(void) {
     check_row("flat again", params, ROW(15, 15, 15, 15, 15), ROW(-0.5, -0.5, -0.5, -0.5, -0.5));
 }
 
+static void test_inputs_are_checked(void) {
+    static float used[SIDE][SIDE];
+    sfu_image image = sfu_image_packed(photo, SFU_U8, SIDE, SIDE, 1);
+    sfu_image prepared = sfu_image_packed(shares, SFU_F32, SIDE, SIDE, 1);
+    sfu_image depths = sfu_image_packed(used, SFU_F32, SIDE, SIDE, 1);
+    sfu_raw_input raw[2] = {{.built_in = "tilt", .prepared = &prepared, .used = &depths}};
+    sfu_summary summary;
+#define PREPARE() sfu_inputs_prepare(NULL, "defocus", NULL, &image, raw, 2, &summary, &check_error)
+    check_context("inputs");
+    CHECK_OK(PREPARE());
+    CHECK(strcmp(summary.text, "focus 0.500, focus-range 0.100") == 0);
+    CHECK(used[0][9] == 0 && used[SIDE - 1][9] == 1);
+    CHECK(is_near(shares[0][9], -1, 1e-6) && shares[SIDE / 2][9] == 0);
+    raw[1].image = &image;
+    CHECK_REFUSED(PREPARE(), "matte needs");
+    raw[0].image = &image;
+    CHECK_REFUSED(PREPARE(), "not both");
+    raw[0] = (sfu_raw_input){.built_in = "spiral", .prepared = &prepared};
+    CHECK_REFUSED(PREPARE(), "spiral");
+    raw[0].built_in = NULL;
+    raw[1].image = NULL;
+    CHECK_REFUSED(PREPARE(), "depth map");
+}
+
 int main(void) {
+    test_inputs_are_checked();
     test_kinds_and_focus();
     test_a_lock_holds_focus_and_scale();
     test_default_focus();
