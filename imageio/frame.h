@@ -58,8 +58,7 @@ typedef enum io_extra {
     IO_EXTRA_OTHER = 1 << 9
 } io_extra;
 
-/* How missing samples are marked. A decoder sets the first three fields, and the reader the rest.
- */
+/* How missing samples are marked. A decoder sets the first three fields; the reader, the rest. */
 typedef struct io_missing {
     bool has_value, has_mask;
     double value;       /* the nodata value, which may be NaN */
@@ -83,14 +82,14 @@ typedef struct io_frame {
     io_metadata metadata;
     io_missing missing;
     bool is_array;         /* its type does not tell which numbers are black and white */
-    bool holds_flags;      /* in every channel */
-    bool holds_errors;     /* of another frame. It has `holds_flags` too, so that it is copied */
+    bool is_copied;        /* all its channels hold flags, or errors */
+    bool holds_errors;     /* the uncertainties or weights of another frame */
     const bool *holds_ids; /* for each channel, or NULL; it lies within `metadata.own` */
 } io_frame;
 
-/* Flags and ids are copied rather than filtered. */
+/* Flags, ids and errors are copied rather than filtered. */
 static inline bool io_frame_copies(const io_frame *frame, int channel) {
-    return frame->holds_flags || (frame->holds_ids && frame->holds_ids[channel]);
+    return frame->is_copied || (frame->holds_ids && frame->holds_ids[channel]);
 }
 
 static inline int io_frame_colours(const io_frame *frame) {

@@ -19,7 +19,8 @@ static int read_block(gzFile zipped, uint8_t *block) {
     return status == Z_OK ? got : -1;
 }
 
-/* Without a descriptor for the copy, the bytes are only counted. */
+/* Unzips into a new scratch file. If libvips will read the zipped file itself, none is made, and
+ * the bytes are only counted against the limit. */
 static bool copy_all(gzFile zipped, uint64_t packed, io_source *copy, io_header_check check,
                      sfu_error *error) {
     uint8_t block[BLOCK_SIZE];

@@ -12,7 +12,7 @@ static bool is_near_largest_float(double value) {
 bool io_missing_choose(io_frame *frame, sfu_number given, sfu_error *error) {
     io_missing *missing = &frame->missing;
     missing->may_hold_nan = io_sample_is_float(frame->sample);
-    if (frame->holds_flags) {
+    if (frame->is_copied) {
         missing->has_value &= isnan(missing->value);
         return true;
     }
@@ -35,7 +35,8 @@ bool io_missing_choose(io_frame *frame, sfu_number given, sfu_error *error) {
     missing->value = missing->has_value ? io_sample_round(frame->sample, missing->value) : NAN;
     missing->stays_in_rows =
         missing->has_value && !io_sample_is_float(io_sample_of(io_working_type(frame)));
-    /* A float's alpha runs from 0 to 1, and these integers are filtered unscaled. */
+    /* Masked integers become floats without scaling, so their alpha would not run from 0 to 1 as
+     * the filters expect. It is filtered like any other channel. */
     if (io_working_type(frame) != io_samples[frame->sample].working)
         frame->filtered_alpha = SFU_ALPHA_NONE;
     return true;

@@ -9,7 +9,8 @@
 /* Settles a frame's mark. `given` is --nodata, which takes the place of the file's own value. */
 bool io_missing_choose(io_frame *frame, sfu_number given, sfu_error *error);
 
-/* The type that a frame is filtered in. Under a mask every integer may be valid, so floats are. */
+/* The type that a frame is filtered in. A masked frame of integers has no value to spare for its
+ * holes, so it is filtered in floats, with NaN. */
 sfu_type io_working_type(const io_frame *frame);
 
 /* Sets the missing samples to NaN, in upright rows from `y` on. `*upright_mask` starts as NULL for

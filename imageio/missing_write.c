@@ -100,7 +100,7 @@ bool io_marker_begin(io_marker *marker, io_sink *sink, const io_frame *original,
         marker->below = next_value(frame->sample, marker->mark, -1);
         marker->above = next_value(frame->sample, marker->mark, 1);
     }
-    /* The filters have marked 8 and 16 bits already. */
+    /* In rows of 8 or 16 bits, the filters have put the nodata value in place already. */
     marker->alters_copies =
         !missing.stays_in_rows || marker->notice[0] || marker->mark != missing.value;
     return reserve_rows(marker, error);
@@ -119,7 +119,8 @@ static bool holds_nan_or(double mark, const double *values, size_t count) {
     return false;
 }
 
-/* As in GDAL, a pixel with the nodata value in only some channels exists: pure blue has no red. */
+/* As in GDAL, a pixel is missing only if all its colours have the nodata value. With nodata 0, pure
+ * blue would otherwise be a hole. One NaN is enough where the channels cannot be marked apart. */
 static bool pixel_is_missing(const io_marker *marker, const double *pixel) {
     bool any_nan = false, all = true;
     for (int c = 0; c < marker->given_colours; c++) {

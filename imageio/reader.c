@@ -84,7 +84,8 @@ static bool find_decoder(io_source *source, const io_decoder **decoder, sfu_erro
     }
 }
 
-/* Other integers are filtered as unscaled floats, but a float's alpha runs from 0 to 1. */
+/* Alpha in floats must run from 0 to 1. Signed and wide integers become floats without scaling, so
+ * they cannot be alpha. */
 static bool can_be_alpha(io_sample sample) {
     return sample == IO_U8 || sample == IO_U16 || io_samples[sample].white == 1;
 }

@@ -63,7 +63,7 @@ bool io_reader_is_unscaled(const io_reader *reader, int frame);
 /* What marks a missing sample in the frame's rows, if anything does. In floats that is NaN. */
 sfu_number io_reader_nodata(const io_reader *reader, int frame);
 
-/* Whether a channel holds flags or ids, which a filter would turn into nonsense. */
+/* Whether a channel holds flags, ids or errors, which a filter would turn into nonsense. */
 bool io_reader_copies(const io_reader *reader, int frame, int channel);
 
 /* Rounds and clamps such rows to what the file's own type holds, as writing and reading them would.

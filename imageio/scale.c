@@ -5,8 +5,8 @@
 
 enum { BAND_BYTES = 1 << 20 };
 
-/* A picture is not blank if it uses this share of the output's levels, or if this share of its
- * samples is not clipped. */
+/* Integers are taken on their type's scale if they span this share of it, and floats if this share
+ * of them lies within 0..1. */
 static const double least_share = 0.25;
 
 /* Linear light below this is 3 levels of 255, or fewer. */
@@ -29,7 +29,7 @@ static bool scale_is_open(const io_sink *sink, const io_frame *frame,
     const io_encoder *encoder = sink->encoder;
     if (!changes_scale(frame, encoder, options) || frame->sample == IO_U8 ||
         frame->sample == IO_BOOL ||
-        (sink->same_format && (frame->holds_flags || (!options->bits && encoder->own_samples))))
+        (sink->same_format && (frame->is_copied || (!options->bits && encoder->own_samples))))
         return false;
     if (frame->sample == IO_U16)
         return frame->is_array && !options->bits && io_stores(encoder, IO_U8);
@@ -126,9 +126,11 @@ bool io_scale_choose(io_scale *scale, io_sink *sink, io_reader *reader,
     }
     return suits_type(&found, sample, found.inside + found.outside) ||
            io_fail(error,
-                   "numbers from %.6g to %.6g have no clear scale in %s; say which are black and "
+                   "numbers from %.6g to %.6g have no clear scale in %s; %ssay which are black and "
                    "white, as with --range %.6g,%.6g",
-                   found.low, found.high, sink->encoder->name, found.low, found.high);
+                   found.low, found.high, sink->encoder->name,
+                   io_sample_is_float(sample) ? "give --exposure for linear light, or " : "",
+                   found.low, found.high);
 }
 
 /* ---- Frames and rows ----------------------------------------------------------------------- */
@@ -137,7 +139,7 @@ bool io_scale_begin(io_scale *scale, const io_sink *sink, const io_write_options
                     io_frame *original, sfu_image *shape, sfu_error *error) {
     const io_encoder *encoder = sink->encoder;
     io_scale_end(scale);
-    if (!scale->range.is_set || (original->holds_flags && sink->same_format)) {
+    if (!scale->range.is_set || (original->is_copied && sink->same_format)) {
         if (!scale_is_open(sink, original, options))
             return true;
         if (scale->whole != IO_SAMPLE_COUNT)

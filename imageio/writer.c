@@ -87,12 +87,17 @@ static void choose_frames(io_writer *writer) {
         io_note(sink, "the frames were written without their timing");
 }
 
-static bool holds_only_flags(const io_sink *sink) {
-    for (int i = 0; i < sink->frame_count; i++)
-        for (int c = 0; c < sink->source->frames[i].channels; c++)
-            if (!io_frame_copies(&sink->source->frames[i], c))
-                return false;
-    return true;
+static void note_copies(io_sink *sink) {
+    bool filters_any = false;
+    for (int i = 0; i < sink->frame_count; i++) {
+        const io_frame *frame = &sink->source->frames[i];
+        if (frame->holds_errors)
+            io_note(sink, "errors and weights were copied, and describe the unfiltered data");
+        for (int c = 0; c < frame->channels && !filters_any; c++)
+            filters_any = !io_frame_copies(frame, c);
+    }
+    if (!filters_any)
+        io_note(sink, "nothing was filtered, since flags and ids are copied");
 }
 
 static bool prepare(io_writer *writer, sfu_error *error) {
@@ -116,11 +121,8 @@ static bool prepare(io_writer *writer, sfu_error *error) {
     sink->index = -1;
     choose_frames(writer);
     writer->omissions = io_find_omissions(sink);
-    if (writer->options.filtered && sink->source && holds_only_flags(sink))
-        io_note(sink, "nothing was filtered, since flags and ids are copied");
-    for (int i = 0; writer->options.filtered && sink->source && i < sink->frame_count; i++)
-        if (sink->source->frames[i].holds_errors)
-            io_note(sink, "errors and weights were copied, and describe the unfiltered data");
+    if (writer->options.filtered && sink->source)
+        note_copies(sink);
     sink->state = calloc(1, sink->encoder->state_size + 1);
     return (sink->state || io_no_memory(error)) &&
            io_scale_choose(&writer->scale, sink, writer->reader, &writer->options, error);
@@ -173,9 +175,9 @@ static bool adapt_frame(io_writer *writer, const io_frame *source_frame, const s
     sfu_image scaled = *shape;
     *original = *source_frame;
     /* Flags and ids need their own type. */
-    if (sink->same_format && (original->holds_flags || original->holds_ids))
+    if (sink->same_format && (original->is_copied || original->holds_ids))
         options.out_type = 0;
-    if (sink->same_format && original->holds_flags) {
+    if (sink->same_format && original->is_copied) {
         options.bits = 0;
         options.exposure = 0;
     }

@@ -110,7 +110,7 @@ static bool add_frames(io_source *source, fits_unit unit, const char *cards, int
         frame->model =
             frame->channels == 1 || frame->channels == 3 ? IO_MODEL_PICTURE : IO_MODEL_BANDS;
         frame->is_array = true;
-        frame->holds_flags = unit.holds_flags || unit.holds_errors;
+        frame->is_copied = unit.holds_flags || unit.holds_errors;
         frame->holds_errors = unit.holds_errors;
         frame->missing = (io_missing){.has_value = unit.coding.has_blank, .value = NAN};
     }

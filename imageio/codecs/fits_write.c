@@ -141,7 +141,7 @@ static bool put_own_cards(io_sink *sink, const io_frame *original, bool same_cod
     /* Even --strip keeps these, which tell data from flags and errors. */
     static const char unit_names[] = " EXTNAME EXTVER EXTTYPE HDUCLAS2 ";
     bool cut = sink->frame.width != original->width || sink->frame.height != original->height;
-    bool altered = cut || (sink->altered && !original->holds_flags), ok = true;
+    bool altered = cut || (sink->altered && !original->is_copied), ok = true;
     for (const char *card = cards; ok && card < cards + size; card += FITS_CARD) {
         if (strncmp(card, "NAXIS", 5) == 0 ||
             has_name(card,
@@ -189,7 +189,7 @@ static bool begin(io_sink *sink, sfu_error *error) {
     const io_frame *original = sink->same_format ? &sink->source->frames[sink->index] : NULL;
     const fits_unit *unit = original ? fits_unit_of(original) : NULL;
     if (!unit || unit->slice == 0) {
-        bool same_coding = unit && (!sink->retyped || original->holds_flags);
+        bool same_coding = unit && (!sink->retyped || original->is_copied);
         state->coding = same_coding ? unit->coding : io_fits_coding(frame->sample);
         choose_blank(&state->coding, frame->missing);
         if (!pad(sink, 0, error) || (unit && !copy_units(sink, (uint64_t)unit->start, error)) ||

@@ -54,7 +54,7 @@ static bool states_in_numbers(const io_sink *sink, const io_colour_space *space)
     return sink->encoder->can_state && sink->encoder->can_state(space);
 }
 
-/* A profile that is made here cannot say PQ or HLG, but the original's may. */
+/* PQ and HLG need a label of numbers or the input's own profile, since none is made for them. */
 static bool can_label(const io_sink *sink, const io_colour_space *space, int colours) {
     return states_in_numbers(sink, space) ||
            (sink->encoder->holds & IO_PROFILE &&
@@ -70,8 +70,9 @@ static io_colour_space suit_type(const io_sink *sink, const io_write_options *op
                                  const io_pixels *from, const io_pixels *to) {
     io_colour_space space = from->space;
     bool to_float = io_sample_is_float(to->sample);
-    /* Linear light and HDR curves show bands in 8 bits. --bits asks for the numbers scaled, though,
-     * which an array always gets. */
+    /* Linear light and HDR curves would show bands in 8 bits, so they change to sRGB there. Formats
+     * of bare numbers are exempt, and so is linear light under --bits, which only asks for a scale.
+     */
     bool to_8_bits =
         to->sample == IO_U8 && from->scale != IO_U8 && !(sink->encoder->holds & IO_NUMBERS);
     if (to_float && !io_stores(sink->encoder, IO_U8))
@@ -152,8 +153,9 @@ void io_choose_space(io_sink *sink, const io_frame *original, const io_write_opt
 
 /* ---- Labelling the output ------------------------------------------------------------------ */
 
-/* A profile that could not be understood is passed on. One that numbers in the same file overrule
- * is right only beside those. */
+/* The input's ICC profile, if it still describes the pixels. One that could not be parsed is passed
+ * on. One that another label overrules, such as cICP, is kept only within its format, where that
+ * label is kept too. */
 static io_blob own_profile(const io_sink *sink, const io_frame *original) {
     return original->space.profile.size > 0                    ? original->space.profile
            : !is_stated(&original->space) || sink->same_format ? original->metadata.icc
@@ -175,7 +177,7 @@ bool io_write_label(io_sink *sink, const io_frame *original, const io_conversion
         return true;
     if (io_same_space(&conversion->from.space, space)) {
         io_blob profile = own_profile(sink, original);
-        /* More programs know HDR by its numbers than by a profile's tag. */
+        /* For PQ and HLG, cICP and nclx are more widely understood than a profile. */
         if (io_profile_suits(profile, colours) &&
             (sink->same_format || !(named && io_space_is_hdr(space))))
             frame->metadata.icc = profile;
