@@ -1,5 +1,7 @@
 """The sample files are read as independent readers read them."""
 
+import re
+
 import cv2
 import imagecodecs
 import numpy as np
@@ -133,7 +135,8 @@ def test_ome_tiff_keeps_its_type_and_header(sfumato, files):
     sfumato("box", "-r", 1, path, "out.ome.tif")
     sfumato("box", "-r", 1, "--out-type", "f32", path, "float.ome.tif")
     with tifffile.TiffFile(path) as old, tifffile.TiffFile(sfumato.folder / "out.ome.tif") as new:
-        assert new.ome_metadata == old.ome_metadata
+        names_of_files = r' UUID="[^"]*"|<UUID .*?</UUID>'
+        assert new.ome_metadata == re.sub(names_of_files, "", old.ome_metadata)
         assert (new.series[0].shape, new.series[0].dtype) == (old.series[0].shape, "i1")
         rounded = new.asarray()
     with tifffile.TiffFile(sfumato.folder / "float.ome.tif") as floats:
