@@ -1,5 +1,6 @@
 """Nothing is lost: gain maps, depth maps and the like are kept, used or named."""
 
+import io
 import shutil
 
 import imagecodecs
@@ -185,6 +186,21 @@ def test_defocus_finds_a_jpegs_depth(sfumato, name):
     sfumato(*command, "--depth", "depth.npy", "--depth-kind", kind, "in.jpg", "given.npy")
     own, given = (np.load(sfumato.folder / name) for name in ("own.npy", "given.npy"))
     assert distance(own, given).max() <= 1 and own.std() < PICTURE.std() / 1.5
+
+
+@pytest.mark.parametrize("orientation", [1, 8])
+def test_defocus_finds_a_jpegs_matte(sfumato, orientation):
+    photo = encoded(PICTURE, exif=turned(orientation))
+    (sfumato.folder / "in.jpg").write_bytes(with_pictures(photo, SKY, MATTE, DISPARITY))
+    with Image.open(io.BytesIO(MATTE)) as stored:
+        np.save(sfumato.folder / "matte.npy", np.rot90(np.asarray(stored), orientation // 8))
+    np.save(sfumato.folder / "depth.npy", np.rot90(NEAR, orientation // 8))
+    results = {"own": [], "depth": ["--depth", "depth.npy"]}
+    results["both"] = [*results["depth"], "--matte", "matte.npy"]
+    for name, options in results.items():
+        sfumato("defocus", "-r", 4, "--focus", 1, *options, "in.jpg", f"out-{name}.npy")
+    own, depth, both = (np.load(sfumato.folder / f"out-{name}.npy") for name in results)
+    assert distance(own, both).max() <= 1 and distance(own, depth).max() > 10
 
 
 @pytest.mark.parametrize("name", ["Z", "ViewLayer.Depth.Z", "part"])
