@@ -23,6 +23,7 @@ STEPS = [
     "correlate -k sobel-x",
     "kuwahara -r 3",
     "bokeh -r 4",
+    "opening -r 2",
 ]
 
 
