@@ -48,7 +48,9 @@ class Job:
         self.result_type = _samples.result_type(kind.dtype, request.out_type)
         self._source_type, self._target_type = kind.dtype, self.result_type
         self._params = {key: _aligned(value) for key, value in request.params.items()}
-        if kind.marks_missing or kind.dtype not in _samples.NATIVE:
+        if self._takes_bools_as_bytes():
+            self._source_type = self._target_type = "uint8"
+        elif kind.marks_missing or kind.dtype not in _samples.NATIVE:
             self._compute_in_floats()
         self._params = _regions.as_lists(self._params, kind.shape)
         self._order = choose("channel_order", ORDERS, request.channel_order)
@@ -67,6 +69,17 @@ class Job:
             _samples.NATIVE[self._target_type],
         )
         self.size = (min(size[0], kind.shape[0]), min(size[1], kind.shape[1])) if is_empty else size
+
+    def _takes_bools_as_bytes(self) -> bool:
+        """A filter with a footprint picks one of its samples, so 0 and 1 need no floats."""
+        params = self._params
+        return (
+            self.kind.dtype == self.result_type == "bool"
+            and "footprint" in params
+            and not self.kind.marks_missing
+            and (params["nodata"], params["light"]) == (None, "stored")
+            and self.request.alpha in (None, "none")
+        )
 
     def _compute_in_floats(self) -> None:
         dtype, params = self.kind.dtype, self._params

@@ -94,6 +94,8 @@ static void test_parameter_limits(void) {
         PAST(511, 512, "kuwahara", kuwahara, size, .style = SFU_STYLE_DISJOINT),
         PAST(64, 65, "kuwahara", kuwahara, radius, .style = SFU_STYLE_GENERALIZED),
         PAST(64, 65, "kuwahara", kuwahara, radius, .style = SFU_STYLE_ANISOTROPIC),
+        PAST(2048, 2049, "erode", morphology, radius, ),
+        PAST_XY(4097, 4098, "closing", morphology, size),
         PAST(512, 512.5, "defocus", defocus, radius, ),
         PAST(2048, 2048.5, "bokeh", bokeh, radius, ),
     };
@@ -143,6 +145,8 @@ static const struct {
     {"bokeh", {.bokeh = {.radius = SFU_SET(4), .method = SFU_METHOD_FFT}}},
     {"kuwahara", {.kuwahara = {.radius = SFU_SET(3)}}},
     {"kuwahara", {.kuwahara = {.radius = SFU_SET(1), .style = SFU_STYLE_ANISOTROPIC}}},
+    {"opening", {.morphology = {.radius = SFU_SET(3)}}},
+    {"dilate", {.morphology = {.radius = SFU_SET(3), .footprint.name = "disc"}}},
     {"defocus", {.defocus = {.radius = SFU_SET(1)}}},
 };
 

@@ -138,6 +138,11 @@ int main(void) {
         {"correlate", .params_size = sizeof(sfu_convolve_params)},
         {"bokeh", .params_size = sizeof(sfu_bokeh_params)},
         {"kuwahara", .params_size = sizeof(sfu_kuwahara_params)},
+        {"erode", .params_size = sizeof(sfu_morphology_params)},
+        {"dilate", .params_size = sizeof(sfu_morphology_params)},
+        {"opening", .params_size = sizeof(sfu_morphology_params)},
+        {"closing", .params_size = sizeof(sfu_morphology_params)},
+        {"tophat", .params_size = sizeof(sfu_tophat_params)},
         {"pixelate", .params_size = sizeof(sfu_pixelate_params)},
         {"defocus", .params_size = sizeof(sfu_defocus_params), .needs_depth = 1}};
     for (size_t i = 0; i < COUNT_OF(wanted); i++) {

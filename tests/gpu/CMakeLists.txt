@@ -25,7 +25,7 @@ function(skipped_test name reason)
 endfunction()
 
 # The suites that take --device, each as NAME:SCALE, and perhaps :OPTION.
-set(suites gpu_methods:small gpu_kernels:full gpu_devices:small random:small pitfalls:small
+set(suites morphology:small gpu_methods:small gpu_kernels:full gpu_devices:small random:small pitfalls:small
            switches:small sharing:small convert:small defocus:small defocus_layers:small
            kuwahara_squares:small kuwahara_sectors:small missing:small rounding:small stages:small
            masks:small)

@@ -27,6 +27,8 @@ typedef struct kernel_case {
 #define BY(method_, ...) .convolve = {.method = SFU_METHOD_##method_, __VA_ARGS__}
 #define KUWAHARA(style_, radius_, ...)                                                             \
     .kuwahara = {.style = SFU_STYLE_##style_, .radius = SFU_SET(radius_), __VA_ARGS__}
+#define FOOTPRINT(shape, width, height, ...)                                                       \
+    .morphology = {.footprint.name = #shape, .size = SFU_SET_XY(width, height), __VA_ARGS__}
 #define BORDER(name) .border = SFU_BORDER_##name
 #define SKIP .nan = SFU_NAN_SKIP
 #define NODATA(value) .nodata = SFU_SET(value)
@@ -79,6 +81,12 @@ static const kernel_case cases[] = {
     {"gaussian", "resample", {GAUSSIAN(10, 10)}, SFU_U8, {90, 120}, 3, SMALL},
     {"gaussian", "resample", {GAUSSIAN(0, 14, BORDER(WRAP))}, SFU_U8, {13, 70}, 4, SMALL},
     {"gaussian", "resample", {GAUSSIAN(60, 60)}, SFU_U8, {33, 1}, 1, SMALL},
+
+    {"erode", "extreme_rectangle", {FOOTPRINT(square, 3, 4)}, SFU_U8, {11, 9}, 4, STRAIGHT},
+    {"dilate", "extreme_rectangle", {FOOTPRINT(square, 9, 9)}, SFU_F64, {9, 8}, 1, .outlier = NAN},
+    {"dilate", "extreme_rectangle", {FOOTPRINT(square, 65, 66)}, SFU_U16, {90, 80}, 1, SMALL},
+    {"erode", "extreme_chords", {FOOTPRINT(disc, 5, 5, SKIP)}, SFU_F32, {9, 8}, 2, .outlier = NAN},
+    {"dilate", "extreme_chords", {FOOTPRINT(disc, 3, 3)}, SFU_F64, {5, 4}, .channels = 1},
 
     {"kuwahara", "sliding_squares", {KUWAHARA(CLASSIC, 2)}, SFU_U8, {16, 17}, .channels = 3},
     {"kuwahara", "sliding_squares", {KUWAHARA(DISJOINT, 6)}, SFU_U8, {1030, 20}, 3, SMALL},

@@ -22,9 +22,11 @@ CALLS = {
     "disjoint": functools.partial(sfumato.kuwahara, style="disjoint", size=6),
     "anisotropic": functools.partial(sfumato.kuwahara, radius=3, style="anisotropic"),
     "pixelate": functools.partial(sfumato.pixelate, size=(4, 7)),
+    "dilate": functools.partial(sfumato.dilate, footprint=KERNEL > 0.04),
+    "tophat": functools.partial(sfumato.tophat, radius=2, footprint="disc"),
     "defocus": functools.partial(sfumato.defocus, depth=DEPTH, radius=4, focus=0.3),
 }
-EXACT = {"box", "box-passes", "kuwahara", "disjoint"}
+EXACT = {"box", "box-passes", "kuwahara", "disjoint", "dilate", "tophat"}
 
 each_filter = pytest.mark.parametrize("name", CALLS)
 

@@ -24,7 +24,7 @@ typedef struct chord_list {
 /* One plane of an input row, on its way into the outputs. */
 typedef struct row_work {
     sfu_morphology_worker *worker;
-    void *result; /* NULL until the sweep is primed */
+    void *result;
     size_t bytes;
     void *const *unfinished; /* entry -y is the output to which this row is the footprint's row y */
     int32_t least_y, most_y; /* of the chords whose outputs lie in the tile */
@@ -61,24 +61,25 @@ static void add_chords(const row_work *work, const sfu_chord *chord, const sfu_c
     }
 }
 
-static void take_row(sfu_morphology_worker *worker, const sfu_sweep *sweep, int plane,
-                     const void *input, void *result) {
+static void take_rows(sfu_morphology_worker *worker, const sfu_sweep *sweep, int plane,
+                      const void *input, void *const results[]) {
     const chord_list *list = worker->state;
     sfu_rect tile = sweep->tile->rect;
     row_work work = {.worker = worker,
-                     .result = result,
+                     .result = results[0],
                      .bytes = (size_t)tile.width * worker->rows.ordering.step,
                      .unfinished = sfu_ring_window(&worker->ring, plane, sweep->output.y) +
                                    list->finishing->y,
                      .least_y = sweep->input.y - (tile.y + tile.height - 1),
                      .most_y = sweep->input.y - tile.y};
-    sfu_runs runs = {input, 1, sweep->input.width};
+    sfu_runs runs = sfu_runs_of(worker, 0, input, sweep->input.width);
     for (const sfu_chord *chord = list->chords, *next; chord < list->end; chord = next) {
         next = chord + 1;
         while (next < list->end && next->length == chord->length && next->x == chord->x)
             next++;
-        sfu_terms terms = sfu_runs_terms(worker, &runs, tile.x + chord->x - sweep->input.x,
-                                         chord->length, MOST_TERMS);
+        sfu_terms terms;
+        sfu_runs_terms(worker, &runs, tile.x + chord->x - sweep->input.x, chord->length, MOST_TERMS,
+                       &terms);
         add_chords(&work, chord, next, &terms);
     }
 }
@@ -111,7 +112,8 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
 }
 
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
-    static const sfu_morphology_method method = {take_row, .ring_holds_inputs = false};
+    static const sfu_morphology_method method = {take_rows, .rows_per_step = 1,
+                                                 .ring_holds_inputs = false};
     return sfu_morphology_run(job, &method, error);
 }
 

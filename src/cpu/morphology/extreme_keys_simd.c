@@ -19,10 +19,9 @@ enum { CHUNK = SFU_CHUNK_VECTORS * SIMD_BYTES };
  * `second`. */
 #define MAP(to, first, second, count, prefetch, expression)                                        \
     do {                                                                                           \
-        sfu_paced_prefetch paced = *(prefetch);                                                    \
         size_t bytes = (count) * sizeof(real), at = 0;                                             \
         while (at + CHUNK <= bytes) {                                                              \
-            sfu_prefetch_share(&paced);                                                            \
+            sfu_prefetch_share(prefetch, 3);                                                       \
             UNROLL for (int i = 0; i < SFU_CHUNK_VECTORS; i++, at += SIMD_BYTES)                   \
                 MAP_BYTES(to, first, second, at, SIMD_BYTES, expression);                          \
         }                                                                                          \
@@ -30,7 +29,6 @@ enum { CHUNK = SFU_CHUNK_VECTORS * SIMD_BYTES };
             MAP_BYTES(to, first, second, at, SIMD_BYTES, expression);                              \
         for (; at < bytes; at += sizeof(real))                                                     \
             MAP_BYTES(to, first, second, at, sizeof(real), expression);                            \
-        *(prefetch) = paced;                                                                       \
     } while (0)
 
 #define MAP_BYTES(to, first, second, at, bytes, expression)                                        \

@@ -27,83 +27,100 @@ INLINE vu8 pick(order by, vu8 a, vu8 b) {
     }
 }
 
-INLINE void take_in(order by, vu8 chunk[VECTORS], const void *row, size_t at) {
+INLINE void take_in(order by, vu8 chunk[], int vectors, const void *row, size_t at) {
     const char *first = (const char *)row + at;
     KEEP_ADDRESS(first);
-    UNROLLED(i, VECTORS)
+    UNROLLED(i, vectors)
     chunk[i] = pick(by, chunk[i], load_u8(first + i * LANES8));
 }
 
-INLINE void load_terms(order by, vu8 chunk[VECTORS], const sfu_terms *terms, size_t at) {
-    UNROLLED(i, VECTORS)
+INLINE void load_terms(order by, vu8 chunk[], int vectors, const sfu_terms *terms, size_t at) {
+    UNROLLED(i, vectors)
     chunk[i] = load_u8(terms->rows[0] + at + i * LANES8);
     for (int term = 1; term < terms->count; term++)
-        take_in(by, chunk, terms->rows[term], at);
+        take_in(by, chunk, vectors, terms->rows[term], at);
 }
 
-INLINE void store_chunk(void *row, size_t at, const vu8 chunk[VECTORS]) {
-    UNROLLED(i, VECTORS)
+INLINE void store_chunk(void *row, size_t at, const vu8 chunk[], int vectors) {
+    UNROLLED(i, vectors)
     store_u8((char *)row + at + i * LANES8, chunk[i]);
 }
 
 INLINE void combine(order by, void *to, const sfu_terms *terms, size_t bytes,
                     sfu_paced_prefetch *prefetch) {
-    sfu_paced_prefetch paced = *prefetch;
     EACH_EXTREME_CHUNK(at, bytes) {
-        sfu_prefetch_share(&paced);
+        sfu_prefetch_share(prefetch, terms->count + 1);
         vu8 chunk[VECTORS];
-        load_terms(by, chunk, terms, at);
-        store_chunk(to, at, chunk);
+        load_terms(by, chunk, VECTORS, terms, at);
+        store_chunk(to, at, chunk, VECTORS);
     }
-    *prefetch = paced;
 }
 
 INLINE void accumulate(order by, void *const targets[], int count, const sfu_terms *terms,
                        size_t bytes, sfu_paced_prefetch *prefetch) {
-    sfu_paced_prefetch paced = *prefetch;
     EACH_EXTREME_CHUNK(at, bytes) {
-        sfu_prefetch_share(&paced);
+        sfu_prefetch_share(prefetch, terms->count + 2 * count);
         vu8 chunk[VECTORS];
-        load_terms(by, chunk, terms, at);
+        load_terms(by, chunk, VECTORS, terms, at);
         for (int target = 0; target < count; target++) {
             char *row = (char *)targets[target] + at;
             UNROLLED(i, VECTORS)
             store_u8(row + i * LANES8, pick(by, chunk[i], load_u8(row + i * LANES8)));
         }
     }
-    *prefetch = paced;
 }
 
-INLINE void join(order by, void *columns, const sfu_terms *down, void *to, const sfu_terms *across,
-                 size_t bytes, sfu_paced_prefetch *prefetch) {
-    sfu_paced_prefetch paced = *prefetch;
-    EACH_EXTREME_CHUNK(at, bytes) {
-        sfu_prefetch_share(&paced);
-        vu8 chunk[VECTORS];
-        load_terms(by, chunk, down, at);
-        if (columns)
-            store_chunk(columns, at, chunk);
-        for (int term = 0; term < across->count; term++)
-            take_in(by, chunk, across->rows[term], at);
-        store_chunk(to, at, chunk);
+/* Each of the two rows has half of a chunk's vectors. */
+INLINE void join(order by, const sfu_row_pair *pair, size_t bytes, sfu_paced_prefetch *prefetch) {
+    enum { HALF = VECTORS / 2 };
+    char *columns = pair->columns;
+    if (columns) /* an overlapping chunk would meet the other row's end among the shared terms */
+        bytes = (size_t)sfu_round_up((int64_t)bytes, CHUNK / 2);
+    EACH_CHUNK(at, SFU_MAX(bytes, CHUNK / 2), CHUNK / 2) {
+        sfu_prefetch_share(prefetch, (pair->shared.count + 5) / 2 + pair->own[0].count);
+        vu8 chunks[2][HALF], both[HALF];
+        load_terms(by, both, HALF, &pair->shared, at);
+        UNROLLED(row, 2) {
+            UNROLLED(i, HALF)
+            chunks[row][i] = both[i];
+            take_in(by, chunks[row], HALF, pair->ends[row], at);
+        }
+        if (columns) {
+            UNROLLED(i, HALF)
+            both[i] = pick(by, chunks[0][i], chunks[1][i]);
+            store_chunk(columns, at, both, HALF);
+        }
+        for (int term = 0; term < pair->own[0].count; term++)
+            UNROLLED(row, 2)
+        take_in(by, chunks[row], HALF, pair->own[row].rows[term], at);
+        UNROLLED(row, 2)
+        store_chunk(pair->results[row], at, chunks[row], HALF);
     }
-    *prefetch = paced;
+}
+
+INLINE void suffixes(order by, void *const rows[], int count, size_t bytes) {
+    EACH_EXTREME_CHUNK(at, bytes) {
+        vu8 chunk[VECTORS];
+        load_terms(by, chunk, VECTORS, &(sfu_terms){1, {rows[count - 1]}}, at);
+        for (int row = count - 2; row >= 0; row--) {
+            take_in(by, chunk, VECTORS, rows[row], at);
+            store_chunk(rows[row], at, chunk, VECTORS);
+        }
+    }
 }
 
 INLINE void step(order by, sfu_block_step rows, const sfu_terms *terms, size_t bytes,
                  sfu_paced_prefetch *prefetch) {
-    sfu_paced_prefetch paced = *prefetch;
     EACH_EXTREME_CHUNK(at, bytes) {
-        sfu_prefetch_share(&paced);
+        sfu_prefetch_share(prefetch, terms->count + 5);
         vu8 chunk[VECTORS];
-        load_terms(by, chunk, terms, at);
-        store_chunk(rows.entering, at, chunk);
-        take_in(by, chunk, rows.prefix_before, at);
-        store_chunk(rows.prefix, at, chunk);
-        take_in(by, chunk, rows.suffix, at);
-        store_chunk(rows.result, at, chunk);
+        load_terms(by, chunk, VECTORS, terms, at);
+        store_chunk(rows.entering, at, chunk, VECTORS);
+        take_in(by, chunk, VECTORS, rows.prefix_before, at);
+        store_chunk(rows.prefix, at, chunk, VECTORS);
+        take_in(by, chunk, VECTORS, rows.suffix, at);
+        store_chunk(rows.result, at, chunk, VECTORS);
     }
-    *prefetch = paced;
 }
 
 INLINE void clear_invisible(order by, char *to, const char *colours, const char *alpha,
@@ -130,10 +147,12 @@ INLINE void clear_invisible(order by, char *to, const char *colours, const char 
                                         size_t bytes, sfu_paced_prefetch *prefetch) {              \
         accumulate((order){size, is_greatest}, targets, count, terms, bytes, prefetch);            \
     }                                                                                              \
-    static void join_##name##size(void *columns, const sfu_terms *down, void *to,                  \
-                                  const sfu_terms *across, size_t bytes,                           \
+    static void join_##name##size(const sfu_row_pair *pair, size_t bytes,                          \
                                   sfu_paced_prefetch *prefetch) {                                  \
-        join((order){size, is_greatest}, columns, down, to, across, bytes, prefetch);              \
+        join((order){size, is_greatest}, pair, bytes, prefetch);                                   \
+    }                                                                                              \
+    static void suffixes_##name##size(void *const rows[], int count, size_t bytes) {               \
+        suffixes((order){size, is_greatest}, rows, count, bytes);                                  \
     }                                                                                              \
     static void step_##name##size(const sfu_block_step *rows, const sfu_terms *terms,              \
                                   size_t bytes, sfu_paced_prefetch *prefetch) {                    \
@@ -145,7 +164,7 @@ INLINE void clear_invisible(order by, char *to, const char *colours, const char 
     }
 #define LIST_LOOPS(name, size, is_greatest)                                                        \
     .name[size] = {combine_##name##size, accumulate_##name##size, join_##name##size,               \
-                   step_##name##size, clear_##name##size},
+                   step_##name##size,    suffixes_##name##size,   clear_##name##size},
 
 EACH_ORDER(DEFINE_LOOPS)
 

@@ -26,6 +26,18 @@ typedef struct sfu_block_step {
     void *result; /* gets the least of `prefix` and `suffix` */
 } sfu_block_step;
 
+/* Two outputs, of which each is the least of the shared terms, one end, and its own terms. */
+typedef struct sfu_row_pair {
+    sfu_terms shared;
+    const char *ends[2];
+    sfu_terms own[2]; /* equally many, or none */
+    char *results[2];
+
+    /* Unless it is NULL, this gets the least of both ends and the shared terms, of which it may be
+     * one. All rows must then have slack, since the length is rounded up. */
+    char *columns;
+} sfu_row_pair;
+
 typedef struct sfu_extreme_loops {
     /* `to` gets the least of the terms, and may be one of them. */
     void (*combine)(void *to, const sfu_terms *terms, size_t bytes, sfu_paced_prefetch *prefetch);
@@ -34,13 +46,13 @@ typedef struct sfu_extreme_loops {
     void (*accumulate)(void *const targets[], int count, const sfu_terms *terms, size_t bytes,
                        sfu_paced_prefetch *prefetch);
 
-    /* `columns`, unless it is NULL, gets the least of `down`, and may be one of those terms. `to`
-     * gets the least of `down` and `across`. */
-    void (*join)(void *columns, const sfu_terms *down, void *to, const sfu_terms *across,
-                 size_t bytes, sfu_paced_prefetch *prefetch);
+    void (*join)(const sfu_row_pair *pair, size_t bytes, sfu_paced_prefetch *prefetch);
 
     void (*step)(const sfu_block_step *rows, const sfu_terms *terms, size_t bytes,
                  sfu_paced_prefetch *prefetch);
+
+    /* Turns each of `count` rows into the least of itself and those that follow it. */
+    void (*suffixes)(void *const rows[], int count, size_t bytes);
 
     /* For u8 and u16: `to` gets the colours, but 0 where alpha is. It may be `colours`. */
     void (*clear_invisible)(void *to, const void *colours, const void *alpha, size_t bytes);

@@ -1,15 +1,16 @@
-/* Erosion and dilation by a union of rectangles of which each is narrower and higher than the one
- * before, and crosses it: a disc, an ellipse, a diamond, a cross, or a single rectangle.
+/* Erosion and dilation by a union of rectangles with one horizontal axis, of which each is narrower
+ * and higher than the one before: a disc, an ellipse, a diamond, a cross, or a single rectangle.
  *
  * It is Horner's rule. The least of each column grows in height from one rectangle to the next. The
  * result so far is widened by the difference between their widths, and then joined by the columns.
- * That loads each row under the footprint once, and stores two rows a rectangle. It is exact. */
+ * Two output rows are made at once, since their columns differ only at the ends. It is exact. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "cpu/method.h"
 #include "cpu/morphology/runs.h"
 
+/* Up to this many terms are cheaper than one more table of runs. */
 #define MOST_TERMS 5
 
 /* From the widest to the highest, with the corner of the footprint's bounds at (0, 0). */
@@ -18,148 +19,147 @@ typedef struct rectangles {
     sfu_rect rect[];
 } rectangles;
 
+/* ---- One step ------------------------------------------------------------------------------ */
+
+/* One plane of two output rows, part of the way through the rectangles. */
+typedef struct progress {
+    sfu_morphology_worker *worker;
+    void *const *window; /* the rows under the first output's footprint, and one more */
+
+    /* The least of each column from row `top` to just before `end`: a buffer, or the only row. */
+    const char *columns;
+    int32_t top, end;
+
+    sfu_runs runs[2]; /* what is still to be widened by the latest rectangle's width */
+} progress;
+
+/* The terms that give the rows of `rect` that both outputs see, from byte `start` on. Any rows that
+ * do not fit among the terms go into the buffer first. */
+static sfu_terms shared_terms(progress *so_far, sfu_rect rect, size_t start, size_t bytes) {
+    sfu_morphology_worker *worker = so_far->worker;
+    char *buffer = (char *)worker->carried[0] + start;
+    sfu_terms terms;
+    terms.rows[0] = so_far->columns + start;
+    terms.count = 1;
+    while (so_far->end - so_far->top < rect.height - 1) {
+        if (terms.count == SFU_MAX_TERMS) {
+            worker->rows.loops->combine(buffer, &terms, bytes, &worker->prefetch);
+            terms.rows[0] = buffer;
+            terms.count = 1;
+        }
+        int32_t y = so_far->top > rect.y + 1 ? --so_far->top : so_far->end++;
+        terms.rows[terms.count++] = (const char *)so_far->window[y] + start;
+    }
+    return terms;
+}
+
+/* Widens the runs to `width_before`, unless that is 0, and joins them with the columns of `rect`.
+ * The new runs go to `results` if that is not NULL. Otherwise the pass starts up to a vector early,
+ * so that its loads of the columns are aligned. */
+static void add_rectangle(progress *so_far, int32_t width_before, sfu_rect rect, bool is_last,
+                          void *const results[]) {
+    sfu_morphology_worker *worker = so_far->worker;
+    size_t step = worker->rows.ordering.step, offset = (size_t)rect.x * step;
+    size_t early = results ? 0 : offset % SFU_MAX_VECTOR_BYTES, start = offset - early;
+    int32_t count = so_far->runs[0].count - (width_before ? width_before - rect.width : 0);
+    size_t bytes = early + (size_t)count * step;
+
+    sfu_row_pair pair;
+    for (int row = 0; row < 2; row++) {
+        /* Each entry will yet be widened by this width, so it counts as a run of that length. */
+        sfu_runs *runs = &so_far->runs[row];
+        runs->length = rect.width;
+        pair.own[row].count = 0;
+        if (width_before)
+            sfu_runs_terms(worker, runs, 0, width_before, MOST_TERMS, &pair.own[row]);
+        for (int i = 0; i < pair.own[row].count; i++)
+            pair.own[row].rows[i] -= early;
+        pair.ends[row] = (const char *)so_far->window[rect.y + row * rect.height] + start;
+        pair.results[row] = results ? results[row] : sfu_runs_take_buffer(runs);
+        runs->table = pair.results[row] + early;
+        runs->count = count;
+    }
+    pair.shared = shared_terms(so_far, rect, start, bytes);
+    pair.columns = is_last ? NULL : (char *)worker->carried[0] + start;
+    worker->rows.loops->join(&pair, bytes, &worker->prefetch);
+    so_far->columns = worker->carried[0];
+    so_far->top = rect.y;
+    so_far->end = rect.y + rect.height + 1;
+}
+
+static void take_rows(sfu_morphology_worker *worker, const sfu_sweep *sweep, int plane,
+                      const void *input, void *const results[]) {
+    (void)input; /* it is in the ring */
+    if (!sweep->is_primed)
+        return;
+    const rectangles *list = worker->state;
+    const sfu_rect *first = list->rect, *last = first + list->count - 1;
+    void *const *window = sfu_ring_window(&worker->ring, plane, sweep->input.y + 2);
+    progress so_far = {worker, window, window[first->y + 1], first->y + 1, .end = first->y + 2};
+    for (int row = 0; row < 2; row++)
+        so_far.runs[row] = sfu_runs_of(worker, row, window[first->y + row], sweep->input.width);
+
+    /* The columns of a rectangle of one row are that row itself. */
+    for (const sfu_rect *rect = first + (first->height == 1); rect <= last; rect++)
+        add_rectangle(&so_far, rect > first ? rect[-1].width : 0, *rect, rect == last,
+                      rect->width == 1 ? results : NULL);
+    for (int row = 0; row < 2 && so_far.runs[row].table != results[row]; row++) {
+        sfu_terms terms;
+        so_far.runs[row].length = 1;
+        sfu_runs_terms(worker, &so_far.runs[row], 0, last->width, SFU_MAX_TERMS, &terms);
+        worker->rows.loops->combine(results[row], &terms,
+                                    (size_t)sweep->output.width * worker->rows.ordering.step,
+                                    &worker->prefetch);
+    }
+}
+
+/* ---- Planning ------------------------------------------------------------------------------ */
+
 static bool covers(sfu_chord outer, sfu_chord inner) {
     return outer.x <= inner.x && outer.x + outer.length >= inner.x + inner.length;
 }
 
-static bool is_alike(sfu_chord a, sfu_chord b) {
-    return a.x == b.x && a.length == b.length;
-}
-
-/* Grows a range of rows from the longest chord outward, and puts each rectangle in `found` unless
- * that is NULL. Gives their number, or 0 if the footprint is no such union. */
-static int32_t find_rectangles(const sfu_footprint *footprint, sfu_rect *found) {
+/* Each row must have one chord, which is like its mirror image and within the next one inward. */
+static bool is_nested(const sfu_footprint *footprint) {
     const sfu_chord *chords = footprint->chords;
-    int32_t height = footprint->chord_count, top = 0, count = 0;
+    int32_t height = footprint->chord_count;
     for (int32_t y = 0; y < height; y++) {
-        if (chords[y].y != footprint->bounds.y + y)
-            return 0;
-        top = chords[y].length > chords[top].length ? y : top;
+        sfu_chord chord = chords[y];
+        if (chord.y != footprint->bounds.y + y || !covers(chords[height - 1 - y], chord) ||
+            (y < height / 2 && !covers(chords[y + 1], chord)))
+            return false;
     }
-    sfu_chord current = chords[top];
-    for (int32_t end = top;; count++) {
-        while (top > 0 && is_alike(chords[top - 1], current))
-            top--;
-        while (end < height && is_alike(chords[end], current))
-            end++;
-        if (found)
-            found[count] =
-                (sfu_rect){current.x - footprint->bounds.x, top, current.length, end - top};
-        if (end - top == height)
-            return count + 1;
-        bool goes_up = end == height || (top > 0 && chords[top - 1].length > chords[end].length);
-        sfu_chord next = chords[goes_up ? top - 1 : end];
-        if (!covers(current, next) || (top > 0 && !covers(current, chords[top - 1])) ||
-            (end < height && !covers(current, chords[end])))
-            return 0;
-        current = next;
-    }
-}
-
-/* The least of each column, over a range of rows that grows. */
-typedef struct columns {
-    void *const *window; /* the rows under the footprint */
-    const char *least;   /* a buffer, or the row itself while there is only one */
-    int32_t top, end;
-} columns;
-
-/* The terms that give the columns of `rect`, from byte `start` on, which the caller is to store in
- * `buffer`. Any rows that do not fit among the terms go there first. */
-static sfu_terms column_terms(sfu_morphology_worker *worker, columns *so_far, sfu_rect rect,
-                              char *buffer, size_t start, size_t bytes) {
-    sfu_terms terms;
-    terms.rows[0] = so_far->least + start;
-    terms.count = 1;
-    while (so_far->end - so_far->top < rect.height) {
-        if (terms.count == SFU_MAX_TERMS) {
-            worker->rows.loops->combine(buffer + start, &terms, bytes, &worker->prefetch);
-            terms.rows[0] = buffer + start;
-            terms.count = 1;
-        }
-        int32_t y = so_far->top > rect.y ? --so_far->top : so_far->end++;
-        terms.rows[terms.count++] = (const char *)so_far->window[y] + start;
-    }
-    so_far->least = buffer;
-    return terms;
-}
-
-/* Replaces the runs, which stand for all rectangles up to `rect`, with those that include the next.
- * They go to `result` if that is not NULL. Otherwise the pass starts up to a vector early, so that
- * its loads of the columns are aligned. */
-static void add_rectangle(sfu_morphology_worker *worker, columns *so_far, sfu_runs *runs,
-                          const sfu_rect *rect, bool is_last, void *result) {
-    const sfu_rect *next = rect + 1;
-    size_t step = worker->rows.ordering.step, offset = (size_t)next->x * step;
-    size_t early = result ? 0 : offset % SFU_MAX_VECTOR_BYTES, start = offset - early;
-    int32_t count = runs->count - (rect->width - next->width);
-    size_t bytes = early + (size_t)count * step;
-
-    /* Each entry will be widened by the next width in any case, so it counts as such a run. */
-    runs->length = next->width;
-    sfu_terms across = sfu_runs_terms(worker, runs, 0, rect->width, MOST_TERMS);
-    for (int i = 0; i < across.count; i++)
-        across.rows[i] -= early;
-    char *buffer = worker->carried[0], *joined = result ? result : sfu_take_table(worker);
-    sfu_terms down = column_terms(worker, so_far, *next, buffer, start, bytes);
-    worker->rows.loops->join(is_last ? NULL : buffer + start, &down, joined, &across, bytes,
-                             &worker->prefetch);
-    *runs = (sfu_runs){joined + early, .count = count};
-}
-
-static void take_row(sfu_morphology_worker *worker, const sfu_sweep *sweep, int plane,
-                     const void *input, void *result) {
-    (void)input; /* it is in the ring */
-    if (!result)
-        return;
-    const sfu_extreme_loops *loops = worker->rows.loops;
-    const rectangles *list = worker->state;
-    const sfu_rect *first = list->rect, *last = first + list->count - 1;
-    size_t step = worker->rows.ordering.step;
-    void *const *window = sfu_ring_window(&worker->ring, plane, sweep->input.y + 1);
-    columns so_far = {window, window[first->y], first->y, first->y + 1};
-    if (first->height > 1) {
-        size_t bytes = (size_t)sweep->input.width * step;
-        sfu_terms down = column_terms(worker, &so_far, *first, worker->carried[1], 0, bytes);
-        loops->combine(worker->carried[1], &down, bytes, &worker->prefetch);
-    }
-    sfu_runs runs = {so_far.least, .count = sweep->input.width};
-    for (const sfu_rect *rect = first; rect < last; rect++)
-        add_rectangle(worker, &so_far, &runs, rect, rect + 1 == last,
-                      rect[1].width == 1 ? result : NULL);
-    if (runs.table != result) {
-        runs.length = 1;
-        sfu_terms across = sfu_runs_terms(worker, &runs, 0, last->width, SFU_MAX_TERMS);
-        loops->combine(result, &across, (size_t)sweep->output.width * step, &worker->prefetch);
-    }
+    return true;
 }
 
 static const char *why_unsupported(const sfu_operation *operation) {
-    const sfu_footprint *footprint = &operation->window.extreme.footprint;
-    if (!sfu_inputs_fit_ring(operation))
-        return "the footprint is too large";
-    return find_rectangles(footprint, NULL) ? NULL : "the footprint is not of nested rectangles";
-}
-
-static double cost(const sfu_operation *operation, sfu_isa isa) {
-    (void)isa;
-    return operation->window.extreme.footprint.bounds.height;
+    if (!is_nested(&operation->window.extreme.footprint))
+        return "the footprint is no union of nested rectangles";
+    return sfu_inputs_fit_ring(operation) ? NULL : "the footprint is too large";
 }
 
 static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
                           sfu_prepared *prepared, sfu_error *error) {
     (void)cpu;
     const sfu_footprint *footprint = &operation->window.extreme.footprint;
-    rectangles *list = malloc(sizeof *list + (size_t)footprint->chord_count * sizeof(sfu_rect));
+    int32_t height = footprint->chord_count;
+    rectangles *list = calloc(1, sizeof *list + (size_t)height * sizeof(sfu_rect));
     if (!list)
         return SFU_NO_MEMORY(error);
-    list->count = find_rectangles(footprint, list->rect);
+    for (int32_t y = (height - 1) / 2; y >= 0; y--) {
+        sfu_chord chord = footprint->chords[y];
+        if (y == 0 || footprint->chords[y - 1].length < chord.length)
+            list->rect[list->count++] =
+                (sfu_rect){chord.x - footprint->bounds.x, y, chord.length, height - 2 * y};
+    }
     *prepared = (sfu_prepared){.state = list, .grain = {1, 1}};
     snprintf(prepared->method, sizeof prepared->method, "nested rectangles");
     return SFU_OK;
 }
 
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
-    static const sfu_morphology_method method = {take_row, .ring_holds_inputs = true};
+    static const sfu_morphology_method method = {take_rows, .rows_per_step = 2,
+                                                 .ring_holds_inputs = true};
     return sfu_morphology_run(job, &method, error);
 }
 
@@ -169,7 +169,6 @@ const sfu_cpu_method sfu_method_extreme_nested = {
     .types = SFU_ANY_TYPE,
     .features = SFU_ORDERED_FEATURES,
     .why_unsupported = why_unsupported,
-    .cost = cost,
     .prepare = prepare,
     .run = run,
 };

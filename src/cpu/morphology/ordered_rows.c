@@ -62,7 +62,8 @@ void sfu_ordered_set_up(sfu_ordered_rows *rows, const sfu_cpu_job *job, int32_t 
     rows->loops =
         is_greatest(rows) && !ordering.has_keys ? &kernels->greatest[size] : &kernels->least[size];
     sfu_arena_take_rows(arena, rows->spare, ordering.most_planes, bytes);
-    sfu_arena_take_rows(arena, rows->outputs, ordering.most_planes, bytes);
+    for (int row = 0; row < SFU_ROWS_PER_STEP; row++)
+        sfu_arena_take_rows(arena, rows->outputs[row], ordering.most_planes, bytes);
     if (ordering.has_keys) {
         rows->keys = sfu_extreme_keys_kernels_for(job->cpu->isa, size == sizeof(double));
         sfu_pixels_set_up(&rows->pixels, job, size == sizeof(double), bytes / size, arena);
@@ -187,10 +188,12 @@ void sfu_ordered_read(const sfu_ordered_rows *rows, sfu_span span, bool borrows,
 
 /* ---- Writing ------------------------------------------------------------------------------- */
 
-void sfu_ordered_targets(const sfu_ordered_rows *rows, sfu_span span, void *planes[]) {
-    memcpy(planes, rows->outputs, (size_t)rows->planes * sizeof *planes);
-    if (!rows->ordering.has_keys && !rows->is_narrow)
-        sfu_row_targets(rows->job, span, rows->channels, rows->outputs, planes);
+void sfu_ordered_targets(const sfu_ordered_rows *rows, sfu_span first, int row, bool is_wanted,
+                         void *planes[]) {
+    memcpy(planes, rows->outputs[row], sizeof rows->outputs[row]);
+    if (is_wanted && !rows->ordering.has_keys && !rows->is_narrow)
+        sfu_row_targets(rows->job, sfu_span_below(first, row), rows->channels, rows->outputs[row],
+                        planes);
 }
 
 /* Marks missing colours, and moves valid ones off the mark. A result is a sample of the source, so

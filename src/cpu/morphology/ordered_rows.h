@@ -17,6 +17,9 @@
 /* A group of channels, and alpha if the group lacks it. */
 #define SFU_ORDERED_PLANES (SFU_GROUP + 1)
 
+/* The most output rows that a method makes at once. */
+#define SFU_ROWS_PER_STEP 2
+
 /* How a job's rows are held. */
 typedef struct sfu_ordering {
     bool has_keys, interleaved;
@@ -45,7 +48,7 @@ typedef struct sfu_ordered_rows {
     sfu_paced_prefetch *prefetch;
     sfu_pixels pixels;
     bool is_narrow; /* the loops would run past the end of the tile's rows */
-    void *outputs[SFU_ORDERED_PLANES];
+    void *outputs[SFU_ROWS_PER_STEP][SFU_ORDERED_PLANES];
 } sfu_ordered_rows;
 
 /* For spans of up to `width` pixels. */
@@ -60,8 +63,12 @@ void sfu_ordered_start(sfu_ordered_rows *rows, const sfu_tile *tile);
 void sfu_ordered_read(const sfu_ordered_rows *rows, sfu_span span, bool borrows,
                       void *const buffers[], const void *planes[]);
 
-/* Where to put the results for a span of the destination, and storing them once they are there. */
-void sfu_ordered_targets(const sfu_ordered_rows *rows, sfu_span span, void *planes[]);
+/* Where to put the results for a row of the step that starts at `first`. If they are not wanted,
+ * that row need not exist. */
+void sfu_ordered_targets(const sfu_ordered_rows *rows, sfu_span first, int row, bool is_wanted,
+                         void *planes[]);
+
+/* Stores the results that are in those targets. */
 void sfu_ordered_write(const sfu_ordered_rows *rows, sfu_span span, void *const planes[]);
 
 #endif

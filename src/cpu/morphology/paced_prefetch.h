@@ -8,21 +8,26 @@
 /* A pass works on this many vectors at a time, which is called a chunk. */
 enum { SFU_CHUNK_VECTORS = 8 };
 
+/* Work is counted in loads and stores of a whole chunk. */
 typedef struct sfu_paced_prefetch {
-    const char *source, *destination;
-    size_t bytes;       /* of each row */
-    size_t stride;      /* the share of them for each chunk */
-    size_t chunks_done; /* by all passes so far */
+    int count;
+    const char *rows[SFU_MAX_PREFETCH_ROWS];
+    size_t bytes, done; /* of each row */
+    size_t pace;        /* bytes of each row for SFU_PACE_UNIT of work */
+    size_t work;        /* of all passes so far */
 } sfu_paced_prefetch;
 
-/* Call once for each chunk. The rows go to the second-level cache, as the passes fill the first. */
-static inline __attribute__((always_inline)) void sfu_prefetch_share(sfu_paced_prefetch *paced) {
-    size_t start = paced->chunks_done++ * paced->stride;
-    for (size_t at = start; start < paced->bytes && at < start + paced->stride;
-         at += SFU_CACHE_LINE) {
-        __builtin_prefetch(paced->source + at, 0, 2);
-        __builtin_prefetch(paced->destination + at, 0, 2);
-    }
+enum { SFU_PACE_UNIT = 256 };
+
+/* Call once for each chunk. */
+static inline __attribute__((always_inline)) void sfu_prefetch_share(sfu_paced_prefetch *paced,
+                                                                     int work) {
+    paced->work += (size_t)work;
+    size_t due = paced->work * paced->pace / SFU_PACE_UNIT, at = paced->done;
+    for (; at < due && at < paced->bytes; at += SFU_CACHE_LINE)
+        for (int i = 0; i < paced->count; i++)
+            __builtin_prefetch(paced->rows[i] + at);
+    paced->done = at;
 }
 
 #endif
