@@ -44,6 +44,10 @@ class Case:
         function = getattr(sfumato, self.filter)
         return functools.partial(function, *arguments, out=out, **dict(self.options), **options)
 
+    @property
+    def has_footprint(self) -> bool:
+        return self.filter in ("median", "erode")
+
     def footprint(self) -> Array:
         """The window of the median or of morphology, as bytes of 1 and 0."""
         y, x = np.ogrid[-self.extent : self.extent + 1, -self.extent : self.extent + 1]
@@ -69,6 +73,10 @@ class Case:
 def stored_bokeh(radius: int) -> Case:
     """No peer filters in linear light."""
     return Case("bokeh", radius).using(light="stored")
+
+
+def disc_erosion(radius: int) -> Case:
+    return Case("erode", radius).using(footprint="disc")
 
 
 ANISOTROPIC = Case("kuwahara", 6).using(style="anisotropic")

@@ -72,6 +72,15 @@ def _kuwahara(radius: int, patch: Array) -> Array:
     return result
 
 
+def _ranked(case: Case, patch: Array, within: Window) -> Array:
+    """The median or the erosion of a part of a patch, sample by sample."""
+    reach, footprint = case.extent, case.footprint() != 0
+    padded = np.pad(patch, ((reach, reach), (reach, reach), (0, 0)), "symmetric")
+    windows = np.lib.stride_tricks.sliding_window_view(padded, footprint.shape, (0, 1))[within]
+    rank = footprint.sum() // 2 if case.filter == "median" else 0
+    return np.array([np.partition(row[..., footprint], rank)[..., rank] for row in windows])
+
+
 def _windows(shape: tuple[int, ...], reach: int) -> Iterator[tuple[Window, Window, Window]]:
     """At two corners and the centre: a patch, it with its halo, and the one within the other."""
     for share in (0, 0.5, 1):
@@ -109,6 +118,8 @@ def is_right(case: Case, image: Array, result: Array) -> bool:
             portable = case.call(source, None, device="cpu:generic")()[within]
             bound = 1 if image.dtype.kind == "u" else 1e-5
             right = np.isclose(result[patch], portable, 0, bound, equal_nan=True).mean() >= 0.99
+        elif case.has_footprint:
+            right = np.array_equal(result[patch], _ranked(case, source, within))
         elif case.filter == "kuwahara":
             right = _is_close(case, result[patch], _kuwahara(case.extent, source)[within], source)
         elif case.filter == "defocus" and index > 0:
@@ -125,5 +136,7 @@ def peer_agrees(case: Case, ours: Array, theirs: Array) -> bool:
     """Whether a peer did the same job all over the image, allowing for its borders and rounding."""
     reach = case.extent if case.filter == "kuwahara" else len(case.weights()) // 2
     inside = np.s_[reach : -reach - 1 : 7, reach : -reach - 1 : 7]
+    if case.has_footprint:
+        return np.array_equal(ours[inside], theirs[inside])
     top = np.iinfo(ours.dtype).max if ours.dtype.kind == "u" else 1
     return bool(np.abs(ours[inside].astype(float) - theirs[inside]).mean() <= top * 2 / 255)

@@ -16,7 +16,7 @@ import numpy as np
 import sfumato
 
 from . import gpu_peers
-from .cases import ANISOTROPIC, GENERALIZED, Case
+from .cases import ANISOTROPIC, GENERALIZED, Case, disc_erosion
 from .images import Array, portrait_depth, random_kernel
 
 RUNS = 9
@@ -41,7 +41,7 @@ class Row:
         """In levels. Each device may be off by its own bound."""
         if self.case.option("style"):
             return 8
-        return 0 if self.case.filter in ("box", "kuwahara") else 2
+        return 0 if self.case.filter in ("box", "kuwahara") or self.case.has_footprint else 2
 
     def plan(self, like: Any, **options: Any) -> sfumato.Plan:
         case, (height, width) = self.case, like.shape[:2]
@@ -73,6 +73,9 @@ ROWS = [
     Row(Case("defocus", 40)),
     Row(ANISOTROPIC, 10),
     Row(GENERALIZED),
+    Row(Case("erode", 3)),
+    Row(Case("erode", 25)),
+    Row(disc_erosion(7)),
 ]
 
 

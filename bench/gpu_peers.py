@@ -98,6 +98,9 @@ class CuPy(Library):
         sigma = (len(weights) - 1) / 8
         return self.ndimage.gaussian_filter(image, (sigma, sigma, 0))
 
+    def erode(self, image: Any, weights: Any) -> Any:
+        return self.ndimage.minimum_filter(image, footprint=weights[..., None])
+
     def bokeh(self, image: Any, weights: Any) -> Any:
         planes = image.astype("float32").transpose(2, 0, 1)
         blurred = self.signal.fftconvolve(planes, weights[None], "same", axes=(1, 2))
@@ -159,6 +162,12 @@ class PyTorch(Library):
         line = weights.sum(0, keepdim=True)
         return self._bytes(self._correlate(self._correlate(self._planes(image), line), line.T))
 
+    def erode(self, image: Any, weights: Any) -> Any:
+        """Pooling takes rectangles only, so this is a square even where a disc is asked for."""
+        pool, side = self.functional.max_pool2d, len(weights)
+        rows = pool(-self._planes(image), (1, side), 1, (0, side // 2))
+        return self._bytes(-pool(rows, (side, 1), 1, (side // 2, 0)))
+
     def bokeh(self, image: Any, weights: Any) -> Any:
         fft, reach, (height, width) = self.xp.fft, len(weights) // 2, image.shape[:2]
         size = [-(-(side + 2 * reach) // 256) * 256 for side in (height, width)]
@@ -177,7 +186,8 @@ class PyTorch(Library):
 def call_of(library: Library, case: Case, image: Array) -> Callable[[], Any]:
     """Its picture and weights are on the device beforehand."""
     method = getattr(library, case.filter)
-    pixels, weights = library.put(image), library.put(case.weights().astype(np.float32))
+    window = case.footprint() != 0 if case.has_footprint else case.weights().astype(np.float32)
+    pixels, weights = library.put(image), library.put(window)
     return lambda: method(pixels, weights)
 
 

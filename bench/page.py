@@ -4,6 +4,7 @@ import dataclasses
 import datetime
 import importlib.metadata
 import json
+import math
 import platform
 import re
 import shutil
@@ -81,15 +82,20 @@ def keep(section: str, report: Report, settings: Settings) -> None:
 def _draw(plots: list[Plot], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    colours = {"sfumato": "#c8401e", "libvips": "#3f8f5b"}
-    figure = Figure((11, 6.4), layout="constrained")
+    colours = {"sfumato": "#c8401e", "libvips": "#3f8f5b", "IPP": "#8a6bb1"}
+    rows = math.ceil(len(plots) / 3)
+    figure = Figure((11, 3.2 * rows), layout="constrained")
     for position, plot in enumerate(plots, 1):
-        axes = figure.add_subplot(2, 3, position, title=plot.title, xlabel=plot.axis, ylabel="ms")
+        axes = figure.add_subplot(
+            rows, 3, position, title=plot.title, xlabel=plot.axis, ylabel="ms"
+        )
         for name, times in plot.milliseconds.items():
-            axes.loglog(plot.extents, times, "o-", color=colours.get(name, "#46699b"), label=name)
+            extents = plot.extents[: len(times)]  # a peer may refuse the larger ones
+            axes.loglog(extents, times, "o-", color=colours.get(name, "#46699b"), label=name)
         axes.set_xticks(plot.extents, [str(extent) for extent in plot.extents])
         axes.set_xticks([], minor=True)
-        axes.set_yticks(ticks := [1, 3, 10, 30, 100, 300, 1000, 3000], map(str, ticks))
+        ticks = [0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 10000, 100000]
+        axes.set_yticks(ticks, map(str, ticks))
         axes.set_yticks([], minor=True)
         every = [time for times in plot.milliseconds.values() for time in times]
         axes.set_ylim(min(every) / 2, max(every) * 3)

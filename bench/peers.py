@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pyvips
 
+from . import ipp
 from .cases import Case
 from .images import Array
 
@@ -24,6 +25,10 @@ def use_threads(count: int) -> None:
 
 
 def _opencv(case: Case, image: Array, out: Array) -> Call:
+    if case.filter == "median":
+        return functools.partial(cv2.medianBlur, image, 2 * case.extent + 1, out)
+    if case.filter == "erode":
+        return functools.partial(cv2.erode, image, case.footprint(), out)
     if case.filter == "box":
         return functools.partial(cv2.blur, image, (2 * case.extent + 1,) * 2, out)
     if case.filter == "gaussian":
@@ -106,6 +111,9 @@ def _libvips(case: Case, image: Array, out: Array) -> Call:
 def _scipy(case: Case, image: Array, out: Array) -> Call:
     from scipy import fft, ndimage, signal
 
+    if case.has_footprint:
+        function = ndimage.median_filter if case.filter == "median" else ndimage.minimum_filter
+        return functools.partial(function, image, None, case.footprint(), out, axes=(0, 1))
     if case.filter == "box":
         side = 2 * case.extent + 1
         return functools.partial(ndimage.uniform_filter, image, side, out, axes=(0, 1))
@@ -129,8 +137,21 @@ def _pykuwahara(case: Case, image: Array, out: Array) -> Call:
     return functools.partial(kuwahara, image, method="mean", radius=case.extent)
 
 
+def _footprint_peers(case: Case, image: Array) -> dict[str, Peer]:
+    peers: dict[str, Peer] = {}
+    if case.filter == "erode" or image.dtype == np.uint8 or case.extent <= 2:
+        peers["OpenCV"] = _opencv  # which refuses any other median
+    if ipp.is_installed():
+        peers["IPP"] = ipp.peer
+    if case.extent <= 3 or not peers:  # beyond that even a crop takes it long
+        peers["SciPy"] = _scipy
+    return peers
+
+
 def peers_for(case: Case, image: Array) -> dict[str, Peer]:
     """The first is usually the fastest."""
+    if case.has_footprint:
+        return _footprint_peers(case, image)
     if case.filter == "kuwahara":
         return {"OpenCV box filters": _opencv, "pykuwahara": _pykuwahara}
     peers: dict[str, Peer] = {"OpenCV": _opencv, "libvips": _libvips, "SciPy": _scipy}

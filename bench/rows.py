@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import images, peers
-from .cases import Case, stored_bokeh
+from .cases import Case, disc_erosion, stored_bokeh
 from .checks import peer_agrees
 from .images import Array
 from .report import Report, Table, ms, number, on_threads, verdict
@@ -36,11 +36,30 @@ ROWS = [
     (stored_bokeh(25), "u8 RGB", 2.5, 5),
     (stored_bokeh(60), "u8 RGB", 2.5, 5),
     (Case("kuwahara", 6), "u8 RGB", 6, 11),
+    (Case("median", 1), "u8 RGB", 1, 1),
+    (Case("median", 2), "u8 RGB", 2, 2),
+    (Case("median", 3), "u8 RGB", 25, 25),
+    (Case("median", 7), "u8 RGB", 3.5, 3.5),
+    (Case("median", 25), "u8 RGB", 1.5, 1.5),
+    (Case("median", 1), "u16 grain", 1, 1),
+    (Case("median", 2), "u16 grain", 1.4, 1.4),
+    (Case("median", 3), "u16 grain", 120, 120),
+    (Case("median", 7), "u16 grain", 25, 25),
+    (Case("median", 25), "u16 grain", 50, 50),
+    (Case("median", 3), "f32 grain", 120, 120),
+    (Case("median", 7), "f32 grain", 70, 70),
+    (Case("median", 25), "f32 grain", 45, 45),
+    (Case("erode", 3), "u8 RGB", 1.2, 1.2),
+    (Case("erode", 25), "u8 RGB", 4, 4),
+    (disc_erosion(3), "u8 RGB", 1.7, 1.7),
+    (disc_erosion(25), "u8 RGB", 12, 12),
 ]
 
 CROP = (600, 800)
 # How many times slower than the fastest a peer may be and stay in, on the crop and on the image.
 CROP_MARGIN, FIRST_RUN_MARGIN = 3, 1.5
+# Peers that would take more seconds than this run on the crop only.
+PATIENCE = 1.5
 
 
 @dataclass
@@ -49,6 +68,7 @@ class Race:
     theirs: dict[str, float]  # of those that ran on the whole image
     estimates: dict[str, float]  # of the rest, from the crop
     is_right: bool
+    is_scaled: bool = False  # even the fastest peer ran on the crop only
 
     @property
     def fastest(self) -> str:
@@ -74,12 +94,23 @@ def _within(times: dict[str, float], margin: float) -> list[str]:
     return [name for name in leaders if times[name] <= margin * times[leaders[0]]]
 
 
+def _race_on_crop(settings: Settings, trial: Trial, estimates: dict[str, float]) -> Race:
+    case, fastest = trial.case, min(estimates, key=estimates.__getitem__)
+    crop = trial.image[: CROP[0], : CROP[1]].copy()
+    theirs = peers.peers_for(case, crop)[fastest](case, crop, crop.copy())()
+    ours = best_times({"": trial}, settings.rounds)[""]
+    is_right = trial.is_right() and peer_agrees(case, case.call(crop, None)(), theirs)
+    return Race(ours, {fastest: estimates.pop(fastest)}, estimates, is_right, is_scaled=True)
+
+
 def race(settings: Settings, case: Case, image: Array, threads: int) -> Race:
     peers.use_threads(threads)
     entrants = peers.peers_for(case, image)
-    estimates = {} if settings.quick else _estimates(case, image)
-    names = [next(iter(entrants))] if settings.quick else _within(estimates, CROP_MARGIN)
     trial, out = Trial(case, image, threads), np.full_like(image, 1)
+    estimates = {} if settings.quick and not case.has_footprint else _estimates(case, image)
+    if case.has_footprint and min(estimates.values()) > PATIENCE:
+        return _race_on_crop(settings, trial, estimates)
+    names = _within(estimates, CROP_MARGIN) if estimates else [next(iter(entrants))]
     calls = {name: entrants[name](case, image, out) for name in names}
 
     ours, times, is_right = seconds(trial), {}, True
@@ -100,7 +131,8 @@ def race(settings: Settings, case: Case, image: Array, threads: int) -> Race:
 def _table(settings: Settings, threads: int) -> Table:
     table = Table(
         f"Beside the peers, on {on_threads(threads)}",
-        "The ratio is the fastest peer's time over sfumato's. Times are in ms.",
+        "The ratio is the fastest peer's time over sfumato's. Times are in ms, and ~ marks one "
+        "scaled from a crop. IPP always has one thread. Grain is a plane with 8 random low bits.",
         ["Case", "sfumato", "Fastest peer", "Its time", "Ratio", "Target", "", "Other peers"],
     )
     for case, kind, *targets in ROWS:
@@ -111,8 +143,9 @@ def _table(settings: Settings, threads: int) -> Table:
         ratio = result.theirs[peer] / result.ours
         others = [f"{name} {ms(time)}" for name, time in result.theirs.items() if name != peer]
         others += [f"{name} ~{ms(time)}" for name, time in result.estimates.items()]
+        theirs = "~" * result.is_scaled + ms(result.theirs[peer])
         table.add(
-            *(case.label(kind), ms(result.ours), peer, ms(result.theirs[peer]), number(ratio)),
+            *(case.label(kind), ms(result.ours), peer, theirs, number(ratio)),
             *(f"{target:g}", verdict(ratio >= target, result.is_right), ", ".join(others)),
         )
     return table
