@@ -11,6 +11,10 @@
 /* Strips this many times as high as their halo repeat little work. */
 #define HALOS_PER_STRIP 8
 
+/* Where that would make a strip of the source larger than this, fewer halos must do. */
+#define MAX_STRIP_BYTES (24 << 20)
+#define LEAST_HALOS_PER_STRIP 2
+
 static bool is_read_from(const sfu_stages *stages, int first_stage, int image) {
     for (int i = first_stage; i < stages->count; i++) {
         const sfu_stage *stage = &stages->stage[i];
@@ -90,7 +94,11 @@ sfu_status sfu_run_strips(sfu_device *device, const sfu_stages *stages, const sf
     for (int i = 0; i < stages->count; i++)
         halo += stages->stage[i].prepared.halo.top + stages->stage[i].prepared.halo.bottom;
     sfu_rect rect = sfu_view_rect(&job->destination);
-    int32_t rows = SFU_MAX(HALOS_PER_STRIP * halo, MIN_STRIP_PIXELS / rect.width);
+    int64_t row_bytes =
+        (int64_t)sfu_types[stages->format.type].size * stages->format.channels * rect.width;
+    int32_t rows = SFU_CLAMP((int32_t)(MAX_STRIP_BYTES / row_bytes), LEAST_HALOS_PER_STRIP * halo,
+                             HALOS_PER_STRIP * halo);
+    rows = SFU_MAX(rows, MIN_STRIP_PIXELS / rect.width);
     for (int32_t done = 0; done < rect.height; done += rows) {
         sfu_rect part = {rect.x, rect.y + done, rect.width, SFU_MIN(rows, rect.height - done)};
         sfu_job strip = *job;

@@ -5,8 +5,9 @@
 #define LEAST_ROW_BYTES 4096
 #define CACHED_RING_BYTES (768 << 10)
 
-/* The limit for the wanted tile. It may come out half as wide again, which makes 48 MB. */
-#define MAX_RING_BYTES (32 << 20)
+/* The limit for the wanted tile. With the half by which it may come out wider, and the slack of
+ * each row, scratch stays under 64 MB. */
+#define MAX_RING_BYTES (28 << 20)
 
 static sfu_rect bounds_of(const sfu_operation *operation) {
     return operation->window.extreme.footprint.bounds;
