@@ -369,6 +369,24 @@ typedef struct sfu_pixelate_params {
     SFU_MORE_COMMON_PARAMS;
 } sfu_pixelate_params;
 
+/* Smooths by a local linear fit to a guide: the run's one other input, or else the image itself.
+ * In this filter and the next, colours count on a scale of 0 to 1, and floats as they are. */
+typedef struct sfu_guided_params {
+    SFU_COMMON_PARAMS;
+    sfu_number radius;  /* 0..2048, default 8: the window is 2 * radius + 1 across */
+    sfu_number epsilon; /* default 0.01: detail with less variance than this is smoothed away */
+    SFU_MORE_COMMON_PARAMS;
+} sfu_guided_params;
+
+/* The mean of a disc, weighted by Gaussians of the distance in pixels and in colour. */
+typedef struct sfu_bilateral_params {
+    SFU_COMMON_PARAMS;
+    sfu_number sigma;       /* 0..2500, default 3, in pixels */
+    sfu_number sigma_range; /* default 0.1, in colour */
+    sfu_number radius;      /* 0..64; default 2 * sigma, rounded up, if that is less */
+    SFU_MORE_COMMON_PARAMS;
+} sfu_bilateral_params;
+
 /* Holds the focus and the depth scale steady over the frames of a clip. Start it zeroed. The first
  * depth map that is not flat fills it in. Later ones follow it, whatever their own extremes and
  * subject are. The numbers are in the map's own units: negated if it is inverted, and reciprocal if
@@ -442,6 +460,15 @@ SFU_API sfu_status sfu_tophat(sfu_context *context, const sfu_tophat_params *par
 SFU_API sfu_status sfu_pixelate(sfu_context *context, const sfu_pixelate_params *params,
                                 const sfu_image *source, const sfu_image *destination,
                                 sfu_error *error);
+SFU_API sfu_status sfu_bilateral(sfu_context *context, const sfu_bilateral_params *params,
+                                 const sfu_image *source, const sfu_image *destination,
+                                 sfu_error *error);
+
+/* `guide` may be NULL. It has the source's size, any type, and 1 or 3 colours or as many as the
+ * source. Its alpha is ignored. */
+SFU_API sfu_status sfu_guided(sfu_context *context, const sfu_guided_params *params,
+                              const sfu_image *source, const sfu_image *guide,
+                              const sfu_image *destination, sfu_error *error);
 
 /* `depth` is the map as it was measured, of any size and type. */
 SFU_API sfu_status sfu_defocus(sfu_context *context, const sfu_defocus_params *params,

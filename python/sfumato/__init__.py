@@ -8,6 +8,7 @@ Each filter takes a NumPy, PyTorch, CuPy or Dask array or a Pillow image, and re
 
 from . import _native
 from ._filters import (
+    bilateral,
     bokeh,
     box,
     closing,
@@ -17,6 +18,7 @@ from ._filters import (
     dilate,
     erode,
     gaussian,
+    guided,
     kuwahara,
     opening,
     pixelate,
@@ -29,6 +31,7 @@ from ._plan import Plan, plan
 __all__ = [
     "DeviceError",
     "Plan",
+    "bilateral",
     "bokeh",
     "box",
     "closing",
@@ -39,6 +42,7 @@ __all__ = [
     "dilate",
     "erode",
     "gaussian",
+    "guided",
     "kuwahara",
     "opening",
     "pixelate",

@@ -450,6 +450,70 @@ def tophat(
 
 
 @_filter
+def bilateral(
+    image: Image,
+    sigma: float = 3,
+    sigma_range: float = 0.1,
+    *,
+    radius: int | None = None,
+    border: Border = "renormalize",
+    light: Light = "stored",
+    nan: NanRule | None = None,
+    nodata: float | None = None,
+    mask: Any = None,
+    invert_mask: bool = False,
+    region: Region | None = None,
+    ellipse: Region | None = None,
+    feather: float = 0,
+    alpha: Alpha | None = None,
+    channel_axis: int | None = -1,
+    channel_order: ChannelOrder = "rgb",
+    out: Any = None,
+    out_type: Any = None,
+    device: str | None = None,
+    threads: int | None = None,
+    block_size: int | None = None,
+) -> Image:
+    """Denoises and keeps edges: each pixel takes the mean of its neighbours of like colour.
+
+    `sigma_range` is on a scale of 0 to 1 for integers, and in the samples' own units for floats.
+    """
+    return call("bilateral", image, locals())
+
+
+@_filter
+def guided(
+    image: Image,
+    radius: int = 8,
+    epsilon: float = 0.01,
+    *,
+    guide: Any = None,
+    border: Border = "renormalize",
+    light: Light = "stored",
+    nan: NanRule | None = None,
+    nodata: float | None = None,
+    mask: Any = None,
+    invert_mask: bool = False,
+    region: Region | None = None,
+    ellipse: Region | None = None,
+    feather: float = 0,
+    alpha: Alpha | None = None,
+    channel_axis: int | None = -1,
+    channel_order: ChannelOrder = "rgb",
+    out: Any = None,
+    out_type: Any = None,
+    device: str | None = None,
+    threads: int | None = None,
+    block_size: int | None = None,
+) -> Image:
+    """Smooths, and keeps the edges of the image or of a guide, at one cost for any radius.
+
+    `epsilon` is a variance of the guide, whose integers count as 0 to 1 and floats as they are.
+    """
+    return call("guided", image, locals())
+
+
+@_filter
 def defocus(
     image: Image,
     depth: Any = None,

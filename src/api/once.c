@@ -28,3 +28,17 @@ sfu_status sfu_filter_once(sfu_context *context, const char *filter, const void 
     }
 
 SFU_EACH_PLAIN_FILTER(ONE_CALL)
+
+sfu_status sfu_guided(sfu_context *context, const sfu_guided_params *params,
+                      const sfu_image *source, const sfu_image *guide, const sfu_image *destination,
+                      sfu_error *error) {
+    if (source && guide && (guide->width != source->width || guide->height != source->height))
+        return SFU_INVALID(error, "the guide is %dx%d, but must be %dx%d", guide->width,
+                           guide->height, source->width, source->height);
+    sfu_run_params run = {.struct_size = sizeof run,
+                          .source = source,
+                          .destination = destination,
+                          .inputs = &(sfu_input){.image = guide},
+                          .input_count = 1};
+    return sfu_filter_once(context, "guided", params, &run, error);
+}

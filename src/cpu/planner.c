@@ -15,6 +15,8 @@
     X(squares_bytes) \
     X(squares_doubles) \
     X(sectors) \
+    X(guided) \
+    X(bilateral) \
     X(van_herk) \
     X(blocks) \
     X(extreme_rectangle) \

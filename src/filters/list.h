@@ -12,6 +12,7 @@
     X(correlate, convolve)                                                                         \
     X(bokeh, bokeh)                                                                                \
     X(kuwahara, kuwahara)                                                                          \
+    X(bilateral, bilateral)                                                                        \
     X(erode, morphology)                                                                           \
     X(dilate, morphology)                                                                          \
     X(opening, morphology)                                                                         \
@@ -19,6 +20,6 @@
     X(tophat, tophat)                                                                              \
     X(pixelate, pixelate)
 
-#define SFU_EACH_FILTER(X) SFU_EACH_PLAIN_FILTER(X) X(defocus, defocus)
+#define SFU_EACH_FILTER(X) SFU_EACH_PLAIN_FILTER(X) X(guided, guided) X(defocus, defocus)
 
 #endif

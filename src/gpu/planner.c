@@ -24,6 +24,8 @@
     X(sectors) \
     X(extreme_rectangle) \
     X(extreme_chords) \
+    X(guided) \
+    X(bilateral) \
     X(layers)
 /* clang-format on */
 #define DECLARE(name) extern const sfu_gpu_method sfu_gpu_method_##name;

@@ -87,10 +87,12 @@ typedef struct sfu_extreme {
     bool is_greatest;
 } sfu_extreme;
 
-/* A linear fit to the guide in each square of 2 * radius + 1 pixels, defined in ops/guided.h. */
+/* A linear fit to the guide in each square, defined in ops/guided.h. The halo is twice the radius.
+ */
 typedef struct sfu_linear_fit {
-    int32_t radius;
     double epsilon;
+    bool
+        skips_nan; /* unlike the format's, this is set for integers too: their guide may have NaN */
 } sfu_linear_fit;
 
 /* The mean of a disc, weighted by Gaussians of the distance in pixels and in colour. `sigma_range`

@@ -55,6 +55,13 @@ static const kernel_case cases[] = {
     {"pixelate", "blocks", {.pixelate = {.size = SFU_SET_XY(4, 3)}}, SFU_U8, {10, 7}, 4, STRAIGHT},
     {"pixelate", "blocks", {.pixelate = {.size = SFU_SET_XY(3, 9), SKIP}}, SFU_F64, {7, 5}, 1, .outlier = NAN},
 
+    {"guided", "guided, f32", {.guided = {.radius = SFU_SET(2)}}, SFU_U8, {10, 7}, 4, STRAIGHT},
+    {"guided", "guided, f64", {.guided = {.radius = SFU_SET(1), SKIP, BORDER(ZERO)}}, SFU_F32, {7, 5}, 2,
+     .outlier = NAN},
+    {"bilateral", "bilateral, f32", {.bilateral = {.sigma = SFU_SET(1)}}, SFU_U8, {10, 7}, 4, STRAIGHT},
+    {"bilateral", "bilateral, f64", {.bilateral = {.sigma = SFU_SET(1), SKIP, BORDER(WRAP)}}, SFU_F64, {7, 5}, 5,
+     .outlier = NAN},
+
     {"correlate", "direct_bytes", {BY(AUTO)}, SFU_U8, {68, 6}, 3, .kernel = {3, 2}},
     {"correlate", "direct_bytes", {BY(AUTO, .normalize = 1)}, SFU_U8, {132, 70}, 3, .kernel = {7, 7}, SMALL},
     {"correlate", "direct_bytes", {BY(DIRECT, BORDER(RENORMALIZE), .normalize = 1)}, SFU_U8, {70, 20}, 4,

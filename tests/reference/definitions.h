@@ -118,6 +118,24 @@ static inline double ref_number(sfu_number number, double otherwise) {
     return number.is_set ? number.value : otherwise;
 }
 
+/* What guided and bilateral take from the common parameters. */
+typedef struct ref_edges {
+    sfu_border border;
+    bool linear, skip_nan;
+    sfu_type out_type;
+} ref_edges;
+
+/* `guide` may be NULL. */
+ref_expectation ref_guided(const sfu_guided_params *params, const ref_edges *edges,
+                           const ref_picture *guide, const ref_picture *source);
+ref_expectation ref_bilateral(const sfu_bilateral_params *params, const ref_edges *edges,
+                              const ref_picture *source);
+
+static inline int ref_bilateral_radius(const sfu_bilateral_params *params) {
+    double sigma = ref_number(params->sigma, 3);
+    return sigma == 0 ? 0 : (int)ref_number(params->radius, fmin(ceil(2 * sigma), 64));
+}
+
 static inline double ref_clamp(double value, double low, double high) {
     return value < low ? low : value > high ? high : value;
 }

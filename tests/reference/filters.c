@@ -64,6 +64,8 @@ const ref_more_params *ref_more(const char *filter, const ref_params *params) {
                               : is(filter, "bokeh")       ? &params->bokeh.nodata
                               : is(filter, "kuwahara")    ? &params->kuwahara.nodata
                               : is(filter, "pixelate")    ? &params->pixelate.nodata
+                              : is(filter, "guided")      ? &params->guided.nodata
+                              : is(filter, "bilateral")   ? &params->bilateral.nodata
                               : is(filter, "tophat")      ? &params->tophat.nodata
                               : ref_is_morphology(filter) ? &params->morphology.nodata
                                                           : &params->convolve.nodata;
@@ -136,6 +138,20 @@ static ref_expectation sum_filter(const char *filter, const ref_params *params, 
     return expected;
 }
 
+static ref_expectation edge_filter(const char *filter, const ref_params *params, bool linear,
+                                   const ref_picture *guide, const ref_picture *source,
+                                   sfu_type out_type) {
+    bool can_be_missing = ref_is_float(source->type) || nodata_of(filter, params).is_set;
+    bool skips = !can_be_missing || nan_rule(filter, params, source) != SFU_NAN_PROPAGATE;
+    ref_edges edges = {params->common.border ? params->common.border : SFU_BORDER_RENORMALIZE,
+                       linear, skips, out_type};
+    if (is(filter, "guided") && ref_number(params->guided.radius, 8) > 0)
+        return ref_guided(&params->guided, &edges, guide, source);
+    if (is(filter, "bilateral") && ref_bilateral_radius(&params->bilateral) > 0)
+        return ref_bilateral(&params->bilateral, &edges, source);
+    return ref_copy(source, out_type);
+}
+
 static ref_expectation filter_with_nan(const char *filter, const ref_params *params,
                                        const ref_picture *weights, const ref_picture *source,
                                        const ref_picture *shares, sfu_type out_type) {
@@ -150,6 +166,8 @@ static ref_expectation filter_with_nan(const char *filter, const ref_params *par
     if (is(filter, "pixelate"))
         return ref_blocks(ref_block_size(&params->pixelate, source), linear,
                           nan_rule(filter, params, source) != SFU_NAN_PROPAGATE, source, out_type);
+    if (is(filter, "guided") || is(filter, "bilateral"))
+        return edge_filter(filter, params, linear, weights, source, out_type);
     if (!is(filter, "kuwahara"))
         return sum_filter(filter, params, linear, weights, source, shares, out_type);
 

@@ -55,11 +55,13 @@ typedef union ref_params {
     sfu_morphology_params morphology;
     sfu_tophat_params tophat;
     sfu_pixelate_params pixelate;
+    sfu_guided_params guided;
+    sfu_bilateral_params bilateral;
     sfu_defocus_params defocus;
 } ref_params;
 
 /* One pass of a filter over the whole image, whatever the region. The parameters are valid, and
- * `weights` holds the samples of their kernel or aperture picture, if they have one. */
+ * `weights` holds the samples of their kernel, aperture picture or guide, if they have one. */
 ref_expectation ref_filter(const char *filter, const ref_params *params, const ref_picture *weights,
                            const ref_picture *source, sfu_type out_type);
 

@@ -26,6 +26,8 @@ ALLOWED = {
     "src/gpu/box": ("gpu/box", *GPU_SHARED),
     "src/gpu/pointwise": ("gpu/pointwise", *GPU_SHARED),
     "src/gpu/pixelate": ("gpu/pixelate", *GPU_SHARED),
+    "src/gpu/bilateral": ("gpu/bilateral", *GPU_SHARED),
+    "src/gpu/guided": ("gpu/guided", "gpu/box", *GPU_SHARED),
     "src/gpu/fft": ("gpu/fft", *GPU_SHARED),
     "src/gpu/morphology": ("gpu/morphology", *GPU_SHARED),
     "src/gpu/convolve": ("gpu/convolve", "gpu/fft", *GPU_SHARED),

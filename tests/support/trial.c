@@ -11,6 +11,7 @@ void trial_free(trial *t) {
     ref_picture_free(&t->source);
     ref_picture_free(&t->weights);
     ref_picture_free(&t->mask);
+    ref_picture_free(&t->guide);
 }
 
 static sfu_rects list_of(const sfu_rect rects[TRIAL_SHAPES]) {
@@ -72,6 +73,7 @@ const char *trial_describe(const trial *t) {
         fprintf(out, " --out-type %s", t->out_type == SFU_F32 ? "f32" : "f64");
     print_picture(out, "source", &t->source);
     print_picture(out, "weights", &t->weights);
+    print_picture(out, "guide", &t->guide);
     print_picture(out, "mask", &t->mask);
     fclose(out);
     return text;

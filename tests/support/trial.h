@@ -14,6 +14,7 @@ typedef struct trial {
     ref_picture weights, mask;                              /* either may have no samples */
     sfu_type out_type;                                      /* 0 for the source's */
     sfu_rect regions[TRIAL_SHAPES], ellipses[TRIAL_SHAPES]; /* an empty one ends each list */
+    ref_picture guide;                                      /* it may have no samples */
 } trial;
 
 /* The parameters with those lists, which point into the trial. */
@@ -21,7 +22,7 @@ ref_params trial_params(const trial *t);
 
 /* The filters that have a reference, with the sector styles of kuwahara as "sectors", and
  * erode and all that are made of it as "morphology". */
-enum { TRIAL_KINDS = 10 };
+enum { TRIAL_KINDS = 12 };
 extern const char *const trial_kinds[TRIAL_KINDS];
 
 typedef struct trial_limits {

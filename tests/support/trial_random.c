@@ -5,9 +5,9 @@
 #include "support/pictures.h"
 #include "support/trial.h"
 
-const char *const trial_kinds[TRIAL_KINDS] = {"box",       "gaussian",  "sharpen",  "convolve",
-                                              "correlate", "bokeh",     "kuwahara", "sectors",
-                                              "pixelate",  "morphology"};
+const char *const trial_kinds[TRIAL_KINDS] = {"box",       "gaussian",   "sharpen",  "convolve",
+                                              "correlate", "bokeh",      "kuwahara", "sectors",
+                                              "pixelate",  "morphology", "guided",   "bilateral"};
 
 typedef struct maker {
     trial t;
@@ -261,6 +261,45 @@ static void choose_morphology(maker *m) {
         m->t.params.tophat.dark = random_one_in(m->r, 2);
 }
 
+static void choose_guide(maker *m) {
+    static const pattern patterns[] = {PATTERN_NOISE, PATTERN_PHOTO, PATTERN_PATCHES};
+    rng *r = m->r;
+    const ref_picture *source = &m->t.source;
+    const int colours[] = {1, 3, ref_colours(source)};
+    int channels = RANDOM_PICK(r, colours);
+    bool has_alpha = random_one_in(r, 6);
+    ref_picture *guide = &m->t.guide;
+    *guide = ref_picture_create(random_int(r, SFU_U8, SFU_F64), source->width, source->height,
+                                channels + has_alpha, has_alpha ? SFU_ALPHA_STRAIGHT : 0);
+    picture_paint(guide, RANDOM_PICK(r, patterns), &m->pixels);
+    if (ref_is_float(guide->type) && random_one_in(r, 3))
+        picture_sprinkle(guide, NAN, random_size(r, 1, ref_pixel_count(guide)), &m->pixels);
+}
+
+static void choose_guided(maker *m) {
+    rng *r = m->r;
+    sfu_guided_params *guided = &m->t.params.guided;
+    int reach = most_reach(m, 2, 12);
+    if (reach < 8 || !random_one_in(r, 10))
+        guided->radius = set(random_one_in(r, 30) ? 0 : random_size(r, 1, reach));
+    if (!random_one_in(r, 3))
+        guided->epsilon = set(pow(10, random_real(r, -7, 0)));
+    if (random_one_in(r, 2))
+        choose_guide(m);
+}
+
+static void choose_bilateral(maker *m) {
+    rng *r = m->r;
+    sfu_bilateral_params *bilateral = &m->t.params.bilateral;
+    int reach = fmin(most_reach(m, 2, 12), 64), radius = random_size(r, 1, reach);
+    if (reach < 6 || !random_one_in(r, 10))
+        bilateral->sigma = set(random_one_in(r, 30) ? 0 : radius * random_real(r, 0.2, 0.5));
+    if (random_one_in(r, 3))
+        bilateral->radius = set(random_int(r, 0, radius));
+    if (!random_one_in(r, 3))
+        bilateral->sigma_range = set(pow(10, random_real(r, -2.5, 1)));
+}
+
 /* What only floats can hold: other scales, negative values, an outlier, NaN and infinity. */
 static void roughen(maker *m) {
     static const double scales[] = {1, 1, 1, 255, 1e-6, 1e12};
@@ -361,10 +400,11 @@ trial trial_random(const char *kind, trial_limits limits, rng *r) {
     static const struct {
         void (*choose)(maker *m);
         double least_cost;
-    } kinds[TRIAL_KINDS] = {{choose_box, 20},        {choose_gaussian, 40},  {choose_sharpen, 40},
-                            {choose_kernel, 50},     {choose_kernel, 50},    {choose_bokeh, 50},
-                            {choose_quadrants, 200}, {choose_sectors, 1500}, {choose_pixelate, 20},
-                            {choose_morphology, 50}};
+    } kinds[TRIAL_KINDS] = {
+        {choose_box, 20},        {choose_gaussian, 40},  {choose_sharpen, 40},
+        {choose_kernel, 50},     {choose_kernel, 50},    {choose_bokeh, 50},
+        {choose_quadrants, 200}, {choose_sectors, 1500}, {choose_pixelate, 20},
+        {choose_morphology, 50}, {choose_guided, 200},   {choose_bilateral, 100}};
     static const pattern patterns[] = {
         PATTERN_NOISE,   PATTERN_NOISE,    PATTERN_NOISE,  PATTERN_PHOTO,  PATTERN_PHOTO,
         PATTERN_PATCHES, PATTERN_EXTREMES, PATTERN_SPARKS, PATTERN_BRIGHT, PATTERN_FLAT};

@@ -83,7 +83,14 @@ static ref_picture travel(const trial *t, sfu_context *context, const sfu_plan *
         way.destination.order = SFU_ORDER_RGBA;
         mask = buffer_of_part(&t->mask, masked, way.destination);
     }
+    buffer guide = {0};
+    if (t->guide.samples) {
+        rng r = {.state = (uint64_t)way.overlap + way.source.order};
+        guide = buffer_of_part(&t->guide, input, layout_random(&r, t->guide.channels));
+    }
     sfu_run_params run = {.struct_size = sizeof run,
+                          .inputs = &(sfu_input){&guide.image, {input.x, input.y}},
+                          .input_count = t->guide.samples != NULL,
                           .source_origin = {input.x, input.y},
                           .destination_origin = {output.x, output.y},
                           .mask_origin = {masked.x, masked.y},
@@ -93,6 +100,7 @@ static ref_picture travel(const trial *t, sfu_context *context, const sfu_plan *
     if (way.on_device ? run_on_device(context, plan, run)
                       : CHECK_OK(sfu_plan_run(plan, &run, &check_error)))
         result = image_read(&destination);
+    buffer_free(&guide);
     buffer_free(&mask);
     buffer_free(&out);
     buffer_free(&in);
@@ -163,13 +171,14 @@ static bool expect_passes(const trial *t, sfu_context *context, const ref_pictur
         step.params.box.passes.value = 1;
     }
     bool sound = true;
+    const ref_picture *other = t->guide.samples ? &t->guide : &t->weights;
     ref_picture previous = {0};
     for (int pass = 1; sound && pass <= passes; pass++) {
         step.out_type = pass == passes ? t->out_type : 0;
         ref_expectation_free(expected);
-        *expected = ref_filter_weighted(t->filter, &step.params,
-                                        t->weights.samples ? &t->weights : NULL, &step.source,
-                                        shares, step.out_type ? step.out_type : t->source.type);
+        *expected = ref_filter_weighted(t->filter, &step.params, other->samples ? other : NULL,
+                                        &step.source, shares,
+                                        step.out_type ? step.out_type : t->source.type);
         if (pass == passes && !filtered)
             break;
         step.source = shares ? ref_first_answers(expected) : trial_run(&step, context);

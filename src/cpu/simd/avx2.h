@@ -77,6 +77,23 @@ INLINE vu32 running_sum_u32(vu32 values, vu32 *carry) {
     *carry = (vu32)_mm256_castsi128_si256(_mm_shuffle_epi32(high, 0xFF));
     return (vu32)_mm256_setr_m128i(low, high);
 }
+INLINE vf32 running_sum_f32(vf32 values, vf32 *carry) {
+    values += (vf32)((vu64)values << 32);
+    values += _mm256_shuffle_ps(_mm256_setzero_ps(), values, 0x50);
+    vf32 totals = _mm256_permute_ps(values, 0xFF);
+    vf32 swapped = _mm256_permute2f128_ps(totals, totals, 1);
+    vf32 sums = values + _mm256_blend_ps(_mm256_setzero_ps(), swapped, 0xF0) + *carry;
+    *carry += totals + swapped;
+    return sums;
+}
+INLINE vf64 running_sum_f64(vf64 values, vf64 *carry) {
+    values += _mm256_unpacklo_pd(_mm256_setzero_pd(), values);
+    vf64 totals = _mm256_permute_pd(values, 0xF);
+    vf64 swapped = _mm256_permute2f128_pd(totals, totals, 1);
+    vf64 sums = values + _mm256_blend_pd(_mm256_setzero_pd(), swapped, 0xC) + *carry;
+    *carry += totals + swapped;
+    return sums;
+}
 INLINE vf32 sqrt_f32(vf32 a) {
     return _mm256_sqrt_ps(a);
 }

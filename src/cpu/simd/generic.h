@@ -100,6 +100,17 @@ INLINE vu32 running_sum_u32(vu32 values, vu32 *carry) {
     return values;
 }
 
+/* The same for reals. The order of the additions depends on the instruction set. */
+#define RUNNING_SUM(name, type, lanes)                                                             \
+    INLINE type running_sum_##name(type values, type *carry) {                                     \
+        UNROLL for (int i = 1; i < (lanes); i++) values[i] += values[i - 1];                       \
+        type sums = values + *carry;                                                               \
+        *carry += splat_##name(values[(lanes)-1]);                                                 \
+        return sums;                                                                               \
+    }
+RUNNING_SUM(f32, vf32, LANES32)
+RUNNING_SUM(f64, vf64, LANES64)
+
 INLINE vf32 sqrt_f32(vf32 a) {
     EACH_LANE(vf32, LANES32, sqrtf(a[i]));
 }

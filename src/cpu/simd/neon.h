@@ -76,6 +76,19 @@ INLINE vu32 running_sum_u32(vu32 values, vu32 *carry) {
     *carry = vdupq_laneq_u32(values, 3);
     return values;
 }
+INLINE vf32 running_sum_f32(vf32 values, vf32 *carry) {
+    values += (vf32)vextq_f32(vdupq_n_f32(0), values, 3);
+    values += (vf32)vextq_f32(vdupq_n_f32(0), values, 2);
+    vf32 sums = values + *carry;
+    *carry += (vf32)vdupq_laneq_f32(values, 3);
+    return sums;
+}
+INLINE vf64 running_sum_f64(vf64 values, vf64 *carry) {
+    values += (vf64)vextq_f64(vdupq_n_f64(0), values, 1);
+    vf64 sums = values + *carry;
+    *carry += (vf64)vdupq_laneq_f64(values, 1);
+    return sums;
+}
 INLINE vf32 sqrt_f32(vf32 a) {
     return vsqrtq_f32(a);
 }

@@ -31,6 +31,7 @@ enum { LANES = SIMD_BYTES / sizeof(real) };
 #define fnma_real REAL_NAME(fnma)
 #define min_real REAL_NAME(min)
 #define max_real REAL_NAME(max)
+#define running_sum_real REAL_NAME(running_sum)
 #define sqrt_real REAL_NAME(sqrt)
 #define all_negative_real REAL_NAME(all_negative)
 #define transpose_real REAL_NAME(transpose)
