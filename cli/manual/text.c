@@ -57,6 +57,8 @@ static const cli_example examples[] = {
      "guided -r 20 --epsilon 0.0001 --guide photo.jpg mask.png matte.png"},
     {"defocus", "Soften the background of a phone's portrait photo",
      "defocus portrait.heic out.jpg"},
+    {"defocus", "Keep a cut-out subject sharp", "defocus --matte mask.png photo.jpg out.jpg"},
+    {"defocus", "Make a scene look like a model", "defocus --depth tilt photo.jpg out.jpg"},
     {"defocus", "Focus on a point, with a depth map",
      "defocus --depth depth.png --focus-at 120,80 -r 20 photo.jpg out.jpg"},
     {"convert", "Change the format", "convert photo.jpg photo.webp"},

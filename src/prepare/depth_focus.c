@@ -123,18 +123,28 @@ static void label_objects(grid *g) {
             label_object(g, cell);
 }
 
-/* Makes the cells that lie wholly within the matte the only object. False if there are none. */
+/* Makes the cells that lie wholly within the matte the only object, with the mean of all others
+ * behind it. False if there are none. */
 static bool label_matte(grid *g, const sfu_depth_map *matte) {
-    for (int y = 0; y < g->height; y++)
-        for (int x = 0; x < g->width; x++) {
-            bool inside = true;
-            for (int i = 0; i < 9; i++)
-                inside &= sample(matte, g, SFU_CLAMP(x + i % 3 - 1, 0, g->width - 1),
-                                 SFU_CLAMP(y + i / 3 - 1, 0, g->height - 1)) == 1;
-            g->label[y * g->width + x] = inside;
-            g->objects[1].cells += inside;
+    object *found = &g->objects[1];
+    float outside_sum = 0;
+    int outside = 0;
+    for (int cell = 0; cell < g->width * g->height; cell++) {
+        int x = cell % g->width, y = cell / g->width;
+        bool inside = true;
+        for (int i = 0; i < 9; i++)
+            inside &= sample(matte, g, SFU_CLAMP(x + i % 3 - 1, 0, g->width - 1),
+                             SFU_CLAMP(y + i / 3 - 1, 0, g->height - 1)) == 1;
+        g->label[cell] = inside;
+        found->cells += inside;
+        found->depth_sum += inside ? g->depth[cell] : 0;
+        if (sample(matte, g, x, y) == 0) {
+            outside_sum += g->depth[cell];
+            outside++;
         }
-    return g->objects[1].cells > 0;
+    }
+    found->behind_sum = outside ? outside_sum / (float)outside * (float)found->cells : 0;
+    return found->cells > 0;
 }
 
 static int compare_floats(const void *first, const void *second) {
@@ -172,7 +182,7 @@ static sfu_subject cut_to(sfu_subject subject, float far, float near) {
 
 static sfu_subject measure_object(grid *g, int label, bool is_central) {
     const object *found = &g->objects[label];
-    float distance = (found->depth_sum - found->behind_sum) / (float)found->cells;
+    float distance = fabsf(found->depth_sum - found->behind_sum) / (float)found->cells;
     sfu_subject whole = measure(g, label, false);
     if (is_central) {
         sfu_subject middle = measure(g, label, true);
@@ -232,7 +242,7 @@ sfu_status sfu_depth_find_subject(const sfu_depth_map *map, const sfu_depth_map 
     for (int cell = 0; cell < g->width * g->height; cell++)
         g->depth[cell] = sample(map, g, cell % g->width, cell / g->width);
     if (matte && !at.is_set && label_matte(g, matte)) {
-        *subject = measure(g, 1, false);
+        *subject = measure_object(g, 1, false);
     } else {
         label_objects(g);
         *subject = at.is_set ? subject_at(g, map, (sfu_point){(int32_t)at.x, (int32_t)at.y})

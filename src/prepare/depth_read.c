@@ -25,11 +25,27 @@ typedef struct reader {
 
 /* Larger means nearer, and a non-finite value means unknown. Values are halved, so that no
  * difference of two overflows. */
-static inline double nearness(const reader *r, const char *sample) {
-    double value = sfu_sample_get(sample, r->depth.image.type);
-    if (r->kind == SFU_DEPTH_DISTANCE)
+static inline double nearness(sfu_depth_kind kind, double value) {
+    if (kind == SFU_DEPTH_DISTANCE)
         return value > 0 ? 0.5 / value : NAN;
-    return value * (r->kind == SFU_DEPTH_INVERTED ? -0.5 : 0.5);
+    return value * (kind == SFU_DEPTH_INVERTED ? -0.5 : 0.5);
+}
+
+static double nearness_at(const reader *r, int32_t x, int32_t y) {
+    return nearness(r->kind, sfu_view_get(&r->depth, x, y, 0));
+}
+
+/* Rows are read in runs of this many samples, with the choice of type outside the loop. */
+enum { RUN = 256 };
+
+static void read_run(const reader *r, int32_t left, int32_t y, int32_t count, double values[RUN]) {
+    const char *first = sfu_view_sample(&r->depth, left, y, 0);
+    ptrdiff_t stride = r->depth.image.pixel_stride;
+    sfu_depth_kind kind = r->kind;
+#define READ_IF(which, name, c_type, ...)                                                          \
+    for (int32_t i = 0; r->depth.image.type == (which) && i < count; i++)                          \
+        values[i] = nearness(kind, (double)*(const c_type *)(first + i * stride));
+    SFU_EACH_TYPE(READ_IF)
 }
 
 static int compare_doubles(const void *first, const void *second) {
@@ -46,9 +62,8 @@ static sfu_status place_fences(reader *r, sfu_error *error) {
     size_t count = 0;
     for (int32_t y = 0; y < down; y++)
         for (int32_t x = 0; x < across; x++) {
-            values[count] =
-                nearness(r, sfu_view_sample(&r->depth, sfu_sample_under(x, across, depth->width),
-                                            sfu_sample_under(y, down, depth->height), 0));
+            values[count] = nearness_at(r, sfu_sample_under(x, across, depth->width),
+                                        sfu_sample_under(y, down, depth->height));
             count += isfinite(values[count]) != 0;
         }
     qsort(values, count, sizeof *values, compare_doubles);
@@ -66,16 +81,21 @@ static sfu_status place_fences(reader *r, sfu_error *error) {
 static void measure_row(void *user, int64_t y, sfu_worker *worker) {
     (void)worker;
     const reader r = *(const reader *)user;
-    const char *row = sfu_view_sample(&r.depth, 0, (int32_t)y, 0);
     range found = {INFINITY, -INFINITY, false};
-    for (int32_t x = 0; x < r.depth.image.width; x++) {
-        double value = nearness(&r, row + x * r.depth.image.pixel_stride);
-        if (value >= found.low && value <= found.high)
-            continue;
-        if (!isfinite(value))
-            found.has_holes = true;
-        else if (value >= r.fences.low && value <= r.fences.high)
-            found = (range){SFU_MIN(value, found.low), SFU_MAX(value, found.high), found.has_holes};
+    for (int32_t left = 0; left < r.depth.image.width; left += RUN) {
+        double values[RUN];
+        int32_t count = SFU_MIN(RUN, r.depth.image.width - left);
+        read_run(&r, left, (int32_t)y, count, values);
+        for (int32_t i = 0; i < count; i++) {
+            double value = values[i];
+            if (value >= found.low && value <= found.high)
+                continue;
+            if (!isfinite(value))
+                found.has_holes = true;
+            else if (value >= r.fences.low && value <= r.fences.high)
+                found =
+                    (range){SFU_MIN(value, found.low), SFU_MAX(value, found.high), found.has_holes};
+        }
     }
     r.row_ranges[y] = found;
 }
@@ -104,16 +124,25 @@ static void read_row(void *user, int64_t y, sfu_worker *worker) {
     (void)worker;
     const reader r = *(const reader *)user;
     const sfu_image *depth = &r.depth.image;
-    const char *from =
-        sfu_view_sample(&r.depth, 0, sfu_sample_under(y, r.map.height, depth->height), 0);
-    float *to = sfu_depth_row(&r.map, (int32_t)y);
+    int32_t row = sfu_sample_under(y, r.map.height, depth->height);
     double extent = r.whole.high > r.whole.low ? r.whole.high - r.whole.low : 1;
-    for (int32_t x = 0; x < r.map.width; x++) {
-        double value = nearness(&r, from + sfu_sample_under(x, r.map.width, depth->width) *
-                                               depth->pixel_stride);
-        to[x] = isfinite(value)
-                    ? (float)((SFU_CLAMP(value, r.whole.low, r.whole.high) - r.whole.low) / extent)
-                    : NAN;
+    for (int32_t left = 0; left < r.map.width; left += RUN) {
+        double values[RUN];
+        float *to = sfu_depth_row(&r.map, (int32_t)y) + left;
+        int32_t count = SFU_MIN(RUN, r.map.width - left);
+        if (r.map.width == depth->width)
+            read_run(&r, left, row, count, values);
+        else
+            for (int32_t i = 0; i < count; i++)
+                values[i] =
+                    nearness_at(&r, sfu_sample_under(left + i, r.map.width, depth->width), row);
+        for (int32_t i = 0; i < count; i++)
+            to[i] = (float)((values[i] - r.whole.low) / extent);
+        for (int32_t i = 0; i < count; i++)
+            to[i] = SFU_MIN(SFU_MAX(to[i], 0.0f), 1.0f);
+        for (int32_t i = 0; r.whole.has_holes && i < count; i++)
+            if (!isfinite(values[i]))
+                to[i] = NAN;
     }
 }
 

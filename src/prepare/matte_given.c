@@ -9,7 +9,7 @@
 #include "prepare/depth_steps.h"
 
 /* A cell's side is at least so many pixels, cells of the depth map, and parts of the picture. */
-enum { LEAST_CELL = 4, MAP_CELLS_PER_CELL = 2, MOST_CELLS_ACROSS = 200 };
+enum { LEAST_CELL = 6, MAP_CELLS_PER_CELL = 2, MOST_CELLS_ACROSS = 100 };
 
 /* Where the two sides' blurs differ by fewer pixels, as at a person's feet, there is no outline. */
 #define LEAST_OUTLINE_STEP 1.0f
@@ -122,10 +122,10 @@ static void refine_row(void *user, int64_t row, sfu_worker *worker) {
             continue;
         int32_t end = SFU_MIN((column + 1) * job->side, job->given->width);
         for (int32_t x = column * job->side; x < end; x++) {
-            /* A pixel keeps its own depth for the side that this is close to. */
-            float own = main_share(outlines, x, y), close = (front - back) / 4;
+            /* A pixel's own depth serves the side that it is closer to. */
+            float own = main_share(outlines, x, y), middle = (front + back) / 2;
             set_pixel(outlines, x, y, sfu_depth_row(job->given, y)[x],
-                      own > front - close ? own : front, own < back + close ? own : back);
+                      own > (front + middle) / 2 ? own : front, own < middle ? own : back);
         }
     }
 }

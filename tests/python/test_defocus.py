@@ -108,6 +108,15 @@ def test_a_matte_gives_the_outline(scene, depth):
     assert np.allclose(result[ROUND < -14], truth[ROUND < -14], rtol=0, atol=1e-6)
 
 
+@pytest.mark.parametrize("error", [-5, 5])
+def test_a_matte_mends_a_map_that_is_too_thin_or_too_fat(error):
+    subject = box(20, 80, 40, 100)
+    depth = box(20 - error, 80 + error, 40 - error, 100 + error)
+    result = sfumato.defocus(BOARD, depth, RADIUS, matte=subject)
+    assert is_sharp(result, subject)
+    assert is_blurred(result, box(14, 86, 34, 106) & ~subject)
+
+
 def test_a_matte_chooses_the_subject():
     depth = 0.5 * box(20, 96, 6, 40) + box(30, 70, 58, 86)
     result = sfumato.defocus(BOARD, depth, RADIUS, matte=box(20, 96, 6, 40))

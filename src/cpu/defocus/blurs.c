@@ -3,18 +3,23 @@
  * - If it is nearly all zeros, the point spread function is added for each pixel that is not.
  * - If the kernel is large and the values allow it, by plain overlap-save. The layers ignore
  *   whatever is as small as a transform's noise, so they need none of the FFT method's safeguards.
- * - Otherwise as a weighted sum, by whichever method the planner picks. */
+ * - Otherwise as a weighted sum, by whichever method the planner picks.
+ *
+ * A wide blur may do either of the first two at half size (half_size.h). */
 #include "cpu/defocus/blurs.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "cpu/defocus/half_size.h"
 #include "cpu/fft/transform.h"
 #include "cpu/planner.h"
 
 enum { LEAST_FFT_TAPS = 100 };
 
 typedef struct blur {
+    sfu_point reach;
+    bool is_halved; /* what follows is then for the small kernel */
     sfu_psf psf;
 
     /* Both are NULL for a small kernel. */
@@ -29,6 +34,9 @@ struct sfu_blurs {
     sfu_cpu one_thread; /* for the weighted sums, since the device's threads are busy with tiles */
     bool is_double;
     int kernel_count, count;
+    int32_t reach;
+    size_t transform_bytes; /* the start of the scratch; the small planes follow */
+    sfu_patch half_plane;   /* of no size if nothing is halved */
     blur each[];
 };
 
@@ -78,7 +86,7 @@ static sfu_status prepare_blur(sfu_blurs *blurs, const sfu_kernel *kernel, sfu_s
                                bool may_be_non_finite, blur *b, sfu_error *error) {
     if (!make_psf(kernel, blurs->is_double, &b->psf))
         return SFU_NO_MEMORY(error);
-    if (kernel->width * kernel->height >= LEAST_FFT_TAPS) {
+    if (kernel->width * kernel->height >= LEAST_FFT_TAPS || b->is_halved) {
         sfu_size taps = {kernel->width, kernel->height};
         sfu_size size = {choose_length(taps.width, tile.width),
                          choose_length(taps.height, tile.height)};
@@ -97,6 +105,28 @@ static sfu_status prepare_blur(sfu_blurs *blurs, const sfu_kernel *kernel, sfu_s
     return SFU_OK;
 }
 
+static sfu_status prepare_at_its_size(sfu_blurs *blurs, const sfu_operation *operation,
+                                      const sfu_kernel *kernel, sfu_size tile, blur *b,
+                                      sfu_error *error) {
+    b->reach = kernel->anchor;
+    b->is_halved = sfu_suits_half_size(operation, kernel);
+    if (!b->is_halved)
+        return prepare_blur(blurs, kernel, tile, sfu_may_be_non_finite(&operation->format), b,
+                            error);
+    sfu_kernel half = {0};
+    sfu_size half_tile = {(tile.width + 1) / 2 + 2, (tile.height + 1) / 2 + 2};
+    sfu_status status = sfu_kernel_halve(kernel, &half, error);
+    if (status == SFU_OK)
+        status = prepare_blur(blurs, &half, half_tile, false, b, error);
+    b->reach = sfu_half_size_reach(&half);
+    sfu_patch *plane = &blurs->half_plane;
+    plane->width = SFU_MAX(plane->width, half_tile.width + half.width);
+    plane->height = SFU_MAX(plane->height, half_tile.height + half.height);
+    plane->pitch = sfu_round_up(plane->width, SFU_PATCH_LANES) + SFU_PATCH_LANES;
+    sfu_kernel_free(&half);
+    return status;
+}
+
 sfu_status sfu_blurs_create(const sfu_cpu *cpu, const sfu_operation *operation, sfu_size tile,
                             bool is_double, sfu_blurs **blurs, sfu_error *error) {
     const sfu_layers *layers = operation->window.layers;
@@ -104,14 +134,21 @@ sfu_status sfu_blurs_create(const sfu_cpu *cpu, const sfu_operation *operation, 
     sfu_blurs *all = calloc(1, sizeof *all + count * sizeof(blur));
     if (!all)
         return SFU_NO_MEMORY(error);
-    *all = (sfu_blurs){{.device = cpu->device, .isa = cpu->isa, .pool = sfu_pool_create(1)},
-                       is_double,
-                       kernels,
-                       count};
+    *all = (sfu_blurs){
+        .one_thread = {.device = cpu->device, .isa = cpu->isa, .pool = sfu_pool_create(1)},
+        .is_double = is_double,
+        .kernel_count = kernels,
+        .count = count,
+        .reach = layers->reach};
     sfu_status status = all->one_thread.pool ? SFU_OK : SFU_NO_MEMORY(error);
-    for (int i = 0; i < count && status == SFU_OK; i++)
-        status = prepare_blur(all, &layers->blurs[i / kernels].kernels[i % kernels], tile,
-                              sfu_may_be_non_finite(&operation->format), &all->each[i], error);
+    for (int i = 0; i < count && status == SFU_OK; i++) {
+        blur *b = &all->each[i];
+        status = prepare_at_its_size(
+            all, operation, &layers->blurs[i / kernels].kernels[i % kernels], tile, b, error);
+        all->reach = SFU_MAX(all->reach, SFU_MAX(b->reach.x, b->reach.y));
+        if (b->transform)
+            all->transform_bytes = SFU_MAX(all->transform_bytes, b->transform->scratch_bytes);
+    }
     if (status == SFU_OK)
         *blurs = all;
     else
@@ -131,12 +168,21 @@ void sfu_blurs_destroy(sfu_blurs *blurs) {
     free(blurs);
 }
 
+static size_t half_plane_bytes(const sfu_blurs *blurs) {
+    return (size_t)blurs->half_plane.pitch * blurs->half_plane.height *
+           sfu_fft_real_size(blurs->is_double);
+}
+
 size_t sfu_blurs_scratch_bytes(const sfu_blurs *blurs) {
-    size_t most = 0;
-    for (const blur *b = blurs->each; b < blurs->each + blurs->count; b++)
-        if (b->transform)
-            most = SFU_MAX(most, b->transform->scratch_bytes);
-    return most;
+    return blurs->transform_bytes + 2 * half_plane_bytes(blurs);
+}
+
+sfu_point sfu_blur_reach(const sfu_blurs *blurs, int index) {
+    return blurs->each[(ptrdiff_t)index * blurs->kernel_count].reach;
+}
+
+int32_t sfu_blurs_reach(const sfu_blurs *blurs) {
+    return blurs->reach;
 }
 
 static bool is_zero(const char *bytes, size_t count) {
@@ -200,10 +246,16 @@ static bool scattering_is_cheaper(sfu_patch taps, sfu_patch patch, int64_t nonze
            each_input * (patch.width + taps.width) * (patch.height + taps.height);
 }
 
-bool sfu_blur_plane(const sfu_blur_task *task, void *source, int64_t nonzero, bool suits_fft,
-                    void *destination) {
+static bool correlate(const blur *b, const sfu_blur_task *task, void *source, int64_t nonzero,
+                      bool suits_fft, void *destination) {
     const sfu_blurs *blurs = task->blurs;
-    const blur *b = &blurs->each[task->blur * blurs->kernel_count + task->kernel];
+    if (task->blur == 0) { /* the layer in focus */
+        size_t size = sfu_fft_real_size(blurs->is_double), stride = task->patch.pitch * size;
+        for (int32_t y = 0; y < task->patch.height; y++)
+            memcpy((char *)destination + y * stride, (char *)source + y * stride,
+                   task->patch.width * size);
+        return true;
+    }
     if (scattering_is_cheaper(b->psf.shape, task->patch, nonzero)) {
         sfu_layers_kernels_for(blurs->one_thread.isa, blurs->is_double)
             ->scatter(&b->psf, task->patch, source, destination);
@@ -220,4 +272,42 @@ bool sfu_blur_plane(const sfu_blur_task *task, void *source, int64_t nonzero, bo
     };
     sfu_cpu cpu = blurs->one_thread;
     return sfu_cpu_run(&cpu.device, &b->sum, &b->prepared, &job, NULL) == SFU_OK;
+}
+
+/* The small pixels start at even coordinates of the image, so that all tiles and parts agree. */
+static void blur_at_half_size(const blur *b, const sfu_blur_task *task, const char *source,
+                              const char *factors, int64_t nonzero, void *destination) {
+    const sfu_blurs *blurs = task->blurs;
+    const sfu_layers_kernels *kernels =
+        sfu_layers_kernels_for(blurs->one_thread.isa, blurs->is_double);
+    char *means = (char *)task->scratch + blurs->transform_bytes;
+    char *blurred = means + half_plane_bytes(blurs);
+    sfu_patch full = task->patch;
+    sfu_point odd = {task->corner.x & 1, task->corner.y & 1};
+    sfu_blur_task small = *task;
+    small.patch = (sfu_patch){(full.width + odd.x) / 2 + 2, (full.height + odd.y) / 2 + 2,
+                              blurs->half_plane.pitch};
+    sfu_patch inputs = {small.patch.width + b->psf.shape.width - 1,
+                        small.patch.height + b->psf.shape.height - 1, small.patch.pitch};
+    size_t start = ((1 - odd.y) * full.pitch + 1 - odd.x) * sfu_fft_real_size(blurs->is_double);
+    kernels->shrink(inputs, source + start, factors ? factors + start : NULL, full.pitch, means);
+    correlate(b, &small, means, nonzero, true, blurred);
+    kernels->enlarge(full, blurred, small.patch.pitch, odd, means, destination);
+}
+
+bool sfu_blur_plane(const sfu_blur_task *task, void *source, const void *factors, int64_t nonzero,
+                    bool suits_fft, void *destination) {
+    const sfu_blurs *blurs = task->blurs;
+    const blur *b = &blurs->each[task->blur * blurs->kernel_count + task->kernel];
+    if (b->is_halved) {
+        blur_at_half_size(b, task, source, factors, nonzero, destination);
+        return true;
+    }
+    if (factors) {
+        sfu_patch inputs = {task->patch.width + 2 * b->reach.x, task->patch.height + 2 * b->reach.y,
+                            task->patch.pitch};
+        sfu_layers_kernels_for(blurs->one_thread.isa, blurs->is_double)
+            ->multiply(inputs, factors, source, task->products);
+    }
+    return correlate(b, task, factors ? task->products : source, nonzero, suits_fft, destination);
 }

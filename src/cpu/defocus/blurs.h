@@ -14,16 +14,23 @@ void sfu_blurs_destroy(sfu_blurs *blurs);
 
 size_t sfu_blurs_scratch_bytes(const sfu_blurs *blurs);
 
+/* How far one blur reads, and the most that any does, before folding. */
+sfu_point sfu_blur_reach(const sfu_blurs *blurs, int blur);
+int32_t sfu_blurs_reach(const sfu_blurs *blurs);
+
 typedef struct sfu_blur_task {
     const sfu_blurs *blurs;
     int blur, kernel; /* indices into the layers' blurs, and into that blur's kernels */
     sfu_patch patch;  /* of the outputs */
+    sfu_point corner; /* where the first output lies in the image */
     void *scratch;
+    void *products; /* a plane like the source, for its product with the factors */
 } sfu_blur_task;
 
-/* `source` starts at the top left corner of the first output's window, and at most `nonzero` of its
- * values are not 0. `suits_fft` is as in sfu_plane_range. Returns false if memory ran out. */
-bool sfu_blur_plane(const sfu_blur_task *task, void *source, int64_t nonzero, bool suits_fft,
-                    void *destination);
+/* Blurs `source`, times `factors` unless that is NULL. Both start at the top left corner of the
+ * first output's window, and at most `nonzero` of the products are not 0. `suits_fft` is as in
+ * sfu_plane_range. Returns false if memory ran out. */
+bool sfu_blur_plane(const sfu_blur_task *task, void *source, const void *factors, int64_t nonzero,
+                    bool suits_fft, void *destination);
 
 #endif

@@ -7,11 +7,18 @@
 #include <string.h>
 
 #include "cpu/defocus/blurs.h"
+#include "cpu/defocus/half_size.h"
 #include "cpu/method.h"
 #include "cpu/tile/planes.h"
 
 /* A small tile holds few layers, and a large one wastes little on its margin. */
-enum { TILE_IN_REACHES = 4, SMALLEST_TILE = 128, LARGEST_TILE = 1024, TILE_MULTIPLE = 8 };
+enum {
+    TILE_IN_REACHES = 4,
+    HALVED_TILE_IN_REACHES = 6,
+    SMALLEST_TILE = 128,
+    LARGEST_TILE = 1024,
+    TILE_MULTIPLE = 8
+};
 
 /* With a higher gain, the noise that a highlight causes in single precision could reach an 8-bit
  * level in the shadows. */
@@ -50,6 +57,7 @@ typedef struct layers_worker {
     void *highlights, *spare[SFU_GROUP + 1]; /* rows */
     void *scratch;                           /* for the blurs */
 
+    sfu_point origin; /* of the tile, in the image */
     sfu_rect tile;
     sfu_rect occupied; /* the part of the tile and its margin that has pixels */
     sfu_rect binned;   /* the pixels that any layer can spread onto the tile */
@@ -97,7 +105,8 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     worker->layers = job->operation->window.layers;
     worker->blurs = p->blurs;
     worker->kernels = sfu_layers_kernels_for(job->cpu->isa, p->is_double);
-    worker->margin = sfu_layers_folded(worker->layers, job->operation->window.halo.left);
+    worker->margin = sfu_layers_folded(
+        worker->layers, SFU_MAX(job->operation->window.halo.left, sfu_blurs_reach(p->blurs)));
     int32_t width = largest.width + 2 * worker->margin.x;
     sfu_planes_set_up(&worker->planes, job, p->is_double, false, width, arena);
     worker->real_size = (ptrdiff_t)worker->planes.pixels.real_size;
@@ -145,9 +154,11 @@ static void read_map(const layers_worker *worker, const sfu_view *map, sfu_point
     bool repeats = format->border == SFU_BORDER_ZERO;
     int32_t first = SFU_MAX(-origin.x - area.x, 0);
     int32_t end = SFU_MIN(format->size.width - origin.x - area.x, area.width);
-    void *values = worker->spare[0];
     for (sfu_rect row = occupied; row.y < occupied.y + occupied.height; row.y++) {
         sfu_span span = {origin.x + row.x, origin.y + row.y, row.width};
+        /* A row is overrun, which must not reach what was filled in above. */
+        void *place = corner(worker, plane, row);
+        void *values = row.width == area.width ? place : worker->spare[0];
         if (repeats)
             span.y = SFU_CLAMP(span.y, 0, format->size.height - 1);
         sfu_read_reals(&worker->planes.pixels, map, span, (sfu_channels){.count = 1}, &values);
@@ -155,7 +166,8 @@ static void read_map(const layers_worker *worker, const sfu_view *map, sfu_point
             worker->kernels->clamp_depths(values, row.width);
         if (repeats)
             extend_row(worker, values, first, end, row.width);
-        memcpy(corner(worker, plane, row), values, row.width * worker->real_size);
+        if (values != place)
+            memcpy(place, values, row.width * worker->real_size);
     }
 }
 
@@ -166,7 +178,8 @@ static void read_depths(layers_worker *worker, sfu_point origin) {
     worker->occupied =
         format->border == SFU_BORDER_RENORMALIZE ? sfu_rect_intersect(area, image) : area;
     read_map(worker, &worker->job->job->inputs[0], origin, SFU_NO_PIXEL, true, worker->depth);
-    worker->binned = grow(worker->tile, sfu_layers_folded(worker->layers, worker->layers->reach));
+    worker->binned =
+        grow(worker->tile, sfu_layers_folded(worker->layers, sfu_blurs_reach(worker->blurs)));
     memset(worker->bins, 0, sizeof worker->bins);
     worker->kernels->bin_depths(worker->layers, patch_of(worker, worker->binned),
                                 corner(worker, worker->depth, worker->binned), worker->bins);
@@ -186,8 +199,11 @@ static void read_matte(layers_worker *worker, sfu_point origin) {
         worker->kernels->purity(patch, matte, corner(worker, worker->purity, area));
 }
 
+/* Where there is no pixel, the values are 0. */
 static void read_values(const layers_worker *worker, sfu_point origin) {
-    sfu_rect area = worker->occupied;
+    sfu_rect area = worker->occupied, all = grow(worker->tile, worker->margin);
+    for (int i = 0; !sfu_rect_contains(area, all) && i < worker->planes.count; i++)
+        worker->kernels->fill(patch_of(worker, all), 0, corner(worker, worker->values[i], all));
     for (sfu_rect row = {area.x, area.y, area.width, 1}; row.y < area.y + area.height; row.y++) {
         void *rows[SFU_MAX_PLANES];
         for (int i = 0; i < worker->planes.count; i++)
@@ -266,24 +282,29 @@ typedef struct slice {
 } slice;
 
 static sfu_point reach_of(const layers_worker *worker, int blur) {
-    return worker->layers->blurs[blur].kernels[0].anchor;
+    return sfu_blur_reach(worker->blurs, blur);
 }
 
 static slice slice_for(const layers_worker *worker, int blur, int kernel, sfu_rect outputs) {
     sfu_rect inputs = grow(outputs, reach_of(worker, blur));
     bool is_pure = sfu_rect_is_empty(sfu_rect_intersect(worker->outline, inputs));
-    return (slice){
-        .inputs = inputs,
-        .outputs = outputs,
-        .in = patch_of(worker, inputs),
-        .out = patch_of(worker, outputs),
-        .depth = corner(worker, worker->depth, inputs),
-        .membership = corner(worker, worker->membership, inputs),
-        .masked = corner(worker, worker->masked, inputs),
-        .purity = is_pure ? NULL : corner(worker, worker->purity, inputs),
-        .gains = corner(worker, worker->gains, outputs),
-        .blurred = corner(worker, worker->blurred, outputs),
-        .blur = {worker->blurs, blur, kernel, patch_of(worker, outputs), worker->scratch}};
+    return (slice){.inputs = inputs,
+                   .outputs = outputs,
+                   .in = patch_of(worker, inputs),
+                   .out = patch_of(worker, outputs),
+                   .depth = corner(worker, worker->depth, inputs),
+                   .membership = corner(worker, worker->membership, inputs),
+                   .masked = corner(worker, worker->masked, inputs),
+                   .purity = is_pure ? NULL : corner(worker, worker->purity, inputs),
+                   .gains = corner(worker, worker->gains, outputs),
+                   .blurred = corner(worker, worker->blurred, outputs),
+                   .blur = {worker->blurs,
+                            blur,
+                            kernel,
+                            patch_of(worker, outputs),
+                            {worker->origin.x + outputs.x, worker->origin.y + outputs.y},
+                            worker->scratch,
+                            corner(worker, worker->masked, inputs)}};
 }
 
 /* Weighs shares by the purity, and blurs them. This and the following functions return false if
@@ -292,16 +313,14 @@ static bool blur_shares(const layers_worker *worker, const slice *s, void *share
                         void *blurred) {
     if (s->purity)
         worker->kernels->multiply(s->in, s->purity, shares, shares);
-    return sfu_blur_plane(&s->blur, shares, nonzero, true, blurred);
+    return sfu_blur_plane(&s->blur, shares, NULL, nonzero, true, blurred);
 }
 
 /* V += g C */
 static bool add_values(const layers_worker *worker, const plane_group *group, const slice *s) {
     for (int i = 0; i < group->count; i++) {
-        worker->kernels->multiply(s->in, s->membership, corner(worker, group->values[i], s->inputs),
-                                  s->masked);
-        if (!sfu_blur_plane(&s->blur, s->masked, s->nonzero, group->ranges[i].suits_fft,
-                            s->blurred))
+        if (!sfu_blur_plane(&s->blur, corner(worker, group->values[i], s->inputs), s->membership,
+                            s->nonzero, group->ranges[i].suits_fft, s->blurred))
             return false;
         worker->kernels->add(s->out, s->gains, s->blurred, group->ranges[i].has_negative,
                              corner(worker, group->results[i], s->outputs));
@@ -320,14 +339,17 @@ static bool add_layer(const layers_worker *worker, const plane_group *group, int
     s.nonzero = kernels->membership(layer, s.in, s.depth, s.membership);
     if (s.nonzero == 0)
         return true;
-    if (!blur_shares(worker, &s, s.membership, s.nonzero, s.gains))
-        return false;
 
-    /* With nothing nearer in reach, M + B is 1. With nothing farther, it is M. */
+    /* With nothing nearer in reach, M + B is 1. With nothing farther, it is M. With neither, M
+     * is 1. */
     sfu_rect nearer = bounds_of(worker, 0, 2 * index - 1, s.inputs);
     sfu_rect farther = bounds_of(worker, 2 * index + 1, 2 * worker->layers->count, s.inputs);
     bool any_nearer =
         !sfu_rect_is_empty(nearer) || s.purity || !sfu_rect_contains(worker->occupied, s.inputs);
+    if (!any_nearer && sfu_rect_is_empty(farther))
+        kernels->fill(s.out, 1, s.gains);
+    else if (!blur_shares(worker, &s, s.membership, s.nonzero, s.gains))
+        return false;
     bool needs_behind = any_nearer && !sfu_rect_is_empty(farther);
     if (needs_behind) {
         kernels->behind(layer, s.in, s.depth, s.masked);
@@ -414,7 +436,7 @@ static bool composite(const layers_worker *worker, int kernel, sfu_worker *threa
 
 static void run_tile(void *memory, const sfu_tile *tile) {
     layers_worker *worker = memory;
-    sfu_point origin = {tile->rect.x, tile->rect.y};
+    sfu_point origin = worker->origin = (sfu_point){tile->rect.x, tile->rect.y};
     worker->tile = (sfu_rect){0, 0, tile->rect.width, tile->rect.height};
     sfu_planes_select(&worker->planes, tile->part);
     read_depths(worker, origin);
@@ -456,7 +478,9 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
     if (!p)
         return SFU_NO_MEMORY(error);
     const sfu_layers *layers = operation->window.layers;
-    int32_t side = SFU_CLAMP(TILE_IN_REACHES * layers->reach, SMALLEST_TILE, LARGEST_TILE);
+    bool halves = sfu_suits_half_size(operation, layers->blurs[layers->blur_count - 1].kernels);
+    int32_t reaches = halves ? HALVED_TILE_IN_REACHES : TILE_IN_REACHES;
+    int32_t side = SFU_CLAMP(reaches * layers->reach, SMALLEST_TILE, LARGEST_TILE);
     side = (int32_t)sfu_round_up(side, TILE_MULTIPLE);
     const sfu_format *format = &operation->format;
     p->is_double = format->type != SFU_U8 || layers->highlight_gain > MOST_SINGLE_GAIN;
@@ -467,9 +491,11 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
         free(p);
         return status;
     }
-    *prepared = (sfu_prepared){.state = p, .grain = p->tile};
-    snprintf(prepared->method, sizeof prepared->method, "%d layers, %dx%d tiles, %s", layers->count,
-             p->tile.width, p->tile.height, p->is_double ? "f64" : "f32");
+    int32_t reach = sfu_blurs_reach(p->blurs);
+    *prepared = (sfu_prepared){.state = p, .halo = {reach, reach, reach, reach}, .grain = p->tile};
+    snprintf(prepared->method, sizeof prepared->method, "%d layers%s, %dx%d tiles, %s",
+             layers->count, halves ? " (wide ones at half size)" : "", p->tile.width,
+             p->tile.height, p->is_double ? "f64" : "f32");
     return SFU_OK;
 }
 

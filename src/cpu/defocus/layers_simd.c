@@ -275,6 +275,52 @@ static void scatter(const sfu_psf *psf, sfu_patch patch, const void *source, voi
         }
 }
 
+/* These two are plain loops, which compilers vectorise with the right shuffles. */
+static void shrink(sfu_patch half, const void *source, const void *factors, ptrdiff_t pitch,
+                   void *means) {
+    for (ptrdiff_t y = 0; y < half.height; y++) {
+        const real *restrict upper = (const real *)source + 2 * y * pitch, *lower = upper + pitch;
+        real *restrict row = (real *)means + y * half.pitch;
+        if (!factors) {
+            for (ptrdiff_t x = 0; x < half.width; x++)
+                row[x] = (upper[2 * x] + lower[2 * x] + (upper[2 * x + 1] + lower[2 * x + 1])) / 4;
+            continue;
+        }
+        const real *restrict above = (const real *)factors + 2 * y * pitch, *below = above + pitch;
+        for (ptrdiff_t x = 0; x < half.width; x++)
+            row[x] = (above[2 * x] * upper[2 * x] + below[2 * x] * lower[2 * x] +
+                      (above[2 * x + 1] * upper[2 * x + 1] + below[2 * x + 1] * lower[2 * x + 1])) /
+                     4;
+    }
+}
+
+/* Writes the two pixels between each pair of neighbours. */
+INLINE void enlarge_row(const real *restrict small, ptrdiff_t pairs, real *restrict row) {
+    for (ptrdiff_t x = 0; x < pairs; x++) {
+        real quarter = (small[x + 1] - small[x]) / 4;
+        row[2 * x] = small[x] + quarter;
+        row[2 * x + 1] = small[x + 1] - quarter;
+    }
+}
+
+static void enlarge(sfu_patch patch, const void *half, ptrdiff_t half_pitch, sfu_point odd,
+                    void *rows, void *destination) {
+    /* Counted from the first pixel between the first two small ones, the outputs start here. */
+    sfu_point first = {odd.x + 1, odd.y + 1};
+    ptrdiff_t pairs = (first.x + patch.width + 1) / 2, enlarged = first.y / 2;
+    real *ring[] = {rows, (real *)rows + 2 * half_pitch};
+    for (int32_t y = 0; y < patch.height; y++) {
+        int32_t above = (first.y + y) / 2;
+        for (; enlarged <= above + 1; enlarged++)
+            enlarge_row((const real *)half + enlarged * half_pitch, pairs, ring[enlarged % 2]);
+        const real *upper = ring[above % 2] + first.x, *lower = ring[(above + 1) % 2] + first.x;
+        real share = (first.y + y) % 2 ? (real)0.75 : (real)0.25;
+        for (int32_t x = 0; x < patch.width; x += LANES)
+            put(destination, y * patch.pitch + x,
+                get(upper, x) + share * (get(lower, x) - get(upper, x)));
+    }
+}
+
 /* Moves g M from T to W, and puts g in place of M. `gain` is 0 where nothing is taken. */
 INLINE void take(sfu_outputs outputs, ptrdiff_t at, vreal gain, vreal covered, void *gains) {
     vreal taken = keep_real(gain > 0, gain * covered);
@@ -362,7 +408,9 @@ static void finish(sfu_patch patch, sfu_outputs outputs, int count, void *const 
         vreal weight = get(outputs.weight, at), lack = SFU_LEAST_WEIGHT - weight;
         vreal scale = 1 / max_real(weight, splat_real(SFU_LEAST_WEIGHT));
         for (int plane = 0; plane < count; plane++) {
-            vreal sum = get(sums[plane], at) + keep_real(lack > 0, lack * get(values[plane], at));
+            vreal sum = get(sums[plane], at);
+            if (any_set((vi32)(lack > 0)))
+                sum += keep_real(lack > 0, lack * get(values[plane], at));
             put(sums[plane], at, sum * scale);
         }
     }
@@ -388,6 +436,8 @@ const sfu_layers_kernels REAL_KERNEL_TABLE(layers) = {
     .behind = behind,
     .multiply = multiply,
     .scatter = scatter,
+    .shrink = shrink,
+    .enlarge = enlarge,
     .compute_gains = compute_gains,
     .compute_subject_gains = compute_subject_gains,
     .find_open = find_open,

@@ -77,6 +77,17 @@ typedef struct sfu_layers_kernels {
      * for each pixel that is not. `source` starts at the corner of the first output's window. */
     void (*scatter)(const sfu_psf *psf, sfu_patch patch, const void *source, void *destination);
 
+    /* Writes the means of 2x2 pixels to a patch of half the size. With `factors`, the pixels are
+     * first multiplied by those, and must be finite. `pitch` is that of both. */
+    void (*shrink)(sfu_patch half, const void *source, const void *factors, ptrdiff_t pitch,
+                   void *means);
+
+    /* Enlarges bilinearly by 2. `half` starts one small pixel above and left of the first output's,
+     * and `odd` says on which axes that output is the second of its two. `rows` has room for two.
+     */
+    void (*enlarge)(sfu_patch patch, const void *half, ptrdiff_t half_pitch, sfu_point odd,
+                    void *rows, void *destination);
+
     /* Turns M into g, and updates T and W. Without `behind`, M + B is taken to be `support`, or M
      * if that is more. Returns whether any g is not 0. */
     bool (*compute_gains)(const sfu_layer *layer, sfu_patch patch, sfu_outputs outputs,

@@ -315,6 +315,33 @@ static void test_a_lamp_stays_local(void) {
     ref_picture_free(&got), scene_free(&s);
 }
 
+/* Against the same numbers as floats, which are always blurred at full size. */
+static void test_half_size(int width, const char *aperture, bool is_halved) {
+    scene s = scene_create(SFU_U8, width, 1024, 1, 40);
+    s.lens.params.defocus.light = SFU_LIGHT_STORED;
+    s.lens.params.defocus.aperture.name = aperture;
+    check_context("%s, %d wide", aperture, width);
+    picture_paint(&s.lens.source, PATTERN_PHOTO, &dice);
+    clutter(&s);
+    sfu_plan *plan;
+    if (CHECK_OK(trial_plan(&s.lens, contexts.first, &plan)))
+        CHECK((strstr(sfu_plan_describe(plan), "half size") != NULL) == is_halved);
+    sfu_plan_destroy(plan);
+    if (is_halved) {
+        sfu_rect rect = {301, 433, 210, 151};
+        ref_picture got = run(&s), part = run_part(&s, contexts.second, rect);
+        check_close(&part, (sfu_point){rect.x, rect.y}, &got, 1, "a part at odd coordinates");
+        s.lens.source.type = SFU_F32;
+        ref_picture wanted = run(&s);
+        size_t count = ref_sample_count(&got), off = 0;
+        for (size_t i = 0; i < count; i++)
+            off += fabs(got.samples[i] - round(wanted.samples[i])) > 1;
+        CHECK_THAT(off <= count / 1000, "%zu samples are more than 1 level off", off);
+        ref_picture_free(&got), ref_picture_free(&part), ref_picture_free(&wanted);
+    }
+    scene_free(&s);
+}
+
 /* In place, from a map as it was measured. */
 static void test_one_call(void) {
     uint8_t pixels[8][3] = {{255}, {255}, {255}, {255}}, map[8] = {9, 9, 9, 9}, wanted[8][3];
@@ -363,6 +390,12 @@ int main(int count, char **arguments) {
     test_ramp_has_no_bands(1);
     test_highlights_follow_each_radius();
     test_a_lamp_stays_local();
+    if (given.scale == SCALE_FULL && strncmp(sfu_context_device(contexts.first), "cpu", 3) == 0) {
+        test_half_size(1025, "disc", true);
+        test_half_size(1024, "heart", true);
+        test_half_size(1023, "disc", false);
+        test_half_size(1024, "ring", false);
+    }
     context_pair_close(&contexts);
     return check_summary();
 }
