@@ -177,9 +177,31 @@ static bool divisor_needs_double(const fft_worker *worker, const sfu_fft_plane *
            sfu_fft_flag_small_divisors(&worker->correlator, plane, most, NULL) > most;
 }
 
+/* Where a mask selects nothing, the planes are quiet, but no output depends on that: those with a
+ * small divisor are recomputed. So the colours are judged before they are weighed. */
+static void find_even_planes(fft_worker *worker) {
+    const sfu_fft_correlator *c = &worker->correlator;
+    const sfu_planes *planes = worker->planes;
+    bool applies = c->mask_reader && !worker->correlation->from && !rounding_hides_noise(worker) &&
+                   planes->mask_plane == planes->colours.count &&
+                   worker->job->operation->pointwise.highlight_gain == 0;
+    sfu_rect inputs = sfu_fft_inputs(c);
+    for (int32_t y = 0; applies && y < inputs.height; y++) {
+        void *rows[SFU_MAX_PLANES];
+        find_rows(worker, y, rows);
+        sfu_read_colours(&planes->pixels, &worker->job->job->source,
+                         (sfu_span){inputs.x, inputs.y + y, inputs.width}, planes->colours, rows,
+                         NULL);
+    }
+    for (int i = 0; i < planes->count; i++)
+        worker->plane[i].is_even =
+            applies && (i == planes->mask_plane || sfu_fft_is_even(c, &worker->plane[i]));
+}
+
 /* This and the next return false if single precision will not do. */
 static bool filter_piece(fft_worker *worker, bool is_whole_kernel) {
     sfu_fft_correlator *c = &worker->correlator;
+    find_even_planes(worker);
     read_tile(worker, c->transform->height);
     /* Divisors are the last planes, and the likeliest to need double precision. */
     for (int i = worker->planes->count - 1; i >= 0; i--) {

@@ -252,8 +252,14 @@ static bool filter_non_finite(sfu_fft_correlator *c, sfu_fft_plane *plane, doubl
     return true;
 }
 
+bool sfu_fft_is_even(const sfu_fft_correlator *c, const sfu_fft_plane *plane) {
+    return suits_one_transform(c, &c->plan->kernels[plane->kernel], scan_plane(c, plane));
+}
+
 bool sfu_fft_filter_plane(sfu_fft_correlator *c, sfu_fft_plane *plane) {
     sfu_fft_range range = scan_plane(c, plane);
+    if (plane->is_even)
+        range.floor = range.peak;
     return isinf(range.peak) ? filter_non_finite(c, plane, range.floor)
                              : filter_finite(c, plane, range);
 }

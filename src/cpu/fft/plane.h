@@ -12,6 +12,7 @@ typedef struct sfu_fft_plane {
     void *samples, *sums; /* tiles; the second keeps results while more samples are read */
     int kernel;
     bool is_divisor; /* other planes will be divided by it, so its zeros must be exact */
+    bool is_even;    /* only a mask makes any of its blocks quiet, so they need no care */
     double peak;     /* of the finite samples that have been filtered */
 } sfu_fft_plane;
 
@@ -65,8 +66,11 @@ double sfu_fft_least_result(const sfu_fft_correlator *correlator, const void *ti
 /* Correlates a tile with the current piece of a kernel in one transform, with no safeguards. */
 void sfu_fft_correlate(sfu_fft_correlator *correlator, int kernel, sfu_tap_role role, void *tile);
 
-/* The same with safeguards, for a plane's samples. It updates the peak. Returns false if single
- * precision will not do, and then the samples must be read again. */
+/* Whether a plane's samples are finite, and so close in magnitude that one transform serves. */
+bool sfu_fft_is_even(const sfu_fft_correlator *correlator, const sfu_fft_plane *plane);
+
+/* sfu_fft_correlate with safeguards, for a plane's samples. It updates the peak. Returns false if
+ * single precision will not do, and then the samples must be read again. */
 bool sfu_fft_filter_plane(sfu_fft_correlator *correlator, sfu_fft_plane *plane);
 
 #endif
