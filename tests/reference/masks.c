@@ -125,6 +125,9 @@ static void limit(ref_expectation *expected, const ref_picture *source, const re
                 if (isnan(ref_pixel(source, source_x, source_y)[c]) &&
                     to[source->channels - 1] <= own_bound)
                     ref_accept(expected, &answers[c], 0, 0);
+                else if (expected->nodata.is_set && expected->nodata.value == 0 &&
+                         c < ref_colours(source) && to[source->channels - 1] == 0)
+                    ref_accept(expected, &answers[c], NAN, 0); /* a cleared colour reads as that */
             }
         }
     free(mixed);

@@ -368,6 +368,9 @@ static void choose_limits(maker *m) {
         sfu_type type = random_int(r, SFU_U8, SFU_F64);
         m->t.mask = picture_painted(type, source->width, source->height, 1,
                                     RANDOM_PICK(r, patterns), random_bits(&m->pixels));
+        /* Weighted passes round to the source's type, so the last is no more exact than that. */
+        if (strcmp(m->t.filter, "box") == 0 && m->t.params.box.passes.value > 1)
+            m->t.out_type = 0;
         if (random_one_in(&more, 2))
             flatten_mask(&m->t.mask, &more);
         *(int32_t *)trial_field(&m->t, "invert-mask") = random_one_in(&more, 4);

@@ -161,7 +161,7 @@ static trial unlimited(const trial *t, bool keeps_mask) {
 
 /* Several passes equal so many calls. Without weights, each is checked in its turn, and the next
  * starts from the library's own result. With `shares` the library shows no such result, so the
- * passes' bounds add up. `filtered` gets the last result, if it is not NULL. */
+ * reference's serves. `filtered` gets the last result, if it is not NULL. */
 static bool expect_passes(const trial *t, sfu_context *context, const ref_picture *shares,
                           ref_expectation *expected, ref_picture *filtered) {
     trial step = unlimited(t, false);
