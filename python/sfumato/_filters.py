@@ -294,6 +294,40 @@ def pixelate(
 
 
 @_filter
+def median(
+    image: Image,
+    radius: int | None = None,
+    *,
+    size: Pair | None = None,
+    footprint: Any = None,
+    percentile: float = 50,
+    border: Border = "reflect",
+    light: Light = "stored",
+    nan: NanRule | None = None,
+    nodata: float | None = None,
+    mask: Any = None,
+    invert_mask: bool = False,
+    region: Region | None = None,
+    ellipse: Region | None = None,
+    feather: float = 0,
+    alpha: Alpha | None = None,
+    channel_axis: int | None = -1,
+    channel_order: ChannelOrder = "rgb",
+    out: Any = None,
+    out_type: Any = None,
+    device: str | None = None,
+    threads: int | None = None,
+    block_size: int | None = None,
+) -> Image:
+    """The median of a window, or any percentile, as `scipy.ndimage.percentile_filter`.
+
+    Give a radius, a size as one number or (height, width), or an array as the footprint. Results
+    are exact.
+    """
+    return call("median", image, locals())
+
+
+@_filter
 def erode(
     image: Image,
     radius: int | None = None,

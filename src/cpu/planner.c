@@ -17,6 +17,9 @@
     X(sectors) \
     X(guided) \
     X(bilateral) \
+    X(network) \
+    X(histogram) \
+    X(ordinal) \
     X(van_herk) \
     X(blocks) \
     X(extreme_rectangle) \

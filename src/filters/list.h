@@ -13,6 +13,7 @@
     X(bokeh, bokeh)                                                                                \
     X(kuwahara, kuwahara)                                                                          \
     X(bilateral, bilateral)                                                                        \
+    X(median, median)                                                                              \
     X(erode, morphology)                                                                           \
     X(dilate, morphology)                                                                          \
     X(opening, morphology)                                                                         \

@@ -22,6 +22,9 @@
     X(sliding_squares) \
     X(squares) \
     X(sectors) \
+    X(rank_network) \
+    X(rank_histogram) \
+    X(rank_bisection) \
     X(extreme_rectangle) \
     X(extreme_chords) \
     X(guided) \

@@ -84,9 +84,14 @@ void sfu_footprint_free(sfu_footprint *footprint) {
 }
 
 bool sfu_footprint_contains(const sfu_footprint *footprint, int32_t x, int32_t y) {
-    for (int32_t i = 0; i < footprint->chord_count; i++) {
-        sfu_chord chord = footprint->chords[i];
-        if (chord.y == y && x >= chord.x && x < chord.x + chord.length)
+    for (int32_t first = 0, end = footprint->chord_count; first < end;) {
+        int32_t middle = (first + end) / 2;
+        sfu_chord chord = footprint->chords[middle];
+        if (y < chord.y || (y == chord.y && x < chord.x))
+            end = middle;
+        else if (y > chord.y || x >= chord.x + chord.length)
+            first = middle + 1;
+        else
             return true;
     }
     return false;

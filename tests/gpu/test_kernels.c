@@ -29,6 +29,7 @@ typedef struct kernel_case {
     .kuwahara = {.style = SFU_STYLE_##style_, .radius = SFU_SET(radius_), __VA_ARGS__}
 #define FOOTPRINT(shape, width, height, ...)                                                       \
     .morphology = {.footprint.name = #shape, .size = SFU_SET_XY(width, height), __VA_ARGS__}
+#define MEDIAN(width, height, ...) .median = {.size = SFU_SET_XY(width, height), __VA_ARGS__}
 #define BORDER(name) .border = SFU_BORDER_##name
 #define SKIP .nan = SFU_NAN_SKIP
 #define NODATA(value) .nodata = SFU_SET(value)
@@ -94,6 +95,18 @@ static const kernel_case cases[] = {
     {"dilate", "extreme_rectangle", {FOOTPRINT(square, 65, 66)}, SFU_U16, {90, 80}, 1, SMALL},
     {"erode", "extreme_chords", {FOOTPRINT(disc, 5, 5, SKIP)}, SFU_F32, {9, 8}, 2, .outlier = NAN},
     {"dilate", "extreme_chords", {FOOTPRINT(disc, 3, 3)}, SFU_F64, {5, 4}, .channels = 1},
+
+    {"median", "rank_network", {MEDIAN(3, 3)}, SFU_U8, {9, 5}, 2, STRAIGHT},
+    {"median", "rank_network", {MEDIAN(5, 2, SKIP)}, SFU_F32, {7, 5}, 1, .outlier = NAN},
+    {"median", "rank_network", {MEDIAN(13, 2)}, SFU_U16, {7, 3}, .channels = 1},
+    {"median", "rank_network", {MEDIAN(3, 3)}, SFU_F64, {5, 4}, 1, .outlier = NAN},
+    {"median", "rank_network", {MEDIAN(5, 5)}, SFU_F64, {5, 3}, .channels = 1},
+    {"median", "rank_network", {MEDIAN(7, 7, BORDER(RENORMALIZE))}, SFU_F64, {5, 3}, .channels = 1},
+    {"median", "rank_histogram", {MEDIAN(5, 10, NODATA(9))}, SFU_U8, {4, 35}, 1, .outlier = 9},
+    {"median", "rank_histogram", {MEDIAN(255, 257)}, SFU_U8, {5, 3}, 1, FULL},
+    {"median", "rank_bisection", {MEDIAN(256, 256)}, SFU_U8, {5, 3}, 1, FULL},
+    {"median", "rank_bisection", {MEDIAN(10, 5, SKIP)}, SFU_F32, {7, 5}, 1, .outlier = NAN},
+    {"median", "rank_bisection", {MEDIAN(5, 10)}, SFU_F64, {5, 4}, .channels = 1},
 
     {"kuwahara", "sliding_squares", {KUWAHARA(CLASSIC, 2)}, SFU_U8, {16, 17}, .channels = 3},
     {"kuwahara", "sliding_squares", {KUWAHARA(DISJOINT, 6)}, SFU_U8, {1030, 20}, 3, SMALL},

@@ -38,6 +38,10 @@ static void size_kuwahara(trial *t, int step) {
     t->params.kuwahara.radius = (sfu_number)SFU_SET(step);
 }
 
+static void size_median(trial *t, int step) {
+    t->params.median.size = (sfu_pair)SFU_SET_XY(step, step);
+}
+
 static const struct sweep {
     const char *filter;
     sizer size;
@@ -49,6 +53,7 @@ static const struct sweep {
     {"sharpen", size_sharpen, 60, {0}},
     {"correlate", size_kernel, 34, {0}},
     {"bokeh", size_bokeh, 34, {0}},
+    {"median", size_median, 26, {0}},
     {"kuwahara", size_kuwahara, 24, {10, 15, 18}},
 };
 
@@ -123,7 +128,8 @@ int main(int count, char **arguments) {
         run_sweep(sweep, SFU_U8, 1);
         run_sweep(sweep, SFU_U16, 1);
         run_sweep(sweep, SFU_F64, 1);
-        for (int step = 3; step <= sweep->last_step && sweep->size != size_kuwahara; step *= 3) {
+        bool averages = sweep->size != size_kuwahara && sweep->size != size_median;
+        for (int step = 3; step <= sweep->last_step && averages; step *= 3) {
             test_bias(sweep, step, SFU_LIGHT_STORED);
             test_bias(sweep, step, SFU_LIGHT_LINEAR);
         }

@@ -109,6 +109,10 @@ ref_expectation ref_quadrants(const sfu_kuwahara_params *params, bool linear,
 ref_expectation ref_sectors(const sfu_kuwahara_params *params, bool linear,
                             const ref_picture *source, sfu_type out_type);
 
+ref_expectation ref_median(const ref_params *params, sfu_nan nan, bool linear,
+                           const ref_picture *picture, const ref_picture *source,
+                           sfu_type out_type);
+
 bool ref_is_morphology(const char *filter);
 ref_expectation ref_morphology(const char *filter, const ref_params *params, sfu_nan nan,
                                bool linear, const ref_picture *picture, const ref_picture *source,

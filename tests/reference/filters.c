@@ -67,6 +67,7 @@ const ref_more_params *ref_more(const char *filter, const ref_params *params) {
                               : is(filter, "guided")      ? &params->guided.nodata
                               : is(filter, "bilateral")   ? &params->bilateral.nodata
                               : is(filter, "tophat")      ? &params->tophat.nodata
+                              : is(filter, "median")      ? &params->median.nodata
                               : ref_is_morphology(filter) ? &params->morphology.nodata
                                                           : &params->convolve.nodata;
     return (const ref_more_params *)first;
@@ -158,6 +159,9 @@ static ref_expectation filter_with_nan(const char *filter, const ref_params *par
     sfu_light usual = is(filter, "bokeh") ? SFU_LIGHT_LINEAR : SFU_LIGHT_STORED;
     sfu_light light = params->common.light ? (sfu_light)params->common.light : usual;
     bool linear = light == SFU_LIGHT_LINEAR && !ref_is_float(source->type);
+    if (is(filter, "median"))
+        return ref_median(params, nan_rule(filter, params, source), linear, weights, source,
+                          out_type);
     if (ref_is_morphology(filter))
         return ref_morphology(filter, params, nan_rule(filter, params, source), linear, weights,
                               source, out_type);

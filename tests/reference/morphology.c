@@ -1,4 +1,6 @@
-/* Erosion and dilation, and the filters that are made of them. Missing samples are NaN here. */
+/* Erosion and dilation, the filters that are made of them, and the median, which follows the same
+ * rules. Missing samples are NaN here. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "reference/definitions.h"
@@ -8,6 +10,7 @@ typedef struct rules {
     sfu_border border;
     sfu_nan nan;
     sfu_number nodata;
+    double percentile, *samples; /* for the median only: room for a window */
 } rules;
 
 static bool is_invisible(const ref_picture *picture, const double *pixel, int channel) {
@@ -15,11 +18,21 @@ static bool is_invisible(const ref_picture *picture, const double *pixel, int ch
            (pixel ? ref_opacity(picture, pixel) == 0 : picture->alpha);
 }
 
+static int compare_samples(const void *first, const void *second) {
+    double a = *(const double *)first, b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+static double percentile_of(double *samples, int count, double percentile) {
+    qsort(samples, count, sizeof *samples, compare_samples);
+    return samples[(int)fmin(count - 1, floor(count * percentile / 100))];
+}
+
 /* A dilation takes the greatest, and rotates the footprint 180°. */
-static double extreme(const rules *given, bool dilates, const ref_picture *source, int x, int y,
-                      int channel) {
+static double pick(const rules *given, bool dilates, const ref_picture *source, int x, int y,
+                   int channel) {
     const ref_kernel *footprint = given->footprint;
-    int sign = dilates ? -1 : 1;
+    int sign = dilates ? -1 : 1, count = 0;
     double found = NAN;
     bool has_pixel = false;
     for (int i = 0; i < footprint->height; i++)
@@ -39,7 +52,11 @@ static double extreme(const rules *given, bool dilates, const ref_picture *sourc
             if (isnan(sample) && given->nan == SFU_NAN_PROPAGATE)
                 return NAN;
             found = dilates ? fmax(found, sample) : fmin(found, sample); /* these skip NaN */
+            if (given->samples && !isnan(sample))
+                given->samples[count++] = sample;
         }
+    if (count)
+        return percentile_of(given->samples, count, given->percentile);
     return has_pixel ? found : ref_pixel(source, x, y)[channel];
 }
 
@@ -52,15 +69,15 @@ static double move_off_mark(double value, sfu_type type, sfu_number nodata) {
                              : value + 1;
 }
 
-static ref_picture extremes(const rules *given, bool dilates, const ref_picture *source,
-                            sfu_type out_type) {
+static ref_picture pick_each(const rules *given, bool dilates, const ref_picture *source,
+                             sfu_type out_type) {
     ref_picture result = ref_picture_create(source->type, source->width, source->height,
                                             source->channels, source->alpha);
     for (int y = 0; y < source->height; y++)
         for (int x = 0; x < source->width; x++) {
             double *pixel = ref_pixel(&result, x, y);
             for (int c = 0; c < source->channels; c++)
-                pixel[c] = extreme(given, dilates, source, x, y, c);
+                pixel[c] = pick(given, dilates, source, x, y, c);
             for (int c = 0; c < ref_colours(source); c++)
                 pixel[c] = is_invisible(source, pixel, c)
                                ? 0
@@ -79,8 +96,8 @@ static ref_picture extremes(const rules *given, bool dilates, const ref_picture 
 
 static ref_picture pair(const rules *given, bool closes, const ref_picture *source,
                         sfu_type out_type) {
-    ref_picture first = extremes(given, closes, source, source->type);
-    ref_picture second = extremes(given, !closes, &first, out_type);
+    ref_picture first = pick_each(given, closes, source, source->type);
+    ref_picture second = pick_each(given, !closes, &first, out_type);
     ref_picture_free(&first);
     return second;
 }
@@ -123,19 +140,39 @@ ref_expectation ref_morphology(const char *filter, const ref_params *params, sfu
                                bool linear, const ref_picture *picture, const ref_picture *source,
                                sfu_type out_type) {
     ref_kernel footprint = ref_footprint(params, picture);
-    rules given = {&footprint, params->common.border ? params->common.border : SFU_BORDER_REFLECT,
-                   nan, is(filter, "tophat") ? params->tophat.nodata : params->morphology.nodata};
+    rules given = {
+        &footprint, params->common.border ? params->common.border : SFU_BORDER_REFLECT, nan,
+        .nodata = is(filter, "tophat") ? params->tophat.nodata : params->morphology.nodata};
     ref_expectation expected;
     if (is(filter, "tophat")) {
         expected = tophat(&given, params->tophat.dark, linear, source, out_type);
     } else {
         bool dilates = is(filter, "dilate") || is(filter, "closing");
         bool is_single = is(filter, "erode") || is(filter, "dilate");
-        ref_picture result = (is_single ? extremes : pair)(&given, dilates, source, out_type);
+        ref_picture result = (is_single ? pick_each : pair)(&given, dilates, source, out_type);
         expected = ref_copy(&result, out_type);
         expected.linear = linear; /* for mixing by a mask */
         ref_picture_free(&result);
     }
     ref_kernel_free(&footprint);
+    return expected;
+}
+
+ref_expectation ref_median(const ref_params *params, sfu_nan nan, bool linear,
+                           const ref_picture *picture, const ref_picture *source,
+                           sfu_type out_type) {
+    ref_kernel footprint = ref_footprint(params, picture);
+    rules given = {&footprint,
+                   params->common.border ? params->common.border : SFU_BORDER_REFLECT,
+                   nan,
+                   params->median.nodata,
+                   ref_number(params->median.percentile, 50),
+                   ref_allocate((size_t)footprint.width * footprint.height, sizeof(double))};
+    ref_picture result = pick_each(&given, false, source, out_type);
+    ref_expectation expected = ref_copy(&result, out_type);
+    expected.linear = linear; /* for mixing by a mask */
+    ref_picture_free(&result);
+    ref_kernel_free(&footprint);
+    free(given.samples);
     return expected;
 }

@@ -29,6 +29,7 @@ ALLOWED = {
     "src/gpu/bilateral": ("gpu/bilateral", *GPU_SHARED),
     "src/gpu/guided": ("gpu/guided", "gpu/box", *GPU_SHARED),
     "src/gpu/fft": ("gpu/fft", *GPU_SHARED),
+    "src/gpu/median": ("gpu/median", "gpu/morphology", *GPU_SHARED),
     "src/gpu/morphology": ("gpu/morphology", *GPU_SHARED),
     "src/gpu/convolve": ("gpu/convolve", "gpu/fft", *GPU_SHARED),
     "src/gpu/kuwahara": ("gpu/kuwahara", "gpu/box", "gpu/convolve", *GPU_SHARED),

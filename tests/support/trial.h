@@ -22,7 +22,7 @@ ref_params trial_params(const trial *t);
 
 /* The filters that have a reference, with the sector styles of kuwahara as "sectors", and
  * erode and all that are made of it as "morphology". */
-enum { TRIAL_KINDS = 12 };
+enum { TRIAL_KINDS = 13 };
 extern const char *const trial_kinds[TRIAL_KINDS];
 
 typedef struct trial_limits {

@@ -5,9 +5,9 @@
 #include "support/pictures.h"
 #include "support/trial.h"
 
-const char *const trial_kinds[TRIAL_KINDS] = {"box",       "gaussian",   "sharpen",  "convolve",
-                                              "correlate", "bokeh",      "kuwahara", "sectors",
-                                              "pixelate",  "morphology", "guided",   "bilateral"};
+const char *const trial_kinds[TRIAL_KINDS] = {
+    "box",     "gaussian", "sharpen",    "convolve", "correlate", "bokeh", "kuwahara",
+    "sectors", "pixelate", "morphology", "guided",   "bilateral", "median"};
 
 typedef struct maker {
     trial t;
@@ -252,6 +252,13 @@ static void choose_pixelate(maker *m) {
         m->t.params.pixelate.size = (sfu_pair)SFU_SET_XY(width, height);
 }
 
+static void choose_median(maker *m) {
+    static const double percentiles[] = {0, 10, 25, 50, 90, 99.9, 100};
+    trial_choose_footprint(&m->t, most_reach(m, 2, 10), m->r);
+    if (random_one_in(m->r, 2))
+        m->t.params.median.percentile = set(RANDOM_PICK(m->r, percentiles));
+}
+
 static void choose_morphology(maker *m) {
     static const char *const filters[] = {"erode",   "erode",   "dilate", "dilate",
                                           "opening", "closing", "tophat"};
@@ -407,7 +414,8 @@ trial trial_random(const char *kind, trial_limits limits, rng *r) {
         {choose_box, 20},        {choose_gaussian, 40},  {choose_sharpen, 40},
         {choose_kernel, 50},     {choose_kernel, 50},    {choose_bokeh, 50},
         {choose_quadrants, 200}, {choose_sectors, 1500}, {choose_pixelate, 20},
-        {choose_morphology, 50}, {choose_guided, 200},   {choose_bilateral, 100}};
+        {choose_morphology, 50}, {choose_guided, 200},   {choose_bilateral, 100},
+        {choose_median, 100}};
     static const pattern patterns[] = {
         PATTERN_NOISE,   PATTERN_NOISE,    PATTERN_NOISE,  PATTERN_PHOTO,  PATTERN_PHOTO,
         PATTERN_PATCHES, PATTERN_EXTREMES, PATTERN_SPARKS, PATTERN_BRIGHT, PATTERN_FLAT};

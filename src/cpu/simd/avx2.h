@@ -114,6 +114,16 @@ INLINE vu32 mul_high_u32(vu32 a, vu32 b) {
 INLINE bool any_set(vi32 mask) {
     return !_mm256_testz_si256((__m256i)mask, (__m256i)mask);
 }
+INLINE unsigned count_set_i16(vi16 mask) {
+    return (unsigned)__builtin_popcount((unsigned)_mm256_movemask_epi8((__m256i)mask)) / 2;
+}
+INLINE uint64_t zero_lanes_i32(const vi32 vectors[4]) {
+    __m256i bytes =
+        _mm256_packs_epi16(_mm256_packs_epi32((__m256i)vectors[0], (__m256i)vectors[1]),
+                           _mm256_packs_epi32((__m256i)vectors[2], (__m256i)vectors[3]));
+    bytes = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    return (uint32_t)_mm256_movemask_epi8((__m256i)((vi8)bytes == 0));
+}
 INLINE bool all_negative_f32(vf32 a) {
     return (unsigned)_mm256_movemask_ps(a) >= 0xFF;
 }

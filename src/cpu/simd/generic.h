@@ -138,6 +138,20 @@ INLINE bool any_set(vi32 mask) {
     return bits != 0;
 }
 
+/* The number of lanes that a comparison has set. */
+INLINE unsigned count_set_i16(vi16 mask) {
+    uint64_t sums = 0;
+    UNROLLED(i, LANES64) sums += ((vu64)(mask & 1))[i];
+    return (unsigned)(sums * 0x0001000100010001 >> 48);
+}
+
+/* Bit i tells whether lane i of four vectors in a row is 0. */
+INLINE uint64_t zero_lanes_i32(const vi32 vectors[4]) {
+    uint64_t bits = 0;
+    UNROLLED(v, 4) UNROLLED(i, LANES32) bits |= (uint64_t)(vectors[v][i] == 0) << (v * LANES32 + i);
+    return bits;
+}
+
 /* Whether every lane has its sign bit set. */
 INLINE bool all_negative_f32(vf32 a) {
     return !any_set(~(vi32)a & INT32_MIN);

@@ -110,6 +110,15 @@ INLINE vu32 mul_high_u32(vu32 a, vu32 b) {
 INLINE bool any_set(vi32 mask) {
     return vmaxvq_u32((uint32x4_t)mask) != 0;
 }
+INLINE unsigned count_set_i16(vi16 mask) {
+    return (unsigned)-vaddvq_s16(mask);
+}
+INLINE uint64_t zero_lanes_i32(const vi32 vectors[4]) {
+    vi16 low = vqmovn_high_s32(vqmovn_s32(vectors[0]), vectors[1]);
+    vi16 high = vqmovn_high_s32(vqmovn_s32(vectors[2]), vectors[3]);
+    vu16 bits = {1, 2, 4, 8, 16, 32, 64, 128};
+    return vaddvq_u16((vceqzq_s16(low) & bits) | (vceqzq_s16(high) & (bits << 8)));
+}
 INLINE bool all_negative_f32(vf32 a) {
     return vmaxvq_s32((int32x4_t)a) < 0;
 }

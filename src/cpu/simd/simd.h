@@ -15,13 +15,16 @@
 #if defined(SFU_SANITIZED)
 #define INLINE static inline
 #define UNROLL
+#define UNROLL_LONG
 #elif defined(__clang__)
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("clang loop unroll(full)")
+#define UNROLL_LONG UNROLL
 #else
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")
+#define UNROLL_LONG _Pragma("GCC unroll 64")
 #endif
 
 /* Such a loop, from 0. */

@@ -6,7 +6,8 @@
  * is two runs of a power of two (Urbach and Wilkinson 2008). */
 #include <stdio.h>
 
-#include "gpu/common/planes.h"
+#include "gpu/morphology/keys.h"
+
 #include "gpu/morphology/arguments.h"
 
 /* One pass makes runs up to this many times as long. */
@@ -24,14 +25,15 @@ typedef struct chord_levels {
 } chord_levels;
 
 static gpu_extreme_args pixel_args(const sfu_gpu_task *task, gpu_planes keys) {
+    const sfu_window *window = &task->operation->window;
     return (gpu_extreme_args){sfu_gpu_view(&task->source), sfu_gpu_view(&task->destination),
                               sfu_gpu_format(&task->operation->format), keys,
-                              .is_greatest = task->operation->window.extreme.is_greatest};
+                              .is_greatest = window->kind == SFU_WINDOW_EXTREME &&
+                                             window->extreme.is_greatest};
 }
 
-/* Loads all that the footprint's bounds cover. */
-static sfu_gpu_planes load(sfu_gpu_task *task) {
-    sfu_rect bounds = task->operation->window.extreme.footprint.bounds, rect = task->rect;
+sfu_gpu_planes sfu_gpu_load_keys(sfu_gpu_task *task, sfu_rect bounds) {
+    sfu_rect rect = task->rect;
     sfu_rect cover = {rect.x + bounds.x, rect.y + bounds.y, rect.width + bounds.width - 1,
                       rect.height + bounds.height - 1};
     gpu_extreme_args args =
@@ -52,6 +54,10 @@ static void store(sfu_gpu_task *task, sfu_gpu_planes keys, gpu_runs remaining) {
         .items = sfu_rect_area(task->rect),
         .buffers = {keys.memory.address, task->destination.image.data, task->source.image.data});
     sfu_gpu_release(task, keys.memory);
+}
+
+void sfu_gpu_store_keys(sfu_gpu_task *task, sfu_gpu_planes keys) {
+    store(task, keys, (gpu_runs){.from = 1, .to = 1});
 }
 
 static sfu_gpu_planes lengthen(sfu_gpu_task *task, sfu_gpu_planes in, int32_t from, int32_t to,
@@ -89,7 +95,7 @@ static void enqueue_rectangle(sfu_gpu_task *task) {
     sfu_rect bounds = task->operation->window.extreme.footprint.bounds;
     gpu_runs last = {(int32_t)sfu_ceil_div(bounds.height, RADIX), bounds.height,
                      .is_vertical = true};
-    sfu_gpu_planes rows = lengthen(task, load(task), 1, bounds.width, false);
+    sfu_gpu_planes rows = lengthen(task, sfu_gpu_load_keys(task, bounds), 1, bounds.width, false);
     store(task, lengthen(task, rows, 1, last.from, true), last);
 }
 
@@ -134,7 +140,7 @@ static void prepare_chords(sfu_gpu_plan *plan) {
 
 static void enqueue_chords(sfu_gpu_task *task) {
     const chord_levels *levels = task->plan->state;
-    sfu_gpu_planes runs = load(task);
+    sfu_gpu_planes runs = sfu_gpu_load_keys(task, task->operation->window.extreme.footprint.bounds);
     sfu_gpu_planes results =
         sfu_planes_take(task, runs.precision, sfu_planes_over(task->rect, runs.shape.count));
     gpu_chords_args args = {.out = results.shape, .run = 1, .is_first = true};
@@ -152,7 +158,7 @@ static void enqueue_chords(sfu_gpu_task *task) {
         args.is_first = false;
     }
     sfu_gpu_release(task, runs.memory);
-    store(task, results, (gpu_runs){.from = 1, .to = 1});
+    sfu_gpu_store_keys(task, results);
 }
 
 const sfu_gpu_method sfu_gpu_method_extreme_chords = {

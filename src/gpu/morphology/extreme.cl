@@ -1,27 +1,7 @@
 /* Erosion and dilation on planes of keys; see extreme.c.
  * Precisions: single, double. */
 #include "gpu/morphology/arguments.h"
-
-/* Keys are those of cpu/morphology/extreme_keys_simd.h: the least is always the one wanted. */
-#ifdef REAL_IS_double
-typedef i64 key;
-#define LAST_KEY ((i64)0x7FFFFFFFFFFFFFFF)
-#else
-typedef i32 key;
-#define LAST_KEY 0x7FFFFFFF
-#endif
-#define OUTSIDE_KEY LAST_KEY
-#define SKIPPED_KEY (LAST_KEY - 1)
-#define SPREADING_KEY (-LAST_KEY)
-
-typedef union real_bits {
-    real value;
-    key bits;
-} real_bits;
-
-INLINE key least(key a, key b) {
-    return a < b ? a : b;
-}
+#include "gpu/morphology/key.h"
 
 /* Turns sign and magnitude into two's complement, or back. */
 INLINE key reorder(key bits) {

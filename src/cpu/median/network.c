@@ -1,0 +1,341 @@
+/* Ranks of small windows by separable sorting networks (Adams 2021, "Fast median filters using
+ * separable sorting networks"). Each lane of a vector has a window of its own, and no step depends
+ * on the data. The result is exact.
+ *
+ * A window with gaps has fewer samples, and so wants a lower rank. Gaps hold the largest key, so a
+ * second network, which sorts up to the usual rank, recomputes the chunks that have any. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cpu/median/keys.h"
+#include "cpu/median/network_simd.h"
+#include "cpu/method.h"
+#include "cpu/tile/ring.h"
+#include "cpu/tile/sweep.h"
+
+/* The most output rows that one network computes. The one for gaps keeps many ranks of each. */
+#define MOST_ROWS 64
+#define MOST_ROWS_WITH_GAPS 4
+
+#define LONGEST_SIDE 127
+
+typedef struct plan {
+    int compiled_radius; /* 0 if `whole` serves instead */
+    int32_t rows;        /* in each step */
+    sfu_network whole, with_gaps;
+    uint16_t ranks[SFU_NETWORK_MOST_AREA + 1]; /* by the number of present samples */
+} plan;
+
+typedef struct worker {
+    const sfu_cpu_job *job;
+    const plan *plan;
+    const sfu_network_kernels *kernels;
+    sfu_keys keys;
+    bool interleaved;
+    sfu_ring inputs, states;
+    uint8_t *all_present; /* the states of any row without gaps */
+    int32_t last_gap_row;
+    void *results[MOST_ROWS][SFU_GROUP], *missing[MOST_ROWS][SFU_GROUP], *kept[SFU_GROUP];
+    char *memory;
+    uint16_t *counts;
+} worker;
+
+static int compiled_radius(const sfu_rank *rank) {
+    const sfu_footprint *footprint = &rank->footprint;
+    int radius = footprint->bounds.width / 2, side = 2 * radius + 1;
+    bool is_square = footprint->bounds.width == side && footprint->bounds.height == side &&
+                     sfu_footprint_is_rectangle(footprint);
+    bool is_median = sfu_rank_among(rank, footprint->area) == footprint->area / 2;
+    return is_square && is_median && radius <= SFU_COMPILED_RADIUS ? radius : 0;
+}
+
+static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
+    worker *w = memory;
+    const sfu_format *format = &job->operation->format;
+    sfu_rect bounds = job->operation->window.rank.footprint.bounds;
+    w->job = job;
+    w->plan = job->state;
+    w->kernels = sfu_network_kernels_for(job->cpu->isa);
+    w->interleaved =
+        w->plan->compiled_radius && !sfu_rank_may_have_gaps(format) && sfu_job_is_packed(job->job);
+
+    int planes = w->interleaved ? 1 : SFU_MIN(format->channels, SFU_GROUP);
+    size_t samples =
+        (size_t)(largest.width + bounds.width) * (w->interleaved ? format->channels : 1);
+    sfu_keys_set_up(&w->keys, job, samples, arena);
+    size_t bytes = samples * w->keys.size;
+    sfu_ring_set_up(&w->inputs, planes, bounds.height + w->plan->rows - 1, bytes, arena);
+    sfu_ring_set_up(&w->states, planes, w->inputs.count, samples, arena);
+    w->all_present = sfu_arena_take(arena, samples);
+    if (w->all_present)
+        memset(w->all_present, SFU_PRESENT, samples);
+    for (int32_t y = 0; y < w->plan->rows; y++) {
+        sfu_arena_take_rows(arena, w->results[y], planes, bytes);
+        sfu_arena_take_rows(arena, w->missing[y], planes, samples);
+    }
+    if (w->plan->compiled_radius > 1)
+        sfu_arena_take_rows(arena, w->kept, planes,
+                            (bytes + SFU_MAX_VECTOR_BYTES) *
+                                (size_t)SFU_KEPT_VECTORS(w->plan->compiled_radius));
+    w->memory = sfu_arena_take(arena, SFU_MAX(w->plan->whole.bytes, w->plan->with_gaps.bytes));
+    w->counts = sfu_arena_take(arena, SFU_NETWORK_CHUNK * sizeof *w->counts);
+}
+
+/* With `needs_slack`, the ring gets a copy even of a row that could stay in the source. */
+static void read_row(worker *w, sfu_span span, sfu_channels channels, bool needs_slack) {
+    void *keys[SFU_GROUP], *states[SFU_GROUP];
+    sfu_key_row rows[SFU_GROUP];
+    sfu_ring_rows(&w->inputs, span.y, keys);
+    sfu_ring_rows(&w->states, span.y, states);
+    sfu_keys_read(&w->keys, span, channels, keys, states, rows);
+    for (int i = 0; i < sfu_row_count(channels); i++) {
+        if (needs_slack)
+            rows[i].keys =
+                memmove(keys[i], rows[i].keys, sfu_row_samples(span, channels) * w->keys.size);
+        sfu_ring_list(&w->inputs, i, span.y, rows[i].keys);
+        sfu_ring_list(&w->states, i, span.y, rows[i].states ? rows[i].states : w->all_present);
+        if (rows[i].states)
+            w->last_gap_row = span.y;
+    }
+}
+
+/* Up to one chunk of the outputs of one channel, in as many rows as a network computes. */
+typedef struct chunk {
+    int plane;
+    int32_t top; /* the first input row */
+    size_t at, count;
+} chunk;
+
+static void run_network(const worker *w, const sfu_network *network, chunk part) {
+    sfu_rect bounds = network->selection.footprint->bounds;
+    size_t size = w->keys.size, bytes = (part.count + (size_t)bounds.width - 1) * size;
+    void *const *rows = sfu_ring_window(&w->inputs, part.plane, part.top);
+    for (int32_t y = 0; y < bounds.height + network->selection.rows - 1; y++)
+        memcpy(w->memory + sfu_network_input_offset(network, y), (char *)rows[y] + part.at * size,
+               bytes);
+    w->kernels->run[size](network, w->memory);
+}
+
+static bool has_gap(const worker *w, chunk part) {
+    const sfu_selection *selection = &w->plan->with_gaps.selection;
+    sfu_rect bounds = selection->footprint->bounds;
+    void *const *rows = sfu_ring_window(&w->states, part.plane, part.top);
+    for (int32_t y = 0; y < bounds.height + selection->rows - 1; y++)
+        if (rows[y] != w->all_present && memcmp((uint8_t *)rows[y] + part.at, w->all_present,
+                                                part.count + (size_t)bounds.width - 1) != 0)
+            return true;
+    return false;
+}
+
+/* Gives each output the rank that suits its number of samples. */
+static inline void pick_ranks(const worker *w, char *to, const uint32_t *results, size_t count,
+                              size_t size) {
+    const char *memory = w->memory;
+    const uint16_t *ranks = w->plan->ranks, *counts = w->counts;
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + i * size, memory + results[ranks[counts[i]]] + i * size, size);
+}
+
+static void recompute(const worker *w, chunk part, void *targets[][SFU_GROUP],
+                      void *const missing[][SFU_GROUP]) {
+    const sfu_network *network = &w->plan->with_gaps;
+    const sfu_selection *selection = &network->selection;
+    size_t size = w->keys.size;
+    bool is_sorted = false;
+    for (int32_t y = 0; y < selection->rows; y++) {
+        uint16_t *counts = w->counts;
+        w->kernels->count_present(counts, selection->footprint,
+                                  sfu_ring_window(&w->states, part.plane, part.top + y), part.at,
+                                  part.count);
+        uint8_t *is_missing = (uint8_t *)missing[y][part.plane] + part.at, has_fewer = false;
+        uint16_t area = (uint16_t)selection->footprint->area;
+        for (size_t i = 0; i < part.count; i++) {
+            has_fewer |= (counts[i] != 0) & (counts[i] != area);
+            is_missing[i] = counts[i] == 0;
+        }
+        if (!has_fewer)
+            continue;
+        if (!is_sorted)
+            run_network(w, network, part);
+        is_sorted = true;
+
+        char *to = (char *)targets[y][part.plane] + part.at * size;
+        const uint32_t *results = network->results + y * (selection->highest + 1);
+        SFU_WITH_CONSTANT_SIZE(size, pick_ranks, w, to, results, part.count);
+    }
+}
+
+/* For one step of one channel: runs the network unless it is compiled, and deals with gaps. */
+static void run_chunks(const worker *w, chunk step, bool has_gaps, void *targets[][SFU_GROUP]) {
+    const plan *p = w->plan;
+    size_t size = w->keys.size, lanes = SFU_NETWORK_CHUNK / size;
+    for (int32_t y = 0; has_gaps && y < p->rows; y++)
+        memset(w->missing[y][step.plane], false, step.count);
+    for (size_t at = 0; at < step.count; at += lanes) {
+        chunk part = {step.plane, step.top, at, SFU_MIN(lanes, step.count - at)};
+        if (!p->compiled_radius) {
+            run_network(w, &p->whole, part);
+            for (int32_t y = 0; y < p->rows; y++)
+                memcpy((char *)targets[y][part.plane] + at * size, w->memory + p->whole.results[y],
+                       part.count * size);
+        }
+        for (int32_t y = 0; has_gaps && y < p->rows; y += p->with_gaps.selection.rows) {
+            part.top = step.top + y;
+            if (has_gap(w, part))
+                recompute(w, part, targets + y, w->missing + y);
+        }
+    }
+}
+
+static void run_compiled(const worker *w, const sfu_sweep *sweep, sfu_channels channels, chunk step,
+                         void *targets[][SFU_GROUP]) {
+    int radius = w->plan->compiled_radius;
+    size_t size = w->keys.size;
+    w->kernels->square[radius - 1][size](
+        &(sfu_square_step){sfu_ring_window(&w->inputs, step.plane, step.top),
+                           {targets[0][step.plane], targets[1][step.plane]},
+                           .bytes = SFU_MAX(step.count * size, SFU_MAX_VECTOR_BYTES),
+                           .pixel_bytes = (size_t)sfu_row_step(channels) * size,
+                           .kept = w->kept[step.plane],
+                           .number = (sweep->output.y - sweep->tile->rect.y) / 2 + radius,
+                           .prefetch = sfu_sweep_prefetch(sweep, channels, step.plane, 2, 2)});
+}
+
+static void run_channels(worker *w, const sfu_tile *tile, sfu_channels channels) {
+    const plan *p = w->plan;
+    const sfu_rank *rank = &w->job->operation->window.rank;
+    sfu_sweep sweep =
+        sfu_sweep_start(w->job, tile, sfu_rank_reach(rank), p->rows, rank->footprint.area);
+    size_t count = sfu_row_samples(sweep.output, channels);
+    bool needs_slack = count * w->keys.size < SFU_MAX_VECTOR_BYTES;
+    w->last_gap_row = INT32_MIN;
+    while (sfu_sweep_next(&sweep)) {
+        for (int32_t y = 0; y < p->rows; y++)
+            read_row(w, sfu_span_below(sweep.input, y), channels, needs_slack);
+
+        void *targets[MOST_ROWS][SFU_GROUP];
+        int32_t rows = sweep.is_primed ? sfu_sweep_output_rows(&sweep) : 0;
+        memcpy(targets, w->results, (size_t)p->rows * sizeof *targets);
+        for (int32_t y = 0; y < rows && !needs_slack; y++)
+            sfu_keys_targets(&w->keys, sfu_span_below(sweep.output, y), channels, w->results[y],
+                             targets[y]);
+
+        chunk step = {0, sweep.output.y + rank->footprint.bounds.y, 0, count};
+        bool has_gaps = w->last_gap_row >= step.top;
+        for (; step.plane < sfu_row_count(channels); step.plane++) {
+            if (p->compiled_radius > (sweep.is_primed ? 0 : 1))
+                run_compiled(w, &sweep, channels, step, targets);
+            if (sweep.is_primed && (has_gaps || !p->compiled_radius))
+                run_chunks(w, step, has_gaps, targets);
+        }
+        for (int32_t y = 0; y < rows; y++)
+            sfu_keys_write(&w->keys, sfu_span_below(sweep.output, y), channels, targets[y],
+                           has_gaps ? w->missing[y] : NULL);
+    }
+}
+
+static void run_tile(void *memory, const sfu_tile *tile) {
+    worker *w = memory;
+    int channels = w->job->operation->format.channels;
+    for (int group = 0; group < sfu_channel_groups(channels); group++)
+        run_channels(w, tile, sfu_channel_group(channels, group, w->interleaved));
+    sfu_keys_finish_tile(&w->keys, tile->rect);
+}
+
+static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
+    const sfu_format *format = &job->operation->format;
+    const plan *p = job->state;
+    sfu_size wanted = {2048 / (int32_t)sfu_types[format->type].size, 256};
+    if (p->compiled_radius) /* memory limits these, and long rows stream best */
+        wanted.width =
+            wanted.width * (p->compiled_radius == 1 ? 8 : 4) / SFU_MIN(format->channels, SFU_GROUP);
+    sfu_tiling tiling = {.tile = sfu_even_tile(job, wanted, MOST_ROWS),
+                         .exact = true,
+                         .worker_size = sizeof(worker),
+                         .set_up = set_up,
+                         .run = run_tile};
+    tiling.tile.height = (int32_t)sfu_round_up(tiling.tile.height, p->rows);
+    return sfu_run_tiles(job, &tiling, error);
+}
+
+static const char *why_unsupported(const sfu_operation *operation) {
+    const sfu_footprint *footprint = &operation->window.rank.footprint;
+    bool fits = footprint->area <= SFU_NETWORK_MOST_AREA &&
+                SFU_MAX(footprint->bounds.width, footprint->bounds.height) <= LONGEST_SIDE;
+    return fits ? NULL : "the window is too large";
+}
+
+/* The cycles for each vector are fitted to measurements. A rectangle sorts each row only once. */
+static double cost(const sfu_operation *operation, sfu_isa isa) {
+    const sfu_rank *rank = &operation->window.rank;
+    double area = rank->footprint.area, width = rank->footprint.bounds.width;
+    double cycles = compiled_radius(rank) ? 1.5 * area
+                    : sfu_footprint_is_rectangle(&rank->footprint)
+                        ? 80 + 2.2 * area + width * pow(log2(width), 2) / 3
+                        : area * log2(area + 1);
+    double size = (double)sfu_types[operation->format.type].size;
+    return cycles * (size == sizeof(int64_t) ? 1.5 : 1) * size / sfu_isa_vector_bytes(isa);
+}
+
+static void release(void *state) {
+    plan *p = state;
+    sfu_network_free(&p->whole);
+    sfu_network_free(&p->with_gaps);
+    free(p);
+}
+
+/* Taller steps share more work, until they are about four times as tall as the window. */
+static int32_t rows_per_step(const sfu_operation *operation) {
+    int32_t wanted =
+        SFU_MIN(4 * operation->window.rank.footprint.bounds.height, operation->format.size.height);
+    int32_t rows = 1;
+    while (rows < SFU_MIN(wanted, MOST_ROWS))
+        rows *= 2;
+    return rows;
+}
+
+static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
+                          sfu_prepared *prepared, sfu_error *error) {
+    (void)cpu;
+    const sfu_rank *rank = &operation->window.rank;
+    plan *p = calloc(1, sizeof *p);
+    if (!p)
+        return SFU_NO_MEMORY(error);
+    p->compiled_radius = compiled_radius(rank);
+    p->rows = p->compiled_radius ? 2 : rows_per_step(operation);
+    for (int32_t count = 1; count <= rank->footprint.area; count++)
+        p->ranks[count] = (uint16_t)sfu_rank_among(rank, count);
+
+    int32_t wanted = p->ranks[rank->footprint.area];
+    size_t size = sfu_types[operation->format.type].size;
+    sfu_selection whole = {&rank->footprint, p->rows, wanted, wanted, size};
+    sfu_selection with_gaps = {&rank->footprint, SFU_MIN(p->rows, MOST_ROWS_WITH_GAPS), 0, wanted,
+                               size};
+    if ((!p->compiled_radius && !sfu_network_create(&p->whole, whole)) ||
+        (sfu_rank_may_have_gaps(&operation->format) &&
+         !sfu_network_create(&p->with_gaps, with_gaps))) {
+        release(p);
+        return SFU_NO_MEMORY(error);
+    }
+    *prepared = (sfu_prepared){.state = p, .grain = {1, 1}};
+    if (p->compiled_radius)
+        snprintf(prepared->method, sizeof prepared->method, "sorting network, compiled");
+    else
+        snprintf(prepared->method, sizeof prepared->method,
+                 "sorting network, %zu steps for %d rows", p->whole.count, p->rows);
+    return SFU_OK;
+}
+
+const sfu_cpu_method sfu_method_network = {
+    .name = "network",
+    .kind = SFU_WINDOW_RANK,
+    .types = SFU_KEY_TYPES,
+    .features = SFU_KEY_FEATURES,
+    .why_unsupported = why_unsupported,
+    .cost = cost,
+    .prepare = prepare,
+    .release = release,
+    .run = run,
+};
