@@ -98,6 +98,9 @@ class CuPy(Library):
         sigma = (len(weights) - 1) / 8
         return self.ndimage.gaussian_filter(image, (sigma, sigma, 0))
 
+    def median(self, image: Any, weights: Any) -> Any:
+        return self.ndimage.median_filter(image, footprint=weights[..., None])
+
     def erode(self, image: Any, weights: Any) -> Any:
         return self.ndimage.minimum_filter(image, footprint=weights[..., None])
 
@@ -161,6 +164,13 @@ class PyTorch(Library):
     def gaussian(self, image: Any, weights: Any) -> Any:
         line = weights.sum(0, keepdim=True)
         return self._bytes(self._correlate(self._correlate(self._planes(image), line), line.T))
+
+    def median(self, image: Any, weights: Any) -> Any:
+        """One plane at a time, since every window is copied out."""
+        side = len(weights)
+        padded = self.functional.pad(image.permute(2, 0, 1), (side // 2,) * 4)
+        windows = (plane.unfold(0, side, 1).unfold(1, side, 1).flatten(2) for plane in padded)
+        return self.xp.stack([each.median(2).values for each in windows], 2)
 
     def erode(self, image: Any, weights: Any) -> Any:
         """Pooling takes rectangles only, so this is a square even where a disc is asked for."""

@@ -91,6 +91,7 @@ int main(int count, char **arguments) {
         {"gaussian", .params.gaussian.sigma = SFU_SET_XY(14, 14)},
         {"bokeh", .params.bokeh = {.radius = SFU_SET(3), .method = SFU_METHOD_DIRECT}},
         {"bokeh", .params.bokeh = {.radius = SFU_SET(9), .method = SFU_METHOD_FFT}},
+        {"median", .params.median.radius = SFU_SET(2)},
         {"erode", .params.morphology.radius = SFU_SET(4)},
         {"kuwahara", .params.kuwahara.radius = SFU_SET(4)},
         {"kuwahara", .params.kuwahara = {.radius = SFU_SET(2), .style = SFU_STYLE_ANISOTROPIC}},

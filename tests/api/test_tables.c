@@ -138,6 +138,7 @@ int main(void) {
         {"correlate", .params_size = sizeof(sfu_convolve_params)},
         {"bokeh", .params_size = sizeof(sfu_bokeh_params)},
         {"kuwahara", .params_size = sizeof(sfu_kuwahara_params)},
+        {"median", .params_size = sizeof(sfu_median_params)},
         {"erode", .params_size = sizeof(sfu_morphology_params)},
         {"dilate", .params_size = sizeof(sfu_morphology_params)},
         {"opening", .params_size = sizeof(sfu_morphology_params)},

@@ -70,7 +70,7 @@ def test_names_after_two_dashes_are_only_names(sfumato, name):
         ("box a.png b.pgn", "did you mean 'png'"),
         ("box --device cpu:generik a.png b.png", "did you mean 'cpu:generic'"),
         ("box --device gpu a.png b.png", "did you mean 'cuda' or 'opencl'"),
-        ("median a b", "the filters are box, gaussian"),
+        ("emboss a b", "the filters are box, gaussian"),
         ("box --interactive a b", "unknown option '--interactive'; see 'sfumato box --help'"),
         ("box a -o b", "give INPUT OUTPUT without options"),
         ("box a --output=b", "give INPUT OUTPUT without options"),

@@ -22,13 +22,14 @@ CALLS = {
     "disjoint": functools.partial(sfumato.kuwahara, style="disjoint", size=6),
     "anisotropic": functools.partial(sfumato.kuwahara, radius=3, style="anisotropic"),
     "pixelate": functools.partial(sfumato.pixelate, size=(4, 7)),
+    "median": functools.partial(sfumato.median, size=(4, 7), percentile=30),
     "dilate": functools.partial(sfumato.dilate, footprint=KERNEL > 0.04),
     "tophat": functools.partial(sfumato.tophat, radius=2, footprint="disc"),
     "bilateral": functools.partial(sfumato.bilateral, sigma=1.5, sigma_range=0.3),
     "guided": functools.partial(sfumato.guided, radius=2, epsilon=0.05),
     "defocus": functools.partial(sfumato.defocus, depth=DEPTH, radius=4, focus=0.3),
 }
-EXACT = {"box", "box-passes", "kuwahara", "disjoint", "dilate", "tophat"}
+EXACT = {"box", "box-passes", "kuwahara", "disjoint", "median", "dilate", "tophat"}
 
 each_filter = pytest.mark.parametrize("name", CALLS)
 
