@@ -123,12 +123,15 @@ INLINE void step(order by, sfu_block_step rows, const sfu_terms *terms, size_t b
     }
 }
 
-INLINE void clear_invisible(order by, char *to, const char *colours, const char *alpha,
-                            size_t bytes) {
+static void clear_invisible(void *to, const void *from, const void *alpha, uint64_t mask,
+                            size_t size, size_t bytes) {
     EACH_CHUNK(at, SFU_MAX(bytes, LANES8), LANES8) {
-        vu8 opacity = load_u8(alpha + at);
-        vu8 is_clear = by.size == 1 ? (vu8)(opacity == 0) : (vu8)((vu16)opacity == 0);
-        store_u8(to + at, load_u8(colours + at) & ~is_clear);
+        vu64 opacity = load_u64((const char *)alpha + at) & mask;
+        vu8 is_clear = size == 1   ? (vu8)((vu8)opacity == 0)
+                       : size == 2 ? (vu8)((vu16)opacity == 0)
+                       : size == 4 ? (vu8)((vu32)opacity == 0)
+                                   : (vu8)(opacity == 0);
+        store_u8((char *)to + at, load_u8((const char *)from + at) & ~is_clear);
     }
 }
 
@@ -157,15 +160,12 @@ INLINE void clear_invisible(order by, char *to, const char *colours, const char 
     static void step_##name##size(const sfu_block_step *rows, const sfu_terms *terms,              \
                                   size_t bytes, sfu_paced_prefetch *prefetch) {                    \
         step((order){size, is_greatest}, *rows, terms, bytes, prefetch);                           \
-    }                                                                                              \
-    static void clear_##name##size(void *to, const void *colours, const void *alpha,               \
-                                   size_t bytes) {                                                 \
-        clear_invisible((order){size, is_greatest}, to, colours, alpha, bytes);                    \
     }
 #define LIST_LOOPS(name, size, is_greatest)                                                        \
     .name[size] = {combine_##name##size, accumulate_##name##size, join_##name##size,               \
-                   step_##name##size,    suffixes_##name##size,   clear_##name##size},
+                   step_##name##size, suffixes_##name##size},
 
 EACH_ORDER(DEFINE_LOOPS)
 
-const sfu_extreme_kernels KERNEL_TABLE(extreme) = {EACH_ORDER(LIST_LOOPS)};
+const sfu_extreme_kernels KERNEL_TABLE(extreme) = {.clear_invisible = clear_invisible,
+                                                   EACH_ORDER(LIST_LOOPS)};

@@ -5,6 +5,8 @@
 #ifndef SFU_CPU_MORPHOLOGY_EXTREME_SIMD_H
 #define SFU_CPU_MORPHOLOGY_EXTREME_SIMD_H
 
+#include <stdint.h>
+
 #include "cpu/morphology/paced_prefetch.h"
 #include "cpu/simd/isa.h"
 #include "cpu/tile/layout_simd.h"
@@ -53,15 +55,17 @@ typedef struct sfu_extreme_loops {
 
     /* Turns each of `count` rows into the least of itself and those that follow it. */
     void (*suffixes)(void *const rows[], int count, size_t bytes);
-
-    /* For u8 and u16: `to` gets the colours, but 0 where alpha is. It may be `colours`. */
-    void (*clear_invisible)(void *to, const void *colours, const void *alpha, size_t bytes);
 } sfu_extreme_loops;
 
 /* By a sample's size: u8, u16, and the signed keys of extreme_keys_simd.h, which need only the
  * least. */
 typedef struct sfu_extreme_kernels {
     sfu_extreme_loops least[SFU_SAMPLE_SIZES], greatest[SFU_SAMPLE_SIZES];
+
+    /* `to` gets `from`, which it may be, but with 0 for each unit of `size` bytes whose alpha is 0.
+     * That is the same unit of `alpha` under `mask`, so a unit may be a sample or a whole pixel. */
+    void (*clear_invisible)(void *to, const void *from, const void *alpha, uint64_t mask,
+                            size_t size, size_t bytes);
 } sfu_extreme_kernels;
 
 SFU_DECLARE_KERNELS(extreme)

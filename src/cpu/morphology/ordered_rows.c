@@ -28,8 +28,10 @@ size_t sfu_ordered_pixel_bytes(const sfu_operation *operation) {
 
 static sfu_ordering ordering_of(const sfu_cpu_job *job) {
     sfu_ordering ordering = planar_ordering(job->operation);
+    const sfu_format *format = &job->operation->format;
+    bool can_find_alpha = !ordering.has_keys && format->channels % 2 == 0; /* by a mask of bits */
     ordering.interleaved =
-        job->operation->format.alpha == SFU_ALPHA_NONE && sfu_job_is_packed(job->job);
+        sfu_job_is_packed(job->job) && (format->alpha == SFU_ALPHA_NONE || can_find_alpha);
     if (ordering.interleaved) {
         ordering.step *= (size_t)ordering.most_planes;
         ordering.most_planes = 1;
@@ -50,7 +52,26 @@ static bool has_alpha(const sfu_ordered_rows *rows) {
 }
 
 static int colour_planes(const sfu_ordered_rows *rows) {
-    return rows->planes - has_alpha(rows);
+    return rows->planes - (has_alpha(rows) && !rows->ordering.interleaved);
+}
+
+static uint64_t find_alpha_mask(const sfu_cpu_job *job, sfu_ordering ordering) {
+    const sfu_image *image = &job->job->source.image;
+    size_t slot = ordering.interleaved ? (size_t)sfu_channel_slot(image, image->channels - 1) : 0;
+    uint8_t bytes[sizeof(uint64_t)];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = i % ordering.step / ordering.sample_size == slot ? UINT8_MAX : 0;
+    uint64_t mask;
+    memcpy(&mask, bytes, sizeof mask);
+    return mask;
+}
+
+/* For stored samples. */
+static void clear_invisible(const sfu_ordered_rows *rows, sfu_span span, void *to, const void *from,
+                            const void *alpha) {
+    size_t step = rows->ordering.step;
+    sfu_extreme_kernels_for(rows->job->cpu->isa)
+        ->clear_invisible(to, from, alpha, rows->alpha_mask, step, (size_t)span.width * step);
 }
 
 void sfu_ordered_set_up(sfu_ordered_rows *rows, const sfu_cpu_job *job, int32_t width,
@@ -58,7 +79,10 @@ void sfu_ordered_set_up(sfu_ordered_rows *rows, const sfu_cpu_job *job, int32_t 
     sfu_ordering ordering = ordering_of(job);
     const sfu_extreme_kernels *kernels = sfu_extreme_kernels_for(job->cpu->isa);
     size_t size = ordering.sample_size, bytes = (size_t)width * ordering.step;
-    *rows = (sfu_ordered_rows){.ordering = ordering, .job = job, .prefetch = prefetch};
+    *rows = (sfu_ordered_rows){.ordering = ordering,
+                               .job = job,
+                               .prefetch = prefetch,
+                               .alpha_mask = find_alpha_mask(job, ordering)};
     rows->loops =
         is_greatest(rows) && !ordering.has_keys ? &kernels->greatest[size] : &kernels->least[size];
     sfu_arena_take_rows(arena, rows->spare, ordering.most_planes, bytes);
@@ -158,8 +182,7 @@ static void read_stored(const sfu_ordered_rows *rows, sfu_span span, bool borrow
                         void *const buffers[], const void *planes[]) {
     read_samples(rows, span, borrows && !rows->is_narrow, buffers, planes);
     for (int i = 0; has_alpha(rows) && is_greatest(rows) && i < colour_planes(rows); i++) {
-        rows->loops->clear_invisible(buffers[i], planes[i], planes[rows->planes - 1],
-                                     (size_t)span.width * rows->ordering.step);
+        clear_invisible(rows, span, buffers[i], planes[i], planes[rows->planes - 1]);
         planes[i] = buffers[i];
     }
 }
@@ -256,7 +279,6 @@ void sfu_ordered_write(const sfu_ordered_rows *rows, sfu_span span, void *const 
         return;
     }
     for (int i = 0; has_alpha(rows) && !is_greatest(rows) && i < colour_planes(rows); i++)
-        rows->loops->clear_invisible(planes[i], planes[i], planes[rows->planes - 1],
-                                     (size_t)span.width * rows->ordering.step);
+        clear_invisible(rows, span, planes[i], planes[i], planes[rows->planes - 1]);
     sfu_write_row(rows->job, span, rows->channels, planes);
 }

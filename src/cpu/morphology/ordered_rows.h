@@ -36,7 +36,7 @@ typedef struct sfu_ordered_rows {
     sfu_ordering ordering;
     const sfu_extreme_loops *loops;
 
-    /* Those of the current tile. Alpha, if there is any, is the last plane. */
+    /* Those of the current tile. Alpha, if there is any, is in the last plane. */
     sfu_channels channels;
     int planes;
 
@@ -47,7 +47,8 @@ typedef struct sfu_ordered_rows {
     const sfu_extreme_keys_kernels *keys;
     sfu_paced_prefetch *prefetch;
     sfu_pixels pixels;
-    bool is_narrow; /* the loops would run past the end of the tile's rows */
+    uint64_t alpha_mask; /* the bits of alpha in 8 bytes of its plane */
+    bool is_narrow;      /* the loops would run past the end of the tile's rows */
     void *outputs[SFU_ROWS_PER_STEP][SFU_ORDERED_PLANES];
 } sfu_ordered_rows;
 
