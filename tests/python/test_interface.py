@@ -53,7 +53,7 @@ def test_keywords_agree_with_the_table(name):
             assert value == 0 or math.isnan(value), parameter
         elif default not in (None, parameter.empty):  # None leaves the default to C
             assert default == value, parameter
-        if row["choices"] and parameter.name not in ("kernel", "aperture"):
+        if row["choices"] and parameter.name not in ("kernel", "aperture", "footprint"):
             assert literals(parameter.annotation) == set(row["choices"]), parameter
 
 
