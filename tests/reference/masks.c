@@ -65,7 +65,9 @@ ref_picture ref_first_answers(const ref_expectation *expected) {
                               : mark + (mark < ref_full_scale(first.type) ? 1 : -1);
             value = isnan(value) ? mark : value == mark ? next : value;
         }
-        first.samples[i] = answer->zero_if_hidden && alpha == 0 ? 0 : value;
+        bool clears = answer->zero_if_hidden ||
+                      (first.alpha == SFU_ALPHA_STRAIGHT && !isnan(answer->values[0]));
+        first.samples[i] = clears && alpha == 0 ? 0 : value;
     }
     return first;
 }

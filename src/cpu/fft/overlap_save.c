@@ -118,8 +118,16 @@ static void find_rows(const fft_worker *worker, int32_t y, void *rows[SFU_MAX_PL
         rows[i] = sfu_fft_at(worker->correlator.transform, worker->plane[i].samples, 0, y);
 }
 
+/* Reads the colours as they are, with no weights. */
+static void read_unweighted_row(const fft_worker *worker, sfu_span span, void *const rows[]) {
+    sfu_read_colours(&worker->planes->pixels, &worker->job->job->source, span,
+                     worker->planes->colours, rows, NULL);
+}
+
+typedef void row_reader(const fft_worker *worker, sfu_span span, void *const rows[]);
+
 /* Fills the first `height` rows of each plane with the current piece's inputs, padded with 0. */
-static void read_tile(const fft_worker *worker, int32_t height) {
+static void read_tile(const fft_worker *worker, int32_t height, row_reader *read) {
     const sfu_fft_correlator *c = &worker->correlator;
     sfu_rect inputs = sfu_fft_inputs(c);
     size_t size = sfu_fft_real_size(c->is_double);
@@ -130,7 +138,7 @@ static void read_tile(const fft_worker *worker, int32_t height) {
         for (int i = 0; i < worker->planes->count; i++)
             memset((char *)rows[i] + width * size, 0, (c->transform->pitch - width) * size);
         if (width)
-            read_row(worker, (sfu_span){inputs.x, inputs.y + y, width}, rows);
+            read(worker, (sfu_span){inputs.x, inputs.y + y, width}, rows);
     }
 }
 
@@ -185,14 +193,8 @@ static void find_even_planes(fft_worker *worker) {
     bool applies = c->mask_reader && !worker->correlation->from && !rounding_hides_noise(worker) &&
                    planes->mask_plane == planes->colours.count &&
                    worker->job->operation->pointwise.highlight_gain == 0;
-    sfu_rect inputs = sfu_fft_inputs(c);
-    for (int32_t y = 0; applies && y < inputs.height; y++) {
-        void *rows[SFU_MAX_PLANES];
-        find_rows(worker, y, rows);
-        sfu_read_colours(&planes->pixels, &worker->job->job->source,
-                         (sfu_span){inputs.x, inputs.y + y, inputs.width}, planes->colours, rows,
-                         NULL);
-    }
+    if (applies)
+        read_tile(worker, c->transform->height, read_unweighted_row);
     for (int i = 0; i < planes->count; i++)
         worker->plane[i].is_even =
             applies && (i == planes->mask_plane || sfu_fft_is_even(c, &worker->plane[i]));
@@ -202,7 +204,7 @@ static void find_even_planes(fft_worker *worker) {
 static bool filter_piece(fft_worker *worker, bool is_whole_kernel) {
     sfu_fft_correlator *c = &worker->correlator;
     find_even_planes(worker);
-    read_tile(worker, c->transform->height);
+    read_tile(worker, c->transform->height, read_row);
     /* Divisors are the last planes, and the likeliest to need double precision. */
     for (int i = worker->planes->count - 1; i >= 0; i--) {
         sfu_fft_plane *plane = &worker->plane[i];
@@ -260,7 +262,7 @@ static void recompute_ill_conditioned(fft_worker *worker) {
     swap_samples_and_sums(worker);
     use_precision(worker, true);
     for (int32_t piece = 0; use_piece(c, piece); piece++) {
-        read_tile(worker, sfu_fft_inputs(c).height);
+        read_tile(worker, sfu_fft_inputs(c).height, read_row);
         for (int i = 0; i < worker->planes->count; i++)
             sfu_fft_recompute(c, &worker->plane[i], flags + top * pitch, made_by,
                               sfu_fft_at(made_by, worker->plane[i].sums, 0, top));
