@@ -22,7 +22,7 @@ static void weigh_by_mask(sfu_operation *operation) {
         sfu_operation_round_halves_up(operation, (int64_t)window->mean.width * window->mean.height);
     }
 
-    /* Resampling cannot take every masked run, and is chosen anyway where it is the fastest. */
+    /* Resampling blurs the Gaussian's cut at 4 sigma, which dividing by a small weight would show. */
     if (window->kind == SFU_WINDOW_SUM && window->sum.method == SFU_METHOD_RESAMPLE)
         window->sum.method = SFU_METHOD_AUTO;
 }
@@ -51,13 +51,7 @@ static sfu_status create(sfu_device *device, const sfu_stages *plain, sfu_stages
     last->operation.pointwise.mixes_by_mask = last->mask_separates && last->source == SFU_SOURCE &&
                                               last->operation.pointwise.offset == 0 &&
                                               sfu_mixing_is_exact(&plain->format);
-    SFU_TRY(sfu_stages_prepare(stages, device, error));
-
-    /* Callers supply what the plain stages read. A method that would read further finds a weight of
-     * 0 there, beyond the kernel's own end. */
-    for (int i = 0; i < plain->count; i++)
-        stages->stage[i].prepared.halo = plain->stage[i].prepared.halo;
-    return SFU_OK;
+    return sfu_stages_prepare(stages, device, error);
 }
 
 sfu_status sfu_weighted_get(sfu_weighted *weighted, sfu_device *device, const sfu_stages *plain,

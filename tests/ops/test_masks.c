@@ -45,6 +45,21 @@ static void test_patches(context_pair contexts, const options *given) {
     }
 }
 
+/* A lone selected pixel has so little weight that the Gaussian's tails decide its result. */
+static void test_lone_pixel_near_a_selection(context_pair contexts) {
+    trial t = {"gaussian",
+               {.gaussian = {.sigma = SFU_SET_XY(20, 20)}},
+               ref_picture_create(SFU_U8, 260, 170, 1, SFU_ALPHA_NONE),
+               .mask = ref_picture_create(SFU_U8, 260, 170, 1, SFU_ALPHA_NONE)};
+    for (int y = 0; y < t.source.height; y++)
+        for (int x = 0; x < 80; x++)
+            *ref_pixel(&t.source, x, y) = *ref_pixel(&t.mask, x, y) = 255;
+    *ref_pixel(&t.mask, 150, 85) = 255;
+    check_context("%s", trial_describe(&t));
+    trial_verify(&t, contexts, &(rng){.state = 1});
+    trial_free(&t);
+}
+
 /* Each region is filtered from the input, also where its window reaches into another. */
 static void test_regions_in_place(sfu_context *context) {
     uint8_t row[] = {0, 90, 0, 30, 0, 0, 60, 9};
@@ -107,6 +122,8 @@ int main(int count, char **arguments) {
     options given = options_parse(count, arguments);
     context_pair contexts = context_pair_open(given.context);
     test_patches(contexts, &given);
+    if (given.scale == SCALE_FULL)
+        test_lone_pixel_near_a_selection(contexts);
     test_regions_in_place(contexts.first);
     test_mask_of_a_part(contexts.first);
     test_lone_pixel_under_a_ring(contexts.first);

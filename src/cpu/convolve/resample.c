@@ -298,8 +298,6 @@ static void run_tile(void *memory, const sfu_tile *tile) {
 }
 
 static const char *why_unsupported(const sfu_operation *operation) {
-    if (sfu_zero_border_counts(operation))
-        return "it leaves a zero border out";
     return operation->window.sum.is_gaussian ? NULL : "the kernel is not a Gaussian";
 }
 
@@ -355,7 +353,7 @@ const sfu_cpu_method sfu_method_resample = {
     .forced_by = SFU_METHOD_RESAMPLE,
     .types = SFU_TYPE_BIT(SFU_U8),
     .features = SFU_FEATURE_STRAIGHT_ALPHA | SFU_FEATURE_PREMULTIPLIED_ALPHA |
-                SFU_FEATURE_LINEAR_LIGHT | SFU_FEATURE_UNSHARP | SFU_FEATURE_MASK_WEIGHTS,
+                SFU_FEATURE_LINEAR_LIGHT | SFU_FEATURE_UNSHARP,
     .why_unsupported = why_unsupported,
     .cost = cost,
     .prepare = prepare,
