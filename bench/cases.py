@@ -21,7 +21,9 @@ class Case:
         return self.label("")
 
     def label(self, kind: str) -> str:
-        extent = f"{'σ' if self.filter in ('gaussian', 'sharpen') else 'r'}={self.extent}"
+        extent = (
+            f"{'σ' if self.filter in ('gaussian', 'sharpen', 'bilateral') else 'r'}={self.extent}"
+        )
         if self.filter == "correlate":
             extent = f"{self.extent}×{self.extent}"
         words = [self.option("style") or self.filter, kind, self.option("footprint"), extent]
@@ -47,6 +49,10 @@ class Case:
     @property
     def has_footprint(self) -> bool:
         return self.filter in ("median", "erode")
+
+    @property
+    def keeps_edges(self) -> bool:
+        return self.filter in ("guided", "bilateral")
 
     def footprint(self) -> Array:
         """The window of the median or of morphology, as bytes of 1 and 0."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from . import edges
 from .cases import Case
 from .images import Array
 
@@ -112,12 +113,16 @@ def is_right(case: Case, image: Array, result: Array) -> bool:
     is_plain = image.dtype.kind == "u" and not case.options
     by_portable_path = case.filter == "sharpen" or (case.filter == "kuwahara" and not is_plain)
     reach = 16 + 2 * case.extent if case.filter == "kuwahara" else len(case.weights()) // 2
+    reach *= 2 if case.keeps_edges else 1
     for index, (patch, with_halo, within) in enumerate(_windows(image.shape, reach)):
         source = image[with_halo]
         if by_portable_path:
             portable = case.call(source, None, device="cpu:generic")()[within]
             bound = 1 if image.dtype.kind == "u" else 1e-5
             right = np.isclose(result[patch], portable, 0, bound, equal_nan=True).mean() >= 0.99
+        elif case.keeps_edges:
+            exact = edges.by_definition(case, source)[within]
+            right = np.allclose(result[patch], exact, 0, edges.white(image) / 255)
         elif case.has_footprint:
             right = np.array_equal(result[patch], _ranked(case, source, within))
         elif case.filter == "kuwahara":

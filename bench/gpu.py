@@ -34,7 +34,8 @@ class Row:
 
     @property
     def has_peers(self) -> bool:
-        return not (self.limit or self.case.option("style") or self.case.filter == "defocus")
+        is_ours_alone = self.case.filter == "defocus" or self.case.keeps_edges
+        return not (self.limit or self.case.option("style") or is_ours_alone)
 
     @property
     def tolerance(self) -> int:
@@ -48,7 +49,7 @@ class Row:
         if case.filter == "correlate":
             options["kernel"] = random_kernel(case.extent)
         else:
-            options["sigma" if case.filter == "gaussian" else "radius"] = case.extent
+            options["sigma" if case.filter in ("gaussian", "bilateral") else "radius"] = case.extent
         if self.limit == "region":
             options["region"] = (height // 4, width // 4, height // 10, width // 10)
         return sfumato.plan(case.filter, like, **dict(case.options), **options)
@@ -79,6 +80,8 @@ ROWS = [
     Row(Case("erode", 3)),
     Row(Case("erode", 25)),
     Row(disc_erosion(7)),
+    Row(Case("guided", 8)),
+    Row(Case("bilateral", 3)),
 ]
 
 

@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 
 from .cases import Case
+from .edges import SIGMA_RANGE
 from .images import Array
 
 _REPLICATE = 1  # IppiBorderType
+_GAUSS, _L1_NORM = 100, 2  # IppiFilterBilateralType, IppiDistanceMethodType
 _TYPES = {"uint8": ("8u", 1), "uint16": ("16u", 5), "float32": ("32f", 13)}  # IppDataType
 
 
@@ -77,6 +79,24 @@ def peer(case: Case, image: Array, out: Array) -> Callable[[], Array]:
 
     def call() -> Array:
         _call(*arguments)
+        return out
+
+    return call
+
+
+def bilateral(case: Case, image: Array, out: Array) -> Callable[[], Array]:
+    """On u8 RGB. This call adds the channels' distances; IPP's Euclidean one is slower."""
+    family, area = "ippiFilterBilateralBorder", _Size(image.shape[1], image.shape[0])
+    settings = (_GAUSS, area, 2 * case.extent, _TYPES["uint8"][1], 3, _L1_NORM)
+    sizes = np.zeros((2, 1), np.int32)
+    _call(f"{family}GetBufferSize", *settings, *sizes)
+    spec, buffer = (np.ones(size, np.uint8) for size in sizes)
+    variances = (ctypes.c_float(sigma**2) for sigma in (255 * SIGMA_RANGE, case.extent))
+    _call(f"{family}Init", *settings, *variances, spec)
+
+    def call() -> Array:
+        views = (image, image.strides[0], out, out.strides[0])
+        _call(f"{family}_8u_C3R", *views, area, _REPLICATE, np.zeros(4), spec, buffer)
         return out
 
     return call

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pyvips
 
-from . import ipp
+from . import edges, ipp
 from .cases import Case
 from .images import Array
 
@@ -152,6 +152,10 @@ def peers_for(case: Case, image: Array) -> dict[str, Peer]:
     """The first is usually the fastest."""
     if case.has_footprint:
         return _footprint_peers(case, image)
+    if case.filter == "bilateral" and ipp.is_installed():
+        return {"IPP": ipp.bilateral, "OpenCV": edges.opencv}
+    if case.keeps_edges:
+        return {"OpenCV": edges.opencv}
     if case.filter == "kuwahara":
         return {"OpenCV box filters": _opencv, "pykuwahara": _pykuwahara}
     peers: dict[str, Peer] = {"OpenCV": _opencv, "libvips": _libvips, "SciPy": _scipy}

@@ -21,6 +21,8 @@ SWEEPS = [
     *((kind, "radius", [Case("erode", r) for r in RADII]) for kind in ("u8 RGB", "f32 grain")),
     *((kind, "radius", [disc_erosion(r) for r in RADII]) for kind in ("u8 RGB", "u16 grain")),
     *((kind, "radius", [Case("median", r) for r in RADII]) for kind in MEDIAN_KINDS),
+    *((kind, "radius", [Case("guided", r) for r in RADII]) for kind in ("u8 RGB", "f32 plane")),
+    ("u8 RGB", "σ", [Case("bilateral", sigma) for sigma in (1, 2, 3, 5, 8)]),
 ]
 
 CROP = (120, 400)
@@ -60,7 +62,7 @@ def measure(settings: Settings) -> Report:
         for case in cases:
             trial, out = Trial(case, image, 1), np.full_like(image, 1)
             names, entrants = _peer_names(case, image), peers.peers_for(case, image)
-            slow = _slow_peers(case, image, names) if case.has_footprint else {}
+            slow = _slow_peers(case, image, names) if case.has_footprint or case.keeps_edges else {}
             calls = {name: entrants[name](case, image, out) for name in names if name not in slow}
             times = best_times({"sfumato": trial} | calls, 3) | slow
             for name, time in times.items():

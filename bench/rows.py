@@ -53,6 +53,9 @@ ROWS = [
     (Case("erode", 25), "u8 RGB", 4, 4),
     (disc_erosion(3), "u8 RGB", 1.7, 1.7),
     (disc_erosion(25), "u8 RGB", 12, 12),
+    (Case("guided", 8), "f32 plane", 7, 7),
+    (Case("guided", 8), "u8 RGB", 8, 8),
+    (Case("bilateral", 3), "u8 RGB", 2.5, 2.5),
 ]
 
 CROP = (600, 800)

@@ -424,7 +424,7 @@ static void run_tile(void *memory, const sfu_tile *tile) {
 static sfu_size tile_size(const sfu_operation *operation) {
     sfu_point radius = sfu_fit_radius(operation);
     sfu_size image = operation->format.size;
-    return (sfu_size){sfu_even_side(image.width, SFU_CLAMP(32 * radius.x, 768, 16384)),
+    return (sfu_size){sfu_even_side(image.width, SFU_CLAMP(20 * radius.x, 768, 16384)),
                       sfu_even_side(image.height, SFU_MAX(12 * radius.y, 256))};
 }
 
