@@ -30,7 +30,7 @@ def load(photo: Path, kind: str, size: Size = FULL) -> Array:
     if channels == "grain":
         # The plane with random low bits. With only 256 levels, ranking would be too easy.
         low_bits = np.random.default_rng(0).integers(0, 256, size, np.uint16)
-        fine = image[..., 1].astype(np.uint16) * 256 + low_bits
+        fine: Array = image[..., 1].astype(np.uint16) * 256 + low_bits
         return fine / np.float32(65535) if dtype == "f32" else fine
     if channels == "flat":
         image = np.full_like(image, 128)

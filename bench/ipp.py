@@ -65,6 +65,7 @@ def peer(case: Case, image: Array, out: Array) -> Callable[[], Array]:
     stride = ctypes.c_int64(image.strides[0])
     views = (image, stride, out, stride)
     sizes = (_Size(width, height), _Size(side, side))
+    arguments: tuple[Any, ...]
     if case.filter == "median" or not case.option("footprint"):
         family = "ippiFilterMedianBorder" if case.filter == "median" else "ippiFilterMinBorder"
         buffer = _buffer(f"{family}GetBufferSize", *sizes, data_type, channels)

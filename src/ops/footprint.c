@@ -32,7 +32,7 @@ sfu_status sfu_footprint_ellipse(sfu_footprint *footprint, sfu_size size, sfu_er
     for (int32_t row = 0; row < size.height; row++) {
         int64_t y = b - SFU_MIN(row, size.height - 1 - row);
         /* The largest x with (x / a)² + (y / b)² <= 1. A double holds these numbers exactly. */
-        int64_t limit = b ? a * a * (b * b - y * y) / (b * b) : a * a;
+        int64_t limit = a * a - sfu_ceil_div(a * a * y * y, SFU_MAX(b * b, 1));
         int32_t margin = (int32_t)(a - (int64_t)sqrt((double)limit));
         add_chord(footprint, size, margin, row, size.width - 2 * margin);
     }

@@ -66,6 +66,7 @@ INLINE vmask reorder(vmask bits) {
 }
 
 INLINE vreal replace_nan(vreal value, vreal tested, vreal replacement) {
+    // NOLINTNEXTLINE(misc-redundant-expression)
     return select_real(tested != tested, replacement, value);
 }
 

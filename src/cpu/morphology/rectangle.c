@@ -22,8 +22,7 @@ static void find_suffixes(sfu_morphology_worker *worker, void *const block[], si
     }
 }
 
-/* The ring holds the first `index` rows of this block, and after them suffixes of the one before.
- */
+/* The ring holds the first `index` rows of this block, and then suffixes of the one before. */
 static void take_rows(sfu_morphology_worker *worker, const sfu_sweep *sweep, int plane,
                       const void *input, void *const results[]) {
     const sfu_ordered_rows *rows = &worker->rows;

@@ -33,7 +33,7 @@ static void pace_prefetch(sfu_morphology_worker *worker, const sfu_sweep *sweep)
 static void run_step(sfu_morphology_worker *worker, const sfu_sweep *sweep) {
     const sfu_morphology_method *method = worker->method;
     const sfu_ordered_rows *rows = &worker->rows;
-    const void *inputs[SFU_ORDERED_PLANES];
+    const void *inputs[SFU_ORDERED_PLANES] = {0};
     void *buffers[SFU_ORDERED_PLANES], *targets[SFU_ROWS_PER_STEP][SFU_ORDERED_PLANES] = {{0}};
     int outputs = sweep->is_primed ? sfu_sweep_output_rows(sweep) : 0;
     for (int row = 0; row < method->rows_per_step; row++) {

@@ -20,8 +20,8 @@ typedef struct sfu_morphology_worker {
 } sfu_morphology_worker;
 
 struct sfu_morphology_method {
-    /* Does one plane of a step, whose last input row is as wide as the footprint's bounds need. It
-     * fills the step's output rows once the sweep is primed. */
+    /* Does one plane of a step, and fills its output rows once the sweep is primed. `input` is the
+     * step's last row, from the left of the first footprint to the right of the last. */
     void (*take_rows)(sfu_morphology_worker *worker, const sfu_sweep *sweep, int plane,
                       const void *input, void *const results[]);
     int rows_per_step;
