@@ -44,6 +44,7 @@ static void mix(const blender *own, sfu_span span, const void *shares) {
     const sfu_operation *operation = pixels->job->operation;
     const sfu_view *views[2] = {&pixels->job->job->source, &pixels->job->job->destination};
     bool has_alpha = operation->format.alpha != SFU_ALPHA_NONE;
+    bool is_straight = has_alpha && !pixels->keeps_premultiplied;
     size_t count = (size_t)span.width;
 
     /* The first group overwrites the filtered alpha, so it goes last. */
@@ -52,14 +53,14 @@ static void mix(const blender *own, sfu_span span, const void *shares) {
         for (int side = 0; side < 2; side++) {
             sfu_read_colours(pixels, views[side], span, colours, own->colours[side],
                              own->alpha[side]);
-            for (int i = 0; has_alpha && i < colours.count; i++)
+            for (int i = 0; is_straight && i < colours.count; i++)
                 pixels->kernels->weigh(own->colours[side][i], own->alpha[side], count);
         }
         if (has_alpha)
             pixels->kernels->mix(own->alpha[1], own->alpha[0], shares, count);
         for (int i = 0; i < colours.count; i++) {
             pixels->kernels->mix(own->colours[1][i], own->colours[0][i], shares, count);
-            if (has_alpha)
+            if (is_straight)
                 pixels->kernels->divide(own->colours[1][i], own->alpha[1], 1, 0, count);
         }
         sfu_write_colours(pixels, span, colours, own->colours[1], own->alpha[1]);

@@ -1,5 +1,6 @@
 /* bokeh: the convolution with an aperture. */
 #include "filters/aperture.h"
+#include "filters/highlights.h"
 
 #define DEFAULT_RADIUS 6
 
@@ -29,14 +30,13 @@ static sfu_status build_sum(const sfu_bokeh_params *bokeh, const sfu_aperture *a
                                          : DEFAULT_RADIUS;
     if (radius == 0 && !own_size)
         return SFU_OK;
-    sfu_operation *operation;
-    SFU_TRY(sfu_stages_add_last(stages, SFU_WINDOW_SUM, &operation, error));
+    sfu_stage *stage;
+    SFU_TRY(sfu_add_lens_stage(bokeh, radius, 0, stages, &stage, error));
+    sfu_operation *operation = &stage->operation;
+    operation->window.kind = SFU_WINDOW_SUM;
     sfu_sum *sum = &operation->window.sum;
     sum->kernel_count = aperture->kernel_count;
     sum->method = bokeh->method;
-    operation->pointwise.highlight_gain =
-        bokeh->highlights.value * fmin(1, radius / SFU_HIGHLIGHT_RADIUS);
-    operation->pointwise.highlight_threshold = bokeh->highlight_threshold.value;
     SFU_TRY(sfu_aperture_draw(aperture, own_size ? SFU_OWN_SIZE : radius, sum->kernels, error));
     for (int k = 0; k < sum->kernel_count && !bokeh->correlate; k++)
         sfu_kernel_flip(&sum->kernels[k]);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "filters/aperture.h"
+#include "filters/highlights.h"
 #include "ops/layers.h"
 #include "prepare/depth.h"
 
@@ -152,8 +153,6 @@ static sfu_status build_layers(const sfu_params *params, double radius, sfu_oper
     layers->border = operation->format.border;
     layers->size = operation->format.size;
     layers->radius = radius;
-    layers->highlight_gain = params->defocus.highlights.value;
-    layers->highlight_threshold = params->defocus.highlight_threshold.value;
 
     sfu_aperture aperture;
     sfu_status status = sfu_aperture_create(params, operation->format.colours, &aperture, error);
@@ -175,9 +174,7 @@ static sfu_status build(const sfu_params *params, sfu_stages *stages, sfu_error 
     if (radius == 0)
         return SFU_OK;
     sfu_stage *stage;
-    SFU_TRY(sfu_stages_add(stages, stages->format.out_type, &stage, error));
-    stage->inputs[stage->input_count++] = SFU_FIRST_INPUT + DEPTH;
-    stage->inputs[stage->input_count++] = SFU_FIRST_INPUT + MATTE;
+    SFU_TRY(sfu_add_lens_stage(&params->bokeh, radius, SFU_COUNT(inputs), stages, &stage, error));
     return build_layers(params, radius, &stage->operation, error);
 }
 

@@ -5,8 +5,7 @@
  * pixel's depth, and that with `renormalize` there is no pixel: m and b below are 0 there.
  *
  * A pixel's values v are the planes that a weighted sum would filter: decoded, premultiplied
- * colours, alpha, and what `nan skip` divides by. The colours are multiplied by
- * 1 + highlight_gain * min(1, |s| * radius / 4) * smoothstep(highlight_threshold, 1, ...).
+ * colours, alpha, and what `nan skip` divides by. The colours have the highlights' gains.
  *
  * A pixel on the outline of a sharp subject is a mixture. The optional matte, read like the depths
  * and clamped to [0, 1], gives the subject's share a; s is then the depth of the rest. Such a pixel
@@ -111,7 +110,7 @@ typedef struct sfu_fill {
 } sfu_fill;
 
 struct sfu_layers {
-    double radius, highlight_gain, highlight_threshold;
+    double radius;
     int kernel_count; /* as in sfu_sum */
 
     /* By growing radius, from a single weight of 1. Each serves a layer on both sides of the focus.

@@ -65,7 +65,6 @@ sfu_status sfu_operation_finish_sum(sfu_operation *operation, sfu_error *error) 
     if (sum->method == SFU_METHOD_RESAMPLE && format->has_nodata)
         return SFU_INVALID(error, "method resample is not exact enough beside nodata");
 
-    operation->pointwise.weighs_by_alpha &= !kernel->has_negative;
     operation->window.halo =
         (sfu_halo){kernel->anchor.x, kernel->anchor.y, kernel->width - 1 - kernel->anchor.x,
                    kernel->height - 1 - kernel->anchor.y};
@@ -108,11 +107,21 @@ int sfu_operation_kernel_count(const sfu_operation *operation) {
                                                : 1;
 }
 
+bool sfu_keeps_premultiplied(const sfu_operation *operation) {
+    sfu_window_kind kind = operation->window.kind;
+    bool is_linear = kind == SFU_WINDOW_NONE || kind == SFU_WINDOW_MEAN ||
+                     kind == SFU_WINDOW_BLOCK || kind == SFU_WINDOW_SUM ||
+                     kind == SFU_WINDOW_LAYERS;
+    return is_linear && operation->format.alpha == SFU_ALPHA_PREMULTIPLIED &&
+           operation->format.white == 1;
+}
+
 sfu_plane_layout sfu_lay_out_planes(const sfu_operation *operation, int colours) {
     bool by_alpha = operation->pointwise.weighs_by_alpha, skips = operation->format.skip_nan;
     bool by_mask = operation->pointwise.weighs_by_mask;
     sfu_plane_layout layout = {-1, -1, -1, -1, .count = colours};
-    if (skips || ((by_alpha || by_mask) && sfu_operation_kernel_count(operation) > 1)) {
+    if (skips || ((sfu_divides_by_alpha(operation) || by_mask) &&
+                  sfu_operation_kernel_count(operation) > 1)) {
         layout.divisors = colours;
         layout.count += colours;
     }

@@ -10,12 +10,13 @@
 
 /* What happens to each pixel on load and on store, in this order. */
 typedef struct sfu_pointwise {
-    /* Decoded colours are multiplied by 1 + gain * smoothstep(threshold, 1, v), where v is the
-     * pixel's largest stored colour. */
-    double highlight_gain, highlight_threshold;
+    /* Unless `highlight_gain` is 0, decoded colours are multiplied by the plane that is the job's
+     * input number `gain_input`. Its values run from 1 to 1 + highlight_gain. */
+    double highlight_gain;
+    int gain_input;
 
     /* Colours count in proportion to alpha. Otherwise they are filtered straight, and alpha is
-     * copied. */
+     * copied. See also sfu_divides_by_alpha. */
     bool weighs_by_alpha;
 
     /* Pixels also count in proportion to the job's mask, which is 1 on a zero border. Results need
@@ -83,6 +84,28 @@ unsigned sfu_operation_features(const sfu_operation *operation);
 
 /* 4 for a colour aperture, and otherwise 1. */
 int sfu_operation_kernel_count(const sfu_operation *operation);
+
+static inline bool sfu_has_negative_weights(const sfu_operation *operation) {
+    return operation->window.kind == SFU_WINDOW_SUM &&
+           operation->window.sum.kernels[0].has_negative;
+}
+
+/* Whether colours are loaded and stored premultiplied, and not straight. Linear operations do so
+ * with floats, where light under alpha 0 has a meaning, and no straight form. */
+bool sfu_keeps_premultiplied(const sfu_operation *operation);
+
+/* Whether filtered colours are divided by filtered alpha. They are not if they stay premultiplied,
+ * nor under negative weights, where F(a) can be 0 anywhere. There an invisible neighbour counts as
+ * the output's own colour c0, and alpha is copied. For weights that sum to s:
+ *
+ *     colour = F(c a) + c0 (s - F(a))
+ *
+ * Colours that stay premultiplied are this times a0, or F(c a) where a0 is 0 and c0 a0 is not. A c0
+ * that is not finite counts as 0. */
+static inline bool sfu_divides_by_alpha(const sfu_operation *operation) {
+    return operation->pointwise.weighs_by_alpha && !sfu_keeps_premultiplied(operation) &&
+           !sfu_has_negative_weights(operation);
+}
 
 /* Whether the zero border adds to a plane of weights, and so cannot be left out of a sum. */
 static inline bool sfu_zero_border_counts(const sfu_operation *operation) {

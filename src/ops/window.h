@@ -26,15 +26,21 @@ typedef enum sfu_formula_kind {
     SFU_SOURCE_MINUS_INPUT,
     SFU_INPUT_MINUS_SOURCE,
 
-    /* One plane of smoothstep(threshold, 1, v), where v is the pixel's largest stored colour on a
-     * scale of 0 to 1. */
-    SFU_HIGHLIGHTS
+    /* The planes `bright` and `gain` of ops/highlights.h. The inputs for the gains are the density,
+     * and with depths also the density at the smaller radius, and the depth map. */
+    SFU_BRIGHT,
+    SFU_HIGHLIGHT_GAINS
 } sfu_formula_kind;
 
 typedef struct sfu_formula {
     sfu_formula_kind kind;
-    double threshold;
+    double threshold, gain, radius; /* of highlights */
+    bool has_depths;
 } sfu_formula;
+
+static inline bool sfu_is_difference(const sfu_formula *formula) {
+    return formula->kind == SFU_SOURCE_MINUS_INPUT || formula->kind == SFU_INPUT_MINUS_SOURCE;
+}
 
 /* The mean of a rectangle that starts at (x - width / 2, y - height / 2). */
 typedef struct sfu_mean {
@@ -67,9 +73,6 @@ typedef struct sfu_sector {
     bool anisotropic; /* otherwise the window is an upright circle */
     double sharpness, eccentricity, uniformity;
 } sfu_sector;
-
-/* Below this radius of a lens, only a share of the highlights' gain applies. */
-#define SFU_HIGHLIGHT_RADIUS 4
 
 /* The next two windows pick one of the stored samples. Both leave out the colours of pixels with
  * alpha 0, rank alpha as a channel, and store colours of 0 where the result's alpha is 0. A window

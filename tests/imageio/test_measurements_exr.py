@@ -113,3 +113,14 @@ def test_a_real_render(sfumato, shared):
     assert header["multiView"] == ["right", "left"]
     for name, channel in original.channels().items():
         assert_same(channels[name], channel.pixels)
+
+
+@pytest.mark.parametrize("options", [["gaussian"], ["bokeh", "-r", 2, "--ellipse", "2,2,15,30"]])
+@pytest.mark.parametrize("dtype", ["f2", "f4"])
+def test_light_under_alpha_0_is_kept(sfumato, dtype, options):
+    glow = {name: np.full(SHAPE, 5 * (name != "A"), dtype) for name in "RGBA"}
+    write(sfumato, ({}, glow))
+    sfumato(*options, "in.exr", "out.exr")
+    [(_, channels)] = read(sfumato)
+    for name, wanted in glow.items():
+        np.testing.assert_allclose(channels[name], wanted, atol=1e-4)

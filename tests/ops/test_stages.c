@@ -113,15 +113,15 @@ static void test_difference(sfu_context *context, sfu_type type, int channels, s
     ref_picture_free(&got), ref_picture_free(&wanted), ref_picture_free(&source);
 }
 
-/* The highlights are one plane, which is filtered without the source's alpha, light or nodata. */
+/* What is bright is one plane, which is filtered without the source's alpha, light or nodata. */
 static void test_planes_between(sfu_context *context, sfu_border border) {
     ref_picture source = picture_painted(SFU_U8, 45, 19, 4, PATTERN_NOISE, border);
     source.alpha = SFU_ALPHA_STRAIGHT;
     ref_picture plane = ref_picture_create(SFU_F32, 45, 19, 1, SFU_ALPHA_NONE);
     for (size_t i = 0; i < ref_pixel_count(&source); i++) {
         const double *pixel = source.samples + 4 * i;
-        double t = fmax(fmax(fmax(pixel[0], pixel[1]), pixel[2]) / 255 - 0.5, 0) * 2;
-        plane.samples[i] = t * t * (3 - 2 * t);
+        double t = fmin(fmax(fmax(fmax(pixel[0], pixel[1]), pixel[2]) / 255 - 0.4, 0) * 5, 1);
+        plane.samples[i] = t * t * (3 - 2 * t) * pixel[3] / 255;
     }
     ref_params box = {.box = {.border = border, .size = SFU_SET_XY(7, 5)}};
     ref_expectation expected = ref_filter("box", &box, NULL, &plane, SFU_F32);
@@ -133,12 +133,13 @@ static void test_planes_between(sfu_context *context, sfu_border border) {
     sfu_stage *stage;
     if (CHECK_OK(sfu_stages_add(&engine.stages, SFU_F32, &stage, &check_error))) {
         stage->operation.window =
-            (sfu_window){SFU_WINDOW_FORMULA, .formula = {SFU_HIGHLIGHTS, 0.5}};
+            (sfu_window){SFU_WINDOW_FORMULA, .formula = {SFU_BRIGHT, .threshold = 0.5}};
         stage->planes = 1;
+        stage->operation.format.linear = false;
     }
     add_mean(&engine.stages, 7, 5, SFU_F32);
     ref_picture got = run_engine(&engine, &source, plane);
-    check_expected(&got, (sfu_point){0}, &expected, "the mean of the highlights");
+    check_expected(&got, (sfu_point){0}, &expected, "the mean of what is bright");
     ref_picture_free(&got), ref_picture_free(&plane), ref_picture_free(&source);
     ref_expectation_free(&expected);
 }

@@ -7,7 +7,8 @@ static double mean_of(const ref_picture *straight, sfu_rect rect, int channel, b
     for (int y = rect.y; y < rect.y + rect.height && y < straight->height; y++)
         for (int x = rect.x; x < rect.x + rect.width && x < straight->width; x++) {
             const double *pixel = ref_pixel(straight, x, y);
-            double opacity = channel < ref_colours(straight) ? ref_opacity(straight, pixel) : 1;
+            bool weighs = channel < ref_colours(straight) && !ref_stays_premultiplied(straight);
+            double opacity = weighs ? ref_opacity(straight, pixel) : 1;
             if (opacity == 0 || (skip_nan && isnan(pixel[channel] * opacity)))
                 continue;
             sum += pixel[channel] * opacity;
@@ -18,7 +19,7 @@ static double mean_of(const ref_picture *straight, sfu_rect rect, int channel, b
 
 ref_expectation ref_blocks(sfu_size block, bool linear, bool skip_nan, const ref_picture *source,
                            sfu_type out_type) {
-    ref_picture straight = ref_straighten(source, linear);
+    ref_picture straight = ref_linear_input(source, linear);
     ref_expectation expected = ref_expect(source, out_type, linear, source->width, source->height);
     size_t count = ref_sample_count(source);
     double bound = ref_bound(&expected, 1,
@@ -32,7 +33,7 @@ ref_expectation ref_blocks(sfu_size block, bool linear, bool skip_nan, const ref
                 mean[c] = mean_of(&straight, rect, c, skip_nan);
             for (int y = top; y < top + block.height && y < source->height; y++)
                 for (int x = left; x < left + block.width && x < source->width; x++)
-                    ref_accept_pixel(&expected, source, x, y, mean, bound);
+                    ref_accept_linear_pixel(&expected, source, x, y, mean, bound);
         }
     free(mean);
     ref_picture_free(&straight);

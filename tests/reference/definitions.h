@@ -13,6 +13,15 @@
  */
 ref_picture ref_straighten(const ref_picture *source, bool linear);
 
+/* Linear filters take the colours of premultiplied floats as they are. */
+static inline bool ref_stays_premultiplied(const ref_picture *picture) {
+    return picture->alpha == SFU_ALPHA_PREMULTIPLIED && ref_is_float(picture->type);
+}
+
+/* The picture that a linear filter works on: as above, or with such colours as they are, except
+ * that those under alpha 0 must be finite to count. */
+ref_picture ref_linear_input(const ref_picture *source, bool linear);
+
 /* Multiplies the colours of a straight picture by their opacity. */
 void ref_premultiply(ref_picture *picture);
 
@@ -44,6 +53,10 @@ void ref_accept_colour(const ref_expectation *expected, sfu_type source_type, re
 /* Adds a whole pixel, given straight and decoded. Hidden colours must then be 0. */
 void ref_accept_pixel(ref_expectation *expected, const ref_picture *source, int x, int y,
                       const double *pixel, double bound);
+
+/* The same for a linear filter, whose pixel is in the form of ref_linear_input. */
+void ref_accept_linear_pixel(ref_expectation *expected, const ref_picture *source, int x, int y,
+                             const double *pixel, double bound);
 
 /* Makes the source's pixel the only answer for the output (x, y). */
 void ref_keep_input(ref_expectation *expected, const ref_picture *source, int x, int y);
@@ -96,10 +109,13 @@ typedef struct ref_sum {
     bool is_box, round_down;
     bool soft_support; /* rounding decides whether the outermost weights are 0 */
     double offset;
-    double highlight_gain, highlight_threshold;
+    double highlight_gain, highlight_threshold, lens_radius;
     bool unsharp;
     double amount, threshold;
 } ref_sum;
+
+/* Multiplies the colours that `sum` is to filter by the gains of the source's highlights. */
+void ref_boost_highlights(const ref_sum *sum, const ref_picture *source, ref_picture *decoded);
 
 ref_expectation ref_weighted_sum(const ref_sum *sum, const ref_picture *source, sfu_type out_type);
 ref_expectation ref_blocks(sfu_size block, bool linear, bool skip_nan, const ref_picture *source,

@@ -45,6 +45,7 @@ static ref_kernel lens(const sfu_bokeh_params *params, const ref_picture *pictur
     double own_radius = picture ? (fmax(picture->width, picture->height) - 1) / 2 : 6;
     double radius = ref_number(params->radius, own_radius);
     sum->highlight_gain = ref_number(params->highlights, 0) * fmin(1, radius / 4);
+    sum->lens_radius = radius;
     sum->highlight_threshold = ref_number(params->highlight_threshold, 0.95);
     sum->soft_support = picture ? params->radius.is_set : params->blades.is_set;
     ref_kernel kernel = ref_aperture(params, picture, channel);

@@ -75,8 +75,9 @@ ref_picture ref_first_answers(const ref_expectation *expected) {
 static ref_picture mixable(const ref_picture *picture, sfu_type scale, bool linear) {
     ref_picture on_scale = *picture;
     on_scale.type = scale;
-    ref_picture result = ref_straighten(&on_scale, linear);
-    ref_premultiply(&result);
+    ref_picture result = ref_linear_input(&on_scale, linear);
+    if (!ref_stays_premultiplied(&on_scale))
+        ref_premultiply(&result);
     return result;
 }
 
@@ -113,10 +114,10 @@ static void limit(ref_expectation *expected, const ref_picture *source, const re
                 for (int c = 0; c < source->channels; c++)
                     mixed[c] = way ? from[c] + share * (to[c] - from[c])
                                    : (1 - share) * from[c] + share * to[c];
-                double opacity = ref_opacity(source, mixed);
+                double opacity = ref_stays_premultiplied(source) ? 1 : ref_opacity(source, mixed);
                 for (int c = 0; c < ref_colours(source); c++)
                     mixed[c] = opacity == 0 ? 0 : mixed[c] / opacity;
-                ref_accept_pixel(expected, source, x, y, mixed, own_bound);
+                ref_accept_linear_pixel(expected, source, x, y, mixed, own_bound);
             }
             /* A filter that leaves hidden colours alone may do so under a mask too. */
             for (int c = 0;

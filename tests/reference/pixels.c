@@ -74,6 +74,15 @@ ref_picture ref_straighten(const ref_picture *source, bool linear) {
     return result;
 }
 
+ref_picture ref_linear_input(const ref_picture *source, bool linear) {
+    ref_picture result = ref_straighten(source, linear);
+    for (size_t i = 0; ref_stays_premultiplied(source) && i < ref_sample_count(source); i++) {
+        bool is_hidden = ref_opacity(source, source->samples + i - i % source->channels) == 0;
+        result.samples[i] = is_hidden && !isfinite(source->samples[i]) ? 0 : source->samples[i];
+    }
+    return result;
+}
+
 void ref_premultiply(ref_picture *picture) {
     for (size_t i = 0; i < ref_sample_count(picture); i += picture->channels) {
         double *pixel = picture->samples + i, opacity = ref_opacity(picture, pixel);
@@ -149,6 +158,16 @@ void ref_accept_pixel(ref_expectation *expected, const ref_picture *source, int 
     }
     if (colours < source->channels)
         ref_accept(expected, &answers[colours], pixel[colours], bound);
+}
+
+void ref_accept_linear_pixel(ref_expectation *expected, const ref_picture *source, int x, int y,
+                             const double *pixel, double bound) {
+    if (!ref_stays_premultiplied(source)) {
+        ref_accept_pixel(expected, source, x, y, pixel, bound);
+        return;
+    }
+    for (int c = 0; c < source->channels; c++)
+        ref_accept(expected, ref_answers(expected, x, y) + c, pixel[c], bound);
 }
 
 void ref_keep_input(ref_expectation *expected, const ref_picture *source, int x, int y) {

@@ -16,25 +16,12 @@ typedef struct planes {
 typedef struct task {
     const ref_sum *sum;
     const ref_picture *source;
-    ref_picture straight;
-    bool weighs; /* colours count by their opacity */
+    ref_picture straight; /* unless it stays premultiplied */
+    bool has_alpha, has_negative, stays_premultiplied;
+    bool weighs; /* colours count by their opacity, and are divided by its sum */
     double largest, largest_ordinary;
     ref_expectation expected;
 } task;
-
-static void boost_highlights(task *t) {
-    ref_picture stored = ref_straighten(t->source, false);
-    double threshold = t->sum->highlight_threshold;
-    for (size_t i = 0; i < ref_sample_count(&stored); i += stored.channels) {
-        double brightest = -INFINITY;
-        for (int c = 0; c < ref_colours(&stored); c++)
-            brightest = fmax(brightest, stored.samples[i + c] / ref_full_scale(stored.type));
-        double step = ref_clamp((brightest - threshold) / (1 - threshold), 0, 1);
-        for (int c = 0; c < ref_colours(&stored); c++)
-            t->straight.samples[i + c] *= 1 + t->sum->highlight_gain * step * step * (3 - 2 * step);
-    }
-    ref_picture_free(&stored);
-}
 
 /* Bounds follow the largest sample, but an outlier only counts for the windows that hold it. */
 static void measure(task *t) {
@@ -59,9 +46,10 @@ static planes sum_channel(const task *t, int channel) {
                 memory + 4 * count,
                 memory + 5 * count};
     bool weighs = t->weighs && channel < ref_colours(in);
+    bool premultiplies = !t->stays_premultiplied && channel < ref_colours(in);
     for (size_t i = 0; i < count; i++) {
         const double *pixel = in->samples + i * in->channels;
-        double opacity = weighs ? ref_opacity(in, pixel) : 1;
+        double opacity = premultiplies ? ref_opacity(in, pixel) : 1;
         bool missing = t->sum->skip_nan && opacity != 0 && isnan(pixel[channel] * opacity);
         double share = p.selected[i] = t->sum->shares ? t->sum->shares->samples[i] : 1;
         missing = missing || share == 0;
@@ -78,7 +66,7 @@ static planes sum_channel(const task *t, int channel) {
         ref_correlate(p.coverage, in->width, in->height, kernel, border, 0);
     if (t->sum->shares) {
         /* Whether any channel has something selected is up to alpha's kernel, if there is alpha. */
-        const ref_kernel *deciding = t->weighs ? &t->sum->kernels[in->channels - 1] : kernel;
+        const ref_kernel *deciding = t->has_alpha ? &t->sum->kernels[in->channels - 1] : kernel;
         ref_correlate(p.selected, in->width, in->height, deciding, border,
                       border == SFU_BORDER_ZERO);
     }
@@ -115,8 +103,25 @@ static void accept_sharpened(task *t, ref_answer *answer, double in, ref_colour 
     }
 }
 
-/* Alpha is done first, and leaves each output's unrounded opacity in `opacities`. */
-static void answer_channel(task *t, int channel, double *opacities) {
+/* An output's unrounded opacity, and the filtered one. They differ where alpha is copied. */
+typedef struct opacity {
+    double stored, filtered;
+} opacity;
+
+/* Under negative weights, invisible neighbours count as the pixel's own colour. The blur of an
+ * unsharp mask on premultiplied colours is taken at the pixel's own opacity. Light under alpha 0
+ * has no such form, and is filtered as it is. */
+static double at_own_opacity(const task *t, double value, double own, opacity alpha, double sum) {
+    if (t->stays_premultiplied && alpha.stored == 0)
+        return own == 0 ? 0 : value;
+    if (!t->has_negative)
+        return t->stays_premultiplied ? value * (alpha.stored / alpha.filtered) : value;
+    return value * (t->stays_premultiplied ? alpha.stored : 1) +
+           (isfinite(own) ? own * (sum - alpha.filtered) : 0);
+}
+
+/* Alpha is done first, and fills `opacities`. */
+static void answer_channel(task *t, int channel, opacity *opacities) {
     const ref_sum *sum = t->sum;
     const ref_kernel *kernel = &sum->kernels[channel];
     ref_expectation *expected = &t->expected;
@@ -124,7 +129,8 @@ static void answer_channel(task *t, int channel, double *opacities) {
     double whole = ref_kernel_sum(kernel, false), scale = whole / kernel->divisor;
     double gain = ref_kernel_sum(kernel, true) / kernel->divisor;
     double full = ref_full_scale(t->source->type);
-    bool is_alpha = channel == ref_colours(t->source), copies_alpha = !t->weighs || sum->unsharp;
+    bool is_alpha = channel == ref_colours(t->source),
+         copies_alpha = t->has_negative || sum->unsharp;
     bool rescales = sum->skip_nan || sum->shares || sum->border == SFU_BORDER_RENORMALIZE;
     bool is_exact = sum->is_box && !sum->shares && !sum->has_nodata &&
                     !ref_is_float(expected->shape.type) && !sum->linear &&
@@ -133,33 +139,44 @@ static void answer_channel(task *t, int channel, double *opacities) {
         for (int x = 0; x < expected->shape.width; x++) {
             size_t i = (size_t)(y + expected->origin.y) * t->source->width + x + expected->origin.x;
             double in = t->straight.samples[i * t->source->channels + channel];
-            double largest = isnan(p.outlier[i]) ? t->largest : t->largest_ordinary;
+            bool uses_outlier = isnan(p.outlier[i]) || (t->has_alpha && fabs(in) == t->largest);
+            double largest = uses_outlier ? t->largest : t->largest_ordinary;
             double bound = is_exact ? 0 : ref_bound(expected, is_alpha ? 1 : gain, largest);
             double weight = weight_in_use(t, &p, i, whole);
             bool is_kept = (sum->border == SFU_BORDER_RENORMALIZE && p.inside[i] == 0) ||
                            (!sum->skip_nan && p.selected[i] == 0);
             ref_answer *answer = ref_answers(expected, x, y) + channel;
+            double plain = !rescales       ? p.values[i] / kernel->divisor
+                           : weight > 0    ? scale * p.values[i] / weight
+                           : sum->skip_nan ? NAN
+                                           : 0;
             if (is_alpha) {
                 double alpha = copies_alpha || is_kept ? in : p.values[i] / weight;
                 bool is_certain = copies_alpha ? expected->shape.type == t->source->type
                                                : alpha == 0 && !sum->soft_support;
                 ref_accept(expected, answer, alpha, is_certain ? 0 : bound);
-                opacities[i] = alpha / full;
+                opacities[i] = (opacity){alpha / full,
+                                         (t->has_negative ? plain : p.values[i] / weight) / full};
                 continue;
             }
-            ref_colour colour = {.opacity = opacities[i], .offset = sum->offset, .bound = bound};
+            ref_colour colour = {
+                .opacity = opacities[i].stored, .offset = sum->offset, .bound = bound};
+            if (t->stays_premultiplied)
+                colour = (ref_colour){
+                    0, 1, isfinite(colour.opacity) ? colour.opacity * sum->offset : 0, bound};
             if (is_kept)
                 colour.value = in;
             else if (t->weighs && p.coverage[i] == 0)
                 colour.value = sum->skip_nan ? NAN : 0;
             else if (t->weighs)
                 colour.value = scale * p.values[i] / p.coverage[i];
+            else if (t->has_alpha && copies_alpha)
+                colour.value = at_own_opacity(t, plain, in, opacities[i], scale);
             else
-                colour.value =
-                    rescales ? scale * p.values[i] / weight : p.values[i] / kernel->divisor;
+                colour.value = plain;
             if (sum->round_down && !ref_is_float(expected->shape.type))
                 colour.value = floor(colour.value + (sum->shares ? 1e-9 : 0));
-            answer->zero_if_hidden = t->weighs;
+            answer->zero_if_hidden = t->has_alpha && !t->stays_premultiplied;
             if (sum->unsharp)
                 accept_sharpened(t, answer, in, colour);
             else
@@ -183,20 +200,25 @@ static bool stays_constant(const task *t) {
 ref_expectation ref_weighted_sum(const ref_sum *sum, const ref_picture *source, sfu_type out_type) {
     const ref_kernel *kernel = sum->kernels;
     bool has_negative = ref_kernel_has_negative(kernel);
-    task t = {sum, source, ref_straighten(source, sum->linear),
-              .weighs = source->alpha != SFU_ALPHA_NONE && !has_negative};
+    task t = {sum,
+              source,
+              ref_linear_input(source, sum->linear),
+              .has_alpha = source->alpha != SFU_ALPHA_NONE,
+              .has_negative = has_negative,
+              .stays_premultiplied = ref_stays_premultiplied(source)};
+    t.weighs = t.has_alpha && !has_negative && !t.stays_premultiplied;
     int width = source->width - (sum->valid ? kernel->width - 1 : 0);
     int height = source->height - (sum->valid ? kernel->height - 1 : 0);
     t.expected = ref_expect(source, out_type, sum->linear, width, height);
     if (sum->valid)
         t.expected.origin = kernel->anchor;
     if (sum->highlight_gain > 0)
-        boost_highlights(&t);
+        ref_boost_highlights(sum, source, &t.straight);
     measure(&t);
 
-    double *opacities = ref_allocate(ref_pixel_count(source), sizeof(double));
+    opacity *opacities = ref_allocate(ref_pixel_count(source), sizeof *opacities);
     for (size_t i = 0; i < ref_pixel_count(source); i++)
-        opacities[i] = 1;
+        opacities[i] = (opacity){1, 1};
     for (int c = source->channels - 1; c >= 0; c--)
         answer_channel(&t, c, opacities);
     free(opacities);

@@ -307,7 +307,8 @@ static void choose_bilateral(maker *m) {
         bilateral->sigma_range = set(pow(10, random_real(r, -2.5, 1)));
 }
 
-/* What only floats can hold: other scales, negative values, an outlier, NaN and infinity. */
+/* What only floats can hold: other scales, negative values, light under alpha 0, an outlier, NaN
+ * and infinity. */
 static void roughen(maker *m) {
     static const double scales[] = {1, 1, 1, 255, 1e-6, 1e12};
     static const double oddities[] = {NAN, NAN, INFINITY, -INFINITY};
@@ -319,6 +320,10 @@ static void roughen(maker *m) {
     for (size_t i = 0; i < ref_sample_count(source); i++)
         if ((int)(i % source->channels) < ref_colours(source))
             source->samples[i] = ref_round(source->type, (source->samples[i] + shift) * scale);
+    bool has_light = source->alpha == SFU_ALPHA_PREMULTIPLIED && random_one_in(&m->pixels, 2);
+    for (size_t i = 0; has_light && i < ref_sample_count(source); i += source->channels)
+        if (source->samples[i + source->channels - 1] == 0)
+            source->samples[i] = ref_round(source->type, random_real(&m->pixels, 0, scale));
     if (random_one_in(r, 5))
         picture_sprinkle(source, fmax(scale, 1) * pow(10, random_real(r, 4, 15)), 1, &m->pixels);
     for (int i = 0; i < 3 && !m->finite_only && random_one_in(r, 3 - (i > 0)); i++) {

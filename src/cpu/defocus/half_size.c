@@ -42,7 +42,7 @@ bool sfu_suits_half_size(const sfu_operation *operation, const sfu_kernel *kerne
     const sfu_layers *layers = operation->window.layers;
     /* Brightened lamps show the aperture's rim. And no kernel may be folded to the image. */
     if (format->type != SFU_U8 || format->out_type != SFU_U8 || sfu_may_be_non_finite(format) ||
-        layers->highlight_gain != 0 || layers->kernel_count > 1 ||
+        operation->pointwise.highlight_gain != 0 || layers->kernel_count > 1 ||
         (int64_t)format->size.width * format->size.height < LEAST_PIXELS ||
         SFU_MIN(format->size.width, format->size.height) < 2 * layers->reach)
         return false;

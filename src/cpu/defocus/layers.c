@@ -54,8 +54,8 @@ typedef struct layers_worker {
     void *transmittance, *weight, *gains, *blurred, *results[SFU_MAX_PLANES];
     void *subject[SFU_MAX_PLANES]; /* f, where the matte is above 0 */
 
-    void *highlights, *spare[SFU_GROUP + 1]; /* rows */
-    void *scratch;                           /* for the blurs */
+    void *spare;   /* a row */
+    void *scratch; /* for the blurs */
 
     sfu_point origin; /* of the tile, in the image */
     sfu_rect tile;
@@ -109,6 +109,7 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
         worker->layers, SFU_MAX(job->operation->window.halo.left, sfu_blurs_reach(p->blurs)));
     int32_t width = largest.width + 2 * worker->margin.x;
     sfu_planes_set_up(&worker->planes, job, p->is_double, false, width, arena);
+    worker->planes.defers_gains = true; /* the subject is separated without them */
     worker->real_size = (ptrdiff_t)worker->planes.pixels.real_size;
     worker->pitch = sfu_round_up(width, SFU_PATCH_LANES) + SFU_PATCH_LANES;
     worker->scratch = sfu_arena_take(arena, sfu_blurs_scratch_bytes(p->blurs));
@@ -126,9 +127,7 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
         worker->results[i] = take_plane(worker, largest.height, none, arena);
         worker->subject[i] = take_plane(worker, largest.height, none, arena);
     }
-    worker->highlights = take_plane(worker, 1, none, arena);
-    for (size_t i = 0; i < SFU_COUNT(worker->spare); i++)
-        worker->spare[i] = take_plane(worker, 1, none, arena);
+    worker->spare = take_plane(worker, 1, none, arena);
 }
 
 /* ---- A tile's input and output. `origin` is where it lies in the image. ---- */
@@ -158,7 +157,7 @@ static void read_map(const layers_worker *worker, const sfu_view *map, sfu_point
         sfu_span span = {origin.x + row.x, origin.y + row.y, row.width};
         /* A row is overrun, which must not reach what was filled in above. */
         void *place = corner(worker, plane, row);
-        void *values = row.width == area.width ? place : worker->spare[0];
+        void *values = row.width == area.width ? place : worker->spare;
         if (repeats)
             span.y = SFU_CLAMP(span.y, 0, format->size.height - 1);
         sfu_read_reals(&worker->planes.pixels, map, span, (sfu_channels){.count = 1}, &values);
@@ -199,34 +198,24 @@ static void read_matte(layers_worker *worker, sfu_point origin) {
         worker->kernels->purity(patch, matte, corner(worker, worker->purity, area));
 }
 
-/* Where there is no pixel, the values are 0. */
-static void read_values(const layers_worker *worker, sfu_point origin) {
-    sfu_rect area = worker->occupied, all = grow(worker->tile, worker->margin);
-    for (int i = 0; !sfu_rect_contains(area, all) && i < worker->planes.count; i++)
-        worker->kernels->fill(patch_of(worker, all), 0, corner(worker, worker->values[i], all));
+/* Runs sfu_planes_read or sfu_planes_apply_gains on each row of values. */
+static void visit_values(const layers_worker *worker, sfu_point origin,
+                         void (*visit)(const sfu_planes *, sfu_span, void *const[])) {
+    sfu_rect area = worker->occupied;
     for (sfu_rect row = {area.x, area.y, area.width, 1}; row.y < area.y + area.height; row.y++) {
         void *rows[SFU_MAX_PLANES];
         for (int i = 0; i < worker->planes.count; i++)
             rows[i] = corner(worker, worker->values[i], row);
-        sfu_planes_read(&worker->planes, (sfu_span){origin.x + row.x, origin.y + row.y, row.width},
-                        rows);
+        visit(&worker->planes, (sfu_span){origin.x + row.x, origin.y + row.y, row.width}, rows);
     }
 }
 
-static void brighten_highlights(const layers_worker *worker, sfu_point origin) {
-    const sfu_layers *layers = worker->layers;
-    sfu_rect area = worker->occupied;
-    for (sfu_rect row = {area.x, area.y, area.width, 1}; row.y < area.y + area.height; row.y++) {
-        sfu_span span = {origin.x + row.x, origin.y + row.y, row.width};
-        void *factors = worker->highlights;
-        sfu_read_highlights(&worker->planes.pixels, span, layers->highlight_threshold, factors,
-                            worker->spare);
-        worker->kernels->highlight(layers, corner(worker, worker->depth, row), factors, row.width);
-        for (int i = 0; i < worker->planes.colours.count; i++) {
-            void *colours = corner(worker, worker->values[i], row);
-            worker->kernels->multiply(patch_of(worker, row), factors, colours, colours);
-        }
-    }
+/* Where there is no pixel, the values are 0. */
+static void read_values(const layers_worker *worker, sfu_point origin) {
+    sfu_rect all = grow(worker->tile, worker->margin);
+    for (int i = 0; !sfu_rect_contains(worker->occupied, all) && i < worker->planes.count; i++)
+        worker->kernels->fill(patch_of(worker, all), 0, corner(worker, worker->values[i], all));
+    visit_values(worker, origin, sfu_planes_read);
 }
 
 static void write_results(const layers_worker *worker, sfu_point origin) {
@@ -446,8 +435,8 @@ static void run_tile(void *memory, const sfu_tile *tile) {
         worker->kernels->separate_subject(worker->layers, patch_of(worker, worker->tile),
                                           worker->depth, worker->matte, worker->planes.count,
                                           worker->values, worker->subject);
-    if (worker->layers->highlight_gain != 0)
-        brighten_highlights(worker, origin);
+    if (worker->job->operation->pointwise.highlight_gain != 0)
+        visit_values(worker, origin, sfu_planes_apply_gains);
     for (int kernel = 0; kernel < worker->layers->kernel_count; kernel++)
         if (!composite(worker, kernel, tile->thread)) {
             *((const run_state *)worker->job->state)->out_of_memory = true;
@@ -483,7 +472,7 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
     int32_t side = SFU_CLAMP(reaches * layers->reach, SMALLEST_TILE, LARGEST_TILE);
     side = (int32_t)sfu_round_up(side, TILE_MULTIPLE);
     const sfu_format *format = &operation->format;
-    p->is_double = format->type != SFU_U8 || layers->highlight_gain > MOST_SINGLE_GAIN;
+    p->is_double = format->type != SFU_U8 || operation->pointwise.highlight_gain > MOST_SINGLE_GAIN;
     p->tile = (sfu_size){SFU_MIN(side, format->size.width), SFU_MIN(side, format->size.height)};
 
     sfu_status status = sfu_blurs_create(cpu, operation, p->tile, p->is_double, &p->blurs, error);
@@ -508,7 +497,8 @@ const sfu_cpu_method sfu_method_layers = {
     .name = "layers",
     .kind = SFU_WINDOW_LAYERS,
     .types = SFU_ANY_TYPE,
-    .features = SFU_PIXELS_FEATURES | SFU_FEATURE_SKIP_NAN | SFU_FEATURE_COLOUR_KERNELS,
+    .features = SFU_PIXELS_FEATURES | SFU_FEATURE_SKIP_NAN | SFU_FEATURE_HIGHLIGHTS |
+                SFU_FEATURE_COLOUR_KERNELS,
     .prepare = prepare,
     .release = release,
     .run = run,

@@ -53,13 +53,6 @@ static void clamp_depths(void *depths, int32_t count) {
     }
 }
 
-static void highlight(const sfu_layers *layers, const void *depths, void *factors, int32_t count) {
-    real gain = (real)layers->highlight_gain, steps = (real)(layers->radius / SFU_HIGHLIGHT_RADIUS);
-    for (int32_t x = 0; x < count; x += LANES)
-        put(factors, x,
-            1 + gain * clamp_to_unit(abs_real(get(depths, x)) * steps) * get(factors, x));
-}
-
 INLINE vmask lane_numbers(void) {
     vmask lanes;
     for (int i = 0; i < LANES; i++)
@@ -429,7 +422,6 @@ const sfu_layers_kernels REAL_KERNEL_TABLE(layers) = {
     .clamp_matte = clamp_matte,
     .purity = purity,
     .separate_subject = separate_subject,
-    .highlight = highlight,
     .scan_range = scan_range,
     .bin_depths = bin_depths,
     .membership = membership,

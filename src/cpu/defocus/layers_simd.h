@@ -58,9 +58,6 @@ typedef struct sfu_layers_kernels {
                              const void *matte, int count, void *const values[],
                              void *const subject[]);
 
-    /* Turns a row of smoothsteps into the factors for its colours. */
-    void (*highlight)(const sfu_layers *layers, const void *depths, void *factors, int32_t count);
-
     sfu_plane_range (*scan_range)(sfu_patch patch, const void *plane);
 
     /* Finds the bounds of each bin's pixels. `bins` start out zeroed. */

@@ -272,12 +272,13 @@ static void recompute_ill_conditioned(fft_worker *worker) {
     c->outputs = whole;
 }
 
-/* Alpha counts even where each colour has a divisor of its own, since its zeros must be exact. */
+/* Alpha counts even where each colour has a divisor of its own, since its zeros must be exact.
+ * Under negative weights it is neither stored nor divided by. */
 static bool is_divisor(const sfu_planes *planes, int index) {
     for (int i = 0; i < planes->count; i++)
         if (planes->plane[i].divisor == index)
             return true;
-    return index == planes->alpha_plane;
+    return index == planes->alpha_plane && !sfu_has_negative_weights(planes->pixels.job->operation);
 }
 
 /* Leaves the results in place of the samples. Only single precision can fail. */

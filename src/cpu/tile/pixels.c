@@ -11,6 +11,7 @@ void sfu_pixels_set_up(sfu_pixels *pixels, const sfu_cpu_job *job, bool is_doubl
     const sfu_format *format = &job->operation->format;
     *pixels = (sfu_pixels){.job = job,
                            .is_double = is_double,
+                           .keeps_premultiplied = sfu_keeps_premultiplied(job->operation),
                            .real_size = is_double ? sizeof(double) : sizeof(float),
                            .kernels = sfu_sample_kernels_for(job->cpu->isa, is_double)};
     for (int i = 0; i < SFU_GROUP; i++)
@@ -127,12 +128,12 @@ static bool append_alpha(const sfu_format *format, sfu_channels *channels, void 
     return true;
 }
 
-static void read_straight(const sfu_pixels *pixels, const sfu_view *view, sfu_span span,
-                          sfu_channels colours, void *const rows[], void *alpha, bool linear) {
+void sfu_read_colours(const sfu_pixels *pixels, const sfu_view *view, sfu_span span,
+                      sfu_channels colours, void *const rows[], void *alpha) {
     const sfu_format *format = &pixels->job->operation->format;
     const sfu_sample_kernels *kernels = pixels->kernels;
     bool has_alpha = format->alpha != SFU_ALPHA_NONE;
-    bool by_table = linear && pixels->decoded && view->image.type == SFU_U8;
+    bool by_table = format->linear && pixels->decoded && view->image.type == SFU_U8;
     size_t count = sfu_row_samples(span, colours);
     double full = format->white;
 
@@ -150,18 +151,15 @@ static void read_straight(const sfu_pixels *pixels, const sfu_view *view, sfu_sp
 
     for (int i = 0; i < sfu_row_count(colours); i++) {
         nodata_to_nan(pixels, view, span, rows[i]);
-        if (format->alpha == SFU_ALPHA_PREMULTIPLIED)
+        if (pixels->keeps_premultiplied)
+            kernels->clear_hidden_non_finite(rows[i], alpha, count);
+        else if (format->alpha == SFU_ALPHA_PREMULTIPLIED)
             kernels->divide(rows[i], alpha, full, 0, count);
-        if (linear && !by_table)
+        if (format->linear && !by_table)
             kernels->decode(rows[i], full, count);
     }
     if (has_alpha && full != 1)
         kernels->unscale(alpha, full, count);
-}
-
-void sfu_read_colours(const sfu_pixels *pixels, const sfu_view *view, sfu_span span,
-                      sfu_channels colours, void *const rows[], void *alpha) {
-    read_straight(pixels, view, span, colours, rows, alpha, pixels->job->operation->format.linear);
 }
 
 static void premultiply(const sfu_pixels *pixels, void *row, const void *alpha, size_t count) {
@@ -208,7 +206,7 @@ void sfu_write_colours(const sfu_pixels *pixels, sfu_span span, sfu_channels col
     double full = format->white;
     bool to_bytes =
         pixels->job->job->destination.image.type == SFU_U8 && operation->pointwise.offset >= 0;
-    double bias = operation->pointwise.rounding_bias;
+    double offset = operation->pointwise.offset, bias = operation->pointwise.rounding_bias;
     if (has_alpha)
         kernels->scale(pixels->stored_alpha, alpha, full, bias, count);
     for (int i = 0; i < sfu_row_count(colours); i++) {
@@ -216,15 +214,17 @@ void sfu_write_colours(const sfu_pixels *pixels, sfu_span span, sfu_channels col
             kernels->encode_bytes(rows[i], count);
         else if (format->linear)
             kernels->encode(rows[i], full, count);
-        if (operation->pointwise.offset != 0)
-            kernels->scale(rows[i], rows[i], 1, operation->pointwise.offset, count);
-        if (format->alpha == SFU_ALPHA_PREMULTIPLIED)
+        if (offset != 0 && pixels->keeps_premultiplied)
+            kernels->add_finite(rows[i], alpha, NULL, offset, count);
+        else if (offset != 0)
+            kernels->scale(rows[i], rows[i], 1, offset, count);
+        if (format->alpha == SFU_ALPHA_PREMULTIPLIED && !pixels->keeps_premultiplied)
             premultiply(pixels, rows[i], alpha, count);
         if (bias != 0)
             kernels->scale(rows[i], rows[i], 1, bias, count);
         if (format->has_nodata)
             nan_to_nodata(pixels, rows[i], count);
-        if (operation->pointwise.weighs_by_alpha)
+        if (operation->pointwise.weighs_by_alpha && !pixels->keeps_premultiplied)
             clear_invisible(pixels, rows[i], count);
         if (format->preserve_nan)
             preserve_missing(pixels, span, colours.first + i, rows[i]);
@@ -240,22 +240,6 @@ void sfu_write_colours(const sfu_pixels *pixels, sfu_span span, sfu_channels col
     if (writes_alpha && !together)
         sfu_write_reals(pixels, span, (sfu_channels){format->colours, 1, false},
                         &pixels->stored_alpha);
-}
-
-void sfu_read_highlights(const sfu_pixels *pixels, sfu_span span, double threshold, void *weights,
-                         void *const spare[]) {
-    const sfu_format *format = &pixels->job->operation->format;
-    size_t count = (size_t)span.width;
-    memset(weights, 0, count * pixels->real_size);
-    for (int done = 0; done < format->colours; done += SFU_GROUP) {
-        sfu_channels group = group_at((sfu_channels){0, format->colours, false}, done);
-        read_straight(pixels, &pixels->job->job->source, span, group, spare, spare[SFU_GROUP],
-                      false);
-        for (int i = 0; i < group.count; i++)
-            pixels->kernels->maximum(weights, spare[i], count);
-    }
-    double full = format->white;
-    pixels->kernels->smoothstep(weights, threshold * full, full, count);
 }
 
 /* Clears the shares from `first` up to `end` where the mask's view has no sample. */

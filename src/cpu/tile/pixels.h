@@ -18,6 +18,7 @@
 typedef struct sfu_pixels {
     const sfu_cpu_job *job;
     bool is_double;
+    bool keeps_premultiplied; /* see sfu_keeps_premultiplied */
     size_t real_size;
     const sfu_sample_kernels *kernels;
     void *stored[SFU_GROUP];
@@ -43,8 +44,8 @@ void sfu_write_reals(const sfu_pixels *pixels, sfu_span span, sfu_channels chann
 void sfu_copy_row(const sfu_pixels *pixels, sfu_span span, sfu_channels channels,
                   void *const spare[]);
 
-/* Reads colours straight and in the operation's light. `alpha` is filled if the image has it. The
- * view is on the scale of the operation's type. */
+/* Reads colours in the operation's light, and straight unless it keeps them premultiplied. `alpha`
+ * is filled if the image has it. The view is on the scale of the operation's type. */
 void sfu_read_colours(const sfu_pixels *pixels, const sfu_view *view, sfu_span span,
                       sfu_channels colours, void *const rows[], void *alpha);
 
@@ -53,11 +54,6 @@ void sfu_read_colours(const sfu_pixels *pixels, const sfu_view *view, sfu_span s
  * colour rows are overwritten; `alpha` is not. */
 void sfu_write_colours(const sfu_pixels *pixels, sfu_span span, sfu_channels colours,
                        void *const rows[], void *alpha);
-
-/* Sets `weights` to smoothstep(threshold, 1, v), where v is the source's largest straight, stored
- * colour on a scale of 0 to 1. `spare` is SFU_GROUP + 1 rows to work in. */
-void sfu_read_highlights(const sfu_pixels *pixels, sfu_span span, double threshold, void *weights,
-                         void *const spare[]);
 
 /* Reads the job's mask as shares from 0 to 1. They are 1 on a zero border, and 0 wherever else the
  * view has no sample. */

@@ -20,7 +20,8 @@ static void lay_out(const sfu_operation *operation, sfu_planes *planes) {
     planes->mask_plane = layout.mask;
     for (int i = 0; i < colours; i++) {
         int kernel = SFU_MIN(planes->colours.first + i, last_kernel);
-        planes->plane[i] = (sfu_plane){kernel, layout.alpha >= 0 ? layout.alpha : layout.mask};
+        planes->plane[i] =
+            (sfu_plane){kernel, sfu_divides_by_alpha(operation) ? layout.alpha : layout.mask};
         if (layout.divisors >= 0) {
             planes->plane[i].divisor = layout.divisors + i;
             planes->plane[layout.divisors + i] = (sfu_plane){kernel, -1};
@@ -126,15 +127,13 @@ static void write_rgba(const sfu_planes *planes, sfu_span span, void *const rows
 
 /* ---- Reading ---- */
 
-static void boost_highlights(const sfu_planes *planes, sfu_span span, void *const rows[]) {
-    const sfu_operation *operation = planes->pixels.job->operation;
-    const sfu_sample_kernels *kernels = planes->pixels.kernels;
+void sfu_planes_apply_gains(const sfu_planes *planes, sfu_span span, void *const rows[]) {
+    const sfu_cpu_job *job = planes->pixels.job;
     void *gains = planes->spare[SFU_SPARE_FACTORS];
-    sfu_read_highlights(&planes->pixels, span, operation->pointwise.highlight_threshold, gains,
-                        planes->spare);
-    kernels->scale(gains, gains, operation->pointwise.highlight_gain, 1, (size_t)span.width);
+    sfu_read_reals(&planes->pixels, &job->job->inputs[job->operation->pointwise.gain_input], span,
+                   (sfu_channels){0, 1, false}, &gains);
     for (int i = 0; i < planes->colours.count; i++)
-        kernels->weigh(rows[i], gains, (size_t)span.width);
+        planes->pixels.kernels->weigh(rows[i], gains, (size_t)span.width);
 }
 
 /* Makes `valid` the weight of each sample of `row`, and weighs the row by it. The zeros outside the
@@ -183,8 +182,8 @@ void sfu_planes_read(const sfu_planes *planes, sfu_span span, void *const rows[]
     void *alpha = planes->alpha_plane >= 0 ? rows[planes->alpha_plane] : NULL;
     sfu_read_colours(pixels, &pixels->job->job->source, span, planes->colours, rows,
                      alpha ? alpha : planes->spare[SFU_SPARE_ALPHA]);
-    if (operation->pointwise.highlight_gain != 0)
-        boost_highlights(planes, span, rows);
+    if (operation->pointwise.highlight_gain != 0 && !planes->defers_gains)
+        sfu_planes_apply_gains(planes, span, rows);
 
     void *weights = NULL;
     if (operation->pointwise.weighs_by_mask) {
@@ -192,10 +191,14 @@ void sfu_planes_read(const sfu_planes *planes, sfu_span span, void *const rows[]
             planes->mask_plane >= 0 ? rows[planes->mask_plane] : planes->spare[SFU_SPARE_FACTORS];
         sfu_read_mask(pixels, span, weights);
     }
+    bool divides = sfu_divides_by_alpha(operation);
+    for (int i = 0; alpha && !divides && !pixels->keeps_premultiplied && i < planes->colours.count;
+         i++)
+        pixels->kernels->weigh(rows[i], alpha, (size_t)span.width);
     if (alpha)
         weigh_plane(planes, span, planes->alpha_plane, weights, rows);
     for (int i = 0; i < sfu_row_count(planes->colours); i++)
-        weigh_plane(planes, span, i, alpha ? alpha : weights, rows);
+        weigh_plane(planes, span, i, divides ? alpha : weights, rows);
 }
 
 static bool is_usable_as_planes(const sfu_planes *planes, const sfu_view *view) {
@@ -304,17 +307,18 @@ static void keep_unselected(const sfu_planes *planes, sfu_span span, void *const
     }
 }
 
-/* Turns the filtered planes into straight colours and alpha. */
+/* Turns the filtered planes into colours and alpha. Under negative weights, alpha is F(a). */
 static void finish_means(const sfu_planes *planes, sfu_span span, void *const rows[]) {
     const sfu_operation *operation = planes->pixels.job->operation;
     const sfu_sample_kernels *kernels = planes->pixels.kernels;
     int colours = sfu_row_count(planes->colours), alpha = planes->alpha_plane;
-    bool has_negative_weights =
-        operation->window.kind == SFU_WINDOW_SUM && operation->window.sum.kernels[0].has_negative;
+    bool has_negative_weights = sfu_has_negative_weights(operation);
     double no_data = operation->format.skip_nan ? NAN : 0;
-    for (int i = 0; i < colours; i++) {
+    for (int k = 0; k < colours + (alpha >= 0); k++) {
+        int i = k < colours ? k : alpha;
         sfu_plane plane = planes->plane[i];
-        double gain = sfu_whole_weight(operation, plane.kernel);
+        double gain =
+            i != alpha || has_negative_weights ? sfu_whole_weight(operation, plane.kernel) : 1;
         /* Negative weights can leave the valid samples a negative weight, which counts as none. */
         if (plane.divisor >= 0 && has_negative_weights)
             kernels->clamp(rows[plane.divisor], 0, INFINITY, (size_t)span.width);
@@ -323,11 +327,6 @@ static void finish_means(const sfu_planes *planes, sfu_span span, void *const ro
         else
             sfu_normalize(&planes->normalizer, span, plane.kernel, gain, rows[i]);
     }
-    if (alpha >= 0 && planes->plane[alpha].divisor >= 0)
-        kernels->divide(rows[alpha], rows[planes->plane[alpha].divisor], 1, no_data,
-                        (size_t)span.width);
-    else if (alpha >= 0)
-        sfu_normalize(&planes->normalizer, span, planes->plane[alpha].kernel, 1, rows[alpha]);
 
     for (int i = 0; i < colours; i++)
         keep_unreached(planes, span, i, i, rows);
@@ -336,10 +335,37 @@ static void finish_means(const sfu_planes *planes, sfu_span span, void *const ro
     keep_unselected(planes, span, rows);
 }
 
+/* Where alpha is copied, this lets the filtered colours fit it. The input is in the spare rows. */
+static void fit_own_alpha(const sfu_planes *planes, sfu_span span, void *const rows[]) {
+    const sfu_operation *operation = planes->pixels.job->operation;
+    const sfu_sample_kernels *kernels = planes->pixels.kernels;
+    void *const *own = planes->spare;
+    void *own_alpha = own[SFU_SPARE_ALPHA], *filtered = rows[planes->alpha_plane];
+    size_t count = (size_t)span.width;
+    if (sfu_has_negative_weights(operation)) {
+        void *invisible = filtered;
+        kernels->scale(invisible, filtered, -1, sfu_whole_weight(operation, 0), count);
+        kernels->replace_zero(invisible, own_alpha, own_alpha, count);
+        for (int i = 0; i < planes->colours.count; i++) {
+            if (planes->pixels.keeps_premultiplied)
+                kernels->weigh_unless_light(rows[i], own_alpha, own[i], count);
+            kernels->add_finite(rows[i], own[i], invisible, 1, count);
+        }
+    } else if (planes->pixels.keeps_premultiplied) {
+        void *ratios = memcpy(own[SFU_SPARE_FACTORS], own_alpha, count * planes->pixels.real_size);
+        kernels->divide(ratios, filtered, 1, 0, count);
+        kernels->replace_zero(ratios, own_alpha, own_alpha, count);
+        for (int i = 0; i < planes->colours.count; i++)
+            kernels->weigh_unless_light(rows[i], ratios, own[i], count);
+    }
+}
+
 void sfu_planes_write(const sfu_planes *planes, sfu_span span, void *const rows[]) {
     const sfu_operation *operation = planes->pixels.job->operation;
     const sfu_pointwise *pointwise = &operation->pointwise;
-    if (is_packed_rgba(planes, span) && !pointwise->unsharp && pointwise->offset == 0 &&
+    bool copies_alpha =
+        pointwise->unsharp || sfu_has_negative_weights(operation) || planes->alpha_plane < 0;
+    if (is_packed_rgba(planes, span) && !copies_alpha && pointwise->offset == 0 &&
         pointwise->rounding_bias == 0 && !sfu_may_miss_image(operation, 0)) {
         write_rgba(planes, span, rows);
         return;
@@ -352,9 +378,10 @@ void sfu_planes_write(const sfu_planes *planes, sfu_span span, void *const rows[
     if (pointwise->mixes_by_mask)
         mix_by_mask(planes, span, rows);
 
-    bool copies_alpha = pointwise->unsharp || planes->alpha_plane < 0;
     if (pointwise->unsharp || (copies_alpha && operation->format.alpha != SFU_ALPHA_NONE))
         read_input(planes, span);
+    if (copies_alpha && planes->alpha_plane >= 0)
+        fit_own_alpha(planes, span, rows);
     for (int i = 0; pointwise->unsharp && i < sfu_row_count(planes->colours); i++)
         planes->pixels.kernels->unsharp(rows[i], planes->spare[i], pointwise->amount,
                                         pointwise->threshold,

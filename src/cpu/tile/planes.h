@@ -36,6 +36,9 @@ typedef struct sfu_planes {
     /* Set it to let sfu_planes_borrow and sfu_planes_targets hand out rows that have no slack. */
     bool may_borrow;
 
+    /* Set it to read rows without the highlights' gains, and apply those later. */
+    bool defers_gains;
+
     /* The rest is private. */
     sfu_pixels pixels;
     sfu_normalizer normalizer;
@@ -72,6 +75,9 @@ void sfu_planes_select(sfu_planes *planes, int part);
 /* Fills one scratch row for each plane. It writes no further than the span, and reads no further
  * than SFU_SLACK beyond, so the rows may lie inside a larger buffer. */
 void sfu_planes_read(const sfu_planes *planes, sfu_span span, void *const rows[]);
+
+/* Multiplies the colours by the gains of an operation that has highlights. */
+void sfu_planes_apply_gains(const sfu_planes *planes, sfu_span span, void *const rows[]);
 
 /* Like sfu_planes_read into `buffers`, but `rows` may be set to the source's own, only to be read.
  */

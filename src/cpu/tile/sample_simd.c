@@ -238,17 +238,25 @@ static void find_valid(void *valid, const void *row, const void *weights, size_t
             unless_nan(AT(row), weights ? unless_nan(AT(weights), AT(weights)) : ALL(1)));
 }
 
-static void maximum(void *row, const void *other, size_t count) {
-    SET_ROW(row, count, max_real(AT(other), AT(row)));
+INLINE vmask is_finite(vreal value) {
+    return abs_real(value) < ALL(INFINITY);
 }
 
-INLINE vreal smoothstep_of(vreal x, real low, real high) {
-    vreal t = max_real((x - low) / (high - low), ALL(0));
-    return select_real(x >= high, ALL(1), t * t * (3 - 2 * t));
+static void clear_hidden_non_finite(void *row, const void *alpha, size_t count) {
+    SET_ROW(row, count, keep_real(~(AT(alpha) == 0) | is_finite(AT(row)), AT(row)));
 }
 
-static void smoothstep(void *row, double low, double high, size_t count) {
-    SET_ROW(row, count, smoothstep_of(AT(row), (real)low, (real)high));
+static void weigh_unless_light(void *row, const void *weights, const void *own, size_t count) {
+    SET_ROW(
+        row, count,
+        select_real(AT(weights) == 0, keep_real(~(AT(own) == 0), AT(row)), AT(row) * AT(weights)));
+}
+
+static void add_finite(void *row, const void *values, const void *weights, double factor,
+                       size_t count) {
+    SET_ROW(row, count,
+            AT(row) + keep_real(is_finite(AT(values)),
+                                AT(values) * (weights ? AT(weights) : ALL(1)) * (real)factor));
 }
 
 INLINE vreal unsharp_of(vreal in, vreal blurred, real amount, real threshold) {
@@ -318,8 +326,9 @@ const sfu_sample_kernels REAL_KERNEL_TABLE(sample) = {
     .replace_range = replace_range,
     .replace_nan = replace_nan,
     .find_valid = find_valid,
-    .maximum = maximum,
-    .smoothstep = smoothstep,
+    .clear_hidden_non_finite = clear_hidden_non_finite,
+    .weigh_unless_light = weigh_unless_light,
+    .add_finite = add_finite,
     .unsharp = unsharp,
     .to_shares = to_shares,
     .run_length = run_length,

@@ -55,10 +55,15 @@ typedef struct sfu_sample_kernels {
     /* valid = weights (1 if that is NULL), and 0 where it or the row is NaN. */
     void (*find_valid)(void *valid, const void *row, const void *weights, size_t count);
 
-    /* row = max(row, other), which passes over NaN in `other`. */
-    void (*maximum)(void *row, const void *other, size_t count);
+    /* Sets NaN and infinity to 0 where alpha is 0. */
+    void (*clear_hidden_non_finite)(void *row, const void *alpha, size_t count);
 
-    void (*smoothstep)(void *row, double low, double high, size_t count);
+    /* As `weigh`, but the row stays as it is where the weight is 0 and `own` is not. */
+    void (*weigh_unless_light)(void *row, const void *weights, const void *own, size_t count);
+
+    /* row += factor * values * weights (1 if that is NULL), where the value is finite. */
+    void (*add_finite)(void *row, const void *values, const void *weights, double factor,
+                       size_t count);
 
     /* Turns a blurred row into the unsharp mask of the original. */
     void (*unsharp)(void *row, const void *original, double amount, double threshold, size_t count);

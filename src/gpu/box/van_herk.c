@@ -63,7 +63,7 @@ void sfu_gpu_store_means(sfu_gpu_task *task, gpu_store_args args, sfu_rect rect,
         .layout = args.layout};
     double unit;
     sfu_gpu_planes sums =
-        sfu_gpu_sum_windows(task, sfu_planes_load(task, load, NULL), &args.window, rect, &unit);
+        sfu_gpu_sum_windows(task, sfu_planes_load(task, load), &args.window, rect, &unit);
     args.unit = sfu_gpu_number(unit);
     sfu_planes_store(task, &sums, args, NULL, positions);
 }

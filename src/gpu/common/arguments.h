@@ -66,6 +66,7 @@ typedef struct gpu_layout {
     i32 divisors, alpha, alpha_divisor, mask, count;
     i32 coverage; /* defocus: the first of two planes for each kernel; otherwise -1 */
     i32 skip_nan, weighs_by_mask;
+    i32 keeps_premultiplied, divides_by_alpha; /* as in ops/operation.h */
 } gpu_layout;
 
 enum { GPU_TAPS = 8 }; /* weights that are applied in one step */
@@ -94,13 +95,12 @@ typedef struct gpu_mask {
 } gpu_mask;
 
 typedef struct gpu_load_args {
-    gpu_view source;
+    gpu_view source, gains;
     gpu_mask mask;
     gpu_format format;
     gpu_planes planes;
-    gpu_number gain, threshold; /* of highlights */
-    gpu_number radius; /* defocus: the blur at depth 1, which scales the gain; otherwise 0 */
     gpu_layout layout;
+    i32 has_gains, unused; /* of highlights */
 } gpu_load_args;
 
 typedef struct gpu_store_args {
@@ -113,13 +113,15 @@ typedef struct gpu_store_args {
     gpu_layout layout;
     gpu_window window;
     i32 unsharp, round_down;
-    i32 has_positions, unused; /* each output has a gpu_point, where its window lies */
+    i32 has_negative_weights;
+    i32 has_positions; /* each output has a gpu_point, where its window lies */
 } gpu_store_args;
 
 typedef struct gpu_copy_args {
     gpu_view source, destination;
     gpu_mask mask;
     gpu_format format;
+    i32 keeps_premultiplied, unused;
 } gpu_copy_args;
 
 #endif

@@ -6,7 +6,8 @@
 static void enqueue(sfu_gpu_task *task) {
     const sfu_image *mask = &task->mask.image;
     gpu_copy_args args = {sfu_gpu_view(&task->source), sfu_gpu_view(&task->destination),
-                          sfu_gpu_mask(&task->mask), sfu_gpu_format(&task->operation->format)};
+                          sfu_gpu_mask(&task->mask), sfu_gpu_format(&task->operation->format),
+                          .keeps_premultiplied = sfu_keeps_premultiplied(task->operation)};
     SFU_LAUNCH(task, mask->type ? sfu_kernel_blend_pixels : sfu_kernel_copy_pixels,
                task->plan->precision, args, .items = sfu_rect_area(task->rect),
                .buffers = {task->source.image.data, task->destination.image.data, mask->data});

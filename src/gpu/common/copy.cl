@@ -27,12 +27,16 @@ KERNEL(blend_pixels, gpu_copy_args) {
     real old_alpha = load_alpha(in, source, format);
     real new_alpha = load_alpha(out, destination, format);
     real alpha = old_alpha + share * (new_alpha - old_alpha);
+    bool keeps = args.keeps_premultiplied;
     ROLLED
     for (i32 c = 0; c < format->colours; c++) {
-        real before = premultiply(load_colour(in, source, format, c, old_alpha), old_alpha);
-        real after = premultiply(load_colour(out, destination, format, c, new_alpha), new_alpha);
-        real mixed = (1 - share) * before + share * after;
-        store_visible_colour(out, destination, format, c, mixed / alpha, 0, alpha);
+        real before = load_linear_colour(in, source, format, keeps, c, old_alpha);
+        real after = load_linear_colour(out, destination, format, keeps, c, new_alpha);
+        real mixed = keeps ? (1 - share) * before + share * after
+                           : ((1 - share) * premultiply(before, old_alpha) +
+                              share * premultiply(after, new_alpha)) /
+                                 alpha;
+        store_linear_colour(out, destination, format, keeps, c, mixed, 0, alpha);
     }
     store_alpha(out, destination, format, alpha);
 }

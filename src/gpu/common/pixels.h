@@ -178,23 +178,27 @@ INLINE real load_colour(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_
     return format->linear ? decode_srgb(value, NUMBER(format->white)) : value;
 }
 
+/* The same for a linear operation, which may keep colours premultiplied. */
+INLINE real load_linear_colour(GLOBAL const u8 *pixel, const gpu_view *view,
+                               const gpu_format *format, bool keeps_premultiplied, i32 colour,
+                               real alpha) {
+    if (!keeps_premultiplied)
+        return load_colour(pixel, view, format, colour, alpha);
+    real value = load_or_nan(pixel, view, format, colour);
+    return alpha == 0 && !is_finite(value) ? 0 : value;
+}
+
 /* Alpha 0 gives 0, even if the colour is not finite. */
 INLINE real premultiply(real colour, real alpha) {
     return alpha == 0 ? 0 : colour * alpha;
 }
 
-/* smoothstep(threshold, 1, v), where v is the largest stored colour on a scale of 0 to 1. */
-INLINE real load_highlight(GLOBAL const u8 *pixel, const gpu_view *view, const gpu_format *format,
-                           real alpha, real threshold) {
-    real largest = 0;
-    ROLLED
-    for (i32 colour = 0; colour < format->colours; colour++)
-        largest = fmax(largest, load_stored_colour(pixel, view, format, colour, alpha));
-    if (largest >= NUMBER(format->white))
-        return 1;
-    largest /= NUMBER(format->white);
-    real t = largest > threshold ? fmin((largest - threshold) / (1 - threshold), REAL(1.0)) : 0;
-    return t * t * (3 - 2 * t);
+/* One sample of a plane that lies over the image, at a place where the border has a pixel. */
+INLINE real load_plane(GLOBAL const u8 *data, const gpu_view *view, const gpu_format *format, i32 x,
+                       i32 y) {
+    i64 offset;
+    find_pixel(view, format, x, y, &offset);
+    return load_sample(data + offset, view, 0);
 }
 
 INLINE real stored_alpha(const gpu_format *format, real alpha) {
@@ -231,6 +235,16 @@ INLINE void store_visible_colour(GLOBAL u8 *pixel, const gpu_view *view, const g
         store_sample(pixel, view, colour, 0);
     else
         store_colour(pixel, view, format, colour, value, offset, alpha);
+}
+
+/* The reverse of load_linear_colour. */
+INLINE void store_linear_colour(GLOBAL u8 *pixel, const gpu_view *view, const gpu_format *format,
+                                bool keeps_premultiplied, i32 colour, real value, real offset,
+                                real alpha) {
+    if (keeps_premultiplied)
+        offset = is_finite(alpha) ? offset * alpha : 0;
+    store_visible_colour(pixel, view, format, colour, value, offset,
+                         keeps_premultiplied ? 1 : alpha);
 }
 
 INLINE void store_alpha(GLOBAL u8 *pixel, const gpu_view *view, const gpu_format *format,

@@ -44,17 +44,21 @@ gpu_layout sfu_planes_layout(const sfu_operation *operation) {
                         planes.count,
                         .coverage = -1,
                         .skip_nan = operation->format.skip_nan ? GPU_SKIP_SAMPLES : GPU_KEEP_NAN,
-                        .weighs_by_mask = operation->pointwise.weighs_by_mask};
+                        .weighs_by_mask = operation->pointwise.weighs_by_mask,
+                        .keeps_premultiplied = sfu_keeps_premultiplied(operation),
+                        .divides_by_alpha = sfu_divides_by_alpha(operation)};
 }
 
-sfu_gpu_planes sfu_planes_load(sfu_gpu_task *task, gpu_load_args args, const void *depths) {
+sfu_gpu_planes sfu_planes_load(sfu_gpu_task *task, gpu_load_args args) {
     sfu_gpu_planes planes = sfu_planes_take(task, task->plan->precision, args.planes);
     args.source = sfu_gpu_view(&task->source);
     args.mask = sfu_gpu_mask(&task->mask);
-    SFU_LAUNCH(
-        task, sfu_kernel_load_planes, planes.precision, args,
-        .items = sfu_planes_area(&args.planes),
-        .buffers = {task->source.image.data, planes.memory.address, depths, task->mask.image.data});
+    const sfu_view *gains = &task->inputs[task->operation->pointwise.gain_input];
+    args.gains = sfu_gpu_view(gains);
+    SFU_LAUNCH(task, sfu_kernel_load_planes, planes.precision, args,
+               .items = sfu_planes_area(&args.planes),
+               .buffers = {task->source.image.data, planes.memory.address, gains->image.data,
+                           task->mask.image.data});
     return planes;
 }
 

@@ -58,7 +58,7 @@ KERNEL(store_planes, gpu_store_args) {
 
 #else
 
-/* Buffers: source, planes, depths, mask. */
+/* Buffers: source, planes, gains, mask. */
 KERNEL(load_planes, gpu_load_args) {
     const gpu_view *source = &args.source;
     const gpu_format *format = &args.format;
@@ -70,16 +70,17 @@ KERNEL(load_planes, gpu_load_args) {
     GLOBAL real *out = BUFFER(real, 1) + offset_at(&args.planes, x, y);
     if (!find_pixel(source, format, x, y, &offset)) {
         /* Samples of the zero border count as present and selected, with alpha 0. */
-        i32 first_valid =
-            layout->alpha < 0 ? greater(layout->divisors, layout->mask) : layout->alpha_divisor;
+        i32 first_valid = layout->divides_by_alpha ? layout->alpha_divisor
+                          : layout->divisors >= 0  ? layout->divisors
+                                                   : layout->mask;
         bool is_valid = format->border == GPU_ZERO && first_valid >= 0;
         for (i32 plane = 0; plane < args.planes.count; plane++)
-            out[plane * size] = is_valid && plane >= first_valid ? 1 : 0;
+            out[plane * size] = is_valid && plane >= first_valid && plane != layout->alpha ? 1 : 0;
         return;
     }
 
     GLOBAL const u8 *pixel = BUFFER(const u8, 0) + offset;
-    real alpha = load_alpha(pixel, source, format), boost = 1;
+    real alpha = load_alpha(pixel, source, format);
     bool lacks_alpha = layout->skip_nan == GPU_SKIP_PIXELS
                            ? has_nan(pixel, source, format)
                            : layout->skip_nan && layout->alpha >= 0 && is_nan(alpha);
@@ -89,15 +90,17 @@ KERNEL(load_planes, gpu_load_args) {
     /* Where there are no divisors, a missing pixel is marked by NaN in every plane. */
     real missing = layout->divisors < 0 ? REAL_NAN : 0;
     real weight = lacks_alpha ? missing : premultiply(layout->alpha < 0 ? 1 : alpha, selected);
-    real gain = NUMBER(args.gain), radius = NUMBER(args.radius);
-    if (radius != 0)
-        gain *= fmin(REAL(1.0), fabs(BUFFER(real, 2)[offset_at(&args.planes, x, y)]) * radius / 4);
-    if (gain != 0)
-        boost += gain * load_highlight(pixel, source, format, alpha, NUMBER(args.threshold));
+    real gain = args.has_gains ? load_plane(BUFFER(const u8, 2), &args.gains, format, x, y) : 1;
     ROLLED
     for (i32 c = 0; c < format->colours; c++) {
-        real colour = load_colour(pixel, source, format, c, alpha) * boost;
-        real share = layout->skip_nan == GPU_SKIP_SAMPLES && is_nan(colour) ? 0 : weight;
+        real colour =
+            load_linear_colour(pixel, source, format, layout->keeps_premultiplied, c, alpha) * gain;
+        real share = weight;
+        if (layout->alpha >= 0 && !layout->divides_by_alpha) {
+            colour = layout->keeps_premultiplied ? colour : premultiply(colour, alpha);
+            share = selected;
+        }
+        share = layout->skip_nan == GPU_SKIP_SAMPLES && is_nan(colour) ? 0 : share;
         out[c * size] = premultiply(colour, share);
         if (layout->divisors >= 0)
             out[(layout->divisors + c) * size] = share;
@@ -130,6 +133,33 @@ INLINE totals plane_totals(GLOBAL const real *table, const gpu_store_args *args,
     return result;
 }
 
+/* Where alpha is copied, this lets a filtered colour fit it (see sfu_divides_by_alpha). */
+INLINE real fit_own_alpha(const gpu_store_args *args, real value, real own, real own_alpha,
+                          real filtered_alpha, real whole_weight) {
+    if (args->layout.keeps_premultiplied && own_alpha == 0)
+        return own == 0 ? 0 : value;
+    if (!args->has_negative_weights)
+        return args->layout.keeps_premultiplied ? value * (own_alpha / filtered_alpha) : value;
+    if (args->layout.keeps_premultiplied)
+        value *= own_alpha;
+    return is_finite(own) ? value + own * (whole_weight - filtered_alpha) : value;
+}
+
+/* Stores the input as the result, for an output whose window has no weight inside the image. */
+INLINE void store_input(GLOBAL const u8 *in, GLOBAL u8 *out, const gpu_store_args *args) {
+    const gpu_format *format = &args->format;
+    bool keeps = args->layout.keeps_premultiplied;
+    real alpha = load_alpha(in, &args->source, format);
+    ROLLED
+    for (i32 c = 0; c < format->colours; c++) {
+        real colour = load_linear_colour(in, &args->source, format, keeps, c, alpha);
+        store_linear_colour(out, &args->destination, format, keeps, c, colour, NUMBER(args->offset),
+                            alpha);
+    }
+    store_alpha(out, &args->destination, format, alpha);
+    preserve_missing(in, &args->source, out, &args->destination, format);
+}
+
 /* Buffers: source, destination, sums, table, positions, mask. */
 KERNEL(store_planes, gpu_store_args) {
     const gpu_view *source = &args.source, *destination = &args.destination;
@@ -151,8 +181,12 @@ KERNEL(store_planes, gpu_store_args) {
     totals total = {0, 0};
     if (has_window)
         total = plane_totals(table, &args, args.planes.count, x, y);
-    if (share == 0 || (renormalizes && total.counted == 0)) {
+    if (share == 0) {
         copy_pixel(in, source, out, destination);
+        return;
+    }
+    if (renormalizes && total.counted == 0) {
+        store_input(in, out, &args);
         return;
     }
 
@@ -161,43 +195,56 @@ KERNEL(store_planes, gpu_store_args) {
         copy_pixel(in, source, out, destination);
         return;
     }
-    bool weighs = layout->alpha >= 0 && !args.unsharp;
-    real original_alpha = load_alpha(in, source, format), alpha = original_alpha;
-    if (weighs && layout->alpha_divisor >= 0)
-        alpha = sums[layout->alpha * size] / sums[layout->alpha_divisor * size];
-    else if (weighs)
-        alpha = total.counted == 0 ? 0 : sums[layout->alpha * size] / total.counted;
+    bool copies_alpha = args.unsharp || args.has_negative_weights;
+    real original_alpha = load_alpha(in, source, format), filtered_alpha = original_alpha;
+    if (layout->alpha >= 0) {
+        real weight =
+            layout->alpha_divisor >= 0 ? sums[layout->alpha_divisor * size] : total.counted;
+        filtered_alpha = sums[layout->alpha * size];
+        if (!args.has_negative_weights)
+            filtered_alpha =
+                total.counted == 0 && layout->alpha_divisor < 0 ? 0 : filtered_alpha / weight;
+        else if (layout->alpha_divisor >= 0)
+            filtered_alpha = weight > 0 ? filtered_alpha / weight * total.wanted : REAL_NAN;
+    }
+    real alpha = copies_alpha ? original_alpha : filtered_alpha;
 
     ROLLED
     for (i32 c = 0; c < format->colours; c++) {
         if (args.window.kernels > 1)
             total = plane_totals(table, &args, c, x, y);
         real value = sums[c * size];
-        i32 divisor = layout->divisors >= 0 ? layout->divisors + c
-                      : layout->alpha >= 0  ? layout->alpha
-                                            : layout->mask;
+        i32 divisor = layout->divisors >= 0      ? layout->divisors + c
+                      : layout->divides_by_alpha ? layout->alpha
+                                                 : layout->mask;
         bool is_empty = renormalizes && total.counted == 0;
         if (divisor >= 0) {
             real weight = sums[divisor * size];
             /* Negative weights can make the valid total negative, which counts as none. */
-            bool has_weight = layout->alpha < 0 ? weight > 0 : weight != 0;
+            bool has_weight = layout->divides_by_alpha ? weight != 0 : weight > 0;
             value = has_weight ? value / weight * total.wanted : layout->skip_nan ? REAL_NAN : 0;
             /* Without alpha or missing samples, only a mask can leave a colour no weight. */
             is_empty = is_empty || (!has_weight && layout->alpha < 0 && !layout->skip_nan);
         } else if (total.counted != total.wanted) {
             value = value / total.counted * total.wanted;
         }
-        if (args.unsharp || is_empty) {
-            real original = load_colour(in, source, format, c, original_alpha),
-                 detail = original - value;
-            bool is_kept = is_empty || fabs(detail) < NUMBER(args.threshold);
-            value = is_kept ? original : original + NUMBER(args.amount) * detail;
+        if (args.unsharp || is_empty || (copies_alpha && layout->alpha >= 0)) {
+            real original = load_linear_colour(in, source, format, layout->keeps_premultiplied, c,
+                                               original_alpha);
+            value =
+                fit_own_alpha(&args, value, original, original_alpha, filtered_alpha, total.wanted);
+            real detail = original - value;
+            if (is_empty || (args.unsharp && fabs(detail) < NUMBER(args.threshold)))
+                value = original;
+            else if (args.unsharp)
+                value = original + NUMBER(args.amount) * detail;
         }
         if (share < 1)
             value = share * (destination->is_float ? value : fmin(value, NUMBER(format->white))) +
                     (1 - share) * load_colour(in, source, format, c, 1);
         if (layout->alpha >= 0)
-            store_visible_colour(out, destination, format, c, value, NUMBER(args.offset), alpha);
+            store_linear_colour(out, destination, format, layout->keeps_premultiplied, c, value,
+                                NUMBER(args.offset), alpha);
         else
             store_colour(out, destination, format, c, value, NUMBER(args.offset), alpha);
     }

@@ -41,7 +41,7 @@ gpu_layout sfu_planes_layout(const sfu_operation *operation);
 
 /* Loads the task's source into new planes, and stores planes into its destination. Both fill in the
  * views of `args`. The other buffers may be NULL where the arguments do not call for them. */
-sfu_gpu_planes sfu_planes_load(sfu_gpu_task *task, gpu_load_args args, const void *depths);
+sfu_gpu_planes sfu_planes_load(sfu_gpu_task *task, gpu_load_args args);
 void sfu_planes_store(sfu_gpu_task *task, const sfu_gpu_planes *planes, gpu_store_args args,
                       const void *table, const void *positions);
 

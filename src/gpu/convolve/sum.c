@@ -38,23 +38,25 @@ static void enqueue_planes(sfu_gpu_task *task) {
     sfu_correlation how = {task->plan->state, sfu_gpu_format(&operation->format),
                            sfu_planes_layout(operation),
                            .has_floats = sfu_may_be_non_finite(&operation->format)};
-    how.may_be_ill_conditioned = how.layout.count > operation->format.colours;
+    how.may_be_ill_conditioned = sfu_has_negative_weights(operation)
+                                     ? operation->format.skip_nan
+                                     : how.layout.count > operation->format.colours;
     for (int k = 0; k < sum->kernel_count; k++)
         how.may_be_ill_conditioned |= has_small_divisor(operation, &sum->kernels[k]);
 
     gpu_load_args load = {.format = how.format,
                           .planes = sfu_correlation_input(task, &how, how.layout.count),
-                          .gain = sfu_gpu_number(pointwise->highlight_gain),
-                          .threshold = sfu_gpu_number(pointwise->highlight_threshold),
+                          .has_gains = pointwise->highlight_gain != 0,
                           .layout = how.layout};
-    sfu_gpu_planes sums = sfu_correlate_planes(task, &how, sfu_planes_load(task, load, NULL));
+    sfu_gpu_planes sums = sfu_correlate_planes(task, &how, sfu_planes_load(task, load));
     gpu_store_args store = {.format = how.format,
                             .offset = sfu_gpu_number(pointwise->offset),
                             .amount = sfu_gpu_number(pointwise->amount),
                             .threshold = sfu_gpu_number(pointwise->threshold),
                             .layout = how.layout,
                             .window = how.correlator->window,
-                            .unsharp = pointwise->unsharp};
+                            .unsharp = pointwise->unsharp,
+                            .has_negative_weights = sfu_has_negative_weights(operation)};
     sfu_planes_store(task, &sums, store, sfu_gpu_table_at(task->plan, how.correlator->records),
                      NULL);
 }

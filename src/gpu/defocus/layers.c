@@ -25,16 +25,11 @@ typedef struct inputs {
     sfu_gpu_planes values, depths;
 } inputs;
 
-static sfu_gpu_planes load_values(sfu_gpu_task *task, const gpu_layers_args *args, double gain,
-                                  const sfu_gpu_planes *depths) {
-    const sfu_layers *layers = task->operation->window.layers;
-    gpu_load_args colours = {.format = args->format,
-                             .planes = args->values,
-                             .gain = sfu_gpu_number(gain),
-                             .threshold = sfu_gpu_number(layers->highlight_threshold),
-                             .radius = sfu_gpu_number(layers->radius),
-                             .layout = args->layout};
-    return sfu_planes_load(task, colours, depths->memory.address);
+static sfu_gpu_planes load_values(sfu_gpu_task *task, const gpu_layers_args *args, bool has_gains) {
+    return sfu_planes_load(task, (gpu_load_args){.format = args->format,
+                                                 .planes = args->values,
+                                                 .layout = args->layout,
+                                                 .has_gains = has_gains});
 }
 
 static sfu_gpu_planes load_depths(sfu_gpu_task *task, gpu_layers_args args) {
@@ -89,8 +84,8 @@ static void add_layer(sfu_gpu_task *task, gpu_layers_args args, const inputs *in
 static void add_subject(sfu_gpu_task *task, gpu_layers_args args, const inputs *in,
                         const sfu_gpu_planes *state) {
     const layers_state *prepared = task->plan->state;
-    bool has_gain = task->operation->window.layers->highlight_gain != 0;
-    sfu_gpu_planes plain = has_gain ? load_values(task, &args, 0, &in->depths) : in->values;
+    bool has_gain = task->operation->pointwise.highlight_gain != 0;
+    sfu_gpu_planes plain = has_gain ? load_values(task, &args, false) : in->values;
     SFU_LAUNCH(task, sfu_kernel_add_subject, state->precision, args,
                .items = sfu_rect_area(task->rect),
                .buffers = {plain.memory.address, in->depths.memory.address, state->memory.address,
@@ -144,7 +139,7 @@ static void enqueue(sfu_gpu_task *task) {
     args.values = sfu_planes_over(sfu_window_cover(&args.window, task->rect), args.layout.count);
 
     inputs in = {.depths = load_depths(task, args)};
-    in.values = load_values(task, &args, layers->highlight_gain, &in.depths);
+    in.values = load_values(task, &args, operation->pointwise.highlight_gain != 0);
     sfu_gpu_planes state = sfu_planes_take(task, precision, args.state);
     SFU_LAUNCH(task, sfu_kernel_start_layers, precision, args, .items = sfu_rect_area(task->rect),
                .buffers = {state.memory.address});
@@ -186,7 +181,7 @@ const sfu_gpu_method sfu_gpu_method_layers = {
     .name = "layers",
     .kind = SFU_WINDOW_LAYERS,
     .types = SFU_GPU_TYPES,
-    .features = SFU_GPU_PIXEL_FEATURES | SFU_FEATURE_COLOUR_KERNELS,
+    .features = SFU_GPU_PIXEL_FEATURES | SFU_FEATURE_HIGHLIGHTS | SFU_FEATURE_COLOUR_KERNELS,
     .state_size = sizeof(layers_state),
     .prepare = prepare,
     .enqueue = enqueue,

@@ -342,7 +342,8 @@ INLINE bool is_ill_conditioned(GLOBAL const real *planes, GLOBAL const real *sum
     const gpu_window *window = &args->window;
     const i64 size = args->out.size;
     real total = table[(window->kernels - 1) * window->record_size];
-    real alpha = layout->alpha >= 0 ? sums[layout->alpha * size] : total;
+    real alpha =
+        layout->alpha >= 0 && !args->has_negative_weight ? sums[layout->alpha * size] : total;
     bool found = alpha < total * REAL(1e-4);
     if (layout->mask >= 0) {
         real share = planes[layout->mask * args->in.size + offset_at(&args->in, x, y)];
@@ -353,7 +354,8 @@ INLINE bool is_ill_conditioned(GLOBAL const real *planes, GLOBAL const real *sum
         found = found || sums[layout->alpha_divisor * size] < total / 8;
     }
     for (i32 c = 0; layout->divisors >= 0 && c < args->format.colours; c++)
-        found = found || sums[(layout->divisors + c) * size] < alpha / 8;
+        found = found || sums[(layout->divisors + c) * size] <
+                             (layout->divides_by_alpha ? alpha : total) / 8;
     if (is_renormalized(window, &args->format, x, y))
         for (i32 which = 0; which < window->kernels; which++)
             found = found || inside_weight(table, window, &args->format, which, x, y) <

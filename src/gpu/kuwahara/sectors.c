@@ -64,7 +64,7 @@ static void enqueue(sfu_gpu_task *task) {
     load.layout.skip_nan = args.format.skip_nan ? GPU_SKIP_PIXELS : GPU_KEEP_NAN;
     load.planes = args.pixels =
         sfu_planes_for(&args.format, sfu_window_cover(&window, task->rect), load.layout.count);
-    sfu_gpu_planes pixels = sfu_planes_load(task, load, NULL), tensor = {0};
+    sfu_gpu_planes pixels = sfu_planes_load(task, load), tensor = {0};
     if (task->operation->window.sector.anisotropic)
         tensor = smooth_tensor(task, args, &pixels);
     args.tensor = tensor.shape;

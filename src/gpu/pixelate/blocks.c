@@ -41,7 +41,7 @@ static void enqueue(sfu_gpu_task *task) {
                           .layout = sfu_planes_layout(task->operation)};
     load.planes = sfu_planes_over(blocks, load.layout.count);
     double scale = 1;
-    sfu_gpu_planes sums = sfu_planes_load(task, load, NULL);
+    sfu_gpu_planes sums = sfu_planes_load(task, load);
     sums = sum_blocks(task, sums, (sfu_size){1, block.height}, &scale);
     sums = sum_blocks(task, sums, (sfu_size){block.width, 1}, &scale);
 

@@ -290,15 +290,25 @@ static void test_ramp_has_no_bands(double end) {
     ref_picture_free(&got), scene_free(&s);
 }
 
+/* Three lamps of one pixel, and a wall under them, in focus, half blurred and wholly blurred. */
 static void test_highlights_follow_each_radius(void) {
-    scene s = scene_create(SFU_F32, 36, 12, 1, 4);
+    scene s = scene_create(SFU_F32, 60, 44, 1, 4);
     s.lens.params.defocus.highlights = (sfu_number)SFU_SET(8);
     check_context("highlights");
-    for (int i = 0; i < 3; i++)
-        place(&s, (sfu_rect){12 * i, 0, 12, 12}, -0.5 * i, (double[]){1});
+    for (int i = 0; i < 3; i++) {
+        place(&s, (sfu_rect){20 * i, 0, 20, 28}, -0.5 * i, (double[]){0});
+        place(&s, (sfu_rect){20 * i + 10, 10, 1, 1}, -0.5 * i, (double[]){1});
+        place(&s, (sfu_rect){20 * i, 28, 20, 16}, -0.5 * i, (double[]){1});
+    }
     ref_picture got = run(&s);
-    for (int i = 0; i < 3; i++)
-        CHECK(is_near(*ref_pixel(&got, 12 * i + 6, 6), 1 + 4 * i, 1e-4));
+    for (int i = 0; i < 3; i++) {
+        double light = 0;
+        for (int k = 0; k < 20 * 20; k++)
+            light += *ref_pixel(&got, 20 * i + k % 20, k / 20);
+        CHECK_THAT(is_near(light, 1 + 4 * i, 1e-3), "lamp %d gives %g", i, light);
+        for (int y = 20; y < got.height; y++)
+            CHECK(*ref_pixel(&got, 20 * i + 10, y) < 1 + 1e-4);
+    }
     ref_picture_free(&got), scene_free(&s);
 }
 

@@ -62,11 +62,6 @@ static bool check_sample(const bench *b, const char *name, size_t i, double want
         check_tail(b, #name);                                                                      \
     } while (0)
 
-static double smoothstep(double x, double low, double high) {
-    double t = fmin(fmax((x - low) / (high - low), 0), 1);
-    return t * t * (3 - 2 * t);
-}
-
 static void test_arithmetic(const sfu_sample_kernels *kernels, const bench *b) {
     void *row = b->row.data, *other = b->other.data, *shares = b->shares.data;
     size_t count = b->count;
@@ -75,14 +70,24 @@ static void test_arithmetic(const sfu_sample_kernels *kernels, const bench *b) {
     COMPARE(weigh, (row, shares, count), share == 0 ? 0 : x * share, x);
     COMPARE(divide, (row, shares, 3, 7, count), share == 0 ? 7 : 3 * x / share, x);
     COMPARE(clear, (row, shares, 0.25, 0.5, count), share >= 0.25 && share < 0.5 ? 0 : x, 0);
-    COMPARE(clamp, (row, 0, 255, count), fmin(fmax(x, 0), 255), 0);
+    COMPARE(clamp, (row, 0, 255, count), isnan(x) ? x : fmin(fmax(x, 0), 255), 0);
     COMPARE(find_valid, (row, other, NULL, count), !isnan(y), 0);
     COMPARE(find_valid, (row, row, other, count), isnan(x) || isnan(y) ? 0 : y, 0);
-    COMPARE(maximum, (row, other, count), y > x ? y : x, 0);
-    COMPARE(smoothstep, (row, 128, 255, count), smoothstep(x, 128, 255), 1);
+    COMPARE(clear_hidden_non_finite, (row, shares, count), share == 0 && !isfinite(x) ? 0 : x, 0);
+    COMPARE(weigh_unless_light, (row, shares, other, count),
+            share != 0 ? x * share
+            : y != 0   ? x
+                       : 0,
+            x);
+    COMPARE(add_finite, (row, other, shares, 0.5, count), isfinite(y) ? x + y * share * 0.5 : x,
+            fabs(x) + fabs(y));
     COMPARE(unsharp, (row, other, 1.5, 40.25, count), fabs(y - x) < 40.25 ? y : y + 1.5 * (y - x),
             2 * (fabs(x) + fabs(y)));
-    COMPARE(mix, (row, other, shares, count), x * share + y * (1 - share), fabs(x) + fabs(y));
+    COMPARE(mix, (row, other, shares, count),
+            share == 0   ? y
+            : share == 1 ? x
+                         : x * share + y * (1 - share),
+            fabs(x) + fabs(y));
 }
 
 static double encoded(double x) {
