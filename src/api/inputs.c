@@ -48,6 +48,8 @@ static sfu_status place_result(sfu_device *device, const sfu_preparation *work,
                                const sfu_image **place, const char *name, sfu_view *copy,
                                sfu_error *error) {
     const sfu_image *result = *place, *image = work->image;
+    if (!result)
+        return SFU_INVALID(error, "the place for the prepared %s is missing", name);
     SFU_TRY(sfu_destination_check(result, "prepared input", error));
     SFU_TRY(sfu_memory_check(device, result, "prepared input", error));
     if (result->type != SFU_F32 || result->channels != 1 || result->width != image->width ||

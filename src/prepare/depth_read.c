@@ -82,8 +82,8 @@ static void measure_row(void *user, int64_t y, sfu_worker *worker) {
     (void)worker;
     const reader r = *(const reader *)user;
     range found = {INFINITY, -INFINITY, false};
+    double values[RUN] = {0};
     for (int32_t left = 0; left < r.depth.image.width; left += RUN) {
-        double values[RUN];
         int32_t count = SFU_MIN(RUN, r.depth.image.width - left);
         read_run(&r, left, (int32_t)y, count, values);
         for (int32_t i = 0; i < count; i++) {
@@ -126,8 +126,8 @@ static void read_row(void *user, int64_t y, sfu_worker *worker) {
     const sfu_image *depth = &r.depth.image;
     int32_t row = sfu_sample_under(y, r.map.height, depth->height);
     double extent = r.whole.high > r.whole.low ? r.whole.high - r.whole.low : 1;
+    double values[RUN] = {0};
     for (int32_t left = 0; left < r.map.width; left += RUN) {
-        double values[RUN];
         float *to = sfu_depth_row(&r.map, (int32_t)y) + left;
         int32_t count = SFU_MIN(RUN, r.map.width - left);
         if (r.map.width == depth->width)

@@ -99,7 +99,7 @@ sfu_status sfu_depth_find_steps(const sfu_outlines *outlines, sfu_step_blocks *s
                                 sfu_error *error);
 bool sfu_any_step_near(const sfu_step_blocks *steps, sfu_rect pixels);
 
-void sfu_depth_snap_flying_pixels(const sfu_depth_map *shares, const sfu_step_blocks *steps);
+void sfu_depth_snap_flying_pixels(const sfu_depth_map *map, const sfu_step_blocks *steps);
 void sfu_depth_dilate_foreground(const sfu_outlines *outlines, const sfu_step_blocks *steps);
 
 /* Softens the outlines of what is sharp, by the picture's colours. The matte starts as 0. */

@@ -15,7 +15,7 @@ void sfu_blurs_destroy(sfu_blurs *blurs);
 size_t sfu_blurs_scratch_bytes(const sfu_blurs *blurs);
 
 /* How far one blur reads, and the most that any does, before folding. */
-sfu_point sfu_blur_reach(const sfu_blurs *blurs, int blur);
+sfu_point sfu_blur_reach(const sfu_blurs *blurs, int index);
 int32_t sfu_blurs_reach(const sfu_blurs *blurs);
 
 typedef struct sfu_blur_task {
