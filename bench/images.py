@@ -34,7 +34,7 @@ def load(photo: Path, kind: str, size: Size = FULL) -> Array:
         return fine / np.float32(65535) if dtype == "f32" else fine
     if channels == "flat":
         image = np.full_like(image, 128)
-    if channels == "plane":
+    if channels in ("plane", "flat"):
         image = np.ascontiguousarray(image[..., 1])
     if channels == "noise":
         image = np.random.default_rng(0).integers(0, 256, image.shape, np.uint8)
