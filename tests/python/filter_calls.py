@@ -25,7 +25,7 @@ CALLS = {
     "median": functools.partial(sfumato.median, size=(4, 7), percentile=30),
     "dilate": functools.partial(sfumato.dilate, footprint=KERNEL > 0.04),
     "tophat": functools.partial(sfumato.tophat, radius=2, footprint="disc"),
-    "bilateral": functools.partial(sfumato.bilateral, sigma=1.5, sigma_range=0.3),
+    "bilateral": functools.partial(sfumato.bilateral, sigma=1.5, sigma_range=30),
     "guided": functools.partial(sfumato.guided, radius=2, epsilon=0.05),
     "defocus": functools.partial(sfumato.defocus, depth=DEPTH, radius=4, focus=0.3),
 }

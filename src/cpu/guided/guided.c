@@ -149,6 +149,15 @@ static void read_pixels(const struct worker *worker, sfu_span span, char *planes
             rows + SFU_GUIDE_PLANE);
 }
 
+/* The start of a row of the source or the destination, to be prefetched. */
+static sfu_prefetch prefetch_of(const struct worker *worker, const sfu_view *view, int32_t x,
+                                int32_t y) {
+    sfu_prefetch prefetch = {0};
+    for (int c = 0; c < worker->pass.shape.colours; c++)
+        sfu_prefetch_add(&prefetch, view, x, y, colours_of(worker), c);
+    return prefetch;
+}
+
 /* The pixels of `rect` that count. */
 static sfu_rect counted_part(const struct worker *worker, sfu_rect rect) {
     const sfu_format *format = format_of(worker);
@@ -221,7 +230,8 @@ static int32_t left_margin(const struct worker *worker) {
 }
 
 /* Adds the fits of row y of the bordered image, times `sign`. */
-static void add_fits(struct worker *worker, moments *sums, int32_t y, double sign) {
+static void add_fits(struct worker *worker, moments *sums, int32_t y, double sign,
+                     sfu_prefetch prefetch) {
     sfu_rect fitted = worker->fitted;
     int32_t row = SFU_CLAMP(y, fitted.y, fitted.y + fitted.height - 1);
     if (row != y && ends_at_edge(format_of(worker)))
@@ -232,7 +242,7 @@ static void add_fits(struct worker *worker, moments *sums, int32_t y, double sig
                               : NULL;
     worker->kernels->fit(&worker->pass, sample_at(worker, worker->fits, 0, left_margin(worker)),
                          sums->planes, centres, inverse_area(worker, fitted.x, row), sign,
-                         (size_t)fitted.width);
+                         (size_t)fitted.width, &prefetch);
 }
 
 /* Writes the results from `first` to `end` of a span, whose own pixels are `centres`. */
@@ -298,15 +308,19 @@ static void start_pass(struct worker *worker) {
 
 static void run_pass(struct worker *worker) {
     sfu_point radius = worker->radius;
+    const sfu_job *job = worker->job->job;
     start_pass(worker);
     sfu_sweep sweep = sfu_sweep_start(worker->job, worker->tile,
                                       (sfu_halo){radius.x, radius.y, radius.x, radius.y}, 1, 200);
     while (sfu_sweep_next(&sweep)) {
-        add_fits(worker, &worker->leading, sweep.input.y, 1);
+        add_fits(
+            worker, &worker->leading, sweep.input.y, 1,
+            prefetch_of(worker, &job->source, worker->covered.x, sweep.input.y + radius.y + 1));
         if (!sweep.is_primed)
             continue;
         finish_row(worker, sweep.output);
-        add_fits(worker, &worker->trailing, sweep.output.y - radius.y, -1);
+        add_fits(worker, &worker->trailing, sweep.output.y - radius.y, -1,
+                 prefetch_of(worker, &job->destination, sweep.output.x, sweep.output.y + 1));
     }
 }
 
@@ -332,10 +346,12 @@ static bool find_ranges(const struct worker *worker, sfu_sample_range ranges[]) 
     const char *alpha = pass->has_alpha ? sample_at(worker, planes, SFU_ALPHA_PLANE, 0) : NULL;
     for (int32_t y = rect.y; scans && y < rect.y + rect.height; y++) {
         read_pixels(worker, (sfu_span){rect.x, y, rect.width}, planes);
+        sfu_prefetch prefetch = prefetch_of(worker, &worker->job->job->source, rect.x, y + 2);
         for (int plane = 0; plane < SFU_WEIGHT_PLANE; plane++) {
             if (has_plane(pass->shape, plane))
                 worker->kernels->measure(&ranges[plane], sample_at(worker, planes, plane, 0), alpha,
-                                         pass->limit[plane], (size_t)rect.width);
+                                         pass->limit[plane], (size_t)rect.width,
+                                         plane == SFU_GUIDE_PLANE ? &prefetch : NULL);
             has_others |= ranges[plane].has_others;
         }
     }

@@ -67,12 +67,13 @@ INLINE int slope(sfu_fit_shape shape, int guide, int colour) {
 /* ---- Pixels ---- */
 
 static void measure(sfu_sample_range *range, const void *samples, const void *alpha, double limit,
-                    size_t count) {
+                    size_t count, const sfu_prefetch *prefetch) {
     const real *row = samples, *alphas = alpha;
     vreal low = ALL(INFINITY), high = -low, bound = ALL(limit);
     vmask others = {0};
     size_t x = 0;
     for (; x + LANES <= count; x += LANES) {
+        sfu_prefetch_samples(prefetch, x, LANES);
         vreal value = load_real(row + x);
         vmask is_other = ~(abs_real(value) < bound);
         if (alphas)
@@ -235,7 +236,7 @@ INLINE void fit_windows(sfu_fit_shape shape, const vreal means[], const vreal ep
 
 INLINE void fit_as(sfu_fit_shape shape, bool is_weighted, const sfu_fit_pass *pass, void *fits,
                    const void *moments, const void *centres, sfu_inverse_area area, double sign,
-                   size_t count) {
+                   size_t count, const sfu_prefetch *prefetch) {
     const int planes = sfu_all_moments(shape, is_weighted), plain = sfu_moment_planes(shape);
     const int fit_planes = sfu_all_fits(shape, is_weighted);
     size_t pitch = pass->pitch;
@@ -250,6 +251,7 @@ INLINE void fit_as(sfu_fit_shape shape, bool is_weighted, const sfu_fit_pass *pa
     EACH_SUM(i, planes) carries[i] = first[i];
 
     for (size_t x = 0; x < count; x += LANES) {
+        sfu_prefetch_samples(prefetch, x, LANES);
         vreal sums[MOST_SUMS], found[MOST_SUMS], epsilon[MOST];
         EACH_SUM(i, planes) sums[i] = next_windows(PLANE(moments, i) + x, side, &carries[i]);
         vreal inverse = is_weighted ? 1 / max_real(sums[plain], least_weight)
@@ -273,8 +275,8 @@ INLINE void fit_as(sfu_fit_shape shape, bool is_weighted, const sfu_fit_pass *pa
 }
 
 static void fit(const sfu_fit_pass *pass, void *fits, const void *moments, const void *centres,
-                sfu_inverse_area area, double sign, size_t count) {
-    CALL_FOR_SHAPE(fit_as, pass, fits, moments, centres, area, sign, count)
+                sfu_inverse_area area, double sign, size_t count, const sfu_prefetch *prefetch) {
+    CALL_FOR_SHAPE(fit_as, pass, fits, moments, centres, area, sign, count, prefetch)
 }
 
 static void extend(const sfu_fit_pass *pass, void *fits, size_t first, size_t end, size_t count) {

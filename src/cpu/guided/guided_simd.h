@@ -12,6 +12,7 @@
 #define SFU_CPU_GUIDED_GUIDED_SIMD_H
 
 #include "cpu/simd/isa.h"
+#include "cpu/tile/prefetch.h"
 #include "ops/guided.h"
 
 /* Colours that are their own guide have only the guide's planes. */
@@ -64,7 +65,7 @@ typedef struct sfu_guided_kernels {
     /* Widens `range` by exactly `count` samples. Those under alpha 0 count as NaN, unless `alpha`
      * is NULL. */
     void (*measure)(sfu_sample_range *range, const void *row, const void *alpha, double limit,
-                    size_t count);
+                    size_t count, const sfu_prefetch *prefetch);
 
     /* Fills in the weights of a row of pixels that are not yet shifted, and what is out of range.
      */
@@ -77,7 +78,7 @@ typedef struct sfu_guided_kernels {
     /* Fits the windows that start at the first `count` columns of the moments, and adds them to
      * `fits`, times `sign`. `centres` are the windows' middle pixels, if there are weights. */
     void (*fit)(const sfu_fit_pass *pass, void *fits, const void *moments, const void *centres,
-                sfu_inverse_area area, double sign, size_t count);
+                sfu_inverse_area area, double sign, size_t count, const sfu_prefetch *prefetch);
 
     /* Fills the `count` columns of the fits but for those from `first` to `end`, by the border. */
     void (*extend)(const sfu_fit_pass *pass, void *fits, size_t first, size_t end, size_t count);
