@@ -20,6 +20,10 @@ enum { FEW_COLOURS = 4 };
 
 #define ALL(value) splat_real((real)(value))
 
+INLINE vmask is_nan(vreal value) {
+    return ~(value <= ALL(INFINITY));
+}
+
 /* 2^t, given t + EXPONENT_BIAS + FIXED_POINT, for t <= 0. It is exactly 0 below the normal numbers,
  * and for NaN. The whole part of t becomes the exponent, and its fraction the mantissa m, for which
  * a minimax polynomial gives 2^(m - 1). */
@@ -49,7 +53,7 @@ static void weigh(void *const planes[], int colours, const void *alpha, bool ski
         vmask counts = skips_nan ? weight > 0 : ~(weight <= 0);
         for (int c = 0; skips_nan && c < colours; c++) {
             vreal value = load_real((real *)planes[c] + x);
-            counts &= value == value;
+            counts &= ~is_nan(value);
         }
         for (int c = 0; c < colours; c++)
             store_real((real *)planes[c] + x, keep_real(counts, load_real((real *)planes[c] + x)));
@@ -225,7 +229,7 @@ static void finish(const sfu_range_filter *filter, void *sums, const void *pixel
 static void keep_own(void *result, const void *own, const void *weights, size_t count) {
     for (size_t x = 0; x < count; x += LANES) {
         vreal sample = load_real((const real *)own + x);
-        vmask keeps = (load_real((const real *)weights + x) == 0) & (sample == sample);
+        vmask keeps = (load_real((const real *)weights + x) == 0) & ~is_nan(sample);
         store_real((real *)result + x, select_real(keeps, sample, load_real((real *)result + x)));
     }
 }

@@ -11,6 +11,10 @@ enum { MOST = SFU_MAX_FIT_CHANNELS, MOST_SUMS = 24 };
 
 #define ALL(value) splat_real((real)(value))
 
+INLINE vmask is_nan(vreal value) {
+    return ~(value <= ALL(INFINITY));
+}
+
 /* The vector at column `x` of a plane. These need the variables `pitch` and `x`. */
 #define PLANE(row, plane) ((real *)((char *)(row) + (size_t)(plane)*pitch))
 #define AT(row, plane) load_real(PLANE(row, plane) + x)
@@ -36,10 +40,12 @@ enum { MOST = SFU_MAX_FIT_CHANNELS, MOST_SUMS = 24 };
     CALL_IF(3, 3, false, __VA_ARGS__)
 
 /* Unrolls more times than UNROLLED does. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define EACH_SUM(i, count)                                                                         \
     UNROLLED(half_, 2)                                                                             \
     UNROLL for (int i = half_ * MOST_SUMS / 2, end_ = SFU_MIN(count, i + MOST_SUMS / 2); i < end_; \
                 i++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 INLINE int colour_plane(sfu_fit_shape shape, int colour) {
     return (shape.is_self ? SFU_GUIDE_PLANE : SFU_COLOUR_PLANE) + colour;
@@ -102,11 +108,11 @@ static void weigh(const sfu_fit_pass *pass, void *pixels, size_t count) {
     int channels = shape.guides + (shape.is_self ? 0 : shape.colours);
     for (size_t x = 0; x < count; x += LANES) {
         vreal alpha = pass->has_alpha ? AT(pixels, SFU_ALPHA_PLANE) : ALL(1);
-        vmask is_missing = alpha != alpha, in_range = ~is_missing;
+        vmask is_missing = is_nan(alpha), in_range = ~is_missing;
         for (int i = 0; i < channels; i++) {
             int plane = i < shape.guides ? i : colour_plane(shape, i - shape.guides);
             vreal value = AT(pixels, plane);
-            is_missing |= value != value;
+            is_missing |= is_nan(value);
             in_range &= abs_real(value) < ALL(pass->limit[plane]);
         }
         vmask counts = ~(alpha <= 0);
@@ -301,7 +307,7 @@ INLINE vreal weighted_result(sfu_fit_shape shape, const vreal sums[], int colour
     vreal weight = sums[planes - 2] + outside, inverse = 1 / weight;
     vreal sum = select_real(has_guide, fitted, sums[sfu_fit_planes(shape) + colour]);
     vreal result = fma_real(sum, inverse, shift * (1 - outside * inverse));
-    vmask keeps = ~(weight > least_weight) | (~has_guide & (own == own));
+    vmask keeps = ~(weight > least_weight) | (~has_guide & ~is_nan(own));
     return select_real(sums[planes - 1] > 0, ALL(NAN), select_real(keeps, own + shift, result));
 }
 
