@@ -44,6 +44,8 @@ static const sfu_input_info inputs[] = {
 };
 
 static sfu_status check(const sfu_params *params, sfu_error *error) {
+    if (params->defocus.reserved_pointer)
+        return SFU_INVALID(error, "the reserved pointer of the defocus parameters must be NULL");
     if (params->defocus.focus.is_set && params->defocus.focus_at.is_set)
         return SFU_INVALID(error, "give focus or focus-at, not both");
     return sfu_lens_check(params, error);

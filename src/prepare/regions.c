@@ -6,6 +6,9 @@
 
 #include "base/error.h"
 
+/* A pixel that lies exactly where the feather ends must not be covered through rounding. */
+#define DISTANCE_ERROR 1e-6
+
 /* The part of `clip` that a region and its feathered edge may cover. */
 static sfu_rect reach_of(const sfu_regions *regions, sfu_rect rect, sfu_rect clip) {
     int32_t margin = (int32_t)ceil(regions->feather);
@@ -105,7 +108,7 @@ static void paint_row(const sfu_region *region, double feather, sfu_rect row, fl
                                              : distance_to_rectangle(a, b, x, y);
         if (distance == 0) {
             coverage[i] = 1;
-        } else if (distance < feather) {
+        } else if (distance < feather - DISTANCE_ERROR) {
             double t = 1 - distance / feather;
             coverage[i] = SFU_MAX(coverage[i], (float)(t * t * (3 - 2 * t)));
         }

@@ -117,6 +117,11 @@ static void check_filter(const sfu_filter_info *filter) {
             check_weights(filter, param);
     }
     check_context("%s", filter->name);
+    /* The focus lock is state and no option, so it has no row. A reserved pointer follows it. */
+    if (strcmp(filter->name, "defocus") == 0) {
+        memset(&described[offsetof(sfu_defocus_params, lock)], true, sizeof(void *));
+        bytes += 2 * sizeof(void *);
+    }
     CHECK_THAT(filter->params_size - bytes <= 3 * sizeof(uint32_t),
                "fields other than the size and reserved ones are missing from the table");
     ref_params params = least_params(filter);

@@ -33,7 +33,9 @@ static void add_shapes(ref_picture *shares, sfu_rects rects, bool are_ellipses, 
                 double distance = hypot(fmax(u - a, 0), fmax(v - b, 0));
                 if (are_ellipses && distance <= feather)
                     distance = distance_to_ellipse(a, b, u, v);
-                double t = distance == 0 ? 1 : distance < feather ? 1 - distance / feather : 0;
+                double t = distance == 0               ? 1
+                           : distance < feather - 1e-6 ? 1 - distance / feather
+                                                       : 0;
                 double *share = ref_pixel(shares, x, y);
                 *share = fmax(*share, ref_round(SFU_F32, t * t * (3 - 2 * t)));
             }

@@ -36,6 +36,9 @@ sfu_fft_precision sfu_fft_precision_for(const sfu_operation *operation, int corr
     /* A constant image must round back to itself. */
     if (!sfu_types[format->out_type].is_float)
         allowed = fmin(allowed, 0.45 / sfu_types[format->out_type].white);
+    /* An exact half must not slip below its bias. */
+    if (operation->pointwise.rounding_bias > 0)
+        allowed = fmin(allowed, operation->pointwise.rounding_bias / format->white);
     allowed /= correlations;
 
     /* At these ranges, the relative error of the quietest output is a thousandth in single
