@@ -175,6 +175,7 @@ io_reader *io_reader_adopt(const char *name, const io_source *file, const io_rea
         reader->source.stored_size = file->size;
         reader->source.max_pixels = reader->options.max_pixels;
         reader->source.max_pixels_given = reader->options.max_pixels_given;
+        reader->source.axes = reader->options.axes;
         reader->source.drop_topics = reader->options.drop_topics;
         reader->frame = -1;
     } else {

@@ -23,6 +23,7 @@ typedef struct io_read_options {
     sfu_alpha alpha;
     bool ink_as_light; /* for linear light: CMYK comes inverted, and a writer turns it back */
     sfu_number nodata; /* replaces the value that marks the file's missing samples */
+    io_axes axes;
 } io_read_options;
 
 typedef struct io_reader io_reader;

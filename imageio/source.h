@@ -8,6 +8,15 @@
 
 typedef struct io_decoder io_decoder;
 
+/* What the axes of a .npy array are. */
+typedef enum io_axes {
+    IO_AXES_CHANNELS_LAST,
+    IO_AXES_LAST_IF_SHORT, /* an array whose last axis is too long for channels is refused */
+    IO_AXES_YXC,
+    IO_AXES_TYX,
+    IO_AXES_TYXC
+} io_axes;
+
 /* An open file. Once the decoder has opened it, only what `state` points to changes. */
 typedef struct io_source {
     const char *name;
@@ -17,6 +26,7 @@ typedef struct io_source {
     uint64_t stored_size; /* the same, unless the file has been unzipped */
     double max_pixels;
     bool max_pixels_given;
+    io_axes axes;
     unsigned drop_topics; /* the io_topic that the user does not want in the output */
     const io_decoder *decoder;
     const char *extension; /* the usual one of its format */

@@ -37,6 +37,8 @@ typedef struct cli_raw_frames {
 /* `alpha` holds an sfu_alpha plus one, so that 0 leaves it to the file. */
 #define CLI_ALPHA(alpha) ((alpha) + 1)
 
+enum { CLI_AXES_YXC = 1, CLI_AXES_TYX, CLI_AXES_TYXC };
+
 /* The options of the whole run. Numbers that were left out hold their defaults. */
 typedef struct cli_settings {
     const char *out_dir, *format, *device, *codec;
@@ -44,7 +46,7 @@ typedef struct cli_settings {
     const cli_raw_format *raw_out;
     sfu_number threads, block_size, quality, crf, exposure, max_pixels;
     sfu_pair range;
-    int32_t alpha, out_type, bits, preset;
+    int32_t alpha, axes, out_type, bits, preset;
     int32_t skip_existing, strip, keep_metadata, verbose, quiet, help, version;
     bool hides; /* some filter has a region, an ellipse or a mask, or is pixelate */
 

@@ -34,6 +34,15 @@ static void close_source(cli_source *base) {
     free(base);
 }
 
+/* A mere conversion mixes no samples, so it need not refuse an ambiguous array. */
+static io_axes axes_of(const cli_settings *settings) {
+    static const io_axes given[] = {
+        [CLI_AXES_YXC] = IO_AXES_YXC, [CLI_AXES_TYX] = IO_AXES_TYX, [CLI_AXES_TYXC] = IO_AXES_TYXC};
+    if (settings->axes)
+        return given[settings->axes];
+    return settings->filters ? IO_AXES_LAST_IF_SHORT : IO_AXES_CHANNELS_LAST;
+}
+
 cli_source *cli_picture_source(const char *name, bool linear_light, const cli_settings *settings,
                                sfu_error *error) {
     unsigned unwanted = (settings->keep_metadata ? 0 : IO_TOPIC_UNKNOWN) |
@@ -44,6 +53,7 @@ cli_source *cli_picture_source(const char *name, bool linear_light, const cli_se
                                .alpha_given = settings->alpha != 0,
                                .alpha = cli_settings_alpha(settings, SFU_ALPHA_NONE),
                                .nodata = settings->nodata,
+                               .axes = axes_of(settings),
                                .ink_as_light = linear_light};
     io_reader *reader = io_reader_open(name, &options, error);
     picture_source *source = reader ? cli_allocate(sizeof *source, error) : NULL;

@@ -166,18 +166,6 @@ static void print_details(const cli_task *task, const cli_chain *chain, cli_time
     free(text);
 }
 
-/* PyTorch's (C, H, W) and a stack's (N, H, W) would be filtered along the wrong axes. */
-static void question_axes(const cli_source *source) {
-    enum { USUAL_CHANNELS = 4 };
-    sfu_image shape = io_reader_shape(source->picture, 0);
-    if (strcmp(io_reader_extension(source->picture), "npy") == 0 &&
-        shape.channels > 4 * USUAL_CHANNELS && shape.height < shape.channels &&
-        (shape.height <= USUAL_CHANNELS || shape.width == shape.channels))
-        cli_console_say(
-            "%s: the last axis, of %d, was taken for channels; a stack has the shape (N, H, W, 1)",
-            source->name, shape.channels);
-}
-
 static bool run(const cli_task *task, cli_moving_inputs *moving, cli_meter *meter,
                 sfu_error *error) {
     const cli_recipe *recipe = &moving->recipe;
@@ -202,8 +190,6 @@ static bool run(const cli_task *task, cli_moving_inputs *moving, cli_meter *mete
             done = cli_inputs_save_depth(&chain.stages[i].inputs, &recipe->steps[i], error);
         if (done && sink->notice && !settings->quiet)
             cli_console_say("%s", sink->notice);
-        if (done && source->picture && recipe->step_count > 0 && !settings->quiet)
-            question_axes(source);
         if (done && settings->verbose)
             print_details(task, &chain, times, cli_now() - start);
         sink->close(sink);

@@ -1,4 +1,4 @@
-/* NumPy arrays: (W), (H, W), (H, W, C), or (N, H, W, C) for several frames. */
+/* NumPy arrays: (W), (H, W), (H, W, C), or for several frames (N, H, W, C) or (N, H, W). */
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,14 +31,39 @@ static bool holds_more_arrays(const io_source *source, uint64_t data_offset) {
            IO_STARTS(next, sizeof next, IO_NPY_MAGIC);
 }
 
+/* A volume or PyTorch's (C, H, W) would be filtered along the wrong axes. */
+static bool check_axes(const io_npy_header *header, io_axes axes, sfu_error *error) {
+    enum { USUAL_CHANNELS = 4, MOST_GUESSED_CHANNELS = 16 };
+    if (axes == IO_AXES_CHANNELS_LAST || (axes == IO_AXES_LAST_IF_SHORT && header->axes < 3))
+        return true;
+    if (axes != IO_AXES_LAST_IF_SHORT) {
+        int named = axes == IO_AXES_TYXC ? 4 : 3;
+        return named == header->axes ||
+               io_fail(error, "--axes names %d axes, and the array has %d", named, header->axes);
+    }
+    const uint64_t *last = &header->shape[header->axes - 1];
+    if (*last <= USUAL_CHANNELS ||
+        (*last <= MOST_GUESSED_CHANNELS && *last < last[-1] && *last < last[-2]))
+        return true;
+    return io_fail(
+        error,
+        "its axes are ambiguous: the last, of %llu, is too long to be taken for channels; %s",
+        (unsigned long long)*last,
+        header->axes == 3
+            ? "give --axes tyx to filter each plane of (N, H, W), or --axes yxc for (H, W, C)"
+            : "give --axes tyxc for (N, H, W, C), or save its planes as (N, H, W) and give --axes "
+              "tyx");
+}
+
 static bool open_npy(io_source *source, sfu_error *error) {
     decoder *state = source->state;
     io_npy_header *header = &state->header;
-    if (!read_header(source, header, error))
+    if (!read_header(source, header, error) || !check_axes(header, source->axes, error))
         return false;
     enum { FRAMES, HEIGHT, WIDTH, CHANNELS };
     uint64_t shape[] = {1, 1, 1, 1};
-    int first_axis = header->axes == 4 ? FRAMES : header->axes == 1 ? WIDTH : HEIGHT;
+    bool has_frames = header->axes == 4 || source->axes == IO_AXES_TYX;
+    int first_axis = has_frames ? FRAMES : header->axes == 1 ? WIDTH : HEIGHT;
     memcpy(shape + first_axis, header->shape, header->axes * sizeof *shape);
     for (uint64_t i = 0; i < shape[FRAMES]; i++) {
         io_frame *frame = io_add_frame(source, shape[WIDTH], shape[HEIGHT], shape[CHANNELS],
@@ -137,7 +162,9 @@ const io_decoder io_npy_decoder = {.extension = "npy",
 static void format_shape(const io_sink *sink, char *text, size_t room) {
     const io_frame *frame = &sink->frame;
     int axes = sink->same_format ? ((const decoder *)sink->source->state)->header.axes : 0;
-    if (sink->frame_count > 1 || axes == 4)
+    if (axes == 3 && sink->source->axes == IO_AXES_TYX && frame->channels == 1)
+        snprintf(text, room, "%d, %d, %d", sink->frame_count, frame->height, frame->width);
+    else if (sink->frame_count > 1 || axes == 4)
         snprintf(text, room, "%d, %d, %d, %d", sink->frame_count, frame->height, frame->width,
                  frame->channels);
     else if (frame->channels > 1 || axes == 3)

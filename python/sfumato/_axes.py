@@ -1,44 +1,109 @@
 """Between an array's own axes and the (..., height, width, channels) that the rest works in."""
 
 import operator
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 from ._libraries import Array
 
+Axes: TypeAlias = int | Sequence[int]
 
-def _channel_position(rank: int, channel_axis: int | None) -> int | None:
-    if rank < 2:
-        raise ValueError(f"an image has at least 2 axes, not {rank}; for one row, pass row[None]")
-    if rank == 2 or channel_axis is None:
-        return None
-    if not -rank <= operator.index(channel_axis) < rank:
-        raise ValueError(f"channel_axis {channel_axis} is not among the image's {rank} axes")
-    return channel_axis % rank
+_USUAL_CHANNELS = 4
+_MOST_GUESSED_CHANNELS = 16
 
 
-def channels_last(xp: Any, array: Array, channel_axis: int | None) -> Array:
-    """A view of the array as (..., height, width, channels)."""
-    position = _channel_position(array.ndim, channel_axis)
-    if position is None:
-        return array[..., None]
-    return array if position == array.ndim - 1 else xp.moveaxis(array, position, -1)
+class _Default(int):
+    """A default that can be told from the same number when a caller gives it."""
 
 
-def channels_back(xp: Any, array: Array, rank: int, channel_axis: int | None) -> Array:
-    """Undoes `channels_last` for an array that had `rank` axes."""
-    position = _channel_position(rank, channel_axis)
-    return array[..., 0] if position is None else xp.moveaxis(array, -1, position)
+LAST_IF_SHORT = _Default(-1)
 
 
-def with_size(
-    shape: tuple[int, ...], channel_axis: int | None, size: tuple[int, int]
-) -> tuple[int, ...]:
-    """The shape with another height and width."""
-    position = _channel_position(len(shape), channel_axis)
-    if position is None:
-        return (*shape[:-2], *size)
-    rest = (*(shape[:position] + shape[position + 1 :])[:-2], *size)
-    return (*rest[:position], shape[position], *rest[position:])
+class Layout(NamedTuple):
+    """Which of an array's axes are filtered, and which holds channels. The rest are a stack."""
+
+    filtered: tuple[int, ...]
+    channel: int | None
+
+    @property
+    def _moved(self) -> tuple[int, ...]:
+        return self.filtered if self.channel is None else (*self.filtered, self.channel)
+
+    def arrange(self, xp: Any, array: Array) -> Array:
+        """A view of the array as (..., the filtered axes, channels)."""
+        last = tuple(range(array.ndim - len(self._moved), array.ndim))
+        array = array if self._moved == last else xp.moveaxis(array, self._moved, last)
+        return array[..., None] if self.channel is None else array
+
+    def restore(self, xp: Any, array: Array) -> Array:
+        """Undoes `arrange`."""
+        array = array[..., 0] if self.channel is None else array
+        return xp.moveaxis(array, tuple(range(-len(self._moved), 0)), self._moved)
+
+    def with_size(self, shape: tuple[int, ...], size: tuple[int, ...]) -> tuple[int, ...]:
+        """The shape with other lengths along the filtered axes."""
+        lengths = dict(zip(self.filtered, size, strict=True))
+        return tuple(lengths.get(axis, length) for axis, length in enumerate(shape))
+
+    def arrange_plane(self, xp: Any, array: Array, shape: tuple[int, ...]) -> Array:
+        """Arranges a mask or a map that has the image's `shape`, but for its channels."""
+        axes = [axis for axis in range(len(shape)) if axis != self.channel]
+        if tuple(getattr(array, "shape", ())) != tuple(shape[axis] for axis in axes):
+            return array
+        return Layout(tuple(map(axes.index, self.filtered)), None).arrange(xp, array)[..., 0]
+
+
+def ends_in_channels(shape: tuple[int, ...]) -> bool:
+    """Whether the last of three or more axes is short enough to be taken for channels."""
+    *_, height, width, last = shape
+    return last <= _USUAL_CHANNELS or last <= min(_MOST_GUESSED_CHANNELS, height - 1, width - 1)
+
+
+def layout_of(shape: tuple[int, ...], axes: Axes | None, channel_axis: int | None) -> Layout:
+    rank, is_told = len(shape), not isinstance(channel_axis, _Default)
+    if axes is None:
+        if rank < 2:
+            raise ValueError(
+                f"an image has at least 2 axes, not {rank}; for one row, pass row[None]"
+            )
+        if rank > 2 and not is_told and not ends_in_channels(shape):
+            raise ValueError(_ambiguity(tuple(shape)))
+        has_channels = rank > 2 and channel_axis is not None
+        channel = _position("channel_axis", channel_axis, rank) if has_channels else None
+        return Layout(tuple(axis for axis in range(rank) if axis != channel)[-2:], channel)
+
+    filtered = _positions(axes, rank)
+    if not is_told:
+        has_channels = rank > 2 and rank - 1 not in filtered and ends_in_channels(shape)
+        return Layout(filtered, rank - 1 if has_channels else None)
+    channel = None if channel_axis is None else _position("channel_axis", channel_axis, rank)
+    if channel in filtered:
+        raise ValueError(f"channel_axis {channel_axis} is also among the axes to filter, {axes}")
+    return Layout(filtered, channel)
+
+
+def _position(name: str, axis: Any, rank: int) -> int:
+    if not -rank <= operator.index(axis) < rank:
+        raise ValueError(f"{name} {axis} is not among the image's {rank} axes")
+    return operator.index(axis) % rank
+
+
+def _positions(axes: Any, rank: int) -> tuple[int, ...]:
+    given = axes if hasattr(axes, "__len__") else (axes,)
+    positions = tuple(_position("axis", axis, rank) for axis in given)
+    if len(set(positions)) != len(positions):
+        raise ValueError(f"axes names an axis twice: {axes}")
+    if len(positions) != 2:
+        raise ValueError(f"axes must name two axes, not {len(positions)}")
+    return positions
+
+
+def _ambiguity(shape: tuple[int, ...]) -> str:
+    return (
+        f"the axes of the shape {shape} are ambiguous: the last is too long to be taken for "
+        "channels. Pass axes=(-2, -1) for a stack (..., H, W), "
+        "channel_axis=-3 for (..., C, H, W), or channel_axis=-1 for (..., H, W, C)"
+    )
 
 
 def as_planes(name: str, array: Array, stack: tuple[int, ...]) -> Array:

@@ -40,20 +40,22 @@ def filter_lazily(
 ) -> Array:
     if any(math.isnan(side) for side in image.shape):
         raise ValueError("the chunks' sizes are unknown: call compute_chunk_sizes() first")
-    source = _axes.channels_last(da, image, request.channel_axis)
+    layout = request.layout(image)
+    source = layout.arrange(da, image)
     library = library_of(image._meta)
     job = job_for(request, kind_of(library, source))
     meta = library.empty((0,) * source.ndim, job.result_type)
     if image.size == 0:
-        shape = _axes.with_size(image.shape, request.channel_axis, job.size)
+        shape = layout.with_size(image.shape, job.size)
         return da.from_array(library.empty(shape, job.result_type), chunks=-1)
     source = source.rechunk({source.ndim - 1: -1})
-    inputs = _prepare(job, source, _arranged(request, inputs, source))
+    inputs = _prepare(job, source, _arranged(request, inputs, source, image))
     if mask is not None:
-        mask = _planes("mask", _masks.read(_as_dask(mask), source.shape[:-3]), source)
+        mask = layout.arrange_plane(da, _as_dask(mask), image.shape)
+        mask = _planes("mask", _masks.read(mask, source.shape[:-3]), source)
         _masks.check_shape(mask, job.kind.size)
     result = _filter_chunks(job, source, inputs, mask, meta)
-    return _axes.channels_back(da, result, image.ndim, request.channel_axis)
+    return layout.restore(da, result)
 
 
 def _as_dask(array: Array) -> Array:
@@ -69,12 +71,12 @@ def _planes(name: str, array: Array, source: Array) -> Array:
     return array.rechunk(dict(enumerate(source.chunks[: array.ndim - 2])))
 
 
-def _arranged(request: Request, inputs: Inputs, source: Array) -> Inputs:
+def _arranged(request: Request, inputs: Inputs, source: Array, image: Array) -> Inputs:
     """The same for the other inputs, whose channels come last and in one chunk."""
     arranged = []
     for row, value in zip(_inputs.rows(request.name), inputs, strict=True):
         if _inputs.is_array(value):
-            value = _inputs.arrange(da, row, _as_dask(value), source, request.channel_axis)
+            value = _inputs.arrange(da, row, _as_dask(value), source, request, image)
             stack = dict(enumerate(source.chunks[: value.ndim - 3]))
             value = value.rechunk(stack | {value.ndim - 1: -1})
         arranged.append(value)

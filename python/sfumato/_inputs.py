@@ -8,6 +8,7 @@ from typing import Any
 
 from . import _axes, _masks, _native, _samples
 from ._libraries import Array, library_of, type_of
+from ._request import Request
 
 Inputs = tuple[Any, ...]
 
@@ -38,16 +39,20 @@ def describe_with_name(row: "_native.Input") -> str:
 
 
 def arrange(
-    xp: Any, row: "_native.Input", array: Array, source: Array, channel_axis: int | None
+    xp: Any, row: "_native.Input", array: Array, source: Array, request: Request, image: Array
 ) -> Array:
     """A view as (height, width, channels) for the whole stack, or with the stack's axes first."""
     name, stack = row["name"], tuple(source.shape[:-3])
+    if row["channels"] == 1:
+        array = request.layout(image).arrange_plane(xp, array, image.shape)
     if row["kind"] == "mask":
         array = _masks.read(array, stack)
     if row["channels"] == 1:
         array = _axes.as_planes(name, array, stack)[..., None]
     else:
-        array = _axes.channels_last(xp, array, channel_axis)
+        is_alike = array.ndim == image.ndim
+        layout = request.layout(image) if is_alike else request._replace(axes=None).layout(array)
+        array = layout.arrange(xp, array)
         if tuple(array.shape[:-3]) not in ((), stack):
             raise ValueError(f"{name} must be one image, or one for each image of the stack")
     size, wanted = tuple(array.shape[-3:-1]), tuple(source.shape[-3:-1])

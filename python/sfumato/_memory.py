@@ -22,7 +22,8 @@ def filter_array(
 ) -> Array:
     library = library_of(image)
     image = library.adopt(image)
-    source = _axes.channels_last(library.xp, image, request.channel_axis)
+    layout = request.layout(image)
+    source = layout.arrange(library.xp, image)
     if out is not None:
         _check_home(library, out)
         if request.out_type is None and type_of(out) != type_of(image):
@@ -30,7 +31,7 @@ def filter_array(
     job = job_for(request, kind_of(library, source))
     shape = tuple(image.shape)
     if job.size != job.kind.size:
-        shape = _axes.with_size(shape, request.channel_axis, job.size)
+        shape = layout.with_size(shape, job.size)
 
     with library.current():
         if out is None:
@@ -41,10 +42,11 @@ def filter_array(
             may_clash = source.ndim > 3
         if 0 in shape:
             return out
-        inputs = job.prepare(library, source, _arranged(request, inputs, library, source))
+        inputs = job.prepare(library, source, _arranged(request, inputs, library, source, image))
         if mask is not None:
             stack = tuple(source.shape[:-3])
-            mask = _masks.read(_adopted("mask", mask, library), stack)
+            mask = _adopted("mask", mask, library)
+            mask = _masks.read(layout.arrange_plane(library_of(mask).xp, mask, image.shape), stack)
             mask = _masks.as_samples(_axes.as_planes("mask", mask, stack))
             if tuple(mask.shape[-2:]) != job.kind.size:
                 _masks.check_shape(mask, job.kind.size)
@@ -53,7 +55,7 @@ def filter_array(
         target = result
         if may_clash and (mask is not None or inputs or library.may_overlap(result, source)):
             target = library.empty(shape, job.result_type)
-        destination = _axes.channels_last(library.xp, target, request.channel_axis)
+        destination = layout.arrange(library.xp, target)
         library.mark_changed(target)
         job.run(library, source, inputs, mask, destination)
         if target is not result:
@@ -81,12 +83,14 @@ def _checked_out(library: Library, out: Array, shape: tuple[int, ...], dtype: st
     return library.adopt(out)
 
 
-def _arranged(request: Request, inputs: Inputs, library: Library, source: Array) -> Inputs:
+def _arranged(
+    request: Request, inputs: Inputs, library: Library, source: Array, image: Array
+) -> Inputs:
     arranged = []
     for row, value in zip(_inputs.rows(request.name), inputs, strict=True):
         if _inputs.is_array(value):
             value = _adopted(row["name"], value, library)
-            value = _inputs.arrange(library_of(value).xp, row, value, source, request.channel_axis)
+            value = _inputs.arrange(library_of(value).xp, row, value, source, request, image)
         arranged.append(value)
     return tuple(arranged)
 

@@ -37,7 +37,8 @@ def open_image(request: Request, image: Image.Image) -> tuple[Request, Array, st
     """The request as the image's mode decides it, the pixels, and the mode they are in."""
     image = _averageable(image)
     alpha = _ALPHA.get(image.mode) if request.alpha is None else request.alpha
-    request = request._replace(alpha=alpha, channel_axis=-1, channel_order="rgb")
+    channel_axis = -1 if len(image.getbands()) > 1 else None
+    request = request._replace(alpha=alpha, channel_axis=channel_axis, channel_order="rgb")
     if image.mode in _NOT_SRGB:
         request = request.with_params(light="stored")
     pixels = np.asarray(image)

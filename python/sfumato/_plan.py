@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from . import _axes, _dispatch, _filters, _inputs, _samples
+from . import _dispatch, _filters, _inputs, _samples
 from ._job import ImageKind, Job, kind_of
 from ._libraries import is_instance, library_of
 from ._request import Request
@@ -92,5 +92,5 @@ def plan(filter: Callable[..., Any] | str, like: Any, **options: Any) -> Plan:
     else:
         library = library_of(like)
         like = library.adopt(_dispatch.as_array(like))
-    source = _axes.channels_last(library.xp, like, request.channel_axis)
+    source = request.layout(like).arrange(library.xp, like)
     return Plan(asked, request, kind_of(library, source), mask)

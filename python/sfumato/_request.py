@@ -4,7 +4,7 @@ import functools
 import operator
 from typing import Any, NamedTuple
 
-from . import _native
+from . import _axes, _native
 
 # The values of sfu_alpha and sfu_order.
 ALPHAS = {None: 0, "none": 0, "straight": 1, "premultiplied": 2}
@@ -17,6 +17,7 @@ class Request(NamedTuple):
     name: str
     params: dict[str, Any]  # those in the library's table for this filter
     alpha: str | None
+    axes: _axes.Axes | None
     channel_axis: int | None
     channel_order: str
     out_type: Any
@@ -26,6 +27,9 @@ class Request(NamedTuple):
 
     def with_params(self, **params: Any) -> "Request":
         return self._replace(params=self.params | params)
+
+    def layout(self, image: Any) -> _axes.Layout:
+        return _axes.layout_of(image.shape, self.axes, self.channel_axis)
 
     def context(self, gpu: str | None) -> "_native.Context":
         """The context for an image in host memory, or on `gpu`."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _native, _samples
+from . import _axes, _native, _samples
 from ._libraries import Array
 from ._request import ALPHAS, ORDERS, Request, choose
 
@@ -16,7 +16,7 @@ _CORNER = (0, 0)
 @functools.lru_cache(maxsize=4, typed=True)
 def _resolve(*options: Any) -> tuple["_native.Context", int, int] | None:
     request = Request("", {}, *options)
-    if request.channel_axis != -1 or request.out_type is not None:
+    if request.axes is not None or request.channel_axis != -1 or request.out_type is not None:
         return None
     order = choose("channel_order", ORDERS, request.channel_order)
     return request.context(None), order, choose("alpha", ALPHAS, request.alpha)
@@ -27,6 +27,8 @@ def filter_plain(request: Request, image: Array, out: Array | None) -> Array | N
     dtype, shape, params = image.dtype, image.shape, request.params
     code = _TYPES.get(dtype)
     if not (code and 2 <= len(shape) <= 3 and image.size and image.flags.aligned):
+        return None
+    if len(shape) == 3 and not _axes.ends_in_channels(shape):
         return None
     has_regions = params["region"] is not None or params["ellipse"] is not None
     if has_regions or params.get("valid", False) is not False:

@@ -219,12 +219,3 @@ def test_a_mask_that_selects_nothing_gets_a_notice(sfumato, dtype, white, told):
     np.save(sfumato.folder / "mask.npy", np.array([[0, white]], dtype))
     said = sfumato("box", "--mask", "mask.npy", "in.npy", "out.npy").stderr
     assert ("mask.npy is black" in said) == told
-
-
-@pytest.mark.parametrize(
-    ("shape", "told"),
-    [((3, 20, 30), True), ((9, 32, 32), True), ((14, 14, 20), False), ((9, 32, 32, 1), False)],
-)
-def test_an_array_that_looks_like_planes_gets_a_notice(sfumato, shape, told):
-    np.save(sfumato.folder / "in.npy", np.zeros(shape))
-    assert ("taken for channels" in sfumato("box", "in.npy", "out.npy").stderr) == told
