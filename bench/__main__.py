@@ -15,6 +15,7 @@ SECTIONS = {
     "rows": "each filter beside the fastest peer",
     "radius": "time against radius, for the plots",
     "relative": "radius, light, alpha, image size, defocus, the sector styles, and a small call",
+    "volumes": "a Gaussian along three axes, beside SciPy",
     "methods": "the planner's choice against forced methods",
     "cliffs": "channels, layouts, shapes, denormals and NaN",
     "scratch": "memory",

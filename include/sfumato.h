@@ -584,6 +584,69 @@ SFU_API sfu_status sfu_mask_resize(const sfu_image *mask, sfu_size size, sfu_poi
 SFU_API sfu_status sfu_aspect_check(const char *noun, sfu_size given, sfu_size size,
                                     sfu_error *error);
 
+/* ---- Volumes ------------------------------------------------------------------------------- */
+
+/* A borrowed stack of images. Slice z is `slice`, with `data` moved by z * slice_stride bytes. */
+typedef struct sfu_volume {
+    uint32_t struct_size;
+    int32_t slices;
+    int64_t slice_stride;
+    sfu_image slice;
+} sfu_volume;
+
+/* A rectangle in each of `slices` slices, from number `z` on. */
+typedef struct sfu_cuboid {
+    sfu_rect rect;
+    int32_t z, slices;
+} sfu_cuboid;
+
+/* A filter's window along z. Its sigma or size defaults to that of x and y, if those are equal. */
+typedef struct sfu_z_params {
+    uint32_t struct_size;
+    int32_t reserved;         /* 0 */
+    sfu_number sigma;         /* gaussian and sharpen */
+    sfu_number size;          /* box */
+    sfu_number anchor;        /* convolve and correlate; default slices / 2 */
+    const sfu_volume *kernel; /* which they require, in place of their own */
+    void *reserved_pointer;
+} sfu_z_params;
+
+/* A filter prepared for one shape of volume. It is immutable, so threads may run it at once. */
+typedef struct sfu_volume_plan sfu_volume_plan;
+
+/* As sfu_plan_create, for "box", "gaussian", "sharpen", "convolve" and "correlate". `z` may be
+ * NULL. The border holds for all three axes. Regions, `passes` and `valid` are refused. */
+SFU_API sfu_status sfu_volume_plan_create(sfu_context *context, const char *filter,
+                                          const void *params, const sfu_z_params *z,
+                                          const sfu_volume *like, int32_t out_type,
+                                          sfu_volume_plan **plan, sfu_error *error);
+
+/* Does nothing with NULL. */
+SFU_API void sfu_volume_plan_destroy(sfu_volume_plan *plan);
+
+/* One line on the filter, the methods and the device. It lasts as long as the plan. */
+SFU_API const char *sfu_volume_plan_describe(const sfu_volume_plan *plan);
+
+/* The part of the input that a part of the output needs, as sfu_plan_input_rect gives it. */
+SFU_API sfu_cuboid sfu_volume_plan_input(const sfu_volume_plan *plan, sfu_cuboid output);
+
+/* The origins and first slices say where the views lie in the whole volume. They may overlap. */
+typedef struct sfu_volume_run_params {
+    uint32_t struct_size;
+    int32_t reserved; /* 0 */
+    sfu_point source_origin, destination_origin;
+    int32_t source_z, destination_z;
+    const sfu_volume *source; /* covers sfu_volume_plan_input of the destination */
+    const sfu_volume *destination;
+    void *stream; /* a CUDA stream to queue the work on */
+    sfu_progress progress;
+    void *user; /* passed to `progress` */
+    void *reserved_pointer;
+} sfu_volume_run_params;
+
+SFU_API sfu_status sfu_volume_plan_run(const sfu_volume_plan *plan,
+                                       const sfu_volume_run_params *run, sfu_error *error);
+
 /* ---- Parameter tables ---------------------------------------------------------------------- */
 
 /* What lies at a parameter's offset. */

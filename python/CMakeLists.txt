@@ -8,7 +8,8 @@ if(NOT Python_FOUND)
 endif()
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/sfumato)
-Python_add_library(sfumato_python MODULE native/module.c native/params.c native/views.c)
+Python_add_library(sfumato_python MODULE native/module.c native/params.c native/views.c
+                   native/volumes.c)
 target_compile_definitions(sfumato_python PRIVATE Py_LIMITED_API=0x030B0000 PY_SSIZE_T_CLEAN)
 target_link_libraries(sfumato_python PRIVATE sfumato::static)
 set_target_properties(sfumato_python PROPERTIES OUTPUT_NAME _native SUFFIX .abi3.so

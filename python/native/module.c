@@ -1,5 +1,6 @@
 /* sfumato._native: the C API, function for function, with the GIL released and statuses turned into
  * exceptions. Sizes, points and rectangles are in array order. _native.pyi has the signatures. */
+#include "module.h"
 #include "params.h"
 #include "views.h"
 
@@ -16,7 +17,7 @@ typedef struct module_state {
     PyObject *device_error;
 } module_state;
 
-static bool succeeded(PyObject *module, sfu_status status, const sfu_error *error) {
+bool py_succeeded(PyObject *module, sfu_status status, const sfu_error *error) {
     if (status == SFU_OK)
         return true;
     if (status == SFU_ERROR_CANCELLED) /* a signal handler has raised its own exception */
@@ -98,7 +99,7 @@ static PyObject *create_context(PyObject *module, PyObject *args) {
     PyThreadState *thread = PyEval_SaveThread();
     sfu_status status = sfu_context_create(&params, &context, &error);
     PyEval_RestoreThread(thread);
-    if (!succeeded(module, status, &error))
+    if (!py_succeeded(module, status, &error))
         return NULL;
     PyObject *capsule = PyCapsule_New(context, CONTEXT_CAPSULE, destroy_context);
     if (!capsule)
@@ -107,7 +108,7 @@ static PyObject *create_context(PyObject *module, PyObject *args) {
 }
 
 /* Converters for "O&". */
-static int to_context(PyObject *capsule, void *context) {
+int py_to_context(PyObject *capsule, void *context) {
     return (*(sfu_context **)context = PyCapsule_GetPointer(capsule, CONTEXT_CAPSULE)) != NULL;
 }
 
@@ -151,7 +152,7 @@ static PyObject *create_plan(PyObject *module, PyObject *args) {
     int32_t out_type;
     if (!PyArg_ParseTuple(args, "OsO!(LLL)iii", &owner, &filter, &PyDict_Type, &keywords, &height,
                           &width, &channels, &like.alpha, &like.type, &out_type) ||
-        !to_context(owner, &context) ||
+        !py_to_context(owner, &context) ||
         !py_image_set_shape(&like, (int64_t[]){height, width, channels}))
         return NULL;
     py_params params = {0};
@@ -163,7 +164,7 @@ static PyObject *create_plan(PyObject *module, PyObject *args) {
         sfu_status status =
             sfu_plan_create(context, filter, params.fields, &like, out_type, &plan, &error);
         PyEval_RestoreThread(thread);
-        done = succeeded(module, status, &error);
+        done = py_succeeded(module, status, &error);
     }
     py_params_close(&params);
     return done ? wrap_plan(plan, owner) : NULL;
@@ -186,19 +187,18 @@ static PyObject *input_rect(PyObject *Py_UNUSED(module), PyObject *args) {
 
 /* ---- Runs ---- */
 
-typedef struct signal_watch {
-    PyThreadState *thread;
-    double last_look;
-} signal_watch;
-
 static double seconds_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static int look_for_signals(void *user, double Py_UNUSED(fraction)) {
-    signal_watch *watch = user;
+py_signal_watch py_watch_start(void) {
+    return (py_signal_watch){.last_look = seconds_now()};
+}
+
+int py_look_for_signals(void *user, double Py_UNUSED(fraction)) {
+    py_signal_watch *watch = user;
     if (seconds_now() - watch->last_look < SIGNAL_INTERVAL_SECONDS)
         return 0;
     PyEval_RestoreThread(watch->thread);
@@ -288,7 +288,7 @@ static PyObject *run(PyObject *module, PyObject *args) {
     destination->alpha = source->alpha;
     bool done = open_views(views, objects, COUNT) && open_run_inputs(others, input_views, inputs);
     if (done) {
-        signal_watch watch = {.last_look = seconds_now()};
+        py_signal_watch watch = py_watch_start();
         sfu_run_params params = {.struct_size = sizeof params,
                                  .source = source,
                                  .source_origin = from,
@@ -299,13 +299,13 @@ static PyObject *run(PyObject *module, PyObject *args) {
                                  .destination = destination,
                                  .destination_origin = to,
                                  .stream = PyLong_AsVoidPtr(stream),
-                                 .progress = look_for_signals,
+                                 .progress = py_look_for_signals,
                                  .user = &watch};
         sfu_error error;
         watch.thread = PyEval_SaveThread();
         sfu_status status = sfu_plan_run(plan, &params, &error);
         PyEval_RestoreThread(watch.thread);
-        done = !PyErr_Occurred() && succeeded(module, status, &error);
+        done = !PyErr_Occurred() && py_succeeded(module, status, &error);
     }
     close_views(views, COUNT);
     close_views(input_views, MAX_INPUTS);
@@ -318,7 +318,7 @@ static PyObject *prepare_inputs(PyObject *module, PyObject *args) {
     sfu_raw_input inputs[MAX_INPUTS] = {0};
     sfu_context *context;
     const char *filter;
-    if (!PyArg_ParseTuple(args, "O&sO!iiOO!", to_context, &context, &filter, &PyDict_Type,
+    if (!PyArg_ParseTuple(args, "O&sO!iiOO!", py_to_context, &context, &filter, &PyDict_Type,
                           &keywords, &image.image.order, &image.image.alpha, &source, &PyTuple_Type,
                           &others))
         return NULL;
@@ -332,7 +332,7 @@ static PyObject *prepare_inputs(PyObject *module, PyObject *args) {
         sfu_status status = sfu_inputs_prepare(context, filter, params.fields, &image.image, inputs,
                                                count, NULL, &error);
         PyEval_RestoreThread(thread);
-        done = succeeded(module, status, &error);
+        done = py_succeeded(module, status, &error);
     }
     py_view_close(&image);
     close_views(views, 2 * MAX_INPUTS);
@@ -356,7 +356,7 @@ static PyObject *resize_mask(PyObject *module, PyObject *args) {
         sfu_status status =
             sfu_mask_resize(&views[MASK].image, size, origin, &views[RESIZED].image, &error);
         PyEval_RestoreThread(thread);
-        done = succeeded(module, status, &error);
+        done = py_succeeded(module, status, &error);
     }
     close_views(views, COUNT);
     return none_if(done);
@@ -369,7 +369,7 @@ static PyObject *check_aspect(PyObject *module, PyObject *args) {
                           &size.width))
         return NULL;
     sfu_error error;
-    return none_if(succeeded(module, sfu_aspect_check(noun, given, size, &error), &error));
+    return none_if(py_succeeded(module, sfu_aspect_check(noun, given, size, &error), &error));
 }
 
 /* ---- The module ---- */
@@ -400,6 +400,9 @@ static PyMethodDef methods[] = {
     {"prepare_inputs", prepare_inputs, METH_VARARGS, NULL},
     {"check_aspect", check_aspect, METH_VARARGS, NULL},
     {"resize_mask", resize_mask, METH_VARARGS, NULL},
+    {"create_volume_plan", py_create_volume_plan, METH_VARARGS, NULL},
+    {"input_cuboid", py_input_cuboid, METH_VARARGS, NULL},
+    {"run_volume", py_run_volume, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 

@@ -23,13 +23,20 @@ bool py_image_set_shape(sfu_image *image, const int64_t shape[3]) {
     return true;
 }
 
-static bool check_rank(int rank) {
+static bool check_rank(const py_view *view, int rank) {
+    rank -= view->is_volume;
     return rank == 2 || rank == 3 || fail(PyExc_ValueError, "an image has 2 or 3 axes");
 }
 
 /* Producers give any stride to an axis of length 1. It gets that of packed pixels here, so that the
  * library finds it aligned and recognises the layout. */
-static bool set_geometry(sfu_image *image, const int64_t shape[3], const int64_t strides[3]) {
+static bool set_geometry(py_view *view, const int64_t *shape, const int64_t *strides) {
+    sfu_image *image = &view->image;
+    if (view->is_volume) {
+        view->slices = *shape++;
+        view->slice_stride = view->slices > 1 ? *strides : 0;
+        strides++;
+    }
     if (image->type == 0)
         return fail(PyExc_TypeError, "samples must be uint8, uint16, float32 or float64");
     if (!py_image_set_shape(image, shape))
@@ -55,16 +62,16 @@ static int32_t buffer_type(const char *format) {
 static bool open_buffer(py_view *view, PyObject *object, bool writable) {
     Py_buffer *buffer = &view->buffer;
     if (PyObject_GetBuffer(object, buffer, writable ? PyBUF_RECORDS : PyBUF_RECORDS_RO) < 0 ||
-        !check_rank(buffer->ndim))
+        !check_rank(view, buffer->ndim))
         return false;
-    int64_t shape[3] = {1, 1, 1}, strides[3] = {0};
+    int64_t shape[4] = {1, 1, 1, 1}, strides[4] = {0};
     for (int axis = 0; axis < buffer->ndim; axis++) {
         shape[axis] = buffer->shape[axis];
         strides[axis] = buffer->strides[axis];
     }
     view->image.data = buffer->buf;
     view->image.type = buffer_type(buffer->format);
-    return set_geometry(&view->image, shape, strides);
+    return set_geometry(view, shape, strides);
 }
 
 static int32_t tensor_type(const dlpack_tensor *tensor) {
@@ -76,32 +83,33 @@ static int32_t tensor_type(const dlpack_tensor *tensor) {
     return 0;
 }
 
-static bool open_tensor(sfu_image *image, const dlpack_tensor *tensor) {
+static bool open_tensor(py_view *view, const dlpack_tensor *tensor) {
+    sfu_image *image = &view->image;
     int32_t device = tensor->device_type;
     if (device == DLPACK_CUDA || device == DLPACK_CUDA_MANAGED)
         image->memory = SFU_MEMORY_DEVICE;
     else if (device != DLPACK_CPU && device != DLPACK_CUDA_PINNED)
         return fail(PyExc_TypeError, "a tensor must be in host or CUDA memory");
-    if (!check_rank(tensor->rank))
+    if (!check_rank(view, tensor->rank))
         return false;
     image->data = (char *)tensor->data + tensor->byte_offset;
     image->type = tensor_type(tensor);
     /* Unsigned, since some versions of CuPy divide a negative stride by the sample's size as an
      * unsigned number. The product then wraps round to the stride that was meant. */
     uint64_t sample = sfu_type_size(image->type), packed = 1;
-    int64_t shape[3] = {1, 1, 1}, strides[3] = {0};
+    int64_t shape[4] = {1, 1, 1, 1}, strides[4] = {0};
     for (int axis = tensor->rank - 1; axis >= 0; axis--) {
         shape[axis] = tensor->shape[axis];
         strides[axis] =
             (int64_t)((tensor->strides ? (uint64_t)tensor->strides[axis] : packed) * sample);
         packed *= (uint64_t)shape[axis];
     }
-    return set_geometry(image, shape, strides);
+    return set_geometry(view, shape, strides);
 }
 
-static bool open_capsule(sfu_image *image, PyObject *capsule, bool writable) {
+static bool open_capsule(py_view *view, PyObject *capsule, bool writable) {
     if (PyCapsule_IsValid(capsule, DLPACK_LEGACY_CAPSULE))
-        return open_tensor(image, PyCapsule_GetPointer(capsule, DLPACK_LEGACY_CAPSULE));
+        return open_tensor(view, PyCapsule_GetPointer(capsule, DLPACK_LEGACY_CAPSULE));
     const dlpack_versioned *managed = PyCapsule_GetPointer(capsule, DLPACK_CAPSULE);
     if (!managed)
         return false;
@@ -109,12 +117,12 @@ static bool open_capsule(sfu_image *image, PyObject *capsule, bool writable) {
         return fail(PyExc_TypeError, "the tensor is not of DLPack version 1");
     if (writable && (managed->flags & (DLPACK_READ_ONLY | DLPACK_COPIED)))
         return fail(PyExc_ValueError, "out is read-only");
-    return open_tensor(image, &managed->tensor);
+    return open_tensor(view, &managed->tensor);
 }
 
 bool py_view_open(py_view *view, PyObject *object, bool writable) {
     if (PyCapsule_CheckExact(object))
-        return open_capsule(&view->image, object, writable);
+        return open_capsule(view, object, writable);
     return open_buffer(view, object, writable);
 }
 

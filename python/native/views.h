@@ -10,6 +10,8 @@
 typedef struct py_view {
     sfu_image image;
     Py_buffer buffer;
+    bool is_volume; /* set before opening: the first axis counts slices, and `image` is the first */
+    int64_t slices, slice_stride;
 } py_view;
 
 /* `object` is (height, width) or (height, width, channels): a buffer, or a DLPack capsule. A

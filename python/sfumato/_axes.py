@@ -25,24 +25,39 @@ class Layout(NamedTuple):
     filtered: tuple[int, ...]
     channel: int | None
 
+    # Where only one axis is to be filtered, its place in the images that it is filtered in: 0 or 1.
+    # `filtered` then holds another axis too, if the array has one.
+    only: int | None = None
+
     @property
     def _moved(self) -> tuple[int, ...]:
         return self.filtered if self.channel is None else (*self.filtered, self.channel)
+
+    @property
+    def rank(self) -> int:
+        """2 if the array is arranged as images, and 3 if as volumes."""
+        return max(len(self.filtered), 2)
+
+    def check_takes_mask(self) -> None:
+        if self.rank == 3 or self.only is not None:
+            raise ValueError("a mask needs two axes to filter, not one or three")
 
     def arrange(self, xp: Any, array: Array) -> Array:
         """A view of the array as (..., the filtered axes, channels)."""
         last = tuple(range(array.ndim - len(self._moved), array.ndim))
         array = array if self._moved == last else xp.moveaxis(array, self._moved, last)
-        return array[..., None] if self.channel is None else array
+        array = array[..., None] if self.channel is None else array
+        return array[None] if len(self.filtered) == 1 else array
 
     def restore(self, xp: Any, array: Array) -> Array:
         """Undoes `arrange`."""
+        array = array[0] if len(self.filtered) == 1 else array
         array = array[..., 0] if self.channel is None else array
         return xp.moveaxis(array, tuple(range(-len(self._moved), 0)), self._moved)
 
     def with_size(self, shape: tuple[int, ...], size: tuple[int, ...]) -> tuple[int, ...]:
         """The shape with other lengths along the filtered axes."""
-        lengths = dict(zip(self.filtered, size, strict=True))
+        lengths = dict(zip(self.filtered, size[-len(self.filtered) :], strict=True))
         return tuple(lengths.get(axis, length) for axis, length in enumerate(shape))
 
     def arrange_plane(self, xp: Any, array: Array, shape: tuple[int, ...]) -> Array:
@@ -63,9 +78,7 @@ def layout_of(shape: tuple[int, ...], axes: Axes | None, channel_axis: int | Non
     rank, is_told = len(shape), not isinstance(channel_axis, _Default)
     if axes is None:
         if rank < 2:
-            raise ValueError(
-                f"an image has at least 2 axes, not {rank}; for one row, pass row[None]"
-            )
+            raise ValueError(f"an image has at least 2 axes, not {rank}; for one row, pass axes=0")
         if rank > 2 and not is_told and not ends_in_channels(shape):
             raise ValueError(_ambiguity(tuple(shape)))
         has_channels = rank > 2 and channel_axis is not None
@@ -75,11 +88,15 @@ def layout_of(shape: tuple[int, ...], axes: Axes | None, channel_axis: int | Non
     filtered = _positions(axes, rank)
     if not is_told:
         has_channels = rank > 2 and rank - 1 not in filtered and ends_in_channels(shape)
-        return Layout(filtered, rank - 1 if has_channels else None)
+        channel_axis = -1 if has_channels else None
     channel = None if channel_axis is None else _position("channel_axis", channel_axis, rank)
     if channel in filtered:
         raise ValueError(f"channel_axis {channel_axis} is also among the axes to filter, {axes}")
-    return Layout(filtered, channel)
+    if len(filtered) > 1:
+        return Layout(filtered, channel)
+    others = [axis for axis in range(rank) if axis not in (*filtered, channel)]
+    pair = tuple(sorted((*filtered, *others[-1:])))
+    return Layout(pair, channel, only=int(pair[-1] == filtered[0]))
 
 
 def _position(name: str, axis: Any, rank: int) -> int:
@@ -93,15 +110,15 @@ def _positions(axes: Any, rank: int) -> tuple[int, ...]:
     positions = tuple(_position("axis", axis, rank) for axis in given)
     if len(set(positions)) != len(positions):
         raise ValueError(f"axes names an axis twice: {axes}")
-    if len(positions) != 2:
-        raise ValueError(f"axes must name two axes, not {len(positions)}")
+    if not 1 <= len(positions) <= 3:
+        raise ValueError(f"axes must name one, two or three axes, not {len(positions)}")
     return positions
 
 
 def _ambiguity(shape: tuple[int, ...]) -> str:
     return (
         f"the axes of the shape {shape} are ambiguous: the last is too long to be taken for "
-        "channels. Pass axes=(-2, -1) for a stack (..., H, W), "
+        "channels. Pass axes=(-3, -2, -1) for a volume, axes=(-2, -1) for a stack (..., H, W), "
         "channel_axis=-3 for (..., C, H, W), or channel_axis=-1 for (..., H, W, C)"
     )
 

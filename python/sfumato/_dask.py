@@ -9,7 +9,7 @@ import functools
 import itertools
 import math
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import dask.array as da
@@ -23,9 +23,11 @@ from ._job import ImageKind, Job, Rect, kind_of
 from ._libraries import Array, library_of, type_of
 from ._memory import JobSource
 from ._request import Request
+from ._volumes import job_of
 
 Key = tuple[Any, ...]
-Pieces = list[list[Array]]
+Pieces = list[Any]  # arrays, in lists that are nested once for each filtered axis
+_Part = tuple[int, int, int]  # a chunk's number along an axis, and a start and a stop within it
 
 
 class _Rects(NamedTuple):
@@ -42,8 +44,10 @@ def filter_lazily(
         raise ValueError("the chunks' sizes are unknown: call compute_chunk_sizes() first")
     layout = request.layout(image)
     source = layout.arrange(da, image)
+    if mask is not None:
+        layout.check_takes_mask()
     library = library_of(image._meta)
-    job = job_for(request, kind_of(library, source))
+    job = job_for(request, kind_of(library, source, layout))
     meta = library.empty((0,) * source.ndim, job.result_type)
     if image.size == 0:
         shape = layout.with_size(image.shape, job.size)
@@ -125,28 +129,28 @@ def _filter_chunks(
 ) -> Array:
     name = f"sfumato-{job.request.name}-{tokenize(job.request, source, inputs, mask)}"
     table = _inputs.rows(job.request.name)
-    rows, columns = (_trimmed(source.chunks[axis - 3], job.size[axis]) for axis in (0, 1))
+    first = source.ndim - len(job.kind.shape)  # of the filtered axes
+    chunks = tuple(map(_trimmed, source.chunks[first:-1], job.size))
     whole_mask: Rect | None = None  # every chunk needs all of one that is to be stretched
     if mask is not None and mask.shape[-2:] != job.kind.size:
         mask = _as_whole_planes(mask, mask.ndim - 2)
         whole_mask = (0, 0, mask.shape[-2], mask.shape[-1])
     tasks: dict[Key, Any] = {}
-    source_cutter = _Cutter(f"halo-{name}", tasks, source, source.ndim - 3)
+    source_cutter = _Cutter(f"halo-{name}", tasks, source, first)
     input_cutters = [
         None if array is None else _Cutter(f"{row['name']}-{name}", tasks, array, array.ndim - 3)
         for row, array in zip(table, inputs, strict=True)
     ]
     mask_cutter = None if mask is None else _Cutter(f"mask-{name}", tasks, mask, mask.ndim - 2)
 
-    for (i, (y, height)), (j, (x, width)) in itertools.product(
-        enumerate(_spans(rows)), enumerate(_spans(columns))
-    ):
-        output = (y, x, height, width)
-        needed = _at_most_whole(job.input_rect(output), job.kind.shape)
+    blocks = np.ndindex(tuple(map(len, chunks)))
+    for block, spans in zip(blocks, itertools.product(*map(_spans, chunks)), strict=True):
+        output = _rect_of(spans)
+        needed = _at_most_whole(job.input_rect(output), job.kind.size)
         rects = _Rects(needed, output)
         run = functools.partial(_filter_chunk, job.request, job.kind, rects, whole_mask is not None)
-        for stack in np.ndindex(source.numblocks[:-3]):
-            tasks[(name, *stack, i, j, 0)] = (
+        for stack in np.ndindex(source.numblocks[:first]):
+            tasks[(name, *stack, *block, 0)] = (
                 run,
                 source_cutter.cut(stack, needed),
                 [cutter and cutter.cut(stack, needed) for cutter in input_cutters],
@@ -154,7 +158,7 @@ def _filter_chunks(
             )
     arrays = [array for array in (source, *inputs, mask) if array is not None]
     graph = HighLevelGraph.from_collections(name, tasks, dependencies=arrays)
-    return da.Array(graph, name, (*source.chunks[:-3], rows, columns, source.chunks[-1]), meta=meta)
+    return da.Array(graph, name, (*source.chunks[:first], *chunks, source.chunks[-1]), meta=meta)
 
 
 def _spans(chunks: tuple[int, ...]) -> Iterator[tuple[int, int]]:
@@ -168,11 +172,21 @@ def _trimmed(chunks: tuple[int, ...], side: int) -> tuple[int, ...]:
     return tuple(length for length in lengths if length > 0)
 
 
-def _at_most_whole(rect: Rect, shape: tuple[int, ...]) -> Rect:
+def _rect_of(spans: Iterable[tuple[int, int]]) -> Rect:
+    starts, lengths = zip(*spans, strict=True)
+    return (*starts, *lengths)
+
+
+def _spans_of(rect: Rect) -> Iterator[tuple[int, int]]:
+    return zip(rect[: len(rect) // 2], rect[len(rect) // 2 :], strict=True)
+
+
+def _at_most_whole(rect: Rect, size: tuple[int, ...]) -> Rect:
     """Where `wrap` goes all the way round, one copy of the axis serves."""
-    y, height = (0, shape[0]) if rect[2] >= shape[0] else (rect[0], rect[2])
-    x, width = (0, shape[1]) if rect[3] >= shape[1] else (rect[1], rect[3])
-    return y, x, height, width
+    return _rect_of(
+        (0, side) if length >= side else (start, length)
+        for (start, length), side in zip(_spans_of(rect), size, strict=True)
+    )
 
 
 class _Cutter:
@@ -181,20 +195,24 @@ class _Cutter:
     Each piece is a task of its own, so that only halos travel between workers.
     """
 
-    def __init__(self, name: str, tasks: dict[Key, Any], array: Array, row_axis: int) -> None:
-        self._name, self._tasks, self._array, self._row_axis = name, tasks, array, row_axis
-        self._edges = [
-            list(itertools.accumulate(array.chunks[row_axis + axis], initial=0)) for axis in (0, 1)
-        ]
+    def __init__(self, name: str, tasks: dict[Key, Any], array: Array, first_axis: int) -> None:
+        self._name, self._tasks, self._array, self._first_axis = name, tasks, array, first_axis
+        self._chunks = array.chunks[first_axis:]
+        self._edges = [list(itertools.accumulate(chunks, initial=0)) for chunks in self._chunks]
 
-    def cut(self, stack: tuple[int, ...], rect: Rect) -> list[list[Key]]:
-        stack = stack[: self._row_axis]
-        rows = self._parts(0, rect[0], rect[2])
-        columns = self._parts(1, rect[1], rect[3])
-        return [[self._piece(stack, row, column) for column in columns] for row in rows]
+    def cut(self, stack: tuple[int, ...], rect: Rect) -> list[Any]:
+        """The pieces' keys, nested as `Pieces` are."""
+        parts = [self._parts(axis, *span) for axis, span in enumerate(_spans_of(rect))]
 
-    def _parts(self, axis: int, start: int, length: int) -> list[tuple[int, int, int]]:
-        """The (chunk, start, stop) that make up a span, which may wrap round."""
+        def nest(*chosen: _Part) -> Any:
+            if len(chosen) == len(parts):
+                return self._piece(stack[: self._first_axis], chosen)
+            return [nest(*chosen, part) for part in parts[len(chosen)]]
+
+        return list(nest())
+
+    def _parts(self, axis: int, start: int, length: int) -> list[_Part]:
+        """The parts that make up a span, which may wrap round."""
         edges, parts = self._edges[axis], []
         while length > 0:
             start %= edges[-1]
@@ -204,14 +222,13 @@ class _Cutter:
             start, length = start + taken, length - taken
         return parts
 
-    def _piece(self, stack: Key, row: tuple[int, int, int], column: tuple[int, int, int]) -> Key:
-        channel = (0,) * (self._array.ndim - self._row_axis - 2)
-        chunk = (self._array.name, *stack, row[0], column[0], *channel)
-        heights, widths = self._array.chunks[self._row_axis : self._row_axis + 2]
-        if row[1:] == (0, heights[row[0]]) and column[1:] == (0, widths[column[0]]):
+    def _piece(self, stack: Key, parts: tuple[_Part, ...]) -> Key:
+        channel = (0,) * (len(self._chunks) - len(parts))
+        chunk = (self._array.name, *stack, *(part[0] for part in parts), *channel)
+        if all(part[1:] == (0, self._chunks[axis][part[0]]) for axis, part in enumerate(parts)):
             return chunk
-        key = (self._name, *stack, *row, *column)
-        index = (*(slice(None),) * self._row_axis, slice(*row[1:]), slice(*column[1:]))
+        key = (self._name, *stack, *itertools.chain(*parts))
+        index = (*(slice(None),) * self._first_axis, *(slice(*part[1:]) for part in parts))
         self._tasks[key] = (functools.partial(_copy_part, index), chunk)
         return key
 
@@ -223,25 +240,37 @@ def _copy_part(index: tuple[slice, ...], chunk: Array) -> Array:
     return chunk[index].copy()  # a view would keep the whole chunk in memory
 
 
-def _join(pieces: Pieces, row_axis: int) -> Array:
-    first = pieces[0][0]
-    if len(pieces) == len(pieces[0]) == 1:
-        return first
-    heights = tuple(row[0].shape[row_axis] for row in pieces)
-    widths = tuple(piece.shape[row_axis + 1] for piece in pieces[0])
-    shape = list(first.shape)
-    shape[row_axis], shape[row_axis + 1] = sum(heights), sum(widths)
-    joined = library_of(first).empty(shape, type_of(first))
-    stack = (slice(None),) * (row_axis % first.ndim)
-    for row, (y, height) in zip(pieces, _spans(heights), strict=True):
-        for piece, (x, width) in zip(row, _spans(widths), strict=True):
-            joined[(*stack, slice(y, y + height), slice(x, x + width))] = piece
+def _first(pieces: Pieces | Array) -> Array:
+    return _first(pieces[0]) if isinstance(pieces, list) else pieces
+
+
+def _placed(pieces: Pieces | Array, axis: int) -> Iterator[tuple[tuple[slice, ...], Array]]:
+    """Each piece, and where it lies along the axes from `axis` on."""
+    if not isinstance(pieces, list):
+        yield (), pieces
+        return
+    lengths = tuple(_first(part).shape[axis] for part in pieces)
+    for part, (start, length) in zip(pieces, _spans(lengths), strict=True):
+        for place, piece in _placed(part, axis + 1):
+            yield (slice(start, start + length), *place), piece
+
+
+def _join(pieces: Pieces, first_axis: int) -> Array:
+    placed = list(_placed(pieces, first_axis))
+    corner, last = placed[-1]
+    if len(placed) == 1:
+        return last
+    stack = last.shape[:first_axis]
+    shape = (*stack, *(span.stop for span in corner), *last.shape[len(stack) + len(corner) :])
+    joined = library_of(last).empty(shape, type_of(last))
+    for place, piece in placed:
+        joined[(*(slice(None),) * len(stack), *place)] = piece
     return joined
 
 
 def _worker_job(request: Request, kind: ImageKind) -> Job:
     # Dask already keeps every core busy with a chunk of its own.
-    return Job(request._replace(threads=1) if request.threads is None else request, kind)
+    return job_of(request._replace(threads=1) if request.threads is None else request, kind)
 
 
 def _prepare_chunk(
@@ -269,15 +298,15 @@ def _filter_chunk(
     mask_pieces: Pieces | None,
 ) -> Array:
     job = _worker_job(request, kind)
-    library = library_of(source_pieces[0][0])
+    rank, library = len(kind.size), library_of(_first(source_pieces))
     with library.current():
-        source = _join(source_pieces, -3)
+        source = _join(source_pieces, -1 - rank)
         inputs = tuple(_join(pieces, -3) if pieces else None for pieces in input_pieces)
         mask = _masks.as_samples(_join(mask_pieces, -2)) if mask_pieces else None
         if stretches_mask:
             mask = _masks.stretch(mask, kind.size, rects.source)
         result = library.empty(
-            (*source.shape[:-3], *rects.output[2:], source.shape[-1]), job.result_type
+            (*source.shape[: -1 - rank], *rects.output[rank:], source.shape[-1]), job.result_type
         )
         job.run(
             library,
@@ -285,8 +314,8 @@ def _filter_chunk(
             inputs,
             mask,
             result,
-            rects.source[:2],
-            rects.source[:2],
-            rects.output[:2],
+            rects.source[:rank],
+            rects.source[:rank],
+            rects.output[:rank],
         )
     return result

@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from . import _inputs, _native, _samples
-from ._job import Job
 from ._libraries import NUMPY, Array, is_instance, library_of, type_of
 from ._memory import JobSource, filter_array
 from ._request import Request
 from ._shortcut import filter_plain
+from ._volumes import job_of
 
 _Image = TypeVar("_Image")
 
@@ -29,7 +29,7 @@ def call(name: str, image: _Image, arguments: dict[str, Any]) -> _Image:
     result: _Image | None = None
     if type(image) is np.ndarray and mask is None and not given:
         result = filter_plain(request, image, out)
-    return apply(request, Job, image, given, mask, out) if result is None else result
+    return apply(request, job_of, image, given, mask, out) if result is None else result
 
 
 def make_request(name: str, params: dict[str, Any]) -> Request:
@@ -153,5 +153,5 @@ def _weights(keyword: str, value: Any) -> Array:
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{keyword} must be a name or hold real numbers, not {dtype}")
     if not 1 <= array.ndim <= 3 or array.size == 0:
-        raise ValueError(f"{keyword} must be a row or a matrix, not of the shape {array.shape}")
+        raise ValueError(f"{keyword} must have one to three axes, not of the shape {array.shape}")
     return np.array(array, dtype if dtype in _samples.NATIVE else "float64", ndmin=2)

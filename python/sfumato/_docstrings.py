@@ -19,7 +19,8 @@ _HELP = {
     "picture that selects by its alpha or its colours. Stretched if it has another size",
     "alpha": "what the last channel is: 'none', 'straight' or 'premultiplied'. "
     "Default: none, or what a Pillow image's mode says",
-    "axes": "the axes to filter; pairs follow their order. Default: the last two but for channels",
+    "axes": "the one, two or three axes to filter; sequences and kernels follow their order. "
+    "Default: the last two but for channels",
     "channel_axis": "where the channels are, or None for a stack (..., H, W) without any. "
     "Default: the last axis, if it is at most 4 long, or at most 16 and shorter than the two "
     "before it",

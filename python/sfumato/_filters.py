@@ -10,7 +10,7 @@ from ._docstrings import document
 Image = TypeVar("Image")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-Pair: TypeAlias = float | Sequence[float]  # one number for both axes, or (y, x)
+Pair: TypeAlias = float | Sequence[float]  # one number for all axes, or one for each: (y, x)
 Rectangle: TypeAlias = Sequence[int] | tuple[slice, slice]
 Region: TypeAlias = Rectangle | Sequence[Rectangle]
 Border: TypeAlias = Literal["renormalize", "reflect", "mirror", "nearest", "wrap", "zero"]

@@ -7,36 +7,38 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _inputs, _native, _regions, _samples
+from . import _inputs, _lines, _native, _regions, _samples
+from ._axes import Layout
 from ._inputs import Inputs
 from ._libraries import Array, Library, library_of, type_of
 from ._request import ALPHAS, ORDERS, Request, choose
 
-Point = tuple[int, int]
-Rect = tuple[int, int, int, int]
+Point = tuple[int, ...]
+Rect = tuple[int, ...]  # the start along each axis, and then the length along each
 
 
 class ImageKind(NamedTuple):
     """What a native plan depends on."""
 
-    shape: tuple[int, ...]  # (height, width, channels) of the whole image
+    shape: tuple[int, ...]  # (height, width, channels) of the whole image; a volume's depth first
     dtype: str
     gpu: str | None
     marks_missing: bool
+    only_axis: int | None  # of the two, if the other is left alone
 
     @property
-    def size(self) -> tuple[int, int]:
-        return self.shape[0], self.shape[1]
+    def size(self) -> tuple[int, ...]:
+        return self.shape[:-1]
 
     def __str__(self) -> str:
-        height, width, channels = self.shape
         masked = "masked " if self.marks_missing else ""
         place = f" on {self.gpu}" if self.gpu else ""
-        return f"{height} × {width} × {channels} {masked}{self.dtype}{place}"
+        return f"{' × '.join(map(str, self.shape))} {masked}{self.dtype}{place}"
 
 
-def kind_of(library: Library, source: Array) -> ImageKind:
-    return ImageKind(tuple(source.shape[-3:]), type_of(source), library.gpu, library.marks_missing)
+def kind_of(library: Library, source: Array, layout: Layout) -> ImageKind:
+    shape = tuple(source.shape[-1 - layout.rank :])
+    return ImageKind(shape, type_of(source), library.gpu, library.marks_missing, layout.only)
 
 
 class Job:
@@ -47,7 +49,10 @@ class Job:
         self.kind = kind
         self.result_type = _samples.result_type(kind.dtype, request.out_type)
         self._source_type, self._target_type = kind.dtype, self.result_type
-        self._params = {key: _aligned(value) for key, value in request.params.items()}
+        params = request.params
+        if kind.only_axis is not None:
+            params = _lines.as_image_params(request, kind.only_axis)
+        self._params = {key: _aligned(value) for key, value in params.items()}
         if self._takes_bools_as_bytes():
             self._source_type = self._target_type = "uint8"
         elif kind.marks_missing or kind.dtype not in _samples.NATIVE:
@@ -59,16 +64,21 @@ class Job:
         is_empty = 0 in kind.shape
         # The options of an empty image are checked all the same.
         shape = tuple(max(side, 1) for side in kind.shape) if is_empty else kind.shape
+        size = self._create_plan(shape)
+        self.size = tuple(map(min, size, kind.size)) if is_empty else size
+
+    def _create_plan(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        """Gives the size of the output."""
         self._plan, size = _native.create_plan(
             self._context,
-            request.name,
+            self.request.name,
             self._params,
             shape,
             self._alpha,
             _samples.NATIVE[self._source_type],
             _samples.NATIVE[self._target_type],
         )
-        self.size = (min(size[0], kind.shape[0]), min(size[1], kind.shape[1])) if is_empty else size
+        return size
 
     def _takes_bools_as_bytes(self) -> bool:
         """A filter with a footprint picks one of its samples, so 0 and 1 need no floats."""
@@ -146,24 +156,41 @@ class Job:
         inputs: Inputs,
         mask: Array | None,
         destination: Array,
-        source_origin: Point = (0, 0),
-        mask_origin: Point = (0, 0),
-        destination_origin: Point = (0, 0),
+        source_origin: Point | None = None,
+        mask_origin: Point | None = None,
+        destination_origin: Point | None = None,
     ) -> None:
         """An input lies where the source does if it needs the halo, and else where the mask does.
 
-        The mask lies over the source, as `valid` shows.
+        The mask lies over the source, as `valid` shows. Origins default to the image's corner.
         """
+        corner = (0,) * len(self.size)
+        origins = (source_origin or corner, mask_origin or corner, destination_origin or corner)
         source = library.samples(source, self._source_type)
+        target = destination
+        if not library.is_usable(destination, self._target_type):
+            target = library.new_samples(destination.shape, self._target_type)
+        self._run_each(library, source, inputs, mask, target, *origins)
+        if target is not destination:
+            self._store(library, target, destination)
+
+    def _run_each(
+        self,
+        library: Library,
+        source: Array,
+        inputs: Inputs,
+        mask: Array | None,
+        target: Array,
+        source_origin: Point,
+        mask_origin: Point,
+        destination_origin: Point,
+    ) -> None:
         inputs = self._as_samples(inputs)
         rows = _inputs.rows(self.request.name)
         origins = [source_origin if row["needs_halo"] else mask_origin for row in rows]
         if _regions.are_empty(self._params):  # to C that would mean everywhere
             unselected = np.uint8(255 if self._params["invert_mask"] else 0)
             mask, mask_origin = np.broadcast_to(unselected, source.shape[-3:-1]), source_origin
-        target = destination
-        if not library.is_usable(destination, self._target_type):
-            target = library.new_samples(destination.shape, self._target_type)
         for index in _indices(source):
             _native.run(
                 self._plan,
@@ -178,8 +205,6 @@ class Job:
                 destination_origin,
                 library.stream,
             )
-        if target is not destination:
-            self._store(library, target, destination)
 
     def _store(self, library: Library, values: Array, destination: Array) -> None:
         """Rounds floats to the result's type, where only missing samples may equal `nodata`."""

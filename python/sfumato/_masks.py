@@ -81,7 +81,7 @@ def check_type(dtype: str) -> None:
         raise TypeError(f"a mask must hold booleans, integers or floats, not {dtype}")
 
 
-def check_shape(mask: Array, size: tuple[int, int]) -> None:
+def check_shape(mask: Array, size: tuple[int, ...]) -> None:
     _native.check_aspect("mask", tuple(mask.shape[-2:]), size)
 
 
@@ -101,7 +101,7 @@ def as_samples(mask: Array) -> Array:
     return library.copy_as(mask if dtype == "bool" else mask > 0, "uint8") * 255
 
 
-def stretch(mask: Array, size: tuple[int, int], rect: tuple[int, int, int, int]) -> Array:
+def stretch(mask: Array, size: tuple[int, ...], rect: tuple[int, ...]) -> Array:
     """The part `rect` of the mask, stretched over an image of `size`. It may wrap round."""
     library = library_of(mask)
     if library.gpu:

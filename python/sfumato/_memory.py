@@ -24,11 +24,13 @@ def filter_array(
     image = library.adopt(image)
     layout = request.layout(image)
     source = layout.arrange(library.xp, image)
+    if mask is not None:
+        layout.check_takes_mask()
     if out is not None:
         _check_home(library, out)
         if request.out_type is None and type_of(out) != type_of(image):
             request = request._replace(out_type=type_of(out))
-    job = job_for(request, kind_of(library, source))
+    job = job_for(request, kind_of(library, source, layout))
     shape = tuple(image.shape)
     if job.size != job.kind.size:
         shape = layout.with_size(shape, job.size)
@@ -39,7 +41,7 @@ def filter_array(
             may_clash = False
         else:
             result = _checked_out(library, out, shape, job.result_type)
-            may_clash = source.ndim > 3
+            may_clash = source.ndim > layout.rank + 1
         if 0 in shape:
             return out
         inputs = job.prepare(library, source, _arranged(request, inputs, library, source, image))

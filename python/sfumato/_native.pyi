@@ -39,18 +39,41 @@ def create_plan(
     /,
 ) -> tuple[Plan, tuple[int, int]]: ...
 def describe(plan: Plan, /) -> str: ...
-def input_rect(plan: Plan, output: tuple[int, int, int, int], /) -> tuple[int, int, int, int]: ...
+def input_rect(plan: Plan, output: tuple[int, ...], /) -> tuple[int, ...]: ...
 def run(
     plan: Plan,
     order: int,
     alpha: int,
     source: object,
-    inputs: tuple[tuple[object, tuple[int, int]], ...],
+    inputs: tuple[tuple[object, tuple[int, ...]], ...],
     mask: object,
     destination: object,
-    source_origin: tuple[int, int],
-    mask_origin: tuple[int, int],
-    destination_origin: tuple[int, int],
+    source_origin: tuple[int, ...],
+    mask_origin: tuple[int, ...],
+    destination_origin: tuple[int, ...],
+    stream: int,
+    /,
+) -> None: ...
+def create_volume_plan(
+    context: Context,
+    filter: str,
+    params: dict[str, Any],
+    z_sigma_size_anchor_and_kernel: tuple[float | None, float | None, float | None, object],
+    shape: tuple[int, ...],
+    alpha: int,
+    type: int,
+    out_type: int,
+    /,
+) -> tuple[Plan, str]: ...
+def input_cuboid(plan: Plan, output: tuple[int, ...], /) -> tuple[int, ...]: ...
+def run_volume(
+    plan: Plan,
+    order: int,
+    alpha: int,
+    source: object,
+    destination: object,
+    source_origin: tuple[int, ...],
+    destination_origin: tuple[int, ...],
     stream: int,
     /,
 ) -> None: ...
@@ -65,6 +88,6 @@ def prepare_inputs(
     /,
 ) -> None: ...
 def resize_mask(
-    mask: object, size: tuple[int, int], origin: tuple[int, int], resized: object, /
+    mask: object, size: tuple[int, ...], origin: tuple[int, int], resized: object, /
 ) -> None: ...
-def check_aspect(noun: str, given: tuple[int, int], size: tuple[int, int], /) -> None: ...
+def check_aspect(noun: str, given: tuple[int, int], size: tuple[int, ...], /) -> None: ...

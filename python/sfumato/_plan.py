@@ -8,6 +8,7 @@ from . import _dispatch, _filters, _inputs, _samples
 from ._job import ImageKind, Job, kind_of
 from ._libraries import is_instance, library_of
 from ._request import Request
+from ._volumes import job_of
 
 _Image = TypeVar("_Image")
 
@@ -20,7 +21,7 @@ class Plan:
 
     def __init__(self, asked: Request, planned: Request, kind: ImageKind, mask: Any) -> None:
         self._asked = asked  # before a Pillow image's mode had its say
-        self._job = Job(planned, kind)
+        self._job = job_of(planned, kind)
         self._mask = mask
 
     def __call__(
@@ -92,5 +93,6 @@ def plan(filter: Callable[..., Any] | str, like: Any, **options: Any) -> Plan:
     else:
         library = library_of(like)
         like = library.adopt(_dispatch.as_array(like))
-    source = request.layout(like).arrange(library.xp, like)
-    return Plan(asked, request, kind_of(library, source), mask)
+    layout = request.layout(like)
+    source = layout.arrange(library.xp, like)
+    return Plan(asked, request, kind_of(library, source, layout), mask)

@@ -41,6 +41,15 @@ static sfu_status set_missing_data(int32_t nan, sfu_number nodata, sfu_format *f
     return SFU_OK;
 }
 
+sfu_status sfu_plan_format(const sfu_filter *filter, const sfu_params *params,
+                           const sfu_image *like, int32_t out_type, sfu_format *format,
+                           sfu_error *error) {
+    const sfu_more_common_params *more = sfu_more_common(filter, params);
+    SFU_TRY(find_format(&params->common, like, out_type, format, error));
+    format->inverts_mask = more->invert_mask;
+    return set_missing_data(params->common.nan, more->nodata, format, error);
+}
+
 static sfu_status place_regions(sfu_rect first, const sfu_more_common_params *more, sfu_rect image,
                                 sfu_regions *regions, sfu_error *error) {
     *regions = (sfu_regions){.image = image, .feather = more->feather.value};
@@ -68,10 +77,8 @@ static sfu_status build(sfu_plan *plan, const void *params, const sfu_image *lik
     sfu_stages *stages = &plan->engine.stages;
     sfu_params resolved;
     SFU_TRY(sfu_params_resolve(plan->filter, params, &resolved, error));
-    SFU_TRY(find_format(&resolved.common, like, out_type, &stages->format, error));
+    SFU_TRY(sfu_plan_format(plan->filter, &resolved, like, out_type, &stages->format, error));
     const sfu_more_common_params *more = sfu_more_common(plan->filter, &resolved);
-    SFU_TRY(set_missing_data(resolved.common.nan, more->nodata, &stages->format, error));
-    stages->format.inverts_mask = more->invert_mask;
     stages->output = sfu_image_rect(&stages->format);
     SFU_TRY(
         place_regions(resolved.common.region, more, stages->output, &plan->engine.regions, error));

@@ -4,9 +4,6 @@
 #include "base/growable.h"
 #include "engine/reach.h"
 
-/* Keeps every sum of an origin, a size and a halo inside 32 bits. */
-#define MAX_ORIGIN (8 * SFU_MAX_SIDE)
-
 static sfu_status take_view(const sfu_plan *plan, const sfu_image *image, sfu_point origin,
                             int channels, const char *role, sfu_view *view, sfu_error *error) {
     SFU_TRY(sfu_image_check(image, role, error));
@@ -14,8 +11,8 @@ static sfu_status take_view(const sfu_plan *plan, const sfu_image *image, sfu_po
     if (channels && image->channels != channels)
         return SFU_INVALID(error, "the %s has %d channels; it must have %d", role, image->channels,
                            channels);
-    if (origin.x < -MAX_ORIGIN || origin.x > MAX_ORIGIN || origin.y < -MAX_ORIGIN ||
-        origin.y > MAX_ORIGIN)
+    if (origin.x < -SFU_MAX_ORIGIN || origin.x > SFU_MAX_ORIGIN || origin.y < -SFU_MAX_ORIGIN ||
+        origin.y > SFU_MAX_ORIGIN)
         return SFU_INVALID(error, "the %s's origin %d,%d lies far outside the image", role,
                            origin.x, origin.y);
     *view = (sfu_view){*image, origin};
@@ -68,8 +65,8 @@ static sfu_status take_pictures(const sfu_plan *plan, const sfu_run_params *run,
 
 static sfu_status take_input(const sfu_plan *plan, const sfu_input_info *info, sfu_input given,
                              sfu_rect rect, sfu_view *view, sfu_error *error) {
-    if (!given.image && !info->is_required)
-        return SFU_OK;
+    if (!given.image)
+        return info->is_required ? SFU_INVALID(error, "the %s is missing", info->noun) : SFU_OK;
     SFU_TRY(take_view(plan, given.image, given.origin, info->channels, info->noun, view, error));
     if (info->is_prepared && given.image->type != SFU_F32)
         return SFU_INVALID(error, "the %s must be the prepared one, of type f32", info->noun);
