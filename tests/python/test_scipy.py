@@ -47,7 +47,7 @@ def test_box(image, size, border):
     exact = by_scipy(
         lambda a, mode: ndimage.uniform_filter(a, (*size, 1), mode=mode), image, border
     )
-    result = sfumato.box(image, size=size, border=border)
+    result = sfumato.box(image, size=size, border=border, channel_axis=-1)
     assert_within_bounds(result, exact, image)
     if image.dtype.kind == "u":
         np.testing.assert_array_equal(result, np.floor(exact + 0.5 + 1e-7))
@@ -59,8 +59,10 @@ def test_gaussian_and_sharpen(image, sigma, border, amount):
     blur = by_scipy(
         lambda a, mode: ndimage.gaussian_filter(a, (*sigma, 0), mode=mode), image, border
     )
-    assert_within_bounds(sfumato.gaussian(image, sigma, border=border), blur, image)
-    sharp = sfumato.sharpen(image, sigma, amount=amount, border=border)
+    assert_within_bounds(
+        sfumato.gaussian(image, sigma, border=border, channel_axis=-1), blur, image
+    )
+    sharp = sfumato.sharpen(image, sigma, amount=amount, border=border, channel_axis=-1)
     assert_within_bounds(sharp, image + amount * (image - blur), image, 1 + 2 * amount)
 
 
@@ -85,7 +87,9 @@ def test_kernels(image, name, shape, method, border, rng):
     def apply(array, mode):
         return getattr(ndimage, name)(array, kernel[..., None], mode=mode, origin=origin)
 
-    result = getattr(sfumato, name)(image, kernel, anchor=anchor, border=border, method=method)
+    result = getattr(sfumato, name)(
+        image, kernel, anchor=anchor, border=border, channel_axis=-1, method=method
+    )
     assert_within_bounds(result, by_scipy(apply, image, border), image)
 
 
@@ -97,7 +101,9 @@ def test_bokeh(image, radius, border):
     exact = by_scipy(
         lambda a, mode: ndimage.convolve(a, disc / disc.sum(), mode=mode), image, border
     )
-    assert_within_bounds(sfumato.bokeh(image, radius, border=border, light="stored"), exact, image)
+    assert_within_bounds(
+        sfumato.bokeh(image, radius, border=border, channel_axis=-1, light="stored"), exact, image
+    )
 
 
 @seeded
@@ -112,5 +118,5 @@ def test_a_box_far_larger_than_the_image(height, width, dtype, border, rng):
         means = ndimage.uniform_filter(padded, 2 * radius + 1, axes=(0, 1))
         return means[radius:-radius, radius:-radius]
 
-    result = sfumato.box(image, radius, border=border)
+    result = sfumato.box(image, radius, border=border, channel_axis=-1)
     assert_within_bounds(result, by_scipy(apply, image, border), image)
