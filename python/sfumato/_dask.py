@@ -308,6 +308,7 @@ def _filter_chunk(
         result = library.empty(
             (*source.shape[: -1 - rank], *rects.output[rank:], source.shape[-1]), job.result_type
         )
+        library.inherit(result, source_pieces[0][0])
         job.run(
             library,
             source,

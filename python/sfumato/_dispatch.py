@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from . import _inputs, _native, _samples
+from . import _inputs, _native, _samples, _wrappers
 from ._libraries import NUMPY, Array, is_instance, library_of, type_of
 from ._memory import JobSource, filter_array
 from ._request import Request
@@ -45,6 +45,14 @@ def apply(
     request: Request, job_for: JobSource, image: Any, given: dict[str, Any], mask: Any, out: Any
 ) -> Any:
     """`given` holds the filter's other inputs by name."""
+    if adapter := _wrappers.adapter_for(image):
+        request, array = adapter.open_image(request, image)
+        given = {name: _wrappers.aligned(request, image, name, given[name]) for name in given}
+        mask = _wrappers.aligned(request, image, "mask", mask)
+        result = apply(request, job_for, array, given, mask, _wrappers.target(out, image))
+        if out is not None:
+            return out
+        return adapter.close_image(request, result, image, _wrappers.window(request, array, result))
     inputs = tuple(map(_input, _inputs.rows(request.name), _inputs.in_order(request.name, given)))
     mask = None if mask is None else _mask(mask)
     if type(image) is np.ndarray:
@@ -85,7 +93,8 @@ def _is_foreign(value: object) -> bool:
 
 
 def as_array(value: Any) -> Array:
-    """A NumPy view of a foreign array. Anything else comes back as it is."""
+    """The array inside a wrapper, or a NumPy view of a foreign one. Anything else is left alone."""
+    value = _wrappers.unwrap(value)
     if not _is_foreign(value):
         return value
     if not hasattr(value, "__dlpack__") or value.__dlpack_device__()[0] not in _DLPACK_HOST_MEMORY:
@@ -142,6 +151,7 @@ def _weights(keyword: str, value: Any) -> Array:
         from . import _pillow
 
         value = _pillow.plane(value) if keyword == "footprint" else _pillow.weights(value)
+    value = _wrappers.unwrap(value)
     library = library_of(value)
     try:
         array = np.ma.filled(value, 0) if library.marks_missing else library.adopt(as_array(value))

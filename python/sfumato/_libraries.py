@@ -43,6 +43,9 @@ class Library:
     def empty(self, shape: Sequence[int], dtype: str) -> Array:
         return self.xp.empty(shape, dtype)
 
+    def inherit(self, result: Array, image: Array) -> None:
+        """Gives a new result whatever the image carries besides its samples."""
+
     def is_usable(self, array: Array, dtype: str) -> bool:
         """Whether C can take the array's memory for samples of `dtype`."""
         return type_of(array) == dtype and array.dtype.isnative and array.flags.aligned
@@ -99,6 +102,11 @@ class Masked(Library):
 
     def empty(self, shape: Sequence[int], dtype: str) -> Array:
         return np.ma.masked_array(np.empty(shape, dtype), np.zeros(shape, bool))
+
+    def inherit(self, result: Array, image: Array) -> None:
+        # The default for integers, 999999, would wrap round in a short type.
+        if image.fill_value != np.ma.default_fill_value(image):
+            result.fill_value = image.fill_value
 
     def is_usable(self, array: Array, dtype: str) -> bool:
         return False

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from . import _dispatch, _filters, _inputs, _samples
+from . import _dispatch, _filters, _inputs, _samples, _wrappers
 from ._job import ImageKind, Job, kind_of
 from ._libraries import is_instance, library_of
 from ._request import Request
@@ -20,7 +20,7 @@ class Plan:
     """
 
     def __init__(self, asked: Request, planned: Request, kind: ImageKind, mask: Any) -> None:
-        self._asked = asked  # before a Pillow image's mode had its say
+        self._asked = asked  # before the image's mode or attributes had their say
         self._job = job_of(planned, kind)
         self._mask = mask
 
@@ -54,6 +54,9 @@ class Plan:
             raise ValueError(f"the plan gives {job.result_type}, and out holds {request.out_type}")
         if _meaning(request) != _meaning(job.request):
             raise ValueError("the plan is for images of another mode")
+        fill, planned = request.params["nodata"], job.request.params["nodata"]
+        if str(fill) != str(planned):  # as text, NaN equals itself
+            raise ValueError(f"the plan is for the fill value {planned}, not for {fill}")
         return job
 
 
@@ -88,6 +91,8 @@ def plan(filter: Callable[..., Any] | str, like: Any, **options: Any) -> Plan:
         from . import _pillow
 
         request, like, _ = _pillow.open_image(request, like)
+    while adapter := _wrappers.adapter_for(like):
+        request, like = adapter.open_image(request, like)
     if is_instance(like, "dask.array", "Array"):
         library = library_of(like._meta)
     else:

@@ -71,4 +71,4 @@ def test_only_numpy_is_imported():
     run = subprocess.run([sys.executable, "-c", script], cwd=package.parent, capture_output=True)
     modules = set(run.stdout.decode().split())
     assert "numpy" in modules
-    assert not modules & {"PIL", "dask", "torch", "cupy", "scipy"}
+    assert not modules & {"PIL", "dask", "torch", "cupy", "scipy", "xarray", "astropy"}

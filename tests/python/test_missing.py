@@ -46,3 +46,12 @@ def test_chunks_agree_with_the_whole():
 def test_a_mark_that_the_type_cannot_hold_is_refused(dtype, nodata):
     with pytest.raises(ValueError, match=r"nodata .* is not a value"):
         sfumato.box(np.zeros((2, 2), dtype), nodata=nodata)
+
+
+@pytest.mark.parametrize("out_type", [None, "f64"])
+@pytest.mark.parametrize("dtype", ["i2", "f4"])
+def test_a_masked_array_keeps_its_fill_value(dtype, out_type):
+    row = np.ma.masked_equal(np.array([[4, -9999, -9999, -9999, 8]], dtype), -9999)
+    lazy = sfumato.box(da.from_array(row, 2, asarray=False), out_type=out_type)
+    for result in (sfumato.box(row, out_type=out_type), lazy.compute()):
+        assert result.filled().tolist() == [[4, 4, -9999, 8, 8]]
