@@ -105,8 +105,11 @@ static void set_real(const sfu_keys *keys, void *row, int32_t x, double value) {
 
 /* NaN if it is missing. */
 static double source_sample(const sfu_keys *keys, int32_t x, int32_t y, int channel) {
-    double value = sfu_view_get(&keys->job->job->source, x, y, channel);
-    return value == nodata_of(&keys->job->operation->format, channel) ? NAN : value;
+    const sfu_format *format = &keys->job->operation->format;
+    const sfu_view *source = &keys->job->job->source;
+    double value = sfu_view_get(source, sfu_source_column(format, source, x),
+                                sfu_source_row(format, source, y), channel);
+    return value == nodata_of(format, channel) ? NAN : value;
 }
 
 /* Puts NaN where a window gave no result, or the input where it lies wholly outside the image. */
