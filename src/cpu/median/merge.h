@@ -39,6 +39,7 @@ MERGE_FUNCTION void merge(circuit on, wire to[], const wire first[], int first_c
             }
         }
     }
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): both lists fit in 2 * half
     MERGE_LOOP for (int i = 0; i < first_count + second_count; i++) to[i] = wires[i];
 }
 

@@ -274,7 +274,7 @@ static double cost(const sfu_operation *operation, sfu_isa isa) {
     double cycles = compiled_radius(rank) ? 1.5 * area
                     : sfu_footprint_is_rectangle(&rank->footprint)
                         ? 80 + 2.2 * area + width * pow(log2(width), 2) / 3
-                        : area * log2(area + 1);
+                        : 30 + 0.6 * area * log2(area);
     double size = (double)sfu_types[operation->format.type].size;
     return cycles * (size == sizeof(int64_t) ? 1.5 : 1) * size / sfu_isa_vector_bytes(isa);
 }

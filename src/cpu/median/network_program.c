@@ -279,7 +279,7 @@ bool sfu_network_create(sfu_network *network, sfu_selection selection) {
     network->bytes = sfu_network_input_offset(network, build.input_rows);
     size_t row_ranges = (size_t)build.input_rows * (size_t)build.input_rows;
     build.outputs_of = calloc((size_t)build.inputs, sizeof *build.outputs_of);
-    build.sorted_rows = calloc(row_ranges, sizeof *build.sorted_rows);
+    build.sorted_rows = calloc(row_ranges, sizeof(list *));
 
     bool has_memory = network->results && build.outputs_of && build.sorted_rows;
     if (has_memory) {
