@@ -175,7 +175,7 @@ INLINE const wire *merge_pairs(int size, int radius, wire shared[], const wire n
 }
 
 /* The two windows share all rows but the first and the last, and those rows come in pairs. Each
- * step sorts two new rows, and merges one new pair. */
+ * step merges one new pair. Sorting the first row again costs no more than keeping it would. */
 INLINE void square(int size, int radius, const sfu_square_step *step) {
     const int side = 2 * radius + 1;
     const char *inputs[LONGEST_SIDE + 1];
@@ -183,27 +183,23 @@ INLINE void square(int size, int radius, const sfu_square_step *step) {
     char *upper = step->outputs[0], *lower = step->outputs[1];
     size_t bytes = step->bytes, pixel_bytes = step->pixel_bytes;
 
-    /* What is kept: the last row, `radius` rows that will each be first, and `radius - 1` pairs. */
+    /* What is kept: the last row, and then `radius - 1` pairs. */
     wire *kept = step->kept;
-    int first_row = (1 + step->number % radius) * side, pairs = (1 + radius) * side;
-    int oldest_pair = pairs + (radius == 3 ? step->number % 2 : 0) * 2 * side;
+    int oldest_pair = side + (radius == 3 ? step->number % 2 : 0) * 2 * side;
     EACH_CHUNK(at, bytes, SIMD_BYTES) {
         if (at % SFU_CACHE_LINE == 0)
             sfu_prefetch_samples(&step->prefetch, at / (size_t)size, SFU_CACHE_LINE / (size_t)size);
         wire first[LONGEST_SIDE], last[LONGEST_SIDE], pair[2 * LONGEST_SIDE];
         wire shared[LONGEST_SIDE * (LONGEST_SIDE - 1)];
         sort_row(size, side, pair + side, inputs[side - 1] + at, pixel_bytes);
-        if (radius == 1) {
-            sort_row(size, side, first, inputs[0] + at, pixel_bytes);
+        if (radius == 1)
             sort_row(size, side, pair, inputs[1] + at, pixel_bytes);
-        } else {
-            copy_wires(first, kept + first_row, side);
-            copy_wires(kept + first_row, pair + side, side);
+        else
             copy_wires(pair, kept, side);
-        }
         merge(size, pair, pair, side, pair + side, side);
         const wire *middle =
-            merge_pairs(size, radius, shared, pair, kept + pairs, kept + oldest_pair);
+            merge_pairs(size, radius, shared, pair, kept + side, kept + oldest_pair);
+        sort_row(size, side, first, inputs[0] + at, pixel_bytes);
         store_u8(upper + at, finish_median(size, side, middle, first));
         sort_row(size, side, last, inputs[side] + at, pixel_bytes);
         store_u8(lower + at, finish_median(size, side, middle, last));

@@ -22,7 +22,7 @@ typedef struct sfu_square_step {
 } sfu_square_step;
 
 /* The vectors that are kept for each vector of a row. */
-#define SFU_KEPT_VECTORS(radius) ((2 * (radius) + 1) * (3 * (radius)-1))
+#define SFU_KEPT_VECTORS(radius) ((2 * (radius) + 1) * (2 * (radius)-1))
 
 typedef struct sfu_network_kernels {
     void (*square[SFU_COMPILED_RADIUS][SFU_SAMPLE_SIZES])(const sfu_square_step *step);
