@@ -11,6 +11,23 @@
 
 #include <stdbool.h>
 
+/* Of the pairs of wires that lie `distance` apart, exchanges number `first` and every `stride`-th
+ * after it. */
+MERGE_FUNCTION void exchange_level(circuit on, wire wires[], bool is_padding[], int half,
+                                   int distance, int first, int stride) {
+    int skipped = distance < half ? distance : 0;
+    MERGE_LOOP for (int pair = first; pair < half - skipped; pair += stride) {
+        int low = skipped + pair + (pair & -distance), high = low + distance;
+        if (is_padding[low]) {
+            wires[low] = wires[high];
+            is_padding[low] = is_padding[high];
+            is_padding[high] = true;
+        } else if (!is_padding[high]) {
+            exchange(on, &wires[low], &wires[high]);
+        }
+    }
+}
+
 /* Merges two sorted lists into `to`, which may overlap them. Both are padded to a power of two with
  * wires that stand for infinity, and an exchange with one of those is only a move. */
 MERGE_FUNCTION void merge(circuit on, wire to[], const wire first[], int first_count,
@@ -26,19 +43,14 @@ MERGE_FUNCTION void merge(circuit on, wire to[], const wire first[], int first_c
         wires[half + i] = i < second_count ? second[i] : (wire){0};
     }
 
-    MERGE_LOOP for (int level = 0; level < levels; level++) {
-        int distance = half >> level, skipped = level ? distance : 0;
-        MERGE_LOOP for (int pair = 0; pair < half - skipped; pair++) {
-            int low = skipped + pair + (pair & -distance), high = low + distance;
-            if (is_padding[low]) {
-                wires[low] = wires[high];
-                is_padding[low] = is_padding[high];
-                is_padding[high] = true;
-            } else if (!is_padding[high]) {
-                exchange(on, &wires[low], &wires[high]);
-            }
+    /* The even wires are merged, then the odd ones, and then both. That order needs the fewest
+     * registers. */
+    MERGE_LOOP for (int parity = 0; parity < 2; parity++) {
+        MERGE_LOOP for (int level = 0; level < levels - 1; level++) {
+            exchange_level(on, wires, is_padding, half, half >> level, parity, 2);
         }
     }
+    exchange_level(on, wires, is_padding, half, 1, 0, 1);
     // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): both lists fit in 2 * half
     MERGE_LOOP for (int i = 0; i < first_count + second_count; i++) to[i] = wires[i];
 }
