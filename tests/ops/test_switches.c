@@ -53,7 +53,7 @@ static const struct sweep {
     {"sharpen", size_sharpen, 60, {0}},
     {"correlate", size_kernel, 34, {0}},
     {"bokeh", size_bokeh, 34, {0}},
-    {"median", size_median, 26, {0}},
+    {"median", size_median, 30, {0}},
     {"kuwahara", size_kuwahara, 24, {10, 15, 18}},
 };
 

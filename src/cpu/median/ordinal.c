@@ -285,7 +285,7 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
 
 static double cost(const sfu_operation *operation, sfu_isa isa) {
     const sfu_format *format = &operation->format;
-    return 80 + 8 * (double)sfu_types[format->type].size + 1600.0 / sfu_isa_vector_bytes(isa);
+    return 65 + 6 * (double)sfu_types[format->type].size + 1600.0 / sfu_isa_vector_bytes(isa);
 }
 
 static bool is_disc(const sfu_ordinal_window *window) {
