@@ -22,6 +22,7 @@ enum { CLI_MAX_INPUTS = 3 };
 typedef struct cli_step {
     const sfu_filter_info *filter;
     void *params;
+    sfu_number along_z; /* the third number of --sigma or --size */
     const char *mask, *save_depth;
     const char *inputs[CLI_MAX_INPUTS]; /* in the order of sfu_input_at */
 } cli_step;
@@ -37,7 +38,7 @@ typedef struct cli_raw_frames {
 /* `alpha` holds an sfu_alpha plus one, so that 0 leaves it to the file. */
 #define CLI_ALPHA(alpha) ((alpha) + 1)
 
-enum { CLI_AXES_YXC = 1, CLI_AXES_TYX, CLI_AXES_TYXC };
+enum { CLI_AXES_YXC = 1, CLI_AXES_TYX, CLI_AXES_TYXC, CLI_AXES_ZYX, CLI_AXES_ZYXC };
 
 /* The options of the whole run. Numbers that were left out hold their defaults. */
 typedef struct cli_settings {
@@ -59,6 +60,11 @@ typedef struct cli_settings {
 /* Whether the output goes without the position, comments and embedded source text of the input. */
 static inline bool cli_settings_drop_private(const cli_settings *settings) {
     return settings->hides && !settings->keep_metadata;
+}
+
+/* Whether the input's frames are the slices of a volume. */
+static inline bool cli_settings_name_z(const cli_settings *settings) {
+    return settings->axes == CLI_AXES_ZYX || settings->axes == CLI_AXES_ZYXC;
 }
 
 /* What --alpha says, or `otherwise` if it was not given. */

@@ -17,8 +17,9 @@ static const sfu_choice alpha_choices[] = {{"none", CLI_ALPHA(SFU_ALPHA_NONE)},
                                            {"straight", CLI_ALPHA(SFU_ALPHA_STRAIGHT)},
                                            {"premultiplied", CLI_ALPHA(SFU_ALPHA_PREMULTIPLIED)},
                                            {NULL, 0}};
-static const sfu_choice axes_choices[] = {
-    {"yxc", CLI_AXES_YXC}, {"tyx", CLI_AXES_TYX}, {"tyxc", CLI_AXES_TYXC}, {NULL, 0}};
+static const sfu_choice axes_choices[] = {{"yxc", CLI_AXES_YXC},   {"tyx", CLI_AXES_TYX},
+                                          {"tyxc", CLI_AXES_TYXC}, {"zyx", CLI_AXES_ZYX},
+                                          {"zyxc", CLI_AXES_ZYXC}, {NULL, 0}};
 static const sfu_choice out_type_choices[] = {{"f32", SFU_F32}, {"f64", SFU_F64}, {NULL, 0}};
 static const sfu_choice bits_choices[] = {{"8", 8}, {"16", 16}, {NULL, 0}};
 
@@ -59,7 +60,7 @@ static const sfu_param_info run_options[] = {
     RUN_ROW(alpha, SFU_PARAM_CHOICE, .name = "alpha", .choices = alpha_choices,
             .help = "what the last channel holds", DEFAULT_DEPENDS("as the file says")),
     RUN_ROW(axes, SFU_PARAM_CHOICE, .name = "axes", .choices = axes_choices,
-            .help = "the axes of a .npy input, where t counts frames and c channels",
+            .help = "a .npy input's axes; z makes a volume, of a TIFF's pages too",
             DEFAULT_DEPENDS("a short last axis is c")),
     RUN_ROW(out_type, SFU_PARAM_CHOICE, .name = "out-type", .choices = out_type_choices,
             .help = "give floats on the input's scale, neither rounded nor clamped"),

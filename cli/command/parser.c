@@ -135,12 +135,15 @@ static sfu_rect *append_rect(sfu_rects *list) {
 /* A later value replaces an earlier one, except where that would leave something unhidden. */
 static cli_status take_value(const parser *p, const sfu_param_info *option, const char *text,
                              void *field) {
-    const cli_step *step = current_step(p);
+    cli_step *step = current_step(p);
     if (step && field == &step->mask && step->mask)
         return cli_usage(p->error,
                          "--mask is given twice for %s; merge the masks, or repeat the "
                          "filter after a + with the second",
                          step->filter->name);
+    if (option->kind == SFU_PARAM_PAIR &&
+        (strcmp(option->name, "sigma") == 0 || strcmp(option->name, "size") == 0))
+        return cli_value_parse_sides(option, text, field, &step->along_z, p->error);
     if (option->kind == SFU_PARAM_RECTS)
         field = append_rect(field);
     else if (option->kind == SFU_PARAM_RECT && ((const sfu_rect *)field)->width > 0)

@@ -82,6 +82,20 @@ static cli_status parse_pair(const sfu_param_info *option, const char *text, sfu
     return status != CLI_DONE ? status : check_number(option, text, field->y, error);
 }
 
+cli_status cli_value_parse_sides(const sfu_param_info *option, const char *text, sfu_pair *field,
+                                 sfu_number *along_z, sfu_error *error) {
+    double numbers[3];
+    *along_z = (sfu_number){0};
+    if (read_numbers(text, strlen(text), numbers, 3) != 3)
+        return parse_pair(option, text, field, error);
+    *field = (sfu_pair)SFU_SET_XY(numbers[0], numbers[1]);
+    *along_z = (sfu_number)SFU_SET(numbers[2]);
+    cli_status status = CLI_DONE;
+    for (int i = 0; i < 3 && status == CLI_DONE; i++)
+        status = check_number(option, text, numbers[i], error);
+    return status;
+}
+
 static bool is_whole_within(double number, double low, double high) {
     return number >= low && number <= high && number == floor(number);
 }

@@ -11,4 +11,8 @@ cli_status cli_value_parse(const sfu_param_info *option, const char *text, void 
 /* The word of the option's that is nearest to `text`, or NULL if it has none. */
 const char *cli_value_nearest(const sfu_param_info *option, const char *text);
 
+/* The same for --sigma or --size, which may have a third number. */
+cli_status cli_value_parse_sides(const sfu_param_info *option, const char *text, sfu_pair *field,
+                                 sfu_number *along_z, sfu_error *error);
+
 #endif

@@ -10,6 +10,7 @@
 
 #include "run/console.h"
 #include "run/task_list.h"
+#include "run/volume.h"
 
 enum { MOST_WORKERS = 64 };
 
@@ -130,6 +131,8 @@ cli_status cli_batch_run(cli_command *command) {
     cli_task_list list;
     cli_recipe recipe = {0};
     cli_status status = cli_task_list_make(command, &list, &error);
+    if (status == CLI_DONE)
+        status = cli_volume_check(command, &error);
     if (status == CLI_DONE)
         status = cli_recipe_load(command, &recipe, &error);
     if (status == CLI_DONE && !command->output && !make_folder(command->settings.out_dir, &error))

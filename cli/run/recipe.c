@@ -155,8 +155,10 @@ static cli_status summarise_step(cli_recipe_step *step, cli_settings *settings, 
 
 static cli_status load_step(cli_step *given, cli_recipe *recipe, cli_recipe_step *step,
                             sfu_error *error) {
-    *step = (cli_recipe_step){
-        .filter = given->filter, .params = given->params, .linear_light = uses_linear_light(given)};
+    *step = (cli_recipe_step){.filter = given->filter,
+                              .params = given->params,
+                              .along_z = given->along_z,
+                              .linear_light = uses_linear_light(given)};
     const sfu_param_info *option;
     for (size_t i = 0; (option = cli_step_option_at(given->filter, i)); i++) {
         sfu_weights *weights = cli_step_field(given, option);

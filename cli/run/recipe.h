@@ -9,6 +9,7 @@
 typedef struct cli_recipe_step {
     const sfu_filter_info *filter;
     const void *params;
+    sfu_number along_z;
     bool linear_light;
     sfu_image weights, mask, inputs[CLI_MAX_INPUTS];
     bool has_moving_input; /* one of those is a clip, and is filled in for each frame */

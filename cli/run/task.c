@@ -14,6 +14,7 @@
 #include "run/console.h"
 #include "run/gain_map.h"
 #include "run/pipeline.h"
+#include "run/volume.h"
 
 typedef enum medium { PICTURE, RAW, VIDEO } medium;
 
@@ -185,7 +186,9 @@ static bool run(const cli_task *task, cli_moving_inputs *moving, cli_meter *mete
         meter->expected = sink->most_frames ? sink->most_frames : source->frames;
         done = loses_nothing(task, sink, error) &&
                cli_gain_map_filter(recipe, source, sink, error) &&
-               cli_pipeline_run(source, moving, &chain, sink, &times, error);
+               (cli_settings_name_z(settings) && recipe->step_count > 0
+                    ? cli_volume_run(&chain, sink, &times, error)
+                    : cli_pipeline_run(source, moving, &chain, sink, &times, error));
         for (int i = 0; done && i < recipe->step_count; i++)
             done = cli_inputs_save_depth(&chain.stages[i].inputs, &recipe->steps[i], error);
         if (done && sink->notice && !settings->quiet)

@@ -50,9 +50,9 @@ static bool check_axes(const io_npy_header *header, io_axes axes, sfu_error *err
         "its axes are ambiguous: the last, of %llu, is too long to be taken for channels; %s",
         (unsigned long long)*last,
         header->axes == 3
-            ? "give --axes tyx to filter each plane of (N, H, W), or --axes yxc for (H, W, C)"
-            : "give --axes tyxc for (N, H, W, C), or save its planes as (N, H, W) and give --axes "
-              "tyx");
+            ? "give --axes zyx for a volume, --axes tyx to filter each plane of (N, H, W), or "
+              "--axes yxc for (H, W, C)"
+            : "give --axes tyxc for (N, H, W, C), or --axes zyxc for a volume with channels");
 }
 
 static bool open_npy(io_source *source, sfu_error *error) {

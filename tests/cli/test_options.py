@@ -92,7 +92,7 @@ def test_names_after_two_dashes_are_only_names(sfumato, name):
         ("gaussian -s nan a b", "--sigma: nan is not a finite number"),
         ("gaussian -s 1,inf a b", "--sigma: 1,inf is not a finite number"),
         ("box --size 0x5 a b", "--size: 0x5 is below"),
-        ("box --size 3x3x3 a b", "--size: '3x3x3' is not"),
+        ("box --size 3x3x3x3 a b", "--size: '3x3x3x3' is not"),
         ("box --region 0,0,0,0 a b", "--region: '0,0,0,0' is not X,Y,W,H"),
         ("correlate -k 1 --anchor 0 a b", "--anchor: '0' is not a position"),
         ("correlate -k '1 2; 3' a.png b.png", "--kernel"),
