@@ -88,9 +88,9 @@ static sfu_status measure(const sfu_convolve_params *params, const sfu_view *vie
         return SFU_INVALID(error, "border renormalize needs a kernel without negative weights");
     facts->can_skip = 2 * (facts->divisor > 0 ? sum : -sum) >= absolute_sum;
     if (!facts->can_skip && (params->nan == SFU_NAN_SKIP || params->nan == SFU_NAN_PRESERVE))
-        return SFU_INVALID(error,
-                           "this kernel has too much negative weight to skip missing samples: its "
-                           "sum must be at least half the sum of its magnitudes");
+        return SFU_INVALID(
+            error, "this kernel has too much negative weight to skip missing samples: its "
+                   "sum must be at least half the sum of its magnitudes. Set nan to propagate");
     return SFU_OK;
 }
 

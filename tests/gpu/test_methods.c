@@ -22,12 +22,16 @@ static bool is_planned_with(const trial *t, sfu_context *context, const char *na
     return is_used;
 }
 
-static void test_method(const char *name, context_pair contexts, rng *r) {
+static void test_method(const sfu_gpu_method *method, context_pair contexts, rng *r) {
+    const char *name = method->name;
     trial_limits limits = {.side = 24, .pixels = 400, .reach = 20, .work = 1e6};
     int met = 0;
     force(contexts, name);
     for (int attempt = 0; met < WANTED && attempt < MOST_ATTEMPTS; attempt++) {
         trial t = trial_random(trial_kinds[attempt % TRIAL_KINDS], limits, r);
+        /* A masked run is planned apart, for a method that weighs by the mask. */
+        if (t.mask.samples && !(method->features & SFU_FEATURE_MASK_WEIGHTS))
+            trial_drop_mask(&t);
         check_context("%s by %s", trial_describe(&t), name);
         if (is_planned_with(&t, contexts.first, name))
             met += trial_verify(&t, contexts, r) != NULL;

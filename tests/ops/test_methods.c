@@ -39,6 +39,9 @@ static void test_method(const sfu_cpu_method *method, context_pair contexts, con
         int32_t *choice = trial_method(&t);
         if (choice)
             *choice = 0;
+        /* A masked run is planned apart, for a method that weighs by the mask. */
+        if (t.mask.samples && !(method->features & SFU_FEATURE_MASK_WEIGHTS))
+            trial_drop_mask(&t);
         if (uses(&t, contexts.first, method)) {
             check_context("method %s: %s", method->name, trial_describe(&t));
             trial_verify(&t, contexts, &r);

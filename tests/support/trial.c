@@ -31,6 +31,11 @@ ref_params trial_params(const trial *t) {
     return complete.params;
 }
 
+void trial_drop_mask(trial *t) {
+    ref_picture_free(&t->mask);
+    *(int32_t *)trial_field(t, "invert-mask") = 0;
+}
+
 static void print_picture(FILE *out, const char *role, const ref_picture *picture) {
     sfu_image like = picture_like(picture);
     if (picture->samples)

@@ -35,6 +35,7 @@ typedef struct trial_limits {
 
 trial trial_random(const char *kind, trial_limits limits, rng *r);
 void trial_free(trial *t);
+void trial_drop_mask(trial *t);
 
 /* For the median and morphology: a square, a disc or a picture that reaches at most so far. */
 void trial_choose_footprint(trial *t, int reach, rng *r);

@@ -305,7 +305,8 @@ static void test_cancelling(double sigma) {
     sfu_run_params run = {sizeof run, .source = &in.image, .destination = &out.image,
                           .progress = cancel, .user = &calls};
     sfu_plan *plan = NULL;
-    if (CHECK_OK(trial_plan(&t, contexts.second, &plan)))
+    /* On one thread, since others could finish the whole job before the caller first polls. */
+    if (CHECK_OK(trial_plan(&t, contexts.first, &plan)))
         CHECK(sfu_plan_run(plan, &run, &check_error) == SFU_ERROR_CANCELLED && calls == 1);
     sfu_plan_destroy(plan);
     buffer_free(&in);
