@@ -21,9 +21,13 @@ from .settings import CORES, Settings
 PAGE = ROOT / "docs" / "performance.md"
 RESULTS = ROOT / "docs" / "performance"
 
-_PACKAGES = ["opencv-python-headless", "scipy", "pykuwahara", "dask", "dask-image"]
+_PACKAGES = ["opencv-contrib-python-headless", "scipy", "pykuwahara", "dask", "dask-image"]
 _PROGRAMS = {"vips": "--version", "convert": "-version", "gmic": "version", "ffmpeg": "-version"}
-_NAMES = {"opencv-python-headless": "OpenCV", "vips": "the vips command", "convert": "ImageMagick"}
+_NAMES = {
+    "opencv-contrib-python-headless": "OpenCV",
+    "vips": "the vips command",
+    "convert": "ImageMagick",
+}
 
 _METHOD = """\
 The image is 4000 × 3000 and in memory, with the output allocated beforehand; "plane" is its green

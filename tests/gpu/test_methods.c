@@ -100,7 +100,7 @@ int main(int count, char **arguments) {
         if (sfu_gpu_methods[i]->kind == SFU_WINDOW_LAYERS)
             layer_methods++;
         else if (strcmp(sfu_gpu_methods[i]->name, "pointwise") != 0) /* see test_stages */
-            test_method(sfu_gpu_methods[i]->name, contexts,
+            test_method(sfu_gpu_methods[i], contexts,
                         &(rng){.state = (uint64_t)given.seed << 16 | i});
     /* There are no random trials of defocus. test_defocus_layers has its reference. */
     CHECK_THAT(layer_methods == 1, "test_defocus_layers must force each method for layers");
