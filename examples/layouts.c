@@ -1,4 +1,4 @@
-/* Filters a toolkit's surface where it lies, into planes of floats. */
+/* Filters a toolkit's surface without a copy, into planes of floats. */
 #include <sfumato.h>
 #include <stdio.h>
 

@@ -6,7 +6,7 @@
 #include "imageio/orientation.h"
 #include "imageio/source.h"
 
-/* Settles a frame's mark. `given` is --nodata, which takes the place of the file's own value. */
+/* Chooses a frame's mark for missing samples. `given` is --nodata, which overrules the file's. */
 bool io_missing_choose(io_frame *frame, sfu_number given, sfu_error *error);
 
 /* The type that a frame is filtered in. A masked frame of integers has no value to spare for its

@@ -24,7 +24,7 @@ static bool read_number(const char *text, size_t length, double *number) {
     return *end == '\0';
 }
 
-/* Reads up to `most` numbers, parted by commas or an x, from the first `length` characters.
+/* Reads up to `most` numbers, separated by commas or an x, from the first `length` characters.
  * Returns how many there were, or 0 if the text is anything else. */
 static int read_numbers(const char *text, size_t length, double *numbers, int most) {
     const char *end = text + length;

@@ -67,7 +67,7 @@ static void measure_coverage(cli_frame_step *step) {
     step->area = bottom ? (sfu_rect){left, top, right - left, bottom - top} : (sfu_rect){0};
 }
 
-/* The library paints it, so that it is exactly that of the step, whatever its regions are. */
+/* The library computes the coverage, so that it matches the step exactly, whatever its regions. */
 static bool find_coverage(cli_frame_chain *frames, int index, sfu_size size, sfu_error *error) {
     static const cli_layout bytes = {.model = CLI_GREY, .bits = 8};
     const cli_recipe *recipe = frames->chain->recipe;

@@ -24,8 +24,8 @@ typedef struct cli_route {
 cli_route cli_route_choose(const cli_recipe *recipe, const cli_recipe_step *step,
                            const cli_layout *layout, void *chroma_params);
 
-/* A step that paints the other's coverage: run on black bytes, it gives 255 where that step filters
- * fully, and 0 where it keeps the input. It has the other's mask. `params` become its own. */
+/* Makes a step that finds the coverage of `step`. Run on black bytes, it gives 255 where `step`
+ * filters fully, and 0 where that keeps the input. It has the same mask, and uses `params`. */
 cli_recipe_step cli_route_coverage_step(const cli_recipe_step *step, sfu_convolve_params *params);
 
 #endif

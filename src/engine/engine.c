@@ -10,7 +10,7 @@
 /* The share of a patch's progress that goes to filtering, if it is blended too. */
 #define FILTERING_SHARE 0.9
 
-/* The regions' coverage is painted for this many pixels at a time. */
+/* The regions' coverage is computed for this many pixels at a time. */
 #define COVERAGE_PIXELS (1 << 20)
 
 sfu_status sfu_engine_prepare(sfu_engine *engine, sfu_error *error) {

@@ -1,4 +1,4 @@
-/* Making up trials. They keep to what the filters' definitions settle. */
+/* Making up trials. They keep to what the filters' definitions cover. */
 #include <stdlib.h>
 #include <string.h>
 
