@@ -28,7 +28,7 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The sfumato project" CACHE STRING "The Debian package's maintainer")
 set(CPACK_PACKAGE_DESCRIPTION
-    "Blurs, convolution, bokeh, depth of field and Kuwahara: the command line,
+    "Blurs, convolution, median, morphology, bokeh, depth of field and Kuwahara: the command line,
 the shared and static libraries, and the C header.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)

@@ -88,7 +88,7 @@ static sfu_status blend_by_regions(const sfu_engine *engine, const sfu_job *job,
         part.destination = sfu_view_crop(&job->destination, sfu_rect_intersect(band, rect));
         coverage.origin.y = band.y;
         coverage.image.height = part.destination.image.height;
-        sfu_regions_paint(&engine->regions, &coverage);
+        sfu_regions_rasterize(&engine->regions, &coverage);
         status = blend(engine, part, &coverage, false, error);
     }
     sfu_view_free(engine->device, &coverage);

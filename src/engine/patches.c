@@ -20,7 +20,7 @@ typedef struct cutter {
     const sfu_patch_request *request;
     bool separates;
     double patch_cost;
-    sfu_mask_survey survey;
+    sfu_mask_index index;
     sfu_patches *patches;
     sfu_error *error;
 } cutter;
@@ -44,8 +44,8 @@ static sfu_rect mask_reach(const cutter *c, sfu_rect rect) {
 
 static bool is_wholly_selected(const cutter *c, sfu_rect rect) {
     sfu_rect reach = mask_reach(c, rect);
-    return sfu_rect_contains(c->survey.rect, reach) &&
-           sfu_rect_is_empty(sfu_mask_survey_find(&c->survey, reach, SFU_MASK_KEEPS));
+    return sfu_rect_contains(c->index.rect, reach) &&
+           sfu_rect_is_empty(sfu_mask_index_find(&c->index, reach, SFU_MASK_KEEPS));
 }
 
 /* A method makes whole cells of its grain, and does part of its work for the halo too. */
@@ -58,16 +58,16 @@ static double cost_of(const cutter *c, sfu_patch patch) {
     return c->patch_cost + each * pixels;
 }
 
-/* Cuts the longer side between two cells of the survey. False if it is too short for that. */
+/* Cuts the longer side between two cells of the mask's index. False if it is too short for that. */
 static bool halve(const cutter *c, sfu_rect rect, sfu_rect halves[2]) {
-    int32_t side = c->survey.cell_side;
+    int32_t side = c->index.cell_side;
     halves[0] = halves[1] = rect;
     if (rect.width > rect.height) {
-        halves[0].width = rect.width / 2 - (rect.x + rect.width / 2 - c->survey.rect.x) % side;
+        halves[0].width = rect.width / 2 - (rect.x + rect.width / 2 - c->index.rect.x) % side;
         halves[1].x += halves[0].width;
         halves[1].width -= halves[0].width;
     } else {
-        halves[0].height = rect.height / 2 - (rect.y + rect.height / 2 - c->survey.rect.y) % side;
+        halves[0].height = rect.height / 2 - (rect.y + rect.height / 2 - c->index.rect.y) % side;
         halves[1].y += halves[0].height;
         halves[1].height -= halves[0].height;
     }
@@ -76,7 +76,7 @@ static bool halve(const cutter *c, sfu_rect rect, sfu_rect halves[2]) {
 
 /* Appends the patches of `rect`, and adds what they cost to `total`. */
 static sfu_status cut(const cutter *c, sfu_rect rect, double *total) {
-    rect = sfu_mask_survey_find(&c->survey, rect, SFU_MASK_SELECTS);
+    rect = sfu_mask_index_find(&c->index, rect, SFU_MASK_SELECTS);
     if (sfu_rect_is_empty(rect))
         return SFU_OK;
     sfu_patch whole = {rect, !is_wholly_selected(c, rect)};
@@ -110,8 +110,8 @@ sfu_status sfu_patches_add(sfu_patches *patches, const sfu_patch_request *reques
                 .patches = patches, .error = error};
     sfu_rect held = sfu_rect_intersect(mask_reach(&c, area), sfu_view_rect(mask));
     SFU_TRY(
-        sfu_mask_survey_create(mask, request->plain->format.inverts_mask, held, &c.survey, error));
+        sfu_mask_index_create(mask, request->plain->format.inverts_mask, held, &c.index, error));
     sfu_status status = cut(&c, area, &(double){0});
-    sfu_mask_survey_free(&c.survey);
+    sfu_mask_index_free(&c.index);
     return status;
 }

@@ -22,7 +22,8 @@ static void weigh_by_mask(sfu_operation *operation) {
         sfu_operation_round_halves_up(operation, (int64_t)window->mean.width * window->mean.height);
     }
 
-    /* Resampling blurs the Gaussian's cut at 4 sigma, which dividing by a small weight would show. */
+    /* Resampling blurs the Gaussian's cut at 4 sigma, which dividing by a small weight would show.
+     */
     if (window->kind == SFU_WINDOW_SUM && window->sum.method == SFU_METHOD_RESAMPLE)
         window->sum.method = SFU_METHOD_AUTO;
 }

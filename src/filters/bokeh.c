@@ -15,7 +15,7 @@ static const sfu_param_info rows[] = {
     SFU_LENS_ROWS(2048, "the aperture's radius in pixels; may be fractional",
                   "6, or the size of an aperture picture"),
     SFU_ROW(sfu_bokeh_params, correlate, SFU_PARAM_FLAG, .name = "correlate",
-            .help = "correlate, which turns the aperture half round"),
+            .help = "correlate, which rotates the aperture by 180 degrees"),
     SFU_ROW(sfu_bokeh_params, method, SFU_PARAM_CHOICE, .name = "method",
             .help = "how to compute it", .choices = methods,
             SFU_DEFAULT_CHOICE(SFU_METHOD_AUTO, "auto")),

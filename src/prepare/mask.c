@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-/* ---- Surveying ----------------------------------------------------------------------------- */
+/* ---- Indexing ------------------------------------------------------------------------------ */
 
 /* Cells have at least this side, and a longer one where there would be too many. */
 #define LEAST_CELL 32
@@ -32,11 +32,11 @@ static unsigned effect_of(double sample, double white, bool inverts) {
     return (sample > 0) != inverts ? SFU_MASK_SELECTS : SFU_MASK_KEEPS;
 }
 
-static void survey_row(const sfu_view *mask, bool inverts, int32_t y, sfu_mask_survey *survey) {
+static void index_row(const sfu_view *mask, bool inverts, int32_t y, sfu_mask_index *index) {
     const sfu_type_info *type = &sfu_types[mask->image.type];
-    sfu_rect rect = survey->rect;
-    int32_t side = survey->cell_side;
-    uint8_t *cells = survey->cells + (size_t)((y - rect.y) / side) * survey->columns;
+    sfu_rect rect = index->rect;
+    int32_t side = index->cell_side;
+    uint8_t *cells = index->cells + (size_t)((y - rect.y) / side) * index->columns;
     for (int32_t x = 0; x < rect.width;) {
         if (cells[x / side] == SFU_MASK_MIXED) {
             x += side - x % side;
@@ -51,29 +51,29 @@ static void survey_row(const sfu_view *mask, bool inverts, int32_t y, sfu_mask_s
     }
 }
 
-sfu_status sfu_mask_survey_create(const sfu_view *mask, bool inverts, sfu_rect rect,
-                                  sfu_mask_survey *survey, sfu_error *error) {
+sfu_status sfu_mask_index_create(const sfu_view *mask, bool inverts, sfu_rect rect,
+                                 sfu_mask_index *index, sfu_error *error) {
     int32_t side = LEAST_CELL;
     while (sfu_ceil_div(rect.width, side) * sfu_ceil_div(rect.height, side) > MOST_CELLS)
         side *= 2;
-    *survey = (sfu_mask_survey){rect, side, .columns = (size_t)sfu_ceil_div(rect.width, side)};
-    survey->cells = calloc(survey->columns, (size_t)sfu_ceil_div(rect.height, side));
-    if (!survey->cells)
+    *index = (sfu_mask_index){rect, side, .columns = (size_t)sfu_ceil_div(rect.width, side)};
+    index->cells = calloc(index->columns, (size_t)sfu_ceil_div(rect.height, side));
+    if (!index->cells)
         return SFU_NO_MEMORY(error);
     for (int32_t y = rect.y; y < rect.y + rect.height; y++)
-        survey_row(mask, inverts, y, survey);
+        index_row(mask, inverts, y, index);
     return SFU_OK;
 }
 
-sfu_rect sfu_mask_survey_find(const sfu_mask_survey *survey, sfu_rect rect, unsigned effect) {
-    int32_t side = survey->cell_side;
-    sfu_point corner = {survey->rect.x, survey->rect.y};
+sfu_rect sfu_mask_index_find(const sfu_mask_index *index, sfu_rect rect, unsigned effect) {
+    int32_t side = index->cell_side;
+    sfu_point corner = {index->rect.x, index->rect.y};
     sfu_rect cells = sfu_rect_round_out(
         (sfu_rect){rect.x - corner.x, rect.y - corner.y, rect.width, rect.height},
         (sfu_size){side, side});
     sfu_rect found = {0};
     for (int32_t y = cells.y; y < cells.y + cells.height; y += side) {
-        const uint8_t *row = survey->cells + (size_t)(y / side) * survey->columns;
+        const uint8_t *row = index->cells + (size_t)(y / side) * index->columns;
         int32_t first = cells.x / side, end = first + cells.width / side;
         while (first < end && !(row[first] & effect))
             first++;
@@ -85,8 +85,8 @@ sfu_rect sfu_mask_survey_find(const sfu_mask_survey *survey, sfu_rect rect, unsi
     return sfu_rect_intersect(found, rect);
 }
 
-void sfu_mask_survey_free(sfu_mask_survey *survey) {
-    free(survey->cells);
+void sfu_mask_index_free(sfu_mask_index *index) {
+    free(index->cells);
 }
 
 /* ---- Stretching ---------------------------------------------------------------------------- */

@@ -12,21 +12,21 @@ enum {
 };
 
 /* Those effects, for each cell of a coarse grid over `rect`. */
-typedef struct sfu_mask_survey {
+typedef struct sfu_mask_index {
     sfu_rect rect;
     int32_t cell_side;
     size_t columns;
     uint8_t *cells;
-} sfu_mask_survey;
+} sfu_mask_index;
 
 /* The mask is in host memory, and holds `rect`. A failure leaves nothing to free. */
-sfu_status sfu_mask_survey_create(const sfu_view *mask, bool inverts, sfu_rect rect,
-                                  sfu_mask_survey *survey, sfu_error *error);
+sfu_status sfu_mask_index_create(const sfu_view *mask, bool inverts, sfu_rect rect,
+                                 sfu_mask_index *index, sfu_error *error);
 
-/* The part of `rect`, which was surveyed, round the cells with that effect. It may be empty. */
-sfu_rect sfu_mask_survey_find(const sfu_mask_survey *survey, sfu_rect rect, unsigned effect);
+/* The part of `rect`, which was indexed, round the cells with that effect. It may be empty. */
+sfu_rect sfu_mask_index_find(const sfu_mask_index *index, sfu_rect rect, unsigned effect);
 
-void sfu_mask_survey_free(sfu_mask_survey *survey);
+void sfu_mask_index_free(sfu_mask_index *index);
 
 /* The rule of sfu_aspect_check. */
 bool sfu_may_stretch(sfu_size given, sfu_size size);

@@ -99,7 +99,7 @@ static double distance_to_ellipse(double a, double b, double x, double y, double
     return t * sqrt(x * across * x * across + y * down * y * down);
 }
 
-static void paint_row(const sfu_region *region, double feather, sfu_rect row, float *coverage) {
+static void rasterize_row(const sfu_region *region, double feather, sfu_rect row, float *coverage) {
     double a = region->rect.width / 2.0, b = region->rect.height / 2.0;
     double left = row.x + 0.5 - (region->rect.x + a), y = fabs(row.y + 0.5 - (region->rect.y + b));
     for (int32_t i = 0; i < row.width; i++) {
@@ -115,14 +115,14 @@ static void paint_row(const sfu_region *region, double feather, sfu_rect row, fl
     }
 }
 
-void sfu_regions_paint(const sfu_regions *regions, const sfu_view *coverage) {
+void sfu_regions_rasterize(const sfu_regions *regions, const sfu_view *coverage) {
     memset(coverage->image.data, 0, (size_t)(coverage->image.row_stride * coverage->image.height));
     for (size_t i = 0; i < regions->count; i++) {
         const sfu_region *region = &regions->items[i];
         sfu_rect reach = reach_of(regions, region->rect, sfu_view_rect(coverage));
         for (int32_t y = reach.y; reach.width > 0 && y < reach.y + reach.height; y++)
-            paint_row(region, regions->feather, (sfu_rect){reach.x, y, reach.width, 1},
-                      (float *)sfu_view_pixel(coverage, reach.x, y));
+            rasterize_row(region, regions->feather, (sfu_rect){reach.x, y, reach.width, 1},
+                          (float *)sfu_view_pixel(coverage, reach.x, y));
     }
 }
 

@@ -32,7 +32,7 @@ sfu_status sfu_regions_add(sfu_regions *regions, sfu_rects rects, bool are_ellip
 bool sfu_regions_cover(const sfu_regions *regions, sfu_rect rect);
 
 /* Fills a packed f32 plane in host memory with the coverage. */
-void sfu_regions_paint(const sfu_regions *regions, const sfu_view *coverage);
+void sfu_regions_rasterize(const sfu_regions *regions, const sfu_view *coverage);
 
 void sfu_regions_free(sfu_regions *regions);
 

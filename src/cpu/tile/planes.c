@@ -159,7 +159,7 @@ static void weigh_plane(const sfu_planes *planes, sfu_span span, int plane, cons
     int divisor = planes->plane[plane].divisor;
     if (divisor < 0)
         return;
-    if (pixels->job->operation->format.skip_nan) {
+    if (!weights || pixels->job->operation->format.skip_nan) {
         skip_missing(planes, span, rows[plane], weights, rows[divisor]);
         return;
     }

@@ -24,7 +24,7 @@ static double exact_result(const row_kernel *kernel, const ref_picture *source, 
         sum += kernel->weights[k] * (int)ref_pixel(source, column, y)[c];
         total += kernel->weights[k];
     }
-    int rounded = (2 * sum + (1 + kernel->offset_in_halves) * total) / (2 * total);
+    double rounded = floor((2 * sum + (1 + kernel->offset_in_halves) * total) / (2.0 * total));
     return fmin(fmax(rounded, 0), ref_full_scale(source->type));
 }
 
