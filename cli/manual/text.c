@@ -41,7 +41,7 @@ static const cli_example examples[] = {
     {"pixelate", "Hide two faces",
      "pixelate --ellipse 40,30,60,80 --ellipse 150,40,50,70 photo.jpg out.jpg"},
     {"pixelate", "Make a mosaic", "pixelate --size 16 photo.jpg mosaic.png"},
-    {"median", "Remove dust and hot pixels", "median scan.png clean.png"},
+    {"median", "Remove dust and hot pixels", "median scan.tif clean.tif"},
     {"median", "Smooth a photo, but keep its edges",
      "median -r 7 --footprint disc photo.jpg out.jpg"},
     {"median", "Estimate the sky behind stars", "median -r 40 --percentile 30 scan.tif sky.tif"},

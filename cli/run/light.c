@@ -67,6 +67,7 @@ bool cli_light_prepare(cli_light *light, const cli_recipe_step *step, const cli_
     if (!light->curve)
         return false;
     request->shape.type = request->out_type = light->type;
+    request->shape.alpha = io_light_alpha(light->curve);
     if (coding->nodata.is_set)
         set_nodata(light->params, step->filter, (sfu_number)SFU_SET(NAN));
     bool is_limited = step->mask.data || common->region.width > 0;
@@ -85,6 +86,7 @@ static bool reserve_light(cli_light *light, cli_buffer *memory, const sfu_image 
                           sfu_image *rows, sfu_error *error) {
     sfu_image shape = *stored;
     shape.type = light->type;
+    shape.alpha = io_light_alpha(light->curve);
     return cli_rows_in(memory, &shape, stored->height, rows, error);
 }
 

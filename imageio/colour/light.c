@@ -12,7 +12,7 @@ struct io_light {
     io_sample sample;
     double white, nodata;
     int channels, colours;
-    sfu_alpha alpha;
+    sfu_alpha alpha, light_alpha; /* of the stored rows, and of the light */
     double row[];
 };
 
@@ -29,6 +29,8 @@ io_light *io_light_create(const io_colour_space *space, const sfu_image *shape, 
     light->nodata = nodata;
     light->channels = shape->channels;
     light->alpha = (sfu_alpha)shape->alpha;
+    bool is_float = io_sample_is_float(scale);
+    light->light_alpha = light->alpha && !is_float ? SFU_ALPHA_STRAIGHT : light->alpha;
     light->colours = shape->channels - (shape->alpha != SFU_ALPHA_NONE);
     light->curves = io_curves_create(space, scale, error);
     bool has_levels = !io_sample_is_float(light->sample) &&
@@ -49,6 +51,10 @@ void io_light_free(io_light *light) {
     free(light);
 }
 
+sfu_alpha io_light_alpha(const io_light *light) {
+    return light->light_alpha;
+}
+
 double io_light_of_grey(const io_light *light, double fraction) {
     return io_decode(light->curves, 1, fraction);
 }
@@ -65,10 +71,11 @@ static double premultiplier(const io_light *light, const double *pixel, double o
 
 static void decode_pixel(const io_light *light, double *pixel) {
     double opacity = premultiplier(light, pixel, light->white);
+    double factor = light->light_alpha == SFU_ALPHA_PREMULTIPLIED ? opacity : 1;
     for (int c = 0; c < light->colours; c++)
         pixel[c] = isnan(pixel[c]) || pixel[c] == light->nodata
                        ? NAN
-                       : opacity * io_decode(light->curves, c, pixel[c] / (light->white * opacity));
+                       : factor * io_decode(light->curves, c, pixel[c] / (light->white * opacity));
     if (light->alpha)
         pixel[light->colours] /= light->white;
 }
@@ -79,13 +86,14 @@ static bool rounds_to_clear(double alpha) {
 
 static void encode_pixel(const io_light *light, double offset, bool rounds, double *pixel) {
     double white = light->white, opacity = premultiplier(light, pixel, 1);
+    double factor = light->light_alpha == SFU_ALPHA_PREMULTIPLIED ? opacity : 1;
     double alpha = light->alpha ? pixel[light->colours] * white : white;
     for (int c = 0; c < light->colours; c++) {
         if (isnan(pixel[c])) {
             pixel[c] = light->nodata;
             continue;
         }
-        double value = white * io_encode(light->curves, c, pixel[c] / opacity) + offset;
+        double value = white * io_encode(light->curves, c, pixel[c] / factor) + offset;
         if (rounds)
             value = rounds_to_clear(alpha) ? 0 : fmin(value, white);
         pixel[c] = opacity * value;

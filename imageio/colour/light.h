@@ -16,6 +16,9 @@ io_light *io_light_create(const io_colour_space *space, const sfu_image *shape, 
 /* Does nothing with NULL. */
 void io_light_free(io_light *light);
 
+/* The light's kind of alpha. Premultiplied integers become straight, as they do in the library. */
+sfu_alpha io_light_alpha(const io_light *light);
+
 /* The light of a grey that is stored as this fraction of white. */
 double io_light_of_grey(const io_light *light, double fraction);
 

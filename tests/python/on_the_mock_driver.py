@@ -34,11 +34,22 @@ def synchronize():
 class DeviceArray:
     device = SimpleNamespace(id=0)
 
-    def __init__(self, view):
+    def __init__(self, view, host=None):
+        """An array that `put` made remembers its values, so that the host can do its arithmetic."""
         self.view, self.shape, self.ndim, self.dtype = view, view.shape, view.ndim, view.dtype
+        self.host = host
 
     def __getitem__(self, index):
-        return DeviceArray(self.view[index])
+        return DeviceArray(self.view[index], None if self.host is None else self.host[index])
+
+    def max(self):
+        return put(self.host.max(keepdims=True))
+
+    def __le__(self, number):
+        return put(self.host <= number)
+
+    def __mul__(self, number):
+        return put(self.host * number)
 
     def __dlpack__(self, *, stream, max_version):
         assert stream == cupy.cuda.get_current_stream().ptr
@@ -70,7 +81,7 @@ def empty(shape, dtype):
 def put(host):
     """The copy is only queued, so whatever reads the array must follow it on the stream."""
     array = empty(host.shape, host.dtype)
-    host = host.copy()
+    host = array.host = host.copy()
     cuda.cuMemcpyHtoDAsync_v2(address(array.view), address(host), c_size_t(host.nbytes), stream)
     kept.append(host)
     return array
@@ -80,6 +91,7 @@ kept = []
 cupy = sys.modules["cupy"] = SimpleNamespace(
     ndarray=DeviceArray,
     empty=empty,
+    where=lambda *arrays: put(np.where(*(array.host for array in arrays))),
     cuda=SimpleNamespace(
         runtime=SimpleNamespace(is_hip=False),
         Device=contextlib.nullcontext,

@@ -82,15 +82,20 @@ bool ref_mask_separates(const char *filter) {
     return is(filter, "box") || is(filter, "gaussian") || is(filter, "bokeh");
 }
 
+static int longer_side(sfu_rect rect) {
+    return rect.width > rect.height ? rect.width : rect.height;
+}
+
 sfu_size ref_block_size(const sfu_pixelate_params *params, const ref_picture *source) {
     if (params->size.is_set)
         return (sfu_size){params->size.x, params->size.y};
-    double side = fmax(params->region.width, params->region.height);
+    int side = longer_side(params->region);
     sfu_rects lists[] = {params->regions, params->ellipses};
     for (int list = 0; list < 2; list++)
         for (size_t i = 0; i < lists[list].count; i++)
-            side = fmax(side, fmax(lists[list].items[i].width, lists[list].items[i].height));
-    int size = fmax(2, side > 0 ? side / 8 : fmax(source->width, source->height) / 64);
+            if (longer_side(lists[list].items[i]) > side)
+                side = longer_side(lists[list].items[i]);
+    int size = fmax(2, side > 0 ? side / 8.0 : fmax(source->width, source->height) / 64);
     return (sfu_size){size, size};
 }
 
