@@ -19,6 +19,10 @@ bool sfu_isa_is_supported(sfu_isa isa) {
 #ifdef __x86_64__
     if (isa == SFU_ISA_avx2)
         return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    /* The processors before VBMI slow their clocks for wide vectors, and are left to AVX2. */
+    if (isa == SFU_ISA_avx512)
+        return __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512bw") &&
+               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
 #endif
     return isa < SFU_ISA_COUNT;
 }

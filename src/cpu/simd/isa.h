@@ -6,7 +6,7 @@
 
 /* SFU_EACH_ISA(X, ...) is X(isa, ...) for each set in this build, from the slowest. */
 #if defined(__x86_64__)
-#define SFU_EACH_ISA(X, ...) X(generic, __VA_ARGS__) X(avx2, __VA_ARGS__)
+#define SFU_EACH_ISA(X, ...) X(generic, __VA_ARGS__) X(avx2, __VA_ARGS__) X(avx512, __VA_ARGS__)
 #elif defined(__aarch64__)
 #define SFU_EACH_ISA(X, ...) X(generic, __VA_ARGS__) X(neon, __VA_ARGS__)
 #else
@@ -27,8 +27,9 @@ bool sfu_isa_is_supported(sfu_isa isa);
 /* The width of each set's vectors, and the widest. Scratch is aligned to that at least. */
 #define SFU_VECTOR_BYTES_generic SFU_GENERIC_VECTOR_BYTES
 #define SFU_VECTOR_BYTES_avx2 32
+#define SFU_VECTOR_BYTES_avx512 64
 #define SFU_VECTOR_BYTES_neon 16
-#define SFU_MAX_VECTOR_BYTES (SFU_GENERIC_VECTOR_BYTES > 32 ? SFU_GENERIC_VECTOR_BYTES : 32)
+#define SFU_MAX_VECTOR_BYTES 64
 
 static inline int sfu_isa_vector_bytes(sfu_isa isa) {
     static const int widths[] = {SFU_EACH_ISA(SFU_ISA_ENUM, SFU_VECTOR_BYTES_)};

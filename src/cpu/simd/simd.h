@@ -48,7 +48,7 @@
 #if SFU_GENERIC_VECTOR_BYTES > 16 /* such vectors fit no register */
 #define KEEP_IN_REGISTER(vector) (void)(vector)
 #elif defined(__x86_64__)
-#define KEEP_IN_REGISTER(vector) __asm__("" : "+x"(vector))
+#define KEEP_IN_REGISTER(vector) __asm__("" : "+v"(vector))
 #elif defined(__aarch64__)
 #define KEEP_IN_REGISTER(vector) __asm__("" : "+w"(vector))
 #else

@@ -160,8 +160,8 @@ static void test_paired(void) {
         }
         trial_free(&t);
     }
-    /* Only AVX2 gains from pairs. */
-    if (strcmp(sfu_context_device(contexts.first), "cpu:avx2") == 0)
+    /* Only x86 gains from pairs. */
+    if (strstr(sfu_context_device(contexts.first), "cpu:avx"))
         CHECK_THAT(taken >= 160, "only %d kernels took the method", taken);
 }
 
