@@ -52,7 +52,14 @@ typedef struct sfu_error {
 
 #define SFU_MAX_SIDE 1000000
 
-typedef enum sfu_type { SFU_U8 = 1, SFU_U16 = 2, SFU_F32 = 3, SFU_F64 = 4 } sfu_type;
+typedef enum sfu_type {
+    SFU_U8 = 1,
+    SFU_U16 = 2,
+    SFU_F32 = 3,
+    SFU_F64 = 4,
+    SFU_I16 = 5,
+    SFU_F16 = 6 /* IEEE 754 half precision. It is filtered as f32, and then rounded */
+} sfu_type;
 
 /* How a pixel's channels are stored. The A is the last channel, and may be absent: RGBA also
  * stands for grey, RGB and any number of bands, and BGRA for BGR. Otherwise the blue-first orders
@@ -64,7 +71,8 @@ typedef enum sfu_order {
     SFU_ORDER_ABGR = 3
 } sfu_order;
 
-/* Opaque is 255, 65535 or 1.0. With SFU_ALPHA_NONE every channel is filtered alike. */
+/* Opaque is an integer type's largest value, or 1.0. With SFU_ALPHA_NONE every channel is filtered
+ * alike. */
 typedef enum sfu_alpha {
     SFU_ALPHA_NONE = 0,
     SFU_ALPHA_STRAIGHT = 1,
@@ -197,7 +205,8 @@ typedef enum sfu_border {
     SFU_BORDER_MIRROR = 3,      /*   c b [a b c] b a   */
     SFU_BORDER_NEAREST = 4,     /*   a a [a b c] c c   */
     SFU_BORDER_WRAP = 5,        /*   b c [a b c] a b   */
-    SFU_BORDER_ZERO = 6         /*   0 0 [a b c] 0 0   */
+    SFU_BORDER_ZERO = 6,        /*   0 0 [a b c] 0 0, and transparent if there is alpha */
+    SFU_BORDER_CONSTANT = 7     /*   v v [a b c] v v, and opaque; v is `border_value` */
 } sfu_border;
 
 /* Linear light decodes integer colours with the sRGB curve, and encodes the result again. */
@@ -249,14 +258,19 @@ typedef enum sfu_depth_kind {
  * valid result that would equal it gets the next value. With it, `nan` defaults to preserve, unless
  * the kernel cannot skip.
  *
- * The union of `region`, `regions` and `ellipses` is filtered, and the rest is copied. */
+ * The union of `region`, `regions` and `ellipses` is filtered, and the rest is copied.
+ *
+ * With `border_y`, `border` holds along x only. A constant border is a stored sample like any
+ * other: the source's type must hold it, and NaN or `nodata` is missing. guided and defocus take
+ * one border for both axes, and not a constant one. */
 #define SFU_MORE_COMMON_PARAMS                                                                     \
     sfu_number nodata;                                                                             \
     sfu_rects regions;                                                                             \
-    sfu_rects ellipses;   /* each touches the four sides of its rectangle */                       \
-    sfu_number feather;   /* default 0: the effect fades over this many pixels outside them */     \
-    int32_t invert_mask;  /* the run's mask selects where it is 0 */                               \
-    int32_t more_reserved /* 0 */
+    sfu_rects ellipses;     /* each touches the four sides of its rectangle */                     \
+    sfu_number feather;     /* default 0: the effect fades over this many pixels outside them */   \
+    int32_t invert_mask;    /* the run's mask selects where it is 0 */                             \
+    int32_t border_y;       /* sfu_border; default `border` */                                     \
+    sfu_number border_value /* default 0: the colours of the constant border, in sample units */
 
 /* The mean of a window. Give a radius or a size. */
 typedef struct sfu_box_params {
@@ -275,6 +289,9 @@ typedef struct sfu_gaussian_params {
     int32_t method;   /* auto, direct, fft, or resample (8-bit results only) */
     int32_t reserved; /* 0 */
     SFU_MORE_COMMON_PARAMS;
+    sfu_pair order;    /* 0..16, default 0: the derivative along each axis, unless its sigma is 0.
+                          With one, the default border is reflect, and renormalize is refused */
+    sfu_pair truncate; /* default 4: the weights end at this many sigmas, rounded to a pixel */
 } sfu_gaussian_params;
 
 /* The unsharp mask: adds `amount` times the difference from a Gaussian blur. */
@@ -328,6 +345,8 @@ typedef struct sfu_kuwahara_params {
     int32_t style;           /* sfu_style; default classic */
     int32_t guide;           /* sfu_guide; default color, or value for disjoint */
     SFU_MORE_COMMON_PARAMS;
+    int32_t method;   /* auto, or direct, which weighs each pixel of a wide window of sectors */
+    int32_t reserved; /* 0 */
 } sfu_kuwahara_params;
 
 /* The window of the median and of morphology. Give a radius, a size, or a footprint's picture. */
@@ -415,8 +434,8 @@ typedef struct sfu_defocus_params {
 
 /* ---- Filters in one call ------------------------------------------------------------------- */
 
-/* The destination has the source's channels and kind of alpha, and the source's type or a float
- * type, which gets the same values on the same scale, neither rounded nor clamped. The two may
+/* The destination has the source's channels and kind of alpha, and the source's type, f32 or
+ * f64, which get the same values on the same scale, neither rounded nor clamped. The two may
  * differ in layout and may overlap. `params` may be NULL for the defaults. */
 
 SFU_API sfu_status sfu_box(sfu_context *context, const sfu_box_params *params,
@@ -527,8 +546,8 @@ typedef struct sfu_run_params {
     const sfu_image *source; /* covers sfu_plan_input_rect of the destination */
     const sfu_image *destination;
     const sfu_image *mask;  /* optional; one channel: the share of the filtered picture, from 0 to
-                               255, 65535 or 1.0. It covers the destination's pixels. For box,
-                               gaussian and bokeh it is also each pixel's weight, and so covers
+                               what is opaque in its type. It covers the destination's pixels. For
+                               box, gaussian and bokeh it is also each pixel's weight, and so covers
                                what the source must */
     const sfu_image *depth; /* defocus: from sfu_depth_prepare, covering what the source must */
     void *stream;           /* a CUDA stream. If one is given and all images are in device memory,
@@ -605,17 +624,21 @@ typedef struct sfu_z_params {
     uint32_t struct_size;
     int32_t reserved;         /* 0 */
     sfu_number sigma;         /* gaussian and sharpen */
-    sfu_number size;          /* box */
+    sfu_number size;          /* box, median and morphology */
     sfu_number anchor;        /* convolve and correlate; default slices / 2 */
-    const sfu_volume *kernel; /* which they require, in place of their own */
+    const sfu_volume *kernel; /* which they require, in place of their own; or a footprint */
     void *reserved_pointer;
+    sfu_number order;      /* gaussian; defaults as sigma does */
+    sfu_number truncate;   /* the same */
+    int32_t border;        /* sfu_border; default that of x. A constant one has their value */
+    int32_t more_reserved; /* 0 */
 } sfu_z_params;
 
 /* A filter prepared for one shape of volume. It is immutable, so threads may run it at once. */
 typedef struct sfu_volume_plan sfu_volume_plan;
 
-/* As sfu_plan_create, for "box", "gaussian", "sharpen", "convolve" and "correlate". `z` may be
- * NULL. The border holds for all three axes. Regions, `passes` and `valid` are refused. */
+/* As sfu_plan_create, for "box", "gaussian", "sharpen", "convolve", "correlate", "median" and
+ * morphology. `z` may be NULL. Regions, `passes` and `valid` are refused. */
 SFU_API sfu_status sfu_volume_plan_create(sfu_context *context, const char *filter,
                                           const void *params, const sfu_z_params *z,
                                           const sfu_volume *like, int32_t out_type,

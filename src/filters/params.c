@@ -131,8 +131,7 @@ sfu_status sfu_params_resolve(const sfu_filter *filter, const void *given, sfu_p
                               sfu_error *error) {
     SFU_TRY(sfu_growable_copy(resolved, filter->info.params_size, given, filter->info.name, error));
     const sfu_more_common_params *more = sfu_more_common(filter, resolved);
-    if (more->more_reserved ||
-        (filter->reserved && *(const int32_t *)((const char *)resolved + filter->reserved)))
+    if (filter->reserved && *(const int32_t *)((const char *)resolved + filter->reserved))
         return SFU_INVALID(error, "the reserved field of the %s parameters must be 0",
                            filter->info.name);
     bool nan_follows_nodata = !resolved->common.nan && more->nodata.is_set;

@@ -4,12 +4,22 @@
 
 #include "base/view.h"
 
+/* What lies beyond the image along each axis. `value` is the stored colour of a constant border. */
+typedef struct sfu_borders {
+    sfu_border x, y;
+    double value;
+} sfu_borders;
+
 typedef struct sfu_format {
     sfu_size size;         /* of the whole image */
     int channels, colours; /* `channels` counts alpha, and `colours` does not */
     sfu_type type, out_type;
     sfu_alpha alpha;
+
+    /* A method knows one border for both axes, which is never constant. Where `borders` asks for
+     * more than that, the engine pads the method's inputs: see engine/padding.h. */
     sfu_border border;
+    sfu_borders borders;
 
     /* The value of white and of opaque. It is that of the run's source, so float planes between
      * two stages keep the scale of the integers that they came from. */
@@ -38,6 +48,17 @@ static inline bool sfu_mixing_is_exact(const sfu_format *format) {
     return format->alpha == SFU_ALPHA_NONE && !format->has_nodata &&
            !(format->linear && sfu_types[format->out_type].is_float);
 }
+
+/* Sets `borders`, and from them `border`. */
+void sfu_format_set_borders(sfu_format *format, sfu_borders borders);
+
+/* The same with one border for both axes. */
+static inline void sfu_format_set_border(sfu_format *format, sfu_border border) {
+    sfu_format_set_borders(format, (sfu_borders){border, border, format->borders.value});
+}
+
+/* Whether the source's type has this value, or for a float type one close to it. */
+bool sfu_format_holds(const sfu_format *format, double value);
 
 /* Sets the mark of missing samples, unless it is NaN. False if the source's type cannot hold it. */
 bool sfu_format_set_nodata(sfu_format *format, double nodata);

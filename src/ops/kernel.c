@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 
@@ -187,11 +188,10 @@ double sfu_kernel_inside(const sfu_kernel *kernel, sfu_size size, int32_t x, int
 }
 
 int32_t sfu_gaussian_radius(double sigma) {
-    return (int32_t)(4 * sigma + 0.5);
+    return (int32_t)(SFU_USUAL_TRUNCATE * sigma + 0.5);
 }
 
-void sfu_gaussian_weights(double sigma, double *weights) {
-    int32_t radius = sfu_gaussian_radius(sigma);
+static void sample_gaussian(double sigma, int32_t radius, double *weights) {
     double sum = weights[radius] = 1;
     for (int32_t i = 1; i <= radius; i++) {
         weights[radius - i] = weights[radius + i] = exp(-0.5 * i * i / (sigma * sigma));
@@ -199,4 +199,40 @@ void sfu_gaussian_weights(double sigma, double *weights) {
     }
     for (int32_t i = 0; i <= 2 * radius; i++)
         weights[i] /= sum;
+}
+
+void sfu_gaussian_weights(double sigma, double *weights) {
+    sample_gaussian(sigma, sfu_gaussian_radius(sigma), weights);
+}
+
+/* The ratio of a derivative's weight to the Gaussian's, at an offset in a correlation. It is
+ * He(offset / sigma) / sigma^order, where He is the probabilists' Hermite polynomial. */
+static double derivative_factor(sfu_gaussian_axis axis, int32_t offset) {
+    double before = 0, factor = 1;
+    for (int n = 0; n < axis.order; n++) {
+        double next = (offset * factor - n * before) / (axis.sigma * axis.sigma);
+        before = factor;
+        factor = next;
+    }
+    return factor;
+}
+
+sfu_status sfu_gaussian_axis_weights(sfu_gaussian_axis axis, sfu_border border, int32_t length,
+                                     double **weights, int32_t *radius, sfu_error *error) {
+    int32_t last = (int32_t)(axis.truncate * axis.sigma + 0.5);
+    *weights = calloc(2 * (size_t)last + 1, sizeof(double));
+    if (!*weights)
+        return SFU_NO_MEMORY(error);
+    sample_gaussian(axis.sigma, last, *weights);
+    double *middle = *weights + last;
+    for (int32_t offset = -last; axis.sigma > 1e-15 && offset <= last; offset++)
+        middle[offset] *= derivative_factor(axis, offset);
+    for (int32_t offset = length + 1; offset <= last; offset++) {
+        int32_t folded = sfu_fold_offset(border, offset, length);
+        middle[folded] += middle[offset];
+        middle[-folded] += middle[-offset];
+    }
+    *radius = SFU_MIN(last, length);
+    memmove(*weights, middle - *radius, (2 * (size_t)*radius + 1) * sizeof(double));
+    return SFU_OK;
 }

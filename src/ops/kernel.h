@@ -60,4 +60,18 @@ double sfu_kernel_inside(const sfu_kernel *kernel, sfu_size size, int32_t x, int
 int32_t sfu_gaussian_radius(double sigma);
 void sfu_gaussian_weights(double sigma, double *weights);
 
+#define SFU_USUAL_TRUNCATE 4
+#define SFU_MAX_GAUSSIAN_ORDER 16
+
+/* A Gaussian or one of its derivatives along one axis, as in scipy.ndimage.gaussian_filter1d. */
+typedef struct sfu_gaussian_axis {
+    double sigma, truncate;
+    int order;
+} sfu_gaussian_axis;
+
+/* Allocates its 2 * radius + 1 weights, in the order of a correlation. They are folded so that they
+ * reach no further than the axis is long. A sigma of 0 gives a single 1, whatever the order. */
+sfu_status sfu_gaussian_axis_weights(sfu_gaussian_axis axis, sfu_border border, int32_t length,
+                                     double **weights, int32_t *radius, sfu_error *error);
+
 #endif

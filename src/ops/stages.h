@@ -27,7 +27,11 @@ typedef struct sfu_stage {
 
     int input_count, inputs[SFU_MAX_INPUTS]; /* these become the job's `inputs` */
     bool mask_separates;                     /* in a run with a mask, the operation weighs by it */
-    sfu_prepared prepared;                   /* by sfu_stages_prepare */
+
+    /* An image whose borders no method knows is padded by so many pixels at each end of an axis.
+     * The operation's format then has the padded size. Set by sfu_stages_prepare. */
+    sfu_size padding;
+    sfu_prepared prepared; /* by sfu_stages_prepare */
 } sfu_stage;
 
 typedef struct sfu_stages {

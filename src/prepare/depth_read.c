@@ -42,9 +42,9 @@ static void read_run(const reader *r, int32_t left, int32_t y, int32_t count, do
     const char *first = sfu_view_sample(&r->depth, left, y, 0);
     ptrdiff_t stride = r->depth.image.pixel_stride;
     sfu_depth_kind kind = r->kind;
-#define READ_IF(which, name, c_type, ...)                                                          \
+#define READ_IF(which, name, c_type, read, ...)                                                    \
     for (int32_t i = 0; r->depth.image.type == (which) && i < count; i++)                          \
-        values[i] = nearness(kind, (double)*(const c_type *)(first + i * stride));
+        values[i] = nearness(kind, read(*(const c_type *)(first + i * stride)));
     SFU_EACH_TYPE(READ_IF)
 }
 

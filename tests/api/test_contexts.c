@@ -94,7 +94,8 @@ int main(void) {
              SFU_VERSION_PATCH);
     CHECK(strcmp(sfu_version(), version) == 0);
     CHECK(sfu_type_size(SFU_U8) == 1 && sfu_type_size(SFU_U16) == 2);
-    CHECK(sfu_type_size(SFU_F32) == 4 && sfu_type_size(SFU_F64) == 8 && sfu_type_size(5) == 0);
+    CHECK(sfu_type_size(SFU_F32) == 4 && sfu_type_size(SFU_F64) == 8 && sfu_type_size(7) == 0);
+    CHECK(sfu_type_size(SFU_I16) == 2 && sfu_type_size(SFU_F16) == 2);
     test_devices();
     test_allocation();
     test_plan_geometry();

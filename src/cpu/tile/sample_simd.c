@@ -59,6 +59,7 @@ static void widen_u16(void *reals, const void *stored, size_t count) {
         for (size_t i = 0; i < count; i++)                                                         \
             ((to_type *)to)[i] = (to_type)((const from_type *)from)[i];                            \
     }
+CAST(widen_i16, real, int16_t)
 CAST(widen_f32, real, float)
 CAST(widen_f64, real, double)
 CAST(store_as_f32, float, real)
@@ -108,6 +109,24 @@ static void store_as_u8(void *stored, const void *reals, size_t count) {
 
 static void store_as_u16(void *stored, const void *reals, size_t count) {
     narrow_integers(2, stored, reals, count);
+}
+
+/* Floor, and so round half up, by truncating what is not negative. NaN gives 0. */
+static void store_as_i16(void *stored, const void *reals, size_t count) {
+    const real *from = reals;
+    for (size_t i = 0; i < count; i++)
+        ((int16_t *)stored)[i] =
+            (int16_t)(isnan(from[i]) ? 0 : floor(fmin(fmax(from[i], INT16_MIN), INT16_MAX) + 0.5));
+}
+
+static void widen_f16(void *reals, const void *stored, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        ((real *)reals)[i] = sfu_half_to_float(((const uint16_t *)stored)[i]);
+}
+
+static void store_as_f16(void *stored, const void *reals, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        ((uint16_t *)stored)[i] = sfu_half_from_float((float)((const real *)reals)[i]);
 }
 
 static void look_up(void *reals, const uint8_t *stored, const void *table, size_t count) {
