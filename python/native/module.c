@@ -221,6 +221,16 @@ static void close_views(py_view *views, int count) {
         py_view_close(&views[i]);
 }
 
+static void allow_stacks(py_view *views, int count) {
+    for (int i = 0; i < count; i++)
+        views[i].may_be_stack = true;
+}
+
+static void select_in_stacks(py_view *views, int count, int64_t index) {
+    for (int i = 0; i < count; i++)
+        py_view_select(&views[i], index);
+}
+
 static const sfu_image *image_if_open(const py_view *view) {
     return view->image.type ? &view->image : NULL;
 }
@@ -270,6 +280,7 @@ static bool open_raw_inputs(PyObject *tuple, py_view views[], sfu_raw_input inpu
     return true;
 }
 
+/* The arrays may be stacks of one shape, (..., height, width, channels), which are run in turn. */
 static PyObject *run(PyObject *module, PyObject *args) {
     enum { SOURCE, MASK, DESTINATION, COUNT };
     PyObject *objects[COUNT], *others;
@@ -286,6 +297,8 @@ static PyObject *run(PyObject *module, PyObject *args) {
         return NULL;
     destination->order = source->order;
     destination->alpha = source->alpha;
+    allow_stacks(views, COUNT);
+    allow_stacks(input_views, MAX_INPUTS);
     bool done = open_views(views, objects, COUNT) && open_run_inputs(others, input_views, inputs);
     if (done) {
         py_signal_watch watch = py_watch_start();
@@ -303,7 +316,13 @@ static PyObject *run(PyObject *module, PyObject *args) {
                                  .user = &watch};
         sfu_error error;
         watch.thread = PyEval_SaveThread();
-        sfu_status status = sfu_plan_run(plan, &params, &error);
+        sfu_status status = SFU_OK;
+        for (int64_t i = 0; i < py_view_count(&views[DESTINATION]) && status == SFU_OK; i++) {
+            select_in_stacks(views, COUNT, i);
+            select_in_stacks(input_views, MAX_INPUTS, i);
+            status = py_look_for_signals(&watch, 0) ? SFU_ERROR_CANCELLED
+                                                    : sfu_plan_run(plan, &params, &error);
+        }
         PyEval_RestoreThread(watch.thread);
         done = !PyErr_Occurred() && py_succeeded(module, status, &error);
     }

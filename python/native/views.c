@@ -24,14 +24,20 @@ bool py_image_set_shape(sfu_image *image, const int64_t shape[3]) {
 }
 
 static bool check_rank(const py_view *view, int rank) {
-    rank -= view->is_volume;
-    return rank == 2 || rank == 3 || fail(PyExc_ValueError, "an image has 2 or 3 axes");
+    int most = view->may_be_stack ? PY_MAX_RANK : 3 + view->is_volume;
+    return (rank >= 2 + view->is_volume && rank <= most) ||
+           fail(PyExc_ValueError, "an image has 2 or 3 axes");
 }
 
 /* Producers give any stride to an axis of length 1. It gets that of packed pixels here, so that the
  * library finds it aligned and recognises the layout. */
-static bool set_geometry(py_view *view, const int64_t *shape, const int64_t *strides) {
+static bool set_geometry(py_view *view, int rank, const int64_t *shape, const int64_t *strides) {
     sfu_image *image = &view->image;
+    view->start = image->data;
+    for (view->stack_rank = 0; rank > 3 + view->is_volume; rank--, view->stack_rank++) {
+        view->stack_shape[view->stack_rank] = *shape++;
+        view->stack_strides[view->stack_rank] = *strides++;
+    }
     if (view->is_volume) {
         view->slices = *shape++;
         view->slice_stride = view->slices > 1 ? *strides : 0;
@@ -64,14 +70,14 @@ static bool open_buffer(py_view *view, PyObject *object, bool writable) {
     if (PyObject_GetBuffer(object, buffer, writable ? PyBUF_RECORDS : PyBUF_RECORDS_RO) < 0 ||
         !check_rank(view, buffer->ndim))
         return false;
-    int64_t shape[4] = {1, 1, 1, 1}, strides[4] = {0};
+    int64_t shape[PY_MAX_RANK] = {1, 1, 1, 1}, strides[PY_MAX_RANK] = {0};
     for (int axis = 0; axis < buffer->ndim; axis++) {
         shape[axis] = buffer->shape[axis];
         strides[axis] = buffer->strides[axis];
     }
     view->image.data = buffer->buf;
     view->image.type = buffer_type(buffer->format);
-    return set_geometry(view, shape, strides);
+    return set_geometry(view, buffer->ndim, shape, strides);
 }
 
 static int32_t tensor_type(const dlpack_tensor *tensor) {
@@ -97,14 +103,14 @@ static bool open_tensor(py_view *view, const dlpack_tensor *tensor) {
     /* Unsigned, since some versions of CuPy divide a negative stride by the sample's size as an
      * unsigned number. The product then wraps round to the stride that was meant. */
     uint64_t sample = sfu_type_size(image->type), packed = 1;
-    int64_t shape[4] = {1, 1, 1, 1}, strides[4] = {0};
+    int64_t shape[PY_MAX_RANK] = {1, 1, 1, 1}, strides[PY_MAX_RANK] = {0};
     for (int axis = tensor->rank - 1; axis >= 0; axis--) {
         shape[axis] = tensor->shape[axis];
         strides[axis] =
             (int64_t)((tensor->strides ? (uint64_t)tensor->strides[axis] : packed) * sample);
         packed *= (uint64_t)shape[axis];
     }
-    return set_geometry(view, shape, strides);
+    return set_geometry(view, tensor->rank, shape, strides);
 }
 
 static bool open_capsule(py_view *view, PyObject *capsule, bool writable) {
@@ -124,6 +130,22 @@ bool py_view_open(py_view *view, PyObject *object, bool writable) {
     if (PyCapsule_CheckExact(object))
         return open_capsule(view, object, writable);
     return open_buffer(view, object, writable);
+}
+
+int64_t py_view_count(const py_view *view) {
+    int64_t count = 1;
+    for (int axis = 0; axis < view->stack_rank; axis++)
+        count *= view->stack_shape[axis];
+    return count;
+}
+
+void py_view_select(py_view *view, int64_t index) {
+    char *data = view->start;
+    for (int axis = view->stack_rank - 1; axis >= 0; axis--) {
+        data += index % view->stack_shape[axis] * view->stack_strides[axis];
+        index /= view->stack_shape[axis];
+    }
+    view->image.data = data;
 }
 
 void py_view_close(py_view *view) {

@@ -91,7 +91,7 @@ PyObject *py_input_cuboid(PyObject *Py_UNUSED(module), PyObject *args) {
 
 PyObject *py_run_volume(PyObject *module, PyObject *args) {
     PyObject *source_array, *destination_array, *stream;
-    py_view from = {.is_volume = true}, to = {.is_volume = true};
+    py_view from = {.is_volume = true, .may_be_stack = true}, to = from;
     sfu_volume_plan *plan;
     py_signal_watch watch = py_watch_start();
     sfu_volume_run_params run = {
@@ -107,13 +107,21 @@ PyObject *py_run_volume(PyObject *module, PyObject *args) {
     bool done =
         py_view_open(&from, source_array, false) && py_view_open(&to, destination_array, true);
     if (done) {
-        sfu_volume source = volume_of(&from), destination = volume_of(&to);
+        sfu_volume source, destination;
         run.source = &source;
         run.destination = &destination;
         run.stream = PyLong_AsVoidPtr(stream);
         sfu_error error;
         watch.thread = PyEval_SaveThread();
-        sfu_status status = sfu_volume_plan_run(plan, &run, &error);
+        sfu_status status = SFU_OK;
+        for (int64_t i = 0; i < py_view_count(&to) && status == SFU_OK; i++) {
+            py_view_select(&from, i);
+            py_view_select(&to, i);
+            source = volume_of(&from);
+            destination = volume_of(&to);
+            status = py_look_for_signals(&watch, 0) ? SFU_ERROR_CANCELLED
+                                                    : sfu_volume_plan_run(plan, &run, &error);
+        }
         PyEval_RestoreThread(watch.thread);
         done = !PyErr_Occurred() && py_succeeded(module, status, &error);
     }

@@ -137,7 +137,7 @@ class Job:
                 self._alpha,
                 library.export(source[index]),
                 tuple(
-                    (_export(raw, index, 3), _export(result, index, 3))
+                    (_export(_member(raw, index)), _export(_member(result, index)))
                     for raw, result in zip(given, results, strict=True)
                 ),
             )
@@ -170,11 +170,11 @@ class Job:
         target = destination
         if not library.is_usable(destination, self._target_type):
             target = library.new_samples(destination.shape, self._target_type)
-        self._run_each(library, source, inputs, mask, target, *origins)
+        self._run_stack(library, source, inputs, mask, target, *origins)
         if target is not destination:
             self._store(library, target, destination)
 
-    def _run_each(
+    def _run_stack(
         self,
         library: Library,
         source: Array,
@@ -191,20 +191,19 @@ class Job:
         if _regions.are_empty(self._params):  # to C that would mean everywhere
             unselected = np.uint8(255 if self._params["invert_mask"] else 0)
             mask, mask_origin = np.broadcast_to(unselected, source.shape[-3:-1]), source_origin
-        for index in _indices(source):
-            _native.run(
-                self._plan,
-                self._order,
-                self._alpha,
-                library.export(source[index]),
-                tuple(zip((_export(other, index, 3) for other in inputs), origins, strict=True)),
-                _export(mask, index, 2),
-                library.export(target[index]),
-                source_origin,
-                mask_origin,
-                destination_origin,
-                library.stream,
-            )
+        _native.run(
+            self._plan,
+            self._order,
+            self._alpha,
+            library.export(source),
+            tuple(zip(map(_export, inputs), origins, strict=True)),
+            None if mask is None else _export(mask[..., None]),
+            library.export(target),
+            source_origin,
+            mask_origin,
+            destination_origin,
+            library.stream,
+        )
 
     def _store(self, library: Library, values: Array, destination: Array) -> None:
         """Rounds floats to the result's type, where only missing samples may equal `nodata`."""
@@ -230,8 +229,10 @@ def _indices(images: Array) -> Iterable[tuple[int, ...]]:
     return itertools.product(*map(range, images.shape[:-3]))
 
 
-def _export(value: Any, index: tuple[int, ...], rank: int) -> object:
-    """The part for one image of a stack. An array with only `rank` axes serves them all."""
-    if not _inputs.is_array(value):
-        return value
-    return library_of(value).export(value if value.ndim == rank else value[index])
+def _member(value: Any, index: tuple[int, ...]) -> Any:
+    """The part of an input for one image of a stack. One with only three axes serves them all."""
+    return value[index] if _inputs.is_array(value) and value.ndim > 3 else value
+
+
+def _export(value: Any) -> object:
+    return library_of(value).export(value) if _inputs.is_array(value) else value

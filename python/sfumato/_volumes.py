@@ -1,6 +1,5 @@
 """Filtering along three axes, through the library's plans for volumes."""
 
-import itertools
 from typing import Any
 
 import numpy as np
@@ -45,7 +44,7 @@ class VolumeJob(Job):
     def input_rect(self, output: Rect) -> Rect:
         return _native.input_cuboid(self._plan, output)
 
-    def _run_each(
+    def _run_stack(
         self,
         library: Library,
         source: Array,
@@ -56,17 +55,16 @@ class VolumeJob(Job):
         mask_origin: Point,
         destination_origin: Point,
     ) -> None:
-        for index in itertools.product(*map(range, source.shape[:-4])):
-            _native.run_volume(
-                self._plan,
-                self._order,
-                self._alpha,
-                library.export(source[index]),
-                library.export(target[index]),
-                source_origin,
-                destination_origin,
-                library.stream,
-            )
+        _native.run_volume(
+            self._plan,
+            self._order,
+            self._alpha,
+            library.export(source),
+            library.export(target),
+            source_origin,
+            destination_origin,
+            library.stream,
+        )
 
 
 def _split_off_z(params: dict[str, Any], name: str) -> Any:
