@@ -6,11 +6,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from . import _inputs, _native, _samples, _wrappers
+from . import _inputs, _native, _samples, _shortcut, _wrappers
 from ._libraries import NUMPY, Array, is_instance, library_of, type_of
 from ._memory import JobSource, filter_array
-from ._request import Request
-from ._shortcut import filter_plain
+from ._request import Request, weights_keyword
 from ._volumes import job_of
 
 _Image = TypeVar("_Image")
@@ -23,18 +22,27 @@ def call(name: str, image: _Image, arguments: dict[str, Any]) -> _Image:
     """Runs a filter, given all the arguments of its function."""
     params = arguments.copy()  # they are a frame's locals, which a debugger may refill
     del params["image"]
-    given = {row["name"]: params.pop(row["name"]) for row in _inputs.rows(name)}
     mask, out = params.pop("mask"), params.pop("out")
-    request = make_request(name, params)
-    result: _Image | None = None
-    if type(image) is np.ndarray and mask is None and not given:
-        result = filter_plain(request, image, out)
-    return apply(request, job_of, image, given, mask, out) if result is None else result
+    rows = _inputs.rows(name)
+    result: _Image
+    if mask is None and not rows and _shortcut.takes_arrays(image, out):
+        slot = _shortcut.slot_for(name, params, image, out)
+        if slot:
+            shortcut = slot[0]
+        else:
+            shortcut = _shortcut.find(make_request(name, params.copy()), image, out)
+            if _shortcut.may_keep(params):
+                slot[:] = [shortcut]
+        if shortcut and (result := shortcut.run(image, out)) is not None:
+            return result
+    given = {row["name"]: params.pop(row["name"]) for row in rows}
+    result = apply(make_request(name, params), job_of, image, given, mask, out)
+    return result
 
 
 def make_request(name: str, params: dict[str, Any]) -> Request:
     """Takes over `params`, which holds every argument but the images."""
-    keyword = next(filter(params.__contains__, ("kernel", "footprint")), "aperture")
+    keyword = weights_keyword(params)
     weights = params.get(keyword)
     if weights is not None and not isinstance(weights, str):
         params[keyword] = _weights(keyword, weights)

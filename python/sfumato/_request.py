@@ -65,3 +65,8 @@ def choose(name: str, choices: dict[Any, int], value: str | None) -> int:
     except (KeyError, TypeError):
         names = [choice for choice in choices if choice]
         raise ValueError(f"{name} must be one of {names}, not {value!r}") from None
+
+
+def weights_keyword(params: dict[str, Any]) -> str:
+    """The parameter that may hold an array. Most filters have none, and so no "aperture"."""
+    return "kernel" if "kernel" in params else "footprint" if "footprint" in params else "aperture"
