@@ -13,7 +13,7 @@ endif()
 
 find_package(Threads REQUIRED)
 add_subdirectory(media/video)
-file(GLOB sources CONFIGURE_DEPENDS run/*.c media/*.c)
+file(GLOB sources CONFIGURE_DEPENDS run/*.c media/*.c sheet/*.c)
 add_executable(sfumato_cli main.c manual/help.c manual/text.c ${sources})
 target_link_libraries(sfumato_cli PRIVATE sfumato_command sfumato_io sfumato_video Threads::Threads m)
 set_target_properties(sfumato_cli PROPERTIES OUTPUT_NAME sfumato

@@ -6,6 +6,7 @@
 
 #include <sfumato.h>
 
+#include "command/percent.h"
 #include "command/status.h"
 
 typedef enum cli_action {
@@ -25,7 +26,21 @@ typedef struct cli_step {
     sfu_number along_z; /* the third number of --sigma or --size */
     const char *mask, *save_depth;
     const char *inputs[CLI_MAX_INPUTS]; /* in the order of sfu_input_at */
+    cli_step_percent *percents;
+    int percent_count;
 } cli_step;
+
+enum { CLI_MAX_SWEEPS = 2, CLI_MAX_TRIED = 12 };
+
+/* One --try: an option, and the values that it takes in turn. */
+typedef struct cli_sweep {
+    const char *text;
+    int step; /* -1 for an option of the whole run */
+    const sfu_param_info *option;
+    const char *values[CLI_MAX_TRIED];
+    int count;
+    char *words; /* the memory of the values */
+} cli_sweep;
 
 /* Stored channels of a headerless frame, under ffmpeg's name for them. */
 typedef struct cli_raw_format cli_raw_format;
@@ -48,8 +63,11 @@ typedef struct cli_settings {
     sfu_number threads, block_size, quality, crf, exposure, max_pixels;
     sfu_pair range;
     int32_t alpha, axes, out_type, bits, preset;
-    int32_t skip_existing, strip, keep_metadata, verbose, quiet, help, version;
-    bool hides; /* some filter has a region, an ellipse or a mask, or is pixelate */
+    int32_t recursive, skip_existing, strip, keep_metadata, verbose, quiet, help, version;
+    bool hides;      /* some filter has a region, an ellipse or a mask, or is pixelate */
+    int sweep_count; /* with any, a contact sheet is written in place of the output */
+    sfu_pair try_at;
+    cli_percent try_at_percent;
 
     /* These follow from the steps, once those are loaded. */
     bool filters;      /* there is at least one */
@@ -72,13 +90,16 @@ static inline sfu_alpha cli_settings_alpha(const cli_settings *settings, sfu_alp
     return settings->alpha ? (sfu_alpha)(settings->alpha - CLI_ALPHA(0)) : otherwise;
 }
 
-/* Its strings are those of `argv`. */
+/* Its strings are those of `argv`. With --try, its steps have one combination of the values. */
 typedef struct cli_command {
+    int argc;
+    const char *const *argv;
     cli_action action;
     const char *topic; /* the first filter, "convert" or "devices"; NULL if there is none */
     cli_settings settings;
     cli_step *steps;
     int step_count;
+    cli_sweep sweeps[CLI_MAX_SWEEPS];
     const char **inputs;
     int input_count;
     const char *output; /* NULL with --out-dir */

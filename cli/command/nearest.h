@@ -17,7 +17,10 @@ void cli_nearest_offer(cli_nearest *nearest, const char *name);
 
 /* Whether the typed text could be a slip for the nearest name, and not some other word. */
 static inline bool cli_nearest_is_close(const cli_nearest *nearest) {
-    return nearest->name && (size_t)nearest->distance <= nearest->length;
+    /* An edit counts 2, and a missing ending 1. A short word may be one edit off, a long one two.
+     */
+    size_t length = nearest->length, most = length < 2 ? 1 : length < 4 ? 2 : length < 7 ? 3 : 5;
+    return nearest->name && (size_t)nearest->distance <= most;
 }
 
 #endif

@@ -48,11 +48,19 @@ static const sfu_choice extension_words[] = {{"jpg", 0},  {"png", 0},  {"tif", 0
 static const sfu_param_info run_options[] = {
     RUN_ROW(out_dir, CLI_PARAM_FOLDER, .name = "out-dir", .value_name = "DIR",
             .help = "write each input, or each file of an input folder, to this folder"),
+    RUN_ROW(recursive, SFU_PARAM_FLAG, .name = "recursive",
+            .help = "also take the subfolders of input folders, and mirror them in --out-dir"),
     RUN_ROW(format, CLI_PARAM_EXTENSION, .name = "format", .value_name = "EXT",
             .choices = extension_words, .help = "the format of the output",
             DEFAULT_DEPENDS("by its name, or as the input")),
     RUN_ROW(skip_existing, SFU_PARAM_FLAG, .name = "skip-existing",
             .help = "pass over inputs whose output exists"),
+    RUN_ROW(sweep_count, CLI_PARAM_SWEEP, .name = "try", .value_name = "OPTION=A,B,...",
+            .help = "write a contact sheet of these settings in place of the output; give it "
+                    "twice for rows and columns"),
+    RUN_ROW(try_at, SFU_PARAM_PAIR, .name = "try-at", .value_name = "X,Y",
+            WHOLE(0, SFU_MAX_SIDE - 1), .help = "the centre of the sheet's full-size crops",
+            DEFAULT_DEPENDS("where the filter changes most")),
     RUN_ROW(raw, CLI_PARAM_RAW_FRAMES, .name = "raw", .value_name = "WxH:FORMAT",
             .help = "read and write headerless frames, such as 1920x1080:rgb24"),
     RUN_ROW(raw_out, CLI_PARAM_RAW_FORMAT, .name = "raw-out", .value_name = "FORMAT",
@@ -174,6 +182,16 @@ void *cli_step_param(const cli_step *step, const char *name) {
 
 const sfu_param_info *cli_option_at(const sfu_filter_info *filter, size_t index) {
     return filter ? cli_step_option_at(filter, index) : cli_run_option_at(index);
+}
+
+const sfu_param_info *cli_option_find(const sfu_filter_info *filter, const char *name,
+                                      size_t length) {
+    const sfu_param_info *option;
+    for (size_t i = 0; (option = cli_option_at(filter, i)); i++)
+        if (length == 1 ? name[0] == option->short_name
+                        : strlen(option->name) == length && memcmp(name, option->name, length) == 0)
+            return option;
+    return NULL;
 }
 
 void *cli_step_field(cli_step *step, const sfu_param_info *option) {

@@ -4,7 +4,7 @@
 
 #include "command/command.h"
 
-/* Kinds of value beyond sfu_param_kind. All but the last two are stored as text. */
+/* Kinds of value beyond sfu_param_kind. They are stored as text, unless it says otherwise. */
 enum {
     CLI_PARAM_FILE = 100,
     CLI_PARAM_OUTPUT_FILE,
@@ -12,6 +12,7 @@ enum {
     CLI_PARAM_DEVICE,
     CLI_PARAM_CODEC,
     CLI_PARAM_EXTENSION,
+    CLI_PARAM_SWEEP,      /* in the command's sweeps */
     CLI_PARAM_RAW_FRAMES, /* cli_raw_frames */
     CLI_PARAM_RAW_FORMAT  /* const cli_raw_format * */
 };
@@ -31,6 +32,10 @@ const sfu_param_info *cli_step_option_at(const sfu_filter_info *filter, size_t i
 
 /* The options of `filter`, or of the whole run if it is NULL. */
 const sfu_param_info *cli_option_at(const sfu_filter_info *filter, size_t index);
+
+/* One of those by its name or its letter, without dashes, which need not end in a 0; or NULL. */
+const sfu_param_info *cli_option_find(const sfu_filter_info *filter, const char *name,
+                                      size_t length);
 
 /* Where the value of one of the step's options is kept. */
 void *cli_step_field(cli_step *step, const sfu_param_info *option);

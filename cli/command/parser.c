@@ -4,13 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "command/assign.h"
 #include "command/nearest.h"
 #include "command/options.h"
-#include "command/values.h"
+#include "command/params.h"
+#include "command/suggestions.h"
+#include "command/sweep.h"
 
 typedef struct parser {
     const char *const *next, *const *end;
     cli_command *command;
+    int variant;       /* which combination of the values of --try to take */
     bool wants_filter; /* at the start, and after a + */
     bool names_only;   /* after -- */
     sfu_error *error;
@@ -22,11 +26,6 @@ typedef struct spelling {
     int length;
     const char *attached; /* the value in the same word, or NULL */
 } spelling;
-
-static cli_status out_of_memory(sfu_error *error) {
-    snprintf(error->message, sizeof error->message, "out of memory");
-    return CLI_FAILED;
-}
 
 static bool is_topic(const cli_command *command, const char *topic) {
     return command->topic && strcmp(command->topic, topic) == 0;
@@ -48,15 +47,10 @@ static spelling spell(const char *word) {
 }
 
 static const sfu_param_info *find_option(const sfu_filter_info *filter, spelling typed) {
-    const sfu_param_info *option;
-    for (size_t i = 0; (option = cli_option_at(filter, i)); i++) {
-        size_t length = strlen(option->name);
-        if (typed.text[1] != '-' ? typed.text[1] == option->short_name
-                                 : (size_t)typed.length == length + 2 &&
-                                       memcmp(typed.text + 2, option->name, length) == 0)
-            return option;
-    }
-    return NULL;
+    if (typed.text[1] != '-')
+        return cli_option_find(filter, typed.text + 1, 1);
+    return typed.length > 3 ? cli_option_find(filter, typed.text + 2, (size_t)typed.length - 2)
+                            : NULL;
 }
 
 static cli_nearest nearest_option(const parser *p, const char *word) {
@@ -86,12 +80,24 @@ static cli_status refuse_option(const parser *p, spelling typed) {
     if (takers[0] && p->wants_filter)
         return cli_usage(p->error, "%.*s must come after the name of its filter", typed.length,
                          typed.text);
-    if (takers[0]) {
-        const cli_step *step = current_step(p);
-        const char *topic = step ? step->filter->name : p->command->topic;
+    const cli_step *step = current_step(p);
+    const char *topic = step ? step->filter->name : p->command->topic;
+    const char *name = typed.text + (typed.text[1] == '-' ? 2 : 1);
+    size_t length = (size_t)(typed.text + typed.length - name);
+    const sfu_param_info *meant = cli_suggest_option(step ? step->filter : NULL, name, length);
+    if (meant && meant->short_name)
+        return cli_usage(p->error, "%s has no option %.*s; did you mean -%c (--%s)?",
+                         topic ? topic : "sfumato", typed.length, typed.text, meant->short_name,
+                         meant->name);
+    if (meant)
+        return cli_usage(p->error, "%s has no option %.*s; did you mean --%s?",
+                         topic ? topic : "sfumato", typed.length, typed.text, meant->name);
+    if (takers[0])
         return cli_usage(p->error, "%s has no option %.*s (it is for %s); see 'sfumato %s --help'",
                          topic, typed.length, typed.text, takers, topic);
-    }
+    if (cli_suggest_nothing(name, length))
+        return cli_usage(p->error, "unknown option '%.*s'; %s", typed.length, typed.text,
+                         cli_suggest_nothing(name, length));
     if (typed.text[1] != '-' && strchr(typed.text, '.'))
         return cli_usage(p->error,
                          "unknown option '%.200s'; put -- before file names that start with a dash",
@@ -109,46 +115,17 @@ static cli_status refuse_option(const parser *p, spelling typed) {
     if (cli_nearest_is_close(&nearest))
         return cli_usage(p->error, "unknown option '%.*s'; did you mean --%s?", shown, typed.text,
                          nearest.name);
-    const cli_step *step = current_step(p);
     return cli_usage(p->error, "unknown option '%.*s'; see 'sfumato %s%s--help'", shown, typed.text,
                      step ? step->filter->name : "", step ? " " : "");
 }
 
-/* Whether a filter or an option of this name is what users hide a face or a password with. */
-static bool is_for_hiding(const char *name) {
-    static const char *const names[] = {"region", "ellipse", "mask", "pixelate"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (strcmp(name, names[i]) == 0)
-            return true;
-    return false;
-}
-
-/* The place for one more item, or NULL if memory ran out. */
-static sfu_rect *append_rect(sfu_rects *list) {
-    sfu_rect *items = realloc((void *)list->items, (list->count + 1) * sizeof *items);
-    if (!items)
-        return NULL;
-    list->items = items;
-    return &items[list->count++];
-}
-
-/* A later value replaces an earlier one, except where that would leave something unhidden. */
-static cli_status take_value(const parser *p, const sfu_param_info *option, const char *text,
-                             void *field) {
-    cli_step *step = current_step(p);
-    if (step && field == &step->mask && step->mask)
-        return cli_usage(p->error,
-                         "--mask is given twice for %s; merge the masks, or repeat the "
-                         "filter after a + with the second",
-                         step->filter->name);
-    if (option->kind == SFU_PARAM_PAIR &&
-        (strcmp(option->name, "sigma") == 0 || strcmp(option->name, "size") == 0))
-        return cli_value_parse_sides(option, text, field, &step->along_z, p->error);
-    if (option->kind == SFU_PARAM_RECTS)
-        field = append_rect(field);
-    else if (option->kind == SFU_PARAM_RECT && ((const sfu_rect *)field)->width > 0)
-        field = append_rect(cli_step_param(step, CLI_MORE_REGIONS));
-    return field ? cli_value_parse(option, text, field, p->error) : out_of_memory(p->error);
+static cli_status take_sweep(const parser *p, const char *text) {
+    cli_command *command = p->command;
+    if (command->settings.sweep_count == CLI_MAX_SWEEPS)
+        return cli_usage(p->error, "--try may be given twice at most, for rows and for columns");
+    command->sweeps[command->settings.sweep_count++] =
+        (cli_sweep){.text = text, .step = current_step(p) ? command->step_count - 1 : -1};
+    return CLI_DONE;
 }
 
 static cli_status take_option(parser *p, const char *word) {
@@ -162,35 +139,41 @@ static cli_status take_option(parser *p, const char *word) {
 
     cli_step *step = current_step(p);
     const sfu_param_info *option = step ? find_option(step->filter, typed) : NULL;
-    void *field;
-    if (option)
-        field = cli_step_field(step, option);
-    else if ((option = find_option(NULL, typed)))
-        field = (char *)&p->command->settings + option->offset;
-    else
+    if (!option) {
+        step = NULL;
+        option = find_option(NULL, typed);
+    }
+    if (!option)
         return refuse_option(p, typed);
-    p->command->settings.hides |= is_for_hiding(option->name);
 
     if (option->kind == SFU_PARAM_FLAG) {
         if (typed.attached)
             return cli_usage(p->error, "--%s takes no value, but '%.200s' gives it one",
                              option->name, word);
-        *(int32_t *)field = 1;
+        *(int32_t *)((char *)(step ? step->params : &p->command->settings) + option->offset) = 1;
         return CLI_DONE;
     }
     if (!typed.attached && p->next == p->end)
         return cli_usage(p->error, "--%s needs a value", option->name);
-    return take_value(p, option, typed.attached ? typed.attached : *p->next++, field);
+    const char *text = typed.attached ? typed.attached : *p->next++;
+    return option->kind == CLI_PARAM_SWEEP
+               ? take_sweep(p, text)
+               : cli_assign(&p->command->settings, step, option, text, p->error);
 }
 
 /* ---- Filters and file names ---------------------------------------------------------------- */
 
 static cli_status refuse_filter(const parser *p, const cli_nearest *nearest) {
     const char *word = nearest->typed;
-    bool is_blur = strcmp(word, "blur") == 0;
-    if (is_blur || cli_nearest_is_close(nearest))
+    if (cli_suggest_filter(word))
+        return cli_usage(p->error, "unknown filter '%.200s'; did you mean %s?", word,
+                         cli_suggest_filter(word));
+    if (cli_suggest_nothing(word, nearest->length))
+        return cli_usage(p->error, "unknown filter '%.200s'; %s", word,
+                         cli_suggest_nothing(word, nearest->length));
+    if (cli_nearest_is_close(nearest))
         return cli_usage(p->error, "unknown filter '%.200s'; did you mean '%s'?", word,
-                         is_blur ? "gaussian" : nearest->name);
+                         nearest->name);
     char filters[200];
     list_filters(NULL, filters, sizeof filters);
     return cli_usage(p->error, "unknown filter '%.200s'; the filters are %s", word, filters);
@@ -218,9 +201,9 @@ static cli_status take_filter(parser *p, const char *word) {
         return CLI_DONE;
     uint32_t *params = calloc(1, filter->params_size);
     if (!params)
-        return out_of_memory(p->error);
+        return cli_out_of_memory(p->error);
     *params = filter->params_size;
-    command->settings.hides |= is_for_hiding(filter->name);
+    command->settings.hides |= cli_is_for_hiding(filter->name);
     command->steps[command->step_count++] = (cli_step){.filter = filter, .params = params};
     return CLI_DONE;
 }
@@ -280,6 +263,10 @@ static cli_status assign_files(cli_command *command, sfu_error *error) {
 }
 
 static cli_status check_settings(const cli_settings *settings, sfu_error *error) {
+    if (settings->recursive && !settings->out_dir)
+        return cli_usage(error, "--recursive needs an --out-dir to mirror the folders in");
+    if (settings->try_at.is_set && settings->sweep_count == 0)
+        return cli_usage(error, "--try-at needs a --try");
     if (settings->out_type && settings->bits)
         return cli_usage(error, "--out-type asks for floats and --bits for integers: give one");
     if (settings->strip && settings->keep_metadata)
@@ -303,6 +290,32 @@ static void fill_defaults(cli_settings *settings) {
     }
 }
 
+static cli_status take_tried_values(const parser *p) {
+    cli_command *command = p->command;
+    cli_sweep *sweeps = command->sweeps;
+    int count = command->settings.sweep_count;
+    cli_status status = CLI_DONE;
+    for (int i = 0; i < count && status == CLI_DONE; i++)
+        status = cli_sweep_parse(&sweeps[i], command, p->error);
+    if (status == CLI_DONE && count == 2 && sweeps[0].step == sweeps[1].step &&
+        sweeps[0].option == sweeps[1].option)
+        return cli_usage(p->error, "--try names %s twice; put all its values in one list",
+                         sweeps->option->name);
+    for (int i = 0; i < count && status == CLI_DONE; i++)
+        status = cli_assign(&command->settings,
+                            sweeps[i].step < 0 ? NULL : &command->steps[sweeps[i].step],
+                            sweeps[i].option, cli_variant_value(command, p->variant, i), p->error);
+    return status;
+}
+
+static cli_status check_step(const cli_step *step, const cli_settings *settings, sfu_error *error) {
+    if (*(const int32_t *)cli_step_param(step, "invert-mask") && !step->mask)
+        return cli_usage(error, "--invert-mask needs a --mask for %s", step->filter->name);
+    if (step->save_depth && settings->sweep_count > 0)
+        return cli_usage(error, "--save-depth and --try exclude each other");
+    return CLI_DONE;
+}
+
 static cli_status conclude(const parser *p) {
     cli_command *command = p->command;
     fill_defaults(&command->settings);
@@ -320,22 +333,25 @@ static cli_status conclude(const parser *p) {
         return command->input_count == 0 ? CLI_DONE
                                          : cli_usage(p->error, "devices takes no file names");
     }
-    for (const cli_step *step = command->steps; step < command->steps + command->step_count; step++)
-        if (*(const int32_t *)cli_step_param(step, "invert-mask") && !step->mask)
-            return cli_usage(p->error, "--invert-mask needs a --mask for %s", step->filter->name);
-    cli_status status = check_settings(&command->settings, p->error);
+    cli_status status = take_tried_values(p);
+    for (int i = 0; i < command->step_count && status == CLI_DONE; i++)
+        status = check_step(&command->steps[i], &command->settings, p->error);
+    if (status == CLI_DONE)
+        status = check_settings(&command->settings, p->error);
     return status != CLI_DONE ? status : assign_files(command, p->error);
 }
 
-cli_status cli_command_parse(int argc, const char *const *argv, cli_command *command,
-                             sfu_error *error) {
+static cli_status parse(int argc, const char *const *argv, int variant, cli_command *command,
+                        sfu_error *error) {
     size_t words = argc > 1 ? (size_t)argc - 1 : 0;
-    *command = (cli_command){.steps = calloc(words + 1, sizeof(cli_step)),
+    *command = (cli_command){.argc = argc,
+                             .argv = argv,
+                             .steps = calloc(words + 1, sizeof(cli_step)),
                              .inputs = calloc(words + 1, sizeof(const char *))};
     if (!command->steps || !command->inputs)
-        return out_of_memory(error);
+        return cli_out_of_memory(error);
 
-    parser p = {.command = command, .wants_filter = true, .error = error};
+    parser p = {.command = command, .variant = variant, .wants_filter = true, .error = error};
     if (words > 0) {
         p.next = argv + 1;
         p.end = argv + argc;
@@ -348,15 +364,23 @@ cli_status cli_command_parse(int argc, const char *const *argv, cli_command *com
     return conclude(&p);
 }
 
+cli_status cli_command_parse(int argc, const char *const *argv, cli_command *command,
+                             sfu_error *error) {
+    return parse(argc, argv, 0, command, error);
+}
+
+cli_status cli_command_vary(const cli_command *command, int variant, cli_command *varied,
+                            sfu_error *error) {
+    return parse(command->argc, command->argv, variant, varied, error);
+}
+
 void cli_command_free(cli_command *command) {
     for (int i = 0; i < command->step_count; i++) {
-        const cli_step *step = &command->steps[i];
-        const sfu_param_info *param;
-        for (size_t k = 0; (param = sfu_param_at(step->filter->name, k)); k++)
-            if (param->kind == SFU_PARAM_RECTS)
-                free((void *)((const sfu_rects *)cli_step_param(step, param->name))->items);
-        free(step->params);
+        cli_params_free(command->steps[i].filter, command->steps[i].params);
+        free(command->steps[i].percents);
     }
+    for (int i = 0; i < command->settings.sweep_count; i++)
+        free(command->sweeps[i].words);
     free(command->steps);
     free(command->inputs);
     *command = (cli_command){0};

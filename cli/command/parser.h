@@ -8,6 +8,10 @@
 cli_status cli_command_parse(int argc, const char *const *argv, cli_command *command,
                              sfu_error *error);
 
+/* The same command with another combination of the values of --try, from 0. Free it likewise. */
+cli_status cli_command_vary(const cli_command *command, int variant, cli_command *varied,
+                            sfu_error *error);
+
 void cli_command_free(cli_command *command);
 
 #endif

@@ -118,7 +118,7 @@ const char *cli_value_nearest(const sfu_param_info *option, const char *text) {
     cli_nearest nearest = {.typed = text, .length = strlen(text)};
     for (size_t i = 0; cli_option_word_at(option, i); i++)
         cli_nearest_offer(&nearest, cli_option_word_at(option, i));
-    return nearest.name;
+    return cli_nearest_is_close(&nearest) ? nearest.name : NULL;
 }
 
 static cli_status refuse_word(const sfu_param_info *option, const char *text, sfu_error *error) {
@@ -130,8 +130,11 @@ static cli_status refuse_word(const sfu_param_info *option, const char *text, sf
     }
     if (strlen(words) == sizeof words - 1)
         strcpy(words, "--help lists them");
+    const char *nearest = cli_value_nearest(option, text);
+    if (!nearest)
+        return cli_usage(error, "--%s: unknown value '%.60s' (%s)", option->name, text, words);
     return cli_usage(error, "--%s: unknown value '%.60s'; did you mean '%s'? (%s)", option->name,
-                     text, cli_value_nearest(option, text), words);
+                     text, nearest, words);
 }
 
 static cli_status parse_choice(const sfu_param_info *option, const char *text, int32_t *field,

@@ -8,7 +8,7 @@
 cli_status cli_value_parse(const sfu_param_info *option, const char *text, void *field,
                            sfu_error *error);
 
-/* The word of the option's that is nearest to `text`, or NULL if it has none. */
+/* The word of the option's that `text` is, or may be a slip for; or NULL. */
 const char *cli_value_nearest(const sfu_param_info *option, const char *text);
 
 /* The same for --sigma or --size, which may have a third number. */

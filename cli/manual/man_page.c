@@ -12,6 +12,14 @@ static const char description[] =
     "Options may stand before or after the file names, and\n.B \\-\\-\nends them.\n"
     "A file name of\n.B \\-\nis standard input or output.\n"
     ".PP\n"
+    "A radius, sigma or size may be given in per cent of each picture's longer side,\n"
+    "and a region or a position in per cent of its width and height.\n"
+    ".PP\n"
+    ".B \\-\\-try\n"
+    "varies an option of the filter that it follows, and writes a contact sheet.\n"
+    "For each value, that shows the whole picture reduced and a crop at full size.\n"
+    "Of a clip, it shows one frame.\n"
+    ".PP\n"
     "An output appears whole or not at all, and may have the name of the input.\n"
     "Video needs FFmpeg's libraries.\n";
 

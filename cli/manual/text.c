@@ -11,6 +11,10 @@ static const cli_example examples[] = {
     {NULL, "Paint and sharpen a folder of photos",
      "kuwahara -r 8 + sharpen photos --out-dir painted --format jpg"},
     {NULL, "Filter a clip, and keep its sound", "kuwahara -r 5 clip.mp4 painted.mp4"},
+    {NULL, "Compare three radii on a contact sheet",
+     "kuwahara --try radius=4,8,16 photo.jpg sheet.png"},
+    {NULL, "Blur a tree of photos alike, whatever their sizes",
+     "gaussian -s 1% photos --recursive --out-dir soft"},
     {"box", "Average 21 by 21 pixels", "box -r 10 photo.jpg soft.jpg"},
     {"box", "Streak sideways", "box --size 41x1 photo.jpg moving.jpg"},
     {"box", "Hide a number plate", "box -r 20 --passes 3 --region 40,60,120,30 photo.jpg out.jpg"},
@@ -21,6 +25,8 @@ static const cli_example examples[] = {
     {"sharpen", "Sharpen", "sharpen photo.jpg crisp.jpg"},
     {"sharpen", "Sharpen more, but leave the noise alone",
      "sharpen -s 2 --amount 1.5 --threshold 4 photo.jpg crisp.jpg"},
+    {"sharpen", "Choose by eye",
+     "sharpen --try sigma=1,2 --try amount=50%,100%,200% photo.jpg sheet.png"},
     {"convolve", "Apply a point spread function from a file",
      "convolve -k psf.txt --normalize scan.tif seen.tif"},
     {"convolve", "Keep only what needs no border",
@@ -40,6 +46,8 @@ static const cli_example examples[] = {
      "kuwahara --style anisotropic -r 6 photo.jpg painted.jpg"},
     {"pixelate", "Hide two faces",
      "pixelate --ellipse 40,30,60,80 --ellipse 150,40,50,70 photo.jpg out.jpg"},
+    {"pixelate", "Hide the bottom fifth of each photo",
+     "pixelate --region 0,80%,100%,20% photos --out-dir hidden"},
     {"pixelate", "Make a mosaic", "pixelate --size 16 photo.jpg mosaic.png"},
     {"median", "Remove dust and hot pixels", "median scan.tif clean.tif"},
     {"median", "Smooth a photo, but keep its edges",
@@ -84,6 +92,7 @@ const cli_example *cli_example_at(const char *topic, size_t index) {
 const char *cli_synopsis_at(size_t index) {
     static const char *const forms[] = {"FILTER [OPTIONS] [+ FILTER [OPTIONS]]... INPUT OUTPUT",
                                         "FILTER [OPTIONS] INPUT... --out-dir DIR [--format EXT]",
+                                        "FILTER [OPTIONS] --try OPTION=A,B,... INPUT SHEET",
                                         "convert [OPTIONS] INPUT OUTPUT", "devices"};
     return index < sizeof forms / sizeof forms[0] ? forms[index] : NULL;
 }
@@ -143,6 +152,13 @@ cli_text cli_option_values(const sfu_param_info *option) {
     default:
         break;
     }
+    static const char *const percents[] = {[CLI_PERCENT_LENGTH] = "% of the longer side",
+                                           [CLI_PERCENT_PLACE] = "% of each side",
+                                           [CLI_PERCENT_FRACTION] = "%",
+                                           [CLI_PERCENT_PLAIN] = NULL};
+    const char *percent = percents[cli_percent_kind_of(option)];
+    if (percent)
+        append(&line, "%s, or in %s", line.text[0] ? "" : "in pixels", percent);
     return line;
 }
 

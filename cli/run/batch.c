@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "run/console.h"
+#include "run/contact_sheet.h"
 #include "run/task_list.h"
 #include "run/volume.h"
 
@@ -75,7 +76,8 @@ static cli_progress measure(void *user) {
     if (all->list->count > 1)
         snprintf(progress.detail, sizeof progress.detail, "%d of %d files", finished, total);
     else if (first->expected != 1)
-        snprintf(progress.detail, sizeof progress.detail, "%lld frames", (long long)first->frames);
+        snprintf(progress.detail, sizeof progress.detail, "%lld %s", (long long)first->frames,
+                 all->recipe->settings->sweep_count > 0 ? "settings" : "frames");
     if (all->list->count == 1 && first->expected == 0)
         progress.fraction = -1;
     return progress;
@@ -108,8 +110,8 @@ static cli_status run_tasks(const cli_recipe *recipe, const cli_task_list *list)
 }
 
 /* Makes the folder and whichever of its parents are missing. */
-static bool make_folder(const char *name, sfu_error *error) {
-    char *path = strdup(name);
+static bool make_folder(const char *name, size_t length, sfu_error *error) {
+    char *path = strndup(name, length);
     int problem = path ? 0 : ENOMEM;
     for (char *end = path; !problem && *end;) {
         end += 1 + strcspn(end + 1, "/");
@@ -123,7 +125,18 @@ static bool make_folder(const char *name, sfu_error *error) {
         *end = cut;
     }
     free(path);
-    return !problem || io_fail(error, "--out-dir %s: %s", name, strerror(problem));
+    return !problem || io_fail(error, "--out-dir %.*s: %s", (int)length, name, strerror(problem));
+}
+
+/* With --recursive, outputs also lie in subfolders of --out-dir. */
+static bool make_folders(const cli_settings *settings, const cli_task_list *list,
+                         sfu_error *error) {
+    bool made = make_folder(settings->out_dir, strlen(settings->out_dir), error);
+    for (int i = 0; made && settings->recursive && i < list->count; i++) {
+        const char *output = list->tasks[i].output;
+        made = make_folder(output, (size_t)(strrchr(output, '/') - output), error);
+    }
+    return made;
 }
 
 cli_status cli_batch_run(cli_command *command) {
@@ -135,7 +148,9 @@ cli_status cli_batch_run(cli_command *command) {
         status = cli_volume_check(command, &error);
     if (status == CLI_DONE)
         status = cli_recipe_load(command, &recipe, &error);
-    if (status == CLI_DONE && !command->output && !make_folder(command->settings.out_dir, &error))
+    if (status == CLI_DONE)
+        status = cli_contact_sheet_check(&recipe, &error);
+    if (status == CLI_DONE && !command->output && !make_folders(&command->settings, &list, &error))
         status = CLI_FAILED;
 
     if (status == CLI_DONE)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "command/params.h"
 #include "imageio/mask.h"
 #include "media/frame_convert.h"
 #include "media/video/video.h"
@@ -118,6 +119,8 @@ void cli_moving_inputs_close(cli_moving_inputs *moving) {
         cli_frame_free(&input->decoded);
         cli_frame_free(&input->converted);
     }
+    for (int i = 0; moving->recipe.steps && i < moving->recipe.step_count; i++)
+        cli_params_free(moving->recipe.steps[i].filter, moving->recipe.steps[i].resolved);
     free(moving->inputs);
     free(moving->recipe.steps);
 }

@@ -137,11 +137,20 @@ static bool filter_planes(pipeline *line, cli_frame_chain *chain, cli_frame *fra
     return true;
 }
 
+/* Makes the file's recipe ready for the frame that starts with this strip. */
+static bool begin_frame(const pipeline *line, const cli_strip *strip, sfu_error *error) {
+    sfu_size size =
+        line->in_planes ? strip->planes.size : (sfu_size){strip->rows.width, strip->frame_height};
+    return !line->moving ||
+           (cli_moving_inputs_advance(line->moving, error) &&
+            cli_recipe_resolve(&line->moving->recipe, size, line->source->name, error));
+}
+
 static void filter_all(pipeline *line, cli_chain *chain) {
     cli_frame_chain frame_chain = {.chain = chain};
     for (cli_strip *strip; (strip = cli_queue_take(&line->decoded));) {
         sfu_error error;
-        if ((strip->y == 0 && line->moving && !cli_moving_inputs_advance(line->moving, &error)) ||
+        if ((strip->y == 0 && !begin_frame(line, strip, &error)) ||
             !(line->in_planes ? filter_planes(line, &frame_chain, &strip->planes, &error)
                               : cli_chain_push(chain, strip, &line->filtered, &error)))
             stop(line, &error);

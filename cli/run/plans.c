@@ -2,8 +2,8 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "command/params.h"
 #include "media/system.h"
 
 /* A folder of photos usually has an upright and a lying shape from each camera. */
@@ -14,7 +14,7 @@ typedef struct entry {
     int borrowers;
     cli_plan_request request;
     sfu_plan *plan;
-    _Alignas(max_align_t) char params[]; /* a copy, which `request` points to */
+    void *params; /* a copy, which `request` points to */
 } entry;
 
 struct cli_plans {
@@ -41,6 +41,7 @@ static void drop_idle(cli_plans *plans, int keep) {
         }
         *link = item->next;
         sfu_plan_destroy(item->plan);
+        cli_params_free(item->request.filter, item->params);
         free(item);
     }
 }
@@ -57,7 +58,7 @@ static entry *take_out(cli_plans *plans, const cli_plan_request *request) {
     for (entry **link = &plans->newest; *link; link = &(*link)->next) {
         entry *item = *link;
         if (item->request.filter == request->filter &&
-            memcmp(item->params, request->params, request->filter->params_size) == 0 &&
+            cli_params_equal(request->filter, item->params, request->params) &&
             item->request.out_type == request->out_type &&
             cli_same_shape(&item->request.shape, &request->shape)) {
             *link = item->next;
@@ -68,14 +69,17 @@ static entry *take_out(cli_plans *plans, const cli_plan_request *request) {
 }
 
 static entry *make(const cli_plan_request *request, sfu_error *error) {
-    entry *item = cli_allocate(sizeof *item + request->filter->params_size, error);
+    entry *item = cli_allocate(sizeof *item, error);
     if (!item)
         return NULL;
     item->request = *request;
-    item->request.params = memcpy(item->params, request->params, request->filter->params_size);
-    if (sfu_plan_create(request->context, request->filter->name, item->params, &request->shape,
-                        request->out_type, &item->plan, error) == SFU_OK)
+    item->request.params = item->params = cli_params_copy(request->filter, request->params);
+    if (!item->params)
+        (void)io_no_memory(error);
+    else if (sfu_plan_create(request->context, request->filter->name, item->params, &request->shape,
+                             request->out_type, &item->plan, error) == SFU_OK)
         return item;
+    cli_params_free(request->filter, item->params);
     free(item);
     return NULL;
 }

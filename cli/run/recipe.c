@@ -8,6 +8,7 @@
 
 #include "command/nearest.h"
 #include "command/options.h"
+#include "command/params.h"
 #include "command/values.h"
 #include "imageio/cores.h"
 #include "imageio/formats.h"
@@ -38,6 +39,9 @@ static cli_status load_weights(const sfu_param_info *option, sfu_weights *weight
         return cli_usage(error,
                          "--%s: '%.200s' is neither a file nor a built-in name; did you mean '%s'?",
                          option->name, text, nearest);
+    if (option->choices && is_bare_word(text) && access(text, F_OK) != 0)
+        return cli_usage(error, "--%s: '%.200s' is neither a file nor a built-in name; see --help",
+                         option->name, text);
 
     if (!io_load_weights(text, strcmp(option->name, "aperture") == 0, image, error)) {
         io_set_error(error, "--%s: %s", option->name, error->message);
@@ -157,6 +161,8 @@ static cli_status load_step(cli_step *given, cli_recipe *recipe, cli_recipe_step
                             sfu_error *error) {
     *step = (cli_recipe_step){.filter = given->filter,
                               .params = given->params,
+                              .percents = given->percents,
+                              .percent_count = given->percent_count,
                               .along_z = given->along_z,
                               .linear_light = uses_linear_light(given)};
     const sfu_param_info *option;
@@ -228,9 +234,10 @@ static cli_status open_device(const cli_settings *settings, sfu_context **contex
     return status == SFU_ERROR_INVALID ? CLI_USAGE : CLI_FAILED;
 }
 
-cli_status cli_recipe_load(cli_command *command, cli_recipe *recipe, sfu_error *error) {
+static cli_status load_steps(cli_command *command, cli_recipe *recipe, sfu_error *error) {
     sfu_number threads = command->settings.threads;
     *recipe = (cli_recipe){
+        .command = command,
         .settings = &command->settings,
         .threads = threads.is_set ? (int)threads.value : io_count_cores(),
         .steps = cli_allocate((size_t)command->step_count * sizeof(cli_recipe_step), error),
@@ -246,7 +253,13 @@ cli_status cli_recipe_load(cli_command *command, cli_recipe *recipe, sfu_error *
             return status;
         recipe->linear_light |= recipe->steps[i].linear_light;
     }
-    cli_status status = open_device(&command->settings, &recipe->context, error);
+    return CLI_DONE;
+}
+
+cli_status cli_recipe_load(cli_command *command, cli_recipe *recipe, sfu_error *error) {
+    cli_status status = load_steps(command, recipe, error);
+    if (status == CLI_DONE)
+        status = open_device(&command->settings, &recipe->context, error);
     recipe->layout_context = recipe->context;
     if (status != CLI_DONE || command->step_count == 0)
         return status;
@@ -256,11 +269,51 @@ cli_status cli_recipe_load(cli_command *command, cli_recipe *recipe, sfu_error *
                                                                                      : CLI_FAILED;
 }
 
+cli_status cli_recipe_load_variant(cli_command *command, const cli_recipe *first,
+                                   cli_recipe *recipe, sfu_error *error) {
+    command->settings.quiet = 1;
+    cli_status status = load_steps(command, recipe, error);
+    recipe->context = first->context;
+    recipe->layout_context = first->layout_context;
+    recipe->borrows_contexts = true;
+    return status;
+}
+
+static bool resolve_step(cli_recipe_step *step, sfu_size size, sfu_error *error) {
+    for (int i = 0; i < step->percent_count; i++) {
+        const cli_step_percent *percent = &step->percents[i];
+        void *field = cli_step_percent_field(percent, step->resolved);
+        if (cli_percent_resolve(&percent->value, size, field, error) != CLI_DONE)
+            return false;
+    }
+    return sfu_params_check(step->filter->name, step->resolved, error) == SFU_OK ||
+           io_fail(error, "%s, at %dx%d: %s", step->filter->name, size.width, size.height,
+                   error->message);
+}
+
+bool cli_recipe_resolve(cli_recipe *copy, sfu_size size, const char *name, sfu_error *error) {
+    if (size.width == copy->resolved_for.width && size.height == copy->resolved_for.height)
+        return true;
+    copy->resolved_for = size;
+    for (cli_recipe_step *step = copy->steps; step < copy->steps + copy->step_count; step++) {
+        if (step->percent_count == 0)
+            continue;
+        if (!step->resolved && !(step->resolved = cli_params_copy(step->filter, step->params)))
+            return io_no_memory(error);
+        step->params = step->resolved;
+        if (!resolve_step(step, size, error))
+            return io_fail(error, "%s: %s", name, error->message);
+    }
+    return true;
+}
+
 void cli_recipe_free(cli_recipe *recipe) {
     cli_plans_destroy(recipe->plans);
-    if (recipe->layout_context != recipe->context)
-        sfu_context_destroy(recipe->layout_context);
-    sfu_context_destroy(recipe->context);
+    if (!recipe->borrows_contexts) {
+        if (recipe->layout_context != recipe->context)
+            sfu_context_destroy(recipe->layout_context);
+        sfu_context_destroy(recipe->context);
+    }
     for (int i = 0; i < recipe->step_count; i++) {
         io_image_free(&recipe->steps[i].weights);
         io_image_free(&recipe->steps[i].mask);

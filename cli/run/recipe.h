@@ -9,6 +9,9 @@
 typedef struct cli_recipe_step {
     const sfu_filter_info *filter;
     const void *params;
+    const cli_step_percent *percents;
+    int percent_count;
+    void *resolved; /* in a file's copy of a step with per cent: the memory of `params` */
     sfu_number along_z;
     bool linear_light;
     sfu_image weights, mask, inputs[CLI_MAX_INPUTS];
@@ -26,11 +29,13 @@ typedef struct cli_clip_input {
 } cli_clip_input;
 
 typedef struct cli_recipe {
+    const cli_command *command;
     const cli_settings *settings;
     sfu_context *context;
     /* Changes the layout of raw frames. For `convert` that is the device's work; beside filters it
      * is part of reading and writing, and stays on their threads. */
     sfu_context *layout_context;
+    bool borrows_contexts;
     int threads; /* as given, or one for each core */
     cli_recipe_step *steps;
     int step_count;
@@ -38,11 +43,20 @@ typedef struct cli_recipe {
     cli_clip_input *clips;
     int clip_count;
     cli_plans *plans;
+    sfu_size resolved_for; /* the size of which its per cent are taken */
 } cli_recipe;
 
 /* The command's parameters come to point at the loaded kernels. Free the recipe whatever the
  * result, and before the command. */
 cli_status cli_recipe_load(cli_command *command, cli_recipe *recipe, sfu_error *error);
+
+/* The same for a variant of the command of `first`, whose device it shares. It prints nothing. */
+cli_status cli_recipe_load_variant(cli_command *command, const cli_recipe *first,
+                                   cli_recipe *recipe, sfu_error *error);
+
+/* Turns per cent into pixels for frames of this size. The recipe is one file's copy, with steps of
+ * its own, as cli_moving_inputs holds. Messages name the file. */
+bool cli_recipe_resolve(cli_recipe *copy, sfu_size size, const char *name, sfu_error *error);
 
 void cli_recipe_free(cli_recipe *recipe);
 

@@ -12,11 +12,14 @@
 #include "media/video/containers.h"
 #include "media/video/video.h"
 #include "run/console.h"
+#include "run/contact_sheet.h"
 #include "run/gain_map.h"
 #include "run/pipeline.h"
 #include "run/volume.h"
 
 typedef enum medium { PICTURE, RAW, VIDEO } medium;
+
+static const char is_terminal[] = "it is a terminal; name a file, or pipe the output to a program";
 
 static medium input_medium(const cli_task *task, const cli_settings *settings) {
     if (settings->raw.format)
@@ -68,7 +71,24 @@ static cli_status check_codec(const cli_task *task, const char *name, sfu_error 
                      (int)strlen(container->video) - 1, container->video);
 }
 
+static cli_status check_sheet(const cli_task *task, const cli_settings *settings,
+                              sfu_error *error) {
+    bool is_piped = strcmp(task->output, "-") == 0;
+    const char *problem = NULL;
+    if (settings->raw_out || cli_video_can_write(task->format) || (!task->format[0] && !is_piped))
+        problem = "--try writes a picture, so name one such as sheet.png";
+    else if (task->format[0] && !io_can_write(task->format))
+        return refuse_format(task, settings, error);
+    else if (cli_task_replaces_input(task))
+        problem = "the sheet of --try would replace its input; give it another name";
+    else if (is_piped && isatty(STDOUT_FILENO))
+        problem = is_terminal;
+    return problem ? cli_usage(error, "%s: %s", io_output_name(task->output), problem) : CLI_DONE;
+}
+
 cli_status cli_task_check(const cli_task *task, const cli_settings *settings, sfu_error *error) {
+    if (settings->sweep_count > 0)
+        return check_sheet(task, settings, error);
     medium input = input_medium(task, settings), output = output_medium(task, settings);
     const char *problem = NULL;
     if (output == PICTURE && task->format[0] && !io_can_write(task->format))
@@ -89,7 +109,7 @@ cli_status cli_task_check(const cli_task *task, const cli_settings *settings, sf
         problem = "--exposure is for pictures and raw frames, not for video";
     else if (strcmp(task->output, "-") == 0 && isatty(STDOUT_FILENO) &&
              strcasecmp(task->format, "csv") != 0)
-        problem = "it is a terminal; name a file, or pipe the output to a program";
+        problem = is_terminal;
     if (!problem)
         return output == VIDEO && settings->codec ? check_codec(task, settings->codec, error)
                                                   : CLI_DONE;
@@ -103,8 +123,9 @@ static cli_source *open_source(const cli_task *task, const cli_recipe *recipe, s
     case RAW:
         return cli_raw_source(task->input, settings, recipe->layout_context, error);
     case VIDEO:
-        return cli_video_source(task->input, output_medium(task, settings) == VIDEO, settings,
-                                error);
+        return cli_video_source(
+            task->input, settings->sweep_count == 0 && output_medium(task, settings) == VIDEO,
+            settings, error);
     default:
         return cli_picture_source(task->input, recipe->linear_light, settings, error);
     }
@@ -167,6 +188,14 @@ static void print_details(const cli_task *task, const cli_chain *chain, cli_time
     free(text);
 }
 
+/* A gain map or a volume needs the pixels before the pipeline has seen a frame. */
+static bool resolve_percents(cli_recipe *recipe, const cli_source *source, sfu_error *error) {
+    if (!source->picture)
+        return true;
+    sfu_image shape = io_reader_shape(source->picture, 0);
+    return cli_recipe_resolve(recipe, (sfu_size){shape.width, shape.height}, source->name, error);
+}
+
 static bool run(const cli_task *task, cli_moving_inputs *moving, cli_meter *meter,
                 sfu_error *error) {
     const cli_recipe *recipe = &moving->recipe;
@@ -185,6 +214,7 @@ static bool run(const cli_task *task, cli_moving_inputs *moving, cli_meter *mete
         cli_times times = {.reading = cli_now() - start};
         meter->expected = sink->most_frames ? sink->most_frames : source->frames;
         done = loses_nothing(task, sink, error) &&
+               resolve_percents(&moving->recipe, source, error) &&
                cli_gain_map_filter(recipe, source, sink, error) &&
                (cli_settings_name_z(settings) && recipe->step_count > 0
                     ? cli_volume_run(&chain, sink, &times, error)
@@ -202,8 +232,21 @@ static bool run(const cli_task *task, cli_moving_inputs *moving, cli_meter *mete
     return done;
 }
 
+static bool make_sheet(const cli_task *task, const cli_recipe *recipe, cli_meter *meter,
+                       sfu_error *error) {
+    cli_source *source = open_source(task, recipe, error);
+    if (!source)
+        return false;
+    bool done = cli_contact_sheet_write(recipe, source, task->output,
+                                        task->format[0] ? task->format : "png", meter, error);
+    source->close(source);
+    return done;
+}
+
 bool cli_task_run(const cli_task *task, const cli_recipe *recipe, cli_meter *meter,
                   sfu_error *error) {
+    if (recipe->settings->sweep_count > 0)
+        return make_sheet(task, recipe, meter, error);
     cli_moving_inputs moving;
     bool done = cli_moving_inputs_open(&moving, recipe, error) && run(task, &moving, meter, error);
     cli_moving_inputs_close(&moving);
