@@ -160,11 +160,11 @@ static bool add_entries(folder_walk *walk, const char *folder, const char *out_d
 static void tell_of_skipped(const char *folder, int count, bool recursive) {
     const char *plural = count == 1 ? "" : "s";
     if (recursive)
-        cli_console_say("%s: skipped %d link%s to a folder; --recursive follows none", folder,
-                        count, plural);
+        cli_console_say("%s: skipped %d link%s to a folder; --recursive does not follow links",
+                        folder, count, plural);
     else
-        cli_console_say("%s: skipped %d subfolder%s; --recursive takes those too", folder, count,
-                        plural);
+        cli_console_say("%s: skipped %d subfolder%s; give --recursive to include subfolders",
+                        folder, count, plural);
 }
 
 static bool add_folder(cli_task_list *list, const char *folder, const cli_settings *settings,

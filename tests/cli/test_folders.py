@@ -26,7 +26,8 @@ def test_a_folder_gives_what_single_runs_give(sfumato, tmp_path):
     picture(tmp_path / "in/deeper.png/x.png")
     (tmp_path / "in/notes.txt").write_text("no picture")
     chain = ["kuwahara", "-r", 2, "+", "box"]
-    assert sfumato(*chain, "in/", "--out-dir", "new/out", "--format", ".npy").stderr == ""
+    said = sfumato(*chain, "in/", "--out-dir", "new/out", "--format", ".npy").stderr
+    assert said == "sfumato: in/: skipped 1 subfolder; give --recursive to include subfolders\n"
     assert sorted(os.listdir(tmp_path / "new/out")) == sorted(f"{i}.npy" for i in range(16))
     for i, image in enumerate(images):
         assert np.array_equal(np.load(tmp_path / f"new/out/{i}.npy"), sfumato.array(image, *chain))
