@@ -24,7 +24,7 @@ if(SKBUILD)
 else()
   # With these links, PYTHONPATH=BUILD/python is all that an import needs.
   file(MAKE_DIRECTORY ${package})
-  file(GLOB modules CONFIGURE_DEPENDS sfumato/*.py sfumato/*.pyi sfumato/py.typed)
+  file(GLOB modules CONFIGURE_DEPENDS sfumato/*.py sfumato/*.pyi sfumato/py.typed sfumato/ndimage)
   foreach(module IN LISTS modules)
     get_filename_component(name ${module} NAME)
     file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
