@@ -9,7 +9,7 @@
 #include "gpu/planner.h"
 #include "gpu/runtime/pieces.h"
 
-enum { USUAL_BLOCK_SIZE = 256, LARGEST_BLOCK_SIZE = 1024 };
+enum { SMALLEST_BLOCK_SIZE = 64, USUAL_BLOCK_SIZE = 256, LARGEST_BLOCK_SIZE = 1024 };
 
 static sfu_status start_driver(sfu_gpu_api *api, int *count, sfu_error *error) {
     SFU_TRY(sfu_gpu_check_process(api, error));
@@ -72,13 +72,18 @@ static sfu_status open_device(sfu_gpu_api *api, const char *which, const sfu_con
         return SFU_INVALID(error, "block size %d is outside 1..%d", params->block_size,
                            LARGEST_BLOCK_SIZE);
     sfu_gpu *gpu = calloc(1, sizeof *gpu + api->driver->connection_size);
-    if (!gpu)
+    sfu_pool *pool = sfu_pool_create(params->threads ? params->threads : sfu_usable_cores());
+    if (!gpu || !pool) {
+        sfu_pool_destroy(pool);
+        free(gpu);
         return SFU_NO_MEMORY(error);
+    }
     *gpu = (sfu_gpu){.device.backend = api->backend,
                      .api = api,
                      .driver = api->driver,
                      .connection = (sfu_connection *)(gpu + 1),
-                     .block_size = GPU_LEAST_THREADS,
+                     .block_size = SMALLEST_BLOCK_SIZE,
+                     .pool = pool,
                      .lock = PTHREAD_MUTEX_INITIALIZER};
     int index = which ? (int)strtol(which, NULL, 10) : 0;
     snprintf(gpu->device.name, sizeof gpu->device.name, "%s:%d", name, index);
@@ -87,6 +92,7 @@ static sfu_status open_device(sfu_gpu_api *api, const char *which, const sfu_con
     sfu_status status = connect_to(gpu, index, &cause);
     if (status != SFU_OK) {
         sfu_error_set(error, "cannot use %s: %s", which ? gpu->device.name : name, cause.message);
+        sfu_pool_destroy(pool);
         free(gpu);
         return status;
     }
@@ -106,6 +112,7 @@ static void close_device(sfu_device *device) {
     sfu_workspaces_close(gpu, has_driver);
     if (has_driver)
         gpu->driver->close(gpu->connection);
+    sfu_pool_destroy(gpu->pool);
     free(gpu);
 }
 

@@ -105,6 +105,18 @@ static void test_same_bits_as_the_cpu(int index) {
     trial_free(&t);
 }
 
+/* Large enough that several threads pack and unpack it. */
+static void test_staging_on_threads(void) {
+    sfu_context *threaded =
+        context_open((sfu_context_params){.device = given.context.device, .threads = 3});
+    trial t = gpu_case(0, 700, 390);
+    ref_picture wanted = trial_run(&t, NULL);
+    check_same(trial_run(&t, threaded), &wanted, "staged on three threads");
+    ref_picture_free(&wanted);
+    trial_free(&t);
+    sfu_context_destroy(threaded);
+}
+
 static void test_example(void) {
     check_context("the example");
     trial paint = {"kuwahara", .source = picture_painted(SFU_U8, 40, 30, 3, PATTERN_PHOTO, 1)};
@@ -224,6 +236,7 @@ int main(int count, char **arguments) {
     static const int exact_cases[] = {0, 6, 7};
     for (size_t i = 0; i < COUNT_OF(exact_cases); i++)
         test_same_bits_as_the_cpu(exact_cases[i]);
+    test_staging_on_threads();
     test_example();
     test_refusals();
     test_without_double_precision();

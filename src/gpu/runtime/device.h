@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
+#include "base/pool.h"
 #include "gpu/drivers/driver.h"
 #include "ops/backend.h"
 
@@ -25,6 +26,7 @@ typedef struct sfu_gpu {
     sfu_connection *connection;
     sfu_gpu_properties properties;
     int block_size;          /* a power of two */
+    sfu_pool *pool;          /* packs and unpacks host pixels */
     uint64_t budget;         /* bytes on the device for one run */
     const char *only_method; /* for tests: the name of the one method that may be planned */
 

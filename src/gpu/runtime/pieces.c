@@ -52,7 +52,7 @@ static sfu_view transfer(sfu_gpu_task *task, const sfu_view *view, sfu_rect rect
         return dense;
     pinned->image.data = (char *)task->workspace->pinned + offset;
     if (uploads) {
-        sfu_transfer_pack(view, task->operation->format.size, pinned);
+        sfu_transfer_pack(task->gpu->pool, view, task->operation->format.size, pinned);
         task->status = task->gpu->driver->upload(task->workspace->queue, dense.image.data,
                                                  pinned->image.data, bytes, task->error);
     }
@@ -102,7 +102,7 @@ static sfu_status finish(const job_state *state, buffer_set *last) {
     SFU_TRY(state->gpu->driver->wait(last->workspace->queue, state->error));
     last->is_running = false;
     if (last->result.image.data)
-        sfu_transfer_unpack(&last->result, &state->job->destination);
+        sfu_transfer_unpack(state->gpu->pool, &last->result, &state->job->destination);
     return SFU_OK;
 }
 

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* A thread copies about this many bytes at a time. A few threads fill the memory bus. */
+enum { TASK_BYTES = 256 << 10, MOST_WORKERS = 8 };
+
 typedef struct range {
     int32_t first, count;
 } range;
@@ -85,22 +88,52 @@ static void copy_pixels(char *to, const sfu_image *target, const char *from,
     }
 }
 
-void sfu_transfer_pack(const sfu_view *view, sfu_size period, const sfu_view *dense) {
+typedef struct row_copy {
+    const sfu_view *view, *dense;
+    sfu_size period;
+    void (*copy_row)(const struct row_copy *copy, int32_t y);
+    int64_t rows_per_task;
+} row_copy;
+
+static void pack_row(const row_copy *copy, int32_t y) {
+    const sfu_view *view = copy->view, *dense = copy->dense;
     sfu_rect held = sfu_view_rect(view), rect = sfu_view_rect(dense);
-    for (int32_t y = rect.y; y < rect.y + rect.height; y++) {
-        int32_t row = sfu_source_index(SFU_BORDER_WRAP, y, period.height, held.y, held.height);
-        for (int32_t x = rect.x, count; x < rect.x + rect.width; x += count) {
-            int32_t column = sfu_source_index(SFU_BORDER_WRAP, x, period.width, held.x, held.width);
-            count = SFU_MIN(rect.x + rect.width - x, held.x + held.width - column);
-            copy_pixels(sfu_view_pixel(dense, x, y), &dense->image,
-                        sfu_view_pixel(view, column, row), &view->image, count);
-        }
+    sfu_size period = copy->period;
+    int32_t row = sfu_source_index(SFU_BORDER_WRAP, y, period.height, held.y, held.height);
+    for (int32_t x = rect.x, count; x < rect.x + rect.width; x += count) {
+        int32_t column = sfu_source_index(SFU_BORDER_WRAP, x, period.width, held.x, held.width);
+        count = SFU_MIN(rect.x + rect.width - x, held.x + held.width - column);
+        copy_pixels(sfu_view_pixel(dense, x, y), &dense->image, sfu_view_pixel(view, column, row),
+                    &view->image, count);
     }
 }
 
-void sfu_transfer_unpack(const sfu_view *dense, const sfu_view *view) {
-    sfu_rect rect = sfu_view_rect(dense);
-    for (int32_t y = rect.y; y < rect.y + rect.height; y++)
-        copy_pixels(sfu_view_pixel(view, rect.x, y), &view->image, sfu_view_pixel(dense, rect.x, y),
-                    &dense->image, rect.width);
+static void unpack_row(const row_copy *copy, int32_t y) {
+    const sfu_view *view = copy->view, *dense = copy->dense;
+    copy_pixels(sfu_view_pixel(view, dense->origin.x, y), &view->image,
+                sfu_view_pixel(dense, dense->origin.x, y), &dense->image, dense->image.width);
+}
+
+static void copy_band(void *user, int64_t task, sfu_worker *worker) {
+    (void)worker;
+    const row_copy *copy = user;
+    int64_t end = SFU_MIN((task + 1) * copy->rows_per_task, copy->dense->image.height);
+    for (int64_t row = task * copy->rows_per_task; row < end; row++)
+        copy->copy_row(copy, copy->dense->origin.y + (int32_t)row);
+}
+
+static void copy_rows(sfu_pool *pool, row_copy copy) {
+    copy.rows_per_task = sfu_ceil_div(TASK_BYTES, copy.dense->image.row_stride);
+    int64_t tasks = sfu_ceil_div(copy.dense->image.height, copy.rows_per_task);
+    sfu_pool_run(pool,
+                 &(sfu_batch){tasks, (int)SFU_MIN(tasks, MOST_WORKERS), copy_band, .user = &copy});
+}
+
+void sfu_transfer_pack(sfu_pool *pool, const sfu_view *view, sfu_size period,
+                       const sfu_view *dense) {
+    copy_rows(pool, (row_copy){view, dense, period, .copy_row = pack_row});
+}
+
+void sfu_transfer_unpack(sfu_pool *pool, const sfu_view *dense, const sfu_view *view) {
+    copy_rows(pool, (row_copy){view, dense, .copy_row = unpack_row});
 }
