@@ -122,7 +122,7 @@ sfu_status sfu_gpu_prepare(sfu_device *device, const sfu_operation *operation,
     sfu_status status =
         sfu_gpu_check_precision(gpu, plan->needs_double ? SFU_DOUBLE : plan->precision, error);
     if (status == SFU_OK)
-        status = sfu_table_upload(&plan->table, gpu, plan->precision, error);
+        status = sfu_table_upload(plan, error);
     free(plan->table.values);
     if (status != SFU_OK) {
         free(plan);

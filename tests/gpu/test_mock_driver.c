@@ -153,6 +153,31 @@ static void test_block_size_is_lowered(int index) {
     trial_free(&t);
 }
 
+static long launches_of(const trial *t) {
+    sfu_context *context = context_open(on_cuda);
+    sfu_plan *plan = NULL;
+    CHECK_OK(trial_plan(t, context, &plan));
+    long before = mock_count().launches;
+    ref_picture result = trial_run_plan(t, plan);
+    long launches = mock_count().launches - before;
+    ref_picture_free(&result);
+    sfu_plan_destroy(plan);
+    sfu_context_destroy(context);
+    return launches;
+}
+
+/* A run loads, transforms rows, columns and rows again, and stores. */
+static void test_spectrum_is_kept(void) {
+    trial t = {"bokeh",
+               .params.bokeh = {.radius = SFU_SET(3),
+                                .method = SFU_METHOD_FFT,
+                                .border = SFU_BORDER_MIRROR},
+               .source = picture_painted(SFU_U16, 20, 12, 1, PATTERN_NOISE, 1)};
+    check_context("%s", trial_describe(&t));
+    CHECK(launches_of(&t) == 5);
+    trial_free(&t);
+}
+
 /* A depth map from the host shows which layers there are; one on the device gets them all. */
 static void test_absent_layers(double farthest, double nearest) {
     trial t = {"defocus", .params.defocus.radius = SFU_SET(4),
@@ -209,6 +234,7 @@ int main(void) {
     test_absent_layers(NAN, 0.3);
     test_absent_layers(-INFINITY, -3);
     test_absent_layers(2, 9);
+    test_spectrum_is_kept();
     test_scarce_memory();
     test_block_size_is_used();
     CHECK(mock_count().objects == 0);

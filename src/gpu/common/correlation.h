@@ -17,6 +17,8 @@ typedef struct sfu_correlator {
     int bits_x, bits_y;  /* fft: log2 of a tile's sides */
     sfu_size part, step; /* fft: how much of a kernel a tile takes, and the outputs that it gives */
     int32_t twiddles;    /* fft: their offset from the records */
+    bool keeps_spectra;  /* fft: the table has those of the kernels, at this computed index */
+    size_t spectra;
 } sfu_correlator;
 
 /* A correlator, and what the planes that it is given hold. */

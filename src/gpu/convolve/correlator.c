@@ -81,8 +81,6 @@ void sfu_correlator_load(sfu_correlator *correlator, sfu_gpu_table *table,
                 sfu_table_set(table, record + window->weights + (size_t)j * column + i,
                               sfu_kernel_weight(kernel, j, i));
     }
-    if (correlator->method == SFU_METHOD_FFT)
-        sfu_gpu_fft_load(correlator, table);
 }
 
 gpu_planes sfu_correlation_input(const sfu_gpu_task *task, const sfu_correlation *how, int count) {
@@ -122,7 +120,7 @@ sfu_gpu_planes sfu_correlate_rows(sfu_gpu_task *task, const sfu_correlation *how
 
 int sfu_direct_threads(sfu_gpu_task *task, sfu_gpu_kernel kernel, size_t *shared_bytes) {
     sfu_precision precision = task->plan->precision;
-    int threads = sfu_gpu_threads(task, kernel, precision, precision == SFU_DOUBLE ? 128 : 256);
+    int threads = sfu_gpu_threads(task, kernel, precision, precision == SFU_DOUBLE ? 64 : 256);
     size_t rows = (size_t)threads / GPU_TILE_WIDTH * GPU_RUN + GPU_CHUNK - 1;
     *shared_bytes = rows * GPU_TILE_PITCH * sfu_real_size(precision);
     return threads;

@@ -11,7 +11,7 @@
 sfu_correlator sfu_correlator_by(sfu_method method, const sfu_gpu_plan *plan,
                                  const sfu_kernel kernels[], int count, int planes);
 
-/* Puts the weights in the table. */
+/* Puts the weights in the table. For the FFT, sfu_gpu_fft_load must follow. */
 void sfu_correlator_load(sfu_correlator *correlator, sfu_gpu_table *table,
                          const sfu_kernel kernels[]);
 

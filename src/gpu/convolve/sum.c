@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "gpu/convolve/correlator.h"
+#include "gpu/fft/fft.h"
 
 /* In single precision, smaller weights could underflow, and larger overflow samples of 1e30. */
 #define LEAST_SINGLE_WEIGHT 1e-30
@@ -104,10 +105,15 @@ static void prepare(sfu_gpu_plan *plan) {
     plan->precision = precision_of(plan);
     plan->cost = (correlator->cost + PLANES_COST) * sfu_planes_layout(plan->operation).count;
     if (correlator->method == SFU_METHOD_FFT) {
+        sfu_gpu_fft_load(correlator, plan);
         plan->grain = (sfu_size){2 * correlator->step.width, correlator->step.height};
         snprintf(plan->details, sizeof plan->details, ", %dx%d tiles", 1 << correlator->bits_x,
                  1 << correlator->bits_y);
     }
+}
+
+static void precompute(sfu_gpu_task *task) {
+    sfu_gpu_fft_precompute(task, task->plan->state);
 }
 
 #define PLANES_METHOD(name_, method)                                                               \
@@ -122,6 +128,7 @@ static void prepare(sfu_gpu_plan *plan) {
         .cost = cost,                                                                              \
         .state_size = sizeof(sfu_correlator),                                                      \
         .prepare = prepare,                                                                        \
+        .precompute = precompute,                                                                  \
         .enqueue = enqueue_planes}
 
 PLANES_METHOD(direct, SFU_METHOD_DIRECT);

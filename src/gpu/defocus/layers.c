@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "gpu/convolve/correlator.h"
+#include "gpu/fft/fft.h"
 
 #include "gpu/defocus/arguments.h"
 
@@ -166,6 +167,8 @@ static void prepare(sfu_gpu_plan *plan) {
         state->blurs[i] =
             sfu_correlator_by(SFU_METHOD_AUTO, plan, kernels, layers->kernel_count, state->planes);
         sfu_correlator_load(&state->blurs[i], &plan->table, kernels);
+        if (state->blurs[i].method == SFU_METHOD_FFT)
+            sfu_gpu_fft_load(&state->blurs[i], plan);
     }
     state->taps = sfu_table_append(&plan->table, 2 * (size_t)SFU_OUTLINE_TAPS);
     for (size_t i = 0; i < SFU_OUTLINE_TAPS; i++) {
@@ -177,6 +180,12 @@ static void prepare(sfu_gpu_plan *plan) {
     snprintf(plan->details, sizeof plan->details, " at %d depths", layers->count);
 }
 
+static void precompute(sfu_gpu_task *task) {
+    const layers_state *prepared = task->plan->state;
+    for (int i = 0; i < task->operation->window.layers->blur_count; i++)
+        sfu_gpu_fft_precompute(task, &prepared->blurs[i]);
+}
+
 const sfu_gpu_method sfu_gpu_method_layers = {
     .name = "layers",
     .kind = SFU_WINDOW_LAYERS,
@@ -184,5 +193,6 @@ const sfu_gpu_method sfu_gpu_method_layers = {
     .features = SFU_GPU_PIXEL_FEATURES | SFU_FEATURE_HIGHLIGHTS | SFU_FEATURE_COLOUR_KERNELS,
     .state_size = sizeof(layers_state),
     .prepare = prepare,
+    .precompute = precompute,
     .enqueue = enqueue,
 };

@@ -17,6 +17,10 @@ enum { LEAST_BITS = 3, TWIDDLES = 3 << (GPU_FFT_MAX_BITS - 2) };
 /* A block transforms this many bytes at once. With padding, that stays under GPU_SHARED_LIMIT. */
 enum { LINE_BYTES = 16384 };
 
+/* A plan keeps its kernels' spectra up to this size, or a quarter of the memory that it may use.
+ * Any beyond that are computed again for each piece. */
+#define MOST_SPECTRUM_BYTES (256ull << 20)
+
 typedef struct tiling {
     int32_t part, step;
     double overhead; /* points transformed for each output */
@@ -67,7 +71,25 @@ void sfu_gpu_fft_choose(sfu_correlator *correlator, const sfu_gpu_plan *plan, in
     }
 }
 
-void sfu_gpu_fft_load(sfu_correlator *correlator, sfu_gpu_table *table) {
+static int64_t parts_of(const sfu_correlator *correlator) {
+    return sfu_ceil_div(correlator->window.width, correlator->part.width) *
+           sfu_ceil_div(correlator->window.height, correlator->part.height);
+}
+
+/* The reals in the spectra of one part of all the kernels. */
+static size_t spectra_size(const sfu_correlator *correlator) {
+    return (size_t)correlator->window.kernels * 2 << (correlator->bits_x + correlator->bits_y);
+}
+
+void sfu_gpu_fft_load(sfu_correlator *correlator, sfu_gpu_plan *plan) {
+    sfu_gpu_table *table = &plan->table;
+    uint64_t room = SFU_MIN(plan->gpu->budget, plan->gpu->properties.largest_buffer) / 4;
+    size_t count = spectra_size(correlator) * (size_t)parts_of(correlator);
+    correlator->keeps_spectra = (table->computed + count) * sfu_real_size(plan->precision) <=
+                                SFU_MIN(room, MOST_SPECTRUM_BYTES);
+    if (correlator->keeps_spectra)
+        correlator->spectra = sfu_table_reserve(table, count);
+
     size_t first = sfu_table_append(table, 2 * (size_t)TWIDDLES);
     correlator->twiddles = (int32_t)(first - correlator->records);
     for (size_t i = 0; i < TWIDDLES; i++) {
@@ -118,23 +140,65 @@ static void transform_forward(sfu_gpu_task *task, gpu_fft_args args, const buffe
               args, count, 1 << args.bits_x);
 }
 
-static void apply_parts(sfu_gpu_task *task, gpu_fft_args args, buffers at, sfu_size part) {
-    uint64_t tile_bytes = 2 * sfu_real_size(task->plan->precision) << (args.bits_x + args.bits_y);
-    sfu_scratch tiles = sfu_gpu_scratch(task, tile_bytes * (uint64_t)pairs_of(&args));
-    sfu_scratch spectra = sfu_gpu_scratch(task, tile_bytes * (uint64_t)args.window.kernels);
+/* The arguments that do not depend on the piece. */
+static gpu_fft_args arguments_for(const sfu_correlator *correlator) {
+    return (gpu_fft_args){.window = correlator->window,
+                          .bits_x = correlator->bits_x,
+                          .bits_y = correlator->bits_y,
+                          .step_x = correlator->step.width,
+                          .step_y = correlator->step.height,
+                          .across = 1,
+                          .down = 1,
+                          .twiddles = correlator->twiddles,
+                          .has_negative_weight = correlator->has_negative};
+}
+
+/* Parts are numbered in reading order. */
+static gpu_rect part_at(const sfu_correlator *correlator, int64_t index) {
+    const gpu_window *window = &correlator->window;
+    sfu_size part = correlator->part;
+    int64_t across = sfu_ceil_div(window->width, part.width);
+    int32_t x = (int32_t)(index % across) * part.width, y = (int32_t)(index / across) * part.height;
+    return (gpu_rect){x, y, SFU_MIN(part.width, window->width - x),
+                      SFU_MIN(part.height, window->height - y)};
+}
+
+static const void *kept_spectra(const sfu_gpu_plan *plan, const sfu_correlator *correlator,
+                                int64_t part) {
+    return sfu_gpu_computed_at(plan, correlator->spectra + (size_t)part * spectra_size(correlator));
+}
+
+void sfu_gpu_fft_precompute(sfu_gpu_task *task, const sfu_correlator *correlator) {
+    gpu_fft_args args = arguments_for(correlator);
+    buffers at = {.table = sfu_gpu_table_at(task->plan, correlator->records)};
+    for (int64_t part = 0; correlator->keeps_spectra && part < parts_of(correlator); part++) {
+        args.part = part_at(correlator, part);
+        at.spectra = kept_spectra(task->plan, correlator, part);
+        transform_forward(task, args, &at, true);
+    }
+}
+
+static void apply_parts(sfu_gpu_task *task, const sfu_correlator *correlator, gpu_fft_args args,
+                        buffers at) {
+    uint64_t real_size = sfu_real_size(task->plan->precision);
+    sfu_scratch tiles = sfu_gpu_scratch(task, (uint64_t)pairs_of(&args) * 2 * real_size
+                                                  << (args.bits_x + args.bits_y));
+    sfu_scratch spectra =
+        sfu_gpu_scratch(task, correlator->keeps_spectra ? 0 : spectra_size(correlator) * real_size);
     at.tiles = tiles.address;
     at.spectra = spectra.address;
-    for (int32_t y = 0; y < args.window.height; y += part.height)
-        for (int32_t x = 0; x < args.window.width; x += part.width) {
-            args.part = (gpu_rect){x, y, SFU_MIN(part.width, args.window.width - x),
-                                   SFU_MIN(part.height, args.window.height - y)};
+    for (int64_t part = 0; part < parts_of(correlator); part++) {
+        args.part = part_at(correlator, part);
+        if (correlator->keeps_spectra)
+            at.spectra = kept_spectra(task->plan, correlator, part);
+        else
             transform_forward(task, args, &at, true);
-            transform_forward(task, args, &at, false);
-            transform(task,
-                      (sfu_gpu_call){sfu_kernel_inverse_rows,
-                                     .buffers = {at.tiles, at.out, at.table, at.ranges}},
-                      args, pairs_of(&args), args.step_y);
-        }
+        transform_forward(task, args, &at, false);
+        transform(task,
+                  (sfu_gpu_call){sfu_kernel_inverse_rows,
+                                 .buffers = {at.tiles, at.out, at.table, at.ranges}},
+                  args, pairs_of(&args), args.step_y);
+    }
     sfu_gpu_release(task, tiles);
     sfu_gpu_release(task, spectra);
 }
@@ -154,21 +218,15 @@ static void recompute(sfu_gpu_task *task, gpu_fft_args args, const buffers *at) 
 void sfu_gpu_fft_run(sfu_gpu_task *task, const sfu_correlation *how, const sfu_gpu_planes *in,
                      const sfu_gpu_planes *out) {
     const sfu_correlator *correlator = how->correlator;
-    gpu_fft_args args = {.in = in->shape,
-                         .out = out->shape,
-                         .format = how->format,
-                         .layout = how->layout,
-                         .window = correlator->window,
-                         .bits_x = correlator->bits_x,
-                         .bits_y = correlator->bits_y,
-                         .step_x = correlator->step.width,
-                         .step_y = correlator->step.height,
-                         .across = (i32)sfu_ceil_div(task->rect.width, 2 * correlator->step.width),
-                         .down = (i32)sfu_ceil_div(task->rect.height, correlator->step.height),
-                         .twiddles = correlator->twiddles,
-                         .has_ranges = how->has_floats,
-                         .has_negative_weight = correlator->has_negative,
-                         .may_be_ill_conditioned = how->may_be_ill_conditioned};
+    gpu_fft_args args = arguments_for(correlator);
+    args.in = in->shape;
+    args.out = out->shape;
+    args.format = how->format;
+    args.layout = how->layout;
+    args.across = (i32)sfu_ceil_div(task->rect.width, 2 * correlator->step.width);
+    args.down = (i32)sfu_ceil_div(task->rect.height, correlator->step.height);
+    args.has_ranges = how->has_floats;
+    args.may_be_ill_conditioned = how->may_be_ill_conditioned;
     sfu_scratch ranges = sfu_gpu_scratch(task, (uint64_t)pairs_of(&args) * GPU_RANGE_SIZE *
                                                    sfu_real_size(in->precision));
     buffers at = {in->memory.address, out->memory.address,
@@ -178,7 +236,7 @@ void sfu_gpu_fft_run(sfu_gpu_task *task, const sfu_correlation *how, const sfu_g
         SFU_LAUNCH(task, sfu_kernel_scan_ranges, in->precision, args, .blocks = pairs_of(&args),
                    .shared_bytes = (2 * exponents + 2) * sizeof(uint32_t),
                    .buffers = {at.in, at.ranges});
-    apply_parts(task, args, at, correlator->part);
+    apply_parts(task, correlator, args, at);
     if (args.has_ranges || args.may_be_ill_conditioned)
         recompute(task, args, &at);
     sfu_gpu_release(task, ranges);

@@ -11,7 +11,14 @@ static inline bool sfu_gpu_fft_takes(const sfu_kernel *kernel) {
 
 /* Fills in the cheapest tiles that fit the memory budget, and their cost. */
 void sfu_gpu_fft_choose(sfu_correlator *correlator, const sfu_gpu_plan *plan, int planes);
-void sfu_gpu_fft_load(sfu_correlator *correlator, sfu_gpu_table *table);
+
+/* Puts the twiddle factors in the plan's table, and reserves room there for the kernels' spectra.
+ */
+void sfu_gpu_fft_load(sfu_correlator *correlator, sfu_gpu_plan *plan);
+
+/* Fills in that room. For any other correlator it does nothing. */
+void sfu_gpu_fft_precompute(sfu_gpu_task *task, const sfu_correlator *correlator);
+
 void sfu_gpu_fft_run(sfu_gpu_task *task, const sfu_correlation *how, const sfu_gpu_planes *in,
                      const sfu_gpu_planes *out);
 

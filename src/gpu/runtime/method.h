@@ -29,6 +29,10 @@ typedef struct sfu_gpu_method {
     size_t state_size;
     void (*prepare)(sfu_gpu_plan *plan);
 
+    /* Queues the kernels that fill in what `prepare` reserved in the table, if it reserved any.
+     * The task has no pixels and no scratch memory. */
+    void (*precompute)(sfu_gpu_task *task);
+
     /* Queues the kernels for one piece. */
     void (*enqueue)(sfu_gpu_task *task);
 } sfu_gpu_method;
@@ -59,6 +63,11 @@ static inline sfu_precision sfu_precision_for(int32_t first_type, int32_t second
 /* The device address of one real in the plan's table. */
 static inline const void *sfu_gpu_table_at(const sfu_gpu_plan *plan, size_t index) {
     return (const char *)plan->table.address + index * sfu_real_size(plan->precision);
+}
+
+/* The same for an index that sfu_table_reserve gave. */
+static inline const void *sfu_gpu_computed_at(const sfu_gpu_plan *plan, size_t index) {
+    return sfu_gpu_table_at(plan, plan->table.count + index);
 }
 
 #endif
