@@ -1,7 +1,8 @@
 # The GPU back ends without a GPU. Every test has the label `gpu`, and one of these:
-#   opencl    on the first OpenCL device, which is PoCL where there is no other
-#   oclgrind  on that simulator, with its race and bounds checks
-#   mock      on a mock CUDA driver, which runs the kernels as host code
+#   opencl      on the first OpenCL device, which is PoCL where there is no other
+#   32_threads  the same, with PoCL's blocks limited to that size
+#   oclgrind    on that simulator, with its race and bounds checks
+#   mock        on a mock CUDA driver, which runs the kernels as host code
 # With sanitizers, only the last is of use. scripts/gpu-check runs the programs on real GPUs.
 if(CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   return()
@@ -52,6 +53,10 @@ if(NOT SFUMATO_SANITIZE)
   # PoCL would otherwise compile each kernel again for each block size.
   on_device(opencl opencl "${with};opencl" POCL_WORK_GROUP_SPECIALIZATION=0 ${suites}
             random:small:--memory-budget=400000 faults:small:--filter=sharpen)
+  # Mesa's rusticl allows no more.
+  on_device(32_threads opencl "${with};opencl"
+            "POCL_WORK_GROUP_SPECIALIZATION=0;POCL_MAX_WORK_GROUP_SIZE=32" gpu_kernels:small
+            defocus_layers:tiny)
   on_device(oclgrind opencl "${with};oclgrind" "" gpu_kernels:tiny:--block-size=64
             defocus_layers:tiny:--block-size=64)
   sfumato_test(oclgrind_notices_faults COMMAND ${with} oclgrind LABELS gpu oclgrind)

@@ -113,7 +113,7 @@ int main(void) {
     test_full_device(SFU_CL_MEM_OBJECT_ALLOCATION_FAILURE);
     test_full_device(SFU_CL_OUT_OF_RESOURCES);
     test_no_streams();
-    test_unusable(0, 32, "work-groups of 64");
+    test_unusable(0, 16, "work-groups of 32");
     test_unusable(SFU_CL_DEVICE_AVAILABLE, 128, "not available");
     test_unusable(SFU_CL_DEVICE_SINGLE_FP_CONFIG, 128, "NaN");
     test_unusable(SFU_CL_DEVICE_COMPILER_AVAILABLE, 128, "no compiler");

@@ -13,7 +13,15 @@ typedef struct gpu_transpose_args {
     gpu_planes in, out;
 } gpu_transpose_args;
 
-enum { GPU_SLIDING_THREADS = 256, GPU_SCAN_GROUP = 16, GPU_MAX_LANES = 5 };
+enum {
+    GPU_SLIDING_THREADS = 256,
+    GPU_SLIDING_BLOCKS = 2, /* that run at once on each multiprocessor */
+    GPU_RGB_BLOCKS = 3,     /* the same for the kernels that are compiled for RGB */
+    GPU_MAX_LANES = 5,
+    GPU_SCAN_GROUP = 32,                 /* threads whose totals one thread scans */
+    GPU_SCAN_PITCH = GPU_SCAN_GROUP + 4, /* words for a group: those totals, and then their sum */
+    GPU_LANE_TOTALS = GPU_SLIDING_THREADS / GPU_SCAN_GROUP * GPU_SCAN_PITCH
+};
 
 typedef struct gpu_sliding_args {
     gpu_view source, destination;

@@ -33,6 +33,7 @@ static inline bool sfu_gpu_can_slide(int threads, int32_t window_width) {
 /* Launches a kernel that is built on sliding_window.h. `args` is the first member of the call's
  * arguments, and gets its step and band here. Returns false, and launches nothing, if the device
  * limits this kernel to blocks that are too small for the window. */
-bool sfu_gpu_slide(sfu_gpu_task *task, sfu_gpu_call call, gpu_sliding_args *args, int lanes);
+bool sfu_gpu_slide(sfu_gpu_task *task, sfu_gpu_call call, gpu_sliding_args *args, int lanes,
+                   bool is_rgb);
 
 #endif

@@ -3,10 +3,10 @@
  * along each row. It is exact, and its cost does not depend on the window's size. */
 #include "gpu/box/box.h"
 
-/* A multiprocessor has the registers for this many blocks, so that many are launched for each. */
-enum { BLOCKS_PER_UNIT = 3, SHORTEST_BAND = 16 };
+enum { SHORTEST_BAND = 16 };
 
-bool sfu_gpu_slide(sfu_gpu_task *task, sfu_gpu_call call, gpu_sliding_args *args, int lanes) {
+bool sfu_gpu_slide(sfu_gpu_task *task, sfu_gpu_call call, gpu_sliding_args *args, int lanes,
+                   bool is_rgb) {
     const gpu_window *window = &args->window;
     int threads = sfu_gpu_threads(task, call.kernel, SFU_INTEGER, GPU_SLIDING_THREADS);
     if (!sfu_gpu_can_slide(threads, window->width))
@@ -16,13 +16,12 @@ bool sfu_gpu_slide(sfu_gpu_task *task, sfu_gpu_call call, gpu_sliding_args *args
     args->step = (int32_t)sfu_round_up(sfu_ceil_div(args->rect.width, across), 4);
 
     /* Each band starts by summing a window's height of rows, so it should not be much shorter. */
-    int64_t wanted =
-        (int64_t)task->gpu->properties.units * BLOCKS_PER_UNIT * GPU_SLIDING_THREADS / threads;
+    int resident = (is_rgb ? GPU_RGB_BLOCKS : GPU_SLIDING_BLOCKS) * GPU_SLIDING_THREADS / threads;
+    int64_t wanted = (int64_t)task->gpu->properties.units * resident;
     int64_t band = sfu_ceil_div(args->rect.height, SFU_MAX(wanted / across, 1));
     args->band = (int32_t)SFU_MAX(band, SFU_MAX(window->height / 4, SHORTEST_BAND));
 
-    size_t words =
-        4 * GPU_SLIDING_THREADS + GPU_SLIDING_THREADS / GPU_SCAN_GROUP * (GPU_SCAN_GROUP + 1);
+    size_t words = 4 * GPU_SLIDING_THREADS + GPU_LANE_TOTALS;
     call.precision = SFU_INTEGER;
     call.blocks =
         sfu_ceil_div(args->rect.width, args->step) * sfu_ceil_div(args->rect.height, args->band);
@@ -54,7 +53,7 @@ static void enqueue(sfu_gpu_task *task) {
     sfu_gpu_call call = {is_rgb ? sfu_kernel_box_rgb : sfu_kernel_box_bytes,
                          .buffers = {task->source.image.data, task->destination.image.data},
                          .arguments_size = sizeof args};
-    if (!sfu_gpu_slide(task, call, &args, is_rgb ? 3 : 4))
+    if (!sfu_gpu_slide(task, call, &args, is_rgb ? 3 : 4, is_rgb))
         sfu_gpu_method_van_herk.enqueue(task);
 }
 

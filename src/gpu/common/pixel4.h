@@ -22,25 +22,25 @@ INLINE pixel4 pack_pixel4(pixel4 pixels, i32 channels) {
     return channels == 1 ? one : two;
 }
 
-OUT_OF_LINE pixel4 gather_pixel4(GLOBAL const u8 *data, const gpu_view *source,
+OUT_OF_LINE pixel4 gather_pixel4(GLOBAL const u8 *data, const gpu_view *view,
                                  const gpu_format *format, i32 x, i32 y) {
-    const gpu_view view = *source;
     pixel4 pixels = {{0, 0, 0, 0}};
-    i32 row = held_row(&view, format, y), columns[4];
+    i32 row = held_row(view, format, y), columns[4];
     if (row < 0)
         return pixels;
+    data += row * view->row_stride;
     UNROLL
     for (i32 i = 0; i < 4; i++)
-        columns[i] = held_column(&view, format, x + i);
+        columns[i] = held_column(view, format, x + i);
     ROLLED
-    for (i32 channel = 0; channel < view.channels; channel++) {
-        GLOBAL const u8 *samples = data + row * view.row_stride + channel_offset(&view, channel);
+    for (i32 channel = view->channels - 1; channel >= 0; channel--) {
+        GLOBAL const u8 *samples = data + channel_offset(view, channel);
         UNROLL
         for (i32 i = 0; i < 4; i++)
-            if (columns[i] >= 0)
-                pixels.word[i] |= (u32)samples[columns[i] * view.pixel_stride] << 8 * channel;
+            pixels.word[i] = pixels.word[i] << 8 |
+                             (columns[i] >= 0 ? samples[columns[i] * view->pixel_stride] : 0);
     }
-    return pack_pixel4(pixels, view.channels);
+    return pack_pixel4(pixels, view->channels);
 }
 
 /* The packed pixels from (x, y) of the bordered image. The loaded values are not used here, so the
@@ -104,6 +104,68 @@ INLINE void store_pixel4(GLOBAL u8 *data, const gpu_view *view, i32 x, i32 y, pi
     for (i32 i = 0; i < 4; i++)
         if (i < view->channels)
             ((GLOBAL u32 *)pixel)[i] = packed.word[i];
+}
+
+/* Four adjacent columns of the bordered image. A thread that visits many rows of them checks their
+ * place and alignment only once. */
+typedef struct column4 {
+    i32 x;
+    i32 word_rows; /* the view's rows if they move in words, and otherwise 0 */
+    bool is_empty; /* the border has no samples there */
+} column4;
+
+INLINE column4 empty_column4(void) {
+    column4 columns = {0, 0, true};
+    return columns;
+}
+
+INLINE column4 find_column4(GLOBAL const u8 *data, const gpu_view *view, const gpu_format *format,
+                            i32 x) {
+    i32 column = x - view->rect.x;
+    bool in_words = column >= 0 && column + 4 <= view->rect.width &&
+                    view->row_stride == ((i32)view->row_stride & ~3) &&
+                    moves_in_words(data + column * view->channels, view);
+    bool is_empty = (format->border == GPU_RENORMALIZE || format->border == GPU_ZERO) &&
+                    (x + 4 <= 0 || x >= format->width);
+    column4 columns = {x, in_words ? view->rect.height : 0, is_empty};
+    return columns;
+}
+
+INLINE i64 column4_offset(const gpu_view *view, column4 columns, i32 row, i32 channels) {
+    return (i64)row * (i32)view->row_stride + (columns.x - view->rect.x) * channels;
+}
+
+/* As load_pixel4 and store_pixel4. `channels` is the view's, and best a constant. */
+INLINE pixel4 load_column4(GLOBAL const u8 *data, const gpu_view *view, const gpu_format *format,
+                           column4 columns, i32 y, i32 channels) {
+    pixel4 packed = {{0, 0, 0, 0}};
+    i32 row = y - view->rect.y;
+    if (!is_below(row, columns.word_rows))
+        return columns.is_empty ? packed : gather_pixel4(data, view, format, columns.x, y);
+    GLOBAL const u32 *words =
+        (GLOBAL const u32 *)(data + column4_offset(view, columns, row, channels));
+    UNROLL
+    for (i32 i = 0; i < 4; i++)
+        if (i < channels)
+            packed.word[i] = words[i];
+    return packed;
+}
+
+INLINE void store_column4(GLOBAL u8 *data, const gpu_view *view, column4 columns, i32 y,
+                          i32 channels, pixel4 pixels) {
+    i32 row = y - view->rect.y;
+    if (!is_below(row, columns.word_rows)) {
+        if (is_below(row, view->rect.height))
+            scatter_pixel4(data + pixel_offset(view, columns.x, y), view,
+                           view->rect.x + view->rect.width - columns.x, pixels);
+        return;
+    }
+    GLOBAL u32 *words = (GLOBAL u32 *)(data + column4_offset(view, columns, row, channels));
+    pixel4 packed = pack_pixel4(pixels, channels);
+    UNROLL
+    for (i32 i = 0; i < 4; i++)
+        if (i < channels)
+            words[i] = packed.word[i];
 }
 
 INLINE u32 byte_of(u32 word, i32 index) {

@@ -3,7 +3,7 @@
 enum {
     GPU_RUN = 16,   /* outputs of one thread, one below the other */
     GPU_CHUNK = 16, /* the side of the part of a kernel that one tile serves */
-    GPU_TILE_WIDTH = 64,
+    GPU_TILE_WIDTH = 32,
     GPU_TILE_PITCH = GPU_TILE_WIDTH + GPU_CHUNK + 4
 };
 

@@ -23,6 +23,7 @@ typedef unsigned long long u64;
 #define shared_add(address, value) atomicAdd(address, value)
 #define high_product_32(a, b) __umulhi(a, b)
 #define high_product_64(a, b) __umul64hi(a, b)
+#define quick_power(base, exponent) __powf(base, exponent) /* within 1e-5 near 1 */
 #define float_of_bits(bits) __uint_as_float(bits)
 #define bits_of_float(value) __float_as_uint(value)
 #define bits_of_double(value) ((u64)__double_as_longlong(value))
@@ -35,11 +36,17 @@ typedef unsigned long long u64;
 
 extern __shared__ __align__(16) u8 shared_bytes[];
 
-#define KERNEL_HEAD(name, arguments)                                                               \
-    UNMANGLED __global__ void WITH_PRECISION(name)(                                                \
+#define KERNEL_HEAD(name, arguments, bounds)                                                       \
+    UNMANGLED __global__ void bounds WITH_PRECISION(name)(                                         \
         u8 *__restrict__ buffer0, u8 *__restrict__ buffer1, u8 *__restrict__ buffer2,              \
         u8 *__restrict__ buffer3, u8 *__restrict__ buffer4, u8 *__restrict__ buffer5,              \
         const __grid_constant__ arguments args)
-#define KERNEL(name, arguments) KERNEL_HEAD(name, arguments)
+#define KERNEL(name, arguments) KERNEL_HEAD(name, arguments, )
+
+/* For a kernel whose launch counts on `blocks` blocks of `threads` on each multiprocessor. It gets
+ * only the registers that this leaves, and with SFUMATO_WERROR a spill then fails the build. */
+#define BOUNDED_KERNEL(name, arguments, threads, blocks)                                           \
+    KERNEL_HEAD(name, arguments, __launch_bounds__(threads, blocks))
+
 #define BUFFER(type, index) ((type *)buffer##index)
 #define SHARED(type) ((type *)shared_bytes)

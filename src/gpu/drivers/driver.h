@@ -9,7 +9,7 @@
 enum {
     GPU_BUFFERS = 6,          /* addresses that each kernel takes */
     GPU_SHARED_LIMIT = 32768, /* bytes of shared memory that OpenCL guarantees */
-    GPU_LEAST_THREADS = 64    /* a block is a power of two from this size up */
+    GPU_LEAST_THREADS = 32    /* a block is a power of two from this size up */
 };
 
 /* Each driver defines these for itself. The caller allocates and zeroes them. */

@@ -102,7 +102,7 @@ sfu_status sfu_opencl_describe(int index, sfu_gpu_properties *properties, sfu_er
         properties->why_unusable = "it is big-endian";
     else if (property(id, SFU_CL_DEVICE_LOCAL_MEM_SIZE) < GPU_SHARED_LIMIT ||
              sfu_opencl_most_threads(id) < GPU_LEAST_THREADS)
-        properties->why_unusable = "it lacks 32 KB of local memory, or work-groups of 64";
+        properties->why_unusable = "it lacks 32 KB of local memory, or work-groups of 32";
     return SFU_OK;
 }
 
@@ -151,10 +151,12 @@ static sfu_status build(sfu_opencl_device *device, int index, sfu_error *error) 
 
     bool rounds_well = property(device->id, SFU_CL_DEVICE_SINGLE_FP_CONFIG) &
                        SFU_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    /* This lets the tests run a GPU's variant of the kernels on any device. */
+    bool as_gpu = is_gpu(device->id) || getenv("SFUMATO_OPENCL_AS_GPU");
     char options[160];
     snprintf(options, sizeof options,
-             "-cl-std=CL1.2 -w -DIS_GPU=%d -DHAS_DOUBLE=%d -DPRECISION=%s -DREAL_IS_%s%s",
-             is_gpu(device->id), has_double(device->id), wanted->precision, wanted->precision,
+             "-cl-std=CL1.2 -w -DIS_GPU=%d -DHAS_DOUBLE=%d -DPRECISION=%s -DREAL_IS_%s%s", as_gpu,
+             has_double(device->id), wanted->precision, wanted->precision,
              rounds_well ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
     result = sfu_cl.clBuildProgram(program, 1, &device->id, options, NULL, NULL);
     sfu_status status = result == SFU_CL_BUILD_PROGRAM_FAILURE

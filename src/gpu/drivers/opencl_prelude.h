@@ -34,6 +34,7 @@ typedef ulong u64;
 #define shared_add(address, value) atomic_add(address, value)
 #define high_product_32(a, b) mul_hi((u32)(a), (u32)(b))
 #define high_product_64(a, b) mul_hi((u64)(a), (u64)(b))
+#define quick_power(base, exponent) exp2(log2(base) * (exponent))
 #define float_of_bits(bits) as_float((u32)(bits))
 #define bits_of_float(value) as_uint(value)
 #define bits_of_double(value) as_ulong(value)
@@ -45,5 +46,6 @@ typedef ulong u64;
         __global u8 *restrict buffer2, __global u8 *restrict buffer3,                              \
         __global u8 *restrict buffer4, __global u8 *restrict buffer5, const arguments args,        \
         const ulong8 offsets, __local uint4 *shared_words)
+#define BOUNDED_KERNEL(name, arguments, threads, blocks) KERNEL(name, arguments)
 #define BUFFER(type, index) ((__global type *)(buffer##index + offsets.s##index))
 #define SHARED(type) ((__local type *)shared_words)

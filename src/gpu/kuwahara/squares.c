@@ -110,10 +110,11 @@ static void enqueue_sliding(sfu_gpu_task *task) {
         largest_sum_of_squares(task->operation) * args.squares.side * args.squares.side / 4;
     args.records = sfu_planes_over(starts, largest_spread > UINT32_MAX ? 3 : 2);
     sfu_scratch records = sfu_planes_take(task, SFU_SINGLE, args.records).memory;
-    sfu_gpu_call call = {sfu_kernel_measure_squares,
+    bool is_rgb = args.sliding.source.channels == 3 && args.squares.guide == SFU_GUIDE_COLOR;
+    sfu_gpu_call call = {is_rgb ? sfu_kernel_measure_rgb : sfu_kernel_measure_squares,
                          .buffers = {task->source.image.data, records.address},
                          .arguments_size = sizeof args};
-    if (!sfu_gpu_slide(task, call, &args.sliding, GPU_MAX_LANES)) {
+    if (!sfu_gpu_slide(task, call, &args.sliding, is_rgb ? 4 : GPU_MAX_LANES, is_rgb)) {
         sfu_gpu_release(task, records);
         enqueue_planes(task);
         return;

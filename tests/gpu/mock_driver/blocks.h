@@ -9,6 +9,7 @@ enum { MOCK_MOST_THREADS = 1024 };
 typedef struct mock_kernel {
     void (*call)(void *const *buffers, const void *arguments);
     size_t arguments_size;
+    unsigned most_threads;
 } mock_kernel;
 
 typedef struct mock_grid {

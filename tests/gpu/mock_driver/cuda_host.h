@@ -15,10 +15,12 @@
 #define __device__
 #define __shared__
 #define __grid_constant__
+#define __launch_bounds__(threads, blocks)
 #define __forceinline__ inline
 #define __noinline__ __attribute__((noinline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
+#define __powf powf
 #define __syncthreads() mock_barrier(__LINE__)
 
 /* The prelude's array becomes a pointer to one, so that each launch gets just what it asks for. */

@@ -407,11 +407,17 @@ unsigned cuModuleGetFunction(cuda_function *function, cuda_module module, const 
     return *handle ? 0 : NOT_FOUND;
 }
 
+static unsigned most_threads(cuda_function function) {
+    const mock_kernel *kernel = *(void **)function;
+    return kernel->most_threads < thread_limit ? kernel->most_threads : thread_limit;
+}
+
 unsigned cuFuncGetAttribute(int *value, unsigned attribute, cuda_function function) {
     IN_CONTEXT;
     MAY_FAIL;
-    *value = (int)thread_limit;
-    return function && attribute == SFU_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 0 : INVALID_VALUE;
+    require(MODULE, function);
+    *value = (int)most_threads(function);
+    return attribute == SFU_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 0 : INVALID_VALUE;
 }
 
 unsigned cuLaunchKernel(cuda_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -423,7 +429,8 @@ unsigned cuLaunchKernel(cuda_function function, unsigned grid_x, unsigned grid_y
     mock_grid grid = {*(void **)function, grid_x, block_x, shared_size, {0}, NULL};
     size_t size = grid.kernel->arguments_size;
     REQUIRE(grid_x >= 1 && grid_x <= INT32_MAX && grid_y == 1 && grid_z == 1, "a bad grid");
-    REQUIRE(block_x >= 1 && block_x <= thread_limit && block_y == 1 && block_z == 1, "a bad block");
+    REQUIRE(block_x >= 1 && block_x <= most_threads(function) && block_y == 1 && block_z == 1,
+            "a bad block");
     REQUIRE(shared_size <= MOST_SHARED, "more shared memory than a kernel gets without asking");
     REQUIRE(!extra && size + sizeof grid.buffers <= MOST_PARAMETER_BYTES, "bad parameters");
     for (int i = 0; i < 6; i++) {
