@@ -30,6 +30,12 @@ class Layout(NamedTuple):
     only: int | None = None
 
     @property
+    def axes(self) -> tuple[int, ...]:
+        """The axes along which the filter acts."""
+        is_paired = self.only is not None and len(self.filtered) == 2
+        return (self.filtered[self.only or 0],) if is_paired else self.filtered
+
+    @property
     def _moved(self) -> tuple[int, ...]:
         return self.filtered if self.channel is None else (*self.filtered, self.channel)
 

@@ -305,10 +305,8 @@ def _filter_chunk(
         mask = _masks.as_samples(_join(mask_pieces, -2)) if mask_pieces else None
         if stretches_mask:
             mask = _masks.stretch(mask, kind.size, rects.source)
-        result = library.empty(
-            (*source.shape[: -1 - rank], *rects.output[rank:], source.shape[-1]), job.result_type
-        )
-        library.inherit(result, source_pieces[0][0])
+        shape = (*source.shape[: -1 - rank], *rects.output[rank:], source.shape[-1])
+        result = library.new_result(source_pieces[0][0], shape, job.result_type)
         job.run(
             library,
             source,

@@ -20,6 +20,11 @@ _DLPACK_HOST_MEMORY = (1, 3)  # plain, and pinned by CUDA
 
 def call(name: str, image: _Image, arguments: dict[str, Any]) -> _Image:
     """Runs a filter, given all the arguments of its function."""
+    if type(image) is not np.ndarray and is_tensor(image):
+        from . import _torch
+
+        if _torch.needs_operator(arguments):
+            return _torch.call(name, image, arguments)
     params = arguments.copy()  # they are a frame's locals, which a debugger may refill
     del params["image"]
     mask, out = params.pop("mask"), params.pop("out")
@@ -45,7 +50,7 @@ def make_request(name: str, params: dict[str, Any]) -> Request:
     keyword = weights_keyword(params)
     weights = params.get(keyword)
     if weights is not None and not isinstance(weights, str):
-        params[keyword] = _weights(keyword, weights)
+        params[keyword] = as_weights(keyword, weights)
     return Request(name, params, *map(params.pop, _RUN_OPTIONS))
 
 
@@ -90,6 +95,11 @@ def apply(
 
 def is_pillow(value: object) -> bool:
     return is_instance(value, "PIL.Image", "Image")
+
+
+def is_tensor(value: object) -> bool:
+    """Whether this is PyTorch's tensor, or the proxy that torch.fx passes in place of one."""
+    return is_instance(value, "torch", "Tensor") or is_instance(value, "torch.fx", "Proxy")
 
 
 def _is_foreign(value: object) -> bool:
@@ -153,7 +163,7 @@ def _plane(value: Any) -> Array:
     return as_array(value)
 
 
-def _weights(keyword: str, value: Any) -> Array:
+def as_weights(keyword: str, value: Any) -> Array:
     """A copy in host memory, since a plan or a Dask graph outlives the call."""
     if is_pillow(value):
         from . import _pillow

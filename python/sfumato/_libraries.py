@@ -43,8 +43,9 @@ class Library:
     def empty(self, shape: Sequence[int], dtype: str) -> Array:
         return self.xp.empty(shape, dtype)
 
-    def inherit(self, result: Array, image: Array) -> None:
-        """Gives a new result whatever the image carries besides its samples."""
+    def new_result(self, image: Array, shape: Sequence[int], dtype: str) -> Array:
+        """An empty array with whatever the image carries besides its samples."""
+        return self.empty(shape, dtype)
 
     def is_usable(self, array: Array, dtype: str) -> bool:
         """Whether C can take the array's memory for samples of `dtype`."""
@@ -103,10 +104,12 @@ class Masked(Library):
     def empty(self, shape: Sequence[int], dtype: str) -> Array:
         return np.ma.masked_array(np.empty(shape, dtype), np.zeros(shape, bool))
 
-    def inherit(self, result: Array, image: Array) -> None:
+    def new_result(self, image: Array, shape: Sequence[int], dtype: str) -> Array:
+        result = self.empty(shape, dtype)
         # The default for integers, 999999, would wrap round in a short type.
         if image.fill_value != np.ma.default_fill_value(image):
             result.fill_value = image.fill_value
+        return result
 
     def is_usable(self, array: Array, dtype: str) -> bool:
         return False
@@ -182,11 +185,14 @@ class Torch(DLPack):
 
     def adopt(self, array: Array) -> Array:
         if array.requires_grad and self.xp.is_grad_enabled():
-            raise ValueError("the filters have no gradients: pass tensor.detach()")
+            raise ValueError("no gradient can reach this tensor: pass tensor.detach()")
         return array.detach().resolve_neg()
 
     def empty(self, shape: Sequence[int], dtype: str) -> Array:
         return self.xp.empty(shape, dtype=getattr(self.xp, dtype), device=self._device)
+
+    def new_result(self, image: Array, shape: Sequence[int], dtype: str) -> Array:
+        return empty_tensor_like(image, shape, dtype)
 
     def is_usable(self, array: Array, dtype: str) -> bool:
         return type_of(array) == dtype and not array.data_ptr() % array.element_size()
@@ -215,6 +221,24 @@ class Torch(DLPack):
     def synchronize(self) -> None:
         if self.gpu:
             self.xp.cuda.current_stream(self._device).synchronize()
+
+
+def memory_format(tensor: Array) -> Any:
+    """channels_last for a batch that is stored so, or for a part of one."""
+    torch = sys.modules["torch"]
+    if tensor.ndim in (4, 5) and tensor.shape[1] > 1 and tensor.stride(1) == 1:
+        return torch.channels_last if tensor.ndim == 4 else torch.channels_last_3d
+    return torch.contiguous_format
+
+
+def empty_tensor_like(tensor: Array, shape: Sequence[int], dtype: str) -> Array:
+    torch = sys.modules["torch"]
+    return torch.empty(
+        shape,
+        dtype=getattr(torch, dtype),
+        device=tensor.device,
+        memory_format=memory_format(tensor),
+    )
 
 
 NUMPY = Library()

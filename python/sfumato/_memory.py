@@ -37,8 +37,7 @@ def filter_array(
 
     with library.current():
         if out is None:
-            result = out = library.empty(shape, job.result_type)
-            library.inherit(result, image)
+            result = out = library.new_result(image, shape, job.result_type)
             may_clash = False
         else:
             result = _checked_out(library, out, shape, job.result_type)

@@ -33,6 +33,12 @@ class Plan:
         """
         inputs["depth"] = depth
         mask = self._mask if mask is None else mask
+        if _dispatch.is_tensor(image):
+            from . import _torch
+
+            arguments = {"image": image, "mask": mask, "out": out, **inputs}
+            if _torch.needs_operator(arguments):
+                return _torch.call_planned(self._asked, image, arguments)
         result: _Image = _dispatch.apply(self._asked, self._job_for, image, inputs, mask, out)
         return result
 
@@ -97,6 +103,7 @@ def plan(filter: Callable[..., Any] | str, like: Any, **options: Any) -> Plan:
         library = library_of(like._meta)
     else:
         library = library_of(like)
+        like = like.detach() if _dispatch.is_tensor(like) else like
         like = library.adopt(_dispatch.as_array(like))
     layout = request.layout(like)
     source = layout.arrange(library.xp, like)

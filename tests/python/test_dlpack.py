@@ -189,15 +189,9 @@ def test_a_plan_takes_tensors(place, photo):
     assert_same(place.get(blur(place.put(photo))), sfumato.box(photo, 2))
 
 
-def test_bfloat16_and_gradients():
+def test_bfloat16():
     torch = pytest.importorskip("torch")
-    tensor = torch.tensor([[0.0, 3, 0]], dtype=torch.bfloat16, requires_grad=True)
-    with pytest.raises(ValueError, match="detach"):
-        sfumato.box(tensor)
-    with pytest.raises(ValueError, match=r"kernel cannot be used.*detach"):
-        sfumato.convolve(tensor.detach(), tensor)
-    with torch.no_grad():
-        result = sfumato.box(tensor)
+    result = sfumato.box(torch.tensor([[0.0, 3, 0]], dtype=torch.bfloat16))
     assert (result.dtype, result.tolist()) == (torch.bfloat16, [[1.5, 1, 1.5]])
 
 
