@@ -19,7 +19,7 @@ void cli_nearest_offer(cli_nearest *nearest, const char *name);
 static inline bool cli_nearest_is_close(const cli_nearest *nearest) {
     /* An edit counts 2, and a missing ending 1. A short word may be one edit off, a long one two.
      */
-    size_t length = nearest->length, most = length < 2 ? 1 : length < 4 ? 2 : length < 7 ? 3 : 5;
+    size_t length = nearest->length, most = length < 2 ? 1 : length < 5 ? 2 : length < 7 ? 3 : 5;
     return nearest->name && (size_t)nearest->distance <= most;
 }
 

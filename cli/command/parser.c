@@ -130,11 +130,15 @@ static cli_status take_sweep(const parser *p, const char *text) {
 
 static cli_status take_option(parser *p, const char *word) {
     spelling typed = spell(word);
+    /* Other programs take long options after one dash. */
     if (word[1] != '-' && typed.attached) {
         cli_nearest nearest = nearest_option(p, word);
         if (nearest.distance == 0)
             return cli_usage(p->error, "unknown option '%.200s'; did you mean --%s?", word,
                              nearest.name);
+        const char *remark = cli_suggest_nothing(word + 1, strlen(word + 1));
+        if (remark)
+            return cli_usage(p->error, "unknown option '%.200s'; %s", word, remark);
     }
 
     cli_step *step = current_step(p);

@@ -93,8 +93,9 @@ cli_status cli_percent_parse(const sfu_filter_info *filter, const sfu_param_info
         }
         part += length + 1;
     }
-    return cli_usage(error, "--%s: '%.60s' is not %s, with numbers such as 12 or 1.5%%",
-                     option->name, text, option->value_name);
+    return cli_usage(error, "--%s: '%.60s' is not %s%s such as 1.5%%", option->name, text,
+                     most > 1 ? option->value_name : "a number or a percentage",
+                     most > 1 ? " in pixels, or in percentages" : "");
 }
 
 /* ---- Resolving ----------------------------------------------------------------------------- */

@@ -7,7 +7,7 @@
 
 #define COUNT(array) (sizeof(array) / sizeof(array)[0])
 
-/* Both are lists of words with a space between them, unless the meaning is a phrase. */
+/* `words` is a list, separated by spaces. */
 typedef struct synonyms {
     const char *words, *meaning;
 } synonyms;
@@ -35,25 +35,28 @@ static const synonyms jobs[] = {
     {"convolution kernel", "'convolve'"},
 };
 
-/* Of the meanings, the first that the filter has is taken. */
+/* Here the meaning is a list too. The first of those options that the filter has is suggested. */
 static const synonyms options[] = {
     {"radius r sigma s size blur", "radius sigma size"},
+    {"width window ksize", "size"},
     {"strength intensity", "amount radius sigma size"},
     {"iterations repeat", "passes"},
-    {"angle", "rotation"},
+    {"angle rotate", "rotation"},
+    {"mode edge edges boundary padding", "border"},
     {"shape", "aperture footprint"},
     {"area rect rectangle roi", "region"},
     {"jobs j cores", "threads"},
     {"gpu cuda opencl", "device"},
-    {"recurse subfolders", "recursive"},
+    {"R recurse subfolders", "recursive"},
     {"output-dir dir dest destination folder", "out-dir"},
     {"preview compare sweep", "try"},
 };
 
+/* Case matters only in a single letter, since -R is not -r. */
 static bool has_word(const char *list, const char *word, size_t length) {
     for (size_t step; *list; list += step + (list[step] == ' ')) {
         step = strcspn(list, " ");
-        if (step == length && strncasecmp(list, word, length) == 0)
+        if (step == length && (length == 1 ? *list == *word : strncasecmp(list, word, length) == 0))
             return true;
     }
     return false;
@@ -84,6 +87,6 @@ const sfu_param_info *cli_suggest_option(const sfu_filter_info *filter, const ch
 
 const char *cli_suggest_nothing(const char *word, size_t length) {
     return has_word("resize scale crop rotate flip thumbnail width height", word, length)
-               ? "sfumato does not resize, crop or turn pictures"
+               ? "sfumato does not resize, crop or rotate pictures"
                : NULL;
 }

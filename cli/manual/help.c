@@ -48,7 +48,7 @@ static void print_overview(FILE *stream) {
         print_entry(stream, cli_topic_at(i), TOPIC_WIDTH, cli_topic_summary(cli_topic_at(i)));
     print_options(stream, "Options of the whole run", NULL);
     print_examples(stream, NULL);
-    fputs("\n'sfumato FILTER --help' gives a filter's options. A file name of - is standard\n"
+    fputs("\n'sfumato FILTER --help' lists a filter's options. A file name of - is standard\n"
           "input or output.\n",
           stream);
 }
@@ -67,5 +67,7 @@ void cli_help_print(FILE *stream, const char *topic) {
     }
     print_examples(stream, topic);
     if (sfu_filter_find(topic))
-        fputs("\n'sfumato --help' gives the options of the whole run, such as --device.\n", stream);
+        fputs("\nTo compare settings by eye, add --try OPTION=A,B,... and open the output.\n"
+              "'sfumato --help' lists the options that every filter takes, such as --device.\n",
+              stream);
 }

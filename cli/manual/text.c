@@ -13,10 +13,10 @@ static const cli_example examples[] = {
     {NULL, "Filter a clip, and keep its sound", "kuwahara -r 5 clip.mp4 painted.mp4"},
     {NULL, "Compare three radii on a contact sheet",
      "kuwahara --try radius=4,8,16 photo.jpg sheet.png"},
-    {NULL, "Blur a tree of photos alike, whatever their sizes",
+    {NULL, "Blur each photo in a folder and its subfolders by 1% of its longer side",
      "gaussian -s 1% photos --recursive --out-dir soft"},
     {"box", "Average 21 by 21 pixels", "box -r 10 photo.jpg soft.jpg"},
-    {"box", "Streak sideways", "box --size 41x1 photo.jpg moving.jpg"},
+    {"box", "Blur horizontally", "box --size 41x1 photo.jpg moving.jpg"},
     {"box", "Hide a number plate", "box -r 20 --passes 3 --region 40,60,120,30 photo.jpg out.jpg"},
     {"gaussian", "Blur", "gaussian -s 4 photo.jpg soft.jpg"},
     {"gaussian", "Blur only where a mask is white",
@@ -25,21 +25,22 @@ static const cli_example examples[] = {
     {"sharpen", "Sharpen", "sharpen photo.jpg crisp.jpg"},
     {"sharpen", "Sharpen more, but leave the noise alone",
      "sharpen -s 2 --amount 1.5 --threshold 4 photo.jpg crisp.jpg"},
-    {"sharpen", "Choose by eye",
+    {"sharpen", "Compare six settings on a contact sheet",
      "sharpen --try sigma=1,2 --try amount=50%,100%,200% photo.jpg sheet.png"},
     {"convolve", "Apply a point spread function from a file",
      "convolve -k psf.txt --normalize scan.tif seen.tif"},
-    {"convolve", "Keep only what needs no border",
+    {"convolve", "Keep only the pixels where the kernel fits inside the image",
      "convolve -k '1 2 1; 2 4 2; 1 2 1' --normalize --valid data.npy inner.npy"},
     {"correlate", "Measure a gradient, with its sign",
      "correlate -k '-1 0 1; -2 0 2; -1 0 1' --out-type f32 scan.tif edges.npy"},
-    {"correlate", "Show one around middle grey",
+    {"correlate", "Show a gradient as a picture, with zero as middle grey",
      "correlate -k sobel-x --offset 128 photo.jpg edges.png"},
     {"bokeh", "Throw a picture out of focus", "bokeh -r 12 photo.jpg out.jpg"},
     {"bokeh", "Turn lights into hexagons",
      "bokeh -r 24 --blades 6 --highlights 8 night.jpg out.jpg"},
-    {"bokeh", "Or into hearts", "bokeh -r 16 --aperture heart --highlights 8 night.jpg out.jpg"},
-    {"bokeh", "Motion blur, 30 degrees off level",
+    {"bokeh", "Turn lights into hearts",
+     "bokeh -r 16 --aperture heart --highlights 8 night.jpg out.jpg"},
+    {"bokeh", "Motion blur, at 30 degrees",
      "bokeh -r 20 --aperture line --rotation 30 photo.jpg out.jpg"},
     {"kuwahara", "Paint with flat patches", "kuwahara -r 8 photo.jpg painted.jpg"},
     {"kuwahara", "Paint with strokes that follow the edges",
@@ -65,19 +66,20 @@ static const cli_example examples[] = {
     {"bilateral", "Flatten into a cartoon",
      "bilateral -s 5 --sigma-range 0.15 + bilateral -s 5 photo.jpg flat.jpg"},
     {"guided", "Smooth skin", "guided -r 6 --epsilon 0.003 photo.jpg smooth.jpg"},
-    {"guided", "Denoise a dark photo by one that was taken with a flash",
+    {"guided", "Denoise a dark photo, guided by a flash photo of the same scene",
      "guided --epsilon 0.0004 --guide photo.jpg night.jpg clean.jpg"},
     {"defocus", "Soften the background of a phone's portrait photo",
      "defocus portrait.heic out.jpg"},
     {"defocus", "Keep a cut-out subject sharp", "defocus --matte mask.png photo.jpg out.jpg"},
-    {"defocus", "Make a scene look like a model", "defocus --depth tilt photo.jpg out.jpg"},
+    {"defocus", "Make a scene look like a miniature (tilt-shift)",
+     "defocus --depth tilt photo.jpg out.jpg"},
     {"defocus", "Focus on a point, with a depth map",
      "defocus --depth depth.png --focus-at 120,80 -r 20 photo.jpg out.jpg"},
     {"convert", "Change the format", "convert photo.jpg photo.webp"},
     {"convert", "Make an HDR picture viewable", "convert --exposure -1 lamps.hdr lamps.jpg"},
     {"convert", "Turn packed frames into planar ones",
      "convert --raw 64x48:rgb24 --raw-out gbrp packed.raw planar.raw"},
-    {"devices", "List what --device takes", "devices"},
+    {"devices", "List the names that --device accepts", "devices"},
 };
 
 const cli_example *cli_example_at(const char *topic, size_t index) {
@@ -101,8 +103,9 @@ const char *cli_topic_summary(const char *topic) {
     const sfu_filter_info *filter = sfu_filter_find(topic);
     if (filter)
         return filter->help;
-    return strcmp(topic, "convert") == 0 ? "change the format or the layout, and filter nothing"
-                                         : "list the devices that can filter";
+    return strcmp(topic, "convert") == 0
+               ? "change the file format or pixel layout, without filtering"
+               : "list the CPU instruction sets and GPUs that are available";
 }
 
 __attribute__((format(printf, 2, 3))) static void append(cli_text *line, const char *format, ...) {

@@ -10,7 +10,7 @@ from PIL import Image
 
 def picture(path, seed=0, size=(12, 16)):
     pixels = np.random.default_rng(seed).integers(0, 256, (*size, 3), dtype=np.uint8)
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(pixels).save(path)
     return pixels
 
@@ -83,6 +83,70 @@ def test_clashes_are_refused_before_any_work(sfumato, tmp_path, arguments, messa
     before = snapshot(tmp_path)
     assert message in sfumato("box", *arguments.split(), status=2).stderr
     assert snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "victim"),
+    [
+        ("one/a.png --out-dir one --format jpg", "one/a.jpg"),
+        ("one/a.png --out-dir two/../one/ --format jpg", "two/../one/a.jpg"),
+        ("one/a.png --out-dir alias --format jpg", "alias/a.jpg"),
+        ("one/a.png --out-dir linked --format jpg", "linked/a.jpg"),
+        ("link/a.png --out-dir one --format jpg", "one/a.jpg"),
+        ("one/a.jpg --try r=1,2 --out-dir one", "one/a.png"),
+        ("two/a.png one/b.png --out-dir one", "one/a.png"),
+        ("two --recursive --out-dir two/old", "two/old/a.png"),
+    ],
+)
+def test_an_unrelated_file_among_the_inputs_is_never_replaced(sfumato, tmp_path, arguments, victim):
+    for name in ["one/a.png", "one/a.jpg", "one/b.png", "two/a.png", "two/old/a.png"]:
+        picture(tmp_path / name)
+    (tmp_path / "alias").symlink_to("one")
+    for link, target in [("link/a.png", "../one/a.png"), ("linked/a.jpg", "../one/a.jpg")]:
+        (tmp_path / link).parent.mkdir()
+        (tmp_path / link).symlink_to(target)
+    before = snapshot(tmp_path)
+    assert f"would replace {victim}" in sfumato("box", *arguments.split(), status=2).stderr
+    assert snapshot(tmp_path) == before
+    sfumato("box", *arguments.split(), "--skip-existing", "--format", victim[-3:])
+    assert (tmp_path / victim).read_bytes() == before[(tmp_path / victim).resolve()]
+
+
+def test_earlier_results_in_a_folder_of_their_own_are_replaced(sfumato, tmp_path):
+    image = picture(tmp_path / "in/a.png")
+    for radius in [1, 3]:
+        assert sfumato("box", "-r", radius, "in", "--out-dir", "in/out").stderr == ""
+    assert np.array_equal(Image.open(tmp_path / "in/out/a.png"), sfumato.array(image, "box", "-r3"))
+
+
+def test_recursive_mirrors_a_tree(sfumato, tmp_path):
+    names = ["a.png", "x/a.png", "x/y/z/b.png", "-two words %s/a.png"]
+    images = [picture(tmp_path / "in" / name, seed) for seed, name in enumerate(names)]
+    picture(tmp_path / "in/.thumbnails/c.png")
+    (tmp_path / "in/empty").mkdir()
+    (tmp_path / "in/x/circle").symlink_to("..")
+    said = sfumato("box", "in", "--recursive", "--out-dir", "out").stderr
+    assert "skipped 1 link to a folder" in said
+    out = tmp_path / "out"
+    assert {path for path in out.rglob("*") if path.is_file()} == {out / name for name in names}
+    for name, image in zip(names, images, strict=True):
+        assert np.array_equal(Image.open(out / name), sfumato.array(image, "box"))
+
+
+def test_recursive_does_not_take_its_results_for_inputs(sfumato, tmp_path):
+    picture(tmp_path / "in/x/a.png")
+    for _ in range(2):
+        sfumato("box", "in", "--recursive", "--out-dir", "in/out", "--skip-existing")
+    assert list((tmp_path / "in/out").rglob("*.png")) == [tmp_path / "in/out/x/a.png"]
+
+
+def test_skipped_subfolders_are_mentioned(sfumato, tmp_path):
+    picture(tmp_path / "in/x/a.png")
+    picture(tmp_path / "in/y/a.png")
+    assert "--recursive" in sfumato("box", "in", "--out-dir", "out", status=1).stderr
+    picture(tmp_path / "in/a.png")
+    assert "skipped 2 subfolders" in sfumato("box", "in", "--out-dir", "out").stderr
+    assert sfumato("box", "-q", "in", "--out-dir", "out").stderr == ""
 
 
 def test_a_folder_may_be_filtered_in_place(sfumato, tmp_path):
