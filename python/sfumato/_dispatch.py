@@ -32,12 +32,11 @@ def call(name: str, image: _Image, arguments: dict[str, Any]) -> _Image:
     result: _Image
     if mask is None and not rows and _shortcut.takes_arrays(image, out):
         slot = _shortcut.slot_for(name, params, image, out)
-        if slot:
-            shortcut = slot[0]
-        else:
+        shortcut = slot[0] if slot else None
+        if shortcut is None:
             shortcut = _shortcut.find(make_request(name, params.copy()), image, out)
-            if _shortcut.may_keep(params):
-                slot[:] = [shortcut]
+            # Options that come only once, such as a random sigma, are not worth checking to keep.
+            slot[:] = [shortcut if slot and _shortcut.may_keep(params) else None]
         if shortcut and (result := shortcut.run(image, out)) is not None:
             return result
     given = {row["name"]: params.pop(row["name"]) for row in rows}

@@ -109,6 +109,10 @@ class Job:
         if needs_full_scale and dtype in ("uint8", "uint16"):
             raise ValueError(f"a masked {dtype} image needs light='stored' and no highlights")
 
+    @property
+    def plan(self) -> "_native.Plan":
+        return self._plan
+
     def describe(self) -> str:
         return _native.describe(self._plan)
 

@@ -73,9 +73,7 @@ class Library:
         """Assigns, rounding halves up and clamping on the way from floats to integers."""
         dtype = type_of(destination)
         if _samples.is_float(type_of(values)) and not _samples.is_float(dtype):
-            # Adding a half first would round again from 2**52 up.
-            whole = self.xp.floor(self.xp.nan_to_num(values))
-            values = self.xp.clip(whole + (values - whole >= 0.5), *_samples.integer_range(dtype))
+            values = _samples.rounded(self.xp, values, dtype)
         destination[...] = values
 
     def export(self, array: Array) -> object:

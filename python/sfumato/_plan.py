@@ -2,9 +2,9 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from . import _dispatch, _filters, _inputs, _samples, _wrappers
+from . import _dispatch, _filters, _inputs, _samples, _shortcut, _wrappers
 from ._job import ImageKind, Job, kind_of
 from ._libraries import is_instance, library_of
 from ._request import Request
@@ -23,6 +23,7 @@ class Plan:
         self._asked = asked  # before the image's mode or attributes had their say
         self._job = job_of(planned, kind)
         self._mask = mask
+        self._shortcut = _shortcut.for_job(self._job) if planned is asked else None
 
     def __call__(
         self, image: _Image, depth: Any = None, *, mask: Any = None, out: Any = None, **inputs: Any
@@ -31,16 +32,21 @@ class Plan:
 
         The filter's other inputs, such as `matte`, are given by name.
         """
-        inputs["depth"] = depth
+        result: _Image | None
         mask = self._mask if mask is None else mask
+        shortcut = self._shortcut if mask is None and depth is None and not inputs else None
+        if shortcut and shortcut.takes(image, out):
+            result = shortcut.run(image, out)
+            if result is not None:
+                return result
+        inputs["depth"] = depth
         if _dispatch.is_tensor(image):
             from . import _torch
 
             arguments = {"image": image, "mask": mask, "out": out, **inputs}
             if _torch.needs_operator(arguments):
                 return _torch.call_planned(self._asked, image, arguments)
-        result: _Image = _dispatch.apply(self._asked, self._job_for, image, inputs, mask, out)
-        return result
+        return cast(_Image, _dispatch.apply(self._asked, self._job_for, image, inputs, mask, out))
 
     def describe(self) -> str:
         """One line on the filter, the method chosen and the device."""

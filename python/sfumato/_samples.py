@@ -1,5 +1,6 @@
 """Which sample types the library filters as they are, and in which floats the others go."""
 
+import functools
 import math
 from typing import Any
 
@@ -41,6 +42,15 @@ def result_type(dtype: str, out_type: Any) -> str:
     return wanted
 
 
+def rounded(xp: Any, values: Any, dtype: str) -> Any:
+    """Floats as integers of `dtype` hold them: halves round up, the rest clamp, and NaN is 0."""
+    values = xp.where(xp.isnan(values), 0, values).clip(*integer_range(dtype))
+    whole = xp.floor(values)
+    whole += values - whole >= 0.5  # adding a half first would round again from 2**52 up
+    return whole
+
+
+@functools.cache
 def integer_range(dtype: str) -> tuple[float, float]:
     """The least and the greatest float that convert to `dtype` without overflow."""
     if dtype == "bool":

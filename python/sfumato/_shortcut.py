@@ -5,18 +5,21 @@ latest sets of options, and a call that repeats one goes straight to its plan.
 """
 
 import functools
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from . import _axes, _lines, _native, _samples
+from . import _axes, _inputs, _lines, _native, _samples
+from ._job import Job
 from ._libraries import Array, type_of
 from ._request import ALPHAS, ORDERS, Request, choose, weights_keyword
 
+DType: TypeAlias = np.dtype[Any]
+
 _TYPES = {np.dtype(name): code for name, code in _samples.NATIVE.items()}
 _CORNER = (0, 0)
-_LONGEST_ROW = 1_000_000  # SFU_MAX_SIDE
-_IMAGE_LAYOUTS = {2: _axes.Layout((0, 1), None), 3: _axes.Layout((0, 1), 2)}
+_LONGEST_SIDE = 1_000_000  # SFU_MAX_SIDE
+_LAYOUTS = {1: _axes.Layout((0,), None), 2: _axes.Layout((0, 1), None), 3: _axes.Layout((0, 1), 2)}
 
 # Plans with wider windows hold large tables, and their fixed cost does not matter.
 _WIDEST_KEPT = 64
@@ -27,22 +30,29 @@ _CONSTANT_TYPES = {type(None), bool, int, float, str, type(_axes.LAST_IF_SHORT)}
 
 
 class Shortcut:
-    """A request, ready for images of one type. It keeps the plan for the latest shape."""
+    """A request, ready for images of one type. It keeps the plan for the latest shape.
 
-    def __init__(self, request: Request, dtype: np.dtype[Any], result_type: np.dtype[Any]) -> None:
-        self._request, self._result_type = request, result_type
-        self._context = request.context(None)
+    Given a job, it runs that job's plan, and makes none of its own.
+    """
+
+    def __init__(
+        self, request: Request, dtype: DType, result_type: DType, job: Job | None = None
+    ) -> None:
+        self._request, self._dtype, self._result_type, self._job = request, dtype, result_type, job
         self._order = choose("channel_order", ORDERS, request.channel_order)
         self._alpha = choose("alpha", ALPHAS, request.alpha)
-        self._types = _TYPES[dtype], _TYPES[result_type]
         self._latest: tuple[object, _native.Plan | None] = (None, None)
+
+    def takes(self, image: Any, out: Any) -> bool:
+        has_types = takes_arrays(image, out) and image.dtype == self._dtype
+        return has_types and (out is None or out.dtype == self._result_type)
 
     def run(self, image: Array, out: Array | None) -> Array | None:
         """Gives None if an array of this shape must go the long way."""
         shape = image.shape
         planned, plan = self._latest  # in one step, as another thread may replace it
         if shape != planned:
-            plan = self._plan_for(image)
+            plan = self._plan_for(shape)
             self._latest = shape, plan
         if plan is None:
             return None
@@ -53,20 +63,34 @@ class Shortcut:
         _native.run(plan, order, alpha, image, (), None, target, _CORNER, _CORNER, _CORNER, 0)
         return out
 
-    def _plan_for(self, image: Array) -> "_native.Plan | None":
-        request, shape = self._request, image.shape
-        params = request.params
-        if not image.size:
+    def _plan_for(self, shape: tuple[int, ...]) -> "_native.Plan | None":
+        request = self._request
+        layout = _image_layout(request, shape)
+        if layout is None:
             return None
-        if len(shape) != 2 or request.axes is not None:
-            layout = request.layout(image)
-            if len(shape) == 1 and image.size <= _LONGEST_ROW:
-                params, shape = _lines.as_image_params(request, 1), (1, *shape)
-            elif layout != _IMAGE_LAYOUTS.get(len(shape)):
-                return None
-        return _native.create_plan(
-            self._context, request.name, params, (*shape, 1)[:3], self._alpha, *self._types
-        )[0]
+        shape = (1, *shape, 1) if len(shape) == 1 else (*shape, 1)[:3]
+        if job := self._job:
+            return (
+                job.plan if (shape, layout.only) == (job.kind.shape, job.kind.only_axis) else None
+            )
+        params = request.params
+        if layout.only is not None:
+            params = _lines.as_image_params(request, layout.only)
+        types = _TYPES[self._dtype], _TYPES[self._result_type]
+        context = request.context(None)
+        return _native.create_plan(context, request.name, params, shape, self._alpha, *types)[0]
+
+
+def _image_layout(request: Request, shape: tuple[int, ...]) -> _axes.Layout | None:
+    """The layout of an array that is one row or one image in C's order of axes, or else None."""
+    if not 1 <= len(shape) <= 3 or 0 in shape or max(shape) > _LONGEST_SIDE:
+        return None
+    usual = _LAYOUTS[len(shape)]
+    if request.axes is None and request.channel_axis is _axes.LAST_IF_SHORT:
+        is_image = len(shape) == 2 or (len(shape) == 3 and _axes.ends_in_channels(shape))
+        return usual if is_image else None
+    layout = _axes.layout_of(shape, request.axes, request.channel_axis)
+    return layout if layout[:2] == usual[:2] else None
 
 
 def takes_arrays(image: Any, out: Any) -> bool:
@@ -79,16 +103,28 @@ def takes_arrays(image: Any, out: Any) -> bool:
 
 def find(request: Request, image: Array, out: Array | None) -> Shortcut | None:
     """Gives None if the request must go the long way."""
-    params, result_type = request.params, image.dtype
-    has_regions = params["region"] is not None or params["ellipse"] is not None
-    if has_regions or params.get("valid", False) is not False:
+    if not _covers_image(request.params):
         return None
+    result_type = image.dtype
     if request.out_type is not None or (out is not None and out.dtype != result_type):
         wanted = type_of(out) if request.out_type is None else request.out_type
         result_type = np.dtype(_samples.result_type(type_of(image), wanted))
     if out is not None and out.dtype != result_type:
         return None
     return Shortcut(request, image.dtype, result_type)
+
+
+def for_job(job: Job) -> Shortcut | None:
+    kind = job.kind
+    is_plain = kind.dtype in _samples.NATIVE and not (kind.gpu or kind.marks_missing)
+    if not (is_plain and _covers_image(job.request.params)) or _inputs.rows(job.request.name):
+        return None
+    return Shortcut(job.request, np.dtype(kind.dtype), np.dtype(job.result_type), job)
+
+
+def _covers_image(params: dict[str, Any]) -> bool:
+    has_regions = params["region"] is not None or params["ellipse"] is not None
+    return not has_regions and params.get("valid", False) is False
 
 
 @functools.lru_cache(maxsize=64, typed=True)
@@ -99,7 +135,7 @@ def _slot(*key: object) -> list[Shortcut | None]:
 def slot_for(
     name: str, options: dict[str, Any], image: Array, out: Array | None
 ) -> list[Shortcut | None]:
-    """A list that all calls with these options and types share. It may hold what `find` gave."""
+    """A list that all calls with these options and types share, for what `find` gives."""
     keyword = weights_keyword(options)
     weights = options.get(keyword)
     if type(weights) is np.ndarray and weights.size <= _MOST_KEPT_WEIGHTS:

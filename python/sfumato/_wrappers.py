@@ -31,6 +31,8 @@ class Adapter(Protocol):
 
 
 def adapter_for(value: object) -> Adapter | None:
+    if type(value) is np.ndarray:
+        return None
     if is_instance(value, "xarray", "DataArray"):
         from . import _xarray
 

@@ -14,26 +14,27 @@ def plans_made(monkeypatch):
 
 
 def the_long_way(function, image, **options):
-    return sfumato.plan(function, image, **options)(image)
+    return function(image.view(type("Subclass", (np.ndarray,), {})), **options)
 
 
 def test_a_repeated_call_makes_no_new_plan(photo, rng, plans_made):
     kernel = rng.random((3, 3))
-    for _ in range(3):
+    for _ in range(5):
         sfumato.gaussian(photo, (1.25, 0.75))
         sfumato.convolve(photo, kernel.copy())
-    assert len(plans_made) == 2
+    assert len(plans_made) == 4  # the second of each is kept
 
 
 def test_a_wide_window_is_not_kept(photo, plans_made):
-    for _ in range(2):
+    for _ in range(3):
         sfumato.bokeh(photo, 70)
-    assert len(plans_made) == 2
+    assert len(plans_made) == 3
 
 
 def test_a_kernel_may_change_between_calls(photo):
     kernel = np.array([[1.0, 0, 0]])
-    sfumato.correlate(photo, kernel)
+    for _ in range(2):
+        sfumato.correlate(photo, kernel)
     kernel[0] = 0, 1, 0
     np.testing.assert_array_equal(sfumato.correlate(photo, kernel), photo)
 
@@ -46,7 +47,8 @@ def test_a_hashable_number_may_change_between_calls(photo):
             return self.value
 
     sigma = Number()
-    sfumato.gaussian(photo, sigma)
+    for _ in range(2):
+        sfumato.gaussian(photo, sigma)
     sigma.value = 0.0
     np.testing.assert_array_equal(sfumato.gaussian(photo, sigma), photo)
 
@@ -69,17 +71,29 @@ def test_shapes_and_types_may_change_between_calls(photo):
                 np.testing.assert_array_equal(result, expected, strict=True)
 
 
-@pytest.mark.parametrize("axes", [0, (0, 1), (1, 0)])
+@pytest.mark.parametrize("axes", [0, 1, (0, 1), (1, 0)])
 def test_axes(photo, axes):
     for image in (photo, photo[..., 0]) if axes else (photo, photo[..., 0], photo[:, 0, 0]):
-        size = (3, 7) if axes else 5
+        size = (3, 7) if isinstance(axes, tuple) else 5
         expected = the_long_way(sfumato.median, image, size=size, axes=axes)
         np.testing.assert_array_equal(sfumato.median(image, size=size, axes=axes), expected)
+        planned = sfumato.plan(sfumato.median, image, size=size, axes=axes)
+        np.testing.assert_array_equal(planned(image), expected)
+
+
+def test_a_plan_runs_its_own_plan_and_refuses_other_images(photo, plans_made):
+    planned = sfumato.plan(sfumato.box, photo)
+    planned(photo)
+    assert len(plans_made) == 1
+    for other in (photo[1:], photo[..., 0], photo.astype("f4")):
+        with pytest.raises(ValueError, match="the plan is for"):
+            planned(other)
 
 
 def test_an_ambiguous_array_stays_so():
     volume = np.zeros((5, 6, 20), np.uint8)
-    sfumato.box(volume, channel_axis=-1)
-    sfumato.box(volume[..., :3])
+    for _ in range(2):
+        sfumato.box(volume, channel_axis=-1)
+        sfumato.box(volume[..., :3])
     with pytest.raises(ValueError, match="ambiguous"):
         sfumato.box(volume)
