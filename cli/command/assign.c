@@ -54,6 +54,10 @@ static cli_status parse_value(cli_step *step, const sfu_param_info *option, cons
     if (step && option->kind == SFU_PARAM_PAIR &&
         (strcmp(option->name, "sigma") == 0 || strcmp(option->name, "size") == 0))
         return cli_value_parse_sides(option, text, field, &step->along_z, error);
+    if (step && strcmp(option->name, "border") == 0) {
+        int32_t *const axes[] = {field, cli_step_param(step, CLI_BORDER_Y)};
+        return cli_value_parse_choices(option, text, axes, sizeof axes / sizeof *axes, error);
+    }
     return cli_value_parse(option, text, field, error);
 }
 

@@ -167,7 +167,8 @@ const sfu_param_info *cli_step_option_at(const sfu_filter_info *filter, size_t i
         return &save_depth_option;
     const sfu_param_info *param;
     for (size_t i = 0; (param = sfu_param_at(filter->name, i)); i++)
-        if (strcmp(param->name, CLI_MORE_REGIONS) != 0 && index-- == 0)
+        if (strcmp(param->name, CLI_MORE_REGIONS) != 0 && strcmp(param->name, CLI_BORDER_Y) != 0 &&
+            index-- == 0)
             return param;
     return index == 0 ? &mask_option : NULL;
 }

@@ -27,6 +27,9 @@ const sfu_param_info *cli_run_option_at(size_t index);
 /* The parameter that takes each --region after the first. It is no option itself. */
 #define CLI_MORE_REGIONS "regions"
 
+/* The same for the second name of --border. */
+#define CLI_BORDER_Y "border-y"
+
 /* A filter's parameters, and then the files that go with it. NULL past the last. */
 const sfu_param_info *cli_step_option_at(const sfu_filter_info *filter, size_t index);
 

@@ -148,6 +148,23 @@ static cli_status parse_choice(const sfu_param_info *option, const char *text, i
     return refuse_word(option, text, error);
 }
 
+cli_status cli_value_parse_choices(const sfu_param_info *option, const char *text,
+                                   int32_t *const fields[], int count, sfu_error *error) {
+    for (int i = 0; i < count; i++)
+        *fields[i] = 0;
+    const char *rest = text;
+    for (int i = 0; i < count; i++) {
+        char word[64];
+        size_t length = strcspn(rest, ",");
+        snprintf(word, sizeof word, "%.*s", (int)length, rest);
+        cli_status status = cli_value_parse(option, word, fields[i], error);
+        if (status != CLI_DONE || rest[length] == '\0')
+            return status;
+        rest += length + 1;
+    }
+    return cli_usage(error, "--%s: '%.60s' has more than %d names", option->name, text, count);
+}
+
 static cli_status parse_raw_format(const char *option_name, const char *text,
                                    const cli_raw_format **field, sfu_error *error) {
     const sfu_param_info option = {.name = option_name, .kind = CLI_PARAM_RAW_FORMAT};

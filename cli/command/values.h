@@ -15,4 +15,9 @@ const char *cli_value_nearest(const sfu_param_info *option, const char *text);
 cli_status cli_value_parse_sides(const sfu_param_info *option, const char *text, sfu_pair *field,
                                  sfu_number *along_z, sfu_error *error);
 
+/* The same for --border, which may have a name for each of `count` axes. The fields of the axes
+ * that are left out get 0. */
+cli_status cli_value_parse_choices(const sfu_param_info *option, const char *text,
+                                   int32_t *const fields[], int count, sfu_error *error);
+
 #endif

@@ -33,6 +33,11 @@ static void restate(cli_light *light, const sfu_param_info *option) {
         double stored = number->is_set ? number->value : option->default_value;
         double decoded = io_light_of_grey(light->curve, stored);
         *number = (sfu_number){.value = decoded < 1 ? decoded : 1, .is_set = 1};
+    } else if (strcmp(option->name, "border-value") == 0) {
+        sfu_number nodata = light->coding.nodata;
+        double stored = number->value / io_samples[light->coding.scale].white;
+        bool is_missing = nodata.is_set && nodata.value == number->value;
+        *number = (sfu_number)SFU_SET(is_missing ? NAN : io_light_of_grey(light->curve, stored));
     } else if (strcmp(option->name, "offset") == 0) {
         light->offset = number->value;
         *number = (sfu_number){0};

@@ -18,7 +18,7 @@ static const char other_plane_params[] = " ellipse feather kernel anchor normali
                                          "aperture correlate footprint ";
 
 /* Every filter has these, and yet they have no say in which pixels are filtered. */
-static const char not_placing_params[] = " border border-value light nan nodata ";
+static const char not_placing_params[] = " border border-y border-value light nan nodata ";
 
 /* ---- Parameters by name -------------------------------------------------------------------- */
 

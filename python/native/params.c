@@ -117,6 +117,21 @@ static bool set_choice(const argument *arg, int32_t *field) {
     return false;
 }
 
+/* A (y, x) pair of borders sets two fields, of which the one for y has the next row of the table.
+ */
+static bool set_borders(const argument *arg, char *fields) {
+    if (PySequence_Size(arg->value) != 2)
+        return refuse(arg, PyExc_ValueError, "a name or a (y, x) pair of names");
+    for (Py_ssize_t axis = 0; axis < 2; axis++) {
+        argument one = {arg->keyword, PySequence_GetItem(arg->value, axis), arg->info + 1 - axis};
+        bool is_set = one.value && set_choice(&one, (int32_t *)(fields + one.info->offset));
+        Py_XDECREF(one.value);
+        if (!is_set)
+            return false;
+    }
+    return true;
+}
+
 static bool set_flag(const argument *arg, int32_t *field) {
     double value;
     if (!read_double(arg->value, &value) || (value != 0 && value != 1))
@@ -144,6 +159,9 @@ static bool set_field(py_params *params, const argument *arg) {
     case SFU_PARAM_PAIR:
         return set_pair(arg, field);
     case SFU_PARAM_CHOICE:
+        if (strcmp(arg->info->name, "border") == 0 &&
+            (PyTuple_Check(arg->value) || PyList_Check(arg->value)))
+            return set_borders(arg, params->fields);
         return set_choice(arg, field);
     case SFU_PARAM_FLAG:
         return set_flag(arg, field);
@@ -212,8 +230,8 @@ PyObject *py_params_table(const char *filter) {
     PyObject *rows = PyList_New(0);
     const sfu_param_info *info;
     for (size_t i = 0; rows && (info = sfu_param_at(filter, i)) != NULL; i++) {
-        if (strcmp(info->name, "regions") == 0)
-            continue; /* `region` takes the whole list */
+        if (strcmp(info->name, "regions") == 0 || strcmp(info->name, "border-y") == 0)
+            continue; /* `region` takes the whole list, and `border` a pair */
         PyObject *row = Py_BuildValue("{ss ss sz sd sN}", "name", info->name, "help", info->help,
                                       "default_text", info->default_text, "default_value",
                                       info->default_value, "choices", choices_dict(info->choices));

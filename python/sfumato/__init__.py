@@ -7,27 +7,12 @@ Each filter takes a NumPy, PyTorch, CuPy or Dask array or a Pillow image, and re
 """
 
 from . import _native
-from ._filters import (
-    bilateral,
-    bokeh,
-    box,
-    closing,
-    convolve,
-    correlate,
-    defocus,
-    dilate,
-    erode,
-    gaussian,
-    guided,
-    kuwahara,
-    median,
-    opening,
-    pixelate,
-    sharpen,
-    tophat,
-)
+from ._edges import bilateral, guided, kuwahara
+from ._lenses import bokeh, defocus
+from ._linear import box, convolve, correlate, gaussian, pixelate, sharpen
 from ._native import DeviceError
 from ._plan import Plan, plan
+from ._ranks import closing, dilate, erode, median, opening, tophat
 
 __all__ = [
     "DeviceError",

@@ -46,6 +46,8 @@ def _help_of(row: "_native.Parameter") -> str:
 def document(function: Callable[..., Any]) -> None:
     rows = _TABLES.get(function.__name__, [])
     helps = {row["name"].replace("-", "_"): _help_of(row) for row in rows} | _HELP
+    if "border" in helps:
+        helps["border"] += ". Or one name for each axis, such as ('nearest', 'wrap') for (y, x)"
     for other in _inputs.rows(function.__name__):
         default = f". Default: {other['default_text']}" if other["default_text"] else ""
         helps[other["name"]] = f"{_inputs.describe(other)}. A stack may have one each{default}"

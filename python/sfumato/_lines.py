@@ -7,7 +7,7 @@ import numpy as np
 from ._request import Request
 
 # The value of each pair along the axis that is left alone.
-_IDLE = {"sigma": 0, "size": 1, "anchor": 0}
+_IDLE = {"sigma": 0, "size": 1, "anchor": 0, "order": 0, "truncate": 4}
 
 _FILTERS = {"box", "gaussian", "sharpen", "convolve", "correlate"}
 
@@ -31,6 +31,10 @@ def as_image_params(request: Request, axis: int) -> dict[str, Any]:
                 raise ValueError(f"{name} must be one number for one axis, not {params[name]!r}")
             number = np.asarray(params[name]).item()
             params[name] = (idle, number) if axis else (number, idle)
+    if isinstance(params["border"], tuple | list):
+        if len(params["border"]) != 1:
+            raise ValueError(f"border must be one name for one axis, not {params['border']!r}")
+        params["border"] = params["border"][0]
     for name in ("kernel", "footprint") if has_picture else ("kernel",):
         if params.get(name) is not None:
             if np.shape(params[name])[:-1] != (1,):

@@ -130,9 +130,14 @@ def _scale_edges(image: Tensor, axes: list[int], factor: float) -> Tensor:
     return image
 
 
+def _is_derivative(request: Request) -> bool:
+    return bool(np.any(np.multiply(request.params.get("order", 0), request.params.get("sigma", 0))))
+
+
 def _borders(request: Request, image: Tensor) -> list[str]:
     """One for each filtered axis. Without its value, a constant border is a zero one."""
-    border = request.params["border"]
+    usual = "reflect" if _is_derivative(request) else "renormalize"  # of a Gaussian
+    border = request.params["border"] or usual
     names = [border] * len(request.layout(image).axes) if isinstance(border, str) else border
     return ["zero" if name == "constant" else name for name in names]
 

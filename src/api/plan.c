@@ -25,7 +25,6 @@ static sfu_status find_format(const sfu_common_params *params, const sfu_image *
                            .type = (sfu_type)like->type,
                            .out_type = (sfu_type)out_type,
                            .alpha = (sfu_alpha)like->alpha,
-                           .border = (sfu_border)params->border,
                            .white = type->white,
                            .linear = params->light == SFU_LIGHT_LINEAR && !type->is_float};
     return SFU_OK;
@@ -41,13 +40,32 @@ static sfu_status set_missing_data(int32_t nan, sfu_number nodata, sfu_format *f
     return SFU_OK;
 }
 
+static sfu_status set_borders(sfu_borders borders, sfu_format *format, sfu_error *error) {
+    bool zero_is_missing = format->has_nodata && format->nodata == 0;
+    if (sfu_has_border(borders, SFU_BORDER_CONSTANT) && !sfu_format_holds(format, borders.value))
+        return SFU_INVALID(error, "border-value %.15g is not a value of the image's type, %s",
+                           borders.value, sfu_types[format->type].name);
+    if (zero_is_missing && sfu_has_border(borders, SFU_BORDER_ZERO) &&
+        sfu_has_border(borders, SFU_BORDER_RENORMALIZE))
+        return SFU_INVALID(error, "with nodata 0, border zero cannot be combined with renormalize");
+
+    /* Every method knows the zero border, which then needs no padding. */
+    if (borders.value == 0 && format->alpha == SFU_ALPHA_NONE && !zero_is_missing) {
+        borders.x = borders.x == SFU_BORDER_CONSTANT ? SFU_BORDER_ZERO : borders.x;
+        borders.y = borders.y == SFU_BORDER_CONSTANT ? SFU_BORDER_ZERO : borders.y;
+    }
+    sfu_format_set_borders(format, borders);
+    return SFU_OK;
+}
+
 sfu_status sfu_plan_format(const sfu_filter *filter, const sfu_params *params,
                            const sfu_image *like, int32_t out_type, sfu_format *format,
                            sfu_error *error) {
     const sfu_more_common_params *more = sfu_more_common(filter, params);
     SFU_TRY(find_format(&params->common, like, out_type, format, error));
     format->inverts_mask = more->invert_mask;
-    return set_missing_data(params->common.nan, more->nodata, format, error);
+    SFU_TRY(set_missing_data(params->common.nan, more->nodata, format, error));
+    return set_borders(sfu_borders_of(filter, params), format, error);
 }
 
 static sfu_status place_regions(sfu_rect first, const sfu_more_common_params *more, sfu_rect image,

@@ -22,13 +22,23 @@ static interval reach_along(sfu_border border, interval output, int32_t before, 
     return (interval){low, SFU_MIN(high, length - 1) - low + 1};
 }
 
-static sfu_rect reach_of_stage(const sfu_stage *stage, sfu_rect rect) {
+sfu_rect sfu_reach_padded(const sfu_stage *stage, sfu_rect rect) {
     const sfu_format *format = &stage->operation.format;
     sfu_halo halo = stage->prepared.halo;
-    interval x = reach_along(format->border, (interval){rect.x, rect.width}, halo.left, halo.right,
-                             format->size.width);
-    interval y = reach_along(format->border, (interval){rect.y, rect.height}, halo.top, halo.bottom,
-                             format->size.height);
+    sfu_size padding = stage->padding;
+    interval x = reach_along(format->border, (interval){rect.x + padding.width, rect.width},
+                             halo.left, halo.right, format->size.width);
+    interval y = reach_along(format->border, (interval){rect.y + padding.height, rect.height},
+                             halo.top, halo.bottom, format->size.height);
+    return (sfu_rect){x.first - padding.width, y.first - padding.height, x.count, y.count};
+}
+
+static sfu_rect reach_of_stage(const sfu_stage *stage, sfu_rect rect) {
+    sfu_borders borders = stage->operation.format.borders;
+    sfu_size size = sfu_unpadded_size(stage);
+    sfu_rect read = sfu_reach_padded(stage, rect);
+    interval x = reach_along(borders.x, (interval){read.x, read.width}, 0, 0, size.width);
+    interval y = reach_along(borders.y, (interval){read.y, read.height}, 0, 0, size.height);
     return (sfu_rect){x.first, y.first, x.count, y.count};
 }
 
@@ -76,12 +86,12 @@ bool sfu_find_input(const sfu_stages *stages, sfu_rect rect, const sfu_view *vie
     sfu_rect each[SFU_MAX_IMAGES], held = sfu_view_rect(view);
     sfu_rect needed = reach_unbounded(stages, rect, each);
     sfu_rect shared = sfu_rect_intersect(needed, held);
-    if (format->border == SFU_BORDER_WRAP) {
-        if (shared.width < needed.width && held.width >= format->size.width)
-            needed = (sfu_rect){held.x, needed.y, held.width, needed.height};
-        if (shared.height < needed.height && held.height >= format->size.height)
-            needed = (sfu_rect){needed.x, held.y, needed.width, held.height};
-    }
+    if (format->borders.x == SFU_BORDER_WRAP && shared.width < needed.width &&
+        held.width >= format->size.width)
+        needed = (sfu_rect){held.x, needed.y, held.width, needed.height};
+    if (format->borders.y == SFU_BORDER_WRAP && shared.height < needed.height &&
+        held.height >= format->size.height)
+        needed = (sfu_rect){needed.x, held.y, needed.width, held.height};
     *input = needed;
     return sfu_rect_contains(held, needed) && sfu_rect_contains(held, rect);
 }

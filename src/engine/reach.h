@@ -11,6 +11,9 @@ void sfu_reach_each(const sfu_stages *stages, sfu_rect rect, sfu_rect needed[SFU
  * past an edge, but it is never longer than the image. */
 sfu_rect sfu_reach(const sfu_stages *stages, sfu_rect rect);
 
+/* What a stage's method reads of its padded image for `rect`. It may reach into the padding. */
+sfu_rect sfu_reach_padded(const sfu_stage *stage, sfu_rect rect);
+
 /* Finds the part of `view` that serves as the input of `rect`. False if it holds too little. */
 bool sfu_find_input(const sfu_stages *stages, sfu_rect rect, const sfu_view *view, sfu_rect *input);
 

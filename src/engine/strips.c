@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "engine/memory.h"
+#include "engine/padding.h"
 #include "engine/reach.h"
 
 #define MIN_STRIP_PIXELS (1 << 21)
@@ -62,6 +63,8 @@ static sfu_status run_stage(sfu_device *device, const sfu_stages *stages, int in
         SFU_TRY(alloc_result(device, stage, job.source.image, rect, &images[stage->result], error));
         job.destination = images[stage->result];
     }
+    if (sfu_needs_padding(&stage->operation.format))
+        return sfu_run_padded(device, stage, &job, error);
     return device->backend->run(device, &stage->operation, &stage->prepared, &job, error);
 }
 
@@ -87,7 +90,7 @@ static sfu_status run_strip(sfu_device *device, const sfu_stages *stages, const 
 
 sfu_status sfu_run_strips(sfu_device *device, const sfu_stages *stages, const sfu_job *job,
                           sfu_error *error) {
-    if (stages->count == 1)
+    if (stages->count == 1 && !sfu_needs_padding(&stages->format))
         return run_strip(device, stages, job, error);
 
     int32_t halo = 0;

@@ -31,6 +31,11 @@ static sfu_status check(const sfu_params *params, sfu_error *error) {
     return SFU_OK;
 }
 
+/* Along an axis of one pixel, most borders only repeat that pixel. */
+static bool is_flat(sfu_border border, int32_t length) {
+    return length == 1 && border != SFU_BORDER_ZERO && border != SFU_BORDER_CONSTANT;
+}
+
 static sfu_status build(const sfu_params *params, sfu_stages *stages, sfu_error *error) {
     const sfu_format *format = &stages->format;
     const sfu_box_params *box = &params->box;
@@ -44,11 +49,8 @@ static sfu_status build(const sfu_params *params, sfu_stages *stages, sfu_error 
     int32_t width = (int32_t)(box->size.is_set ? box->size.x : 2 * box->radius.value + 1);
     int32_t height = (int32_t)(box->size.is_set ? box->size.y : 2 * box->radius.value + 1);
 
-    /* Along an axis of one pixel, every border but zero only repeats that pixel. */
-    if (format->border != SFU_BORDER_ZERO) {
-        width = format->size.width == 1 ? 1 : width;
-        height = format->size.height == 1 ? 1 : height;
-    }
+    width = is_flat(format->borders.x, format->size.width) ? 1 : width;
+    height = is_flat(format->borders.y, format->size.height) ? 1 : height;
     if (width == 1 && height == 1 && !has_alpha)
         return SFU_OK;
     for (int left = (int)box->passes.value; left > 0; left--) {

@@ -84,7 +84,8 @@ static sfu_status measure(const sfu_convolve_params *params, const sfu_view *vie
     facts->divisor = params->normalize ? sum : 1;
 
     bool has_negative = facts->divisor > 0 ? least < 0 : most > 0;
-    if (has_negative && params->border == SFU_BORDER_RENORMALIZE)
+    if (has_negative &&
+        (params->border == SFU_BORDER_RENORMALIZE || params->border_y == SFU_BORDER_RENORMALIZE))
         return SFU_INVALID(error, "border renormalize needs a kernel without negative weights");
     facts->can_skip = 2 * (facts->divisor > 0 ? sum : -sum) >= absolute_sum;
     if (!facts->can_skip && (params->nan == SFU_NAN_SKIP || params->nan == SFU_NAN_PRESERVE))

@@ -44,6 +44,7 @@ static const sfu_input_info inputs[] = {
 };
 
 static sfu_status check(const sfu_params *params, sfu_error *error) {
+    SFU_TRY(sfu_check_one_border(&sfu_filter_defocus, params, error));
     if (params->defocus.reserved_pointer)
         return SFU_INVALID(error, "the reserved pointer of the defocus parameters must be NULL");
     if (params->defocus.focus.is_set && params->defocus.focus_at.is_set)

@@ -44,6 +44,9 @@ typedef struct sfu_filter {
     size_t param_count;
     size_t reserved; /* the offset of an int32_t that must be 0, if the struct has one */
 
+    /* Fills in the defaults that depend on other parameters, before `check`. May be NULL. */
+    void (*complete)(sfu_params *params);
+
     /* Rules between parameters that need no image. May be NULL. */
     sfu_status (*check)(const sfu_params *params, sfu_error *error);
 
@@ -73,6 +76,13 @@ sfu_status sfu_params_resolve(const sfu_filter *filter, const void *given, sfu_p
 /* Where SFU_MORE_COMMON_PARAMS lie in this filter's parameters. */
 const sfu_more_common_params *sfu_more_common(const sfu_filter *filter, const sfu_params *params);
 
+/* The borders that resolved parameters ask for. */
+sfu_borders sfu_borders_of(const sfu_filter *filter, const sfu_params *params);
+
+/* The check of a filter whose window cannot work on a padded image. */
+sfu_status sfu_check_one_border(const sfu_filter *filter, const sfu_params *params,
+                                sfu_error *error);
+
 /* Rows of a parameter table. `name`, `help` and the like follow as designated initialisers. */
 #define SFU_ROW(type, field, kind_, ...)                                                           \
     { .kind = (kind_), .offset = offsetof(type, field), __VA_ARGS__ }
@@ -89,9 +99,15 @@ extern const sfu_choice sfu_border_choices[], sfu_light_choices[], sfu_nan_choic
     SFU_ROW(sfu_common_params, border, SFU_PARAM_CHOICE, .name = "border", .help = (help_),        \
             .choices = sfu_border_choices, SFU_DEFAULT_CHOICE(value, text))
 #define SFU_LAST_ROWS(type, light_value, light_text)                                               \
-    SFU_ROW(sfu_common_params, light, SFU_PARAM_CHOICE, .name = "light",                           \
-            .help = "filter the stored numbers, or the light that they stand for",                 \
-            .choices = sfu_light_choices, SFU_DEFAULT_CHOICE(light_value, light_text)),            \
+    SFU_ROW(type, border_y, SFU_PARAM_CHOICE, .name = "border-y",                                  \
+            .help = "what lies above and below the image", .choices = sfu_border_choices,          \
+            SFU_DEFAULT_DEPENDS("the border")),                                                    \
+        SFU_ROW(type, border_value, SFU_PARAM_NUMBER, .name = "border-value", .value_name = "V",   \
+                .help = "the value of the constant border, in sample units",                       \
+                SFU_RANGE(-INFINITY, INFINITY), SFU_DEFAULT(0)),                                   \
+        SFU_ROW(sfu_common_params, light, SFU_PARAM_CHOICE, .name = "light",                       \
+                .help = "filter the stored numbers, or the light that they stand for",             \
+                .choices = sfu_light_choices, SFU_DEFAULT_CHOICE(light_value, light_text)),        \
         SFU_ROW(sfu_common_params, nan, SFU_PARAM_CHOICE, .name = "nan",                           \
                 .help = "let missing samples spread, fill them in, or keep them as holes",         \
                 .choices = sfu_nan_choices, SFU_DEFAULT_CHOICE(SFU_NAN_PROPAGATE, "propagate")),   \
@@ -112,7 +128,8 @@ extern const sfu_choice sfu_border_choices[], sfu_light_choices[], sfu_nan_choic
                 SFU_RANGE(-INFINITY, INFINITY), SFU_NO_DEFAULT)
 
 #define SFU_COMMON_ROWS(type, border_value, border_text, light_value, light_text)                  \
-    SFU_BORDER_ROW(border_value, border_text, "what lies outside the image"),                      \
+    SFU_BORDER_ROW(border_value, border_text,                                                      \
+                   "what lies outside the image; may differ for each axis"),                       \
         SFU_LAST_ROWS(type, light_value, light_text)
 
 #define SFU_USUAL_ROWS(type)                                                                       \

@@ -20,6 +20,10 @@ static const sfu_input_info inputs[] = {
      .default_text = "the image itself", .kind = SFU_INPUT_COLOURS, .needs_halo = true},
 };
 
+static sfu_status check(const sfu_params *params, sfu_error *error) {
+    return sfu_check_one_border(&sfu_filter_guided, params, error);
+}
+
 static sfu_status build(const sfu_params *params, sfu_stages *stages, sfu_error *error) {
     const sfu_format *format = &stages->format;
     int32_t radius = (int32_t)params->guided.radius.value, across = radius, down = radius;
@@ -46,6 +50,7 @@ const sfu_filter sfu_filter_guided = {
              .params_size = sizeof(sfu_guided_params)},
     .params = table,
     .param_count = SFU_COUNT(table),
+    .check = check,
     .build = build,
     .inputs = inputs,
     .input_count = SFU_COUNT(inputs),

@@ -26,8 +26,10 @@ static sfu_status add_density(sfu_stages *stages, int bright, double radius, int
     int32_t reach = (int32_t)ceil(SFU_DENSITY_REACH * radius), side = 2 * reach + 1;
     stage->operation.window =
         (sfu_window){SFU_WINDOW_MEAN, {reach, reach, reach, reach}, .mean = {side, side, false}};
-    if (stage->operation.format.border != SFU_BORDER_WRAP)
-        stage->operation.format.border = SFU_BORDER_RENORMALIZE;
+    sfu_borders borders = stages->format.borders;
+    borders.x = borders.x == SFU_BORDER_WRAP ? borders.x : SFU_BORDER_RENORMALIZE;
+    borders.y = borders.y == SFU_BORDER_WRAP ? borders.y : SFU_BORDER_RENORMALIZE;
+    sfu_format_set_borders(&stage->operation.format, borders);
     *density = stage->result;
     return SFU_OK;
 }

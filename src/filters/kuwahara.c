@@ -103,7 +103,8 @@ static sfu_status build(const sfu_params *resolved, sfu_stages *stages, sfu_erro
         (int32_t)(params->size.is_set ? params->size.value : 2 * params->radius.value + 1);
     /* The given border is ignored: squares are summed with zeros outside the image, and gradients
      * repeat its edge. */
-    stages->format.border = has_sectors(params) ? SFU_BORDER_NEAREST : SFU_BORDER_ZERO;
+    sfu_format_set_border(&stages->format,
+                          has_sectors(params) ? SFU_BORDER_NEAREST : SFU_BORDER_ZERO);
     if (side == 1)
         return SFU_OK;
     sfu_stage *stage;

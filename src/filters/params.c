@@ -13,6 +13,7 @@ const sfu_choice sfu_border_choices[] = {{"renormalize", SFU_BORDER_RENORMALIZE}
                                          {"nearest", SFU_BORDER_NEAREST},
                                          {"wrap", SFU_BORDER_WRAP},
                                          {"zero", SFU_BORDER_ZERO},
+                                         {"constant", SFU_BORDER_CONSTANT},
                                          {0}};
 const sfu_choice sfu_light_choices[] = {
     {"stored", SFU_LIGHT_STORED}, {"linear", SFU_LIGHT_LINEAR}, {0}};
@@ -127,6 +128,22 @@ const sfu_more_common_params *sfu_more_common(const sfu_filter *filter, const sf
     return (const void *)((const char *)params + first->offset);
 }
 
+sfu_borders sfu_borders_of(const sfu_filter *filter, const sfu_params *params) {
+    const sfu_more_common_params *more = sfu_more_common(filter, params);
+    sfu_border x = (sfu_border)params->common.border;
+    return (sfu_borders){x, more->border_y ? (sfu_border)more->border_y : x,
+                         more->border_value.value};
+}
+
+sfu_status sfu_check_one_border(const sfu_filter *filter, const sfu_params *params,
+                                sfu_error *error) {
+    sfu_borders borders = sfu_borders_of(filter, params);
+    if (borders.x != borders.y || borders.x == SFU_BORDER_CONSTANT)
+        return SFU_INVALID(error, "%s takes one border for both axes, and not a constant one",
+                           filter->info.name);
+    return SFU_OK;
+}
+
 sfu_status sfu_params_resolve(const sfu_filter *filter, const void *given, sfu_params *resolved,
                               sfu_error *error) {
     SFU_TRY(sfu_growable_copy(resolved, filter->info.params_size, given, filter->info.name, error));
@@ -142,5 +159,7 @@ sfu_status sfu_params_resolve(const sfu_filter *filter, const void *given, sfu_p
         return SFU_INVALID(error, "feather needs a region or an ellipse; a mask has its own edges");
     if (nan_follows_nodata)
         resolved->common.nan = SFU_NAN_PRESERVE_IF_POSSIBLE;
+    if (filter->complete)
+        filter->complete(resolved);
     return filter->check ? filter->check(resolved, error) : SFU_OK;
 }

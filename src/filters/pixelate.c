@@ -39,7 +39,7 @@ static sfu_status build(const sfu_params *params, sfu_stages *stages, sfu_error 
                       SFU_MIN((int32_t)size.y, image.height)};
 
     /* Nothing outside the image is read, and this border asks for no work at the edges. */
-    stages->format.border = SFU_BORDER_NEAREST;
+    sfu_format_set_border(&stages->format, SFU_BORDER_NEAREST);
     sfu_operation *operation;
     SFU_TRY(sfu_stages_add_last(stages, SFU_WINDOW_BLOCK, &operation, error));
     operation->window.block = block;

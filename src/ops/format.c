@@ -29,7 +29,7 @@ void sfu_format_set_borders(sfu_format *format, sfu_borders borders) {
     format->borders = borders;
     format->border = SFU_BORDER_NEAREST; /* which extends one padded pixel of a constant border */
     for (size_t i = SFU_COUNT(methods_prefer); i-- > 0;)
-        if (borders.x == methods_prefer[i] || borders.y == methods_prefer[i])
+        if (sfu_has_border(borders, methods_prefer[i]))
             format->border = methods_prefer[i];
 }
 

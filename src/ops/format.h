@@ -10,6 +10,10 @@ typedef struct sfu_borders {
     double value;
 } sfu_borders;
 
+static inline bool sfu_has_border(sfu_borders borders, sfu_border border) {
+    return borders.x == border || borders.y == border;
+}
+
 typedef struct sfu_format {
     sfu_size size;         /* of the whole image */
     int channels, colours; /* `channels` counts alpha, and `colours` does not */
@@ -55,6 +59,10 @@ void sfu_format_set_borders(sfu_format *format, sfu_borders borders);
 /* The same with one border for both axes. */
 static inline void sfu_format_set_border(sfu_format *format, sfu_border border) {
     sfu_format_set_borders(format, (sfu_borders){border, border, format->borders.value});
+}
+
+static inline bool sfu_needs_padding(const sfu_format *format) {
+    return format->borders.x != format->border || format->borders.y != format->border;
 }
 
 /* Whether the source's type has this value, or for a float type one close to it. */

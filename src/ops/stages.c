@@ -12,6 +12,7 @@ static sfu_format format_of_result(const sfu_stages *stages, const sfu_stage *wr
                               .channels = writer->planes,
                               .colours = writer->planes,
                               .border = format.border,
+                              .borders = format.borders,
                               .white = 1};
     format.type = writer->operation.format.out_type;
     return format;
@@ -64,12 +65,38 @@ bool sfu_mask_separates(const sfu_stages *stages) {
     return false;
 }
 
+/* The padding of an axis that has `border`, for a window that reaches `reach` along it. On a
+ * wrapped axis, the stage's own outputs lie up to `overhang` beyond the image. */
+static int32_t padding_for(const sfu_format *format, sfu_border border, int32_t reach,
+                           int32_t overhang) {
+    if (border == format->border)
+        return 0;
+    if (border == SFU_BORDER_CONSTANT && format->border == SFU_BORDER_NEAREST)
+        return 1;
+    return reach + (border == SFU_BORDER_WRAP ? overhang : 0);
+}
+
+static sfu_size reach_of(sfu_halo halo) {
+    return (sfu_size){SFU_MAX(halo.left, halo.right), SFU_MAX(halo.top, halo.bottom)};
+}
+
+/* The last stage comes first, since each one's padding depends on the halos of those after it. */
 sfu_status sfu_stages_prepare(sfu_stages *stages, sfu_device *device, sfu_error *error) {
-    for (int i = 0; i < stages->count; i++) {
+    sfu_size size = stages->format.size, overhang = {0, 0};
+    for (int i = stages->count - 1; i >= 0; i--) {
         sfu_stage *stage = &stages->stage[i];
+        sfu_format *format = &stage->operation.format;
+        sfu_size reach = reach_of(stage->operation.window.halo);
+        stage->padding =
+            (sfu_size){padding_for(format, format->borders.x, reach.width, overhang.width),
+                       padding_for(format, format->borders.y, reach.height, overhang.height)};
+        format->size = (sfu_size){size.width + 2 * stage->padding.width,
+                                  size.height + 2 * stage->padding.height};
         sfu_prepared prepared = {0};
         SFU_TRY(device->backend->prepare(device, &stage->operation, &prepared, error));
         stage->prepared = prepared;
+        overhang.width += reach_of(prepared.halo).width;
+        overhang.height += reach_of(prepared.halo).height;
     }
     return SFU_OK;
 }

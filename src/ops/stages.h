@@ -34,6 +34,11 @@ typedef struct sfu_stage {
     sfu_prepared prepared; /* by sfu_stages_prepare */
 } sfu_stage;
 
+static inline sfu_size sfu_unpadded_size(const sfu_stage *stage) {
+    sfu_size size = stage->operation.format.size, padding = stage->padding;
+    return (sfu_size){size.width - 2 * padding.width, size.height - 2 * padding.height};
+}
+
 typedef struct sfu_stages {
     sfu_format format; /* of the run's source and destination */
     sfu_rect output;   /* where the whole output lies in the image: all of it, but for `valid` */

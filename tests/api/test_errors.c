@@ -28,7 +28,7 @@ static void check_bad_image(const sfu_image *from, const sfu_image *to, const ch
 
 static void test_images(void) {
     SPOIL(type, 0, "type");
-    SPOIL(type, 5, "type");
+    SPOIL(type, 7, "type");
     SPOIL(width, 0, "width");
     SPOIL(width, SFU_MAX_SIDE + 1, "1000000");
     SPOIL(height, -1, "height");

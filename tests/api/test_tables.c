@@ -38,8 +38,8 @@ static void check_refuses_value(const sfu_filter_info *filter, const sfu_param_i
 static void check_number(const sfu_filter_info *filter, const sfu_param_info *param) {
     CHECK(param->minimum < param->maximum);
     CHECK(!(param->default_value < param->minimum || param->default_value > param->maximum));
-    if (strcmp(param->name, "nodata") == 0)
-        return; /* any value may mark missing samples */
+    if (strcmp(param->name, "nodata") == 0 || strcmp(param->name, "border-value") == 0)
+        return; /* any value that a sample can have will do */
     const double wrong[] = {NAN, INFINITY, -INFINITY, nextafter(param->minimum, -INFINITY),
                             nextafter(param->maximum, INFINITY)};
     for (size_t i = 0; i < COUNT_OF(wrong); i++)

@@ -68,6 +68,17 @@ def test_box_matches_scipy_across_strips(sfumato, border):
     assert np.abs(result - expected).max() <= 1e-12
 
 
+@pytest.mark.parametrize("border", ["wrap,nearest", "constant,wrap", "mirror,constant", "constant"])
+def test_derivative_with_a_border_for_each_axis(sfumato, border):
+    image = noise((700, 1100), np.float32)
+    options = ["-s", "2,3", "--order", "1,2", "--truncate", "3", "--border-value", "-2"]
+    result = sfumato.array(image, "gaussian", *options, "--border", border)
+    # SciPy's own constant would surround the first axis's derivative, and not the image.
+    modes = (border.split(",") * 2)[1::-1]
+    expected = ndimage.gaussian_filter(image + 2, (3, 2), (2, 1), mode=modes, truncate=3)
+    assert np.abs(result - expected).max() <= 1e-6
+
+
 @pytest.fixture(scope="module")
 def tall():
     """Three strips of a picture, with features of many sizes."""

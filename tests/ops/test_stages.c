@@ -26,6 +26,7 @@ static sfu_engine engine_for(sfu_context *context, const ref_picture *source, sf
                                         .out_type = source->type,
                                         .alpha = source->alpha,
                                         .border = border,
+                                        .borders = {border, border},
                                         .white = ref_full_scale(source->type)};
     return engine;
 }

@@ -13,7 +13,7 @@ MISTAKES = [
     ("box", {"radius": "3"}, TypeError, "radius must be a number"),
     ("box", {"radius": 1, "size": 3}, ValueError, "size"),
     ("box", {"size": (1, 2, 3)}, ValueError, "size"),
-    ("box", {"border": "constant"}, ValueError, "border must be one of .*'zero'"),
+    ("box", {"border": "edge"}, ValueError, "border must be one of .*'zero'"),
     ("box", {"border": 1}, TypeError, "border"),
     ("box", {"alpha": "yes"}, ValueError, "alpha"),
     ("box", {"channel_order": "grb"}, ValueError, "channel_order"),

@@ -75,6 +75,7 @@ typedef struct ref_kernel {
 ref_kernel ref_kernel_create(int width, int height);
 ref_kernel ref_box_kernel(int width, int height);
 ref_kernel ref_gaussian_kernel(double sigma_x, double sigma_y);
+ref_kernel ref_derivative_kernel(sfu_pair sigma, sfu_pair order, sfu_pair truncate);
 void ref_kernel_flip(ref_kernel *kernel);
 void ref_kernel_free(ref_kernel *kernel);
 
@@ -85,8 +86,35 @@ bool ref_kernel_has_negative(const ref_kernel *kernel);
 /* Folds an index until it is inside, or gives -1. */
 int ref_fold(sfu_border border, int index, int length);
 
-/* Replaces a plane with its weighted sums, before the divisor. Where the border has no sample,
- * `outside` stands in. A weight of 0 takes no notice of its sample. */
+/* The border of each axis. `value` is the stored colour of a constant one, or NaN if it is missing.
+ */
+typedef struct ref_borders {
+    sfu_border x, y;
+    double value;
+} ref_borders;
+
+static inline bool ref_has_border(ref_borders borders, sfu_border border) {
+    return borders.x == border || borders.y == border;
+}
+
+/* The border that decides what lies at a place whose folded column or row is -1. In a corner,
+ * renormalize comes before zero, and zero before constant. */
+sfu_border ref_border_at(ref_borders borders, int column, int row);
+
+/* A picture of the constant border's one pixel, which is opaque. */
+ref_picture ref_constant_pixel(ref_borders borders, const ref_picture *like);
+
+/* What a plane holds on the zero border and on the constant one. Under renormalize it holds 0. */
+typedef struct ref_outside {
+    double zero, constant;
+} ref_outside;
+
+/* Replaces a plane with its weighted sums, before the divisor. A weight of 0 takes no notice of its
+ * sample. */
+void ref_correlate_within(double *plane, int width, int height, const ref_kernel *kernel,
+                          ref_borders borders, ref_outside outside);
+
+/* The same with one border. */
 void ref_correlate(double *plane, int width, int height, const ref_kernel *kernel,
                    sfu_border border, double outside);
 
@@ -104,7 +132,7 @@ ref_kernel ref_footprint(const ref_params *params, const ref_picture *picture);
 typedef struct ref_sum {
     const ref_kernel *kernels; /* one for each channel, all of one size */
     const ref_picture *shares; /* each pixel's weight by a mask, or NULL */
-    sfu_border border;
+    ref_borders borders;
     bool linear, skip_nan, has_nodata, valid;
     bool is_box, round_down;
     bool soft_support; /* rounding decides whether the outermost weights are 0 */
@@ -125,14 +153,14 @@ ref_expectation ref_quadrants(const sfu_kuwahara_params *params, bool linear,
 ref_expectation ref_sectors(const sfu_kuwahara_params *params, bool linear,
                             const ref_picture *source, sfu_type out_type);
 
-ref_expectation ref_median(const ref_params *params, sfu_nan nan, bool linear,
+ref_expectation ref_median(const ref_params *params, ref_borders borders, sfu_nan nan, bool linear,
                            const ref_picture *picture, const ref_picture *source,
                            sfu_type out_type);
 
 bool ref_is_morphology(const char *filter);
-ref_expectation ref_morphology(const char *filter, const ref_params *params, sfu_nan nan,
-                               bool linear, const ref_picture *picture, const ref_picture *source,
-                               sfu_type out_type);
+ref_expectation ref_morphology(const char *filter, const ref_params *params, ref_borders borders,
+                               sfu_nan nan, bool linear, const ref_picture *picture,
+                               const ref_picture *source, sfu_type out_type);
 
 static inline double ref_number(sfu_number number, double otherwise) {
     return number.is_set ? number.value : otherwise;
@@ -140,7 +168,7 @@ static inline double ref_number(sfu_number number, double otherwise) {
 
 /* What guided and bilateral take from the common parameters. */
 typedef struct ref_edges {
-    sfu_border border;
+    ref_borders borders;
     bool linear, skip_nan;
     sfu_type out_type;
 } ref_edges;

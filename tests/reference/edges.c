@@ -10,15 +10,15 @@
 enum { MOST = 3 };
 
 /* The place in the image that stands for (x, y), as a pixel's number, or -1 if there is none. */
-static long find_pixel(const ref_picture *picture, sfu_border border, int x, int y) {
-    int column = ref_fold(border, x, picture->width);
-    int row = ref_fold(border, y, picture->height);
+static long find_pixel(const ref_picture *picture, ref_borders borders, int x, int y) {
+    int column = ref_fold(borders.x, x, picture->width);
+    int row = ref_fold(borders.y, y, picture->height);
     return column < 0 || row < 0 ? -1 : (long)row * picture->width + column;
 }
 
 /* The weight of a pixel beyond the image, whose samples are 0. */
 static double outside_weight(const ref_edges *edges, const ref_picture *picture) {
-    return edges->border == SFU_BORDER_ZERO && picture->alpha == SFU_ALPHA_NONE;
+    return ref_has_border(edges->borders, SFU_BORDER_ZERO) && picture->alpha == SFU_ALPHA_NONE;
 }
 
 /* A pixel's weight, given the samples that are taken together. NaN spreads from it. */
@@ -53,7 +53,8 @@ static ref_expectation expect(const ref_edges *edges, const ref_picture *source,
 
 /* Returns the largest magnitude among the pixels that count. */
 static double average_disc(const sfu_bilateral_params *params, const ref_edges *edges,
-                           const ref_picture *straight, int x, int y, double *result) {
+                           const ref_picture *straight, const double *constant, int x, int y,
+                           double *result) {
     int colours = ref_colours(straight);
     double sigma = ref_number(params->sigma, 3);
     double range = ref_number(params->sigma_range, 0.1) * ref_full_scale(straight->type);
@@ -64,10 +65,15 @@ static double average_disc(const sfu_bilateral_params *params, const ref_edges *
     memset(result, 0, colours * sizeof *result);
     for (int dy = -radius; dy <= radius; dy++)
         for (int dx = -radius; dx <= radius; dx++) {
-            long place = find_pixel(straight, edges->border, x + dx, y + dy);
-            const double *other =
-                place < 0 ? zeros : straight->samples + place * straight->channels;
-            double weight = place < 0
+            int column = ref_fold(edges->borders.x, x + dx, straight->width);
+            int row = ref_fold(edges->borders.y, y + dy, straight->height);
+            sfu_border outside =
+                column < 0 || row < 0 ? ref_border_at(edges->borders, column, row) : 0;
+            const double *other = !outside ? ref_pixel(straight, column, row)
+                                  : outside == SFU_BORDER_CONSTANT ? constant
+                                                                   : zeros;
+            double weight = outside == SFU_BORDER_RENORMALIZE ? 0
+                            : outside == SFU_BORDER_ZERO
                                 ? outside_weight(edges, straight)
                                 : weight_of(edges, ref_opacity(straight, other), other, colours);
             if (weight == 0 || dx * dx + dy * dy > radius * radius)
@@ -90,12 +96,15 @@ ref_expectation ref_bilateral(const sfu_bilateral_params *params, const ref_edge
                               const ref_picture *source) {
     ref_picture straight = ref_straighten(source, edges->linear);
     ref_picture result = ref_straighten(source, edges->linear);
+    ref_picture stored = ref_constant_pixel(edges->borders, source);
+    ref_picture constant = ref_straighten(&stored, edges->linear);
     double *largest = ref_allocate(ref_pixel_count(source), sizeof *largest);
     for (int y = 0; y < source->height; y++)
         for (int x = 0; x < source->width; x++)
-            largest[(size_t)y * source->width + x] =
-                average_disc(params, edges, &straight, x, y, ref_pixel(&result, x, y));
+            largest[(size_t)y * source->width + x] = average_disc(
+                params, edges, &straight, constant.samples, x, y, ref_pixel(&result, x, y));
     ref_expectation expected = expect(edges, source, &result, largest, BILATERAL_ERROR);
+    ref_picture_free(&stored), ref_picture_free(&constant);
     free(largest);
     ref_picture_free(&straight), ref_picture_free(&result);
     return expected;
@@ -122,7 +131,7 @@ typedef struct group {
 /* The pixel number `index` of the window around (x, y). */
 static const fit *in_window(const group *g, int x, int y, int index) {
     int side = 2 * g->radius + 1;
-    long place = find_pixel(g->straight, g->edges->border, x - g->radius + index % side,
+    long place = find_pixel(g->straight, g->edges->borders, x - g->radius + index % side,
                             y - g->radius + index / side);
     return place < 0 ? &g->outside : &g->fits[place];
 }

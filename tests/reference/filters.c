@@ -11,21 +11,24 @@ static ref_kernel box(const sfu_box_params *params, ref_sum *sum) {
                                : ref_box_kernel(side, side);
 }
 
-static ref_kernel gaussian(sfu_pair sigma) {
-    return sigma.is_set ? ref_gaussian_kernel(sigma.x, sigma.y) : ref_gaussian_kernel(1, 1);
+static sfu_pair pair_or(sfu_pair pair, double otherwise) {
+    return pair.is_set ? pair : (sfu_pair)SFU_SET_XY(otherwise, otherwise);
+}
+
+static ref_kernel gaussian(const sfu_gaussian_params *params) {
+    return ref_derivative_kernel(pair_or(params->sigma, 1), pair_or(params->order, 0),
+                                 pair_or(params->truncate, 4));
 }
 
 static ref_kernel sharpen(const sfu_sharpen_params *params, ref_sum *sum) {
     sum->unsharp = true;
     sum->amount = ref_number(params->amount, 1);
     sum->threshold = ref_number(params->threshold, 0);
-    return gaussian(params->sigma);
+    return gaussian(&(sfu_gaussian_params){.sigma = params->sigma});
 }
 
 static ref_kernel given(const sfu_convolve_params *params, const ref_picture *weights, bool flip,
                         ref_sum *sum) {
-    if (!params->border)
-        sum->border = SFU_BORDER_REFLECT;
     sum->valid = params->valid;
     sum->offset = ref_number(params->offset, 0);
     ref_kernel kernel = ref_kernel_create(weights->width, weights->height);
@@ -82,6 +85,23 @@ bool ref_mask_separates(const char *filter) {
     return is(filter, "box") || is(filter, "gaussian") || is(filter, "bokeh");
 }
 
+bool ref_is_derivative(const char *filter, const ref_params *params) {
+    sfu_pair sigma = pair_or(params->gaussian.sigma, 1), order = pair_or(params->gaussian.order, 0);
+    return is(filter, "gaussian") && (sigma.x * order.x > 0 || sigma.y * order.y > 0);
+}
+
+static ref_borders borders_of(const char *filter, const ref_params *params, sfu_type type) {
+    const ref_more_params *more = ref_more(filter, params);
+    bool reflects = is(filter, "convolve") || is(filter, "correlate") || is(filter, "median") ||
+                    ref_is_morphology(filter) || ref_is_derivative(filter, params);
+    sfu_border usual = reflects ? SFU_BORDER_REFLECT : SFU_BORDER_RENORMALIZE;
+    sfu_border x = params->common.border ? (sfu_border)params->common.border : usual;
+    double value = ref_round(type, ref_number(more->border_value, 0));
+    bool is_missing = more->nodata.is_set && value == ref_round(type, more->nodata.value);
+    return (ref_borders){x, more->border_y ? (sfu_border)more->border_y : x,
+                         is_missing ? NAN : value};
+}
+
 static int longer_side(sfu_rect rect) {
     return rect.width > rect.height ? rect.width : rect.height;
 }
@@ -101,7 +121,7 @@ sfu_size ref_block_size(const sfu_pixelate_params *params, const ref_picture *so
 
 static sfu_nan nan_rule(const char *filter, const ref_params *params, const ref_picture *source) {
     bool has_nodata = nodata_of(filter, params).is_set;
-    if (!has_nodata && !ref_is_float(source->type))
+    if ((!has_nodata && !ref_is_float(source->type)) || ref_is_derivative(filter, params))
         return SFU_NAN_PROPAGATE;
     return params->common.nan ? params->common.nan
            : has_nodata       ? SFU_NAN_PRESERVE
@@ -114,14 +134,14 @@ static ref_expectation sum_filter(const char *filter, const ref_params *params, 
     ref_kernel *kernels = ref_allocate(source->channels, sizeof *kernels);
     ref_sum sum = {.kernels = kernels,
                    .shares = shares,
-                   .border = params->common.border ? params->common.border : SFU_BORDER_RENORMALIZE,
+                   .borders = borders_of(filter, params, source->type),
                    .linear = linear,
                    .skip_nan = nan_rule(filter, params, source) != SFU_NAN_PROPAGATE,
                    .has_nodata = nodata_of(filter, params).is_set};
     for (int c = 0; c < source->channels; c++) {
         int own = c < 3 && ref_colours(source) >= 3 ? c : REF_GREY;
         kernels[c] = is(filter, "box")        ? box(&params->box, &sum)
-                     : is(filter, "gaussian") ? gaussian(params->gaussian.sigma)
+                     : is(filter, "gaussian") ? gaussian(&params->gaussian)
                      : is(filter, "sharpen")  ? sharpen(&params->sharpen, &sum)
                      : is(filter, "bokeh")
                          ? lens(&params->bokeh, weights, own, &sum)
@@ -150,8 +170,7 @@ static ref_expectation edge_filter(const char *filter, const ref_params *params,
                                    sfu_type out_type) {
     bool can_be_missing = ref_is_float(source->type) || nodata_of(filter, params).is_set;
     bool skips = !can_be_missing || nan_rule(filter, params, source) != SFU_NAN_PROPAGATE;
-    ref_edges edges = {params->common.border ? params->common.border : SFU_BORDER_RENORMALIZE,
-                       linear, skips, out_type};
+    ref_edges edges = {borders_of(filter, params, source->type), linear, skips, out_type};
     if (is(filter, "guided") && ref_number(params->guided.radius, 8) > 0)
         return ref_guided(&params->guided, &edges, guide, source);
     if (is(filter, "bilateral") && ref_bilateral_radius(&params->bilateral) > 0)
@@ -166,11 +185,11 @@ static ref_expectation filter_with_nan(const char *filter, const ref_params *par
     sfu_light light = params->common.light ? (sfu_light)params->common.light : usual;
     bool linear = light == SFU_LIGHT_LINEAR && !ref_is_float(source->type);
     if (is(filter, "median"))
-        return ref_median(params, nan_rule(filter, params, source), linear, weights, source,
-                          out_type);
+        return ref_median(params, borders_of(filter, params, source->type),
+                          nan_rule(filter, params, source), linear, weights, source, out_type);
     if (ref_is_morphology(filter))
-        return ref_morphology(filter, params, nan_rule(filter, params, source), linear, weights,
-                              source, out_type);
+        return ref_morphology(filter, params, borders_of(filter, params, source->type),
+                              nan_rule(filter, params, source), linear, weights, source, out_type);
     if (is(filter, "bokeh") && ref_number(params->bokeh.radius, 6) == 0)
         return ref_copy(source, out_type);
     if (is(filter, "pixelate"))

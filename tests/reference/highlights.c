@@ -7,14 +7,16 @@ static double smoothstep(double low, double high, double x) {
 }
 
 /* The mean of a plane over a square, of the image's own pixels unless the image wraps. */
-static void average(double *plane, int width, int height, int reach, bool wraps) {
+static void average(double *plane, int width, int height, int reach, ref_borders borders) {
+    borders.x = borders.x == SFU_BORDER_WRAP ? borders.x : SFU_BORDER_RENORMALIZE;
+    borders.y = borders.y == SFU_BORDER_WRAP ? borders.y : SFU_BORDER_RENORMALIZE;
     size_t count = (size_t)width * height;
     double *area = ref_allocate(count, sizeof *area);
     for (size_t i = 0; i < count; i++)
         area[i] = 1;
     ref_kernel square = ref_box_kernel(2 * reach + 1, 2 * reach + 1);
-    ref_correlate(plane, width, height, &square, wraps ? SFU_BORDER_WRAP : SFU_BORDER_ZERO, 0);
-    ref_correlate(area, width, height, &square, wraps ? SFU_BORDER_WRAP : SFU_BORDER_ZERO, 0);
+    ref_correlate_within(plane, width, height, &square, borders, (ref_outside){0});
+    ref_correlate_within(area, width, height, &square, borders, (ref_outside){0});
     for (size_t i = 0; i < count; i++)
         plane[i] /= area[i];
     ref_kernel_free(&square);
@@ -34,7 +36,7 @@ void ref_boost_highlights(const ref_sum *sum, const ref_picture *source, ref_pic
                      smoothstep(0.8 * threshold, 0.8 * threshold + 0.2, largest[i]);
     }
     average(density, source->width, source->height, (int)ceil(1.5 * sum->lens_radius),
-            sum->border == SFU_BORDER_WRAP);
+            sum->borders);
     for (size_t i = 0; i < count; i++)
         for (int c = 0; c < ref_colours(source); c++)
             decoded->samples[i * source->channels + c] *=

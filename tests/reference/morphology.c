@@ -7,7 +7,7 @@
 
 typedef struct rules {
     const ref_kernel *footprint;
-    sfu_border border;
+    ref_borders borders;
     sfu_nan nan;
     sfu_number nodata;
     double percentile, *samples; /* for the median only: room for a window */
@@ -40,15 +40,20 @@ static double pick(const rules *given, bool dilates, const ref_picture *source, 
             if (!footprint->weights[i * footprint->width + j])
                 continue;
             int column =
-                ref_fold(given->border, x + sign * (j - footprint->anchor.x), source->width);
-            int row = ref_fold(given->border, y + sign * (i - footprint->anchor.y), source->height);
+                ref_fold(given->borders.x, x + sign * (j - footprint->anchor.x), source->width);
+            int row =
+                ref_fold(given->borders.y, y + sign * (i - footprint->anchor.y), source->height);
             const double *pixel = column < 0 || row < 0 ? NULL : ref_pixel(source, column, row);
-            if (!pixel && given->border == SFU_BORDER_RENORMALIZE)
+            sfu_border outside = pixel ? 0 : ref_border_at(given->borders, column, row);
+            if (outside == SFU_BORDER_RENORMALIZE)
                 continue;
             has_pixel = true;
-            if (is_invisible(source, pixel, channel))
+            if (outside != SFU_BORDER_CONSTANT && is_invisible(source, pixel, channel))
                 continue;
             double sample = pixel ? pixel[channel] : 0;
+            if (outside == SFU_BORDER_CONSTANT)
+                sample = channel < ref_colours(source) ? given->borders.value
+                                                       : ref_full_scale(source->type);
             if (isnan(sample) && given->nan == SFU_NAN_PROPAGATE)
                 return NAN;
             found = dilates ? fmax(found, sample) : fmin(found, sample); /* these skip NaN */
@@ -136,13 +141,13 @@ bool ref_is_morphology(const char *filter) {
            is(filter, "closing") || is(filter, "tophat");
 }
 
-ref_expectation ref_morphology(const char *filter, const ref_params *params, sfu_nan nan,
-                               bool linear, const ref_picture *picture, const ref_picture *source,
-                               sfu_type out_type) {
+ref_expectation ref_morphology(const char *filter, const ref_params *params, ref_borders borders,
+                               sfu_nan nan, bool linear, const ref_picture *picture,
+                               const ref_picture *source, sfu_type out_type) {
     ref_kernel footprint = ref_footprint(params, picture);
-    rules given = {
-        &footprint, params->common.border ? params->common.border : SFU_BORDER_REFLECT, nan,
-        .nodata = is(filter, "tophat") ? params->tophat.nodata : params->morphology.nodata};
+    rules given = {&footprint, borders, nan,
+                   .nodata =
+                       is(filter, "tophat") ? params->tophat.nodata : params->morphology.nodata};
     ref_expectation expected;
     if (is(filter, "tophat")) {
         expected = tophat(&given, params->tophat.dark, linear, source, out_type);
@@ -158,12 +163,12 @@ ref_expectation ref_morphology(const char *filter, const ref_params *params, sfu
     return expected;
 }
 
-ref_expectation ref_median(const ref_params *params, sfu_nan nan, bool linear,
+ref_expectation ref_median(const ref_params *params, ref_borders borders, sfu_nan nan, bool linear,
                            const ref_picture *picture, const ref_picture *source,
                            sfu_type out_type) {
     ref_kernel footprint = ref_footprint(params, picture);
     rules given = {&footprint,
-                   params->common.border ? params->common.border : SFU_BORDER_REFLECT,
+                   borders,
                    nan,
                    params->median.nodata,
                    ref_number(params->median.percentile, 50),

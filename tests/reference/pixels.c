@@ -31,6 +31,12 @@ double ref_round(sfu_type type, double value) {
     return isnan(value) ? 0 : ref_clamp(floor(value + 0.5), 0, ref_full_scale(type));
 }
 
+double ref_next_value(sfu_type type, double nodata) {
+    if (ref_is_float(type))
+        return type == SFU_F32 ? nextafterf(nodata, INFINITY) : nextafter(nodata, INFINITY);
+    return nodata + (nodata < ref_full_scale(type) ? 1 : -1);
+}
+
 ref_picture ref_with_nan(const ref_picture *picture, sfu_number nodata) {
     ref_picture result = *picture;
     result.samples = ref_allocate(ref_sample_count(picture), sizeof(double));

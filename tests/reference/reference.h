@@ -70,8 +70,9 @@ const ref_more_params *ref_more(const char *filter, const ref_params *params);
 
 sfu_size ref_block_size(const sfu_pixelate_params *params, const ref_picture *source);
 
-/* Whether a mask is a weight in this filter. */
+/* Whether a mask is a weight in this filter, unless it takes a derivative. */
 bool ref_mask_separates(const char *filter);
+bool ref_is_derivative(const char *filter, const ref_params *params);
 
 /* For such a filter, ref_filter with each pixel weighed by its share, before any mixing. */
 ref_expectation ref_filter_weighted(const char *filter, const ref_params *params,
@@ -106,6 +107,9 @@ void ref_picture_free(ref_picture *picture);
 
 /* The value that a sample of this type would hold. */
 double ref_round(sfu_type type, double value);
+
+/* The value that a valid result gets if it would be stored as `nodata`. */
+double ref_next_value(sfu_type type, double nodata);
 
 static inline bool ref_is_float(sfu_type type) {
     return type == SFU_F32 || type == SFU_F64;

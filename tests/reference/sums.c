@@ -17,7 +17,8 @@ typedef struct task {
     const ref_sum *sum;
     const ref_picture *source;
     ref_picture straight; /* unless it stays premultiplied */
-    bool has_alpha, has_negative, stays_premultiplied;
+    ref_picture constant; /* the same of the constant border's pixel */
+    bool renormalizes, has_alpha, has_negative, stays_premultiplied;
     bool weighs; /* colours count by their opacity, and are divided by its sum */
     double largest, largest_ordinary;
     ref_expectation expected;
@@ -33,11 +34,24 @@ static void measure(task *t) {
         outliers += fabs(t->straight.samples[i]) == t->largest;
     bool has_outlier = ref_is_float(t->source->type) && outliers == 1 && t->largest >= 1e4 * second;
     t->largest_ordinary = has_outlier && !t->sum->soft_support ? second : t->largest;
+    if (ref_has_border(t->sum->borders, SFU_BORDER_CONSTANT)) {
+        double constant = ref_largest(&t->sum->borders.value, 1, INFINITY);
+        t->largest = fmax(t->largest, constant);
+        t->largest_ordinary = fmax(t->largest_ordinary, constant);
+    }
+}
+
+/* The plane's entry after the last pixel is that of the constant border. */
+static void correlate(const task *t, double *plane, const ref_kernel *kernel,
+                      double on_zero_border) {
+    const ref_picture *in = t->source;
+    ref_correlate_within(plane, in->width, in->height, kernel, t->sum->borders,
+                         (ref_outside){on_zero_border, plane[ref_pixel_count(in)]});
 }
 
 static planes sum_channel(const task *t, int channel) {
     const ref_picture *in = &t->straight;
-    size_t count = ref_pixel_count(in);
+    size_t pixels = ref_pixel_count(in), count = pixels + 1;
     double *memory = ref_allocate(6 * count, sizeof(double));
     planes p = {memory,
                 memory + count,
@@ -48,10 +62,11 @@ static planes sum_channel(const task *t, int channel) {
     bool weighs = t->weighs && channel < ref_colours(in);
     bool premultiplies = !t->stays_premultiplied && channel < ref_colours(in);
     for (size_t i = 0; i < count; i++) {
-        const double *pixel = in->samples + i * in->channels;
+        const double *pixel = i < pixels ? in->samples + i * in->channels : t->constant.samples;
         double opacity = premultiplies ? ref_opacity(in, pixel) : 1;
         bool missing = t->sum->skip_nan && opacity != 0 && isnan(pixel[channel] * opacity);
-        double share = p.selected[i] = t->sum->shares ? t->sum->shares->samples[i] : 1;
+        double share = p.selected[i] =
+            t->sum->shares && i < pixels ? t->sum->shares->samples[i] : 1;
         missing = missing || share == 0;
         p.values[i] = missing || opacity == 0 ? 0 : pixel[channel] * opacity * share;
         p.coverage[i] = missing ? 0 : opacity * share;
@@ -59,23 +74,19 @@ static planes sum_channel(const task *t, int channel) {
         p.inside[i] = 1;
         p.outlier[i] = fabs(pixel[channel]) == t->largest ? NAN : 0;
     }
-    sfu_border border = t->sum->border;
     const ref_kernel *kernel = &t->sum->kernels[channel];
-    ref_correlate(p.values, in->width, in->height, kernel, border, 0);
+    correlate(t, p.values, kernel, 0);
     if (weighs)
-        ref_correlate(p.coverage, in->width, in->height, kernel, border, 0);
-    if (t->sum->shares) {
-        /* Whether any channel has something selected is up to alpha's kernel, if there is alpha. */
-        const ref_kernel *deciding = t->has_alpha ? &t->sum->kernels[in->channels - 1] : kernel;
-        ref_correlate(p.selected, in->width, in->height, deciding, border,
-                      border == SFU_BORDER_ZERO);
-    }
+        correlate(t, p.coverage, kernel, 0);
+    /* Whether any channel has something selected is up to alpha's kernel, if there is alpha. */
+    if (t->sum->shares)
+        correlate(t, p.selected, t->has_alpha ? &t->sum->kernels[in->channels - 1] : kernel, 1);
     if (t->sum->skip_nan || t->sum->shares)
-        ref_correlate(p.present, in->width, in->height, kernel, border, border == SFU_BORDER_ZERO);
-    if (border == SFU_BORDER_RENORMALIZE)
-        ref_correlate(p.inside, in->width, in->height, kernel, border, 0);
+        correlate(t, p.present, kernel, 1);
+    if (t->renormalizes)
+        correlate(t, p.inside, kernel, 1);
     if (t->largest_ordinary < t->largest)
-        ref_correlate(p.outlier, in->width, in->height, kernel, border, 0);
+        correlate(t, p.outlier, kernel, 0);
     return p;
 }
 
@@ -83,7 +94,7 @@ static planes sum_channel(const task *t, int channel) {
 static double weight_in_use(const task *t, const planes *p, size_t i, double whole) {
     if (t->sum->skip_nan || t->sum->shares)
         return p->present[i];
-    return t->sum->border == SFU_BORDER_RENORMALIZE ? p->inside[i] : whole;
+    return t->renormalizes ? p->inside[i] : whole;
 }
 
 static void accept_sharpened(task *t, ref_answer *answer, double in, ref_colour blurred) {
@@ -131,7 +142,7 @@ static void answer_channel(task *t, int channel, opacity *opacities) {
     double full = ref_full_scale(t->source->type);
     bool is_alpha = channel == ref_colours(t->source),
          copies_alpha = t->has_negative || sum->unsharp;
-    bool rescales = sum->skip_nan || sum->shares || sum->border == SFU_BORDER_RENORMALIZE;
+    bool rescales = sum->skip_nan || sum->shares || t->renormalizes;
     bool is_exact = sum->is_box && !sum->shares && !sum->has_nodata &&
                     !ref_is_float(expected->shape.type) && !sum->linear &&
                     t->source->alpha == SFU_ALPHA_NONE;
@@ -143,8 +154,8 @@ static void answer_channel(task *t, int channel, opacity *opacities) {
             double largest = uses_outlier ? t->largest : t->largest_ordinary;
             double bound = is_exact ? 0 : ref_bound(expected, is_alpha ? 1 : gain, largest);
             double weight = weight_in_use(t, &p, i, whole);
-            bool is_kept = (sum->border == SFU_BORDER_RENORMALIZE && p.inside[i] == 0) ||
-                           (!sum->skip_nan && p.selected[i] == 0);
+            bool is_kept =
+                (t->renormalizes && p.inside[i] == 0) || (!sum->skip_nan && p.selected[i] == 0);
             ref_answer *answer = ref_answers(expected, x, y) + channel;
             double plain = !rescales       ? p.values[i] / kernel->divisor
                            : weight > 0    ? scale * p.values[i] / weight
@@ -190,8 +201,9 @@ static bool stays_constant(const task *t) {
     const ref_picture *source = t->source;
     size_t after_first = (ref_sample_count(source) - source->channels) * sizeof(double);
     return !ref_is_float(t->expected.shape.type) && !sum->has_nodata &&
-           sum->border != SFU_BORDER_ZERO && sum->offset == 0 && sum->highlight_gain == 0 &&
-           !ref_kernel_has_negative(sum->kernels) &&
+           !ref_has_border(sum->borders, SFU_BORDER_ZERO) &&
+           !ref_has_border(sum->borders, SFU_BORDER_CONSTANT) && sum->offset == 0 &&
+           sum->highlight_gain == 0 && !ref_kernel_has_negative(sum->kernels) &&
            fabs(ref_kernel_sum(sum->kernels, false) / sum->kernels->divisor - 1) < 1e-12 &&
            ref_opacity(source, source->samples) > 0 &&
            memcmp(source->samples, source->samples + source->channels, after_first) == 0;
@@ -200,9 +212,12 @@ static bool stays_constant(const task *t) {
 ref_expectation ref_weighted_sum(const ref_sum *sum, const ref_picture *source, sfu_type out_type) {
     const ref_kernel *kernel = sum->kernels;
     bool has_negative = ref_kernel_has_negative(kernel);
+    ref_picture constant = ref_constant_pixel(sum->borders, source);
     task t = {sum,
               source,
               ref_linear_input(source, sum->linear),
+              ref_linear_input(&constant, sum->linear),
+              .renormalizes = ref_has_border(sum->borders, SFU_BORDER_RENORMALIZE),
               .has_alpha = source->alpha != SFU_ALPHA_NONE,
               .has_negative = has_negative,
               .stays_premultiplied = ref_stays_premultiplied(source)};
@@ -223,12 +238,15 @@ ref_expectation ref_weighted_sum(const ref_sum *sum, const ref_picture *source, 
         answer_channel(&t, c, opacities);
     free(opacities);
 
-    t.expected.non_negative = !has_negative && !sum->unsharp && sum->offset >= 0;
+    t.expected.non_negative =
+        !has_negative && !sum->unsharp && sum->offset >= 0 && !(sum->borders.value < 0);
     for (size_t i = 0; i < ref_sample_count(source); i++)
         t.expected.non_negative &= !(source->samples[i] < 0);
     if (stays_constant(&t))
         for (int i = 0; i < width * height; i++)
             ref_keep_input(&t.expected, source, i % width, i / width);
     ref_picture_free(&t.straight);
+    ref_picture_free(&t.constant);
+    ref_picture_free(&constant);
     return t.expected;
 }

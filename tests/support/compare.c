@@ -17,12 +17,12 @@ static bool is_answer(double got, const ref_answer *answer, double strictness) {
     return false;
 }
 
-/* Gives NaN for the mark of missing samples. The integer next to it may stand for the mark's value.
+/* Gives NaN for the mark of missing samples. The value next to it may stand for the mark's value.
  */
 static double read_mark(double got, sfu_type type, double nodata, ref_answer *answer) {
     if (got == ref_round(type, nodata))
         return NAN;
-    if (!ref_is_float(type) && got == (nodata < ref_full_scale(type) ? nodata + 1 : nodata - 1))
+    if (got == ref_next_value(type, nodata))
         return is_answer(got, answer, 1) ? got : nodata;
     return got;
 }

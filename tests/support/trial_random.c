@@ -14,7 +14,7 @@ typedef struct maker {
     rng *r;
     rng pixels; /* for bulk data, so that it takes few of a fuzzer's choices */
     trial_limits limits;
-    bool finite_only, unit_range;
+    bool finite_only, unit_range, has_negative_weights;
 } maker;
 
 static sfu_number set(double value) {
@@ -54,6 +54,13 @@ static int most_reach(const maker *m, int dimensions, double cost_of_tap) {
     return fmax(1, fmin(m->limits.reach, pow(taps, 1.0 / dimensions) / 2));
 }
 
+static void allow_negative_weights(maker *m) {
+    ref_common_params *common = &m->t.params.common;
+    m->has_negative_weights = true;
+    common->nan = 0;
+    common->border = common->border == SFU_BORDER_RENORMALIZE ? 0 : common->border;
+}
+
 static void choose_box(maker *m) {
     rng *r = m->r;
     sfu_box_params *box = &m->t.params.box;
@@ -83,6 +90,21 @@ static sfu_pair choose_sigma(maker *m) {
     return (sfu_pair)SFU_SET_XY(sigmas[0], sigmas[random_one_in(r, 3)]);
 }
 
+/* Or only another length. No weight is so small that single precision would lose it. */
+static void choose_derivative(maker *m) {
+    static const int orders[] = {0, 0, 0, 1, 1, 2, 3, 4};
+    rng *r = m->r;
+    sfu_gaussian_params *gaussian = &m->t.params.gaussian;
+    if (random_one_in(r, 2)) {
+        double x = random_real(r, 0, 5), y = random_real(r, 0, 5);
+        gaussian->truncate = (sfu_pair)SFU_SET_XY(x, y);
+    }
+    int x = RANDOM_PICK(r, orders), y = RANDOM_PICK(r, orders);
+    gaussian->order = (sfu_pair)SFU_SET_XY(x, y);
+    if (ref_is_derivative("gaussian", &m->t.params))
+        allow_negative_weights(m);
+}
+
 static void choose_gaussian(maker *m) {
     static const sfu_method methods[] = {0, 0, SFU_METHOD_AUTO, SFU_METHOD_DIRECT, SFU_METHOD_FFT};
     sfu_gaussian_params *gaussian = &m->t.params.gaussian;
@@ -90,6 +112,8 @@ static void choose_gaussian(maker *m) {
     gaussian->method = RANDOM_PICK(m->r, methods);
     if (m->t.source.type == SFU_U8 && !m->t.out_type && random_one_in(m->r, 3))
         gaussian->method = SFU_METHOD_RESAMPLE;
+    else if (gaussian->sigma.is_set && random_one_in(m->r, 2))
+        choose_derivative(m);
 }
 
 static void choose_sharpen(maker *m) {
@@ -150,10 +174,8 @@ static void choose_kernel(maker *m) {
         for (size_t i = 0; i < ref_sample_count(kernel); i++)
             kernel->samples[i] *= scale;
     }
-    if (is_signed) {
-        params->nan = 0;
-        params->border = params->border == SFU_BORDER_RENORMALIZE ? 0 : params->border;
-    }
+    if (is_signed)
+        allow_negative_weights(m);
     if (random_one_in(r, 3)) {
         int x = random_int(r, 0, width - 1), y = random_int(r, 0, height - 1);
         params->anchor = (sfu_pair)SFU_SET_XY(x, y);
@@ -411,6 +433,25 @@ static void choose_missing(maker *m) {
             common->nan = SFU_NAN_PROPAGATE;
 }
 
+/* A constant border, or one for each axis. Its value is about as large as the samples. */
+static void choose_borders(maker *m) {
+    rng *r = &m->pixels;
+    const ref_picture *source = &m->t.source;
+    int32_t *x = &m->t.params.common.border, *y = trial_field(&m->t, "border-y");
+    sfu_number nodata = *(sfu_number *)trial_field(&m->t, "nodata");
+    if (strcmp(m->t.filter, "guided") == 0 || !random_one_in(r, 3))
+        return;
+    if (random_one_in(r, 3))
+        *x = SFU_BORDER_CONSTANT;
+    if (*x != SFU_BORDER_CONSTANT || random_one_in(r, 2))
+        *y = random_int(r, SFU_BORDER_RENORMALIZE + m->has_negative_weights, SFU_BORDER_CONSTANT);
+    if (nodata.is_set && nodata.value == 0 && (*x == SFU_BORDER_ZERO || *y == SFU_BORDER_ZERO))
+        *y = 0;
+    double value = source->samples[ref_index(source, random_int(r, 0, source->width - 1), 0)];
+    if (!random_one_in(r, 6))
+        *(sfu_number *)trial_field(&m->t, "border-value") = set(value);
+}
+
 trial trial_random(const char *kind, trial_limits limits, rng *r) {
     static const struct {
         void (*choose)(maker *m);
@@ -443,5 +484,6 @@ trial trial_random(const char *kind, trial_limits limits, rng *r) {
         roughen(&m);
     choose_limits(&m);
     choose_missing(&m);
+    choose_borders(&m);
     return m.t;
 }

@@ -200,7 +200,8 @@ static bool expect(const trial *t, sfu_context *context, ref_expectation *expect
     ref_picture shares = {0}, filtered = {0};
     if (t->mask.samples)
         shares = ref_mask_shares(&t->mask, ref_more(t->filter, &params)->invert_mask);
-    bool weighs = shares.samples && ref_mask_separates(t->filter);
+    bool weighs =
+        shares.samples && ref_mask_separates(t->filter) && !ref_is_derivative(t->filter, &params);
     bool sound = expect_passes(t, context, weighs ? &shares : NULL, expected,
                                shares.samples || has_regions ? &filtered : NULL);
     if (sound && shares.samples)

@@ -156,7 +156,7 @@ static void compare(sfu_context *context, const sfu_defocus_params *params, sfu_
     sfu_stages stages = {.format = {{SFU_MAX_SIDE, SFU_MAX_SIDE}, .channels = 1, .colours = 1}};
     sfu_params resolved;
     CHECK_OK(sfu_params_resolve(&sfu_filter_defocus, params, &resolved, &check_error));
-    stages.format.border = (sfu_border)resolved.common.border;
+    sfu_format_set_border(&stages.format, (sfu_border)resolved.common.border);
     if (CHECK_OK(sfu_filter_defocus.build(&resolved, &stages, &check_error)))
         s.layers = stages.stage[0].operation.window.layers;
     double *wanted = ref_allocate(count, sizeof *wanted);
