@@ -49,12 +49,12 @@ static const sfu_param_info run_options[] = {
     RUN_ROW(out_dir, CLI_PARAM_FOLDER, .name = "out-dir", .value_name = "DIR",
             .help = "write each input, or each file of an input folder, to this folder"),
     RUN_ROW(recursive, SFU_PARAM_FLAG, .name = "recursive",
-            .help = "also take the subfolders of input folders, and mirror them in --out-dir"),
+            .help = "include the subfolders of input folders, and mirror them in --out-dir"),
     RUN_ROW(format, CLI_PARAM_EXTENSION, .name = "format", .value_name = "EXT",
             .choices = extension_words, .help = "the format of the output",
             DEFAULT_DEPENDS("by its name, or as the input")),
     RUN_ROW(skip_existing, SFU_PARAM_FLAG, .name = "skip-existing",
-            .help = "pass over inputs whose output exists"),
+            .help = "skip inputs whose output exists"),
     RUN_ROW(sweep_count, CLI_PARAM_SWEEP, .name = "try", .value_name = "OPTION=A,B,...",
             .help = "write a contact sheet of these settings in place of the output; give it "
                     "twice for rows and columns"),
@@ -68,10 +68,11 @@ static const sfu_param_info run_options[] = {
     RUN_ROW(alpha, SFU_PARAM_CHOICE, .name = "alpha", .choices = alpha_choices,
             .help = "what the last channel holds", DEFAULT_DEPENDS("as the file says")),
     RUN_ROW(axes, SFU_PARAM_CHOICE, .name = "axes", .choices = axes_choices,
-            .help = "a .npy input's axes; z makes a volume, of a TIFF's pages too",
-            DEFAULT_DEPENDS("a short last axis is c")),
+            .help =
+                "the axes of a .npy input; with z, it or a TIFF's pages are filtered as a volume",
+            DEFAULT_DEPENDS("a short last axis holds channels")),
     RUN_ROW(out_type, SFU_PARAM_CHOICE, .name = "out-type", .choices = out_type_choices,
-            .help = "give floats on the input's scale, neither rounded nor clamped"),
+            .help = "write floats on the input's scale, neither rounded nor clamped"),
     RUN_ROW(bits, SFU_PARAM_CHOICE, .name = "bits", .choices = bits_choices,
             .help = "write integers of this depth", DEFAULT_DEPENDS("as the input")),
     RUN_ROW(exposure, SFU_PARAM_NUMBER, .name = "exposure", .value_name = "STOPS", .minimum = -128,
@@ -82,7 +83,7 @@ static const sfu_param_info run_options[] = {
     RUN_ROW(quality, SFU_PARAM_NUMBER, .name = "quality", .value_name = "Q", WHOLE(1, 100),
             .help = "the quality of lossy pictures", DEFAULT(92)),
     RUN_ROW(crf, SFU_PARAM_NUMBER, .name = "crf", .value_name = "N", WHOLE(0, 63),
-            .help = "the quality of video, lower being better", DEFAULT(18)),
+            .help = "the quality of video; lower is better", DEFAULT(18)),
     RUN_ROW(codec, CLI_PARAM_CODEC, .name = "codec", .value_name = "NAME", .choices = codec_words,
             .help = "the codec of video", DEFAULT_DEPENDS("as the input, if the format holds it")),
     RUN_ROW(preset, SFU_PARAM_CHOICE, .name = "preset", .choices = cli_presets,
@@ -91,14 +92,14 @@ static const sfu_param_info run_options[] = {
     RUN_ROW(strip, SFU_PARAM_FLAG, .name = "strip",
             .help = "leave out all metadata but what the colours need"),
     RUN_ROW(keep_metadata, SFU_PARAM_FLAG, .name = "keep-metadata",
-            .help = "keep the position and comments, even when a region is hidden"),
+            .help = "keep the GPS position and comments, even when a region is hidden"),
     RUN_ROW(max_pixels, SFU_PARAM_NUMBER, .name = "max-pixels", .value_name = "N", WHOLE(1, 1e15),
             .help = "refuse a picture with more pixels", DEFAULT(4e9)),
     RUN_ROW(device, CLI_PARAM_DEVICE, .name = "device", .value_name = "NAME",
             .choices = device_words, .help = "where to filter; `sfumato devices` lists the names",
             DEFAULT_DEPENDS("cpu")),
     RUN_ROW(threads, SFU_PARAM_NUMBER, .name = "threads", .value_name = "N", WHOLE(1, 1024),
-            .help = "threads that filter", DEFAULT_DEPENDS("one a core")),
+            .help = "the number of threads that filter", DEFAULT_DEPENDS("one per core")),
     RUN_ROW(block_size, SFU_PARAM_NUMBER, .name = "block-size", .value_name = "N", WHOLE(1, 1024),
             .help = "GPU threads per block, which change the speed only",
             DEFAULT_DEPENDS("by the device")),
@@ -111,12 +112,13 @@ static const sfu_param_info run_options[] = {
     RUN_ROW(version, SFU_PARAM_FLAG, .name = "version", .help = "print the version"),
 };
 
-static const sfu_param_info mask_option = {
-    .kind = CLI_PARAM_FILE,
-    .offset = offsetof(cli_step, mask),
-    .name = "mask",
-    .value_name = "FILE",
-    .help = "a picture or clip that selects by its alpha, its colours or its white"};
+static const sfu_param_info mask_option = {.kind = CLI_PARAM_FILE,
+                                           .offset = offsetof(cli_step, mask),
+                                           .name = "mask",
+                                           .value_name = "FILE",
+                                           .help =
+                                               "filter only where this picture or clip is opaque "
+                                               "or, if it has no transparency, white or coloured"};
 
 static const sfu_param_info save_depth_option = {
     .kind = CLI_PARAM_OUTPUT_FILE,
