@@ -1,4 +1,4 @@
-"""Measures sfumato beside its peers, checks each result, and writes docs/performance.md."""
+"""Measures sfumato beside its peers, checks each result, and writes the pages of results."""
 
 import argparse
 import importlib
@@ -7,12 +7,15 @@ import time
 from pathlib import Path
 
 from . import ROOT, page
+from .median_run import median_run
 from .report import WRONG, Report
-from .settings import CORES, Settings
+from .settings import Settings
 
 # In the page's order. Each is a module with a `measure` function.
 SECTIONS = {
     "rows": "each filter beside the fastest peer",
+    "baseline": "the gain over release 1.0",
+    "accuracy": "the error beside a bright star",
     "radius": "time against radius, for the plots",
     "relative": "radius, light, alpha, image size, defocus, the sector styles, and a small call",
     "volumes": "a Gaussian along three axes, beside SciPy",
@@ -36,15 +39,13 @@ def _arguments() -> argparse.Namespace:
     )
     parser.add_argument("sections", nargs="*", metavar="SECTION", help="default: all")
     parser.add_argument("--photo", type=Path, help="cropped or tiled to 4000 x 3000")
-    parser.add_argument("--page", action="store_true", help="only rebuild the page")
+    parser.add_argument("--runs", type=int, default=3, help="the median is kept (default: 3)")
+    parser.add_argument("--page", action="store_true", help="only rebuild the pages")
     tuning = parser.add_argument_group("for tuning; with these, results are only printed")
     tuning.add_argument(
         "--rows", action="append", metavar="WORDS", help="those with these words: 'gaussian u8 s=3'"
     )
-    tuning.add_argument("--threads", type=int, help="one count for `rows`, in place of 1 and all")
-    tuning.add_argument(
-        "--quick", action="store_true", help="three rounds, and only the usual peer"
-    )
+    tuning.add_argument("--quick", action="store_true", help="three rounds in place of seven")
     arguments = parser.parse_args()
     for section in arguments.sections:
         if section not in SECTIONS:
@@ -58,23 +59,24 @@ def main() -> int:
     arguments = _arguments()
     settings = Settings(
         photo=arguments.photo or (USUAL_PHOTO if USUAL_PHOTO.exists() else SAMPLE_PHOTO),
-        threads=(arguments.threads,) if arguments.threads else tuple(sorted({1, CORES})),
         rows=tuple(arguments.rows or ()),
         quick=arguments.quick,
     )
-    is_tuning = bool(arguments.rows or arguments.threads or arguments.quick)
-    rows = []
+    is_tuning = bool(arguments.rows or arguments.quick)
+    sections = [] if arguments.page else arguments.sections or list(SECTIONS)
+    runs: dict[str, list[Report]] = {section: [] for section in sections}
     try:
-        for section in [] if arguments.page else arguments.sections or SECTIONS:
+        for section in sections * (1 if is_tuning else arguments.runs):
             start = time.monotonic()
-            report: Report = importlib.import_module(f"bench.{section}").measure(settings)
-            rows += [row for table in report.tables for row in table.rows]
+            runs[section].append(importlib.import_module(f"bench.{section}").measure(settings))
+            print(f"({section} took {time.monotonic() - start:.0f} s)")
             if not is_tuning:
-                page.keep(section, report, settings)
-                print(f"({section} took {time.monotonic() - start:.0f} s)")
+                page.keep(section, median_run(runs[section]), len(runs[section]), settings)
     finally:  # an interrupted run still shows the sections that it finished
         if not is_tuning:
             page.build(SECTIONS)
+    tables = [table for reports in runs.values() for report in reports for table in report.tables]
+    rows = [row for table in tables for row in table.rows]
     if is_tuning and not rows:
         print("no row has those words", file=sys.stderr)
         return 2

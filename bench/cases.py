@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,8 @@ class Case:
         )
         if self.filter == "correlate":
             extent = f"{self.extent}×{self.extent}"
-        words = [self.option("style") or self.filter, kind, self.option("footprint"), extent]
+        words = [self.option("style") or self.filter, kind, self.option("footprint")]
+        words += [self.option("kernel"), extent]
         name = " ".join(filter(None, words))
         return name + (", stored light" if self.option("light") == "stored" else "")
 
@@ -36,15 +38,18 @@ class Case:
     def using(self, **options: str) -> "Case":
         return replace(self, options=tuple((dict(self.options) | options).items()))
 
-    def call(self, image: Array, out: Array | None, **options: Any) -> Callable[[], Array]:
+    def call(
+        self, image: Array, out: Array | None, library: ModuleType = sfumato, **options: Any
+    ) -> Callable[[], Array]:
         """The one-call form, so planning is timed too."""
         arguments: list[Any] = [image, self.extent]
+        options |= self.options
         if self.filter == "correlate":
-            arguments = [image, random_kernel(self.extent)]
+            arguments = [image, self.weights().astype(np.float32)]
+            options.pop("kernel", None)
         if self.filter == "defocus":
             arguments.insert(1, portrait_depth(image.shape[:2]))
-        function = getattr(sfumato, self.filter)
-        return functools.partial(function, *arguments, out=out, **dict(self.options), **options)
+        return functools.partial(getattr(library, self.filter), *arguments, out=out, **options)
 
     @property
     def has_footprint(self) -> bool:
@@ -62,6 +67,8 @@ class Case:
 
     def weights(self) -> Array:
         """What a linear filter correlates with."""
+        if self.option("kernel") == "binomial":
+            return np.outer([1, 2, 1], [1, 2, 1]) / 16
         if self.filter == "correlate":
             return random_kernel(self.extent).astype(float)
         is_gaussian = self.filter in ("gaussian", "sharpen")
@@ -77,7 +84,7 @@ class Case:
 
 
 def stored_bokeh(radius: int) -> Case:
-    """No peer filters in linear light."""
+    """As the peers filter by default."""
     return Case("bokeh", radius).using(light="stored")
 
 
@@ -85,5 +92,6 @@ def disc_erosion(radius: int) -> Case:
     return Case("erode", radius).using(footprint="disc")
 
 
+BINOMIAL = Case("correlate", 3).using(kernel="binomial")
 ANISOTROPIC = Case("kuwahara", 6).using(style="anisotropic")
 GENERALIZED = Case("kuwahara", 6).using(style="generalized")

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import edges
 from .cases import Case
-from .images import Array
+from .images import Array, to_linear, to_srgb
 
 PATCH = 48
 Window = tuple[slice, slice]
@@ -35,8 +35,7 @@ def _weighted_mean(case: Case, patch: Array) -> Array:
     has_alpha = case.option("alpha") is not None
     colours = values[..., :-1] if has_alpha else values
     if is_linear:
-        unit = colours / top
-        colours[...] = np.where(unit <= 0.04045, unit / 12.92, ((unit + 0.055) / 1.055) ** 2.4)
+        colours[...] = to_linear(colours / top)
     if has_alpha:
         colours *= values[..., -1:] / top
     missing = np.isnan(values)
@@ -47,9 +46,7 @@ def _weighted_mean(case: Case, patch: Array) -> Array:
     alpha = mean[..., -1:].clip(1e-9) / top if has_alpha else 1.0
     colours = mean[..., :-1] if has_alpha else mean
     if is_linear:
-        unit = (colours / alpha).clip(0)
-        encoded = np.where(unit <= 0.0031308, unit * 12.92, 1.055 * unit ** (1 / 2.4) - 0.055)
-        colours[...] = encoded * top * alpha
+        colours[...] = to_srgb((colours / alpha).clip(0)) * top * alpha
     return mean
 
 

@@ -55,6 +55,14 @@ def portrait_depth(size: Size) -> Array:
     return np.where(subject, 1, (1.2 * (y - 0.25)).clip(0)).astype(np.float32)
 
 
+def to_linear(srgb: Array) -> Array:
+    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+
+
+def to_srgb(light: Array) -> Array:
+    return np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
 def random_kernel(side: int) -> Array:
     """Of full rank, with a sum of 1."""
     kernel = np.random.default_rng(side).random((side, side), np.float32)

@@ -15,6 +15,8 @@ from .edges import SIGMA_RANGE
 from .images import Array
 
 _REPLICATE = 1  # IppiBorderType
+_ROUND_TO_NEAREST = 1  # IppRoundMode
+_NON_TEMPORAL_STORE = 1
 _GAUSS, _L1_NORM = 100, 2  # IppiFilterBilateralType, IppiDistanceMethodType
 _TYPES = {"uint8": ("8u", 1), "uint16": ("16u", 5), "float32": ("32f", 13)}  # IppDataType
 
@@ -57,7 +59,7 @@ def _buffer(sizer: str, *arguments: Any) -> Array:
     return np.ones(int(size[0]), np.uint8)
 
 
-def peer(case: Case, image: Array, out: Array) -> Callable[[], Array]:
+def ranked(case: Case, image: Array, out: Array) -> Callable[[], Array]:
     """The median of a square, or an erosion. Buffers are made beforehand."""
     height, width, channels = np.atleast_3d(image).shape
     suffix, data_type = _TYPES[image.dtype.name]
@@ -83,6 +85,49 @@ def peer(case: Case, image: Array, out: Array) -> Callable[[], Array]:
         return out
 
     return call
+
+
+def linear(case: Case, image: Array, out: Array) -> Callable[[], Array]:
+    """A box, a Gaussian or any kernel."""
+    height, width, channels = np.atleast_3d(image).shape
+    suffix, data_type = _TYPES[image.dtype.name]
+    weights, sizes = case.weights().astype(np.float32), np.zeros((2, 1), np.int32)
+    area, window = _Size(width, height), _Size(*weights.shape)
+    unused: Any = np.zeros(4)  # the border's value
+    arguments: tuple[Any, ...]
+    if case.filter == "box":
+        family = "ippiFilterBoxBorder"
+        buffer = _buffer(f"{family}GetBufferSize", area, window, data_type, channels)
+        arguments = (window, _REPLICATE, unused, buffer)
+    elif case.filter == "gaussian":
+        family = "ippiFilterGaussianBorder"
+        side = 2 * case.extent * (3 if image.dtype == np.uint8 else 4) + 1  # as OpenCV's
+        _call("ippiFilterGaussianGetBufferSize", area, side, data_type, channels, *sizes)
+        spec, buffer = (np.ones(size, np.uint8) for size in sizes)
+        shape = (area, side, ctypes.c_float(case.extent), _REPLICATE)
+        _call("ippiFilterGaussianInit", *shape, data_type, channels, spec, buffer)
+        by_value = ctypes.c_float() if suffix == "32f" else 0
+        arguments = (by_value if channels == 1 else unused, spec, buffer)
+    else:
+        family, kernel_type = "ippiFilterBorder", _TYPES["float32"][1]
+        _call(f"{family}GetSize", window, area, data_type, kernel_type, channels, *sizes)
+        spec, buffer = (np.ones(size, np.uint8) for size in sizes)
+        _call(f"{family}Init_32f", weights, window, data_type, channels, _ROUND_TO_NEAREST, spec)
+        arguments = (_REPLICATE, unused, spec, buffer)
+
+    def call() -> Array:
+        views = (image, image.strides[0], out, out.strides[0])
+        _call(f"{family}_{suffix}_C{channels}R", *views, area, *arguments)
+        return out
+
+    return call
+
+
+def copy(image: Array, out: Array) -> None:
+    """With non-temporal stores, which do not read the destination into the cache first."""
+    pitch = image.strides[0]
+    area = _Size(pitch, len(image))
+    _call("ippiCopyManaged_8u_C1R", image, pitch, out, pitch, area, _NON_TEMPORAL_STORE)
 
 
 def bilateral(case: Case, image: Array, out: Array) -> Callable[[], Array]:

@@ -7,15 +7,17 @@ import cv2
 import numpy as np
 import pyvips
 
-from . import edges, ipp
+from . import edges, halide, ipp
 from .cases import Case
-from .images import Array
+from .images import Array, to_linear, to_srgb
 
 Call = Callable[[], Array]
 Peer = Callable[[Case, Array, Array], Call]
 
 # Past this side libvips, which has no FFT convolution, takes minutes, and SciPy's FFT is its best.
 _LARGEST_DIRECT_KERNEL = 13
+# Halide's schedule unrolls every tap.
+_LARGEST_UNROLLED_KERNEL = {"correlate": 7, "gaussian": 25}
 
 
 def use_threads(count: int) -> None:
@@ -131,6 +133,22 @@ def _scipy(case: Case, image: Array, out: Array) -> Call:
     return call
 
 
+def _opencv_in_linear_light(case: Case, image: Array, out: Array) -> Call:
+    """Tables take bytes to floats, and 16 bits of the result back. Buffers are made beforehand."""
+    decode = to_linear(np.arange(256) / 255).astype(np.float32) * 65535
+    encode = np.round(255 * to_srgb(np.arange(65536) / 65535)).astype(np.uint8)
+    weights = case.weights().astype(np.float32)
+    light, blurred = np.ones((2, *image.shape), np.float32)
+    levels = np.ones(image.shape, np.uint16)
+
+    def call() -> Array:
+        cv2.filter2D(cv2.LUT(image, decode, light), -1, weights, blurred)
+        np.copyto(levels, blurred, "unsafe")
+        return np.asarray(cv2.LUT(levels, encode, out))
+
+    return call
+
+
 def _pykuwahara(case: Case, image: Array, out: Array) -> Call:
     from pykuwahara import kuwahara
 
@@ -142,7 +160,7 @@ def _footprint_peers(case: Case, image: Array) -> dict[str, Peer]:
     if case.filter == "erode" or image.dtype == np.uint8 or case.extent <= 2:
         peers["OpenCV"] = _opencv  # which refuses any other median
     if ipp.is_installed():
-        peers["IPP"] = ipp.peer
+        peers["IPP"] = ipp.ranked
     if case.extent <= 3 or not peers:  # beyond that even a crop takes it long
         peers["SciPy"] = _scipy
     return peers
@@ -158,6 +176,8 @@ def peers_for(case: Case, image: Array) -> dict[str, Peer]:
         return {"OpenCV": edges.opencv}
     if case.filter == "kuwahara":
         return {"OpenCV box filters": _opencv, "pykuwahara": _pykuwahara}
+    if case.filter == "bokeh" and case.option("light") != "stored":
+        return {"OpenCV": _opencv_in_linear_light}
     peers: dict[str, Peer] = {"OpenCV": _opencv, "libvips": _libvips, "SciPy": _scipy}
     if case.filter == "gaussian":
         peers |= {"OpenCV approximate": _opencv_approximate, "OpenCV separable": _opencv_separable}
@@ -165,4 +185,11 @@ def peers_for(case: Case, image: Array) -> dict[str, Peer]:
             peers = {"libvips": _libvips} | peers
     elif case.filter != "box" and len(case.weights()) > _LARGEST_DIRECT_KERNEL:
         del peers["libvips"]
+    side = len(case.weights())
+    if ipp.is_installed() and (
+        case.filter in ("box", "gaussian") or side <= _LARGEST_DIRECT_KERNEL
+    ):
+        peers["IPP"] = ipp.linear
+    if halide.is_installed() and side <= _LARGEST_UNROLLED_KERNEL.get(case.filter, 0):
+        peers["Halide"] = halide.peer
     return peers

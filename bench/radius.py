@@ -9,12 +9,14 @@ from .report import WRONG, Plot, Report, Table, ms
 from .settings import Settings
 from .timing import Trial, best_times, seconds
 
-RADII = (1, 2, 3, 5, 7, 10, 15, 25, 50, 100)
+RADII = (1, 2, 3, 4, 5, 7, 10, 15, 25, 50, 100)
 MEDIAN_KINDS = ("u8 RGB", "u8 noise", "u8 flat", "u16 grain", "f32 grain", "f32 flat")
 
 SWEEPS = [
     ("u8 RGB", "radius", [Case("box", r) for r in (1, 3, 10, 30, 100, 300)]),
     ("u8 RGB", "σ", [Case("gaussian", sigma) for sigma in (1, 2, 4, 8, 16, 32)]),
+    ("u16 RGB", "σ", [Case("gaussian", sigma) for sigma in (1, 2, 4, 8, 16, 32)]),
+    ("f32 plane", "σ", [Case("gaussian", sigma) for sigma in (1, 2, 4, 8, 16, 32)]),
     ("f32 plane", "kernel side", [Case("correlate", side) for side in (3, 7, 15, 31, 63, 127)]),
     ("u8 RGB", "radius", [stored_bokeh(r) for r in (1, 3, 6, 12, 25, 60)]),
     ("u8 RGB", "radius", [Case("kuwahara", r) for r in (1, 3, 6, 12, 30, 100)]),
@@ -27,7 +29,7 @@ SWEEPS = [
 
 CROP = (120, 400)
 # A peer that would take more seconds than this runs on the crop only.
-PATIENCE = 1.0
+PATIENCE = 0.25
 
 
 def _slow_peers(case: Case, image: Array, names: list[str]) -> dict[str, float]:
@@ -40,7 +42,8 @@ def _slow_peers(case: Case, image: Array, names: list[str]) -> dict[str, float]:
 
 
 def _peer_names(case: Case, image: Array) -> list[str]:
-    wanted = ["OpenCV", "OpenCV box filters", "IPP"] + ["libvips"] * (case.filter == "gaussian")
+    wanted = ["OpenCV", "OpenCV box filters", "IPP", "Halide"]
+    wanted += ["libvips"] * (case.filter == "gaussian" and image.dtype == np.uint8)
     return [name for name in peers.peers_for(case, image) if name in wanted]
 
 

@@ -2,13 +2,14 @@
 
 import functools
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from . import images, peers
 from .cases import ANISOTROPIC, GENERALIZED, Case, stored_bokeh
-from .images import FULL, Size
+from .images import FULL, QUARTER, Size
 from .report import Report, Table, ms, number, verdict
 from .settings import CORES, Settings
 from .timing import Trial, best_times
@@ -42,6 +43,14 @@ def _comparisons() -> Iterator[Comparison]:
     ):
         larger, smaller = Case(name, wide), Case(name, narrow)
         yield Comparison(f"{larger} against {smaller}", Side(larger), Side(smaller), limit)
+    for kind in ("u16 RGB", "f32 plane"):
+        larger, smaller = Case("gaussian", 40), Case("gaussian", 10)
+        label = f"{larger.label(kind)} against σ=10"
+        yield Comparison(label, Side(larger, kind), Side(smaller, kind), 1.5)
+    for radius in (12, 13, 24, 60):
+        wide_sectors = Side(replace(ANISOTROPIC, extent=radius), size=QUARTER)
+        label = f"{wide_sectors.case} against r=6, 3 MP"
+        yield Comparison(label, wide_sectors, Side(ANISOTROPIC, size=QUARTER), 3)
     linear, stored = Side(Case("bokeh", 25)), Side(stored_bokeh(25))
     yield Comparison("bokeh r=25, linear against stored light", linear, stored, 1.4)
     defocus, bokeh = Side(Case("defocus", 40)), Side(Case("bokeh", 40))

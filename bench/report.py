@@ -45,7 +45,3 @@ def ms(seconds: float) -> str:
 
 def verdict(is_met: bool, is_right: bool = True) -> str:
     return WRONG if not is_right else MET if is_met else MISSED
-
-
-def on_threads(count: int) -> str:
-    return "one thread" if count == 1 else f"{count} threads"

@@ -14,7 +14,6 @@ def _words(text: str) -> set[str]:
 @dataclass(frozen=True)
 class Settings:
     photo: Path
-    threads: tuple[int, ...]
     rows: tuple[str, ...]
     quick: bool
 
