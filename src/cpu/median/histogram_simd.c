@@ -1,9 +1,11 @@
+#define SIMD_AT_MOST_32_BYTES /* which one level of a histogram fills */
+
 #include "cpu/median/histogram_simd.h"
 
 #include "cpu/median/keys_simd.h"
 #include "cpu/simd/simd.h"
 
-enum { PARTS = (SFU_BINS + LANES16 - 1) / LANES16 };
+enum { PARTS = SFU_BINS / LANES16 };
 
 typedef struct bins {
     vu16 part[PARTS];
@@ -134,7 +136,7 @@ INLINE bins slide(bins window, const char *columns, size_t x, size_t width) {
 INLINE unsigned bins_up_to(bins window, uint16_t limit) {
     unsigned above = 0;
     UNROLLED(i, PARTS) above += count_set_i16((vi16)window.part[i] > (vi16)splat_u16(limit));
-    return PARTS * LANES16 - above;
+    return SFU_BINS - above;
 }
 
 /* A window's fine bins for one coarse bin, and the column at which they were last up to date. */

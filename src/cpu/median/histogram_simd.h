@@ -11,8 +11,8 @@
 
 #define SFU_BINS 16
 
-/* The room that one level takes: its counts have 16 bits, and fill whole vectors. */
-#define SFU_BINS_BYTES (SFU_MAX_VECTOR_BYTES > 2 * SFU_BINS ? SFU_MAX_VECTOR_BYTES : 2 * SFU_BINS)
+/* The room that one level takes: its counts have 16 bits. */
+#define SFU_BINS_BYTES (2 * SFU_BINS)
 
 /* A histogram for each column of a tile, over the rows of the window. */
 typedef struct sfu_columns {

@@ -58,7 +58,13 @@
 #define SIMD_PASTE_(a, b, c, d, e) a##b##c##d##e
 #define SIMD_PASTE(a, b, c, d, e) SIMD_PASTE_(a, b, c, d, e)
 
-#define SIMD_BYTES SIMD_PASTE(SFU_VECTOR_BYTES_, SIMD_ISA, , , )
+/* A file whose data would not fill wider vectors defines SIMD_AT_MOST_32_BYTES first. */
+#define SIMD_NATIVE_BYTES SIMD_PASTE(SFU_VECTOR_BYTES_, SIMD_ISA, , , )
+#if defined(SIMD_AT_MOST_32_BYTES) && SIMD_NATIVE_BYTES > 32
+#define SIMD_BYTES 32
+#else
+#define SIMD_BYTES SIMD_NATIVE_BYTES
+#endif
 _Static_assert(SIMD_BYTES <= SFU_MAX_VECTOR_BYTES, "scratch allows for the widest vector");
 
 enum { LANES8 = SIMD_BYTES, LANES16 = LANES8 / 2, LANES32 = LANES8 / 4, LANES64 = LANES8 / 8 };
@@ -111,7 +117,11 @@ enum { BLOCK = 16, NO_BYTE = 0x80 };
 #define SHUFFLE(block, ...) shuffle_block(block, (block_u8){EACH_BYTE(__VA_ARGS__)})
 
 /* generic.h says what each helper does. */
+#if defined(__AVX512VBMI__) && SIMD_BYTES < SIMD_NATIVE_BYTES
+#include "cpu/simd/avx2.h"
+#else
 #include SIMD_HEADER
+#endif
 
 /* The name of a family's table for this instruction set: see cpu/simd/isa.h. */
 #define KERNEL_TABLE(family) SIMD_PASTE(sfu_, family, _, SIMD_ISA, )
