@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -29,7 +29,6 @@ def call(name: str, image: _Image, arguments: dict[str, Any]) -> _Image:
     del params["image"]
     mask, out = params.pop("mask"), params.pop("out")
     rows = _inputs.rows(name)
-    result: _Image
     if mask is None and not rows and _shortcut.takes_arrays(image, out):
         slot = _shortcut.slot_for(name, params, image, out)
         shortcut = slot[0] if slot else None
@@ -38,10 +37,9 @@ def call(name: str, image: _Image, arguments: dict[str, Any]) -> _Image:
             # Options that come only once, such as a random sigma, are not worth checking to keep.
             slot[:] = [shortcut if slot and _shortcut.may_keep(params) else None]
         if shortcut and (result := shortcut.run(image, out)) is not None:
-            return result
+            return cast(_Image, result)
     given = {row["name"]: params.pop(row["name"]) for row in rows}
-    result = apply(make_request(name, params), job_of, image, given, mask, out)
-    return result
+    return cast(_Image, apply(make_request(name, params), job_of, image, given, mask, out))
 
 
 def make_request(name: str, params: dict[str, Any]) -> Request:

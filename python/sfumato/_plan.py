@@ -32,13 +32,12 @@ class Plan:
 
         The filter's other inputs, such as `matte`, are given by name.
         """
-        result: _Image | None
         mask = self._mask if mask is None else mask
         shortcut = self._shortcut if mask is None and depth is None and not inputs else None
         if shortcut and shortcut.takes(image, out):
             result = shortcut.run(image, out)
             if result is not None:
-                return result
+                return cast(_Image, result)
         inputs["depth"] = depth
         if _dispatch.is_tensor(image):
             from . import _torch
