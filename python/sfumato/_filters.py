@@ -3,9 +3,11 @@
 In a signature, a default of None depends on the other arguments, or on the image.
 """
 
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeAlias, TypeVar
 
+from ._dispatch import call
 from ._docstrings import document
 
 Image = TypeVar("Image")
@@ -29,4 +31,18 @@ BY_NAME: dict[str, Callable[..., Any]] = {}
 def register(function: _Function) -> _Function:
     document(function)
     BY_NAME[function.__name__] = function
+    vars(function)["_torchdynamo_inline"] = _without_locals(function)
     return function
+
+
+def _without_locals(function: Callable[..., Any]) -> Callable[..., Any]:
+    """What torch.compile traces in the function's place. Most versions cannot trace locals()."""
+    name, parameters = function.__name__, inspect.signature(function).parameters
+    defaults = {key: parameter.default for key, parameter in parameters.items()}
+    positional = tuple(key for key, each in parameters.items() if each.kind != each.KEYWORD_ONLY)
+
+    def traced(*values: Any, **keywords: Any) -> Any:
+        arguments = defaults | {positional[i]: value for i, value in enumerate(values)} | keywords
+        return call(name, arguments["image"], arguments)
+
+    return traced

@@ -130,16 +130,23 @@ def _scale_edges(image: Tensor, axes: list[int], factor: float) -> Tensor:
     return image
 
 
-def _is_derivative(request: Request) -> bool:
-    return bool(np.any(np.multiply(request.params.get("order", 0), request.params.get("sigma", 0))))
-
-
 def _borders(request: Request, image: Tensor) -> list[str]:
     """One for each filtered axis. Without its value, a constant border is a zero one."""
-    usual = "reflect" if _is_derivative(request) else "renormalize"  # of a Gaussian
-    border = request.params["border"] or usual
+    border = request.params["border"] or _default_border(request)
     names = [border] * len(request.layout(image).axes) if isinstance(border, str) else border
     return ["zero" if name == "constant" else name for name in names]
+
+
+def _default_border(request: Request) -> str:
+    params = request.params
+    is_derivative = "order" in params and np.any(_orders(request))
+    return "reflect" if "kernel" in params or is_derivative else "renormalize"
+
+
+def _orders(request: Request) -> Any:
+    """A Gaussian's derivative along each axis. There is none where sigma is 0."""
+    order, sigma = request.params["order"], request.params["sigma"]
+    return np.multiply(0 if order is None else order, np.not_equal(sigma, 0))
 
 
 def _run(request: Request, borders: list[str], image: Tensor) -> Tensor:
@@ -153,7 +160,7 @@ def _is_symmetric(request: Request) -> bool:
     if request.name == "box":
         return params["size"] is None or bool(np.all(np.asarray(params["size"]) % 2 == 1))
     if request.name == "gaussian":
-        return not np.any(np.asarray(params.get("order") or 0) % 2)
+        return not np.any(_orders(request) % 2)
     return request.name == "bokeh" and params["blades"] is None and params["aperture"] is None
 
 

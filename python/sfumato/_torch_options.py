@@ -21,11 +21,11 @@ WEIGHTS = ("kernel", "aperture", "footprint")
 
 
 def encode(options: dict[str, Any]) -> tuple[list[torch.Tensor], str]:
-    """torch.compile traces this function."""
+    """torch.compile traces this function, and some versions cannot trace a union of types."""
     tensors: list[torch.Tensor] = []
     literals = {}
     for key, value in options.items():
-        if key in WEIGHTS and not isinstance(value, str | list | tuple | torch.Tensor | None):
+        if key in WEIGHTS and not isinstance(value, (str, list, tuple, torch.Tensor, type(None))):
             value = value if type(value) is np.ndarray else _dispatch.as_weights(key, value)
         if key == "out_type" and value is not None:
             value = value.__name__ if isinstance(value, type) else str(value)
@@ -44,13 +44,13 @@ def _literal(key: str, value: Any, tensors: list[torch.Tensor]) -> Any:
         value = value.item()
     if value is None or isinstance(value, str):
         return value
-    if isinstance(value, int | float):
+    if isinstance(value, (int, float)):
         if torch.compiler.is_compiling():  # where a number may be a symbol
             value = torch.fx.experimental.symbolic_shapes.guard_scalar(value)
         return value if math.isfinite(value) else {"float": str(value)}
     if isinstance(value, slice):
         return {"slice": _literal(key, (value.start, value.stop, value.step), tensors)}
-    if isinstance(value, list | tuple | range):
+    if isinstance(value, (list, tuple, range)):
         return tuple([_literal(key, item, tensors) for item in value])
     raise TypeError(
         f"{key} cannot be a {type(value).__name__} where PyTorch differentiates, compiles or "
