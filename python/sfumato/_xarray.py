@@ -40,8 +40,8 @@ def open_image(request: Request, image: xr.DataArray) -> tuple[Request, Array]:
         if len(fills) > 1:
             image = image.where(~image.isin(fills[1:]), fills[0])
         return request.with_params(nodata=float(fills[0])), image.data
-    if image.dtype.kind == "f" and any(image.encoding.get(k) is not None for k in _FILL_VALUES):
-        request = request.with_params(nodata=math.nan)  # xarray has turned the fill value into NaN
+    if image.dtype.kind == "f":  # to xarray, NaN is missing data, whether or not a file marked it
+        request = request.with_params(nodata=math.nan)
     return request, image.data
 
 

@@ -39,7 +39,7 @@ def test_a_lazy_array_stays_lazy(series):
 
 
 def test_axes_go_by_name(series):
-    expected = sfumato.box(series.values, size=(3, 5), axes=(2, 0))
+    expected = sfumato.box(series.values, size=(3, 5), axes=(2, 0), nodata=np.nan)
     assert_same(sfumato.box(series, size=(3, 5), axes=("x", "time")).values, expected)
     expected = sfumato.kuwahara(series[:3].values, 2, channel_axis=0)
     assert_same(sfumato.kuwahara(series[:3], 2, channel_axis="time").values, expected)
@@ -92,6 +92,13 @@ def test_decoded_holes_stay_holes_and_the_packing_is_dropped():
         sfumato.correlate(packed, "sobel-x")
 
 
+def test_holes_stay_holes_after_arithmetic_has_dropped_the_encoding():
+    anomalies = row([95, 95, np.nan, 65, 35], "f4") - 5
+    np.testing.assert_allclose(sfumato.box(anomalies), [[90, 90, np.nan, 45, 45]])
+    np.testing.assert_allclose(sfumato.box(anomalies, nan="skip"), [[90, 90, 75, 45, 45]])
+    assert sfumato.box(anomalies, nan="propagate").isnull().sum() == 3
+
+
 def test_untrue_attributes_are_dropped(grid):
     kept = {"units": "m", "standard_name": "altitude"}
     grid.attrs = kept | {"actual_range": (0, 1), "valid_max": 1, "STATISTICS_MEAN": 0.5}
@@ -131,7 +138,7 @@ def test_a_plan_knows_its_fill_value():
 def test_one_or_three_dimensions_are_filtered(series):
     result = sfumato.convolve(series, [1, 2, 4], axes="time", valid=True)
     xr.testing.assert_allclose(result, sfumato.convolve(series, [1, 2, 4], axes=0)[1:-1])
-    expected = sfumato.gaussian(series.values, axes=(0, 1, 2))
+    expected = sfumato.gaussian(series.values, axes=(0, 1, 2), nodata=np.nan)
     assert_same(sfumato.gaussian(series, axes=series.dims).values, expected)
 
 
