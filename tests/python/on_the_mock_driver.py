@@ -14,6 +14,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import sfumato
+from array_examples import EXAMPLES
 from capsules import tensor_in
 from filter_calls import CALLS, assert_agrees
 
@@ -90,6 +91,7 @@ def put(host):
 kept = []
 cupy = sys.modules["cupy"] = SimpleNamespace(
     ndarray=DeviceArray,
+    asarray=put,
     empty=empty,
     where=lambda *arrays: put(np.where(*(array.host for array in arrays))),
     cuda=SimpleNamespace(
@@ -152,6 +154,7 @@ def check_refusals():
 
 
 if __name__ == "__main__":
+    exec(EXAMPLES["CuPy"], {})
     check_filters()
     check_flipped_floats_and_masks()
     check_other_threads_run_while_a_plan_waits()
