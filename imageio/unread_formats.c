@@ -17,6 +17,8 @@ typedef struct signature {
 #define ARRAY(name) name " is not supported; save the array as .npy, or use the Python package"
 #define MICROSCOPE(name) name " is not supported; export it as OME-TIFF"
 #define MAP(name) name " is not supported; convert it to GeoTIFF"
+/* The command line tells a video by its extension or the output's, which a pipe may not have. */
+#define VIDEO(extension) "it is a video; give it as a file whose name ends in ." extension
 
 static const signature signatures[] = {
     /* Fujifilm, Olympus, Panasonic and Canon. The other makers' files are TIFF. */
@@ -51,6 +53,19 @@ static const signature signatures[] = {
     AT(0, "GRIB\xff", MAP("GRIB")),
     AT(0, "EHFA_HEADER_TAG", MAP("ERDAS Imagine")),
     AT(0, "NITF0", MAP("NITF")),
+    AT(4, "ftypiso", VIDEO("mp4")),
+    AT(4, "ftypmp4", VIDEO("mp4")),
+    AT(4, "ftypM4V", VIDEO("m4v")),
+    AT(4, "ftyp3gp", VIDEO("3gp")),
+    AT(4, "ftypqt  ", VIDEO("mov")),
+    AT(0, "\x1a\x45\xdf\xa3", VIDEO("mkv")),
+    AT(8, "AVI LIST", VIDEO("avi")),
+    AT(0, "YUV4MPEG2", VIDEO("y4m")),
+    AT(0, "\x47\x40\x00", VIDEO("ts")),
+    AT(0, "\x47\x40\x11", VIDEO("ts")),
+    AT(0, "\0\0\1\xba", VIDEO("mpg")),
+    AT(0, "FLV\1", VIDEO("flv")),
+    AT(0, "nut/multimedia", VIDEO("nut")),
 };
 
 const char *io_find_refusal(const uint8_t *head, size_t size) {

@@ -306,3 +306,12 @@ def test_ctrl_c_leaves_the_old_clip(sfumato, tmp_path, clip):
 def test_no_program_is_needed(sfumato, tmp_path, clip):
     sfumato("box", clip, "out.mp4", env={**os.environ, "PATH": str(tmp_path)})
     assert len(probe(tmp_path / "out.mp4")["times"]) == 12
+
+
+@pytest.mark.parametrize("extension", ["mp4", "mov", "mkv", "avi", "y4m", "ts", "flv", "nut"])
+def test_a_piped_clip_is_not_taken_for_a_bad_picture(sfumato, tmp_path, extension):
+    ffmpeg(PATTERN, "-frames:v 1", tmp_path / f"in.{extension}")
+    data = (tmp_path / f"in.{extension}").read_bytes()
+    for options in [["--try", "r=1,2", "-", "sheet.png"], ["--raw-out", "gray", "-", "-"]]:
+        said = sfumato("box", *options, input=data, status=1).stderr
+        assert f"it is a video; give it as a file whose name ends in .{extension}" in said
