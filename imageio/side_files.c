@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "imageio/decoding.h"
+#include "imageio/formats.h"
 #include "imageio/output.h"
 #include "imageio/xml_change.h"
 #include "imageio/xmp.h"
@@ -127,7 +128,46 @@ static void remove_side_file(io_sink *sink, const char *suffix) {
                 unlink(side.text) == 0 ? "was" : "could not be");
 }
 
+/* That of map.png is map.pgw, map.pngw or map.wld. Capitals go with capitals. */
+static bool has_world_file(const char *name) {
+    const char *extension = io_extension(name);
+    size_t length = strlen(extension);
+    if (length == 0)
+        return false;
+    bool capitals = extension[0] >= 'A' && extension[0] <= 'Z';
+    const char *w = capitals ? "W" : "w", usual[] = {extension[0], extension[length - 1], w[0], 0};
+    io_side_name stem, found;
+    snprintf(stem.text, sizeof stem.text, "%.*s", (int)(extension - name), name);
+    return io_find_side_file(stem.text, usual, &found) || io_find_side_file(name, w, &found) ||
+           io_find_side_file(stem.text, capitals ? "WLD" : "wld", &found);
+}
+
+static bool has_coordinates_in_xml(const char *name) {
+    io_side_name side;
+    io_blob xml = {0};
+    sfu_error ignored;
+    bool has = io_find_side_file(name, ".aux.xml", &side) && read_xml(side.text, &xml, &ignored) &&
+               (strstr((const char *)xml.data, "<GeoTransform") ||
+                strstr((const char *)xml.data, "<GCPList"));
+    io_blob_free(&xml);
+    return has;
+}
+
+static void note_coordinates(io_sink *sink, bool replaces_source) {
+    bool moved = sink->origin.x != 0 || sink->origin.y != 0;
+    if (!sink->source || !sink->source->has_path || (replaces_source ? !moved : sink->strip))
+        return;
+    const char *kind = has_world_file(sink->source->name)           ? "world"
+                       : has_coordinates_in_xml(sink->source->name) ? ".aux.xml"
+                                                                    : NULL;
+    if (kind && replaces_source)
+        io_note(sink, "the coordinates in its %s file do not allow for the crop", kind);
+    else if (kind)
+        io_note(sink, "the coordinates in the input's %s file were not copied", kind);
+}
+
 void io_update_side_files(io_sink *sink, bool replaces_source) {
+    note_coordinates(sink, replaces_source);
     /* A format such as JPEG cannot mark its own holes, and still needs the side files for that. */
     const io_missing *own = &sink->frame.missing;
     bool keeps_marks =

@@ -19,7 +19,8 @@ bool io_find_side_file(const char *name, const char *suffix, io_side_name *found
 bool io_read_side_nodata(const char *name, io_frame *frame, sfu_error *error);
 
 /* Once the output is in place, removes from its side files what described the former pixels, and
- * notes that. `replaces_source` says that they are the source's. */
+ * notes that, and any coordinates that the source had in a side file and the output lacks.
+ * `replaces_source` says that the output's side files are the source's. */
 void io_update_side_files(io_sink *sink, bool replaces_source);
 
 #endif

@@ -91,3 +91,14 @@ def test_what_described_the_former_output_is_removed(sfumato):
     with rasterio.open(out) as raster:
         assert raster.tags(1) == {"a": "b"} and raster.overviews(1) == []
         assert_same(raster.read_masks(1), np.full_like(HEIGHTS, 255))
+
+
+@pytest.mark.parametrize("side", ["in.pgw", "in.pngw", "in.wld", "in.png.aux.xml"])
+def test_coordinates_beside_the_file_are_not_lost_in_silence(sfumato, side):
+    Image.fromarray(HOLED).save(sfumato.folder / "in.png")
+    assert sfumato("box", "in.png", "out.png").stderr == ""
+    xml = "<PAMDataset><GeoTransform>5, 1, 0, 9, 0, -1</GeoTransform></PAMDataset>"
+    (sfumato.folder / side).write_text(xml if side.endswith("xml") else "1\n0\n0\n-1\n5\n9\n")
+    assert "were not copied" in sfumato("box", "in.png", "out.png").stderr
+    assert sfumato("box", "in.png", "in.png").stderr == ""
+    assert "the crop" in sfumato("convolve", "-k", "identity", "--valid", "in.png", "in.png").stderr
