@@ -1,9 +1,10 @@
 """Pillow images to arrays and back. Only imported once one has been passed."""
 
+import struct
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageChops
+from PIL import ExifTags, Image, ImageChops
 
 from . import _masks
 from ._libraries import Array
@@ -16,6 +17,7 @@ _NOT_SRGB = {"CMYK", "YCbCr", "LAB"}
 _LUMA = (54 / 256, 183 / 256, 19 / 256, 0)
 # Pillow hands over a and b as signed bytes. Flipping the top bit puts them in order.
 _LAB_SIGNS = np.array([0, 128, 128], np.uint8)
+_MAY_HOLD_PREVIEWS = {"exif", "xmp", "XML:com.adobe.xmp"}
 
 
 def _averageable(image: Image.Image) -> Image.Image:
@@ -59,8 +61,29 @@ def close_image(pixels: Array, mode: str, original: Image.Image) -> Image.Image:
     result = Image.frombytes(mode, (pixels.shape[1], pixels.shape[0]), pixels.tobytes())
     if original.mode in ("HSV", "RGBX"):
         result = result.convert(original.mode)
-    result.info = {key: value for key, value in original.info.items() if key != "transparency"}
+    result.info = _without_previews(original.info)
+    result.info.pop("transparency", None)
     return result
+
+
+def _holds_jpeg(value: object) -> bool:
+    """Whether the start of a JPEG is in it, in binary or in base64."""
+    data = value.encode(errors="replace") if isinstance(value, str) else value
+    return isinstance(data, bytes) and any(s in data for s in (b"\xff\xd8\xff", b"/9j/4", b"/9j/2"))
+
+
+def _without_previews(info: dict[Any, Any]) -> dict[Any, Any]:
+    """A preview would show what was blurred, and some of Pillow's writers save `info` unasked."""
+    kept = {k: v for k, v in info.items() if k not in _MAY_HOLD_PREVIEWS or not _holds_jpeg(v)}
+    if "exif" in info and "exif" not in kept:
+        exif = Image.Exif()
+        try:
+            exif.load(info["exif"])
+            exif.get_ifd(ExifTags.IFD.Exif).pop(ExifTags.Base.MakerNote, None)
+            kept["exif"] = exif.tobytes()  # which leaves out the thumbnail's directory
+        except (SyntaxError, ValueError, TypeError, struct.error):
+            pass  # Damaged EXIF cannot be separated from its preview.
+    return kept
 
 
 def mask(image: Image.Image) -> Array:

@@ -1,3 +1,6 @@
+import io
+import struct
+
 import numpy as np
 import pytest
 import sfumato
@@ -94,3 +97,20 @@ def test_a_white_shape_on_a_transparent_ground_is_a_mask(photo, mode):
     shape = np.where(photo[..., 0] > 127, 255, 0).astype(np.uint8)
     cut_out = Image.fromarray(np.dstack([np.full_like(shape, 255), shape])).convert(mode)
     assert_same(sfumato.box(photo, mask=cut_out), sfumato.box(photo, mask=shape))
+
+
+def test_info_keeps_no_preview_of_the_unfiltered_image():
+    image, file = Image.new("RGB", (8, 8)), io.BytesIO()
+    image.save(file, "jpeg")
+    make, thumbnail = 271, file.getvalue()
+    main = struct.pack("<HHHI4sI", 1, make, 2, 4, b"Cam", 26)
+    second = struct.pack("<HHHIIHHIII", 2, 513, 4, 1, 56, 514, 4, 1, len(thumbnail), 0)
+    image.info["exif"] = b"Exif\0\0II*\0\x08\0\0\0" + main + second + thumbnail
+    image.info["xmp"] = b"<xmpGImg:image>/9j/4AAQSkZJRg</xmpGImg:image>"
+    result = sfumato.box(image)
+    assert list(result.info) == ["exif"] and b"\xff\xd8" not in result.info["exif"]
+    assert result.getexif()[make] == "Cam"
+    assert thumbnail in image.info["exif"]
+
+    image.info = {"exif": b"damaged" + thumbnail, "xmp": b"<dc:title>Pier</dc:title>"}
+    assert sfumato.box(image).info == {"xmp": image.info["xmp"]}
