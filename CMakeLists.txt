@@ -35,6 +35,12 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
                     -ffp-contract=off -fno-math-errno)
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+if(MINGW)
+  # So that what is built needs no DLL of the compiler's, such as that of its threads.
+  add_link_options(-static)
+  # GCC spills wide vectors with aligned moves, to a stack that Windows aligns to 16 bytes only.
+  add_compile_options($<$<C_COMPILER_ID:GNU>:-Wa,-muse-unaligned-vector-move>)
+endif()
 if(SFUMATO_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -22,7 +22,9 @@
 extern "C" {
 #endif
 
-#ifndef SFU_API
+#if !defined SFU_API && defined _WIN32
+#define SFU_API
+#elif !defined SFU_API
 #define SFU_API __attribute__((visibility("default")))
 #endif
 

@@ -3,6 +3,9 @@ find_package(Threads REQUIRED)
 # What every object of the library is compiled with. Tests of internals link it too.
 add_library(sfumato_internal INTERFACE)
 target_include_directories(sfumato_internal INTERFACE . ${PROJECT_SOURCE_DIR}/include)
+if(WIN32)
+  target_compile_definitions(sfumato_internal INTERFACE "SFU_API=__declspec(dllexport)")
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS api/*.c base/*.c engine/*.c filters/*.c ops/*.c prepare/*.c
      cpu/*.c cpu/*/*.c)
@@ -50,7 +53,8 @@ add_library(sfumato::sfumato ALIAS sfumato_shared)
 foreach(target sfumato_static sfumato_shared)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME sfumato
                         ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
-                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(${target} PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
 endforeach()

@@ -9,7 +9,7 @@ find_package(Threads REQUIRED)
 file(GLOB support_sources CONFIGURE_DEPENDS reference/*.c support/*.c)
 add_library(sfumato_testing STATIC ${support_sources})
 target_include_directories(sfumato_testing PUBLIC . ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(sfumato_testing PUBLIC sfumato_static Threads::Threads m)
+target_link_libraries(sfumato_testing PUBLIC sfumato_static sfumato_internal Threads::Threads m)
 
 # For --scale: a sanitizer or an emulator gets less to do.
 if(SFUMATO_SANITIZE OR CMAKE_CROSSCOMPILING)
@@ -42,7 +42,10 @@ function(sfumato_test name)
   endforeach()
 endfunction()
 
-foreach(folder api ops gpu fuzz structure)
+foreach(folder api ops gpu structure)
   add_subdirectory(${folder})
 endforeach()
+if(UNIX) # as the file parsers and the command line are, which the fuzzers try too
+  add_subdirectory(fuzz)
+endif()
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR}/examples)

@@ -2,10 +2,11 @@
 #ifndef SFU_BASE_ERROR_H
 #define SFU_BASE_ERROR_H
 
+#include "base/system.h"
 #include "sfumato.h"
 
 /* Writes the message, if `error` is not NULL. */
-__attribute__((format(printf, 2, 3))) void sfu_error_set(sfu_error *error, const char *format, ...);
+SFU_PRINTF(2, 3) void sfu_error_set(sfu_error *error, const char *format, ...);
 
 /* Each sets the message and yields the status: `return SFU_INVALID(error, "...")`. */
 #define SFU_FAIL(error, status, ...) (sfu_error_set(error, __VA_ARGS__), status)

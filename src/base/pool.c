@@ -1,12 +1,12 @@
 #include "base/pool.h"
 
 #include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "base/system.h"
 
 #define POLL_NANOSECONDS 20000000
 
@@ -41,16 +41,6 @@ struct sfu_pool {
     int threads;
     _Atomic(thread_set *) started;
 };
-
-int sfu_usable_cores(void) {
-#ifdef CPU_COUNT_S
-    cpu_set_t sets[8]; /* the kernel refuses a mask narrower than the machine */
-    if (sched_getaffinity(0, sizeof sets, sets) == 0)
-        return CPU_COUNT_S(sizeof sets, sets);
-#endif
-    long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? (int)online : 1;
-}
 
 int sfu_worker_index(const sfu_worker *worker) {
     return worker->index;
@@ -125,25 +115,11 @@ static thread_set *threads_of_this_process(sfu_pool *pool) {
     return seen;
 }
 
-/* Signals meant for the process belong to the program's own threads; faults stay deliverable. */
-static void start_threads(thread_set *threads, int wanted) {
-    if (threads->started >= wanted)
-        return;
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    sigdelset(&blocked, SIGBUS);
-    sigdelset(&blocked, SIGPROF);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    while (threads->started < wanted &&
-           pthread_create(&threads->ids[threads->started], NULL, thread_main, threads) == 0)
-        threads->started++;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 static void post(thread_set *threads, running_batch *run, int helpers) {
     pthread_mutex_lock(&threads->lock);
-    start_threads(threads, helpers);
+    while (threads->started < helpers &&
+           sfu_thread_start(&threads->ids[threads->started], thread_main, threads))
+        threads->started++;
     run->next = threads->batches;
     threads->batches = run;
     pthread_mutex_unlock(&threads->lock);

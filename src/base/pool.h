@@ -18,9 +18,6 @@ typedef struct sfu_batch {
     void *user;
 } sfu_batch;
 
-/* The cores that this process may run on. */
-int sfu_usable_cores(void);
-
 /* `threads` counts the caller's. They start when first needed. NULL if memory ran out. */
 sfu_pool *sfu_pool_create(int threads);
 void sfu_pool_destroy(sfu_pool *pool);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/system.h"
 #include "cpu/planner.h"
 
 #define ISA_NAME(isa, prefix) prefix #isa,

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/sum.h"
 
 sfu_status sfu_kernel_create(sfu_kernel *kernel, int32_t width, int32_t height, sfu_error *error) {
     *kernel = (sfu_kernel){.width = width, .height = height, .anchor = {width / 2, height / 2}};
@@ -87,9 +88,8 @@ static sfu_status find_factors(sfu_kernel *kernel, sfu_error *error) {
     return SFU_OK;
 }
 
-/* Long doubles keep the sum of 16 million weights to a double's precision. */
 static void measure(sfu_kernel *into, const double *weights, size_t count) {
-    long double sum = 0, absolute_sum = 0;
+    sfu_compensated_sum sum = {0}, absolute_sum = {0};
     into->smallest = INFINITY;
     into->largest = 0;
     into->taps = 0;
@@ -98,15 +98,15 @@ static void measure(sfu_kernel *into, const double *weights, size_t count) {
         double magnitude = fabs(weights[k]);
         if (magnitude == 0)
             continue;
-        sum += weights[k];
-        absolute_sum += magnitude;
+        sfu_sum_add(&sum, weights[k]);
+        sfu_sum_add(&absolute_sum, magnitude);
         into->smallest = SFU_MIN(into->smallest, magnitude);
         into->largest = SFU_MAX(into->largest, magnitude);
         into->taps++;
         into->has_negative |= weights[k] < 0;
     }
-    into->sum = (double)sum;
-    into->absolute_sum = (double)absolute_sum;
+    into->sum = sfu_sum_total(sum);
+    into->absolute_sum = sfu_sum_total(absolute_sum);
 }
 
 static void measure_factors(sfu_kernel *kernel) {

@@ -1,4 +1,4 @@
-foreach(name contexts errors tables growth volumes progress convert fork pool)
+foreach(name contexts errors tables growth volumes progress convert pool)
   sfumato_test_program(test_${name} test_${name}.c)
 endforeach()
 foreach(name contexts errors tables growth volumes)
@@ -10,7 +10,8 @@ sfumato_test(progress COMMAND test_progress LABELS threads)
 sfumato_test(pool COMMAND test_pool LABELS threads)
 
 # ThreadSanitizer ends a child that starts threads.
-if(NOT SFUMATO_SANITIZE MATCHES thread)
+if(UNIX AND NOT SFUMATO_SANITIZE MATCHES thread)
+  sfumato_test_program(test_fork test_fork.c)
   sfumato_test(fork COMMAND test_fork)
 endif()
 

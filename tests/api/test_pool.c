@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/pool.h"
+#include "base/system.h"
 #include "support/check.h"
 #include "support/random.h"
 

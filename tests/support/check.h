@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 
+#include "base/system.h"
 #include "sfumato.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -27,7 +28,7 @@ extern _Thread_local sfu_error check_error;
 #define CHECK_REFUSED(call, text) CHECK_FAILS(call, SFU_ERROR_INVALID, text)
 
 /* Words that this thread prints with each failure from now on. */
-__attribute__((format(printf, 1, 2))) void check_context(const char *format, ...);
+SFU_PRINTF(1, 2) void check_context(const char *format, ...);
 
 long check_failures(void);
 
@@ -35,8 +36,7 @@ long check_failures(void);
 int check_summary(void);
 
 void check_count(void);
-__attribute__((format(printf, 3, 4))) void check_failed(const char *file, int line,
-                                                        const char *format, ...);
+SFU_PRINTF(3, 4) void check_failed(const char *file, int line, const char *format, ...);
 bool check_refusal(const char *file, int line, sfu_status got, sfu_status wanted, const char *text);
 
 static inline bool check_passed(void) {

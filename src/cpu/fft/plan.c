@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/system.h"
 #include "cpu/tile/planes.h"
 
 /* ---- Precision ---- */
@@ -299,5 +300,5 @@ void sfu_fft_plan_free(sfu_fft_plan *plan) {
     for (size_t i = 0; i < SFU_COUNT(plan->transforms); i++)
         free(plan->transforms[i]);
     for (size_t i = 0; i < SFU_COUNT(plan->spectra); i++)
-        free(plan->spectra[i]);
+        sfu_aligned_free(plan->spectra[i]);
 }

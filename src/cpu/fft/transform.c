@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/system.h"
+
 static int32_t next_radix(int32_t length) {
     if (length % 5 == 0)
         return 5;
@@ -108,14 +110,14 @@ void *sfu_fft_spectrum_create(const sfu_fft_transform *transform, const double *
                               sfu_size size) {
     size_t area = (size_t)transform->width * transform->height;
     void *spectrum =
-        aligned_alloc(SFU_MAX_VECTOR_BYTES, area * sfu_fft_real_size(transform->is_double));
-    void *scratch = aligned_alloc(SFU_MAX_VECTOR_BYTES, transform->scratch_bytes);
+        sfu_aligned_alloc(SFU_MAX_VECTOR_BYTES, area * sfu_fft_real_size(transform->is_double));
+    void *scratch = sfu_aligned_alloc(SFU_MAX_VECTOR_BYTES, transform->scratch_bytes);
     if (!spectrum || !scratch) {
-        free(spectrum);
+        sfu_aligned_free(spectrum);
         spectrum = NULL;
     } else {
         sfu_fft_spectrum_fill(transform, taps, size, scratch, spectrum);
     }
-    free(scratch);
+    sfu_aligned_free(scratch);
     return spectrum;
 }

@@ -29,7 +29,7 @@ sfu_fft_transform *sfu_fft_transform_create(sfu_size size, sfu_isa isa, bool is_
 void sfu_fft_spectrum_fill(const sfu_fft_transform *transform, const double *taps, sfu_size size,
                            void *scratch, void *spectrum);
 
-/* The same in a new allocation, for `free`. NULL if memory ran out. */
+/* The same in a new allocation, for sfu_aligned_free. NULL if memory ran out. */
 void *sfu_fft_spectrum_create(const sfu_fft_transform *transform, const double *taps,
                               sfu_size size);
 

@@ -68,7 +68,7 @@ static sfu_status start(int *count, sfu_error *error) {
     static const char *const names[] = {SFU_CUDA_FUNCTIONS(SFU_FUNCTION_NAME)};
     if (!sfu_gpu_programs[0].image)
         return SFU_FAIL(error, SFU_ERROR_DEVICE, "this build has no CUDA kernels, which need nvcc");
-    SFU_TRY(sfu_load_functions("libcuda.so.1", names, SFU_COUNT(names), &cuda, error));
+    SFU_TRY(sfu_load_functions(SFU_CUDA_LIBRARY, names, SFU_COUNT(names), &cuda, error));
     int version = 0;
     SFU_TRY(CALL(error, cuDriverGetVersion, &version));
     if (version / 1000 < SFU_NVCC_MAJOR)

@@ -2,6 +2,7 @@
 #ifndef SFU_GPU_DRIVERS_LIBRARY_H
 #define SFU_GPU_DRIVERS_LIBRARY_H
 
+#include "base/system.h"
 #include "sfumato.h"
 
 /* For a list of F(result, name, parameters): a struct's members, and their names in that order. */

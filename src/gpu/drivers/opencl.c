@@ -1,8 +1,8 @@
 /* OpenCL 1.2. It has buffers but no addresses, so each buffer is identified by a range of
  * reserved, inaccessible host addresses. */
 #include <stdlib.h>
-#include <sys/mman.h>
 
+#include "base/system.h"
 #include "gpu/drivers/opencl_device.h"
 
 typedef struct sfu_opencl_buffer {
@@ -67,9 +67,8 @@ static sfu_status place_on_device(sfu_connection *connection, buffer *made, sfu_
     int32_t result =
         sfu_cl.clEnqueueWriteBuffer(connection->queue, made->memory, 1, 0, 1, "", 0, NULL, NULL);
     SFU_TRY(memory_status(result, "clEnqueueWriteBuffer", error));
-    made->address =
-        mmap(NULL, made->bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return made->address == MAP_FAILED ? SFU_NO_MEMORY(error) : SFU_OK;
+    made->address = sfu_addresses_reserve(made->bytes);
+    return made->address ? SFU_OK : SFU_NO_MEMORY(error);
 }
 
 static sfu_status allocate(sfu_connection *connection, sfu_gpu_memory kind, size_t bytes,
@@ -120,7 +119,7 @@ static void free_memory(sfu_connection *connection, sfu_gpu_memory kind, void *a
                                        NULL);
         synchronize(connection);
     } else {
-        munmap(found->address, found->bytes);
+        sfu_addresses_release(found->address, found->bytes);
     }
     sfu_cl.clReleaseMemObject(found->memory);
     free(found);

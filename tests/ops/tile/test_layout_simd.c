@@ -46,14 +46,14 @@ static void test_stride(const sfu_layout_kernels *kernels, ptrdiff_t size, size_
     ptrdiff_t last = count - 1, from_stride = size * random_int(r, -3, 3);
     ptrdiff_t to_stride = size * random_int(r, 1, 3);
     to_stride *= random_one_in(r, 3) ? -1 : 1;
-    guarded source = row_of_bytes(labs(from_stride) * last + size, r);
-    guarded target = row_create(labs(to_stride) * last + size, r);
+    guarded source = row_of_bytes(llabs(from_stride) * last + size, r);
+    guarded target = row_create(llabs(to_stride) * last + size, r);
     char *from = (char *)source.data - (from_stride < 0 ? from_stride * last : 0);
     char *to = (char *)target.data - (to_stride < 0 ? to_stride * last : 0);
     kernels->stride[size](to, to_stride, from, from_stride, count);
     CHECK(same_samples(to, to_stride, from, from_stride, size, count));
-    for (ptrdiff_t gap = size; gap < labs(to_stride); gap += size)
-        CHECK(same_samples((char *)target.data + gap, labs(to_stride), untouched, 0, size, last));
+    for (ptrdiff_t gap = size; gap < llabs(to_stride); gap += size)
+        CHECK(same_samples((char *)target.data + gap, llabs(to_stride), untouched, 0, size, last));
     guarded_free(&target);
     guarded_free(&source);
 }
