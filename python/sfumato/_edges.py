@@ -18,6 +18,7 @@ def kuwahara(
     sharpness: float | None = None,
     eccentricity: float | None = None,
     uniformity: float | None = None,
+    method: Literal["auto", "direct"] = "auto",
     border: Border = "renormalize",
     border_value: float = 0,
     light: Light = "stored",

@@ -14,6 +14,9 @@ static const sfu_choice styles[] = {{"classic", SFU_STYLE_CLASSIC},
 static const sfu_choice guides[] = {
     {"color", SFU_GUIDE_COLOR}, {"value", SFU_GUIDE_VALUE}, {"luma", SFU_GUIDE_LUMA}, {NULL, 0}};
 
+static const sfu_choice methods[] = {
+    {"auto", SFU_METHOD_AUTO}, {"direct", SFU_METHOD_DIRECT}, {NULL, 0}};
+
 #define ROW(field, kind, ...) SFU_ROW(sfu_kuwahara_params, field, kind, .name = #field, __VA_ARGS__)
 
 static const sfu_param_info table[] = {
@@ -38,6 +41,9 @@ static const sfu_param_info table[] = {
     ROW(uniformity, SFU_PARAM_NUMBER, .value_name = "SIGMA",
         .help = "anisotropic: how widely the direction of strokes is smoothed", SFU_RANGE(0, 64),
         SFU_DEFAULT(2)),
+    ROW(method, SFU_PARAM_CHOICE, .choices = methods,
+        .help = "direct weighs each pixel; auto weighs blocks in sectors of a radius above 12",
+        SFU_DEFAULT_CHOICE(SFU_METHOD_AUTO, "auto")),
     SFU_BORDER_ROW(SFU_BORDER_RENORMALIZE, "renormalize",
                    "no effect: what lies outside the image is left out"),
     SFU_LAST_ROWS(sfu_kuwahara_params, SFU_LIGHT_STORED, "stored"),
@@ -91,6 +97,7 @@ static sfu_window sector_window(const sfu_kuwahara_params *params) {
                          .sharpness = params->sharpness.value,
                          .eccentricity = anisotropic ? params->eccentricity.value : 0,
                          .uniformity = anisotropic ? params->uniformity.value : 0};
+    sector.by_blocks = params->method != SFU_METHOD_DIRECT && sector.radius > SFU_MAX_EXACT_RADIUS;
     int32_t reach = sfu_sector_reach(&sector);
     if (anisotropic)
         reach = SFU_MAX(reach, sfu_gaussian_radius(sector.uniformity) + 1);
@@ -118,6 +125,7 @@ const sfu_filter sfu_filter_kuwahara = {
     .info = {.name = "kuwahara",
              .help = "smooth like paint, and keep the edges",
              .params_size = sizeof(sfu_kuwahara_params)},
+    .reserved = offsetof(sfu_kuwahara_params, reserved),
     .params = table,
     .param_count = SFU_COUNT(table),
     .check = check,

@@ -117,6 +117,8 @@ static const kernel_case cases[] = {
     {"kuwahara", "squares, f32", {KUWAHARA(DISJOINT, 2)}, SFU_U16, {7, 5}, 2, STRAIGHT},
     {"kuwahara", "squares, f32", {KUWAHARA(CLASSIC, 1)}, SFU_F32, {7, 5}, 1, .outlier = INFINITY},
     {"kuwahara", "sectors, f32", {KUWAHARA(ANISOTROPIC, 2)}, SFU_U8, {6, 5}, 5, STRAIGHT},
+    {"kuwahara", "sectors, f32", {KUWAHARA(ANISOTROPIC, 13)}, SFU_U8, {6, 5}, 5, STRAIGHT},
+    {"kuwahara", "sectors, f64", {KUWAHARA(GENERALIZED, 21)}, SFU_F64, {4, 4}, .channels = 1},
     {"kuwahara", "sectors, f64", {KUWAHARA(ANISOTROPIC, 1)}, SFU_F64, {4, 4}, .channels = 1},
 };
 /* clang-format on */

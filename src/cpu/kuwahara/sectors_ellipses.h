@@ -13,8 +13,19 @@ INLINE ptrdiff_t place_of(const sfu_sector_strip *strip, int plane, int32_t x) {
     return plane * strip->stride + (ptrdiff_t)x * BLOCK_LANES;
 }
 
-INLINE const real *plane_at(const sfu_sector_strip *strip, int plane, int32_t x) {
-    return (const real *)strip->planes + place_of(strip, plane, x);
+INLINE const real *taps_at(const sfu_sector_strip *strip, const sfu_tap_strips *taps, int plane,
+                           int32_t x) {
+    return (const real *)taps->planes + place_of(strip, plane, x);
+}
+
+/* The outputs' own pixels, or the smallest blocks around them. */
+INLINE vreal middle_at(const sfu_sector_strip *strip, int plane, int32_t x) {
+    return load_real(taps_at(strip, &strip->grids[0], plane, x));
+}
+
+/* Samples from one tap to the next in a row. */
+INLINE ptrdiff_t tap_stride(const sfu_tap_strips *taps) {
+    return (ptrdiff_t)taps->grid.step * BLOCK_LANES;
 }
 
 INLINE bool is_complete_at(const sfu_sector_strip *strip, int32_t x) {
@@ -41,6 +52,14 @@ INLINE ellipse ellipse_of(vreal double_cosine, vreal double_sine, vreal stretch,
                      fma_real(half, double_cosine, mean),
                      half * double_sine,
                      fnma_real(half, double_cosine, mean)};
+}
+
+/* The same window, for offsets that count a grid's steps. */
+INLINE ellipse in_steps(const ellipse *window, int32_t step) {
+    real length = (real)step, area = length * length;
+    return (ellipse){window->double_cosine,  window->double_sine, window->across * length,
+                     window->along * length, window->xx * area,   window->xy * area,
+                     window->yy * area};
 }
 
 INLINE ellipse circle_of(real inverse_radius) {
@@ -115,16 +134,15 @@ INLINE void largest_lanes(vreal rows[BLOCK_LANES], int32_t largest[BLOCK_LANES])
     }
 }
 
-static void find_outline(const sfu_sector_strip *strip, const ellipse *window, outline *covered) {
+static void find_outline(sfu_point reach, const ellipse *window, outline *covered) {
     /* Row dy is centred on lean * dy, and the square of its half-width is width^2 - narrowing *
      * dy^2. That simple form holds since the ellipse has the area of its circle. */
     vreal width_squared = 1 / window->xx, lean = -window->xy * width_squared;
-    int32_t radius = strip->sector->radius;
-    vreal narrowing = width_squared * (1 / (real)(radius * radius));
+    vreal narrowing = width_squared * (window->across * window->along);
     narrowing *= narrowing;
 
     /* `beyond` is added to each end to make it positive, so that truncating rounds inward. */
-    sfu_point reach = strip->reach;
+
     int32_t beyond = reach.x + 1, rows = 0;
     while (rows <= reach.y && any_set((vi32)(width_squared > narrowing * (real)(rows * rows)))) {
         vreal lefts[BLOCK_LANES], rights[BLOCK_LANES];

@@ -7,6 +7,7 @@
 typedef struct column_run {
     const sfu_sector_strip *strip;
     int32_t first, end;
+    const sfu_tap_strips *taps; /* of the current batch */
     sector_axes sectors;
     bool has_moments; /* from an earlier batch */
 } column_run;
@@ -36,18 +37,24 @@ INLINE int sides_at_once(int planes, bool is_complete) {
 }
 
 /* Sums one sector, or it and its opposite, for a group of `planes` from `first` on. */
-INLINE void sum_sector(const column_run *run, int planes, bool is_complete, int32_t x, int first,
-                       int sector) {
+INLINE void sum_sector(const column_run *run, int planes, bool is_complete, bool has_blocks,
+                       int32_t x, int first, int sector) {
     const sfu_sector_strip *strip = run->strip;
     const tap_batch *batch = strip->taps;
     const tap_list *list = &batch->lists[sector % AXES];
-    const real *samples[GROUP], *valid = plane_at(strip, strip->channels + 1, x);
+    const real *samples[GROUP], *variances[GROUP];
+    const real *valid = taps_at(strip, run->taps, sfu_valid_plane(strip->channels), x);
     const int sides = sides_at_once(planes, is_complete);
     vreal centre[GROUP], total = {0}, sums[2][GROUP] = {0}, square_sums[2][GROUP] = {0};
     UNROLLED(p, planes) {
-        samples[p] = plane_at(strip, first + p, x);
-        centre[p] = load_real(samples[p]);
+        samples[p] = taps_at(strip, run->taps, first + p, x);
+        centre[p] = middle_at(strip, first + p, x);
         KEEP_ADDRESS(samples[p]);
+        if (has_blocks) {
+            variances[p] =
+                taps_at(strip, run->taps, sfu_variance_plane(strip->channels, first + p), x);
+            KEEP_ADDRESS(variances[p]);
+        }
     }
     /* Each tap is loaded one iteration early, or the processor would wait for it. */
     vreal next_weight = weight_of(batch, list, 0);
@@ -62,10 +69,17 @@ INLINE void sum_sector(const column_run *run, int planes, bool is_complete, int3
         total += weight;
         UNROLLED(side, sides) {
             UNROLLED(p, planes) {
-                vreal difference = centre[p] - load_real(samples[p] + (side ? -offset : offset));
-                vreal weighted = weight * difference;
-                sums[side][p] -= weighted;
-                square_sums[side][p] = fma_real(weighted, difference, square_sums[side][p]);
+                ptrdiff_t at = side ? -offset : offset;
+                vreal difference = centre[p] - load_real(samples[p] + at);
+                if (has_blocks) {
+                    vreal square = fma_real(difference, difference, load_real(variances[p] + at));
+                    sums[side][p] = fnma_real(weight, difference, sums[side][p]);
+                    square_sums[side][p] = fma_real(weight, square, square_sums[side][p]);
+                } else {
+                    vreal weighted = weight * difference;
+                    sums[side][p] -= weighted;
+                    square_sums[side][p] = fma_real(weighted, difference, square_sums[side][p]);
+                }
             }
         }
     }
@@ -81,13 +95,21 @@ INLINE void sum_sector(const column_run *run, int planes, bool is_complete, int3
 }
 
 /* Picks the loop that was compiled for this many planes, and for complete windows or for any. */
-OUT_OF_LINE void sum_group(const column_run *run, int32_t x, int first, int planes) {
+INLINE void sum_group(const column_run *run, bool has_blocks, int32_t x, int first, int planes) {
     int wanted = 2 * (planes - 1) + is_complete_at(run->strip, x);
     UNROLLED(variant, 2 * GROUP) {
         int sectors = SFU_SECTORS / sides_at_once(variant / 2 + 1, variant % 2);
         for (int sector = 0; variant == wanted && sector < sectors; sector++)
-            sum_sector(run, variant / 2 + 1, variant % 2, x, first, sector);
+            sum_sector(run, variant / 2 + 1, variant % 2, has_blocks, x, first, sector);
     }
+}
+
+OUT_OF_LINE void sum_pixels(const column_run *run, int32_t x, int first, int planes) {
+    sum_group(run, false, x, first, planes);
+}
+
+OUT_OF_LINE void sum_blocks(const column_run *run, int32_t x, int first, int planes) {
+    sum_group(run, true, x, first, planes);
 }
 
 OUT_OF_LINE void sum_batch(column_run *run) {
@@ -95,22 +117,46 @@ OUT_OF_LINE void sum_batch(column_run *run) {
     finish_batch(run->strip->taps, &run->sectors);
     for (int32_t x = run->first; x < run->end; x += COLUMNS)
         for (int first = 0; first < planes; first += GROUP)
-            sum_group(run, x, first, SFU_MIN(planes - first, GROUP));
+            (run->taps->grid.step > 1 ? sum_blocks : sum_pixels)(run, x, first,
+                                                                 SFU_MIN(planes - first, GROUP));
     run->has_moments = true;
     clear_batch(run->strip->taps);
 }
 
-OUT_OF_LINE void gather_moments(column_run *run, const outline *shape) {
+/* Adds the offsets from (left, dy) to (right, dy), and their opposites. */
+INLINE void add_offsets(column_run *run, int32_t left, int32_t right, int32_t dy, real area) {
     tap_batch *batch = run->strip->taps;
-    start_batch(batch, &run->sectors);
-    run->has_moments = false;
-    for (int32_t dy = 0; dy < shape->rows; dy++)
-        for (int32_t dx = shape->left[dy], count; dx <= shape->right[dy]; dx += count) {
-            if (batch->pairs == SFU_TAP_BATCH)
-                sum_batch(run);
-            count = SFU_MIN(shape->right[dy] + 1 - dx, SFU_TAP_BATCH - batch->pairs);
-            weigh(batch, &run->sectors, run->strip->row_stride, dx, dy, count);
+    for (int32_t dx = left, count; dx <= right; dx += count) {
+        if (batch->pairs == SFU_TAP_BATCH)
+            sum_batch(run);
+        count = SFU_MIN(right + 1 - dx, SFU_TAP_BATCH - batch->pairs);
+        weigh(batch, &run->sectors, run->taps, dx, dy, count);
+        if (area != 1)
+            set_area(batch, count, area);
+    }
+}
+
+/* Adds the moments of the run's current grid. The first grid starts them. */
+OUT_OF_LINE void gather_moments(column_run *run, const outline *shape) {
+    const sfu_tap_grid grid = run->taps->grid, finest = run->strip->grids[0].grid;
+    const real area = (real)(grid.step * grid.step) / (real)(finest.step * finest.step);
+    run->has_moments = run->taps != run->strip->grids;
+    if (!run->has_moments)
+        start_batch(run->strip->taps, &run->sectors);
+    for (int32_t dy = 0; dy < shape->rows; dy++) {
+        /* A row has up to three parts: its two ends, and its middle, which is `inner` steps wide on
+         * each side. */
+        int32_t left = shape->left[dy], right = shape->right[dy];
+        int32_t inner = grid.is_cut ? grid.reach : dy < grid.hole ? grid.hole : INT32_MAX;
+        real row_area = grid.is_cut && dy == grid.reach ? area / 2 : area;
+        for (int32_t end; left <= right; left = end + 1) {
+            bool is_middle = left > -inner && left < inner;
+            end = SFU_MIN(right, is_middle ? inner - 1 : left < 0 ? -inner : right);
+            if (!is_middle || dy >= grid.hole)
+                add_offsets(run, left, end, dy,
+                            grid.is_cut && !is_middle ? row_area / 2 : row_area);
         }
+    }
     sum_batch(run);
 }
 
@@ -174,7 +220,7 @@ OUT_OF_LINE void blend_moments(const column_run *run, int32_t x, real *result) {
     vreal least = find_deviations(strip, moments, deviations);
     vmask non_finite = {0};
     if (strip->has_non_finite)
-        non_finite = load_real(plane_at(strip, strip->channels, x)) > 0;
+        non_finite = middle_at(strip, strip->channels, x) > 0;
     for (int sector = 0; strip->has_non_finite && sector < SFU_SECTORS; sector++)
         non_finite |= moments[sector][2 + 2 * strip->channels] > 0;
 
@@ -192,9 +238,30 @@ OUT_OF_LINE void blend_moments(const column_run *run, int32_t x, real *result) {
         vreal sum = zero;
         for (int sector = 0; sector < SFU_SECTORS; sector++)
             sum = fma_real(shares[sector], moments[sector][1 + 2 * c], sum);
-        vreal origin = load_real(plane_at(strip, c, x));
+        vreal origin = middle_at(strip, c, x);
         store_real(result + place_of(strip, c, x), fma_real(sum, inverse, origin));
     }
+}
+
+/* Returns false if the windows are flat, and it has written the result instead. */
+INLINE bool gather_grids(column_run *run, const ellipse *window, sfu_sector_shape shape,
+                         real *result) {
+    const sfu_sector_strip *strip = run->strip;
+    ellipse windows[SFU_MAX_TAP_GRIDS];
+    outline covered[SFU_MAX_TAP_GRIDS];
+    for (int i = strip->grid_count - 1; i >= 0; i--) {
+        windows[i] = in_steps(window, strip->grids[i].grid.step);
+        find_outline(strip->grids[i].reach, &windows[i], &covered[i]);
+        if (i == strip->grid_count - 1 && may_be_flat(strip, run->first) &&
+            average_if_flat(strip, run->first, &windows[i], &covered[i], result))
+            return false;
+    }
+    for (int i = 0; i < strip->grid_count; i++) {
+        run->taps = &strip->grids[i];
+        set_axes(&run->sectors, &windows[i], shape);
+        gather_moments(run, &covered[i]);
+    }
+    return true;
 }
 
 static void blend(const sfu_sector_strip *strip, void *result, int32_t count) {
@@ -205,13 +272,8 @@ static void blend(const sfu_sector_strip *strip, void *result, int32_t count) {
         run.end = strip->tensor ? run.first + COLUMNS : count;
         ellipse window = strip->tensor ? ellipse_at(strip, run.first, inverse_radius)
                                        : circle_of(inverse_radius);
-        outline covered;
-        find_outline(strip, &window, &covered);
-        if (may_be_flat(strip, run.first) &&
-            average_if_flat(strip, run.first, &window, &covered, result))
+        if (!gather_grids(&run, &window, shape, result))
             continue;
-        set_axes(&run.sectors, &window, shape);
-        gather_moments(&run, &covered);
         for (int32_t x = run.first; x < run.end; x += COLUMNS)
             blend_moments(&run, x, result);
     }

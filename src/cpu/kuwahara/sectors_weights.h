@@ -115,8 +115,8 @@ INLINE vreal append(tap_list *list, size_t *length, vreal root, tap where) {
 }
 
 /* Appends the offsets from (dx, dy) rightward, and their opposites. */
-INLINE void weigh(tap_batch *batch, const sector_axes *sectors, ptrdiff_t row_stride, int32_t dx,
-                  int32_t dy, int32_t count) {
+INLINE void weigh(tap_batch *batch, const sector_axes *sectors, const sfu_tap_strips *taps,
+                  int32_t dx, int32_t dy, int32_t count) {
     vreal along[AXES];
     size_t lengths[AXES];
     UNROLLED(i, AXES) {
@@ -124,10 +124,11 @@ INLINE void weigh(tap_batch *batch, const sector_axes *sectors, ptrdiff_t row_st
         lengths[i] = batch->lengths[i];
     }
     const vreal peak = splat_real(sectors->peak);
-    ptrdiff_t offset = dy * row_stride + (ptrdiff_t)dx * BLOCK_LANES;
+    const ptrdiff_t across = tap_stride(taps);
+    ptrdiff_t offset = dy * taps->row_stride + dx * across;
     size_t pair = batch->pairs;
     batch->pairs += count;
-    for (size_t end = pair + count; pair < end; pair++, offset += BLOCK_LANES) {
+    for (size_t end = pair + count; pair < end; pair++, offset += across) {
         const tap forth = tap_of(offset, pair), back = tap_of(-offset, pair);
         vreal height[AXES], total[2];
         UNROLLED(i, AXES) {
@@ -148,6 +149,12 @@ INLINE void weigh(tap_batch *batch, const sector_axes *sectors, ptrdiff_t row_st
     UNROLLED(i, AXES) {
         batch->lengths[i] = lengths[i];
     }
+}
+
+/* Makes the last `count` pairs count for this many of the finest blocks. */
+INLINE void set_area(tap_batch *batch, int32_t count, real area) {
+    for (int32_t pair = batch->pairs - count; pair < batch->pairs; pair++)
+        batch->factors[pair] *= 1 / area;
 }
 
 /* Multiplies in the radial weight, exp(-pi rho^2) - exp(-pi), up to a constant factor. Its long

@@ -21,12 +21,19 @@ typedef struct gpu_sliding_squares_args {
     gpu_squares squares;
 } gpu_sliding_squares_args;
 
+/* As sfu_tap_grid. */
+typedef struct gpu_tap_grid {
+    i32 step, reach, hole, is_cut;
+} gpu_tap_grid;
+
 typedef struct gpu_sector_args {
     gpu_view source, destination;
     gpu_format format;
     gpu_planes pixels, tensor; /* the window is a circle if there are no planes of the tensor */
-    gpu_number scale;          /* a power of two that keeps squared differences finite */
+    gpu_planes
+        taps; /* the pixels; or for each grid, its blocks' means, variances and valid share */
+    gpu_number scale; /* a power of two that keeps squared differences finite */
     gpu_number side_weight, middle_weight, trace_floor, least_anisotropy, deviation_floor;
     gpu_number radius, eccentricity, sharpness, zeta, eta;
-    i32 reach, unused;
+    gpu_tap_grid grids[2];
 } gpu_sector_args;

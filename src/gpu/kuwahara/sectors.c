@@ -1,7 +1,8 @@
 /* The generalized and anisotropic Kuwahara filters, with the polynomial sector weights of
  * Kyprianidis et al. (2010). An output is sum(w_i m_i) / sum(w_i) over eight sectors of an ellipse,
  * where m_i is a sector's mean and w_i its deviation to the power -sharpness. The ellipse follows
- * the smoothed structure tensor. Every tap is taken, so the only error is that of rounding. */
+ * the smoothed structure tensor. A wide window weighs blocks of pixels, as ops/sector.h defines.
+ * Every tap is taken, so the only other error is that of rounding. */
 #include "ops/sector.h"
 
 #include <stdlib.h>
@@ -36,8 +37,12 @@ static gpu_sector_args arguments_for(const sfu_gpu_task *task) {
                             .eccentricity = sfu_gpu_number(sector->eccentricity),
                             .sharpness = sfu_gpu_number(sector->sharpness),
                             .zeta = sfu_gpu_number(shape.zeta),
-                            .eta = sfu_gpu_number(shape.eta),
-                            .reach = sfu_sector_reach(sector)};
+                            .eta = sfu_gpu_number(shape.eta)};
+    sfu_sector_grids grids = sfu_sector_grids_of(sector);
+    for (int i = 0; i < grids.count; i++) {
+        sfu_tap_grid grid = grids.each[i];
+        args.grids[i] = (gpu_tap_grid){grid.step, grid.reach, grid.hole, grid.is_cut};
+    }
     args.format.border = SFU_BORDER_NEAREST;
     return args;
 }
@@ -53,32 +58,53 @@ static sfu_gpu_planes smooth_tensor(sfu_gpu_task *task, gpu_sector_args args,
     return sfu_correlate_planes(task, &how, tensor);
 }
 
+static sfu_rect grown(sfu_rect rect, int32_t by) {
+    return sfu_window_cover(&(gpu_window){2 * by + 1, 2 * by + 1, by, .anchor_y = by}, rect);
+}
+
+/* The blocks that the task's taps stand for. Those outside the image may still overlap it. */
+static sfu_gpu_planes merge_blocks(sfu_gpu_task *task, gpu_sector_args args,
+                                   const sfu_gpu_planes *pixels) {
+    gpu_tap_grid coarse = args.grids[1];
+    int32_t half = coarse.step / 2, reach = coarse.reach * coarse.step;
+    sfu_rect rect = sfu_rect_intersect(grown(task->rect, reach),
+                                       grown(sfu_image_rect(&task->operation->format), half));
+    args.taps = sfu_planes_over(rect, SFU_MAX_TAP_GRIDS * (2 * args.pixels.count + 1));
+    sfu_gpu_planes blocks = sfu_planes_take(task, pixels->precision, args.taps);
+    SFU_LAUNCH(task, sfu_kernel_merge_blocks, pixels->precision, args, .items = sfu_rect_area(rect),
+               .buffers = {pixels->memory.address, blocks.memory.address});
+    return blocks;
+}
+
 static void enqueue(sfu_gpu_task *task) {
     gpu_sector_args args = arguments_for(task);
     int32_t halo = task->operation->window.halo.left;
-    gpu_window window = {2 * halo + 1, 2 * halo + 1, halo, .anchor_y = halo};
     /* A missing pixel is marked by NaN, so there are no planes of divisors. */
     sfu_operation unskipped = *task->operation;
     unskipped.format.skip_nan = false;
     gpu_load_args load = {.format = args.format, .layout = sfu_planes_layout(&unskipped)};
     load.layout.skip_nan = args.format.skip_nan ? GPU_SKIP_PIXELS : GPU_KEEP_NAN;
     load.planes = args.pixels =
-        sfu_planes_for(&args.format, sfu_window_cover(&window, task->rect), load.layout.count);
+        sfu_planes_for(&args.format, grown(task->rect, halo), load.layout.count);
     sfu_gpu_planes pixels = sfu_planes_load(task, load), tensor = {0};
     if (task->operation->window.sector.anisotropic)
         tensor = smooth_tensor(task, args, &pixels);
     args.tensor = tensor.shape;
-    SFU_LAUNCH(task, sfu_kernel_blend_sectors, pixels.precision, args,
-               .items = sfu_rect_area(task->rect),
-               .threads = sfu_gpu_threads(task, sfu_kernel_blend_sectors, pixels.precision, 128),
-               .buffers = {pixels.memory.address, task->destination.image.data,
-                           tensor.memory.address, task->source.image.data});
+    bool by_blocks = task->operation->window.sector.by_blocks;
+    sfu_gpu_planes taps = by_blocks ? merge_blocks(task, args, &pixels) : pixels;
+    args.taps = taps.shape;
+    sfu_gpu_kernel blend = by_blocks ? sfu_kernel_blend_wide_sectors : sfu_kernel_blend_sectors;
+    SFU_LAUNCH(task, blend, pixels.precision, args, .items = sfu_rect_area(task->rect),
+               .threads = sfu_gpu_threads(task, blend, pixels.precision, 128),
+               .buffers = {taps.memory.address, task->destination.image.data, tensor.memory.address,
+                           task->source.image.data});
 }
 
 static void prepare(sfu_gpu_plan *plan) {
     const sfu_sector *sector = &plan->operation->window.sector;
     int64_t passes = 2 * sfu_ceil_div(plan->operation->format.channels, 4) - 1;
-    plan->cost = M_PI * sector->radius * sector->radius * COST_OF_ONE_OFFSET * (double)passes;
+    double steps = (double)sector->radius / sfu_outer_tap_grid(sector).step;
+    plan->cost = M_PI * steps * steps * COST_OF_ONE_OFFSET * (double)passes;
     if (!sector->anisotropic)
         return;
 

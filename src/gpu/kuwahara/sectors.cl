@@ -36,6 +36,64 @@ KERNEL(find_tensor, gpu_sector_args) {
     out[2 * args.tensor.size] = g;
 }
 
+/* Whether a block's outline runs through the pixels at this offset from its middle. */
+INLINE bool is_cut(i32 offset, i32 step) {
+    return 2 * greater(offset, -offset) == step;
+}
+
+/* Variances are scaled as squared differences are. The means of a block with no valid pixel are
+ * NaN. */
+INLINE void merge_block(const gpu_sector_args *args, GLOBAL const real *pixels, i32 step, i32 x,
+                        i32 y, GLOBAL real *out) {
+    i32 half_step = step / 2, channels = args->pixels.count;
+    i32 left = greater(x - half_step, 0), right = lesser(x + half_step, args->format.width - 1);
+    i32 top = greater(y - half_step, 0), bottom = lesser(y + half_step, args->format.height - 1);
+
+    ROLLED
+    for (i32 c = 0; c < channels; c++) {
+        /* The sums are of differences from the first valid pixel, which avoids cancellation. */
+        real origin = 0, total = 0, sum = 0, squares = 0;
+        ROLLED
+        for (i32 row = top; row <= bottom; row++) {
+            GLOBAL const real *pixel = pixels + offset_at(&args->pixels, left, row);
+            real height = is_cut(row - y, step) ? REAL(0.5) : 1;
+            ROLLED
+            for (i32 column = left; column <= right; column++, pixel++) {
+                if (args->format.skip_nan && is_nan(*pixel))
+                    continue;
+                real area = is_cut(column - x, step) ? height / 2 : height;
+                real sample = pixel[c * args->pixels.size];
+                origin = total == 0 ? sample : origin;
+                real difference = (sample - origin) * NUMBER(args->scale);
+                total += area;
+                sum = fma(area, difference, sum);
+                squares = fma(area * difference, difference, squares);
+            }
+        }
+        /* An infinite sample must not look like a missing one, so only its variance is NaN. */
+        real mean = sum / total, variance = squares / total - mean * mean;
+        out[c * args->taps.size] =
+            total == 0 || is_finite(mean) ? origin + mean / NUMBER(args->scale) : 0;
+        out[(channels + c) * args->taps.size] = variance < 0 ? 0 : variance;
+        out[2 * channels * args->taps.size] = total / (real)(step * step);
+    }
+}
+
+/* Samples from the planes of one grid's blocks to the next grid's. */
+INLINE i64 grid_stride(const gpu_sector_args *args) {
+    return (2 * args->pixels.count + 1) * args->taps.size;
+}
+
+/* The planes of the blocks that ops/sector.h defines. Buffers: pixels, taps. */
+KERNEL(merge_blocks, gpu_sector_args) {
+    i32 x, y;
+    if (!thread_pixel(planes_rect(&args.taps), &x, &y))
+        return;
+    GLOBAL real *out = BUFFER(real, 1) + offset_at(&args.taps, x, y);
+    merge_block(&args, BUFFER(const real, 0), args.grids[0].step, x, y, out);
+    merge_block(&args, BUFFER(const real, 0), args.grids[1].step, x, y, out + grid_stride(&args));
+}
+
 /* Maps an offset (x, y) onto the unit disc. */
 typedef struct ellipse {
     real u_x, u_y, v_x, v_y;
@@ -100,19 +158,31 @@ typedef struct moments {
     real middle[GROUP];
 } moments;
 
-INLINE void add_pixel(moments *m, GLOBAL const real *pixel, const gpu_sector_args *args,
-                      i32 channels, const real *weights, i32 rotation) {
-    if (args->format.skip_nan && is_nan(*pixel))
+/* The channels that are summed together, and where their taps lie. */
+typedef struct group {
+    i32 first, channels;
+    bool has_blocks; /* a constant in each kernel */
+} group;
+
+INLINE void add_tap(moments *m, GLOBAL const real *tap, const gpu_sector_args *args, group part,
+                    const real *weights, real area, i32 rotation) {
+    if (args->format.skip_nan && is_nan(*tap))
         return;
+    const i64 size = args->taps.size;
+    real valid = part.has_blocks ? area * tap[(2 * args->pixels.count - part.first) * size] : 1;
     UNROLL
     for (i32 i = 0; i < SECTORS; i++)
-        m->weight[i] += weights[i ^ rotation];
+        m->weight[i] = fma(weights[i ^ rotation], valid, m->weight[i]);
     UNROLL
     for (i32 c = 0; c < GROUP; c++) {
-        if (c >= channels)
+        if (c >= part.channels)
             continue;
-        real difference = (pixel[c * args->pixels.size] - m->middle[c]) * NUMBER(args->scale);
+        real difference = (tap[c * size] - m->middle[c]) * NUMBER(args->scale);
         real square = difference * difference;
+        if (part.has_blocks) {
+            square = valid * (square + tap[(args->pixels.count + c) * size]);
+            difference *= valid;
+        }
         UNROLL
         for (i32 i = 0; i < SECTORS; i++) {
             m->sum[c][i] = fma(weights[i ^ rotation], difference, m->sum[c][i]);
@@ -121,46 +191,65 @@ INLINE void add_pixel(moments *m, GLOBAL const real *pixel, const gpu_sector_arg
     }
 }
 
-/* Visits half of the ellipse, row by row, and takes each point together with its opposite. */
-INLINE void gather_moments(moments *m, GLOBAL const real *pixel, const gpu_sector_args *args,
-                           i32 channels, ellipse shape, i32 x, i32 y) {
-    const i32 width = args->format.width, height = args->format.height;
-    real weights[SECTORS];
-    weigh_sectors(weights, 0, 0, args);
-    bool has_middle = !(args->format.skip_nan && is_nan(*pixel));
-    UNROLL
-    for (i32 c = 0; c < GROUP; c++) {
-        m->middle[c] = c < channels && has_middle ? pixel[c * args->pixels.size] : 0;
-        UNROLL
-        for (i32 i = 0; i < SECTORS; i++) {
-            m->weight[i] = has_middle ? weights[i] : 0;
-            m->sum[c][i] = m->squares[c][i] = 0;
-        }
-    }
+/* Visits half of the ellipse, row by row, and takes each tap together with its opposite. */
+INLINE void add_grid(moments *m, GLOBAL const real *pixel, const gpu_sector_args *args, group part,
+                     gpu_tap_grid grid, ellipse shape, i32 x, i32 y) {
+    /* Blocks that are centred up to `margin` outside the image overlap it. */
+    const i32 step = part.has_blocks ? grid.step : 1, margin = step / 2;
+    const i32 width = args->format.width + 2 * margin, height = args->format.height + 2 * margin;
+    x += margin, y += margin;
+    shape.u_x *= (real)step, shape.u_y *= (real)step, shape.v_x *= (real)step,
+        shape.v_y *= (real)step;
     /* Inside it, a dx^2 + 2 b dx dy + c dy^2 < 1, where a c - b^2 is the determinant squared. */
     real inverse_a = 1 / (shape.u_x * shape.u_x + shape.v_x * shape.v_x);
     real slant = (shape.u_x * shape.u_y + shape.v_x * shape.v_y) * inverse_a;
     real narrowing = (shape.u_x * shape.v_y - shape.u_y * shape.v_x) * inverse_a;
     ROLLED
-    for (i32 dy = 0; dy <= args->reach; dy++) {
+    for (i32 dy = 0; dy <= grid.reach; dy++) {
         real room = inverse_a - (narrowing * (real)dy) * (narrowing * (real)dy);
         if (!(room > 0))
             break;
         real half_width = sqrt(room), middle = -slant * (real)dy;
-        i32 first = greater((i32)floor(middle - half_width) + 1, dy == 0 ? 1 : -args->reach);
-        i32 last = lesser((i32)ceil(middle + half_width) - 1, args->reach);
+        i32 first = greater((i32)floor(middle - half_width) + 1, dy == 0 ? 1 : -grid.reach);
+        i32 last = lesser((i32)ceil(middle + half_width) - 1, grid.reach);
         ROLLED
         for (i32 dx = first; dx <= last; dx++) {
+            i32 aside = greater(dx, -dx);
+            real weights[SECTORS], area = (real)(step * step);
+            if (part.has_blocks && greater(aside, dy) < grid.hole)
+                continue;
             if (!weigh_sectors(weights, fma(shape.u_x, (real)dx, shape.u_y * (real)dy),
                                fma(shape.v_x, (real)dx, shape.v_y * (real)dy), args))
                 continue;
-            i32 step = dy * args->pixels.pitch + dx;
-            if (is_below(x + dx, width) && y + dy < height)
-                add_pixel(m, pixel + step, args, channels, weights, 0);
-            if (is_below(x - dx, width) && y >= dy)
-                add_pixel(m, pixel - step, args, channels, weights, SECTORS / 2);
+            if (part.has_blocks && grid.is_cut)
+                area *= (aside == grid.reach ? REAL(0.5) : 1) * (dy == grid.reach ? REAL(0.5) : 1);
+            i32 across = dx * step, down = dy * step, offset = down * args->taps.pitch + across;
+            if (is_below(x + across, width) && y + down < height)
+                add_tap(m, pixel + offset, args, part, weights, area, 0);
+            if (is_below(x - across, width) && y >= down)
+                add_tap(m, pixel - offset, args, part, weights, area, SECTORS / 2);
         }
     }
+}
+
+INLINE void gather_moments(moments *m, GLOBAL const real *pixel, const gpu_sector_args *args,
+                           group part, ellipse shape, i32 x, i32 y) {
+    real weights[SECTORS];
+    weigh_sectors(weights, 0, 0, args);
+    bool has_middle = !(args->format.skip_nan && is_nan(*pixel));
+    UNROLL
+    for (i32 c = 0; c < GROUP; c++) {
+        m->middle[c] = c < part.channels && has_middle ? pixel[c * args->taps.size] : 0;
+        UNROLL
+        for (i32 i = 0; i < SECTORS; i++) {
+            m->weight[i] = m->sum[c][i] = m->squares[c][i] = 0;
+        }
+    }
+    add_tap(m, pixel, args, part, weights, (real)(args->grids[0].step * args->grids[0].step), 0);
+    ROLLED
+    for (i32 i = 0; i < (part.has_blocks ? 2 : 1); i++)
+        add_grid(m, pixel + i * grid_stride(args), args, part,
+                 i == 0 ? args->grids[0] : args->grids[1], shape, x, y);
 }
 
 /* Turns the sectors' deviations into their shares of the result. A sector without weight gets none.
@@ -187,25 +276,27 @@ INLINE bool normalize_shares(real *deviations, const real *weights, const gpu_se
 
 /* Channels are summed in groups of four. The shares depend on all groups, so with more than one,
  * each but the last is summed a second time for its means. The last holds alpha, which is stored
- * first. Buffers: pixels, destination, tensor, source. */
-KERNEL(blend_sectors, gpu_sector_args) {
-    const gpu_view *destination = &args.destination;
-    const gpu_format *format = &args.format;
+ * first. */
+INLINE void blend(const gpu_sector_args *args, bool has_blocks, GLOBAL const real *taps,
+                  GLOBAL u8 *results, GLOBAL const real *tensor, GLOBAL const u8 *source) {
+    const gpu_view *destination = &args->destination;
+    const gpu_format *format = &args->format;
     i32 x, y;
     if (!thread_pixel(destination->rect, &x, &y))
         return;
-    GLOBAL const real *pixel = BUFFER(const real, 0) + offset_at(&args.pixels, x, y);
-    ellipse shape = find_ellipse(BUFFER(const real, 2), &args, x, y);
-    i32 groups = ceil_div(args.pixels.count, GROUP);
-    GLOBAL const u8 *in = BUFFER(const u8, 3) + pixel_offset(&args.source, x, y);
-    GLOBAL u8 *out = BUFFER(u8, 1) + pixel_offset(destination, x, y);
+    GLOBAL const real *pixel = taps + offset_at(&args->taps, x, y);
+    ellipse shape = find_ellipse(tensor, args, x, y);
+    i32 groups = ceil_div(args->pixels.count, GROUP);
+    GLOBAL const u8 *in = source + pixel_offset(&args->source, x, y);
+    GLOBAL u8 *out = results + pixel_offset(destination, x, y);
     real shares[SECTORS] = {0}, alpha = 1;
     ROLLED
     for (i32 step = 0; step < 2 * groups - 1; step++) {
         i32 first = GROUP * (step < groups ? step : step - groups);
-        i32 channels = lesser(args.pixels.count - first, GROUP);
+        i32 channels = lesser(args->pixels.count - first, GROUP);
         moments m;
-        gather_moments(&m, pixel + first * args.pixels.size, &args, channels, shape, x, y);
+        group part = {first, channels, has_blocks};
+        gather_moments(&m, pixel + first * args->taps.size, args, part, shape, x, y);
         UNROLL
         for (i32 i = 0; i < SECTORS; i++) {
             real inverse = m.weight[i] > 0 ? 1 / m.weight[i] : 0;
@@ -220,8 +311,8 @@ KERNEL(blend_sectors, gpu_sector_args) {
         }
         if (step < groups - 1)
             continue;
-        if (step == groups - 1 && !normalize_shares(shares, m.weight, &args)) {
-            copy_pixel(in, &args.source, out, destination);
+        if (step == groups - 1 && !normalize_shares(shares, m.weight, args)) {
+            copy_pixel(in, &args->source, out, destination);
             return;
         }
 
@@ -232,7 +323,7 @@ KERNEL(blend_sectors, gpu_sector_args) {
             UNROLL
             for (i32 i = 0; i < SECTORS; i++)
                 mean = fma(shares[i], m.sum[c][i], mean);
-            result.at[c] = m.middle[c] + mean / NUMBER(args.scale);
+            result.at[c] = m.middle[c] + mean / NUMBER(args->scale);
         }
         ROLLED
         for (i32 c = channels - 1; c >= 0; c--) {
@@ -246,5 +337,16 @@ KERNEL(blend_sectors, gpu_sector_args) {
                 store_visible_colour(out, destination, format, first + c, value / alpha, 0, alpha);
         }
     }
-    preserve_missing(in, &args.source, out, destination, format);
+    preserve_missing(in, &args->source, out, destination, format);
+}
+
+/* Buffers: taps, destination, tensor, source. */
+KERNEL(blend_sectors, gpu_sector_args) {
+    blend(&args, false, BUFFER(const real, 0), BUFFER(u8, 1), BUFFER(const real, 2),
+          BUFFER(const u8, 3));
+}
+
+KERNEL(blend_wide_sectors, gpu_sector_args) {
+    blend(&args, true, BUFFER(const real, 0), BUFFER(u8, 1), BUFFER(const real, 2),
+          BUFFER(const u8, 3));
 }

@@ -30,16 +30,16 @@ static inline void verify(trial t, context_pair contexts, rng *r) {
 }
 
 /* Skipped NaN must count like the outside: a picture with a frame of it gives the same result. */
-static inline void check_nan_frame(sfu_style style, sfu_context *context, rng *r) {
-    enum { FRAME = 5 };
-    sfu_rect inner = {FRAME, FRAME, 37, 12};
-    sfu_size size = {inner.width + 2 * FRAME, inner.height + 2 * FRAME};
-    trial framed = kuwahara_of(style, 3, painted(SFU_F64, size, 3, 0, PATTERN_NOISE, r));
-    trial bare = kuwahara_of(style, 3, picture_cut(&framed.source, inner));
+static inline void check_nan_frame(sfu_style style, int radius, sfu_context *context, rng *r) {
+    const int frame = radius + 2;
+    sfu_rect inner = {frame, frame, 37, 12};
+    sfu_size size = {inner.width + 2 * frame, inner.height + 2 * frame};
+    trial framed = kuwahara_of(style, radius, painted(SFU_F64, size, 3, 0, PATTERN_NOISE, r));
+    trial bare = kuwahara_of(style, radius, picture_cut(&framed.source, inner));
     framed.params.kuwahara.nan = SFU_NAN_SKIP;
     for (int y = 0; y < size.height; y++)
         for (int x = 0; x < size.width; x++)
-            if (x < FRAME || y < FRAME || x >= size.width - FRAME || y >= size.height - FRAME)
+            if (x < frame || y < frame || x >= size.width - frame || y >= size.height - frame)
                 ref_pixel(&framed.source, x, y)[(x + y) % 3] = NAN;
     check_context("%s", trial_describe(&framed));
     ref_picture got = trial_run(&framed, context), wanted = trial_run(&bare, context);
@@ -49,7 +49,7 @@ static inline void check_nan_frame(sfu_style style, sfu_context *context, rng *r
         wrong += !is_near(part.samples[i], wanted.samples[i], 1e-12);
     CHECK_THAT(wrong == 0, "%zu samples differ", wrong);
     CHECK_THAT(isnan(got.samples[0]), "a window with nothing valid gave %g", got.samples[0]);
-    CHECK_THAT(isfinite(ref_pixel(&got, FRAME - 1, FRAME + 2)[0]), "a gap was not filled");
+    CHECK_THAT(isfinite(ref_pixel(&got, frame - 1, frame + 2)[0]), "a gap was not filled");
     ref_picture_free(&part);
     ref_picture_free(&wanted);
     ref_picture_free(&got);

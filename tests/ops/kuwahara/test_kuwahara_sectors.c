@@ -32,10 +32,10 @@ static void test_checkerboards(sfu_style style, context_pair contexts, rng *r) {
     }
 }
 
-static void test_constant_pictures(sfu_style style, sfu_context *context, rng *r) {
+static void test_constant_pictures(sfu_style style, int radius, sfu_context *context, rng *r) {
     for (size_t k = 0; k < COUNT_OF(all_types); k++) {
-        trial t =
-            kuwahara_of(style, 6, painted(all_types[k], (sfu_size){30, 20}, 3, 0, PATTERN_FLAT, r));
+        trial t = kuwahara_of(style, radius,
+                              painted(all_types[k], (sfu_size){30, 20}, 3, 0, PATTERN_FLAT, r));
         ref_picture got = trial_run(&t, context);
         check_identical(&got, &t.source, "a constant picture");
         ref_picture_free(&got);
@@ -64,6 +64,44 @@ static void test_shapes_and_channels(sfu_style style, context_pair contexts, rng
                                          cases[i].alpha, PATTERN_PHOTO, r);
             verify(kuwahara_of(style, cases[i].radius, source), contexts, r);
         }
+}
+
+/* Each pair of grids, on both sides of each change, and tiles whose windows are whole. */
+static void test_wide_windows(sfu_style style, context_pair contexts, rng *r) {
+    static const int radii[] = {12, 13, 17, 18, 21, 22, 30, 31, 38, 39, 46, 47};
+    for (size_t i = 0; i < COUNT_OF(radii); i++) {
+        sfu_type type = all_types[(i + style) % COUNT_OF(all_types)];
+        int channels = 1 + (int)i % 5;
+        sfu_alpha alpha = channels % 2 ? 0 : SFU_ALPHA_STRAIGHT;
+        verify(kuwahara_of(style, radii[i],
+                           painted(type, (sfu_size){37, 26}, channels, alpha, PATTERN_PHOTO, r)),
+               contexts, r);
+    }
+    verify(kuwahara_of(style, 13, painted(SFU_U8, (sfu_size){140, 70}, 3, 0, PATTERN_PHOTO, r)),
+           contexts, r);
+
+    trial direct =
+        kuwahara_of(style, 21, painted(SFU_U8, (sfu_size){24, 20}, 3, 0, PATTERN_PATCHES, r));
+    direct.params.kuwahara.method = SFU_METHOD_DIRECT;
+    verify(direct, contexts, r);
+}
+
+/* A sample that is not finite reaches as far as the blocks that hold it. */
+static void test_wide_reach_of(double outlier, sfu_style style, sfu_context *context) {
+    enum { RADIUS = 14, MIDDLE = 20 };
+    trial t = kuwahara_of(style, RADIUS, ref_picture_create(SFU_F32, 45, 41, 2, 0));
+    picture_fill(&t.source, 0.25);
+    ref_pixel(&t.source, MIDDLE, MIDDLE)[1] = outlier;
+    check_context("%s with %g", trial_describe(&t), outlier);
+    ref_picture got = trial_run(&t, context);
+    for (int y = 0; y < got.height; y++)
+        for (int x = 0; x < got.width; x++) {
+            double distance = hypot(x - MIDDLE, y - MIDDLE), value = ref_pixel(&got, x, y)[1];
+            CHECK_THAT(isnan(value) ? distance < RADIUS + 1.5 : distance >= RADIUS && value == 0.25,
+                       "%g at %d,%d", value, x, y);
+        }
+    ref_picture_free(&got);
+    trial_free(&t);
 }
 
 static void test_settings(context_pair contexts, rng *r) {
@@ -146,10 +184,14 @@ int main(int count, char **arguments) {
     rng r = {.state = 2};
     context_pair contexts = context_pair_open(options_parse(count, arguments).context);
     for (size_t s = 0; s < COUNT_OF(styles); s++) {
-        test_constant_pictures(styles[s], contexts.first, &r);
+        test_constant_pictures(styles[s], 6, contexts.first, &r);
+        test_constant_pictures(styles[s], 24, contexts.first, &r);
         test_straight_edges(styles[s], contexts, &r);
         test_checkerboards(styles[s], contexts, &r);
         test_shapes_and_channels(styles[s], contexts, &r);
+        test_wide_windows(styles[s], contexts, &r);
+        test_wide_reach_of(NAN, styles[s], contexts.first);
+        test_wide_reach_of(INFINITY, styles[s], contexts.first);
         test_bright_pictures(styles[s], contexts, &r);
         for (int channels = 1; channels <= 5; channels++)
             test_faint_pictures(styles[s], channels, 2 + channels * 2 % 9, contexts.first, &r);
@@ -158,7 +200,8 @@ int main(int count, char **arguments) {
         test_reach_of(1e30f, styles[s], contexts.first);
     }
     test_settings(contexts, &r);
-    check_nan_frame(SFU_STYLE_GENERALIZED, contexts.first, &r);
+    check_nan_frame(SFU_STYLE_GENERALIZED, 3, contexts.first, &r);
+    check_nan_frame(SFU_STYLE_GENERALIZED, 14, contexts.first, &r);
     context_pair_close(&contexts);
     return check_summary();
 }

@@ -15,17 +15,25 @@ static void set_real(void *row, bool is_double, ptrdiff_t index, double value) {
         ((float *)row)[index] = (float)value;
 }
 
-enum { RADIUS = 4, REACH = 2 * RADIUS, ROW_STRIDE = 3 * STRIDE, TALLEST_STRIP = 4 };
+enum { RADIUS = 4, REACH = 2 * RADIUS, ROW_STRIDE = 3 * STRIDE };
 
 /* Two channels, and a plane that says which pixels are there. */
 static guarded noisy_rows(bool is_double) {
-    enum { SAMPLES = ROW_STRIDE * (2 * REACH + TALLEST_STRIP) };
+    enum { SAMPLES = ROW_STRIDE * (2 * REACH + SFU_TALLEST_STRIP) };
     rng r = {.state = 5};
     guarded rows = scratch_create(sizeof(double) * SAMPLES);
     for (int i = 0; i < SAMPLES; i++)
         set_real(rows.data, is_double, i,
                  i % ROW_STRIDE < 2 * STRIDE ? random_int(&r, 0, 255) : i % STRIDE >= REACH);
     return rows;
+}
+
+static void to_strip(const sfu_sector_rows_kernels *kernels, const char *first, ptrdiff_t size,
+                     void *strip, int32_t count) {
+    const void *rows[SFU_TALLEST_STRIP];
+    for (int i = 0; i < SFU_STRIP_COLUMN_BYTES / size; i++)
+        rows[i] = first + i * size * ROW_STRIDE;
+    kernels->to_strip(rows, 0, strip, count);
 }
 
 /* Gives the first row of a blended strip. */
@@ -45,32 +53,31 @@ static void blend_strip(sfu_isa isa, bool is_double, bool anisotropic, double re
         const char *from = (char *)rows.data + size * y * ROW_STRIDE;
         char *to = (char *)strips.data + y * PLANES * PLANE;
         for (int plane = 0; plane < 3; plane++)
-            kernels->to_strip(from + size * plane * STRIDE, ROW_STRIDE,
-                              to + (plane < 2 ? plane : 3) * PLANE, STRIDE);
+            to_strip(kernels, from + size * plane * STRIDE, size,
+                     to + (plane < 2 ? plane : 3) * PLANE, STRIDE);
     }
     for (int y = 0; y < height; y++)
         sfu_sector_rows_kernels_for(isa, is_double)
             ->find_tensor((char *)rows.data + size * ((REACH + y) * ROW_STRIDE + REACH), 2, STRIDE,
                           ROW_STRIDE, (char *)flat.data + size * y * ROW_STRIDE, LONGEST);
     for (int plane = 0; plane < SFU_TENSOR_PLANES; plane++)
-        kernels->to_strip((char *)flat.data + size * plane * STRIDE, ROW_STRIDE,
-                          (char *)tensor.data + plane * PLANE, LONGEST);
+        to_strip(kernels, (char *)flat.data + size * plane * STRIDE, size,
+                 (char *)tensor.data + plane * PLANE, LONGEST);
 
     const char *middle = (char *)strips.data + REACH * (PLANES * PLANE + SFU_STRIP_COLUMN_BYTES);
     sfu_sector sector = {RADIUS, anisotropic, .sharpness = 8, .eccentricity = anisotropic};
-    sfu_sector_strip strip = {.sector = &sector,
-                              .white = 255,
-                              .reach = {REACH, REACH},
-                              .planes = middle,
-                              .stride = PLANE / size,
-                              .row_stride = PLANES * (PLANE / size),
-                              .channels = 2,
-
-                              .first_complete = REACH,
-                              .end_complete = LONGEST,
-                              .tensor = anisotropic ? tensor.data : NULL,
-                              .taps = taps.data,
-                              .moments = moments.data};
+    sfu_sector_strip strip = {
+        .sector = &sector,
+        .white = 255,
+        .grid_count = 1,
+        .grids = {{sfu_outer_tap_grid(&sector), {REACH, REACH}, middle, PLANES * (PLANE / size)}},
+        .stride = PLANE / size,
+        .channels = 2,
+        .first_complete = REACH,
+        .end_complete = LONGEST,
+        .tensor = anisotropic ? tensor.data : NULL,
+        .taps = taps.data,
+        .moments = moments.data};
     sfu_sectors_kernels_for(isa, is_double)->blend(&strip, out.data, LONGEST);
     for (int c = 0; c < 2; c++) {
         kernels->from_strip((char *)out.data + c * PLANE, flat.data, ROW_STRIDE, STRIDE);

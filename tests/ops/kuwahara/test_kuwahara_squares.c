@@ -296,7 +296,7 @@ int main(int count, char **arguments) {
     test_shapes(contexts, &r);
     test_large_squares(contexts.first, &r);
     for (size_t s = 0; s < COUNT_OF(styles); s++)
-        check_nan_frame(styles[s], contexts.first, &r);
+        check_nan_frame(styles[s], 3, contexts.first, &r);
     context_pair_close(&contexts);
     return check_summary();
 }
