@@ -50,10 +50,11 @@ PyObject *py_create_volume_plan(PyObject *module, PyObject *args) {
     long long slices, height, width, channels;
     py_view shape = {0}, kernel_view = {.is_volume = true};
     int32_t out_type;
-    if (!PyArg_ParseTuple(args, "OsO!(O&O&O&O)(LLLL)iii", &owner, &filter, &PyDict_Type, &keywords,
-                          to_number, &z.sigma, to_number, &z.size, to_number, &z.anchor, &weights,
-                          &slices, &height, &width, &channels, &shape.image.alpha,
-                          &shape.image.type, &out_type) ||
+    if (!PyArg_ParseTuple(args, "OsO!(O&O&O&O&O&iO)(LLLL)iii", &owner, &filter, &PyDict_Type,
+                          &keywords, to_number, &z.sigma, to_number, &z.size, to_number, &z.anchor,
+                          to_number, &z.order, to_number, &z.truncate, &z.border, &weights, &slices,
+                          &height, &width, &channels, &shape.image.alpha, &shape.image.type,
+                          &out_type) ||
         !py_to_context(owner, &context) ||
         !py_image_set_shape(&shape.image, (int64_t[]){height, width, channels}))
         return NULL;

@@ -58,7 +58,7 @@ def create_volume_plan(
     context: Context,
     filter: str,
     params: dict[str, Any],
-    z_sigma_size_anchor_and_kernel: tuple[float | None, float | None, float | None, object],
+    along_z: tuple[Any, ...],  # sigma, size, anchor, order, truncate, border, kernel or footprint
     shape: tuple[int, ...],
     alpha: int,
     type: int,

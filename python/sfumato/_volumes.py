@@ -8,7 +8,14 @@ from . import _native, _samples
 from ._inputs import Inputs
 from ._job import ImageKind, Job, Point, Rect
 from ._libraries import Array, Library
-from ._request import Request
+from ._request import Request, choose, weights_keyword
+
+# In the order in which the native module takes those for z.
+_NUMBERS_FOR_EACH_AXIS = ("sigma", "size", "anchor", "order", "truncate")
+
+_BORDERS: dict[str | None, int] = {None: 0} | next(
+    row["choices"] for row in _native.filters()["box"] if row["name"] == "border"
+)
 
 
 def job_of(request: Request, kind: ImageKind) -> Job:
@@ -22,15 +29,18 @@ class VolumeJob(Job):
         params = dict(self._params)
         if params["regions"] is not None or params["ellipse"] is not None:
             raise ValueError("a region or an ellipse cannot be used on a volume")
-        sigma, size, anchor = (_split_off_z(params, name) for name in ("sigma", "size", "anchor"))
-        kernel = params.pop("kernel", None)
-        if kernel is not None and np.ndim(kernel) != 3:
-            raise ValueError("with three axes to filter, the kernel must have three axes too")
+        numbers = [_split_off_z(params, name) for name in _NUMBERS_FOR_EACH_AXIS]
+        border = choose("border", _BORDERS, _split_off_z(params, "border"))
+        keyword = weights_keyword(params)
+        is_named_shape = keyword == "footprint" and isinstance(params[keyword], str)
+        weights = None if is_named_shape else params.pop(keyword, None)
+        if weights is not None and np.ndim(weights) != 3:
+            raise ValueError(f"with three axes to filter, the {keyword} must have three axes too")
         self._plan, self._description = _native.create_volume_plan(
             self._context,
             self.request.name,
             params,
-            (sigma, size, anchor, kernel),
+            (*numbers, border, weights),
             shape,
             self._alpha,
             _samples.NATIVE[self._source_type],
@@ -68,12 +78,12 @@ class VolumeJob(Job):
 
 
 def _split_off_z(params: dict[str, Any], name: str) -> Any:
-    """Gives the parameter's number for z, and leaves that or those for y and x in its place."""
+    """Gives the parameter's value for z, and leaves that or those for y and x in its place."""
     value: Any = params.get(name)
     if np.ndim(value) == 0:
         return value
-    numbers = list(np.asarray(value).flat)
-    if len(numbers) != 3:
-        raise ValueError(f"{name} must be a number, or one for each of three axes, not {value!r}")
-    params[name] = numbers[1:]
-    return numbers[0]
+    values = np.asarray(value).ravel().tolist()
+    if len(values) != 3:
+        raise ValueError(f"{name} must be one value, or one for each of three axes, not {value!r}")
+    params[name] = values[1:]
+    return values[0]

@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "api/context.h"
 #include "engine/reach.h"
@@ -76,18 +75,11 @@ static sfu_status place_regions(sfu_rect first, const sfu_more_common_params *mo
     return sfu_regions_add(regions, more->ellipses, true, error);
 }
 
-/* Names each stage's method, unless it is that of the stage before. */
 static void describe(sfu_plan *plan) {
-    const sfu_stages *stages = &plan->engine.stages;
-    char *text = plan->description;
-    snprintf(text, sizeof plan->description, "%s on %s: %s", plan->filter->info.name,
-             plan->engine.device->name, stages->count ? stages->stage[0].prepared.method : "copy");
-    for (int i = 1; i < stages->count; i++) {
-        const char *method = stages->stage[i].prepared.method;
-        size_t length = strlen(text);
-        if (strcmp(method, stages->stage[i - 1].prepared.method) != 0)
-            snprintf(text + length, sizeof plan->description - length, "; %s", method);
-    }
+    int length = snprintf(plan->description, sizeof plan->description,
+                          "%s on %s: ", plan->filter->info.name, plan->engine.device->name);
+    sfu_stages_describe(&plan->engine.stages, plan->description + length,
+                        sizeof plan->description - (size_t)length);
 }
 
 static sfu_status build(sfu_plan *plan, const void *params, const sfu_image *like, int32_t out_type,

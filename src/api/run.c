@@ -31,14 +31,10 @@ static sfu_status falls_short(const char *role, const sfu_view *view, sfu_rect n
 static sfu_status fit_input(const sfu_plan *plan, sfu_rect rect, const char *role, sfu_view *view,
                             sfu_error *error) {
     const sfu_stages *stages = &plan->engine.stages;
-    sfu_rect input, held = sfu_view_rect(view), whole = sfu_image_rect(&stages->format);
+    sfu_rect input;
     if (!sfu_find_input(stages, rect, view, &input))
         return falls_short(role, view, sfu_reach(stages, rect), error);
-    if (stages->format.borders.x == SFU_BORDER_WRAP)
-        whole = (sfu_rect){held.x, whole.y, held.width, whole.height};
-    if (stages->format.borders.y == SFU_BORDER_WRAP)
-        whole = (sfu_rect){whole.x, held.y, whole.width, held.height};
-    *view = sfu_view_crop(view, sfu_rect_intersect(held, whole));
+    *view = sfu_crop_to_image(&stages->format, view);
     return SFU_OK;
 }
 

@@ -1,334 +1,179 @@
-/* Making plans for volumes, out of the 2-D plans that engine/slabs.h describes. */
-#include <float.h>
+/* Checking the parameters of a filter on a volume, and making its plan. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "api/context.h"
 #include "api/volume.h"
 #include "base/growable.h"
+#include "filters/footprint.h"
 
-/* Lifts a double's sum of integers that should be an exact half, so that it rounds up. */
-#define ROUNDING_BIAS 1e-8
+/* ---- Parameters ---------------------------------------------------------------------------- */
 
-/* What a plan is being made from. */
-typedef struct request {
-    sfu_context *context;
-    const sfu_filter *filter;
-    sfu_params params; /* resolved; they become those of the layers */
-    sfu_z_params z;
-    sfu_operation operation;
-    sfu_volume kernel;   /* it has no slices if the filter takes none */
-    double sum, divisor; /* of the window's weights, and of a kernel's as they were given */
-    int32_t *method;     /* in `params`, if the filter has one */
-    bool has_negative;   /* whether any weight is negative */
-} request;
-
-static sfu_status unsupported(const char *what, sfu_error *error) {
-    return SFU_INVALID(error, "%s cannot be used on a volume", what);
+/* NULL if the filter has no parameter of that name. */
+static const sfu_param_info *row_named(const sfu_filter *filter, const char *name) {
+    for (size_t i = 0; i < filter->param_count; i++)
+        if (strcmp(filter->params[i].name, name) == 0)
+            return &filter->params[i];
+    return NULL;
 }
 
-/* ---- The window along z -------------------------------------------------------------------- */
-
-static sfu_status check_number(const char *name, double value, double least, double most,
-                               bool is_whole, sfu_error *error) {
-    if (value >= least && value <= most && !(is_whole && value != floor(value)))
+sfu_status sfu_volume_third(const sfu_filter *filter, const char *name, sfu_pair pair,
+                            sfu_number given, double *value, sfu_error *error) {
+    const sfu_param_info *row = row_named(filter, name);
+    if (!given.is_set && pair.x != pair.y)
+        return SFU_INVALID(error, "%s differs between x and y, so give one for z too", name);
+    *value = given.is_set ? given.value : pair.x;
+    if (*value >= row->minimum && *value <= row->maximum &&
+        !(row->whole && *value != floor(*value)))
         return SFU_OK;
     return SFU_INVALID(error, "%s %.15g along z must be a %snumber from %.15g to %.15g", name,
-                       value, is_whole ? "whole " : "", least, most);
+                       *value, row->whole ? "whole " : "", row->minimum, row->maximum);
 }
 
-/* The parameter along z that goes with the pair in row `index` of the filter's table. */
-static sfu_status third_of(const request *asked, size_t index, sfu_pair pair, sfu_number given,
-                           double *value, sfu_error *error) {
-    const sfu_param_info *row = &asked->filter->params[index];
-    if (!given.is_set && pair.x != pair.y)
-        return SFU_INVALID(error, "%s differs between x and y, so give one for z too", row->name);
-    *value = given.is_set ? given.value : pair.x;
-    return check_number(row->name, *value, row->minimum, row->maximum, row->whole, error);
-}
-
-/* Takes the weights of a separable window, folded to reach no further than the volume is deep.
- * Without `weights`, they are all alike. */
-static sfu_status set_weights(sfu_slabs *slabs, sfu_border border, const double *weights,
-                              int32_t taps, sfu_error *error) {
-    int32_t anchor = taps / 2;
-    slabs->anchor = SFU_MIN(anchor, slabs->slices);
-    slabs->taps = slabs->anchor + 1 + SFU_MIN(taps - 1 - anchor, slabs->slices);
-    slabs->layer_count = 1;
-    if (slabs->taps > SFU_MAX_KERNEL_SIDE)
-        return SFU_INVALID(error, "the window is %d slices deep; the limit is %d", taps,
-                           SFU_MAX_KERNEL_SIDE);
-    if (!(slabs->weights = calloc((size_t)slabs->taps, sizeof(double))))
-        return SFU_NO_MEMORY(error);
-    for (int32_t i = 0; i < taps; i++)
-        slabs->weights[slabs->anchor + sfu_fold_offset(border, i - anchor, slabs->slices)] +=
-            weights ? weights[i] : 1.0 / taps;
+sfu_status sfu_volume_depth(const sfu_volume_request *request, sfu_number radius, sfu_pair size,
+                            int32_t *depth, sfu_error *error) {
+    double side = 2 * radius.value + 1, value;
+    SFU_TRY(sfu_volume_third(request->filter, "size",
+                             size.is_set ? size : (sfu_pair)SFU_SET_XY(side, side), request->z.size,
+                             &value, error));
+    *depth = (int32_t)value;
     return SFU_OK;
 }
 
-static sfu_status plan_box(request *asked, sfu_slabs *slabs, sfu_error *error) {
-    enum { SIZE_ROW = 1 };
-    sfu_box_params *box = &asked->params.box;
-    if (box->passes.value > 1)
-        return unsupported("passes", error);
-    if (box->rounding == SFU_ROUNDING_DOWN)
-        return unsupported("rounding down", error);
-    double side = 2 * box->radius.value + 1, taps;
-    sfu_pair size = box->size.is_set ? box->size : (sfu_pair)SFU_SET_XY(side, side);
-    SFU_TRY(third_of(asked, SIZE_ROW, size, asked->z.size, &taps, error));
-    return set_weights(slabs, asked->operation.format.border, NULL, (int32_t)taps, error);
+static bool is_linear(const sfu_filter *filter) {
+    return filter == &sfu_filter_box || filter == &sfu_filter_gaussian ||
+           filter == &sfu_filter_sharpen || row_named(filter, "kernel");
 }
 
-static sfu_status plan_gaussian(request *asked, sfu_slabs *slabs, sfu_error *error) {
-    enum { SIGMA_ROW = 0 };
-    sfu_gaussian_params *gaussian = &asked->params.gaussian;
-    asked->method = &gaussian->method;
-    if (gaussian->method == SFU_METHOD_RESAMPLE)
-        return unsupported("method resample", error);
-    double sigma;
-    SFU_TRY(third_of(asked, SIGMA_ROW, gaussian->sigma, asked->z.sigma, &sigma, error));
-    int32_t taps = 2 * sfu_gaussian_radius(sigma) + 1;
-    double *weights = calloc((size_t)taps, sizeof *weights);
-    if (!weights)
-        return SFU_NO_MEMORY(error);
-    sfu_gaussian_weights(sigma, weights);
-    sfu_status status = set_weights(slabs, asked->operation.format.border, weights, taps, error);
-    free(weights);
-    return status;
-}
-
-static sfu_status plan_sharpen(request *asked, sfu_slabs *slabs, sfu_error *error) {
-    sfu_sharpen_params given = asked->params.sharpen;
-    sfu_pointwise *pointwise = &asked->operation.pointwise;
-    pointwise->unsharp = true;
-    pointwise->amount = given.amount.value;
-    pointwise->threshold = given.threshold.value;
-    asked->filter = &sfu_filter_gaussian;
-    asked->params.gaussian =
-        (sfu_gaussian_params){.struct_size = sizeof(sfu_gaussian_params), .sigma = given.sigma};
-    return plan_gaussian(asked, slabs, error);
-}
-
-static double kernel_weight(const sfu_volume *kernel, int32_t x, int32_t y, int32_t z) {
-    sfu_view layer = {.image = kernel->slice};
-    layer.image.data = (char *)layer.image.data + z * kernel->slice_stride;
-    return sfu_view_get(&layer, x, y, 0);
-}
-
-/* Checks each weight, and decides what their signs allow, by the rules of filters/convolve.c. */
-static sfu_status measure_kernel(request *asked, sfu_error *error) {
-    const sfu_convolve_params *params = &asked->params.convolve;
-    const sfu_volume *kernel = &asked->kernel;
-    long double sum = 0, magnitude = 0;
-    for (int32_t z = 0; z < kernel->slices; z++)
-        for (int32_t y = 0; y < kernel->slice.height; y++)
-            for (int32_t x = 0; x < kernel->slice.width; x++) {
-                double weight = kernel_weight(kernel, x, y, z);
-                if (!isfinite(weight))
-                    return SFU_INVALID(error, "the kernel has a weight of %g", weight);
-                sum += weight;
-                magnitude += fabs(weight);
-            }
-    double rounding = kernel->slice.type == SFU_F32 ? FLT_EPSILON : DBL_EPSILON;
-    if (params->normalize && fabsl(sum) <= rounding * magnitude)
-        return SFU_INVALID(error, "cannot normalize a kernel whose sum is 0");
-    asked->divisor = params->normalize ? (double)sum : 1;
-    asked->sum = params->normalize ? 1 : (double)sum;
-
-    long double signed_sum = params->normalize ? fabsl(sum) : sum;
-    bool has_negative = signed_sum < magnitude, can_skip = 2 * signed_sum >= magnitude;
-    if (has_negative && params->border == SFU_BORDER_RENORMALIZE)
-        return SFU_INVALID(error, "border renormalize needs a kernel without negative weights");
-    if (!can_skip && (params->nan == SFU_NAN_SKIP || params->nan == SFU_NAN_PRESERVE))
-        return SFU_INVALID(error,
-                           "this kernel has too much negative weight to skip missing samples");
-    asked->has_negative = has_negative;
-    asked->operation.format.skip_nan &= can_skip;
-    asked->operation.format.preserve_nan &= can_skip;
-    if (has_negative && asked->operation.format.skip_nan && asked->operation.format.alpha)
-        return unsupported("skipping with both alpha and negative weights", error);
+static sfu_status take_z(sfu_volume_request *request, const sfu_z_params *given, sfu_error *error) {
+    const sfu_filter *filter = request->filter;
+    sfu_z_params *z = &request->z;
+    SFU_TRY(sfu_growable_copy(z, sizeof *z, given, "z", error));
+    const char *weights = row_named(filter, "kernel") ? "kernel" : "footprint";
+    const struct {
+        const char *name;
+        bool is_set;
+    } fields[] = {{"sigma", z->sigma.is_set},   {"size", z->size.is_set},
+                  {"anchor", z->anchor.is_set}, {weights, z->kernel},
+                  {"order", z->order.is_set},   {"truncate", z->truncate.is_set}};
+    for (size_t i = 0; i < SFU_COUNT(fields); i++)
+        if (fields[i].is_set && !row_named(filter, fields[i].name))
+            return SFU_INVALID(error, "the z parameters set a field that %s does not take",
+                               filter->info.name);
+    if (z->reserved || z->reserved_pointer || z->more_reserved)
+        return SFU_INVALID(error, "the reserved fields of the z parameters must be 0");
+    if (z->border < 0 || z->border > SFU_BORDER_CONSTANT)
+        return SFU_INVALID(error, "the border along z, %d, is no sfu_border", z->border);
+    if (!z->kernel)
+        return SFU_OK;
+    SFU_TRY(sfu_volume_take(&request->kernel, z->kernel, weights, error));
+    if (request->kernel.slice.memory != SFU_MEMORY_HOST)
+        return SFU_INVALID(error, "the %s must be in host memory", weights);
     return SFU_OK;
 }
 
-static sfu_status plan_kernel(request *asked, sfu_slabs *slabs, sfu_error *error) {
-    sfu_convolve_params *params = &asked->params.convolve;
-    if (params->valid)
-        return unsupported("valid", error);
-    SFU_TRY(measure_kernel(asked, error));
-    asked->method = &params->method;
-    asked->operation.pointwise.offset = params->offset.value;
-    params->offset.is_set = params->normalize = 0;
-
-    int32_t taps = slabs->taps = slabs->layer_count = asked->kernel.slices, anchor = taps / 2;
-    if (asked->z.anchor.is_set) {
-        SFU_TRY(check_number("anchor", asked->z.anchor.value, 0, taps - 1, true, error));
-        anchor = (int32_t)asked->z.anchor.value;
-    }
-    slabs->anchor = asked->filter == &sfu_filter_convolve ? taps - 1 - anchor : anchor;
-    if (!(slabs->weights = calloc((size_t)taps, sizeof(double))))
-        return SFU_NO_MEMORY(error);
-    for (int32_t i = 0; i < taps; i++)
-        slabs->weights[i] = 1;
-    return SFU_OK;
-}
-
-/* ---- The 2-D plans ------------------------------------------------------------------------- */
-
-static sfu_status create_layer(const request *asked, const sfu_params *params, int32_t index,
-                               sfu_volume_plan *plan, sfu_error *error) {
-    sfu_slabs *slabs = &plan->slabs;
-    const sfu_format *format = &asked->operation.format;
-    sfu_image like =
-        sfu_image_packed(NULL, sfu_voxels_need_loading(&slabs->voxels) ? SFU_F64 : format->type,
-                         format->size.width, format->size.height, slabs->voxels.planes);
-    SFU_TRY(sfu_plan_create(asked->context, asked->filter->info.name, params, &like,
-                            (int32_t)slabs->ring_type, &plan->layers[index], error));
-    slabs->layers[index] = &plan->layers[index]->engine;
-    return SFU_OK;
-}
-
-static sfu_status create_kernel_layer(const request *asked, int32_t index, sfu_volume_plan *plan,
+/* Lets a slice of ones stand in for the kernel while the parameters are checked. Its weights are
+ * judged later, all of them together. */
+static sfu_status resolve_with_kernel(sfu_volume_request *request, sfu_convolve_params given,
                                       sfu_error *error) {
-    const sfu_volume *kernel = &asked->kernel;
-    int32_t width = kernel->slice.width, height = kernel->slice.height;
-    int32_t z = asked->filter == &sfu_filter_convolve ? kernel->slices - 1 - index : index;
-    double *weights = calloc((size_t)width * height, sizeof *weights);
-    if (!weights)
-        return SFU_NO_MEMORY(error);
-    for (int32_t y = 0; y < height; y++)
-        for (int32_t x = 0; x < width; x++)
-            weights[(size_t)y * width + x] = kernel_weight(kernel, x, y, z) / asked->divisor;
-    sfu_image image = sfu_image_packed(weights, SFU_F64, width, height, 1);
-    sfu_params params = asked->params;
-    params.convolve.kernel.image = &image;
-    sfu_status status = create_layer(asked, &params, index, plan, error);
-    free(weights);
-    return status;
-}
-
-/* The layers filter plain numbers: light and missing data are seen to around them. */
-static sfu_status create_layers(request *asked, sfu_volume_plan *plan, sfu_error *error) {
-    sfu_slabs *slabs = &plan->slabs;
-    sfu_common_params *common = &asked->params.common;
-    common->struct_size = asked->filter->info.params_size;
-    common->light = SFU_LIGHT_STORED;
-    common->nan = SFU_NAN_PROPAGATE;
-    common->border = asked->operation.format.border;
-    if (common->border == SFU_BORDER_RENORMALIZE && asked->kernel.slices)
-        common->border = SFU_BORDER_ZERO;
-    ((sfu_more_common_params *)sfu_more_common(asked->filter, &asked->params))->nodata.is_set = 0;
-
-    /* A weight must be exactly 0 where nothing is valid, which an FFT's noise would hide. */
-    if (asked->method && sfu_voxels_have_weights(&slabs->voxels) &&
-        *asked->method != SFU_METHOD_SEPARABLE)
-        *asked->method = SFU_METHOD_DIRECT;
-
-    plan->layers = calloc((size_t)slabs->layer_count, sizeof(sfu_plan *));
-    slabs->layers = calloc((size_t)slabs->layer_count, sizeof(sfu_engine *));
-    if (!plan->layers || !slabs->layers)
-        return SFU_NO_MEMORY(error);
-    if (!asked->kernel.slices)
-        return create_layer(asked, &asked->params, 0, plan, error);
-    for (int32_t i = 0; i < slabs->layer_count; i++)
-        SFU_TRY(create_kernel_layer(asked, i, plan, error));
-    return SFU_OK;
-}
-
-static sfu_status create_column(sfu_context *context, sfu_volume_plan *plan, sfu_error *error) {
-    sfu_slabs *slabs = &plan->slabs;
-    sfu_image kernel = sfu_image_packed(slabs->weights, SFU_F64, 1, slabs->taps, 1);
-    sfu_image ring =
-        sfu_image_packed(NULL, slabs->ring_type, SFU_MAX_SIDE, sfu_slabs_ring_slices(slabs), 1);
-    sfu_convolve_params params = {.struct_size = sizeof params,
-                                  .border = SFU_BORDER_WRAP,
-                                  .kernel = {.image = &kernel},
-                                  .anchor = SFU_SET_XY(0, slabs->anchor),
-                                  .method = SFU_METHOD_DIRECT};
-    SFU_TRY(sfu_plan_create(context, "correlate", &params, &ring, 0, &plan->column, error));
-    slabs->column = &plan->column->engine;
-    return SFU_OK;
-}
-
-/* ---- The whole plan ------------------------------------------------------------------------ */
-
-/* Takes the kernel, and lets its first slice stand in for it while the parameters are checked. */
-static sfu_status take_kernel(request *asked, const void *params, sfu_error *error) {
-    sfu_convolve_params given;
-    SFU_TRY(sfu_growable_copy(&given, sizeof given, params, asked->filter->info.name, error));
-    if (given.kernel.image || given.kernel.name || !asked->z.kernel)
+    const sfu_volume *kernel = &request->kernel;
+    if (given.kernel.image || given.kernel.name || !kernel->slices)
         return SFU_INVALID(error, "a volume needs a kernel of three axes, and no other");
-    sfu_volume *kernel = &asked->kernel;
-    SFU_TRY(sfu_volume_take(kernel, asked->z.kernel, "kernel", error));
     if (kernel->slices > SFU_MAX_KERNEL_SIDE)
         return SFU_INVALID(error, "the kernel has %d slices; the limit is %d", kernel->slices,
                            SFU_MAX_KERNEL_SIDE);
-    static const double one = 1; /* measure_kernel judges the weights, all of them together */
+    static const double one = 1;
     sfu_image shape = kernel->slice;
     shape.type = SFU_F64;
     shape.data = (void *)&one;
     shape.row_stride = shape.pixel_stride = shape.channel_stride = 0;
-    given.struct_size = sizeof given;
     given.kernel.image = &shape;
-    SFU_TRY(sfu_params_resolve(asked->filter, &given, &asked->params, error));
-    asked->params.convolve.kernel.image = NULL;
+    SFU_TRY(sfu_params_resolve(request->filter, &given, &request->params, error));
+    request->params.convolve.kernel.image = NULL;
     return SFU_OK;
 }
 
-static sfu_status take_params(request *asked, const void *params, const sfu_z_params *given,
-                              sfu_error *error) {
-    const sfu_filter *filter = asked->filter;
-    bool has_kernel = filter == &sfu_filter_convolve || filter == &sfu_filter_correlate;
-    bool has_sigma = filter == &sfu_filter_gaussian || filter == &sfu_filter_sharpen;
-    if (!has_kernel && !has_sigma && filter != &sfu_filter_box)
-        return unsupported(filter->info.name, error);
-    sfu_z_params *z = &asked->z;
-    SFU_TRY(sfu_growable_copy(z, sizeof *z, given, "z", error));
-    if (z->reserved || z->reserved_pointer || (z->sigma.is_set && !has_sigma) ||
-        (z->size.is_set && filter != &sfu_filter_box) ||
-        ((z->kernel || z->anchor.is_set) && !has_kernel))
-        return SFU_INVALID(error, "the z parameters set a field that %s does not take",
-                           filter->info.name);
-    SFU_TRY(has_kernel ? take_kernel(asked, params, error)
-                       : sfu_params_resolve(filter, params, &asked->params, error));
-    const sfu_more_common_params *more = sfu_more_common(filter, &asked->params);
-    if (asked->params.common.region.width || more->regions.count || more->ellipses.count)
-        return unsupported("a region or an ellipse", error);
-    return more->invert_mask ? unsupported("a mask", error) : SFU_OK;
+/* A derivative along z changes the default border, as one along x or y does. */
+static void choose_default_border(sfu_gaussian_params *params, const sfu_z_params *z) {
+    double order = z->order.is_set ? z->order.value : params->order.is_set ? params->order.x : 0;
+    double sigma = z->sigma.is_set ? z->sigma.value : params->sigma.is_set ? params->sigma.x : 1;
+    if (!params->border && order > 0 && sigma > 0)
+        params->border = SFU_BORDER_REFLECT;
 }
 
-/* Integer results of a box or a kernel are often exact halves, which only doubles can tell. */
-static void choose_precision(request *asked, sfu_slabs *slabs) {
-    const sfu_format *format = &asked->operation.format;
-    bool has_halves =
-        asked->filter != &sfu_filter_gaussian && !sfu_types[format->out_type].is_float;
-    asked->operation.pointwise.rounding_bias = has_halves ? ROUNDING_BIAS : 0;
-    slabs->voxels =
-        sfu_voxels_of(&asked->operation, asked->sum, asked->has_negative, !asked->kernel.slices);
-    bool is_double = has_halves || sfu_slabs_are_pointwise(slabs) || format->type == SFU_F64 ||
-                     format->out_type == SFU_F64;
-    slabs->ring_type = is_double ? SFU_F64 : SFU_F32;
+static sfu_status take_params(sfu_volume_request *request, const void *params, sfu_error *error) {
+    const sfu_filter *filter = request->filter;
+    sfu_params given;
+    SFU_TRY(sfu_growable_copy(&given, filter->info.params_size, params, filter->info.name, error));
+    given.common.struct_size = filter->info.params_size;
+    if (filter == &sfu_filter_gaussian)
+        choose_default_border(&given.gaussian, &request->z);
+    SFU_TRY(row_named(filter, "kernel")
+                ? resolve_with_kernel(request, given.convolve, error)
+                : sfu_params_resolve(filter, &given, &request->params, error));
+    const sfu_more_common_params *more = sfu_more_common(filter, &request->params);
+    if (request->params.common.region.width || more->regions.count || more->ellipses.count)
+        return sfu_not_on_a_volume("a region or an ellipse", error);
+    return more->invert_mask ? sfu_not_on_a_volume("a mask", error) : SFU_OK;
 }
 
-static sfu_status build(request *asked, const sfu_volume *like, int32_t out_type,
-                        sfu_volume_plan *plan, sfu_error *error) {
-    const sfu_filter *filter = asked->filter;
-    sfu_slabs *slabs = &plan->slabs;
-    sfu_volume shape;
+/* ---- The plan ------------------------------------------------------------------------------ */
+
+/* The border along z is checked and simplified as it would be along x and y. */
+static sfu_status find_z_border(const sfu_volume_request *request, const sfu_image *like,
+                                sfu_border *border, sfu_error *error) {
+    sfu_params params = request->params;
+    if (request->z.border)
+        params.common.border = request->z.border;
+    ((sfu_more_common_params *)sfu_more_common(request->filter, &params))->border_y = 0;
     sfu_format format;
-    SFU_TRY(sfu_volume_copy(&shape, like, "source", error));
-    SFU_TRY(sfu_plan_format(filter, &asked->params, &shape.slice, out_type, &format, error));
-    asked->operation = sfu_operation_on(&format);
-    slabs->slices = shape.slices;
-    SFU_TRY(filter == &sfu_filter_box        ? plan_box(asked, slabs, error)
-            : filter == &sfu_filter_gaussian ? plan_gaussian(asked, slabs, error)
-            : filter == &sfu_filter_sharpen  ? plan_sharpen(asked, slabs, error)
-                                             : plan_kernel(asked, slabs, error));
-    choose_precision(asked, slabs);
-    SFU_TRY(create_layers(asked, plan, error));
-    SFU_TRY(create_column(asked->context, plan, error));
-    snprintf(plan->description, sizeof plan->description, "%s of a volume, by %s; along z: %s",
-             filter->info.name, plan->layers[0]->description,
-             plan->column->engine.stages.stage[0].prepared.method);
+    SFU_TRY(sfu_plan_format(request->filter, &params, like, 0, &format, error));
+    *border = format.borders.x;
     return SFU_OK;
+}
+
+/* Those of every filter with a footprint start as the median's do. */
+static sfu_status find_z_window(const sfu_volume_request *request, sfu_z_window *z,
+                                sfu_error *error) {
+    const sfu_median_params *params = &request->params.median;
+    z->footprint = request->kernel.slices ? &request->kernel : NULL;
+    SFU_TRY(sfu_footprint_check_volume(&request->params, z->footprint,
+                                       (int32_t)row_named(request->filter, "radius")->maximum,
+                                       error));
+    if (z->footprint && request->z.size.is_set)
+        return SFU_INVALID(error, "this footprint has a size of its own, so leave out the size");
+    return sfu_volume_depth(request, params->radius, params->size, &z->size, error);
+}
+
+static sfu_status plan_footprint(const sfu_volume_request *request, sfu_volume_plan *plan,
+                                 sfu_error *error) {
+    sfu_stages *stages = &plan->stages;
+    sfu_z_window z = {.axis = plan->z};
+    SFU_TRY(find_z_window(request, &z, error));
+    *stages = (sfu_stages){plan->format, .output = sfu_image_rect(&plan->format), .z = z};
+    sfu_status status = request->filter->build(&request->params, stages, error);
+    stages->z.footprint = NULL;
+    SFU_TRY(status);
+    SFU_TRY(sfu_stages_prepare(stages, plan->device, error));
+    int length = snprintf(plan->description, sizeof plan->description,
+                          "%s of a volume on %s: ", request->filter->info.name, plan->device->name);
+    sfu_stages_describe(stages, plan->description + length,
+                        sizeof plan->description - (size_t)length);
+    return SFU_OK;
+}
+
+static sfu_status build(const sfu_volume_request *request, const sfu_volume *like, int32_t out_type,
+                        sfu_volume_plan *plan, sfu_error *error) {
+    sfu_volume shape;
+    SFU_TRY(sfu_context_open(request->context, &plan->device, error));
+    SFU_TRY(sfu_volume_copy(&shape, like, "source", error));
+    SFU_TRY(sfu_plan_format(request->filter, &request->params, &shape.slice, out_type,
+                            &plan->format, error));
+    plan->z.slices = shape.slices;
+    SFU_TRY(find_z_border(request, &shape.slice, &plan->z.border, error));
+    return (is_linear(request->filter) ? sfu_volume_plan_linear : plan_footprint)(request, plan,
+                                                                                  error);
 }
 
 sfu_status sfu_volume_plan_create(sfu_context *context, const char *filter, const void *params,
@@ -337,14 +182,17 @@ sfu_status sfu_volume_plan_create(sfu_context *context, const char *filter, cons
     if (!plan)
         return SFU_INVALID(error, "there is no place for the plan");
     *plan = NULL;
-    request asked = {.context = context, .filter = sfu_filter_named(filter, error), .sum = 1};
-    if (!asked.filter)
+    sfu_volume_request request = {.context = context, .filter = sfu_filter_named(filter, error)};
+    if (!request.filter)
         return SFU_ERROR_INVALID;
-    SFU_TRY(take_params(&asked, params, z, error));
+    if (!is_linear(request.filter) && !row_named(request.filter, "footprint"))
+        return sfu_not_on_a_volume(request.filter->info.name, error);
+    SFU_TRY(take_z(&request, z, error));
+    SFU_TRY(take_params(&request, params, error));
     sfu_volume_plan *fresh = calloc(1, sizeof *fresh);
     if (!fresh)
         return SFU_NO_MEMORY(error);
-    sfu_status status = build(&asked, like, out_type, fresh, error);
+    sfu_status status = build(&request, like, out_type, fresh, error);
     if (status == SFU_OK)
         *plan = fresh;
     else
@@ -355,6 +203,8 @@ sfu_status sfu_volume_plan_create(sfu_context *context, const char *filter, cons
 void sfu_volume_plan_destroy(sfu_volume_plan *plan) {
     if (!plan)
         return;
+    sfu_stages_release(&plan->stages, plan->device);
+    sfu_stages_free(&plan->stages);
     for (int32_t i = 0; plan->layers && i < plan->slabs.layer_count; i++)
         sfu_plan_destroy(plan->layers[i]);
     sfu_plan_destroy(plan->column);

@@ -4,6 +4,8 @@
 #include "api/context.h"
 #include "api/volume.h"
 #include "base/growable.h"
+#include "engine/memory.h"
+#include "engine/slice_stages.h"
 
 /* The bytes that a volume may span, so that no address overflows. */
 #define MAX_SPAN (INT64_C(1) << 60)
@@ -33,10 +35,10 @@ sfu_status sfu_volume_take(sfu_volume *copy, const sfu_volume *given, const char
 static sfu_status take_slab(const sfu_volume_plan *plan, const sfu_volume *given, sfu_point origin,
                             int32_t z, sfu_type type, const char *role, sfu_slab *slab,
                             sfu_error *error) {
-    const sfu_format *format = &plan->slabs.voxels.operation.format;
+    const sfu_format *format = &plan->format;
     sfu_volume volume;
     SFU_TRY(sfu_volume_take(&volume, given, role, error));
-    SFU_TRY(sfu_memory_check(plan->column->engine.device, &volume.slice, role, error));
+    SFU_TRY(sfu_memory_check(plan->device, &volume.slice, role, error));
     if (volume.slice.type != (int32_t)type || volume.slice.channels != format->channels ||
         volume.slice.alpha != (int32_t)format->alpha)
         return SFU_INVALID(error, "the %s's type, channels or alpha are not those of the plan",
@@ -48,10 +50,50 @@ static sfu_status take_slab(const sfu_volume_plan *plan, const sfu_volume *given
     return SFU_OK;
 }
 
+/* ---- What an output needs ------------------------------------------------------------------ */
+
+/* Each list of stages that reads the source, by index from 0. NULL past the last. */
+static const sfu_stages *stages_at(const sfu_volume_plan *plan, int32_t index) {
+    if (plan->stages.count)
+        return index == 0 ? &plan->stages : NULL;
+    return index < plan->slabs.layer_count ? &plan->slabs.layers[index]->stages : NULL;
+}
+
+static sfu_interval z_reach(const sfu_volume_plan *plan, sfu_cuboid output) {
+    sfu_interval slices = {output.z, output.slices};
+    return plan->stages.count ? sfu_slice_stages_reach(&plan->stages, slices)
+                              : sfu_slabs_reach(&plan->slabs, slices);
+}
+
+/* Under the wrap border this may reach past an edge, but it is never longer than the volume. */
+static sfu_cuboid reach(const sfu_volume_plan *plan, sfu_cuboid output) {
+    sfu_interval z = z_reach(plan, output);
+    sfu_cuboid input = {.z = z.count < plan->z.slices ? z.first : 0,
+                        .slices = SFU_MIN(z.count, plan->z.slices)};
+    for (int32_t i = 0; stages_at(plan, i); i++)
+        input.rect = sfu_rect_union(input.rect, sfu_reach(stages_at(plan, i), output.rect));
+    return input;
+}
+
+static bool is_served(const sfu_volume_plan *plan, sfu_cuboid output, const sfu_slab *source) {
+    sfu_rect input;
+    for (int32_t i = 0; stages_at(plan, i); i++)
+        if (!sfu_find_input(stages_at(plan, i), output.rect, &source->first, &input))
+            return false;
+    sfu_interval needed = z_reach(plan, output);
+    for (int32_t i = 0; i < needed.count; i++) {
+        int32_t z = sfu_slab_index(source, plan->z, needed.first + i);
+        if (z < source->z || z - source->z >= source->slices)
+            return false;
+    }
+    return true;
+}
+
+/* ---- A run --------------------------------------------------------------------------------- */
+
 static sfu_status take_job(const sfu_volume_plan *plan, const sfu_volume_run_params *run,
                            sfu_slab_job *job, sfu_error *error) {
-    const sfu_slabs *slabs = &plan->slabs;
-    const sfu_format *format = &slabs->voxels.operation.format;
+    const sfu_format *format = &plan->format;
     sfu_slab *from = &job->source, *to = &job->destination;
     SFU_TRY(take_slab(plan, run->source, run->source_origin, run->source_z, format->type, "source",
                       from, error));
@@ -63,18 +105,16 @@ static sfu_status take_job(const sfu_volume_plan *plan, const sfu_volume_run_par
 
     sfu_rect whole = sfu_image_rect(format);
     sfu_cuboid output = {sfu_view_rect(&to->first), to->z, to->slices};
-    if (!sfu_rect_contains(whole, output.rect) || to->z < 0 || to->z + to->slices > slabs->slices)
+    if (!sfu_rect_contains(whole, output.rect) || to->z < 0 || to->z + to->slices > plan->z.slices)
         return SFU_INVALID(error, "the destination reaches outside the %dx%dx%d volume",
-                           whole.width, whole.height, slabs->slices);
-    if (!sfu_slabs_are_served(slabs, output, from)) {
-        sfu_cuboid needed = sfu_slabs_reach(slabs, output);
+                           whole.width, whole.height, plan->z.slices);
+    if (!is_served(plan, output, from)) {
+        sfu_cuboid needed = reach(plan, output);
         return SFU_INVALID(error, "the source must cover %dx%dx%d at %d,%d,%d", needed.rect.width,
                            needed.rect.height, needed.slices, needed.rect.x, needed.rect.y,
                            needed.z);
     }
-    if (format->border != SFU_BORDER_WRAP)
-        from->first =
-            sfu_view_crop(&from->first, sfu_rect_intersect(sfu_view_rect(&from->first), whole));
+    from->first = sfu_crop_to_image(format, &from->first);
     return SFU_OK;
 }
 
@@ -89,16 +129,22 @@ sfu_status sfu_volume_plan_run(const sfu_volume_plan *plan, const sfu_volume_run
     sfu_slab_job job = {.stream = complete.stream,
                         .reporter = {complete.progress, complete.user, 0, 1}};
     SFU_TRY(take_job(plan, &complete, &job, error));
-    return sfu_slabs_run(&plan->slabs, &job, error);
+    sfu_view copy = {0};
+    sfu_status status = sfu_slab_detach(plan->device, &job, &copy, error);
+    if (status == SFU_OK)
+        status = plan->stages.count ? sfu_slice_stages_run(plan->device, &plan->stages, &job, error)
+                                    : sfu_slabs_run(&plan->slabs, &job, error);
+    sfu_view_free(plan->device, &copy);
+    if (status == SFU_OK && sfu_report(&job.reporter, 1))
+        return SFU_FAIL(error, SFU_ERROR_CANCELLED, "cancelled");
+    return status;
 }
 
 sfu_cuboid sfu_volume_plan_input(const sfu_volume_plan *plan, sfu_cuboid output) {
-    const sfu_slabs *slabs = &plan->slabs;
-    sfu_rect rect =
-        sfu_rect_intersect(output.rect, sfu_image_rect(&slabs->voxels.operation.format));
+    sfu_rect rect = sfu_rect_intersect(output.rect, sfu_image_rect(&plan->format));
     int32_t first = SFU_MAX(output.z, 0);
-    int64_t end = SFU_MIN((int64_t)output.z + output.slices, slabs->slices);
+    int64_t end = SFU_MIN((int64_t)output.z + output.slices, plan->z.slices);
     if (sfu_rect_is_empty(rect) || end <= first)
         return (sfu_cuboid){0};
-    return sfu_slabs_reach(slabs, (sfu_cuboid){rect, first, (int32_t)(end - first)});
+    return reach(plan, (sfu_cuboid){rect, first, (int32_t)(end - first)});
 }

@@ -42,6 +42,12 @@ double sfu_view_get(const sfu_view *view, int32_t x, int32_t y, int channel);
 /* The part of `view` that `rect`, in the whole image's coordinates, covers. */
 sfu_view sfu_view_crop(const sfu_view *view, sfu_rect rect);
 
+static inline sfu_view sfu_volume_slice(const sfu_volume *volume, int32_t z) {
+    sfu_view view = {.image = volume->slice};
+    view.image.data = (char *)view.image.data + z * volume->slice_stride;
+    return view;
+}
+
 /* The addresses from an image's lowest byte to just past its highest. */
 typedef struct sfu_extent {
     uintptr_t first, end;

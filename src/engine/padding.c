@@ -133,32 +133,59 @@ static sfu_point shifted(sfu_point point, sfu_size padding) {
     return (sfu_point){point.x + padding.width, point.y + padding.height};
 }
 
-sfu_status sfu_run_padded(sfu_device *device, const sfu_stage *stage, const sfu_job *job,
-                          sfu_error *error) {
+/* Pads an input, unless it is absent, and moves it to the coordinates of the padded image. */
+static sfu_status place(sfu_device *device, const sfu_stage *stage, const sfu_job *job, input in,
+                        sfu_view *copy, sfu_error *error) {
+    if (!in.view->image.data)
+        return SFU_OK;
+    SFU_TRY(pad(device, stage, job, in, copy, error));
+    in.view->origin = shifted(in.view->origin, stage->padding);
+    return SFU_OK;
+}
+
+enum { VIEWS_OF_A_JOB = 2 + SFU_MAX_INPUTS };
+
+/* There is room for the padded job's `depth` slices, and for a copy of those and its other views.
+ */
+static sfu_status run_padded(sfu_device *device, const sfu_stage *stage, const sfu_job *job,
+                             sfu_view slices[], int32_t depth, sfu_view copies[],
+                             sfu_error *error) {
     const sfu_format *format = &stage->operation.format;
     bool is_constant = sfu_has_border(format->borders, SFU_BORDER_CONSTANT);
+    double colour = is_constant ? format->borders.value : 0;
+    double alpha = is_constant ? format->white : 0;
     sfu_job padded = *job;
 
     /* A mask selects the border. The only other input with a halo is a gain, which is 1 there. */
-    input inputs[2 + SFU_MAX_INPUTS] = {
-        {&padded.source, is_constant ? format->borders.value : 0, is_constant ? format->white : 0},
+    input inputs[VIEWS_OF_A_JOB] = {
+        {&padded.source, colour, alpha},
         {&padded.mask, format->inverts_mask ? 0 : sfu_types[job->mask.image.type].white, 0}};
     for (int k = 0; k < SFU_MAX_INPUTS; k++)
         inputs[2 + k] = (input){&padded.inputs[k], 1, 0};
-
-    sfu_view copies[SFU_COUNT(inputs)] = {0};
-    sfu_status status = SFU_OK;
-    for (size_t i = 0; i < SFU_COUNT(inputs) && status == SFU_OK; i++) {
-        if (!inputs[i].view->image.data)
-            continue;
-        status = pad(device, stage, job, inputs[i], &copies[i], error);
-        inputs[i].view->origin = shifted(inputs[i].view->origin, stage->padding);
+    for (size_t i = 0; i < SFU_COUNT(inputs); i++)
+        SFU_TRY(place(device, stage, job, inputs[i], copies++, error));
+    for (int32_t i = 0; i < depth; i++) {
+        slices[i] = job->slices[i];
+        SFU_TRY(place(device, stage, job, (input){&slices[i], colour, alpha}, copies++, error));
     }
+    padded.slices = depth ? slices : NULL;
     padded.destination.origin = shifted(job->destination.origin, stage->padding);
     padded.grid_origin = shifted(job->grid_origin, stage->padding);
-    if (status == SFU_OK)
-        status = device->backend->run(device, &stage->operation, &stage->prepared, &padded, error);
-    for (size_t i = 0; i < SFU_COUNT(copies); i++)
+    return device->backend->run(device, &stage->operation, &stage->prepared, &padded, error);
+}
+
+sfu_status sfu_run_stage(sfu_device *device, const sfu_stage *stage, const sfu_job *job,
+                         sfu_error *error) {
+    if (!sfu_needs_padding(&stage->operation.format))
+        return device->backend->run(device, &stage->operation, &stage->prepared, job, error);
+    int32_t depth = job->slices ? sfu_operation_footprint(&stage->operation)->depth : 0;
+    sfu_view *slices = calloc(2 * (size_t)depth + VIEWS_OF_A_JOB, sizeof *slices);
+    if (!slices)
+        return SFU_NO_MEMORY(error);
+    sfu_view *copies = slices + depth;
+    sfu_status status = run_padded(device, stage, job, slices, depth, copies, error);
+    for (int32_t i = 0; i < depth + VIEWS_OF_A_JOB; i++)
         sfu_view_free(device, &copies[i]);
+    free(slices);
     return status;
 }

@@ -9,8 +9,9 @@
 
 #include "ops/stages.h"
 
-/* Runs a stage whose format needs padding. The job is in the coordinates of the image itself. */
-sfu_status sfu_run_padded(sfu_device *device, const sfu_stage *stage, const sfu_job *job,
-                          sfu_error *error);
+/* Runs a stage, on padded inputs if its format needs them. The job is in the coordinates of the
+ * image itself. */
+sfu_status sfu_run_stage(sfu_device *device, const sfu_stage *stage, const sfu_job *job,
+                         sfu_error *error);
 
 #endif

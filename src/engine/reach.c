@@ -2,16 +2,12 @@
 
 #include <string.h>
 
-typedef struct interval {
-    int32_t first, count;
-} interval;
-
 /* An off-centre window that is reflected at the edge can see further in than it reaches itself. */
-static interval reach_along(sfu_border border, interval output, int32_t before, int32_t after,
-                            int32_t length) {
+sfu_interval sfu_reach_along(sfu_border border, sfu_interval output, int32_t before, int32_t after,
+                             int32_t length) {
     int32_t first = output.first - before, last = output.first + output.count - 1 + after;
     if (border == SFU_BORDER_WRAP)
-        return (interval){first, last - first + 1};
+        return (sfu_interval){first, last - first + 1};
     int32_t low = first, high = last;
     if (border == SFU_BORDER_REFLECT || border == SFU_BORDER_MIRROR) {
         int32_t repeats_edge = border == SFU_BORDER_REFLECT;
@@ -19,17 +15,19 @@ static interval reach_along(sfu_border border, interval output, int32_t before, 
         low = SFU_MIN(low, 2 * length - 2 + repeats_edge - last);
     }
     low = SFU_MAX(low, 0);
-    return (interval){low, SFU_MIN(high, length - 1) - low + 1};
+    return (sfu_interval){low, SFU_MIN(high, length - 1) - low + 1};
 }
 
 sfu_rect sfu_reach_padded(const sfu_stage *stage, sfu_rect rect) {
     const sfu_format *format = &stage->operation.format;
     sfu_halo halo = stage->prepared.halo;
     sfu_size padding = stage->padding;
-    interval x = reach_along(format->border, (interval){rect.x + padding.width, rect.width},
-                             halo.left, halo.right, format->size.width);
-    interval y = reach_along(format->border, (interval){rect.y + padding.height, rect.height},
-                             halo.top, halo.bottom, format->size.height);
+    sfu_interval x =
+        sfu_reach_along(format->border, (sfu_interval){rect.x + padding.width, rect.width},
+                        halo.left, halo.right, format->size.width);
+    sfu_interval y =
+        sfu_reach_along(format->border, (sfu_interval){rect.y + padding.height, rect.height},
+                        halo.top, halo.bottom, format->size.height);
     return (sfu_rect){x.first - padding.width, y.first - padding.height, x.count, y.count};
 }
 
@@ -37,8 +35,10 @@ static sfu_rect reach_of_stage(const sfu_stage *stage, sfu_rect rect) {
     sfu_borders borders = stage->operation.format.borders;
     sfu_size size = sfu_unpadded_size(stage);
     sfu_rect read = sfu_reach_padded(stage, rect);
-    interval x = reach_along(borders.x, (interval){read.x, read.width}, 0, 0, size.width);
-    interval y = reach_along(borders.y, (interval){read.y, read.height}, 0, 0, size.height);
+    sfu_interval x =
+        sfu_reach_along(borders.x, (sfu_interval){read.x, read.width}, 0, 0, size.width);
+    sfu_interval y =
+        sfu_reach_along(borders.y, (sfu_interval){read.y, read.height}, 0, 0, size.height);
     return (sfu_rect){x.first, y.first, x.count, y.count};
 }
 
@@ -94,4 +94,13 @@ bool sfu_find_input(const sfu_stages *stages, sfu_rect rect, const sfu_view *vie
         needed = (sfu_rect){needed.x, held.y, needed.width, held.height};
     *input = needed;
     return sfu_rect_contains(held, needed) && sfu_rect_contains(held, rect);
+}
+
+sfu_view sfu_crop_to_image(const sfu_format *format, const sfu_view *view) {
+    sfu_rect held = sfu_view_rect(view), whole = sfu_image_rect(format);
+    if (format->borders.x == SFU_BORDER_WRAP)
+        whole = (sfu_rect){held.x, whole.y, held.width, whole.height};
+    if (format->borders.y == SFU_BORDER_WRAP)
+        whole = (sfu_rect){whole.x, held.y, whole.width, held.height};
+    return sfu_view_crop(view, sfu_rect_intersect(held, whole));
 }

@@ -4,6 +4,14 @@
 
 #include "ops/stages.h"
 
+typedef struct sfu_interval {
+    int32_t first, count;
+} sfu_interval;
+
+/* What the outputs along an axis of this length need, if each window reaches so far. */
+sfu_interval sfu_reach_along(sfu_border border, sfu_interval output, int32_t before, int32_t after,
+                             int32_t length);
+
 /* Sets `needed[i]` to what `rect` needs of image number i; it is empty if no stage reads that. */
 void sfu_reach_each(const sfu_stages *stages, sfu_rect rect, sfu_rect needed[SFU_MAX_IMAGES]);
 
@@ -16,5 +24,8 @@ sfu_rect sfu_reach_padded(const sfu_stage *stage, sfu_rect rect);
 
 /* Finds the part of `view` that serves as the input of `rect`. False if it holds too little. */
 bool sfu_find_input(const sfu_stages *stages, sfu_rect rect, const sfu_view *view, sfu_rect *input);
+
+/* Cuts off what lies outside the image, unless that is a wrapped margin. */
+sfu_view sfu_crop_to_image(const sfu_format *format, const sfu_view *view);
 
 #endif

@@ -4,10 +4,12 @@
 #include <string.h>
 
 #include "engine/memory.h"
-#include "engine/reach.h"
 
 /* Bands are cut so that the ring and a batch of results take about this much. */
 #define BAND_BYTES (16 << 20)
+#define DEVICE_BAND_BYTES (256 << 20)
+
+#define CACHE_LINE 64
 
 /* But they are this many times as high as the window, so that they repeat little work. */
 #define WINDOWS_PER_BAND 4
@@ -34,42 +36,9 @@ static const sfu_format *format_of(const sfu_slabs *slabs) {
     return &slabs->voxels.operation.format;
 }
 
-/* The slice of `source` that stands for `z` of the bordered volume, or SFU_OUTSIDE. */
-static int32_t source_z(const sfu_slabs *slabs, const sfu_slab *source, int32_t z) {
-    return sfu_source_index(format_of(slabs)->border, z, slabs->slices, source->z, source->slices);
-}
-
-sfu_cuboid sfu_slabs_reach(const sfu_slabs *slabs, sfu_cuboid output) {
-    sfu_cuboid input = {output.rect, output.z - slabs->anchor, output.slices + slabs->taps - 1};
-    for (int32_t i = 0; i < slabs->layer_count; i++) {
-        sfu_rect reach = sfu_reach(&slabs->layers[i]->stages, output.rect);
-        input.rect = i ? sfu_rect_union(input.rect, reach) : reach;
-    }
-    sfu_border border = format_of(slabs)->border;
-    if (border == SFU_BORDER_WRAP)
-        return input.slices < slabs->slices ? input : (sfu_cuboid){input.rect, 0, slabs->slices};
-    int32_t first = output.z, last = output.z;
-    for (int32_t i = 0; i < input.slices; i++) {
-        int32_t z = sfu_border_index(border, input.z + i, slabs->slices);
-        if (z != SFU_OUTSIDE) {
-            first = SFU_MIN(first, z);
-            last = SFU_MAX(last, z);
-        }
-    }
-    return (sfu_cuboid){input.rect, first, last - first + 1};
-}
-
-bool sfu_slabs_are_served(const sfu_slabs *slabs, sfu_cuboid output, const sfu_slab *source) {
-    sfu_rect input;
-    for (int32_t i = 0; i < slabs->layer_count; i++)
-        if (!sfu_find_input(&slabs->layers[i]->stages, output.rect, &source->first, &input))
-            return false;
-    for (int32_t i = 0; i < output.slices + slabs->taps - 1; i++) {
-        int32_t z = source_z(slabs, source, output.z - slabs->anchor + i);
-        if (z != SFU_OUTSIDE && (z < source->z || z - source->z >= source->slices))
-            return false;
-    }
-    return true;
+sfu_interval sfu_slabs_reach(const sfu_slabs *slabs, sfu_interval output) {
+    return sfu_reach_along(slabs->z.border, output, slabs->anchor, slabs->taps - 1 - slabs->anchor,
+                           slabs->z.slices);
 }
 
 /* ---- One band ------------------------------------------------------------------------------ */
@@ -80,8 +49,10 @@ typedef struct band {
     sfu_device *device;
     sfu_slab_job job; /* its reporter has no span, and serves to cancel the back end's jobs */
     sfu_rect rect;
-    char *ring, *results;
-    char *source_copy; /* if the destination overlaps the source */
+    sfu_memory memory;      /* of the ring and the results */
+    sfu_view ring, results; /* a slice in each row */
+    sfu_view outside;       /* what a slice beyond the volume holds, or is filtered from */
+    sfu_view on_host;       /* one slice of results, if they are on a GPU and need rescaling */
 } band;
 
 static size_t ring_row_bytes(const band *work) {
@@ -93,27 +64,21 @@ static size_t slice_bytes(const band *work) {
     return ring_row_bytes(work) * work->rect.height;
 }
 
-static sfu_view planes_at(const band *work, void *data) {
-    return (sfu_view){sfu_image_packed(data, work->slabs->ring_type, work->rect.width,
-                                       work->rect.height, work->slabs->voxels.planes),
-                      {work->rect.x, work->rect.y}};
-}
-
-static sfu_job job_between(const band *work, sfu_view source, sfu_view destination) {
-    return (sfu_job){.source = source,
-                     .destination = destination,
-                     .stream = work->job.stream,
-                     .reporter = work->job.reporter};
+static sfu_view planes_at(const band *work, void *data, sfu_memory memory) {
+    sfu_view planes = {sfu_image_packed(data, work->slabs->ring_type, work->rect.width,
+                                        work->rect.height, work->slabs->voxels.planes),
+                       {work->rect.x, work->rect.y}};
+    planes.image.memory = (int32_t)memory;
+    return planes;
 }
 
 static sfu_status copy(const band *work, sfu_view from, sfu_view to, sfu_error *error) {
-    sfu_job job = job_between(work, from, to);
-    return work->device->backend->copy(work->device, &job, error);
+    return sfu_slab_copy(work->device, &work->job, from, to, error);
 }
 
 static sfu_status filter(const band *work, const sfu_engine *engine, sfu_view from, sfu_view to,
                          sfu_error *error) {
-    sfu_job job = job_between(work, from, to);
+    sfu_job job = sfu_slab_step(&work->job, from, to);
     return sfu_engine_run(engine, &job, error);
 }
 
@@ -144,71 +109,68 @@ static sfu_status load_and_filter(const band *work, const sfu_engine *layer, sfu
     return status;
 }
 
+/* Whether a slice beyond the volume is filtered like any other. Otherwise its planes are zeros. */
+static bool filters_outside(const sfu_slabs *slabs) {
+    return slabs->z.border == SFU_BORDER_CONSTANT && slabs->voxels.inside < 0;
+}
+
 /* Filters slice `z` of the bordered volume along x and y, into one slot of the ring. */
 static sfu_status fill_slot(const band *work, int32_t slot, int32_t z, sfu_error *error) {
     const sfu_slabs *slabs = work->slabs;
-    char *data = work->ring + slot * slice_bytes(work);
-    z = source_z(slabs, &work->job.source, z);
-    if (z == SFU_OUTSIDE) {
-        memset(data, 0, slice_bytes(work));
-        return SFU_OK;
-    }
     const sfu_engine *layer = slabs->layers[is_separable(slabs) ? 0 : slot];
-    sfu_view slice = sfu_slab_slice(&work->job.source, z);
-    if (sfu_voxels_need_loading(&slabs->voxels))
-        return load_and_filter(work, layer, slice, planes_at(work, data), error);
-    return filter(work, layer, slice, planes_at(work, data), error);
+    sfu_view to = planes_at(work, sfu_view_pixel(&work->ring, 0, slot), work->memory);
+    z = sfu_slab_index(&work->job.source, slabs->z, z);
+    if (z != SFU_OUTSIDE) {
+        sfu_view slice = sfu_slab_slice(&work->job.source, z);
+        return (sfu_voxels_need_loading(&slabs->voxels) ? load_and_filter
+                                                        : filter)(work, layer, slice, to, error);
+    }
+    if (filters_outside(slabs))
+        return filter(work, layer, work->outside, to, error);
+    if (work->memory == SFU_MEMORY_DEVICE)
+        return copy(work, work->outside, to, error);
+    memset(to.image.data, 0, slice_bytes(work));
+    return SFU_OK;
 }
 
 /* Combines the ring along z, for the `count` outputs whose own slices start at `slot`. */
 static sfu_status combine(const band *work, int32_t slot, int32_t count, void *results,
                           int64_t slice_stride, sfu_error *error) {
-    const sfu_slabs *slabs = work->slabs;
-    size_t size = sfu_types[slabs->ring_type].size, samples = slice_bytes(work) / size;
+    size_t size = sfu_types[work->slabs->ring_type].size, samples = slice_bytes(work) / size;
     for (size_t done = 0; done < samples; done += SFU_MAX_SIDE) {
-        int32_t width = (int32_t)SFU_MIN(samples - done, SFU_MAX_SIDE);
-        sfu_view from = {sfu_image_packed(work->ring + done * size, slabs->ring_type, width,
-                                          sfu_slabs_ring_slices(slabs), 1),
-                         {0, 0}};
-        sfu_view to = {
-            sfu_image_packed((char *)results + done * size, slabs->ring_type, width, count, 1),
-            {0, slot}};
-        from.image.row_stride = (int64_t)slice_bytes(work);
+        sfu_view from = work->ring;
+        from.image.width = (int32_t)SFU_MIN(samples - done, SFU_MAX_SIDE);
+        from.image.data = (char *)from.image.data + done * size;
+        sfu_view to = {from.image, {0, slot}};
+        to.image.data = (char *)results + done * size;
+        to.image.height = count;
         to.image.row_stride = slice_stride;
-        SFU_TRY(filter(work, slabs->column, from, to, error));
+        SFU_TRY(filter(work, work->slabs->column, from, to, error));
     }
     return SFU_OK;
 }
 
 /* The factor that makes up for the taps of a separable window that fall outside the volume. */
 static double renormalization(const sfu_slabs *slabs, int32_t z) {
-    if (format_of(slabs)->border != SFU_BORDER_RENORMALIZE || !is_separable(slabs))
+    if (slabs->z.border != SFU_BORDER_RENORMALIZE || !is_separable(slabs))
         return 1;
     double all = 0, inside = 0;
     for (int32_t i = 0; i < slabs->taps; i++) {
         int32_t tap = z - slabs->anchor + i;
         all += slabs->weights[i];
-        inside += tap >= 0 && tap < slabs->slices ? slabs->weights[i] : 0;
+        inside += tap >= 0 && tap < slabs->z.slices ? slabs->weights[i] : 0;
     }
     return all / inside;
 }
 
-/* Renormalizes the band of slice `z`, and adds the offset unless sfu_voxels_store will. */
-static void rescale(const band *work, int32_t z, void *data) {
-    const sfu_slabs *slabs = work->slabs;
-    const sfu_pointwise *pointwise = &slabs->voxels.operation.pointwise;
-    double scale = renormalization(slabs, z);
-    double offset =
-        sfu_slabs_are_pointwise(slabs) ? 0 : pointwise->offset + pointwise->rounding_bias;
-    if (scale == 1 && offset == 0)
-        return;
-    size_t count = slice_bytes(work) / sfu_types[slabs->ring_type].size;
-    if (slabs->ring_type == SFU_F32)
+static void rescale(const band *work, double scale, void *data) {
+    size_t count = slice_bytes(work) / sfu_types[work->slabs->ring_type].size;
+    if (work->slabs->ring_type == SFU_F32)
         for (float *value = data, *end = value + count; value < end; value++)
-            *value = *value * (float)scale + (float)offset;
+            *value *= (float)scale;
     else
         for (double *value = data, *end = value + count; value < end; value++)
-            *value = *value * scale + offset;
+            *value *= scale;
 }
 
 static sfu_view destination_of(const band *work, int32_t z) {
@@ -216,15 +178,13 @@ static sfu_view destination_of(const band *work, int32_t z) {
     return sfu_view_crop(&slice, work->rect);
 }
 
-static sfu_status store(const band *work, int32_t z, void *planes, sfu_error *error) {
-    const sfu_slabs *slabs = work->slabs;
-    if (!sfu_slabs_are_pointwise(slabs))
-        return copy(work, planes_at(work, planes), destination_of(work, z), error);
+static sfu_status store_voxels(const band *work, int32_t z, void *planes, sfu_error *error) {
     const sfu_slab *source = &work->job.source;
-    sfu_view samples = {0}, slice = sfu_slab_slice(source, source_z(slabs, source, z));
+    sfu_view slice = sfu_slab_slice(source, sfu_slab_index(source, work->slabs->z, z));
+    sfu_view samples = {0};
     sfu_status status = read_samples(work, slice, work->rect, &samples, error);
     if (status == SFU_OK) {
-        sfu_voxels_store(&slabs->voxels, planes, (size_t)sfu_rect_area(work->rect),
+        sfu_voxels_store(&work->slabs->voxels, planes, (size_t)sfu_rect_area(work->rect),
                          samples.image.data);
         status = copy(work, samples, destination_of(work, z), error);
     }
@@ -232,12 +192,30 @@ static sfu_status store(const band *work, int32_t z, void *planes, sfu_error *er
     return status;
 }
 
+/* Takes one slice of results to the destination, where they may be already. */
+static sfu_status finish_slice(const band *work, int32_t z, void *results, sfu_error *error) {
+    sfu_view planes = planes_at(work, results, work->memory), to = destination_of(work, z);
+    double scale = renormalization(work->slabs, z);
+    if (scale != 1 && work->memory == SFU_MEMORY_DEVICE) {
+        sfu_view on_host = planes_at(work, work->on_host.image.data, SFU_MEMORY_HOST);
+        SFU_TRY(copy(work, planes, on_host, error));
+        planes = on_host;
+    }
+    if (scale != 1)
+        rescale(work, scale, planes.image.data);
+    if (sfu_slabs_are_pointwise(work->slabs))
+        return store_voxels(work, z, planes.image.data, error);
+    return planes.image.data == to.image.data ? SFU_OK : copy(work, planes, to, error);
+}
+
 /* Whether the destination's slices are laid out as the ring's, and so need no copy. */
 static bool writes_directly(const band *work) {
-    const sfu_image *to = &work->job.destination.first.image, like = planes_at(work, NULL).image;
-    return !sfu_slabs_are_pointwise(work->slabs) && to->memory == SFU_MEMORY_HOST &&
+    const sfu_image *to = &work->job.destination.first.image;
+    sfu_image like = planes_at(work, NULL, work->memory).image;
+    return !sfu_slabs_are_pointwise(work->slabs) && to->memory == like.memory &&
            to->type == like.type && to->order == like.order && to->row_stride == like.row_stride &&
-           to->pixel_stride == like.pixel_stride && to->channel_stride == like.channel_stride &&
+           to->pixel_stride == like.pixel_stride &&
+           (to->channel_stride == like.channel_stride || to->channels == 1) &&
            work->job.destination.slice_stride >= (int64_t)slice_bytes(work);
 }
 
@@ -250,45 +228,17 @@ static sfu_status run_batch(const band *work, int32_t first, int32_t count, sfu_
     for (int32_t i = kept - slabs->anchor; i < count + slabs->taps - 1 - slabs->anchor; i++)
         SFU_TRY(fill_slot(work, (slot + i + ring_slices) % ring_slices, z + i, error));
 
-    bool is_direct = writes_directly(work);
-    char *results = is_direct ? destination_of(work, z).image.data : work->results;
-    int64_t stride = is_direct ? work->job.destination.slice_stride : (int64_t)slice_bytes(work);
+    bool is_direct = !work->results.image.data;
+    char *results = is_direct ? destination_of(work, z).image.data : work->results.image.data;
+    int64_t stride =
+        is_direct ? work->job.destination.slice_stride : work->results.image.row_stride;
     SFU_TRY(combine(work, slot, count, results, stride, error));
-    for (int32_t i = 0; i < count; i++, results += stride) {
-        rescale(work, z + i, results);
-        if (!is_direct)
-            SFU_TRY(store(work, z + i, results, error));
-    }
+    for (int32_t i = 0; i < count; i++)
+        SFU_TRY(finish_slice(work, z + i, results + i * stride, error));
     return SFU_OK;
 }
 
 /* ---- All bands ----------------------------------------------------------------------------- */
-
-static sfu_extent extent_of(const sfu_slab *slab) {
-    sfu_view end = sfu_slab_slice(slab, slab->z + slab->slices - 1);
-    sfu_extent first = sfu_image_extent(&slab->first.image), last = sfu_image_extent(&end.image);
-    return (sfu_extent){SFU_MIN(first.first, last.first), SFU_MAX(first.end, last.end)};
-}
-
-/* Replaces the source with a copy if the destination would overwrite it. */
-static sfu_status detach_source(band *work, sfu_error *error) {
-    sfu_slab *source = &work->job.source, packed = *source;
-    sfu_extent from = extent_of(source), to = extent_of(&work->job.destination);
-    if (from.end <= to.first || to.end <= from.first)
-        return SFU_OK;
-    const sfu_image *old = &source->first.image;
-    sfu_image *image = &packed.first.image;
-    *image = sfu_image_packed(NULL, (sfu_type)old->type, old->width, old->height, old->channels);
-    image->alpha = old->alpha;
-    packed.slice_stride = image->row_stride * image->height;
-    image->data = work->source_copy = calloc((size_t)packed.slices, (size_t)packed.slice_stride);
-    if (!image->data)
-        return SFU_NO_MEMORY(error);
-    for (int32_t z = source->z; z < source->z + source->slices; z++)
-        SFU_TRY(copy(work, sfu_slab_slice(source, z), sfu_slab_slice(&packed, z), error));
-    *source = packed;
-    return SFU_OK;
-}
 
 /* Bands of about equal height, from the whole rectangle that `work` starts with. */
 static int32_t band_rows(const band *work) {
@@ -296,20 +246,43 @@ static int32_t band_rows(const band *work) {
     sfu_rect middle_row = {0, format_of(slabs)->size.height / 2, 1, 1};
     int64_t window = sfu_reach(&slabs->layers[0]->stages, middle_row).height;
     int64_t held = sfu_slabs_ring_slices(slabs) + batch_slices(slabs);
-    int64_t rows =
-        SFU_MAX(BAND_BYTES / held / (int64_t)ring_row_bytes(work), WINDOWS_PER_BAND * window);
+    int64_t bytes = work->memory == SFU_MEMORY_DEVICE ? DEVICE_BAND_BYTES : BAND_BYTES;
+    int64_t rows = SFU_MAX(bytes / held / (int64_t)ring_row_bytes(work), WINDOWS_PER_BAND * window);
     return (int32_t)sfu_ceil_div(work->rect.height, sfu_ceil_div(work->rect.height, rows));
 }
 
-static sfu_status run_bands(band *work, const sfu_reporter *reporter, sfu_error *error) {
-    SFU_TRY(detach_source(work, error));
+/* Allocates an image with a band in each row. They are an odd number of cache lines apart, so that
+ * the samples of a column spread over the whole cache. */
+static sfu_status alloc_bands(const band *work, int32_t count, sfu_memory memory, sfu_view *view,
+                              sfu_error *error) {
+    sfu_image like = {.type = work->slabs->ring_type, .channels = 1, .memory = (int32_t)memory};
+    int64_t pitch = (sfu_ceil_div((int64_t)slice_bytes(work), CACHE_LINE) | 1) * CACHE_LINE;
+    int64_t width = pitch / (int64_t)sfu_types[like.type].size;
+    if (width > INT32_MAX)
+        return SFU_NO_MEMORY(error);
+    return sfu_view_alloc(work->device, &like, (sfu_rect){0, 0, (int32_t)width, count}, view,
+                          error);
+}
+
+static sfu_status allocate(band *work, sfu_error *error) {
+    const sfu_slabs *slabs = work->slabs;
+    const sfu_format *format = format_of(slabs);
+    SFU_TRY(alloc_bands(work, sfu_slabs_ring_slices(slabs), work->memory, &work->ring, error));
+    if (!writes_directly(work))
+        SFU_TRY(alloc_bands(work, batch_slices(slabs), work->memory, &work->results, error));
+    if (work->memory == SFU_MEMORY_DEVICE)
+        SFU_TRY(alloc_bands(work, 1, SFU_MEMORY_HOST, &work->on_host, error));
+    sfu_image like = filters_outside(slabs) ? work->job.source.first.image
+                                            : planes_at(work, NULL, SFU_MEMORY_HOST).image;
+    return sfu_flat_view(&like, filters_outside(slabs) ? format->borders.value : 0, 0,
+                         sfu_image_rect(format), &work->outside, error);
+}
+
+static sfu_status run_bands(band *work, sfu_error *error) {
     sfu_rect all = work->rect;
     int32_t rows = work->rect.height = band_rows(work);
     int32_t batch = batch_slices(work->slabs), slices = work->job.destination.slices;
-    work->ring = calloc((size_t)sfu_slabs_ring_slices(work->slabs), slice_bytes(work));
-    work->results = calloc((size_t)batch, slice_bytes(work));
-    if (!work->ring || !work->results)
-        return SFU_NO_MEMORY(error);
+    SFU_TRY(allocate(work, error));
     for (int32_t y = 0; y < all.height; y += rows) {
         work->rect = (sfu_rect){all.x, all.y + y, all.width, SFU_MIN(rows, all.height - y)};
         for (int32_t first = 0; first < slices; first += batch) {
@@ -318,16 +291,19 @@ static sfu_status run_bands(band *work, const sfu_reporter *reporter, sfu_error 
             SFU_TRY(run_batch(work, first, SFU_MIN(batch, slices - first), error));
         }
     }
-    return sfu_report(reporter, 1) ? SFU_FAIL(error, SFU_ERROR_CANCELLED, "cancelled") : SFU_OK;
+    return SFU_OK;
 }
 
 sfu_status sfu_slabs_run(const sfu_slabs *slabs, const sfu_slab_job *job, sfu_error *error) {
-    band work = {slabs, slabs->column->device, *job,
-                 .rect = sfu_view_rect(&job->destination.first)};
+    sfu_device *device = slabs->column->device;
+    bool is_on_device = device->backend->has_device_memory && !sfu_slabs_are_pointwise(slabs);
+    band work = {slabs, device, *job, sfu_view_rect(&job->destination.first),
+                 .memory = is_on_device ? SFU_MEMORY_DEVICE : SFU_MEMORY_HOST};
     work.job.reporter.span = 0;
-    sfu_status status = run_bands(&work, &job->reporter, error);
-    free(work.ring);
-    free(work.results);
-    free(work.source_copy);
+    sfu_status status = run_bands(&work, error);
+    sfu_view_free(device, &work.ring);
+    sfu_view_free(device, &work.results);
+    sfu_view_free(device, &work.outside);
+    sfu_view_free(device, &work.on_host);
     return status;
 }

@@ -63,9 +63,7 @@ static sfu_status run_stage(sfu_device *device, const sfu_stages *stages, int in
         SFU_TRY(alloc_result(device, stage, job.source.image, rect, &images[stage->result], error));
         job.destination = images[stage->result];
     }
-    if (sfu_needs_padding(&stage->operation.format))
-        return sfu_run_padded(device, stage, &job, error);
-    return device->backend->run(device, &stage->operation, &stage->prepared, &job, error);
+    return sfu_run_stage(device, stage, &job, error);
 }
 
 static sfu_status run_strip(sfu_device *device, const sfu_stages *stages, const sfu_job *strip,

@@ -2,21 +2,10 @@
 
 #include <math.h>
 
+#include "base/error.h"
+
 /* A smaller share of a window's weight outside the volume is only a rounding error. */
 #define LEAST_OUTSIDE 1e-12
-
-sfu_voxels sfu_voxels_of(const sfu_operation *operation, double sum, bool has_negative,
-                         bool is_separable) {
-    sfu_plane_layout layout = sfu_lay_out_planes(operation, operation->format.colours);
-    bool has_inside = sfu_zero_border_counts(operation) ||
-                      (operation->format.border == SFU_BORDER_RENORMALIZE && !is_separable);
-    return (sfu_voxels){*operation,
-                        sum,
-                        has_negative,
-                        layout,
-                        has_inside ? layout.count : -1,
-                        layout.count + has_inside};
-}
 
 bool sfu_voxels_have_weights(const sfu_voxels *voxels) {
     return voxels->planes > voxels->operation.format.colours;
@@ -81,22 +70,73 @@ void sfu_voxels_load(const sfu_voxels *voxels, const double *samples, size_t cou
     }
 }
 
-/* One voxel's filtered planes, and what the border adds to them. */
+/* The planes of a voxel of the constant border, or of the zero border, which is never missing. */
+static sfu_voxel_planes load_border(const sfu_operation *operation, bool is_constant) {
+    sfu_voxels grey = {.operation = *operation, .inside = -1};
+    sfu_format *format = &grey.operation.format;
+    format->channels -= format->colours - 1;
+    format->colours = 1;
+    format->has_nodata &= is_constant;
+    sfu_plane_layout layout = grey.layout = sfu_lay_out_planes(&grey.operation, 1);
+    grey.planes = layout.count;
+    double value = sfu_round_to_precision(format->type, format->borders.value);
+    double samples[] = {is_constant ? value : 0, is_constant ? format->white : 0}, planes[4];
+    sfu_voxels_load(&grey, samples, 1, planes);
+    return (sfu_voxel_planes){planes[0], layout.divisors < 0 ? 0 : planes[layout.divisors],
+                              layout.alpha < 0 ? 0 : planes[layout.alpha],
+                              layout.alpha_divisor < 0 ? 0 : planes[layout.alpha_divisor]};
+}
+
+sfu_status sfu_voxels_set_up(sfu_voxels *voxels, const sfu_operation *operation,
+                             sfu_border z_border, sfu_volume_weights weights, sfu_error *error) {
+    const sfu_format *format = &operation->format;
+    sfu_plane_layout layout = sfu_lay_out_planes(operation, format->colours);
+    *voxels = (sfu_voxels){*operation, weights, layout, layout.count, .inside = -1};
+    bool has_zero = sfu_volume_has_border(format, z_border, SFU_BORDER_ZERO);
+    bool has_constant = sfu_volume_has_border(format, z_border, SFU_BORDER_CONSTANT);
+    voxels->renormalizes =
+        !weights.is_separable && sfu_volume_has_border(format, z_border, SFU_BORDER_RENORMALIZE);
+    if (!voxels->renormalizes && !(has_zero && format->skip_nan) &&
+        !(has_constant && sfu_voxels_need_loading(voxels)))
+        return SFU_OK;
+    if (voxels->renormalizes + has_zero + has_constant > 1)
+        return SFU_INVALID(
+            error, "on this volume, only one of the borders %s can be used at a time",
+            voxels->renormalizes ? "renormalize, zero and constant" : "zero and constant");
+    voxels->inside = voxels->planes++;
+    voxels->border = load_border(operation, has_constant);
+    return SFU_OK;
+}
+
+/* One voxel's filtered planes. */
 typedef struct window_sums {
     const double *planes;
-    double scale;   /* renormalizes the sums that are not divided by a weight */
-    double outside; /* the weight of the zero border, whose samples are valid */
+    double scale; /* renormalizes the sums that are not divided by a weight */
 } window_sums;
 
-static window_sums sums_of(const sfu_voxels *voxels, const double *planes) {
-    window_sums sums = {planes, 1, 0};
+static void add_border(const sfu_voxels *voxels, double weight, double *planes) {
+    sfu_plane_layout layout = voxels->layout;
+    for (int c = 0; c < voxels->operation.format.colours; c++) {
+        planes[c] += weight * voxels->border.colour;
+        if (layout.divisors >= 0)
+            planes[layout.divisors + c] += weight * voxels->border.divisor;
+    }
+    if (layout.alpha >= 0)
+        planes[layout.alpha] += weight * voxels->border.alpha;
+    if (layout.alpha_divisor >= 0)
+        planes[layout.alpha_divisor] += weight * voxels->border.alpha_divisor;
+}
+
+/* Accounts for the part of the window that lies outside the volume. */
+static window_sums complete_sums(const sfu_voxels *voxels, double *planes) {
+    window_sums sums = {planes, 1};
     if (voxels->inside < 0)
         return sums;
-    double inside = planes[voxels->inside];
-    if (voxels->operation.format.border == SFU_BORDER_RENORMALIZE)
-        sums.scale = voxels->sum / inside;
-    else if (fabs(voxels->sum - inside) > LEAST_OUTSIDE * voxels->sum)
-        sums.outside = voxels->sum - inside;
+    double inside = planes[voxels->inside], outside = voxels->weights.sum - inside;
+    if (voxels->renormalizes)
+        sums.scale = voxels->weights.sum / inside;
+    else if (fabs(outside) > LEAST_OUTSIDE * voxels->weights.magnitude)
+        add_border(voxels, outside, planes);
     return sums;
 }
 
@@ -107,8 +147,9 @@ static double divide(double sum, double weight) {
 static double filtered_alpha(const sfu_voxels *voxels, window_sums sums) {
     sfu_plane_layout layout = voxels->layout;
     if (layout.alpha_divisor >= 0)
-        return divide(sums.planes[layout.alpha], sums.planes[layout.alpha_divisor] + sums.outside);
-    return voxels->sum == 0 ? 0 : sums.planes[layout.alpha] * sums.scale / voxels->sum;
+        return divide(sums.planes[layout.alpha], sums.planes[layout.alpha_divisor]);
+    return voxels->weights.sum == 0 ? 0
+                                    : sums.planes[layout.alpha] * sums.scale / voxels->weights.sum;
 }
 
 /* The formulas are those of sfu_divides_by_alpha. `own` and `alpha` are the source voxel's. */
@@ -117,8 +158,8 @@ static double filtered_colour(const sfu_voxels *voxels, window_sums sums, int c,
     sfu_plane_layout layout = voxels->layout;
     const double *planes = sums.planes;
     bool keeps = sfu_keeps_premultiplied(&voxels->operation);
-    if (layout.alpha >= 0 && voxels->has_negative) {
-        double hidden = isfinite(own) ? own * (voxels->sum - planes[layout.alpha]) : 0;
+    if (layout.alpha >= 0 && voxels->weights.has_negative) {
+        double hidden = isfinite(own) ? own * (voxels->weights.sum - planes[layout.alpha]) : 0;
         if (keeps && alpha == 0)
             return own == 0 ? 0 : planes[c];
         return planes[c] * (keeps ? alpha : 1) + hidden;
@@ -126,11 +167,9 @@ static double filtered_colour(const sfu_voxels *voxels, window_sums sums, int c,
     bool is_by_alpha = layout.alpha >= 0 && !keeps;
     if (is_by_alpha && planes[layout.alpha] == 0)
         return 0;
-    if (layout.divisors >= 0) {
-        double outside = is_by_alpha ? 0 : sums.outside; /* with alpha it is transparent */
-        return voxels->sum * divide(planes[c], planes[layout.divisors + c] + outside);
-    }
-    return planes[c] * (is_by_alpha ? voxels->sum / planes[layout.alpha] : sums.scale);
+    if (layout.divisors >= 0)
+        return voxels->weights.sum * divide(planes[c], planes[layout.divisors + c]);
+    return planes[c] * (is_by_alpha ? voxels->weights.sum / planes[layout.alpha] : sums.scale);
 }
 
 static double sharpen(const sfu_voxels *voxels, window_sums sums, double blurred, double own,
@@ -167,7 +206,8 @@ static void store_voxel(const sfu_voxels *voxels, const sfu_stored_nodata *nodat
     const sfu_pointwise *pointwise = &operation->pointwise;
     double old_alpha = alpha_of(format, samples), alpha = old_alpha;
     bool keeps = sfu_keeps_premultiplied(operation);
-    bool filters_alpha = voxels->layout.alpha >= 0 && !pointwise->unsharp && !voxels->has_negative;
+    bool filters_alpha =
+        voxels->layout.alpha >= 0 && !pointwise->unsharp && !voxels->weights.has_negative;
     if (filters_alpha && !(format->preserve_nan && isnan(old_alpha))) {
         alpha = filtered_alpha(voxels, sums);
         samples[format->colours] = alpha * format->white + pointwise->rounding_bias;
@@ -198,12 +238,11 @@ static void keep_voxel(const sfu_operation *operation, const sfu_stored_nodata *
             alpha);
 }
 
-void sfu_voxels_store(const sfu_voxels *voxels, const double *planes, size_t count,
-                      double *samples) {
+void sfu_voxels_store(const sfu_voxels *voxels, double *planes, size_t count, double *samples) {
     const sfu_format *format = &voxels->operation.format;
     sfu_stored_nodata nodata = sfu_stored_nodata_of(format);
     for (; count > 0; count--, samples += format->channels, planes += voxels->planes) {
-        window_sums sums = sums_of(voxels, planes);
+        window_sums sums = complete_sums(voxels, planes);
         if (isfinite(sums.scale))
             store_voxel(voxels, &nodata, sums, samples);
         else

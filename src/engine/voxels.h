@@ -8,18 +8,38 @@
 
 #include "ops/operation.h"
 
+/* What is known of a window's weights. */
+typedef struct sfu_volume_weights {
+    double sum, magnitude; /* of the weights, and of their absolute values */
+    bool has_negative;
+    bool is_separable; /* each axis can renormalize by itself */
+} sfu_volume_weights;
+
+/* What one voxel adds to each kind of plane. */
+typedef struct sfu_voxel_planes {
+    double colour, divisor, alpha, alpha_divisor;
+} sfu_voxel_planes;
+
 typedef struct sfu_voxels {
     sfu_operation operation; /* its format and pointwise steps; it has no window */
-    double sum;              /* of the window's weights */
-    bool has_negative;       /* whether any of them is negative */
+    sfu_volume_weights weights;
     sfu_plane_layout layout;
-    int inside; /* a plane of ones, whose sums tell how much of a window is inside; or -1 */
     int planes;
+
+    /* A plane of ones, whose sums tell how much of a window is inside; or -1. The rest of the
+     * window is renormalized away, or else it lies on voxels of the border. */
+    int inside;
+    bool renormalizes;
+    sfu_voxel_planes border;
 } sfu_voxels;
 
-/* Lays out the planes. `is_separable` says whether each axis can renormalize by itself. */
-sfu_voxels sfu_voxels_of(const sfu_operation *operation, double sum, bool has_negative,
-                         bool is_separable);
+static inline bool sfu_volume_has_border(const sfu_format *format, sfu_border z, sfu_border which) {
+    return z == which || sfu_has_border(format->borders, which);
+}
+
+/* Lays out the planes. It refuses borders that would need two planes of ones. */
+sfu_status sfu_voxels_set_up(sfu_voxels *voxels, const sfu_operation *operation,
+                             sfu_border z_border, sfu_volume_weights weights, sfu_error *error);
 
 /* Whether any plane holds weights, by which the others are divided. */
 bool sfu_voxels_have_weights(const sfu_voxels *voxels);
@@ -30,8 +50,8 @@ bool sfu_voxels_need_loading(const sfu_voxels *voxels);
 /* Turns `count` voxels, with their samples in RGBA order, into interleaved planes. */
 void sfu_voxels_load(const sfu_voxels *voxels, const double *samples, size_t count, double *planes);
 
-/* Replaces the source's `samples` with the results that the filtered `planes` give, unrounded. */
-void sfu_voxels_store(const sfu_voxels *voxels, const double *planes, size_t count,
-                      double *samples);
+/* Replaces the source's `samples` with the results that the filtered `planes` give, unrounded. It
+ * may change the planes. */
+void sfu_voxels_store(const sfu_voxels *voxels, double *planes, size_t count, double *samples);
 
 #endif

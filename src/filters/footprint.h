@@ -20,10 +20,20 @@ extern const sfu_choice sfu_footprint_names[];
 #define SFU_FOOTPRINT_LAST_ROWS(type)                                                              \
     SFU_COMMON_ROWS(type, SFU_BORDER_REFLECT, "reflect", SFU_LIGHT_STORED, "stored")
 
-/* Both take the parameters of any filter whose struct starts with SFU_COMMON_PARAMS and then
+/* These take the parameters of any filter whose struct starts with SFU_COMMON_PARAMS and then
  * SFU_FOOTPRINT_PARAMS. `max_radius` limits a footprint's picture. */
 sfu_status sfu_footprint_check(const sfu_params *params, int32_t max_radius, sfu_error *error);
-sfu_status sfu_footprint_create(const sfu_params *params, sfu_footprint *footprint,
-                                sfu_error *error);
+
+/* The same for a volume, whose footprint is `samples` unless that is NULL. */
+sfu_status sfu_footprint_check_volume(const sfu_params *params, const sfu_volume *samples,
+                                      int32_t max_radius, sfu_error *error);
+
+sfu_sides sfu_footprint_sides(const sfu_params *params, const sfu_z_window *z);
+
+/* Whether it has every pixel within its sides. */
+bool sfu_footprint_is_box(const sfu_params *params, const sfu_z_window *z);
+
+sfu_status sfu_footprint_create(const sfu_params *params, const sfu_z_window *z,
+                                sfu_footprint *footprint, sfu_error *error);
 
 #endif

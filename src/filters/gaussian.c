@@ -2,7 +2,6 @@
 #include "filters/filter.h"
 
 #define MAX_SIGMA 2500
-#define MAX_RADIUS (SFU_USUAL_TRUNCATE * MAX_SIGMA)
 
 static const sfu_choice methods[] = {{"auto", SFU_METHOD_AUTO},
                                      {"direct", SFU_METHOD_DIRECT},
@@ -55,9 +54,9 @@ static void complete_gaussian(sfu_params *params) {
 static sfu_status check_gaussian(const sfu_params *params, sfu_error *error) {
     const sfu_gaussian_params *given = &params->gaussian;
     double radius = fmax(given->truncate.x * given->sigma.x, given->truncate.y * given->sigma.y);
-    if (radius > MAX_RADIUS)
+    if (radius > SFU_MAX_GAUSSIAN_RADIUS)
         return SFU_INVALID(error, "truncate times sigma is %g pixels; the limit is %d", radius,
-                           MAX_RADIUS);
+                           SFU_MAX_GAUSSIAN_RADIUS);
     if (!is_derivative(given))
         return SFU_OK;
     if (sfu_has_border(sfu_borders_of(&sfu_filter_gaussian, params), SFU_BORDER_RENORMALIZE))
@@ -79,8 +78,8 @@ static bool is_usual(sfu_gaussian_axis axis) {
 static sfu_status build_axis(sfu_gaussian_axis axis, const sfu_format *format, sfu_border border,
                              int32_t length, double **weights, int32_t *radius, sfu_error *error) {
     bool folds = border == format->border && axis.order == 0;
-    return sfu_gaussian_axis_weights(axis, border, folds ? length : MAX_RADIUS, weights, radius,
-                                     error);
+    return sfu_gaussian_axis_weights(axis, border, folds ? length : SFU_MAX_GAUSSIAN_RADIUS,
+                                     weights, radius, error);
 }
 
 static sfu_status build_blur(sfu_gaussian_axis x, sfu_gaussian_axis y, sfu_method method,

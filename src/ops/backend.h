@@ -30,7 +30,17 @@ typedef struct sfu_job {
     sfu_point grid_origin;           /* the whole output's first pixel, where tile grids start */
     void *stream;
     sfu_reporter reporter;
+
+    /* With SFU_FEATURE_SLICES, the window reads these, one for each slice of its footprint, and the
+     * source gives only the samples that an output keeps. They are laid out as the source is, or
+     * else packed in its order. One that is left out has no data. A GPU has them in its memory. */
+    const sfu_view *slices;
 } sfu_job;
+
+/* One of the slices that the window reads. A flat window has only the source. */
+static inline const sfu_view *sfu_job_slice(const sfu_job *job, int32_t slice) {
+    return job->slices ? &job->slices[slice] : &job->source;
+}
 
 /* An operation made ready for one device. It is not changed by running. */
 typedef struct sfu_prepared {

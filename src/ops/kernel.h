@@ -62,6 +62,7 @@ void sfu_gaussian_weights(double sigma, double *weights);
 
 #define SFU_USUAL_TRUNCATE 4
 #define SFU_MAX_GAUSSIAN_ORDER 16
+#define SFU_MAX_GAUSSIAN_RADIUS 10000
 
 /* A Gaussian or one of its derivatives along one axis, as in scipy.ndimage.gaussian_filter1d. */
 typedef struct sfu_gaussian_axis {

@@ -83,7 +83,15 @@ void sfu_operation_free(sfu_operation *operation) {
         sfu_layers_free(window->layers);
 }
 
+const sfu_footprint *sfu_operation_footprint(const sfu_operation *operation) {
+    const sfu_window *window = &operation->window;
+    return window->kind == SFU_WINDOW_RANK      ? &window->rank.footprint
+           : window->kind == SFU_WINDOW_EXTREME ? &window->extreme.footprint
+                                                : NULL;
+}
+
 unsigned sfu_operation_features(const sfu_operation *operation) {
+    const sfu_footprint *footprint = sfu_operation_footprint(operation);
     const sfu_format *format = &operation->format;
     const sfu_pointwise *pointwise = &operation->pointwise;
     return (format->alpha == SFU_ALPHA_STRAIGHT) * SFU_FEATURE_STRAIGHT_ALPHA |
@@ -97,6 +105,7 @@ unsigned sfu_operation_features(const sfu_operation *operation) {
            pointwise->weighs_by_mask * SFU_FEATURE_MASK_WEIGHTS |
            pointwise->unsharp * SFU_FEATURE_UNSHARP |
            (pointwise->offset != 0) * SFU_FEATURE_OFFSET |
+           (footprint && footprint->depth > 1) * SFU_FEATURE_SLICES |
            (sfu_operation_kernel_count(operation) > 1) * SFU_FEATURE_COLOUR_KERNELS;
 }
 

@@ -77,10 +77,14 @@ enum {
     SFU_FEATURE_COLOUR_KERNELS = 1 << 9,
     SFU_FEATURE_NODATA = 1 << 10,
     SFU_FEATURE_PRESERVE_NAN = 1 << 11,
-    SFU_FEATURE_MASK_WEIGHTS = 1 << 12 /* and mixing by the mask, if that is asked for */
+    SFU_FEATURE_MASK_WEIGHTS = 1 << 12, /* and mixing by the mask, if that is asked for */
+    SFU_FEATURE_SLICES = 1 << 13        /* the footprint spans several slices of a volume */
 };
 
 unsigned sfu_operation_features(const sfu_operation *operation);
+
+/* NULL if its window has none. */
+const sfu_footprint *sfu_operation_footprint(const sfu_operation *operation);
 
 /* 4 for a colour aperture, and otherwise 1. */
 int sfu_operation_kernel_count(const sfu_operation *operation);

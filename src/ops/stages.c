@@ -1,6 +1,8 @@
 #include "ops/stages.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 
@@ -106,6 +108,16 @@ void sfu_stages_release(sfu_stages *stages, sfu_device *device) {
         sfu_stage *stage = &stages->stage[i];
         if (stage->prepared.state)
             device->backend->release(device, &stage->operation, &stage->prepared);
+    }
+}
+
+void sfu_stages_describe(const sfu_stages *stages, char *text, size_t size) {
+    snprintf(text, size, "%s", stages->count ? stages->stage[0].prepared.method : "copy");
+    for (int i = 1; i < stages->count; i++) {
+        const char *method = stages->stage[i].prepared.method;
+        size_t length = strlen(text);
+        if (strcmp(method, stages->stage[i - 1].prepared.method) != 0)
+            snprintf(text + length, size - length, "; %s", method);
     }
 }
 

@@ -25,8 +25,9 @@ typedef struct sfu_stage {
      */
     int planes;
 
-    int input_count, inputs[SFU_MAX_INPUTS]; /* these become the job's `inputs` */
-    bool mask_separates;                     /* in a run with a mask, the operation weighs by it */
+    int input_count,
+        inputs[SFU_MAX_INPUTS]; /* the job's `inputs`; or its `slices`, if it has any */
+    bool mask_separates;        /* in a run with a mask, the operation weighs by it */
 
     /* An image whose borders no method knows is padded by so many pixels at each end of an axis.
      * The operation's format then has the padded size. Set by sfu_stages_prepare. */
@@ -39,9 +40,23 @@ static inline sfu_size sfu_unpadded_size(const sfu_stage *stage) {
     return (sfu_size){size.width - 2 * padding.width, size.height - 2 * padding.height};
 }
 
+/* The third axis of a volume. A constant border has the value of the format's. */
+typedef struct sfu_z_axis {
+    int32_t slices;
+    sfu_border border;
+} sfu_z_axis;
+
+/* What a filter with a footprint is told of a volume. For an image, all of it is 0. */
+typedef struct sfu_z_window {
+    sfu_z_axis axis;
+    int32_t size;                /* of a shape that is given by name */
+    const sfu_volume *footprint; /* or else this, which lasts until the stages are built */
+} sfu_z_window;
+
 typedef struct sfu_stages {
     sfu_format format; /* of the run's source and destination */
     sfu_rect output;   /* where the whole output lies in the image: all of it, but for `valid` */
+    sfu_z_window z;
     int count;
     sfu_stage *stage;
 } sfu_stages;
@@ -69,6 +84,9 @@ bool sfu_mask_separates(const sfu_stages *stages);
 /* Has the device prepare each stage. Release them after a failure too. */
 sfu_status sfu_stages_prepare(sfu_stages *stages, sfu_device *device, sfu_error *error);
 void sfu_stages_release(sfu_stages *stages, sfu_device *device);
+
+/* Names each prepared stage's method, unless it is that of the stage before. */
+void sfu_stages_describe(const sfu_stages *stages, char *text, size_t size);
 
 void sfu_stages_free(sfu_stages *stages);
 

@@ -8,7 +8,8 @@ from scipy import ndimage
 
 ZYX = (0, 1, 2)
 MODES = {"reflect": "reflect", "mirror": "mirror", "nearest": "nearest", "wrap": "wrap"}
-BORDERS = [*MODES, "zero", "renormalize"]
+BORDERS = [*MODES, "zero", "constant", "renormalize"]
+CONSTANT = 3
 KERNEL = np.random.default_rng(1).random((4, 3, 2))
 
 
@@ -30,15 +31,15 @@ FILTERS = {
 }
 
 
-def mean(values, kernel, border, weights=None, outside=1):
+def mean(values, kernel, border, weights=None, outside=1, constant=CONSTANT):
     """Normalized convolution. `outside` is the weight of the zero border."""
     weights = np.ones(values.shape) if weights is None else weights
     mode = MODES.get(border, "constant")
-    total = ndimage.correlate(np.where(weights > 0, values * weights, 0), kernel, mode=mode)
+    weighted = np.where(weights > 0, values * weights, 0)
+    total = ndimage.correlate(weighted, kernel, mode=mode, cval=constant * (border == "constant"))
+    outside = {"zero": outside, "constant": 1}.get(border, 0)
     with np.errstate(invalid="ignore"):
-        return total / ndimage.correlate(
-            weights, kernel, mode=mode, cval=outside * (border == "zero")
-        )
+        return total / ndimage.correlate(weights, kernel, mode=mode, cval=outside)
 
 
 @pytest.mark.parametrize("border", BORDERS)
@@ -46,7 +47,9 @@ def mean(values, kernel, border, weights=None, outside=1):
 class TestEveryBorder:
     @staticmethod
     def run(name, border, volume, **more):
-        options = FILTERS[name][0] | more
+        options = (
+            FILTERS[name][0] | more | ({"border_value": CONSTANT} if "constant" in border else {})
+        )
         return np.asarray(getattr(sfumato, name)(volume, axes=ZYX, border=border, **options))
 
     def test_floats(self, name, border):
@@ -71,14 +74,15 @@ class TestEveryBorder:
         np.testing.assert_allclose(self.run(name, border, volume, nan="skip"), expected, rtol=1e-8)
         marked = self.run(name, border, np.nan_to_num(volume, nan=-9), nodata=-9)
         np.testing.assert_allclose(marked, np.where(holes, -9, expected), rtol=1e-8)
-        spread = mean(1.0 * holes, kernel, border) > 0
+        spread = mean(1.0 * holes, kernel, border, constant=0) > 0
         np.testing.assert_array_equal(np.isnan(self.run(name, border, volume)), spread)
 
     def test_alpha(self, name, border):
         volume, kernel = noise(9, 6, 7, 2), FILTERS[name][1]
         grey, alpha = volume[..., 0], volume[..., 1]
         grey[alpha < 0.3], alpha[alpha < 0.3] = 1e6, 0
-        expected = np.stack([mean(grey, kernel, border, alpha, 0), mean(alpha, kernel, border)], -1)
+        opacity = mean(alpha, kernel, border, constant=1)
+        expected = np.stack([mean(grey, kernel, border, alpha, 0), opacity], -1)
         np.testing.assert_allclose(self.run(name, border, volume, alpha="straight"), expected)
         grey *= alpha
         expected[..., 0] *= expected[..., 1]
@@ -91,6 +95,54 @@ class TestEveryBorder:
         for nan in ("propagate", "preserve"):
             chunked = self.run(name, border, da.from_array(volume, chunks=chunks), nan=nan)
             np.testing.assert_allclose(chunked, self.run(name, border, volume, nan=nan), rtol=1e-12)
+
+
+@pytest.mark.parametrize("nan", ["propagate", "skip"])
+@pytest.mark.parametrize("name", FILTERS)
+@pytest.mark.parametrize(
+    "borders",
+    [
+        ("wrap", "mirror", "nearest"),
+        ("constant", "reflect", "wrap"),
+        ("reflect", "wrap", "renormalize"),
+    ],
+)
+def test_a_border_for_each_axis(borders, name, nan):
+    volume, kernel = noise(11, 7, 9), FILTERS[name][1]
+    values, weights = volume, np.ones(volume.shape)
+    modes = {"wrap": "wrap", "mirror": "reflect", "nearest": "edge", "reflect": "symmetric"}
+    for axis, border in enumerate(borders):
+        margins = [(5, 5) if each == axis else (0, 0) for each in ZYX]
+        if border in modes:
+            values, weights = (np.pad(array, margins, modes[border]) for array in (values, weights))
+        else:
+            values = np.pad(values, margins, constant_values=CONSTANT)
+            weights = np.pad(weights, margins, constant_values=border == "constant")
+    expected = mean(values, kernel, "nearest", weights)[5:-5, 5:-5, 5:-5]
+    for array in (volume, da.from_array(volume, chunks=4)):
+        np.testing.assert_allclose(TestEveryBorder.run(name, borders, array, nan=nan), expected)
+
+
+@pytest.mark.parametrize("order", [(1, 0, 0), (0, 0, 1), (2, 1, 0), 1])
+def test_derivatives_and_truncate(order):
+    volume, options = noise(12, 7, 9), {"sigma": (1.5, 1, 0.7), "order": order, "truncate": 2.5}
+    expected = ndimage.gaussian_filter(volume, **options)
+    np.testing.assert_allclose(sfumato.gaussian(volume, axes=ZYX, **options), expected, atol=1e-14)
+    padded = ndimage.gaussian_filter(np.pad(volume, 4, constant_values=2), **options)
+    for marks in ({}, {"nodata": -9}):
+        result = sfumato.gaussian(
+            volume, axes=ZYX, border="constant", border_value=2, **options, **marks
+        )
+        np.testing.assert_allclose(result, padded[4:-4, 4:-4, 4:-4], atol=1e-14)
+
+
+@pytest.mark.parametrize("name", FILTERS)
+def test_signed_integers_and_half_floats(name):
+    volume = (noise(11, 7, 9) * 4000 - 2000).round()
+    expected = mean(volume, FILTERS[name][1], "renormalize")
+    for dtype, error in [("i2", 0.501), ("f2", 0.51)]:
+        result = TestEveryBorder.run(name, "renormalize", volume.astype(dtype))
+        assert result.dtype == dtype and np.abs(result - expected).max() < error
 
 
 def test_convolve_with_an_anchor_an_offset_and_negative_weights():
@@ -167,8 +219,9 @@ def test_opencl_agrees_with_the_cpu(name):
     if device is None:
         pytest.skip("there is no OpenCL device")
     volume, run = noise(11, 7, 9, dtype="f4"), TestEveryBorder.run
-    expected = run(name, "reflect", volume)
-    np.testing.assert_allclose(run(name, "reflect", volume, device=device), expected, rtol=4e-6)
+    for border in ("reflect", "renormalize", "constant"):
+        expected = run(name, border, volume)
+        np.testing.assert_allclose(run(name, border, volume, device=device), expected, rtol=4e-6)
 
 
 @pytest.mark.parametrize(
@@ -184,6 +237,9 @@ def test_opencl_agrees_with_the_cpu(name):
         ("convolve", {"kernel": KERNEL, "valid": True}, "valid cannot"),
         ("convolve", {"kernel": KERNEL, "anchor": (4, 0, 0)}, "anchor 4 along z"),
         ("convolve", {"kernel": -KERNEL, "border": "renormalize"}, "negative"),
+        ("gaussian", {"order": (1, 0, 0), "border": "renormalize"}, "with a derivative"),
+        ("gaussian", {"order": (1, 0, 0), "nan": "skip"}, "derivative cannot skip"),
+        ("convolve", {"kernel": KERNEL, "border": ("zero", "renormalize", "wrap")}, "only one of"),
         ("bokeh", {"axes": 0}, "one axis"),
     ],
 )

@@ -30,8 +30,9 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     w->rank_among = job->state;
     w->kernels = sfu_histogram_kernels_for(job->cpu->isa);
     sfu_keys_set_up(&w->keys, job, columns, arena);
-    sfu_ring_set_up(&w->inputs, planes, footprint->bounds.height + 1, columns, arena);
-    sfu_ring_set_up(&w->states, planes, footprint->bounds.height + 1, columns, arena);
+    int32_t rows = footprint->bounds.height * footprint->depth + 1;
+    sfu_ring_set_up(&w->inputs, planes, rows, columns, arena);
+    sfu_ring_set_up(&w->states, planes, rows, columns, arena);
     for (sfu_columns *each = w->columns; each < w->columns + planes; each++) {
         each->pitch = sfu_row_pitch(columns * SFU_BINS_BYTES);
         each->coarse = sfu_arena_take(arena, each->pitch);
@@ -46,16 +47,17 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
         w->usual_ranks[x] = w->rank_among[footprint->area];
 }
 
-/* Moves the columns' histograms down to the sweep's new row. True if that has a gap. */
-static bool move_columns(const worker *w, const sfu_sweep *sweep, sfu_channels channels,
-                         bool has_leaving) {
+/* Moves the columns' histograms down to the sweep's new row of one slice. True if that has a gap.
+ */
+static bool move_columns(const worker *w, const sfu_sweep *sweep, int32_t slice,
+                         sfu_channels channels, bool has_leaving) {
     void *keys[SFU_GROUP], *states[SFU_GROUP];
     sfu_key_row rows[SFU_GROUP];
-    int32_t y = sweep->input.y;
+    int32_t y = sweep->input.y * w->job->operation->window.rank.footprint.depth + slice;
     size_t count = (size_t)sweep->input.width;
     sfu_ring_rows(&w->inputs, y, keys);
     sfu_ring_rows(&w->states, y, states);
-    sfu_keys_read(&w->keys, sweep->input, channels, keys, states, rows);
+    sfu_keys_read(&w->keys, sweep->input, slice, channels, keys, states, rows);
     bool has_gap = false;
     for (int i = 0; i < channels.count; i++) {
         sfu_ring_list(&w->inputs, i, y, rows[i].keys);
@@ -105,8 +107,9 @@ static void run_channels(const worker *w, const sfu_tile *tile, sfu_channels cha
     int32_t last_gap_row = INT32_MIN;
     sfu_sweep sweep = sfu_sweep_start(w->job, tile, sfu_rank_reach(rank), 1, 50 * channels.count);
     while (sfu_sweep_next(&sweep)) {
-        if (move_columns(w, &sweep, channels, sweep.output.y > tile->rect.y))
-            last_gap_row = sweep.input.y;
+        for (int32_t slice = 0; slice < rank->footprint.depth; slice++)
+            if (move_columns(w, &sweep, slice, channels, sweep.output.y > tile->rect.y))
+                last_gap_row = sweep.input.y;
         if (!sweep.is_primed)
             continue;
         bool has_gaps = last_gap_row >= sweep.output.y + bounds.y;
@@ -149,8 +152,8 @@ static const char *why_unsupported(const sfu_operation *operation) {
 }
 
 static double cost(const sfu_operation *operation, sfu_isa isa) {
-    (void)operation;
-    return sfu_isa_vector_bytes(isa) < 2 * SFU_BINS ? 36 : 25;
+    double flat = sfu_isa_vector_bytes(isa) < 2 * SFU_BINS ? 36 : 25;
+    return flat * (1 + 0.3 * (operation->window.rank.footprint.depth - 1));
 }
 
 static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,

@@ -55,12 +55,25 @@ static bool find_gaps(const sfu_keys *keys, sfu_span span, int channel, const ch
     return has_gap;
 }
 
-void sfu_keys_read(const sfu_keys *keys, sfu_span span, sfu_channels channels,
+static void leave_out_row(const sfu_keys *keys, void *row, uint8_t *states, size_t count) {
+    memset(states, SFU_LEFT_OUT, count);
+    keys->functions->fill_gaps(row, row, states, count);
+}
+
+void sfu_keys_read(const sfu_keys *keys, sfu_span span, int32_t slice, sfu_channels channels,
                    void *const key_buffers[], void *const state_buffers[], sfu_key_row rows[]) {
     const sfu_format *format = &keys->job->operation->format;
-    const sfu_view *source = &keys->job->job->source;
+    const sfu_view *source = sfu_job_slice(keys->job->job, slice);
     const sfu_key_functions *functions = keys->functions;
     size_t count = sfu_row_samples(span, channels);
+    if (!source->image.data) {
+        for (int i = 0; i < channels.count; i++) {
+            leave_out_row(keys, key_buffers[i], state_buffers[i], count);
+            rows[i] = (sfu_key_row){key_buffers[i], state_buffers[i]};
+        }
+        return;
+    }
+
     const void *samples[SFU_GROUP], *invisible = NULL;
     sfu_read_row(keys->job, source, span, channels,
                  functions->to_keys ? keys->samples : key_buffers, samples);
@@ -85,12 +98,15 @@ void sfu_keys_read(const sfu_keys *keys, sfu_span span, sfu_channels channels,
 
 /* ---- Writing ---- */
 
-static bool has_pixel_inside(const sfu_operation *operation, int32_t x, int32_t y) {
-    const sfu_footprint *footprint = &operation->window.rank.footprint;
+static bool has_pixel_inside(const sfu_cpu_job *job, int32_t x, int32_t y) {
+    const sfu_format *format = &job->operation->format;
+    const sfu_footprint *footprint = &job->operation->window.rank.footprint;
     for (int32_t i = 0; i < footprint->chord_count; i++) {
         sfu_chord chord = footprint->chords[i];
         sfu_rect line = {x + chord.x, y + chord.y, chord.length, 1};
-        if (!sfu_rect_is_empty(sfu_rect_intersect(line, sfu_image_rect(&operation->format))))
+        bool is_clipped = format->border == SFU_BORDER_RENORMALIZE &&
+                          sfu_rect_is_empty(sfu_rect_intersect(line, sfu_image_rect(format)));
+        if (!is_clipped && sfu_job_slice(job->job, chord.slice)->image.data)
             return true;
     }
     return false;
@@ -116,12 +132,12 @@ static double source_sample(const sfu_keys *keys, int32_t x, int32_t y, int chan
 static void fill_missing(const sfu_keys *keys, sfu_span span, int channel, void *row,
                          const uint8_t *missing) {
     const sfu_operation *operation = keys->job->operation;
-    bool may_lie_outside = operation->format.border == SFU_BORDER_RENORMALIZE &&
-                           !sfu_footprint_contains(&operation->window.rank.footprint, 0, 0);
+    bool may_lie_outside =
+        sfu_footprint_may_lie_outside(&operation->window.rank.footprint, operation->format.border);
     for (int32_t i = 0; i < span.width; i++) {
         if (!missing[i])
             continue;
-        bool keeps = may_lie_outside && !has_pixel_inside(operation, span.x + i, span.y);
+        bool keeps = may_lie_outside && !has_pixel_inside(keys->job, span.x + i, span.y);
         set_real(keys, row, i, keeps ? source_sample(keys, span.x + i, span.y, channel) : NAN);
     }
 }

@@ -14,7 +14,7 @@
 #define SFU_KEY_FEATURES                                                                           \
     (SFU_FEATURE_STRAIGHT_ALPHA | SFU_FEATURE_PREMULTIPLIED_ALPHA | SFU_FEATURE_LINEAR_LIGHT |     \
      SFU_FEATURE_SKIP_NAN | SFU_FEATURE_OTHER_TYPE | SFU_FEATURE_NODATA |                          \
-     SFU_FEATURE_PRESERVE_NAN)
+     SFU_FEATURE_PRESERVE_NAN | SFU_FEATURE_SLICES)
 
 /* Calls an inline function with a key's size as its last argument. As a constant, that turns memcpy
  * and memset into single moves. */
@@ -43,8 +43,9 @@ typedef struct sfu_key_row {
     const uint8_t *states;
 } sfu_key_row;
 
-/* Gaps get the largest key. Channels may be interleaved only if there can be no gaps. */
-void sfu_keys_read(const sfu_keys *keys, sfu_span span, sfu_channels channels,
+/* Reads from one of the footprint's slices. Gaps get the largest key. Channels may be interleaved
+ * only if there can be no gaps. */
+void sfu_keys_read(const sfu_keys *keys, sfu_span span, int32_t slice, sfu_channels channels,
                    void *const key_buffers[], void *const state_buffers[], sfu_key_row rows[]);
 
 /* Where to put a row's results: the destination itself, with no slack, or else `buffers`. */

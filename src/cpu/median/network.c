@@ -21,9 +21,14 @@
 
 #define LONGEST_SIDE 127
 
+/* The most rows of all slices together that a window has, and that a step should add. */
+#define MOST_WINDOW_ROWS 512
+#define ROWS_ADDED_PER_STEP 128
+
 typedef struct plan {
     int compiled_radius; /* 0 if `whole` serves instead */
-    int32_t rows;        /* in each step */
+    int32_t rows;        /* of output in each step */
+    int32_t depth;       /* the rings hold row y of slice k as row y * depth + k */
     sfu_network whole, with_gaps;
     uint16_t ranks[SFU_NETWORK_MOST_AREA + 1]; /* by the number of present samples */
 } plan;
@@ -48,7 +53,21 @@ static int compiled_radius(const sfu_rank *rank) {
     bool is_square = footprint->bounds.width == side && footprint->bounds.height == side &&
                      sfu_footprint_is_rectangle(footprint);
     bool is_median = sfu_rank_among(rank, footprint->area) == footprint->area / 2;
-    return is_square && is_median && radius <= SFU_COMPILED_RADIUS ? radius : 0;
+    bool is_compiled = footprint->depth == 1 ? radius <= SFU_COMPILED_RADIUS
+                                             : radius == 1 && footprint->depth == side;
+    return is_square && is_median && is_compiled ? radius : 0;
+}
+
+/* The vectors that a compiled network keeps between steps, for each vector of a row. */
+static size_t kept_vectors(const plan *p) {
+    return p->compiled_radius > 1               ? (size_t)SFU_KEPT_VECTORS(p->compiled_radius)
+           : p->compiled_radius && p->depth > 1 ? SFU_CUBE_KEPT_VECTORS
+                                                : 0;
+}
+
+/* The rows of a ring from the image's row `top` on. */
+static void *const *rows_from(const worker *w, const sfu_ring *ring, int plane, int32_t top) {
+    return sfu_ring_window(ring, plane, top * w->plan->depth);
 }
 
 static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
@@ -58,15 +77,16 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     w->job = job;
     w->plan = job->state;
     w->kernels = sfu_network_kernels_for(job->cpu->isa);
-    w->interleaved =
-        w->plan->compiled_radius && !sfu_rank_may_have_gaps(format) && sfu_job_is_packed(job->job);
+    w->interleaved = w->plan->compiled_radius && !sfu_rank_may_have_gaps(job->operation) &&
+                     sfu_job_is_packed(job->job);
 
     int planes = w->interleaved ? 1 : SFU_MIN(format->channels, SFU_GROUP);
     size_t samples =
         (size_t)(largest.width + bounds.width) * (w->interleaved ? format->channels : 1);
     sfu_keys_set_up(&w->keys, job, samples, arena);
     size_t bytes = samples * w->keys.size;
-    sfu_ring_set_up(&w->inputs, planes, bounds.height + w->plan->rows - 1, bytes, arena);
+    sfu_ring_set_up(&w->inputs, planes, (bounds.height + w->plan->rows - 1) * w->plan->depth, bytes,
+                    arena);
     sfu_ring_set_up(&w->states, planes, w->inputs.count, samples, arena);
     w->all_present = sfu_arena_take(arena, samples);
     if (w->all_present)
@@ -75,27 +95,28 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
         sfu_arena_take_rows(arena, w->results[y], planes, bytes);
         sfu_arena_take_rows(arena, w->missing[y], planes, samples);
     }
-    if (w->plan->compiled_radius > 1)
+    if (kept_vectors(w->plan))
         sfu_arena_take_rows(arena, w->kept, planes,
-                            (bytes + SFU_MAX_VECTOR_BYTES) *
-                                (size_t)SFU_KEPT_VECTORS(w->plan->compiled_radius));
+                            (bytes + SFU_MAX_VECTOR_BYTES) * kept_vectors(w->plan));
     w->memory = sfu_arena_take(arena, SFU_MAX(w->plan->whole.bytes, w->plan->with_gaps.bytes));
     w->counts = sfu_arena_take(arena, SFU_NETWORK_CHUNK * sizeof *w->counts);
 }
 
 /* With `needs_slack`, the ring gets a copy even of a row that could stay in the source. */
-static void read_row(worker *w, sfu_span span, sfu_channels channels, bool needs_slack) {
+static void read_row(worker *w, sfu_span span, int32_t slice, sfu_channels channels,
+                     bool needs_slack) {
     void *keys[SFU_GROUP], *states[SFU_GROUP];
     sfu_key_row rows[SFU_GROUP];
-    sfu_ring_rows(&w->inputs, span.y, keys);
-    sfu_ring_rows(&w->states, span.y, states);
-    sfu_keys_read(&w->keys, span, channels, keys, states, rows);
+    int32_t row = span.y * w->plan->depth + slice;
+    sfu_ring_rows(&w->inputs, row, keys);
+    sfu_ring_rows(&w->states, row, states);
+    sfu_keys_read(&w->keys, span, slice, channels, keys, states, rows);
     for (int i = 0; i < sfu_row_count(channels); i++) {
         if (needs_slack)
             rows[i].keys =
                 memmove(keys[i], rows[i].keys, sfu_row_samples(span, channels) * w->keys.size);
-        sfu_ring_list(&w->inputs, i, span.y, rows[i].keys);
-        sfu_ring_list(&w->states, i, span.y, rows[i].states ? rows[i].states : w->all_present);
+        sfu_ring_list(&w->inputs, i, row, rows[i].keys);
+        sfu_ring_list(&w->states, i, row, rows[i].states ? rows[i].states : w->all_present);
         if (rows[i].states)
             w->last_gap_row = span.y;
     }
@@ -111,8 +132,8 @@ typedef struct chunk {
 static void run_network(const worker *w, const sfu_network *network, chunk part) {
     sfu_rect bounds = network->selection.footprint->bounds;
     size_t size = w->keys.size, bytes = (part.count + (size_t)bounds.width - 1) * size;
-    void *const *rows = sfu_ring_window(&w->inputs, part.plane, part.top);
-    for (int32_t y = 0; y < bounds.height + network->selection.rows - 1; y++)
+    void *const *rows = rows_from(w, &w->inputs, part.plane, part.top);
+    for (int32_t y = 0; y < sfu_selection_input_rows(&network->selection); y++)
         memcpy(w->memory + sfu_network_input_offset(network, y), (char *)rows[y] + part.at * size,
                bytes);
     w->kernels->run[size](network, w->memory);
@@ -121,8 +142,8 @@ static void run_network(const worker *w, const sfu_network *network, chunk part)
 static bool has_gap(const worker *w, chunk part) {
     const sfu_selection *selection = &w->plan->with_gaps.selection;
     sfu_rect bounds = selection->footprint->bounds;
-    void *const *rows = sfu_ring_window(&w->states, part.plane, part.top);
-    for (int32_t y = 0; y < bounds.height + selection->rows - 1; y++)
+    void *const *rows = rows_from(w, &w->states, part.plane, part.top);
+    for (int32_t y = 0; y < sfu_selection_input_rows(selection); y++)
         if (rows[y] != w->all_present && memcmp((uint8_t *)rows[y] + part.at, w->all_present,
                                                 part.count + (size_t)bounds.width - 1) != 0)
             return true;
@@ -147,7 +168,7 @@ static void recompute(const worker *w, chunk part, void *targets[][SFU_GROUP],
     for (int32_t y = 0; y < selection->rows; y++) {
         uint16_t *counts = w->counts;
         w->kernels->count_present(counts, selection->footprint,
-                                  sfu_ring_window(&w->states, part.plane, part.top + y), part.at,
+                                  rows_from(w, &w->states, part.plane, part.top + y), part.at,
                                   part.count);
         uint8_t *is_missing = (uint8_t *)missing[y][part.plane] + part.at, has_fewer = false;
         uint16_t area = (uint16_t)selection->footprint->area;
@@ -193,8 +214,8 @@ static void run_compiled(const worker *w, const sfu_sweep *sweep, sfu_channels c
                          void *targets[][SFU_GROUP]) {
     int radius = w->plan->compiled_radius;
     size_t size = w->keys.size;
-    w->kernels->square[radius - 1][size](
-        &(sfu_square_step){sfu_ring_window(&w->inputs, step.plane, step.top),
+    (w->plan->depth > 1 ? w->kernels->cube : w->kernels->square[radius - 1])[size](
+        &(sfu_square_step){rows_from(w, &w->inputs, step.plane, step.top),
                            {targets[0][step.plane], targets[1][step.plane]},
                            .bytes = SFU_MAX(step.count * size, SFU_MAX_VECTOR_BYTES),
                            .pixel_bytes = (size_t)sfu_row_step(channels) * size,
@@ -213,7 +234,8 @@ static void run_channels(worker *w, const sfu_tile *tile, sfu_channels channels)
     w->last_gap_row = INT32_MIN;
     while (sfu_sweep_next(&sweep)) {
         for (int32_t y = 0; y < p->rows; y++)
-            read_row(w, sfu_span_below(sweep.input, y), channels, needs_slack);
+            for (int32_t slice = 0; slice < p->depth; slice++)
+                read_row(w, sfu_span_below(sweep.input, y), slice, channels, needs_slack);
 
         void *targets[MOST_ROWS][SFU_GROUP];
         int32_t rows = sweep.is_primed ? sfu_sweep_output_rows(&sweep) : 0;
@@ -225,7 +247,7 @@ static void run_channels(worker *w, const sfu_tile *tile, sfu_channels channels)
         chunk step = {0, sweep.output.y + rank->footprint.bounds.y, 0, count};
         bool has_gaps = w->last_gap_row >= step.top;
         for (; step.plane < sfu_row_count(channels); step.plane++) {
-            if (p->compiled_radius > (sweep.is_primed ? 0 : 1))
+            if (p->compiled_radius && (sweep.is_primed || kept_vectors(p)))
                 run_compiled(w, &sweep, channels, step, targets);
             if (sweep.is_primed && (has_gaps || !p->compiled_radius))
                 run_chunks(w, step, has_gaps, targets);
@@ -248,7 +270,7 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     const sfu_format *format = &job->operation->format;
     const plan *p = job->state;
     sfu_size wanted = {2048 / (int32_t)sfu_types[format->type].size, 256};
-    if (p->compiled_radius) /* memory limits these, and long rows stream best */
+    if (p->compiled_radius && p->depth == 1) /* memory limits these, and long rows stream best */
         wanted.width =
             wanted.width * (p->compiled_radius == 1 ? 8 : 4) / SFU_MIN(format->channels, SFU_GROUP);
     sfu_tiling tiling = {.tile = sfu_even_tile(job, wanted, MOST_ROWS),
@@ -263,14 +285,16 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
 static const char *why_unsupported(const sfu_operation *operation) {
     const sfu_footprint *footprint = &operation->window.rank.footprint;
     bool fits = footprint->area <= SFU_NETWORK_MOST_AREA &&
-                SFU_MAX(footprint->bounds.width, footprint->bounds.height) <= LONGEST_SIDE;
+                SFU_MAX(footprint->bounds.width, footprint->bounds.height) <= LONGEST_SIDE &&
+                footprint->bounds.height * footprint->depth <= MOST_WINDOW_ROWS;
     return fits ? NULL : "the window is too large";
 }
 
 /* The cycles for each vector are fitted to measurements. A rectangle sorts each row only once. */
 static double cost(const sfu_operation *operation, sfu_isa isa) {
     const sfu_rank *rank = &operation->window.rank;
-    double area = rank->footprint.area, width = rank->footprint.bounds.width;
+    double area = rank->footprint.area,
+           width = rank->footprint.bounds.width * rank->footprint.depth;
     double cycles = compiled_radius(rank) ? 1.5 * area
                     : sfu_footprint_is_rectangle(&rank->footprint)
                         ? 80 + 2.2 * area + width * pow(log2(width), 2) / 3
@@ -288,8 +312,9 @@ static void release(void *state) {
 
 /* Taller steps share more work, until they are about four times as tall as the window. */
 static int32_t rows_per_step(const sfu_operation *operation) {
-    int32_t wanted =
-        SFU_MIN(4 * operation->window.rank.footprint.bounds.height, operation->format.size.height);
+    const sfu_footprint *footprint = &operation->window.rank.footprint;
+    int32_t wanted = SFU_MIN(4 * footprint->bounds.height, operation->format.size.height);
+    wanted = SFU_MIN(wanted, ROWS_ADDED_PER_STEP / footprint->depth);
     int32_t rows = 1;
     while (rows < SFU_MIN(wanted, MOST_ROWS))
         rows *= 2;
@@ -304,6 +329,7 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
     if (!p)
         return SFU_NO_MEMORY(error);
     p->compiled_radius = compiled_radius(rank);
+    p->depth = rank->footprint.depth;
     p->rows = p->compiled_radius ? 2 : rows_per_step(operation);
     for (int32_t count = 1; count <= rank->footprint.area; count++)
         p->ranks[count] = (uint16_t)sfu_rank_among(rank, count);
@@ -314,8 +340,7 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
     sfu_selection with_gaps = {&rank->footprint, SFU_MIN(p->rows, MOST_ROWS_WITH_GAPS), 0, wanted,
                                size};
     if ((!p->compiled_radius && !sfu_network_create(&p->whole, whole)) ||
-        (sfu_rank_may_have_gaps(&operation->format) &&
-         !sfu_network_create(&p->with_gaps, with_gaps))) {
+        (sfu_rank_may_have_gaps(operation) && !sfu_network_create(&p->with_gaps, with_gaps))) {
         release(p);
         return SFU_NO_MEMORY(error);
     }

@@ -24,7 +24,7 @@ typedef struct builder {
     sfu_network *network; /* its steps hold wires until they are given memory */
     size_t step_capacity, operand_capacity, operand_count;
     bool has_failed;
-    int32_t width, input_rows, inputs;
+    int32_t width, input_rows, inputs; /* a row here is that row of all slices */
     uint64_t *outputs_of; /* for each input sample, a bit for each output whose window has it */
     list **sorted_rows;   /* for each first row and number of rows, once they are sorted */
 } builder, *circuit;
@@ -90,10 +90,11 @@ static list sort(builder *build, const int32_t inputs[], int32_t count) {
     if (count == 0)
         return (list){0};
     wire block = add_step(build, SFU_STEP_SORT, (uint32_t)build->operand_count, 0);
+    int32_t columns = build->selection.footprint->bounds.width;
     for (int32_t i = 0; i < count; i++)
         add_operand(build,
-                    (uint32_t)(sfu_network_input_offset(build->network, inputs[i] / build->width) +
-                               (size_t)(inputs[i] % build->width) * build->selection.key_size));
+                    (uint32_t)(sfu_network_input_offset(build->network, inputs[i] / columns) +
+                               (size_t)(inputs[i] % columns) * build->selection.key_size));
     for (int32_t i = count; i < BLOCK; i++)
         add_operand(build, 0);
     return (list){count, {block}};
@@ -199,8 +200,8 @@ static void find_outputs(builder *build) {
     const sfu_footprint *footprint = build->selection.footprint;
     for (int32_t i = 0; i < footprint->chord_count; i++) {
         sfu_chord chord = footprint->chords[i];
-        int32_t first =
-            (chord.y - footprint->bounds.y) * build->width + chord.x - footprint->bounds.x;
+        int32_t first = sfu_chord_row(footprint, chord) * footprint->bounds.width + chord.x -
+                        footprint->bounds.x;
         for (int32_t row = 0; row < build->selection.rows; row++)
             for (int32_t x = 0; x < chord.length; x++)
                 build->outputs_of[first + row * build->width + x] |= UINT64_C(1) << row;
@@ -273,10 +274,10 @@ bool sfu_network_create(sfu_network *network, sfu_selection selection) {
     size_t row_bytes = SFU_NETWORK_CHUNK + (size_t)(bounds.width - 1) * selection.key_size;
     *network = (sfu_network){selection, sfu_row_pitch(row_bytes),
                              .results = calloc(results, sizeof *network->results)};
-    builder build = {selection, network, .width = bounds.width,
+    builder build = {selection, network, .width = bounds.width * selection.footprint->depth,
                      .input_rows = bounds.height + selection.rows - 1};
     build.inputs = build.width * build.input_rows;
-    network->bytes = sfu_network_input_offset(network, build.input_rows);
+    network->bytes = sfu_network_input_offset(network, sfu_selection_input_rows(&selection));
     size_t row_ranges = (size_t)build.input_rows * (size_t)build.input_rows;
     build.outputs_of = calloc((size_t)build.inputs, sizeof *build.outputs_of);
     build.sorted_rows = calloc(row_ranges, sizeof(list *));

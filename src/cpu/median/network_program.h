@@ -37,6 +37,12 @@ typedef struct sfu_selection {
     size_t key_size;
 } sfu_selection;
 
+/* The rows that it reads, in the order of sfu_chord_row. */
+static inline int32_t sfu_selection_input_rows(const sfu_selection *selection) {
+    const sfu_footprint *footprint = selection->footprint;
+    return (footprint->bounds.height + selection->rows - 1) * footprint->depth;
+}
+
 typedef struct sfu_network {
     sfu_selection selection;
     size_t input_pitch, bytes;

@@ -122,7 +122,7 @@ static void count_present(uint16_t *counts, const sfu_footprint *footprint, void
         vu16 sum = {0}, seen = {0};
         for (int32_t i = 0; i < footprint->chord_count; i++) {
             sfu_chord chord = footprint->chords[i];
-            const uint8_t *row = states[chord.y - footprint->bounds.y];
+            const uint8_t *row = states[sfu_chord_row(footprint, chord)];
             row += at + done + (size_t)(chord.x - footprint->bounds.x);
             for (int32_t x = 0; x < chord.length; x++) {
                 vu16 state = load_u8_as_u16(row + x);
@@ -210,6 +210,49 @@ INLINE void square(int size, int radius, const sfu_square_step *step) {
     }
 }
 
+/* One row of a cube, in its three slices. */
+enum { CUBE_ROW = 9 };
+
+/* By the smallest network for 9 wires. */
+INLINE void sort_cube_row(int size, wire row[], const char *const slices[], size_t at,
+                          size_t pixel_bytes) {
+    static const uint8_t pairs[][2] = {{0, 3}, {1, 7}, {2, 5}, {4, 8}, {0, 7}, {2, 4}, {3, 8},
+                                       {5, 6}, {0, 2}, {1, 3}, {4, 5}, {7, 8}, {1, 4}, {3, 6},
+                                       {5, 7}, {0, 1}, {2, 4}, {3, 5}, {6, 8}, {2, 3}, {4, 5},
+                                       {6, 7}, {1, 2}, {3, 4}, {5, 6}};
+    UNROLLED(i, CUBE_ROW) row[i] = load_wire(slices[i / 3] + at + (size_t)(i % 3) * pixel_bytes);
+    UNROLL_LONG for (size_t i = 0; i < SFU_COUNT(pairs); i++) {
+        exchange(size, &row[pairs[i][0]], &row[pairs[i][1]]);
+    }
+}
+
+/* The two windows have four rows, and share the middle two. The upper two are kept, sorted, from
+ * the step before. */
+INLINE void cube(int size, const sfu_square_step *step) {
+    const char *third[3], *fourth[3];
+    UNROLLED(slice, 3) {
+        third[slice] = step->inputs[6 + slice];
+        fourth[slice] = step->inputs[9 + slice];
+    }
+    char *upper = step->outputs[0], *lower = step->outputs[1];
+    size_t bytes = step->bytes, pixel_bytes = step->pixel_bytes;
+    wire *kept = step->kept;
+    EACH_CHUNK(at, bytes, SIMD_BYTES) {
+        if (at % SFU_CACHE_LINE == 0)
+            sfu_prefetch_samples(&step->prefetch, at / (size_t)size, SFU_CACHE_LINE / (size_t)size);
+        wire row[CUBE_ROW], shared[2 * CUBE_ROW];
+        const wire *middle = shared + 3 * CUBE_ROW / 2 - CUBE_ROW;
+        sort_cube_row(size, row, third, at, pixel_bytes);
+        merge(size, shared, kept + CUBE_ROW, CUBE_ROW, row, CUBE_ROW);
+        store_u8(upper + at, finish_median(size, CUBE_ROW, middle, kept));
+        copy_wires(kept, row, CUBE_ROW);
+        sort_cube_row(size, row, fourth, at, pixel_bytes);
+        store_u8(lower + at, finish_median(size, CUBE_ROW, middle, row));
+        copy_wires(kept + CUBE_ROW, row, CUBE_ROW);
+        kept += SFU_CUBE_KEPT_VECTORS;
+    }
+}
+
 #define SQUARE(radius, size)                                                                       \
     static void square##radius##_##size(const sfu_square_step *step) {                             \
         square(size, radius, step);                                                                \
@@ -218,6 +261,9 @@ INLINE void square(int size, int radius, const sfu_square_step *step) {
     SQUARE(1, size)                                                                                \
     SQUARE(2, size)                                                                                \
     SQUARE(3, size)                                                                                \
+    static void cube_##size(const sfu_square_step *step) {                                         \
+        cube(size, step);                                                                          \
+    }                                                                                              \
     static void run_##size(const sfu_network *network, char *memory) {                             \
         run(size, network, memory);                                                                \
     }
@@ -231,4 +277,7 @@ FOR_SIZE(8)
     { [1] = name##_1, [2] = name##_2, [4] = name##_4, [8] = name##_8 }
 
 const sfu_network_kernels KERNEL_TABLE(network) = {
-    {BY_SIZE(square1), BY_SIZE(square2), BY_SIZE(square3)}, BY_SIZE(run), count_present};
+    {BY_SIZE(square1), BY_SIZE(square2), BY_SIZE(square3)},
+    BY_SIZE(cube),
+    BY_SIZE(run),
+    count_present};

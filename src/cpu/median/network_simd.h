@@ -12,7 +12,7 @@
 /* Two rows of such medians. A step keeps the rows that it has sorted for the steps that follow, so
  * `radius` steps must precede the first whose results count; but at radius 1 nothing is kept. */
 typedef struct sfu_square_step {
-    void *const *inputs; /* 2 * radius + 2 rows */
+    void *const *inputs; /* 2 * radius + 2 rows of each slice */
     void *outputs[2];
     size_t bytes;       /* of an output row: at least one vector */
     size_t pixel_bytes; /* from a key to its neighbour */
@@ -24,8 +24,13 @@ typedef struct sfu_square_step {
 /* The vectors that are kept for each vector of a row. */
 #define SFU_KEPT_VECTORS(radius) ((2 * (radius) + 1) * (2 * (radius)-1))
 
+#define SFU_CUBE_KEPT_VECTORS 18
+
 typedef struct sfu_network_kernels {
     void (*square[SFU_COMPILED_RADIUS][SFU_SAMPLE_SIZES])(const sfu_square_step *step);
+
+    /* The same for 3 x 3 x 3, which one step must precede. */
+    void (*cube[SFU_SAMPLE_SIZES])(const sfu_square_step *step);
 
     /* Runs a network on its memory, which holds the input rows. */
     void (*run[SFU_SAMPLE_SIZES])(const sfu_network *network, char *memory);

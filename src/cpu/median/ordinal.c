@@ -3,7 +3,9 @@
  * near its last result, and counts the samples of its window that lie below the pivot. As the
  * window moves down, only its upper and lower edges change that count. The result is then found by
  * walking along the order from the pivot, past the samples that lie outside the window. The cost
- * grows with the window's width, and not its area. The result is exact. */
+ * grows with the window's width, and not its area. The result is exact.
+ *
+ * The tile and the window of a volume have the rows of all slices, as sfu_chord_row orders them. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,9 +19,11 @@ enum { PROPAGATES = INT16_MAX - 1, LEFT_OUT = INT16_MAX };
 
 /* With the widest halo, this keeps a tile's segments within 15 bits, and its scratch in 64 MB. */
 #define LONGEST_TILE_SIDE 512
+#define MOST_TILE_SAMPLES (SFU_RANK_MOST_PIXELS + SFU_COLUMN_GROUP * SFU_RANK_MOST_ROWS)
 
 typedef struct plan {
     sfu_ordinal_window window;
+    int32_t depth;          /* the rows by which the window moves down */
     int32_t entering_count; /* the pixels that enter a window as it moves down; as many leave */
     uint8_t mask[];
 } plan;
@@ -52,17 +56,25 @@ static bool has_pixel(const sfu_ordinal_window *window, int32_t x, int32_t y) {
 
 static void list_offsets(const worker *w) {
     const sfu_ordinal_window *window = &w->plan->window;
+    int32_t depth = w->plan->depth;
     int32_t *whole = w->whole_window, *entering = w->entering, *leaving = w->leaving;
     for (int32_t y = 0; y < window->height; y++)
         for (int32_t x = 0; x < window->width; x++) {
             if (!has_pixel(window, x, y))
                 continue;
             int32_t offset = *whole++ = y * (int32_t)w->pitch + x;
-            if (!has_pixel(window, x, y + 1))
+            if (!has_pixel(window, x, y + depth))
                 *entering++ = offset;
-            if (!has_pixel(window, x, y - 1))
-                *leaving++ = offset - (int32_t)w->pitch;
+            if (!has_pixel(window, x, y - depth))
+                *leaving++ = offset - depth * (int32_t)w->pitch;
         }
+}
+
+/* The size of a tile's input. */
+static sfu_size with_halo(const sfu_footprint *footprint, sfu_size tile) {
+    return (sfu_size){(int32_t)sfu_round_up(tile.width, SFU_COLUMN_GROUP) +
+                          footprint->bounds.width - 1,
+                      (tile.height + footprint->bounds.height - 1) * footprint->depth};
 }
 
 #define TAKE(pointer, count)                                                                       \
@@ -75,8 +87,9 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     w->plan = job->state;
     w->kernels = sfu_ordinal_kernels_for(job->cpu->isa);
     size_t columns = (size_t)sfu_round_up(largest.width, SFU_COLUMN_GROUP);
-    w->pitch = columns + (size_t)footprint->bounds.width - 1;
-    size_t samples = w->pitch * (size_t)(largest.height + footprint->bounds.height - 1);
+    sfu_size input = with_halo(footprint, largest);
+    w->pitch = (size_t)input.width;
+    size_t samples = w->pitch * (size_t)input.height;
     sfu_keys_set_up(&w->keys, job, w->pitch, arena);
 
     TAKE(w->tile_keys, samples * w->keys.size);
@@ -131,7 +144,7 @@ static size_t read_row(const worker *w, sfu_span span, int32_t y, sfu_channels c
     size_t size = w->keys.size, count = 0;
     void *keys = w->tile_keys + (size_t)y * w->pitch * size;
     sfu_key_row row;
-    sfu_keys_read(&w->keys, span, channel, &keys, &w->states, &row);
+    sfu_keys_read(&w->keys, span, y % w->plan->depth, channel, &keys, &w->states, &row);
     if (row.keys != keys)
         memcpy(keys, row.keys, (size_t)span.width * size);
     list_items(items, keys, y, span.width, size);
@@ -149,9 +162,10 @@ static size_t read_row(const worker *w, sfu_span span, int32_t y, sfu_channels c
 /* Sorts the samples of `rect`, which includes the halo. Returns how many are present. */
 static size_t transform(worker *w, sfu_rect rect, sfu_channels channel) {
     size_t count = 0;
-    for (int32_t y = 0; y < rect.height; y++)
-        count +=
-            read_row(w, (sfu_span){rect.x, rect.y + y, rect.width}, y, channel, w->items + count);
+    for (int32_t y = 0; y < rect.height * w->plan->depth; y++) {
+        sfu_span span = {rect.x, rect.y + y / w->plan->depth, rect.width};
+        count += read_row(w, span, y, channel, w->items + count);
+    }
     sfu_radix_sort(&w->items, &w->spare, count);
     if (w->keys.size == sizeof(uint64_t)) {
         const uint64_t *keys = (const uint64_t *)w->tile_keys;
@@ -235,7 +249,7 @@ static void run_channel(worker *w, const sfu_tile *tile, sfu_channels channel) {
     sfu_rect input = {rect.x + bounds.x, rect.y + bounds.y, rect.width + bounds.width - 1,
                       rect.height + bounds.height - 1};
     size_t count = transform(w, input, channel);
-    bool has_gaps = count < (size_t)input.width * (size_t)input.height;
+    bool has_gaps = count < (size_t)(sfu_rect_area(input) * w->plan->depth);
     int32_t usual_rank = sfu_rank_among(rank, rank->footprint.area);
     for (int32_t x = 0; x < rect.width; x++)
         w->ranks[x] = usual_rank;
@@ -243,7 +257,7 @@ static void run_channel(worker *w, const sfu_tile *tile, sfu_channels channel) {
     for (int32_t y = 0; y < rect.height; y++) {
         if (y % SFU_TILE_GRAIN == 0 && sfu_worker_is_cancelled(tile->thread))
             return;
-        sfu_span span = {0, w->row.y = y, rect.width};
+        sfu_span span = {0, w->row.y = y * w->plan->depth, rect.width};
         if (has_gaps)
             find_ranks_with_gaps(w, span);
         if (y == 0) {
@@ -271,21 +285,37 @@ static int32_t tile_side(int32_t length, int32_t window) {
     return SFU_MIN(sfu_even_side(length, wanted), LONGEST_TILE_SIDE);
 }
 
+/* Only a deep footprint needs smaller tiles. One row of SFU_COLUMN_GROUP outputs always fits. */
+static sfu_size choose_tile(const sfu_footprint *footprint, const sfu_image *destination) {
+    sfu_size tile = {tile_side(destination->width, footprint->bounds.width),
+                     tile_side(destination->height, footprint->bounds.height)};
+    for (;;) {
+        sfu_size input = with_halo(footprint, tile);
+        if (input.height <= SFU_RANK_MOST_ROWS &&
+            (int64_t)input.width * input.height <= MOST_TILE_SAMPLES)
+            return tile;
+        if (tile.width > SFU_MAX(tile.height, SFU_COLUMN_GROUP))
+            tile.width = (int32_t)sfu_round_up(tile.width / 2, SFU_COLUMN_GROUP);
+        else
+            tile.height /= 2;
+    }
+}
+
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
-    sfu_rect bounds = job->operation->window.rank.footprint.bounds;
-    const sfu_image *destination = &job->job->destination.image;
-    sfu_tiling tiling = {.tile = {tile_side(destination->width, bounds.width),
-                                  tile_side(destination->height, bounds.height)},
-                         .exact = true,
-                         .worker_size = sizeof(worker),
-                         .set_up = set_up,
-                         .run = run_tile};
+    sfu_tiling tiling = {
+        .tile = choose_tile(&job->operation->window.rank.footprint, &job->job->destination.image),
+        .exact = true,
+        .worker_size = sizeof(worker),
+        .set_up = set_up,
+        .run = run_tile};
     return sfu_run_tiles(job, &tiling, error);
 }
 
 static double cost(const sfu_operation *operation, sfu_isa isa) {
     const sfu_format *format = &operation->format;
-    return 65 + 6 * (double)sfu_types[format->type].size + 1600.0 / sfu_isa_vector_bytes(isa);
+    double flat =
+        65 + 6 * (double)sfu_types[format->type].size + 1600.0 / sfu_isa_vector_bytes(isa);
+    return flat * (1 + 0.5 * (operation->window.rank.footprint.depth - 1));
 }
 
 static bool is_disc(const sfu_ordinal_window *window) {
@@ -303,16 +333,18 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
     (void)cpu;
     const sfu_footprint *footprint = &operation->window.rank.footprint;
     sfu_rect bounds = footprint->bounds;
-    plan *p = calloc(1, sizeof *p + (size_t)bounds.width * (size_t)bounds.height);
+    int32_t rows = bounds.height * footprint->depth;
+    plan *p = calloc(1, sizeof *p + (size_t)bounds.width * (size_t)rows);
     if (!p)
         return SFU_NO_MEMORY(error);
-    p->window = (sfu_ordinal_window){SFU_SHAPE_RECTANGLE, bounds.width, bounds.height, p->mask};
+    p->window = (sfu_ordinal_window){SFU_SHAPE_RECTANGLE, bounds.width, rows, p->mask};
+    p->depth = footprint->depth;
     for (int32_t i = 0; i < footprint->chord_count; i++) {
         sfu_chord chord = footprint->chords[i];
-        int32_t y = chord.y - bounds.y;
+        int32_t y = sfu_chord_row(footprint, chord);
         for (int32_t x = chord.x - bounds.x; x < chord.x - bounds.x + chord.length; x++) {
             p->mask[y * bounds.width + x] = 1;
-            p->entering_count += !has_pixel(&p->window, x, y - 1);
+            p->entering_count += !has_pixel(&p->window, x, y - p->depth);
         }
     }
     if (!sfu_footprint_is_rectangle(footprint))

@@ -17,8 +17,9 @@
 typedef struct chord_list {
     /* An output row starts from one chord of the footprint's top row, and is finished by one of its
      * bottom row. */
-    const sfu_chord *starting, *finishing, *end;
-    sfu_chord chords[]; /* by length, and then by x */
+    const sfu_chord *starting, *finishing;
+    int32_t *firsts;    /* the first chord of each slice, and then their number */
+    sfu_chord chords[]; /* by slice, then by length, and then by x */
 } chord_list;
 
 /* One plane of an input row, on its way into the outputs. */
@@ -73,9 +74,11 @@ static void take_rows(sfu_morphology_worker *worker, const sfu_sweep *sweep, int
                      .least_y = sweep->input.y - (tile.y + tile.height - 1),
                      .most_y = sweep->input.y - tile.y};
     sfu_runs runs = sfu_runs_of(worker, 0, input, sweep->input.width);
-    for (const sfu_chord *chord = list->chords, *next; chord < list->end; chord = next) {
+    const sfu_chord *end = list->chords + list->firsts[worker->slice + 1];
+    for (const sfu_chord *chord = list->chords + list->firsts[worker->slice], *next; chord < end;
+         chord = next) {
         next = chord + 1;
-        while (next < list->end && next->length == chord->length && next->x == chord->x)
+        while (next < end && next->length == chord->length && next->x == chord->x)
             next++;
         sfu_terms terms;
         sfu_runs_terms(worker, &runs, tile.x + chord->x - sweep->input.x, chord->length, MOST_TERMS,
@@ -84,8 +87,10 @@ static void take_rows(sfu_morphology_worker *worker, const sfu_sweep *sweep, int
     }
 }
 
-static int by_length_and_x(const void *first, const void *second) {
+static int compare_chords(const void *first, const void *second) {
     const sfu_chord *a = first, *b = second;
+    if (a->slice != b->slice)
+        return a->slice - b->slice;
     return a->length != b->length ? a->length - b->length : a->x - b->x;
 }
 
@@ -94,18 +99,22 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
     (void)cpu;
     const sfu_footprint *footprint = &operation->window.extreme.footprint;
     size_t count = (size_t)footprint->chord_count;
-    chord_list *list = calloc(1, sizeof *list + count * sizeof(sfu_chord));
+    chord_list *list = calloc(1, sizeof *list + count * sizeof(sfu_chord) +
+                                     ((size_t)footprint->depth + 1) * sizeof(int32_t));
     if (!list)
         return SFU_NO_MEMORY(error);
     memcpy(list->chords, footprint->chords, count * sizeof(sfu_chord));
-    qsort(list->chords, count, sizeof(sfu_chord), by_length_and_x);
-    list->end = list->chords + count;
-    for (const sfu_chord *chord = list->chords; chord < list->end; chord++) {
+    qsort(list->chords, count, sizeof(sfu_chord), compare_chords);
+    list->firsts = (int32_t *)(list->chords + count);
+    for (const sfu_chord *chord = list->chords; chord < list->chords + count; chord++) {
+        list->firsts[chord->slice + 1]++;
         if (chord->y == footprint->bounds.y && !list->starting)
             list->starting = chord;
         if (chord->y == footprint->bounds.y + footprint->bounds.height - 1)
             list->finishing = chord;
     }
+    for (int32_t slice = 0; slice < footprint->depth; slice++)
+        list->firsts[slice + 1] += list->firsts[slice];
     *prepared = (sfu_prepared){.state = list, .grain = {1, 1}};
     snprintf(prepared->method, sizeof prepared->method, "%zu chords", count);
     return SFU_OK;
@@ -121,7 +130,7 @@ const sfu_cpu_method sfu_method_extreme_chords = {
     .name = "extreme_chords",
     .kind = SFU_WINDOW_EXTREME,
     .types = SFU_ANY_TYPE,
-    .features = SFU_ORDERED_FEATURES,
+    .features = SFU_ORDERED_FEATURES | SFU_FEATURE_SLICES,
     .prepare = prepare,
     .run = run,
 };

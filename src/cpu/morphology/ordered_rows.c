@@ -7,8 +7,8 @@
 static sfu_ordering planar_ordering(const sfu_operation *operation) {
     const sfu_format *format = &operation->format;
     sfu_ordering ordering = {
-        .keeps_input = format->border == SFU_BORDER_RENORMALIZE &&
-                       !sfu_footprint_contains(&operation->window.extreme.footprint, 0, 0),
+        .keeps_input =
+            sfu_footprint_may_lie_outside(&operation->window.extreme.footprint, format->border),
         .sample_size = sfu_types[format->type].size,
         .most_planes = SFU_MIN(format->channels, SFU_GROUP + (format->alpha != SFU_ALPHA_NONE))};
     ordering.has_keys = (format->type != SFU_U8 && format->type != SFU_U16) ||
@@ -110,30 +110,30 @@ static bool is_real(const sfu_ordered_rows *rows, sfu_type type) {
 
 /* Reads channels as reals if there will be keys, and otherwise as
  * they are stored. With `borrows`, the planes may be the source's own memory. */
-static void read_channels(const sfu_ordered_rows *rows, sfu_span span, sfu_channels channels,
-                          bool borrows, void *const buffers[], const void *planes[]) {
-    const sfu_view *source = &rows->job->job->source;
+static void read_channels(const sfu_ordered_rows *rows, const sfu_view *view, sfu_span span,
+                          sfu_channels channels, bool borrows, void *const buffers[],
+                          const void *planes[]) {
     if (rows->ordering.has_keys && !is_real(rows, format_of(rows)->type)) {
-        sfu_read_reals(&rows->pixels, source, span, channels, buffers);
+        sfu_read_reals(&rows->pixels, view, span, channels, buffers);
         memcpy(planes, buffers, (size_t)sfu_row_count(channels) * sizeof *planes);
         return;
     }
-    sfu_read_row(rows->job, source, span, channels, buffers, planes);
+    sfu_read_row(rows->job, view, span, channels, buffers, planes);
     for (int i = 0; !borrows && i < sfu_row_count(channels); i++)
         if (planes[i] != buffers[i])
             planes[i] = memcpy(buffers[i], planes[i], (size_t)span.width * rows->ordering.step);
 }
 
 /* Colours that equal nodata become NaN, though not the zeros that a border adds. */
-static void read_samples(const sfu_ordered_rows *rows, sfu_span span, bool borrows,
-                         void *const buffers[], const void *planes[]) {
+static void read_samples(const sfu_ordered_rows *rows, const sfu_view *view, sfu_span span,
+                         bool borrows, void *const buffers[], const void *planes[]) {
     const sfu_format *format = format_of(rows);
     int own = sfu_row_count(rows->channels);
     borrows &= !format->has_nodata;
-    read_channels(rows, span, rows->channels, borrows, buffers, planes);
+    read_channels(rows, view, span, rows->channels, borrows, buffers, planes);
     if (rows->planes > own)
-        read_channels(rows, span, (sfu_channels){format->colours, 1, false}, borrows, buffers + own,
-                      planes + own);
+        read_channels(rows, view, span, (sfu_channels){format->colours, 1, false}, borrows,
+                      buffers + own, planes + own);
     if (!format->has_nodata)
         return;
     int32_t first, end;
@@ -158,8 +158,8 @@ static void leave_out(const sfu_ordered_rows *rows, void *const buffers[], int32
 }
 
 /* Fills the buffers from pixel `first` to pixel `end` of the span. */
-static void read_keys(const sfu_ordered_rows *rows, sfu_span span, int32_t first, int32_t end,
-                      void *const buffers[]) {
+static void read_keys(const sfu_ordered_rows *rows, const sfu_view *view, sfu_span span,
+                      int32_t first, int32_t end, void *const buffers[]) {
     if (first == end)
         return;
     sfu_span part = {span.x + first, span.y, end - first};
@@ -168,7 +168,7 @@ static void read_keys(const sfu_ordered_rows *rows, sfu_span span, int32_t first
     const void *reals[SFU_ORDERED_PLANES];
     for (int i = 0; i < rows->planes; i++)
         keys[i] = (char *)buffers[i] + first * rows->ordering.step;
-    read_samples(rows, part, true, keys, reals);
+    read_samples(rows, view, part, true, keys, reals);
     for (int i = 0; i < rows->planes; i++) {
         rows->keys->encode(keys[i], reals[i], is_greatest(rows), format_of(rows)->skip_nan, count,
                            rows->prefetch);
@@ -178,28 +178,31 @@ static void read_keys(const sfu_ordered_rows *rows, sfu_span span, int32_t first
 }
 
 /* An erosion can keep invisible colours, since its alpha is 0 wherever it sees one. */
-static void read_stored(const sfu_ordered_rows *rows, sfu_span span, bool borrows,
-                        void *const buffers[], const void *planes[]) {
-    read_samples(rows, span, borrows && !rows->is_narrow, buffers, planes);
+static void read_stored(const sfu_ordered_rows *rows, const sfu_view *view, sfu_span span,
+                        bool borrows, void *const buffers[], const void *planes[]) {
+    read_samples(rows, view, span, borrows && !rows->is_narrow, buffers, planes);
     for (int i = 0; has_alpha(rows) && is_greatest(rows) && i < colour_planes(rows); i++) {
         clear_invisible(rows, span, buffers[i], planes[i], planes[rows->planes - 1]);
         planes[i] = buffers[i];
     }
 }
 
-void sfu_ordered_read(const sfu_ordered_rows *rows, sfu_span span, bool borrows,
-                      void *const buffers[], const void *planes[]) {
+void sfu_ordered_read(const sfu_ordered_rows *rows, const sfu_view *view, sfu_span span,
+                      bool borrows, void *const buffers[], const void *planes[]) {
     const sfu_format *format = format_of(rows);
-    if (rows->ordering.has_keys) {
+    if (!view->image.data) {
+        leave_out(rows, buffers, 0, span.width);
+        memcpy(planes, buffers, (size_t)rows->planes * sizeof *planes);
+    } else if (rows->ordering.has_keys) {
         /* Taken apart from its border, the image itself needs no copy. */
         int32_t left = SFU_CLAMP(-span.x, 0, span.width);
         int32_t right = SFU_CLAMP(format->size.width - span.x, left, span.width);
-        read_keys(rows, span, 0, left, buffers);
-        read_keys(rows, span, left, right, buffers);
-        read_keys(rows, span, right, span.width, buffers);
+        read_keys(rows, view, span, 0, left, buffers);
+        read_keys(rows, view, span, left, right, buffers);
+        read_keys(rows, view, span, right, span.width, buffers);
         memcpy(planes, buffers, (size_t)rows->planes * sizeof *planes);
     } else {
-        read_stored(rows, span, borrows, buffers, planes);
+        read_stored(rows, view, span, borrows, buffers, planes);
     }
     if (format->border == SFU_BORDER_RENORMALIZE) {
         int32_t first, end;
@@ -244,7 +247,7 @@ static void finish_reals(const sfu_ordered_rows *rows, sfu_span span, void *cons
     if (!format->preserve_nan)
         return;
     const void *originals[SFU_ORDERED_PLANES];
-    read_samples(rows, span, false, rows->spare, originals);
+    read_samples(rows, &rows->job->job->source, span, false, rows->spare, originals);
     for (int i = 0; i < rows->planes; i++) {
         bool has_mark = format->has_nodata && i < colour_planes(rows);
         pixels->kernels->replace_nan(planes[i], originals[i], has_mark ? pixels->nodata.mark : NAN,
@@ -257,7 +260,7 @@ static void write_keys(const sfu_ordered_rows *rows, sfu_span span, void *const 
     size_t count = sfu_row_samples(span, rows->channels);
     if (rows->ordering.keeps_input) {
         const void *originals[SFU_ORDERED_PLANES];
-        sfu_ordered_read(rows, span, true, rows->spare, originals);
+        sfu_ordered_read(rows, &rows->job->job->source, span, true, rows->spare, originals);
         for (int i = 0; i < rows->planes; i++)
             rows->keys->replace_outside(planes[i], originals[i], count);
     }

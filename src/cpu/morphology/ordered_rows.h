@@ -59,10 +59,10 @@ void sfu_ordered_set_up(sfu_ordered_rows *rows, const sfu_cpu_job *job, int32_t 
 /* A tile has a part for each group of channels, with alpha among them. */
 void sfu_ordered_start(sfu_ordered_rows *rows, const sfu_tile *tile);
 
-/* Sets `planes` to a span of the source. Each is one of `buffers`, or with `borrows` perhaps the
- * source's own memory. */
-void sfu_ordered_read(const sfu_ordered_rows *rows, sfu_span span, bool borrows,
-                      void *const buffers[], const void *planes[]);
+/* Sets `planes` to a span of the source, or of one of the job's slices. Each is one of `buffers`,
+ * or with `borrows` perhaps the view's own memory. */
+void sfu_ordered_read(const sfu_ordered_rows *rows, const sfu_view *view, sfu_span span,
+                      bool borrows, void *const buffers[], const void *planes[]);
 
 /* Where to put the results for a row of the step that starts at `first`. If they are not wanted,
  * that row need not exist. */

@@ -30,22 +30,33 @@ static void pace_prefetch(sfu_morphology_worker *worker, const sfu_sweep *sweep)
     paced->pace = paced->bytes * SFU_PACE_UNIT * 9 / 8 / work + 1;
 }
 
-static void run_step(sfu_morphology_worker *worker, const sfu_sweep *sweep) {
+static void take_slice(sfu_morphology_worker *worker, const sfu_sweep *sweep,
+                       void *targets[][SFU_ORDERED_PLANES]) {
     const sfu_morphology_method *method = worker->method;
     const sfu_ordered_rows *rows = &worker->rows;
     const void *inputs[SFU_ORDERED_PLANES] = {0};
-    void *buffers[SFU_ORDERED_PLANES], *targets[SFU_ROWS_PER_STEP][SFU_ORDERED_PLANES] = {{0}};
-    int outputs = sweep->is_primed ? sfu_sweep_output_rows(sweep) : 0;
+    void *buffers[SFU_ORDERED_PLANES];
     for (int row = 0; row < method->rows_per_step; row++) {
         if (method->ring_holds_inputs)
             sfu_ring_rows(&worker->ring, sweep->input.y + row, buffers);
-        sfu_ordered_read(rows, sfu_span_below(sweep->input, row), !method->ring_holds_inputs,
+        sfu_ordered_read(rows, sfu_job_slice(worker->job->job, worker->slice),
+                         sfu_span_below(sweep->input, row), !method->ring_holds_inputs,
                          method->ring_holds_inputs ? buffers : rows->spare, inputs);
-        sfu_ordered_targets(rows, sweep->output, row, row < outputs, targets[row]);
     }
     for (int plane = 0; plane < rows->planes; plane++)
         method->take_rows(worker, sweep, plane, inputs[plane],
                           (void *[SFU_ROWS_PER_STEP]){targets[0][plane], targets[1][plane]});
+}
+
+static void run_step(sfu_morphology_worker *worker, const sfu_sweep *sweep) {
+    const sfu_ordered_rows *rows = &worker->rows;
+    void *targets[SFU_ROWS_PER_STEP][SFU_ORDERED_PLANES] = {{0}};
+    int outputs = sweep->is_primed ? sfu_sweep_output_rows(sweep) : 0;
+    for (int row = 0; row < worker->method->rows_per_step; row++)
+        sfu_ordered_targets(rows, sweep->output, row, row < outputs, targets[row]);
+    int32_t depth = worker->job->operation->window.extreme.footprint.depth;
+    for (worker->slice = 0; worker->slice < depth; worker->slice++)
+        take_slice(worker, sweep, targets);
     for (int row = 0; row < outputs; row++)
         sfu_ordered_write(rows, sfu_span_below(sweep->output, row), targets[row]);
 }

@@ -17,11 +17,13 @@ typedef struct sfu_morphology_worker {
     sfu_ring ring;                      /* as many rows as the footprints of one step cover */
     void *carried[SFU_ORDERED_PLANES];  /* one more such row for each plane */
     void *tables[SFU_ROWS_PER_STEP][2]; /* for runs.h */
+    int32_t slice;                      /* of the footprint: the one that the input row is from */
 } sfu_morphology_worker;
 
 struct sfu_morphology_method {
     /* Does one plane of a step, and fills its output rows once the sweep is primed. `input` is the
-     * step's last row, from the left of the first footprint to the right of the last. */
+     * step's last row, from the left of the first footprint to the right of the last. It is
+     * called for each of the footprint's slices in turn. */
     void (*take_rows)(sfu_morphology_worker *worker, const sfu_sweep *sweep, int plane,
                       const void *input, void *const results[]);
     int rows_per_step;

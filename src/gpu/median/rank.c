@@ -31,10 +31,11 @@ static size_t list_pixels(sfu_gpu_plan *plan, size_t at, int32_t side, int32_t s
     for (int32_t i = 0; i < footprint->chord_count; i++) {
         sfu_chord chord = footprint->chords[i];
         for (int32_t x = chord.x; x < chord.x + chord.length; x++) {
-            if (side && sfu_footprint_contains(footprint, x, chord.y + side))
+            if (side && sfu_footprint_contains(footprint, x, chord.y + side, chord.slice))
                 continue;
             sfu_table_set(&plan->table, at++, x);
-            sfu_table_set(&plan->table, at++, chord.y + shift);
+            sfu_table_set(&plan->table, at++,
+                          sfu_gpu_chord_row(footprint, chord) + shift * footprint->depth);
         }
     }
     return at;
@@ -62,15 +63,16 @@ static void prepare(sfu_gpu_plan *plan) {
 static void enqueue(sfu_gpu_task *task, sfu_gpu_call call, int32_t rows) {
     const rank_state *state = task->plan->state;
     const sfu_footprint *footprint = footprint_of(task->plan);
-    sfu_gpu_planes keys = sfu_gpu_load_keys(task, footprint->bounds);
+    sfu_gpu_planes keys = sfu_gpu_load_keys(task, footprint);
     sfu_gpu_planes results =
         sfu_planes_take(task, keys.precision, sfu_planes_over(task->rect, keys.shape.count));
-    gpu_rank_args args = {keys.shape, results.shape, footprint->area, state->edge, .rows = rows};
+    gpu_rank_args args = {keys.shape,  results.shape, footprint->area,
+                          state->edge, .rows = rows,  .depth = footprint->depth};
     for (int32_t i = 0, next = 0; footprint->area <= GPU_MOST_SORTED && i < footprint->chord_count;
          i++) {
         sfu_chord chord = footprint->chords[i];
         for (int32_t x = chord.x; x < chord.x + chord.length; x++)
-            args.offsets[next++] = chord.y * keys.shape.pitch + x;
+            args.offsets[next++] = sfu_gpu_chord_row(footprint, chord) * keys.shape.pitch + x;
     }
     SFU_LAUNCH(task, call.kernel, keys.precision, args, .items = call.items,
                .threads = call.threads, .shared_bytes = call.shared_bytes,
@@ -103,7 +105,7 @@ const sfu_gpu_method sfu_gpu_method_rank_network = {
     .name = "rank_network",
     .kind = SFU_WINDOW_RANK,
     .types = SFU_GPU_TYPES,
-    .features = SFU_GPU_PIXEL_FEATURES,
+    .features = SFU_GPU_PIXEL_FEATURES | SFU_FEATURE_SLICES,
     .why_unsupported = why_no_network,
     .cost = network_cost,
     .state_size = sizeof(rank_state),
@@ -125,7 +127,8 @@ static const char *why_no_histogram(const sfu_gpu_plan *plan) {
 }
 
 static double histogram_cost(const sfu_gpu_plan *plan) {
-    return HISTOGRAM_SLOWDOWN * INSTRUCTIONS_PER_KEY * 2.0 * footprint_of(plan)->bounds.width;
+    return HISTOGRAM_SLOWDOWN * INSTRUCTIONS_PER_KEY * 2.0 * footprint_of(plan)->bounds.width *
+           footprint_of(plan)->depth;
 }
 
 static void prepare_histogram(sfu_gpu_plan *plan) {
@@ -150,7 +153,7 @@ const sfu_gpu_method sfu_gpu_method_rank_histogram = {
     .name = "rank_histogram",
     .kind = SFU_WINDOW_RANK,
     .types = SFU_GPU_TYPES,
-    .features = SFU_GPU_PIXEL_FEATURES,
+    .features = SFU_GPU_PIXEL_FEATURES | SFU_FEATURE_SLICES,
     .why_unsupported = why_no_histogram,
     .cost = histogram_cost,
     .state_size = sizeof(rank_state),
@@ -173,7 +176,7 @@ const sfu_gpu_method sfu_gpu_method_rank_bisection = {
     .name = "rank_bisection",
     .kind = SFU_WINDOW_RANK,
     .types = SFU_GPU_TYPES,
-    .features = SFU_GPU_PIXEL_FEATURES,
+    .features = SFU_GPU_PIXEL_FEATURES | SFU_FEATURE_SLICES,
     .cost = bisection_cost,
     .state_size = sizeof(rank_state),
     .prepare = prepare,

@@ -45,7 +45,7 @@ INLINE void sort_windows(GLOBAL const key *in, GLOBAL key *out, GLOBAL const rea
         return;
     ROLLED
     for (i32 c = 0; c < args->out.count; c++) {
-        GLOBAL const key *centre = in + c * args->in.size + offset_at(&args->in, x, y);
+        GLOBAL const key *centre = in + key_offset(&args->in, args->depth, c, x, y);
         key keys[GPU_MOST_SORTED];
         i32 present = 0;
         UNROLL
@@ -125,7 +125,7 @@ KERNEL(slide_histograms, gpu_rank_args) {
     for (i32 row = top; row < lesser(top + args.rows, args.out.y.count); row++) {
         i32 y = args.out.y.first + row;
         GLOBAL const key *centre =
-            BUFFER(const key, 0) + plane * args.in.size + offset_at(&args.in, x, y);
+            BUFFER(const key, 0) + key_offset(&args.in, args.depth, plane, x, y);
         if (row == top) {
             count_pixels(&window, centre, &args.in, whole, args.area, 1);
         } else {
@@ -165,8 +165,7 @@ KERNEL(bisect_keys, gpu_rank_args) {
     if (!thread_pixel(planes_rect(&args.out), &x, &y))
         return;
     for (i32 c = 0; c < args.out.count; c++) {
-        GLOBAL const key *centre =
-            BUFFER(const key, 0) + c * args.in.size + offset_at(&args.in, x, y);
+        GLOBAL const key *centre = BUFFER(const key, 0) + key_offset(&args.in, args.depth, c, x, y);
         partition present = split_at(SKIPPED_KEY - 1, centre, &args, BUFFER(const real, 3));
         i32 rank = (i32)BUFFER(const real, 2)[present.count];
         key low = present.lowest, high = present.lower;

@@ -19,7 +19,7 @@ typedef struct gpu_lengthen_args {
     gpu_runs runs;
 } gpu_lengthen_args;
 
-/* The plan's table has the x, y and length of each chord. */
+/* The plan's table has the x, row and length of each chord. */
 enum { GPU_CHORD_REALS = 3 };
 
 typedef struct gpu_chords_args {
@@ -27,5 +27,5 @@ typedef struct gpu_chords_args {
     i32 run;      /* the length of the runs in `in`: at least half of each chord's */
     i32 count;    /* of the chords */
     i32 is_first; /* `out` holds nothing yet */
-    i32 unused;
+    i32 depth;    /* the slices in `in` */
 } gpu_chords_args;

@@ -32,16 +32,39 @@ static gpu_extreme_args pixel_args(const sfu_gpu_task *task, gpu_planes keys) {
                                              window->extreme.is_greatest};
 }
 
-sfu_gpu_planes sfu_gpu_load_keys(sfu_gpu_task *task, sfu_rect bounds) {
-    sfu_rect rect = task->rect;
+/* Fills every `depth`-th row of the keys, from row `slice` on. */
+static void load_slice(sfu_gpu_task *task, const sfu_gpu_planes *keys, int32_t slice,
+                       int32_t depth) {
+    gpu_extreme_args args = pixel_args(task, keys->shape);
+    args.keys.y.count /= depth;
+    args.keys.pitch *= depth;
+    const sfu_view *view = task->slices ? &task->slices[slice] : &task->source;
+    if (task->slices && !view->image.data) { /* so that every pixel is left out */
+        args.format.border = GPU_RENORMALIZE;
+        args.source.rect.width = 0;
+        view = &task->source;
+    } else {
+        args.source = sfu_gpu_view(view);
+    }
+    size_t offset = (size_t)slice * (size_t)keys->shape.pitch * sfu_real_size(keys->precision);
+    SFU_LAUNCH(task, sfu_kernel_load_extreme_keys, keys->precision, args,
+               .items = sfu_planes_area(&args.keys),
+               .buffers = {view->image.data,
+                           keys->memory.address ? (char *)keys->memory.address + offset : NULL});
+}
+
+sfu_gpu_planes sfu_gpu_load_keys(sfu_gpu_task *task, const sfu_footprint *footprint) {
+    sfu_rect rect = task->rect, bounds = footprint->bounds;
     sfu_rect cover = {rect.x + bounds.x, rect.y + bounds.y, rect.width + bounds.width - 1,
                       rect.height + bounds.height - 1};
-    gpu_extreme_args args =
-        pixel_args(task, sfu_planes_over(cover, task->operation->format.channels));
-    sfu_gpu_planes keys = sfu_planes_take(task, task->plan->precision, args.keys);
-    SFU_LAUNCH(task, sfu_kernel_load_extreme_keys, keys.precision, args,
-               .items = sfu_rect_area(cover),
-               .buffers = {task->source.image.data, keys.memory.address});
+    task->is_too_large |= (int64_t)(cover.width + 3) * footprint->depth > INT32_MAX ||
+                          (int64_t)cover.height * footprint->depth > INT32_MAX;
+    int32_t depth = task->is_too_large ? 1 : footprint->depth;
+    cover.height *= depth;
+    sfu_gpu_planes keys = sfu_planes_take(task, task->plan->precision,
+                                          sfu_planes_over(cover, task->operation->format.channels));
+    for (int32_t slice = 0; slice < depth; slice++)
+        load_slice(task, &keys, slice, depth);
     return keys;
 }
 
@@ -92,10 +115,12 @@ static void prepare_rectangle(sfu_gpu_plan *plan) {
 
 /* The last pass down the columns is part of the store. */
 static void enqueue_rectangle(sfu_gpu_task *task) {
-    sfu_rect bounds = task->operation->window.extreme.footprint.bounds;
+    const sfu_footprint *footprint = &task->operation->window.extreme.footprint;
+    sfu_rect bounds = footprint->bounds;
     gpu_runs last = {(int32_t)sfu_ceil_div(bounds.height, RADIX), bounds.height,
                      .is_vertical = true};
-    sfu_gpu_planes rows = lengthen(task, sfu_gpu_load_keys(task, bounds), 1, bounds.width, false);
+    sfu_gpu_planes rows =
+        lengthen(task, sfu_gpu_load_keys(task, footprint), 1, bounds.width, false);
     store(task, lengthen(task, rows, 1, last.from, true), last);
 }
 
@@ -129,7 +154,7 @@ static void prepare_chords(sfu_gpu_plan *plan) {
         sfu_chord chord = footprint->chords[i];
         size_t *at = &next[level_of(chord)];
         sfu_table_set(&plan->table, (*at)++, chord.x);
-        sfu_table_set(&plan->table, (*at)++, chord.y);
+        sfu_table_set(&plan->table, (*at)++, sfu_gpu_chord_row(footprint, chord));
         sfu_table_set(&plan->table, (*at)++, chord.length);
     }
     plan->cost =
@@ -140,10 +165,12 @@ static void prepare_chords(sfu_gpu_plan *plan) {
 
 static void enqueue_chords(sfu_gpu_task *task) {
     const chord_levels *levels = task->plan->state;
-    sfu_gpu_planes runs = sfu_gpu_load_keys(task, task->operation->window.extreme.footprint.bounds);
+    const sfu_footprint *footprint = &task->operation->window.extreme.footprint;
+    sfu_gpu_planes runs = sfu_gpu_load_keys(task, footprint);
     sfu_gpu_planes results =
         sfu_planes_take(task, runs.precision, sfu_planes_over(task->rect, runs.shape.count));
-    gpu_chords_args args = {.out = results.shape, .run = 1, .is_first = true};
+    gpu_chords_args args = {
+        .out = results.shape, .run = 1, .is_first = true, .depth = footprint->depth};
     for (int level = 0; level < LEVELS; level++) {
         if (!levels->count[level])
             continue;
@@ -165,7 +192,7 @@ const sfu_gpu_method sfu_gpu_method_extreme_chords = {
     .name = "extreme_chords",
     .kind = SFU_WINDOW_EXTREME,
     .types = SFU_GPU_TYPES,
-    .features = SFU_GPU_PIXEL_FEATURES & ~SFU_FEATURE_LINEAR_LIGHT,
+    .features = (SFU_GPU_PIXEL_FEATURES & ~SFU_FEATURE_LINEAR_LIGHT) | SFU_FEATURE_SLICES,
     .state_size = sizeof(chord_levels),
     .prepare = prepare_chords,
     .enqueue = enqueue_chords,

@@ -75,12 +75,12 @@ KERNEL(add_chords, gpu_chords_args) {
     if (!thread_pixel(planes_rect(&args.out), &x, &y))
         return;
     for (i32 c = 0; c < args.out.count; c++) {
-        GLOBAL const key *in = BUFFER(const key, 0) + c * args.in.size;
+        GLOBAL const key *in = BUFFER(const key, 0) + key_offset(&args.in, args.depth, c, x, y);
         GLOBAL key *out = BUFFER(key, 1) + c * args.out.size + offset_at(&args.out, x, y);
         GLOBAL const real *chord = BUFFER(const real, 2);
         key found = args.is_first ? LAST_KEY : *out;
         for (i32 i = 0; i < args.count; i++, chord += GPU_CHORD_REALS) {
-            GLOBAL const key *run = in + offset_at(&args.in, x + (i32)chord[0], y + (i32)chord[1]);
+            GLOBAL const key *run = in + plane_offset(&args.in, 0, (i32)chord[0], (i32)chord[1]);
             found = least(found, least(run[0], run[(i32)chord[2] - args.run]));
         }
         *out = found;

@@ -15,6 +15,11 @@ typedef union real_bits {
     key bits;
 } real_bits;
 
+/* The offset of a pixel of the first slice, in planes that interleave the rows of `depth`. */
+INLINE i64 key_offset(const gpu_planes *planes, i32 depth, i32 plane, i32 x, i32 y) {
+    return plane_offset(planes, plane, x - planes->x.first, (y - planes->y.first) * depth);
+}
+
 INLINE key least(key a, key b) {
     return a < b ? a : b;
 }

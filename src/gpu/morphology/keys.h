@@ -4,8 +4,14 @@
 
 #include "gpu/common/planes.h"
 
-/* Loads all that a footprint's bounds cover. */
-sfu_gpu_planes sfu_gpu_load_keys(sfu_gpu_task *task, sfu_rect bounds);
+/* Loads all that a footprint's bounds cover. The rows of its slices are interleaved, as
+ * sfu_chord_row orders them. */
+sfu_gpu_planes sfu_gpu_load_keys(sfu_gpu_task *task, const sfu_footprint *footprint);
+
+/* The rows of those planes from an output's top row, that of its first slice, to a chord. */
+static inline int32_t sfu_gpu_chord_row(const sfu_footprint *footprint, sfu_chord chord) {
+    return chord.y * footprint->depth + chord.slice;
+}
 
 /* Stores planes that hold one key for each output, and releases them. */
 void sfu_gpu_store_keys(sfu_gpu_task *task, sfu_gpu_planes keys);

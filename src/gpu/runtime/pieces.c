@@ -75,6 +75,7 @@ static sfu_gpu_task enqueue(const job_state *state, sfu_rect rect, sfu_workspace
                          .operation = state->plan->operation,
                          .plan = state->plan,
                          .rect = rect,
+                         .slices = job->slices,
                          .workspace = workspace,
                          .error = state->error};
     sfu_view destination = sfu_view_crop(&job->destination, rect), unused;

@@ -17,6 +17,7 @@ typedef struct sfu_gpu_task {
     sfu_rect rect; /* of the destination */
     sfu_view source, destination, mask, inputs[SFU_MAX_INPUTS];
     sfu_view host_inputs[SFU_MAX_INPUTS]; /* packed host copies of those that came from the host */
+    const sfu_view *slices;               /* the job's */
 
     sfu_workspace *workspace; /* NULL while measuring */
     sfu_gpu_sizes sizes;
