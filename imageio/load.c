@@ -12,6 +12,7 @@
 #include "imageio/mask.h"
 #include "imageio/matrix_text.h"
 #include "imageio/plain_text.h"
+#include "imageio/stacks.h"
 
 /* An aperture picture is shrunk to its radius, so it may be larger than any kernel. */
 #define MOST_WEIGHTS 1e8
@@ -168,7 +169,48 @@ static bool holds_kernel_text(const char *name, const io_source *file) {
            io_find_decoder(head, size) == &io_vips_decoder && !IO_STARTS(head, size, "<");
 }
 
-static bool load_weights_file(const char *name, bool colour, sfu_image *image, sfu_error *error) {
+/* Reads all frames, which must be alike, one below the other. */
+static bool load_slices(io_reader *reader, sfu_image *image, sfu_error *error) {
+    const io_source *source = io_reader_source(reader);
+    sfu_image first = io_reader_shape(reader, 0);
+    if (io_stack_at(source, 0)->slices != source->frame_count || first.channels != 1)
+        return io_fail(error, "%s: it must hold a single volume of one channel", source->name);
+    if ((double)first.width * first.height * source->frame_count > MOST_WEIGHTS)
+        return io_fail(error, "%s: it has more than %.0f weights", source->name, MOST_WEIGHTS);
+    *image = first;
+    image->height *= source->frame_count;
+    if (!(image->data = malloc((size_t)image->row_stride * (size_t)image->height)))
+        return io_fail(error, "%s: out of memory", source->name);
+    for (int z = 0; z < source->frame_count; z++) {
+        sfu_image slice = io_reader_shape(reader, z);
+        if (slice.width != first.width || slice.height != first.height ||
+            slice.type != first.type || slice.channels != 1)
+            return io_fail(error, "%s: its pages differ in their size or type", source->name);
+        slice.data = (char *)image->data + z * slice.height * slice.row_stride;
+        if (!io_reader_read(reader, z, 0, &slice, error))
+            return false;
+    }
+    bool ok = fill_holes(source, false, image, error);
+    image->height = first.height;
+    return ok;
+}
+
+/* Takes the reader, which may be NULL after a failed opening, and closes it. */
+static bool load_picture_or_volume(io_reader *reader, bool colour, sfu_image *image, int *slices,
+                                   sfu_error *error) {
+    const io_stack *stack = reader ? io_stack_at(io_reader_source(reader), 0) : NULL;
+    if (!stack || stack->slices == 1)
+        return load(reader, colour ? COLOUR_WEIGHTS : GREY_WEIGHTS, image, error);
+    *slices = stack->slices;
+    bool ok = load_slices(reader, image, error);
+    io_reader_close(reader);
+    if (!ok)
+        io_image_free(image);
+    return ok;
+}
+
+static bool load_weights_file(const char *name, bool colour, sfu_image *image, int *slices,
+                              sfu_error *error) {
     io_source file = {.descriptor = -1};
     io_blob text = {0};
     bool opened = io_open_file(&file, name, error),
@@ -178,8 +220,10 @@ static bool load_weights_file(const char *name, bool colour, sfu_image *image, s
     io_blob_free(&text);
     if (opened && !is_text) {
         io_read_options options = {.max_pixels = MOST_WEIGHTS};
-        return load(io_reader_adopt(name, &file, &options, error),
-                    colour ? COLOUR_WEIGHTS : GREY_WEIGHTS, image, error);
+        if (!colour)
+            options.axes = (io_axes){.guess = IO_THREE_ARE_ZYX, .wants_stacks = true};
+        return load_picture_or_volume(io_reader_adopt(name, &file, &options, error), colour, image,
+                                      slices, error);
     }
     if (file.descriptor >= 0)
         close(file.descriptor);
@@ -200,10 +244,12 @@ bool io_names_weights_file(const char *argument) {
     return !strpbrk(argument, " ,;[(\n") && argument[strspn(argument, "0123456789+-./eE")];
 }
 
-bool io_load_weights(const char *argument, bool colour, sfu_image *image, sfu_error *error) {
+bool io_load_weights(const char *argument, bool colour, sfu_image *image, int *slices,
+                     sfu_error *error) {
     *image = (sfu_image){0};
+    *slices = 1;
     if (io_names_weights_file(argument))
-        return load_weights_file(argument, colour, image, error);
+        return load_weights_file(argument, colour, image, slices, error);
     return parse_weights((io_blob){(uint8_t *)argument, strlen(argument)}, IO_TYPED_KERNEL, image,
                          error);
 }

@@ -30,8 +30,12 @@ bool io_load_own_gain_map(io_reader *photo, sfu_image *image, sfu_error *error);
 /* `argument` is the name of a text, .npy or picture file, or else rows of numbers such as
  * "0 -1 0; -1 5 -1; 0 -1 0". Text gives one f64 channel. A picture keeps its channels and alpha if
  * `colour` is set, as for an aperture, and is otherwise made one channel. Built-in names are for
- * the caller to try first. */
-bool io_load_weights(const char *argument, bool colour, sfu_image *image, sfu_error *error);
+ * the caller to try first.
+ *
+ * Without `colour`, a volume of one channel is loaded whole: `image` is its first slice, and the
+ * other `slices` follow that without a gap. Anything else has one slice. */
+bool io_load_weights(const char *argument, bool colour, sfu_image *image, int *slices,
+                     sfu_error *error);
 
 /* Whether io_load_weights takes the argument for a file, which need not exist. */
 bool io_names_weights_file(const char *argument);

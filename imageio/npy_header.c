@@ -54,7 +54,7 @@ static bool read_shape(cursor *text, io_npy_header *header, sfu_error *error) {
     for (header->axes = 0; !accept(text, ")"); header->axes++) {
         if (header->axes == IO_NPY_MOST_AXES)
             return io_fail(error,
-                           "the array has more than 4 axes; (H, W) or (H, W, C) is a picture");
+                           "the array has more than 5 axes; (H, W) or (H, W, C) is a picture");
         const uint8_t *start = text->at;
         uint64_t length = 0;
         for (; text->at < text->end && *text->at >= '0' && *text->at <= '9'; text->at++)

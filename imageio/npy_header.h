@@ -7,7 +7,7 @@
 
 #define IO_NPY_MAGIC "\x93NUMPY"
 
-enum { IO_NPY_MOST_AXES = 4, IO_NPY_LONGEST_HEADER = 1 << 16 };
+enum { IO_NPY_MOST_AXES = 5, IO_NPY_LONGEST_HEADER = 1 << 16 };
 
 typedef struct io_npy_header {
     io_sample sample;

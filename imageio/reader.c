@@ -38,6 +38,7 @@ static void close_decoder(io_source *source) {
     for (int i = 0; i < source->frame_count; i++)
         io_metadata_free(&source->frames[i].metadata);
     free(source->frames);
+    io_blob_free(&source->stacks);
     source->state = source->frames = NULL;
     source->frame_count = 0;
     source->metadata_bytes = 0;

@@ -8,14 +8,26 @@
 
 typedef struct io_decoder io_decoder;
 
-/* What the axes of a .npy array are. */
-typedef enum io_axes {
-    IO_AXES_CHANNELS_LAST,
-    IO_AXES_LAST_IF_SHORT, /* an array whose last axis is too long for channels is refused */
-    IO_AXES_YXC,
-    IO_AXES_TYX,
-    IO_AXES_TYXC
+/* How to read a .npy array whose axes have no names. */
+typedef enum io_guess {
+    IO_CHANNELS_LAST,
+    IO_CHANNELS_IF_SHORT, /* an array whose last axis is too long for channels is refused */
+    IO_THREE_ARE_ZYX      /* as in a kernel */
+} io_guess;
+
+/* What the user says of a file's axes. */
+typedef struct io_axes {
+    const char *names; /* NULL, or letters that end in "yx" or "yxc", such as "tzyx" */
+    io_guess guess;
+    bool wants_stacks; /* the source gets them, and a FITS cube's planes are frames */
 } io_axes;
+
+/* Frames that hold volumes of one shape, which follow each other in groups of `step`. In a group,
+ * slice z of volume i is frame number z * step + i. */
+typedef struct io_stack {
+    int first, frames;
+    int slices, step;
+} io_stack;
 
 /* An open file. Once the decoder has opened it, only what `state` points to changes. */
 typedef struct io_source {
@@ -32,6 +44,7 @@ typedef struct io_source {
     const char *extension; /* the usual one of its format */
     io_frame *frames;
     int frame_count;
+    io_blob stacks; /* of io_stack, for all frames; or empty. See stacks.h */
     bool animated;
     int loops;                   /* how often an animation plays; 0 for ever */
     const io_decoder *instead;   /* set by an `open` that fails and leaves the file to another */

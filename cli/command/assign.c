@@ -49,13 +49,23 @@ static cli_status note_percent(cli_step *step, const sfu_param_info *option, cli
     return CLI_DONE;
 }
 
+/* Where the third number of a step's pair goes, or NULL if it can have none. */
+static sfu_number *third_number(sfu_z_params *z, const char *name) {
+    return strcmp(name, "sigma") == 0      ? &z->sigma
+           : strcmp(name, "size") == 0     ? &z->size
+           : strcmp(name, "anchor") == 0   ? &z->anchor
+           : strcmp(name, "order") == 0    ? &z->order
+           : strcmp(name, "truncate") == 0 ? &z->truncate
+                                           : NULL;
+}
+
 static cli_status parse_value(cli_step *step, const sfu_param_info *option, const char *text,
                               void *field, sfu_error *error) {
-    if (step && option->kind == SFU_PARAM_PAIR &&
-        (strcmp(option->name, "sigma") == 0 || strcmp(option->name, "size") == 0))
-        return cli_value_parse_sides(option, text, field, &step->along_z, error);
+    sfu_number *along_z = step ? third_number(&step->along_z, option->name) : NULL;
+    if (along_z && option->kind == SFU_PARAM_PAIR)
+        return cli_value_parse_sides(option, text, field, along_z, error);
     if (step && strcmp(option->name, "border") == 0) {
-        int32_t *const axes[] = {field, cli_step_param(step, CLI_BORDER_Y)};
+        int32_t *const axes[] = {field, cli_step_param(step, CLI_BORDER_Y), &step->along_z.border};
         return cli_value_parse_choices(option, text, axes, sizeof axes / sizeof *axes, error);
     }
     return cli_value_parse(option, text, field, error);

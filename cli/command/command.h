@@ -23,7 +23,7 @@ enum { CLI_MAX_INPUTS = 3 };
 typedef struct cli_step {
     const sfu_filter_info *filter;
     void *params;
-    sfu_number along_z; /* the third number of --sigma or --size */
+    sfu_z_params along_z; /* the third values of options such as --sigma */
     const char *mask, *save_depth;
     const char *inputs[CLI_MAX_INPUTS]; /* in the order of sfu_input_at */
     cli_step_percent *percents;
@@ -53,8 +53,6 @@ typedef struct cli_raw_frames {
 /* `alpha` holds an sfu_alpha plus one, so that 0 leaves it to the file. */
 #define CLI_ALPHA(alpha) ((alpha) + 1)
 
-enum { CLI_AXES_YXC = 1, CLI_AXES_TYX, CLI_AXES_TYXC, CLI_AXES_ZYX, CLI_AXES_ZYXC };
-
 /* The options of the whole run. Numbers that were left out hold their defaults. */
 typedef struct cli_settings {
     const char *out_dir, *format, *device, *codec;
@@ -70,9 +68,10 @@ typedef struct cli_settings {
     cli_percent try_at_percent;
 
     /* These follow from the steps, once those are loaded. */
-    bool filters;      /* there is at least one */
-    sfu_number nodata; /* given to one step, it holds for all */
-    sfu_point origin;  /* where the output's first pixel lies in the input, after --valid */
+    bool filters;         /* there is at least one */
+    bool filters_along_z; /* at least one does */
+    sfu_number nodata;    /* given to one step, it holds for all */
+    sfu_point origin;     /* where the output's first pixel lies in the input, after --valid */
 } cli_settings;
 
 /* Whether the output goes without the position, comments and embedded source text of the input. */
@@ -80,10 +79,11 @@ static inline bool cli_settings_drop_private(const cli_settings *settings) {
     return settings->hides && !settings->keep_metadata;
 }
 
-/* Whether the input's frames are the slices of a volume. */
-static inline bool cli_settings_name_z(const cli_settings *settings) {
-    return settings->axes == CLI_AXES_ZYX || settings->axes == CLI_AXES_ZYXC;
-}
+/* The letters of --axes, or NULL. */
+const char *cli_settings_axes(const cli_settings *settings);
+
+/* Whether those have a z, so that one number serves all three axes. */
+bool cli_settings_name_z(const cli_settings *settings);
 
 /* What --alpha says, or `otherwise` if it was not given. */
 static inline sfu_alpha cli_settings_alpha(const cli_settings *settings, sfu_alpha otherwise) {

@@ -17,9 +17,11 @@ static const sfu_choice alpha_choices[] = {{"none", CLI_ALPHA(SFU_ALPHA_NONE)},
                                            {"straight", CLI_ALPHA(SFU_ALPHA_STRAIGHT)},
                                            {"premultiplied", CLI_ALPHA(SFU_ALPHA_PREMULTIPLIED)},
                                            {NULL, 0}};
-static const sfu_choice axes_choices[] = {{"yxc", CLI_AXES_YXC},   {"tyx", CLI_AXES_TYX},
-                                          {"tyxc", CLI_AXES_TYXC}, {"zyx", CLI_AXES_ZYX},
-                                          {"zyxc", CLI_AXES_ZYXC}, {NULL, 0}};
+/* Each has its place in the list for its value, counted from 1. */
+static const sfu_choice axes_choices[] = {{"yx", 1},     {"yxc", 2},    {"cyx", 3},   {"tyx", 4},
+                                          {"tyxc", 5},   {"tcyx", 6},   {"zyx", 7},   {"zyxc", 8},
+                                          {"czyx", 9},   {"zcyx", 10},  {"tzyx", 11}, {"tzyxc", 12},
+                                          {"tczyx", 13}, {"tzcyx", 14}, {NULL, 0}};
 static const sfu_choice out_type_choices[] = {{"f32", SFU_F32}, {"f64", SFU_F64}, {NULL, 0}};
 static const sfu_choice bits_choices[] = {{"8", 8}, {"16", 16}, {NULL, 0}};
 
@@ -67,9 +69,9 @@ static const sfu_param_info run_options[] = {
             .help = "write headerless frames in this layout"),
     RUN_ROW(alpha, SFU_PARAM_CHOICE, .name = "alpha", .choices = alpha_choices,
             .help = "what the last channel holds", DEFAULT_DEPENDS("as the file says")),
-    RUN_ROW(axes, SFU_PARAM_CHOICE, .name = "axes", .choices = axes_choices,
+    RUN_ROW(axes, SFU_PARAM_CHOICE, .name = "axes", .value_name = "AXES", .choices = axes_choices,
             .help =
-                "the axes of a .npy input; with z, it or a TIFF's pages are filtered as a volume",
+                "what an array's axes are; with a z, one number filters along all of x, y and z",
             DEFAULT_DEPENDS("a short last axis holds channels")),
     RUN_ROW(out_type, SFU_PARAM_CHOICE, .name = "out-type", .choices = out_type_choices,
             .help = "write floats on the input's scale, neither rounded nor clamped"),
@@ -220,4 +222,12 @@ const char *cli_topic_at(size_t index) {
         if (index-- == 0)
             return sfu_filter_at(i)->name;
     return index < COUNT(commands) ? commands[index] : NULL;
+}
+
+const char *cli_settings_axes(const cli_settings *settings) {
+    return settings->axes ? axes_choices[settings->axes - 1].name : NULL;
+}
+
+bool cli_settings_name_z(const cli_settings *settings) {
+    return settings->axes && strchr(cli_settings_axes(settings), 'z');
 }

@@ -36,14 +36,9 @@ static void close_source(cli_source *base) {
 
 /* A mere conversion mixes no samples, so it need not refuse an ambiguous array. */
 static io_axes axes_of(const cli_settings *settings) {
-    static const io_axes given[] = {[CLI_AXES_YXC] = IO_AXES_YXC,
-                                    [CLI_AXES_TYX] = IO_AXES_TYX,
-                                    [CLI_AXES_TYXC] = IO_AXES_TYXC,
-                                    [CLI_AXES_ZYX] = IO_AXES_TYX,
-                                    [CLI_AXES_ZYXC] = IO_AXES_TYXC};
-    if (settings->axes)
-        return given[settings->axes];
-    return settings->filters ? IO_AXES_LAST_IF_SHORT : IO_AXES_CHANNELS_LAST;
+    return (io_axes){cli_settings_axes(settings),
+                     settings->filters ? IO_CHANNELS_IF_SHORT : IO_CHANNELS_LAST,
+                     .wants_stacks = settings->filters_along_z || cli_settings_name_z(settings)};
 }
 
 cli_source *cli_picture_source(const char *name, bool linear_light, const cli_settings *settings,

@@ -145,9 +145,9 @@ cli_status cli_batch_run(cli_command *command) {
     cli_recipe recipe = {0};
     cli_status status = cli_task_list_make(command, &list, &error);
     if (status == CLI_DONE)
-        status = cli_volume_check(command, &error);
-    if (status == CLI_DONE)
         status = cli_recipe_load(command, &recipe, &error);
+    if (status == CLI_DONE)
+        status = cli_volume_check(&recipe, &error);
     if (status == CLI_DONE)
         status = cli_contact_sheet_check(&recipe, &error);
     if (status == CLI_DONE && !command->output && !make_folders(&command->settings, &list, &error))

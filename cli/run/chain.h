@@ -17,9 +17,10 @@ typedef struct cli_chain {
     const cli_source *source;
     cli_meter *meter;
     cli_stage *stages;
-    int running;     /* the stage that is making a strip */
-    long long frame; /* the current one, from 0 */
-    double seconds;  /* spent filtering */
+    int running;             /* the stage that is making a strip */
+    long long frame;         /* the current one, from 0 */
+    double seconds;          /* spent filtering */
+    char volume_plans[1024]; /* a volume has no stages, and leaves a line here for each step */
 } cli_chain;
 
 /* Free the chain whatever the result. Messages name the source. */

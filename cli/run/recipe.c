@@ -30,8 +30,8 @@ static const void *find_param(const cli_recipe_step *step, const char *name) {
     return NULL;
 }
 
-static cli_status load_weights(const sfu_param_info *option, sfu_weights *weights, sfu_image *image,
-                               sfu_error *error) {
+static cli_status load_weights(const sfu_param_info *option, sfu_weights *weights, bool names_z,
+                               cli_recipe_step *step, sfu_error *error) {
     const char *text = weights->name, *nearest = cli_value_nearest(option, text);
     if (nearest && strcmp(nearest, text) == 0)
         return CLI_DONE;
@@ -43,12 +43,28 @@ static cli_status load_weights(const sfu_param_info *option, sfu_weights *weight
         return cli_usage(error, "--%s: '%.200s' is neither a file nor a built-in name; see --help",
                          option->name, text);
 
-    if (!io_load_weights(text, strcmp(option->name, "aperture") == 0, image, error)) {
+    sfu_image *image = &step->weights;
+    if (!io_load_weights(text, strcmp(option->name, "aperture") == 0, image, &step->weight_slices,
+                         error)) {
         io_set_error(error, "--%s: %s", option->name, error->message);
         return io_names_weights_file(text) ? CLI_FAILED : CLI_USAGE;
     }
-    *weights = (sfu_weights){.image = image};
+    if (image->width == 1 && step->weight_slices > 1 && !names_z) { /* it is (H, W, 1) */
+        *image = sfu_image_packed(image->data, (sfu_type)image->type, image->height,
+                                  step->weight_slices, 1);
+        step->weight_slices = 1;
+    }
+    *weights = (sfu_weights){.image = step->weight_slices > 1 ? NULL : image};
     return CLI_DONE;
+}
+
+/* --axes with a z gives every window depth, but for a flat kernel or footprint. */
+static bool filters_along_z(const cli_recipe_step *step, const cli_settings *settings) {
+    const sfu_z_params *z = &step->along_z;
+    bool is_flat = step->weights.data || find_param(step, "kernel");
+    return z->sigma.is_set || z->size.is_set || z->anchor.is_set || z->order.is_set ||
+           z->truncate.is_set || z->border || step->weight_slices > 1 ||
+           (cli_settings_name_z(settings) && !is_flat);
 }
 
 static bool add_clip(cli_recipe *recipe, cli_clip_input clip, sfu_error *error) {
@@ -147,6 +163,7 @@ static cli_status summarise_step(cli_recipe_step *step, cli_settings *settings, 
     settings->origin.x += step->origin.x;
     settings->origin.y += step->origin.y;
     settings->filters = true;
+    settings->filters_along_z |= step->filters_along_z;
     const sfu_number *nodata = find_param(step, "nodata");
     if (!nodata || !nodata->is_set)
         return CLI_DONE;
@@ -170,11 +187,16 @@ static cli_status load_step(cli_step *given, cli_recipe *recipe, cli_recipe_step
         sfu_weights *weights = cli_step_field(given, option);
         if (option->kind != SFU_PARAM_WEIGHTS || !weights->name)
             continue;
-        cli_status status = load_weights(option, weights, &step->weights, error);
+        cli_status status =
+            load_weights(option, weights, cli_settings_name_z(recipe->settings), step, error);
         if (status != CLI_DONE)
             return status;
     }
-    sfu_status checked = sfu_params_check(given->filter->name, given->params, error);
+    step->filters_along_z = filters_along_z(step, recipe->settings);
+    /* Parameters that lack their kernel are checked with it, by the plan. */
+    sfu_status checked = step->weight_slices > 1
+                             ? SFU_OK
+                             : sfu_params_check(given->filter->name, given->params, error);
     if (checked != SFU_OK) {
         io_set_error(error, "%s: %s", given->filter->name, error->message);
         return checked == SFU_ERROR_INVALID ? CLI_USAGE : CLI_FAILED;

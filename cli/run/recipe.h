@@ -12,7 +12,9 @@ typedef struct cli_recipe_step {
     const cli_step_percent *percents;
     int percent_count;
     void *resolved; /* in a file's copy of a step with per cent: the memory of `params` */
-    sfu_number along_z;
+    sfu_z_params along_z;
+    bool filters_along_z;
+    int weight_slices; /* `weights` is the first of so many. With several, `params` has none */
     bool linear_light;
     sfu_image weights, mask, inputs[CLI_MAX_INPUTS];
     bool has_moving_input; /* one of those is a clip, and is filled in for each frame */

@@ -56,7 +56,7 @@ bool cli_still_take(cli_still *still, cli_source *source, const cli_settings *se
                     sfu_error *error) {
     *still = (cli_still){.source = source, .index = -1};
     if (source->picture) {
-        still->index = cli_settings_name_z(settings) ? io_reader_frames(source->picture) / 2 : 0;
+        still->index = settings->filters_along_z ? cli_volume_middle(source->picture) : 0;
         still->frame = io_reader_shape(source->picture, still->index);
         return true;
     }
@@ -130,7 +130,7 @@ static bool run(const cli_still *still, cli_moving_inputs *moving, cli_preview *
                 sfu_error *error) {
     const cli_recipe *recipe = &moving->recipe;
     const cli_source *input = still->source;
-    bool is_volume = cli_settings_name_z(recipe->settings) && recipe->step_count > 0;
+    bool is_volume = recipe->settings->filters_along_z;
     still_source source = {.base = {.next_frame = next_frame,
                                     .read = read_rows,
                                     .name = input->name,

@@ -172,6 +172,7 @@ static void print_details(const cli_task *task, const cli_chain *chain, cli_time
     if (!stream)
         return;
     fprintf(stream, "%s -> %s\n", io_input_name(task->input), io_output_name(task->output));
+    fputs(chain->volume_plans, stream);
     for (int i = 0; i < chain->recipe->step_count; i++) {
         const cli_stage *stage = &chain->stages[i];
         if (stage->plan)
@@ -216,7 +217,7 @@ static bool run(const cli_task *task, cli_moving_inputs *moving, cli_meter *mete
         done = loses_nothing(task, sink, error) &&
                resolve_percents(&moving->recipe, source, error) &&
                cli_gain_map_filter(recipe, source, sink, error) &&
-               (cli_settings_name_z(settings) && recipe->step_count > 0
+               (settings->filters_along_z
                     ? cli_volume_run(&chain, sink, &times, error)
                     : cli_pipeline_run(source, moving, &chain, sink, &times, error));
         for (int i = 0; done && i < recipe->step_count; i++)

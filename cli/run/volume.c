@@ -1,180 +1,294 @@
+/* The output is made a batch of slices at a time. Each step holds the slices of its input that the
+ * batch needs, and asks the step before, or else the file, for those that it lacks. Volumes whose
+ * frames alternate in the file, such as a hyperstack's channels, advance side by side. */
 #include "run/volume.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "command/options.h"
-#include "media/word_list.h"
+#include "imageio/stacks.h"
+#include "run/volume_step.h"
 
-/* Each batch filters its whole input along x and y again, so it is at least as deep as the halo. */
-enum { LEAST_BATCH = 8 };
+/* A batch filters its halo along x and y again, so it is at least as deep as that. It is several
+ * times as deep if that takes little memory. */
+enum { HALOS_PER_BATCH = 4, AMPLE_BATCH_BYTES = 64 << 20 };
 
-cli_status cli_volume_check(const cli_command *command, sfu_error *error) {
-    const cli_step *steps = command->steps;
-    if (!cli_settings_name_z(&command->settings)) {
-        for (int i = 0; i < command->step_count; i++)
-            if (steps[i].along_z.is_set)
-                return cli_usage(error, "a third number is for z, and needs --axes zyx or zyxc");
-        return CLI_DONE;
+/* ---- What a volume can take ---------------------------------------------------------------- */
+
+static const char *why_unsuited(const cli_recipe_step *step) {
+    const int32_t *valid =
+        cli_step_param(&(cli_step){step->filter, .params = (void *)step->params}, "valid");
+    return step->mask.data || step->has_moving_input ? "--mask"
+           : sfu_input_at(step->filter->name, 0)     ? step->filter->name
+           : step->linear_light                      ? "--light linear"
+           : valid && *valid                         ? "--valid"
+                                                     : NULL;
+}
+
+cli_status cli_volume_check(const cli_recipe *recipe, sfu_error *error) {
+    for (int i = 0; recipe->settings->filters_along_z && i < recipe->step_count; i++) {
+        const char *unsuited = why_unsuited(&recipe->steps[i]);
+        if (unsuited)
+            return cli_usage(error, "%s cannot be used on a volume", unsuited);
     }
-    if (command->step_count == 0)
-        return CLI_DONE;
-    if (command->step_count > 1 || !cli_list_has(" box gaussian sharpen ", steps->filter->name))
-        return cli_usage(error, "a volume takes one filter: box, gaussian or sharpen");
-    if (steps->mask)
-        return cli_usage(error, "--mask cannot be used on a volume");
-    if (*(const int32_t *)cli_step_param(steps, "light") == SFU_LIGHT_LINEAR)
-        return cli_usage(error, "--light linear cannot be used on a volume");
     return CLI_DONE;
 }
 
-typedef struct volume_run {
-    cli_chain *chain;
-    io_reader *reader;
-    sfu_volume_plan *plan;
-    int slices;
-    sfu_volume source, results; /* the slices that are held, and the latest batch */
-    int source_z;               /* the first that is held; under wrap it may lie past an end */
-} volume_run;
-
-static sfu_image slice_at(const sfu_volume *volume, int index) {
-    sfu_image slice = volume->slice;
-    slice.data = (char *)slice.data + index * volume->slice_stride;
-    return slice;
+static bool check_file(const io_reader *reader, const cli_settings *settings, sfu_error *error) {
+    const io_source *source = reader ? io_reader_source(reader) : NULL;
+    if (!source || !io_stack_at(source, 0))
+        return io_fail(error, "only a .npy array, a TIFF or a FITS cube can be a volume");
+    bool has_depth = cli_settings_name_z(settings);
+    for (int i = 0; io_stack_at(source, i); i++)
+        has_depth |= io_stack_at(source, i)->slices > 1;
+    return has_depth || io_fail(error, "it has no z axis to filter along; --axes zyx names one");
 }
 
-static sfu_volume volume_of(sfu_image slice, int slices) {
-    return (sfu_volume){sizeof(sfu_volume), slices, slice.row_stride * slice.height, slice};
-}
-
-static bool check_slices(const volume_run *run, sfu_error *error) {
-    const io_reader *reader = run->reader;
-    if (!reader || !cli_list_has(" npy tif ", io_reader_extension(reader)))
-        return io_fail(error, "only a .npy array or the pages of a TIFF can be a volume");
-    sfu_image first = io_reader_shape(reader, 0);
-    sfu_number nodata = io_reader_nodata(reader, 0);
-    if (first.channels > 1 && run->chain->recipe->settings->axes == CLI_AXES_ZYX)
-        return io_fail(error, "its pages have %d channels, so give --axes zyxc", first.channels);
-    for (int z = 1; z < io_reader_frames(reader); z++) {
-        sfu_image shape = io_reader_shape(reader, z);
-        sfu_number mark = io_reader_nodata(reader, z);
+static bool check_slices(const io_reader *reader, int first, int end, sfu_error *error) {
+    sfu_image like = io_reader_shape(reader, first);
+    sfu_number nodata = io_reader_nodata(reader, first);
+    for (int frame = first + 1; frame < end; frame++) {
+        sfu_image shape = io_reader_shape(reader, frame);
+        sfu_number mark = io_reader_nodata(reader, frame);
         bool has_same_mark = mark.is_set == nodata.is_set &&
                              !(mark.value < nodata.value || mark.value > nodata.value);
-        if (!cli_same_shape(&first, &shape) || !has_same_mark)
-            return io_fail(error, "page %d differs from the first in its size, type or nodata",
-                           z + 1);
+        if (!cli_same_shape(&like, &shape) || !has_same_mark)
+            return io_fail(error, "page %d differs from page %d in its size, type or nodata",
+                           frame + 1, first + 1);
     }
     return true;
 }
 
-/* The file's own mark for missing samples replaces the step's. */
-static bool make_plan(volume_run *run, sfu_error *error) {
-    const cli_recipe *recipe = run->chain->recipe;
-    const cli_recipe_step *given = recipe->steps;
-    cli_step step = {given->filter, .params = cli_allocate(given->filter->params_size, error)};
-    if (!step.params)
-        return false;
-    memcpy(step.params, given->params, given->filter->params_size);
-    *(sfu_number *)cli_step_param(&step, "nodata") = io_reader_nodata(run->reader, 0);
-    sfu_z_params z = {.struct_size = sizeof z};
-    *(cli_step_param(&step, "sigma") ? &z.sigma : &z.size) = given->along_z;
-    sfu_volume like = volume_of(io_reader_shape(run->reader, 0), run->slices);
-    sfu_status status =
-        sfu_volume_plan_create(recipe->context, step.filter->name, step.params, &z, &like,
-                               recipe->settings->out_type, &run->plan, error);
-    free(step.params);
-    return status == SFU_OK;
+int cli_volume_middle(const io_reader *reader) {
+    const io_stack *stack = io_stack_at(io_reader_source(reader), 0);
+    return stack ? stack->slices / 2 * stack->step : 0;
 }
 
-static sfu_cuboid input_of(const volume_run *run, int z, int count) {
-    sfu_image shape = io_reader_shape(run->reader, 0);
-    return sfu_volume_plan_input(run->plan,
-                                 (sfu_cuboid){{0, 0, shape.width, shape.height}, z, count});
+/* ---- Slices on demand ---------------------------------------------------------------------- */
+
+/* The slices that are held of one image of one volume. */
+typedef struct window {
+    cli_slices held;
+    int capacity;
+} window;
+
+typedef struct stack_run {
+    cli_chain *chain;
+    cli_sink *sink;
+    cli_times *times;
+    io_reader *reader;
+    io_stack stack;
+    int step_count; /* 0 if the stack is only copied */
+    cli_volume_step *steps;
+
+    /* For each of the volumes that alternate: the input of each step, and then the output. */
+    window *windows;
+} stack_run;
+
+/* One of the volumes that are in progress. */
+typedef struct volume {
+    int first_frame;
+    window *windows;
+} volume;
+
+static bool blame(const stack_run *run, sfu_error *error) {
+    return io_fail(error, "%s: %s", run->chain->source->name, error->message);
 }
 
-/* Allocates room for a batch of results, and for the most input that any batch needs. */
-static bool allocate(volume_run *run, int batch, sfu_error *error) {
-    int held = 1, out_type = run->chain->recipe->settings->out_type;
-    for (int z = 0; z < run->slices; z += batch)
-        held = io_max(held, input_of(run, z, batch).slices);
-    sfu_image in = io_reader_shape(run->reader, 0);
-    sfu_image out = sfu_image_packed(NULL, (sfu_type)(out_type ? out_type : in.type), in.width,
-                                     in.height, in.channels);
-    out.alpha = in.alpha;
-    out.order = in.order;
-    run->source = volume_of(in, 0);
-    run->results = volume_of(out, batch);
-    run->source.slice.data = calloc((size_t)held, (size_t)run->source.slice_stride);
-    run->results.slice.data = calloc((size_t)batch, (size_t)run->results.slice_stride);
-    return (run->source.slice.data && run->results.slice.data) || io_no_memory(error);
-}
-
-/* Keeps the held slices that are still needed, and reads the rest. */
-static bool read_slices(volume_run *run, sfu_cuboid needed, sfu_error *error) {
-    sfu_volume *source = &run->source;
-    int dropped = needed.z - run->source_z;
-    int kept = dropped < 0 ? 0 : io_max(io_min(source->slices - dropped, needed.slices), 0);
-    if (kept > 0)
-        memmove(source->slice.data, slice_at(source, dropped).data,
-                (size_t)(kept * source->slice_stride));
-    run->source_z = needed.z;
-    source->slices = needed.slices;
-    for (int i = kept; i < needed.slices; i++) {
-        sfu_image slice = slice_at(source, i);
-        if (!io_reader_read(run->reader, (needed.z + i + run->slices) % run->slices, 0, &slice,
+static bool read_slices(const stack_run *run, volume of, const cli_slices *to, sfu_error *error) {
+    double start = cli_now();
+    for (int i = 0; i < to->volume.slices; i++) {
+        sfu_image slice = cli_slice_at(&to->volume, i);
+        if (!io_reader_read(run->reader, of.first_frame + (to->z + i) * run->stack.step, 0, &slice,
                             error))
             return false;
     }
+    run->times->reading += cli_now() - start;
     return true;
 }
 
-static bool run_batch(volume_run *run, int z, cli_sink *sink, cli_times *times, sfu_error *error) {
-    double start = cli_now();
-    if (!read_slices(run, input_of(run, z, run->results.slices), error))
+static bool hold(const stack_run *run, volume of, int image, int z, int count, sfu_error *error);
+
+/* Fills slices of the input of step number `image`, or of the output. They lie inside the volume.
+ */
+static bool make_slices(const stack_run *run, volume of, int image, const cli_slices *to,
+                        sfu_error *error) {
+    if (image == 0)
+        return read_slices(run, of, to, error);
+    const cli_volume_step *step = &run->steps[image - 1];
+    sfu_cuboid input = cli_volume_step_input(step, to->z, to->volume.slices);
+    if (!hold(run, of, image - 1, input.z, input.slices, error))
         return false;
-    double read = cli_now();
-    sfu_volume_run_params params = {.struct_size = sizeof params,
-                                    .source = &run->source,
-                                    .source_z = run->source_z,
-                                    .destination = &run->results,
-                                    .destination_z = z};
-    if (sfu_volume_plan_run(run->plan, &params, error) != SFU_OK)
-        return io_fail(error, "%s: %s", run->chain->source->name, error->message);
-    double filtered = cli_now();
-    for (int i = 0; i < run->results.slices; i++) {
-        sfu_image slice = slice_at(&run->results, i), shape = slice;
+    double start = cli_now();
+    if (!cli_volume_step_run(step, &of.windows[image - 1].held, to, error))
+        return blame(run, error);
+    /* Wide integers are filtered as floats, which a file between two steps would round. */
+    for (int i = 0; image < run->step_count && i < to->volume.slices; i++) {
+        sfu_image slice = cli_slice_at(&to->volume, i);
+        io_reader_round(run->reader, of.first_frame, &slice);
+    }
+    run->chain->seconds += cli_now() - start;
+    return true;
+}
+
+static bool make_room(window *slices, int count, sfu_error *error) {
+    sfu_volume *held = &slices->held.volume;
+    if (count <= slices->capacity)
+        return true;
+    size_t bytes;
+    bool overflows = __builtin_mul_overflow(count, held->slice_stride, &bytes);
+    void *grown = overflows ? NULL : realloc(held->slice.data, bytes);
+    if (!grown)
+        return io_no_memory(error);
+    held->slice.data = grown;
+    slices->capacity = count;
+    return true;
+}
+
+/* Makes an image's window hold these slices. It keeps those that it has, and makes the rest. */
+static bool hold(const stack_run *run, volume of, int image, int z, int count, sfu_error *error) {
+    cli_slices *held = &of.windows[image].held;
+    int dropped = z - held->z, length = run->stack.slices;
+    int kept = dropped < 0 ? 0 : io_max(io_min(held->volume.slices - dropped, count), 0);
+    if (!make_room(&of.windows[image], count, error))
+        return blame(run, error);
+    if (kept > 0 && dropped > 0)
+        memmove(held->volume.slice.data, cli_slice_at(&held->volume, dropped).data,
+                (size_t)(kept * held->volume.slice_stride));
+    held->z = z;
+    held->volume.slices = count;
+    while (kept < count) {
+        int inside = (z + kept + length) % length;
+        cli_slices part = {
+            cli_volume_of(cli_slice_at(&held->volume, kept), io_min(count - kept, length - inside)),
+            inside};
+        if (!make_slices(run, of, image, &part, error))
+            return false;
+        kept += part.volume.slices;
+    }
+    return true;
+}
+
+/* ---- One stack ----------------------------------------------------------------------------- */
+
+static bool is_full(const stack_run *run) {
+    return run->sink->most_frames && run->chain->frame + 1 >= run->sink->most_frames;
+}
+
+static window *windows_of(const stack_run *run, int place) {
+    return run->windows + (size_t)place * (size_t)(run->step_count + 1);
+}
+
+/* Writes the latest batch of each of the volumes that alternate, in the file's order. */
+static bool write_batch(const stack_run *run, int count, sfu_error *error) {
+    double start = cli_now();
+    for (int i = 0; i < count * run->stack.step && !is_full(run); i++) {
+        const window *output = windows_of(run, i % run->stack.step) + run->step_count;
+        sfu_image slice = cli_slice_at(&output->held.volume, i / run->stack.step), shape = slice;
         shape.data = NULL;
-        if (!sink->begin_frame(sink, &shape, error) || !sink->write(sink, &slice, error))
+        if (!run->sink->begin_frame(run->sink, &shape, error) ||
+            !run->sink->write(run->sink, &slice, error))
             return false;
         run->chain->meter->frames = (double)++run->chain->frame + 1;
     }
-    times->reading += read - start;
-    run->chain->seconds += filtered - read;
-    times->writing += cli_now() - filtered;
+    run->times->writing += cli_now() - start;
     return true;
 }
 
-static bool run_batches(volume_run *run, cli_sink *sink, cli_times *times, sfu_error *error) {
-    int wanted = sink->most_frames ? io_min(sink->most_frames, run->slices) : run->slices;
-    int batch = io_min(io_max(input_of(run, run->slices / 2, 1).slices - 1, LEAST_BATCH), wanted);
-    if (!allocate(run, batch, error))
-        return false;
-    for (int z = 0; z < wanted; z += batch) {
-        run->results.slices = io_min(batch, wanted - z);
-        if (!run_batch(run, z, sink, times, error))
+static int choose_batch(const stack_run *run) {
+    int halo = 1;
+    for (int i = 0; i < run->step_count; i++)
+        halo = io_max(halo,
+                      cli_volume_step_input(&run->steps[i], run->stack.slices / 2, 1).slices - 1);
+    size_t bytes = (size_t)run->windows->held.volume.slice_stride * (size_t)run->stack.step;
+    return io_max(halo, io_rows_within(AMPLE_BATCH_BYTES, bytes, HALOS_PER_BATCH * halo));
+}
+
+/* Filters the volumes whose frames alternate from number `first` on. */
+static bool run_side_by_side(const stack_run *run, int first, sfu_error *error) {
+    io_stack stack = run->stack;
+    for (window *each = run->windows; each < windows_of(run, stack.step); each++)
+        each->held.volume.slices = 0;
+    int batch = choose_batch(run);
+    for (int z = 0; z < stack.slices && !is_full(run); z += batch) {
+        int count = io_min(batch, stack.slices - z);
+        for (int i = 0; i < stack.step; i++)
+            if (!hold(run, (volume){first + i, windows_of(run, i)}, run->step_count, z, count,
+                      error))
+                return false;
+        if (!write_batch(run, count, error))
             return false;
     }
-    return sink->commit(sink, error);
+    return true;
+}
+
+static bool plan_steps(stack_run *run, sfu_error *error) {
+    io_stack stack = run->stack;
+    size_t images = (size_t)run->step_count + 1;
+    run->steps = cli_allocate(images * sizeof *run->steps, error);
+    run->windows = cli_allocate((size_t)stack.step * images * sizeof *run->windows, error);
+    if (!run->steps || !run->windows)
+        return false;
+    sfu_image shape = io_reader_shape(run->reader, stack.first);
+    for (int image = 0;; image++) {
+        sfu_volume like = cli_volume_of(shape, stack.slices);
+        for (int i = 0; i < stack.step; i++)
+            windows_of(run, i)[image].held.volume = like;
+        if (image == run->step_count)
+            return true;
+        if (!cli_volume_step_plan(&run->steps[image], run->chain->recipe, image, &like,
+                                  io_reader_nodata(run->reader, stack.first), error))
+            return false;
+        shape = run->steps[image].output;
+    }
+}
+
+static void describe(const stack_run *run) {
+    char *text = run->chain->volume_plans;
+    for (int i = 0; run->stack.first == 0 && i < run->step_count; i++) {
+        size_t length = strlen(text);
+        snprintf(text + length, sizeof run->chain->volume_plans - length, "  %s\n",
+                 cli_volume_step_describe(&run->steps[i]));
+    }
+}
+
+static bool run_stack(stack_run *run, sfu_error *error) {
+    io_stack stack = run->stack;
+    int end = stack.first + stack.frames;
+    if (!check_slices(run->reader, stack.first, end, error) || !plan_steps(run, error))
+        return blame(run, error);
+    describe(run);
+    for (int first = stack.first; first < end && !is_full(run); first += stack.slices * stack.step)
+        if (!run_side_by_side(run, first, error))
+            return false;
+    return true;
+}
+
+static void free_stack(stack_run *run) {
+    for (int i = 0; run->steps && i < run->step_count; i++)
+        cli_volume_step_free(&run->steps[i]);
+    for (window *each = run->windows; each && each < windows_of(run, run->stack.step); each++)
+        free(each->held.volume.slice.data);
+    free(run->steps);
+    free(run->windows);
 }
 
 bool cli_volume_run(cli_chain *chain, cli_sink *sink, cli_times *times, sfu_error *error) {
-    const cli_source *source = chain->source;
-    volume_run run = {chain, source->picture, .slices = (int)source->frames};
-    bool done = check_slices(&run, error) && make_plan(&run, error)
-                    ? run_batches(&run, sink, times, error)
-                    : io_fail(error, "%s: %s", source->name, error->message);
-    sfu_volume_plan_destroy(run.plan);
-    free(run.source.slice.data);
-    free(run.results.slice.data);
-    return done;
+    const stack_run blank = {chain, sink, times, .reader = chain->source->picture};
+    if (!check_file(blank.reader, chain->recipe->settings, error))
+        return blame(&blank, error);
+    const io_stack *stack;
+    for (int i = 0; !is_full(&blank) && (stack = io_stack_at(io_reader_source(blank.reader), i));
+         i++) {
+        stack_run run = blank;
+        run.stack = *stack;
+        run.step_count =
+            io_reader_copies(run.reader, stack->first, 0) ? 0 : chain->recipe->step_count;
+        bool done = run_stack(&run, error);
+        free_stack(&run);
+        if (!done)
+            return false;
+    }
+    return sink->commit(sink, error);
 }

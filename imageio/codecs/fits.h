@@ -1,5 +1,5 @@
 /* What FITS's decoder and encoder share. Rows keep the file's order, and the third axis is the
- * channels. Any further axes, and further image units, are frames. */
+ * channels, unless stacks are wanted. Any further axes, and further image units, are frames. */
 #ifndef IO_CODECS_FITS_H
 #define IO_CODECS_FITS_H
 
@@ -20,7 +20,7 @@ typedef struct fits_unit {
     int number;      /* of the header and data unit, from 1 */
     long long slice; /* which of the unit's frames this is */
     long long start, end;
-    int axes;
+    int axes, own_axes; /* in all, and how many of them one frame may have */
     long long lengths[FITS_MOST_AXES];
     fits_coding coding;
     bool quantised; /* its integers are read as floats, to be scaled or to hold NaN */

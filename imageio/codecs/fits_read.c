@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "imageio/library.h"
+#include "imageio/stacks.h"
 
 /* These are the short names that cfitsio exports. */
 #define FUNCTIONS(X)                                                                               \
@@ -92,15 +93,25 @@ static bool is_named(fitsfile *file, bool (*has_word)(const char *name)) {
     return false;
 }
 
+/* The first of them that is longer than 1 is z, since a radio cube's third may hold a single Stokes
+ * parameter. */
+static io_frame_axes frame_axes_of(const fits_unit *unit) {
+    io_frame_axes axes = {.z = -1};
+    for (int axis = unit->axes - 1; axis >= unit->own_axes; axis--) {
+        axes.z = unit->lengths[axis] > 1 ? axes.count : axes.z;
+        axes.lengths[axes.count++] = (double)unit->lengths[axis];
+    }
+    return axes;
+}
+
 static bool add_frames(io_source *source, fits_unit unit, const char *cards, int card_count,
                        sfu_error *error) {
     io_sample sample = choose_sample(&unit);
-    double slices = 1;
-    for (int axis = 3; axis < unit.axes; axis++)
-        slices *= (double)unit.lengths[axis];
-    for (; (double)unit.slice < slices; unit.slice++) {
+    unit.own_axes = io_min(unit.axes, source->axes.wants_stacks ? 2 : 3);
+    io_frame_axes axes = frame_axes_of(&unit);
+    for (; (double)unit.slice < io_frames_along(&axes); unit.slice++) {
         io_frame *frame = io_add_frame(source, unit.lengths[0], unit.axes > 1 ? unit.lengths[1] : 1,
-                                       unit.axes > 2 ? unit.lengths[2] : 1, sample, error);
+                                       unit.own_axes > 2 ? unit.lengths[2] : 1, sample, error);
         if (!frame || !io_blob_append(&frame->metadata.own, &unit, sizeof unit, error) ||
             !io_blob_append(&frame->metadata.own, cards,
                             unit.slice ? 0 : (size_t)card_count * FITS_CARD, error))
@@ -114,7 +125,7 @@ static bool add_frames(io_source *source, fits_unit unit, const char *cards, int
         frame->holds_errors = unit.holds_errors;
         frame->missing = (io_missing){.has_value = unit.coding.has_blank, .value = NAN};
     }
-    return true;
+    return !source->axes.wants_stacks || io_add_stack(source, &axes, error);
 }
 
 static bool add_image_unit(io_source *source, fitsfile *file, fits_unit unit, sfu_error *error) {

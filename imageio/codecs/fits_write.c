@@ -77,7 +77,7 @@ static bool put_structure(io_sink *sink, const fits_unit *unit, sfu_error *error
               put_card(sink, error, "NAXIS   = %20d", axes);
     for (int axis = 0; ok && axis < axes; axis++)
         ok = put_card(sink, error, "NAXIS%-3d= %20lld", axis + 1,
-                      axis < 3 ? lengths[axis] : unit->lengths[axis]);
+                      !unit || axis < unit->own_axes ? lengths[axis] : unit->lengths[axis]);
     return ok && (primary ? put_card(sink, error, "EXTEND  = %20s", "T")
                           : put_card(sink, error, "PCOUNT  = %20d", 0) &&
                                 put_card(sink, error, "GCOUNT  = %20d", 1));

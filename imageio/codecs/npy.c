@@ -1,14 +1,19 @@
-/* NumPy arrays: (W), (H, W), (H, W, C), or for several frames (N, H, W, C) or (N, H, W). */
+/* NumPy arrays: (W), (H, W), (H, W, C), or (N, H, W, C). With names for their axes, all those
+ * before y count frames. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "imageio/codec.h"
 #include "imageio/npy_header.h"
+#include "imageio/stacks.h"
 
 enum { BAND_BYTES = 64 << 20, RUN_BYTES = 1 << 20, ALIGNMENT = 64 };
 
 typedef struct decoder {
     io_npy_header header;
+    io_frame_axes frame_axes;
+    bool has_channels; /* as its last axis */
     /* In Fortran order a row is spread over the whole file, so many are gathered at a time. */
     uint8_t *band, *runs;
     int band_rows, band_top, band_frame;
@@ -32,15 +37,8 @@ static bool holds_more_arrays(const io_source *source, uint64_t data_offset) {
 }
 
 /* A volume or PyTorch's (C, H, W) would be filtered along the wrong axes. */
-static bool check_axes(const io_npy_header *header, io_axes axes, sfu_error *error) {
+static bool check_guess(const io_npy_header *header, sfu_error *error) {
     enum { USUAL_CHANNELS = 4, MOST_GUESSED_CHANNELS = 16 };
-    if (axes == IO_AXES_CHANNELS_LAST || (axes == IO_AXES_LAST_IF_SHORT && header->axes < 3))
-        return true;
-    if (axes != IO_AXES_LAST_IF_SHORT) {
-        int named = axes == IO_AXES_TYXC ? 4 : 3;
-        return named == header->axes ||
-               io_fail(error, "--axes names %d axes, and the array has %d", named, header->axes);
-    }
     const uint64_t *last = &header->shape[header->axes - 1];
     if (*last <= USUAL_CHANNELS ||
         (*last <= MOST_GUESSED_CHANNELS && *last < last[-1] && *last < last[-2]))
@@ -52,19 +50,40 @@ static bool check_axes(const io_npy_header *header, io_axes axes, sfu_error *err
         header->axes == 3
             ? "give --axes zyx for a volume, --axes tyx to filter each plane of (N, H, W), or "
               "--axes yxc for (H, W, C)"
-            : "give --axes tyxc for (N, H, W, C), or --axes zyxc for a volume with channels");
+            : "give --axes tyxc for (N, H, W, C), or for volumes --axes zyxc, czyx or tzyx");
+}
+
+static bool name_axes(const io_npy_header *header, io_axes axes, const char **names,
+                      sfu_error *error) {
+    static const char *const usual[IO_NPY_MOST_AXES + 1] = {NULL, "x", "yx", "yxc", "zyxc"};
+    bool is_volume = axes.guess == IO_THREE_ARE_ZYX && header->axes == 3;
+    *names = axes.names ? axes.names : is_volume ? "zyx" : usual[header->axes];
+    if (!*names)
+        return io_fail(error, "the array has %d axes; name them, as in --axes tczyx", header->axes);
+    if (strlen(*names) != (size_t)header->axes)
+        return io_fail(error, "--axes names %zu axes, and the array has %d", strlen(*names),
+                       header->axes);
+    return axes.names || axes.guess != IO_CHANNELS_IF_SHORT || header->axes < 3 ||
+           check_guess(header, error);
 }
 
 static bool open_npy(io_source *source, sfu_error *error) {
     decoder *state = source->state;
     io_npy_header *header = &state->header;
-    if (!read_header(source, header, error) || !check_axes(header, source->axes, error))
+    const char *names;
+    if (!read_header(source, header, error) || !name_axes(header, source->axes, &names, error))
         return false;
+    io_frame_axes *axes = &state->frame_axes;
+    *axes = (io_frame_axes){(int)strcspn(names, "yx"), .z = -1};
+    for (int i = 0; i < axes->count; i++) {
+        axes->lengths[i] = (double)header->shape[i];
+        axes->z = names[i] == 'z' ? i : axes->z;
+    }
+    state->has_channels = names[header->axes - 1] == 'c';
     enum { FRAMES, HEIGHT, WIDTH, CHANNELS };
-    uint64_t shape[] = {1, 1, 1, 1};
-    bool has_frames = header->axes == 4 || source->axes == IO_AXES_TYX;
-    int first_axis = has_frames ? FRAMES : header->axes == 1 ? WIDTH : HEIGHT;
-    memcpy(shape + first_axis, header->shape, header->axes * sizeof *shape);
+    uint64_t shape[] = {(uint64_t)fmin(io_frames_along(axes), INT64_MAX / 2.0), 1, 1, 1};
+    memcpy(shape + (header->axes == 1 ? WIDTH : HEIGHT), header->shape + axes->count,
+           (size_t)(header->axes - axes->count) * sizeof *shape);
     for (uint64_t i = 0; i < shape[FRAMES]; i++) {
         io_frame *frame = io_add_frame(source, shape[WIDTH], shape[HEIGHT], shape[CHANNELS],
                                        header->sample, error);
@@ -76,9 +95,22 @@ static bool open_npy(io_source *source, sfu_error *error) {
             return io_truncated(error);
     }
     state->band_top = -1;
+    if (source->axes.wants_stacks && source->frame_count > 0 && !io_add_stack(source, axes, error))
+        return false;
     return !holds_more_arrays(source, header->data_offset) ||
            io_fail(error, "it holds several arrays, one after another; save them as one stack, of "
                           "the shape (N, H, W, C)");
+}
+
+/* The number of a frame when the first of the frames' axes is the fastest. */
+static size_t fortran_number(const io_frame_axes *axes, size_t index) {
+    size_t number = 0;
+    for (int i = axes->count - 1; i >= 0; i--) {
+        size_t length = (size_t)axes->lengths[i];
+        number = number * length + index % length;
+        index /= length;
+    }
+    return number;
 }
 
 /* Sample (n, y, x, c) is number n + N * (y + H * (x + W * c)). So the band's rows make one run for
@@ -87,6 +119,7 @@ static bool fill_band(const io_source *source, int index, int top, sfu_error *er
     decoder *state = source->state;
     const io_frame *frame = source->frames;
     size_t size = io_samples[frame->sample].size, step = size * source->frame_count;
+    size_t number = fortran_number(&state->frame_axes, (size_t)index);
     int rows = io_min(state->band_rows, frame->height - top);
     size_t run_size = rows * step, total = (size_t)frame->width * frame->channels;
     size_t most = rows == frame->height && run_size < RUN_BYTES ? RUN_BYTES / run_size : 1;
@@ -98,7 +131,7 @@ static bool fill_band(const io_source *source, int index, int top, sfu_error *er
         for (size_t i = 0; i < count; i++) {
             size_t x = (run + i) % frame->width, channel = (run + i) / frame->width;
             io_copy_strided(state->band + (x * frame->channels + channel) * size,
-                            io_row_size(frame), state->runs + i * run_size + index * size, step,
+                            io_row_size(frame), state->runs + i * run_size + number * size, step,
                             rows, size);
         }
     }
@@ -159,20 +192,25 @@ const io_decoder io_npy_decoder = {.extension = "npy",
                                    .read_rows = read_rows,
                                    .close = close_npy};
 
+/* An array keeps its own axes. Other frames get as few as will do. */
 static void format_shape(const io_sink *sink, char *text, size_t room) {
     const io_frame *frame = &sink->frame;
-    int axes = sink->same_format ? ((const decoder *)sink->source->state)->header.axes : 0;
-    if (axes == 3 && sink->source->axes == IO_AXES_TYX && frame->channels == 1)
-        snprintf(text, room, "%d, %d, %d", sink->frame_count, frame->height, frame->width);
-    else if (sink->frame_count > 1 || axes == 4)
-        snprintf(text, room, "%d, %d, %d, %d", sink->frame_count, frame->height, frame->width,
-                 frame->channels);
-    else if (frame->channels > 1 || axes == 3)
-        snprintf(text, room, "%d, %d, %d", frame->height, frame->width, frame->channels);
-    else if (axes == 1)
+    const decoder *own = sink->same_format ? sink->source->state : NULL;
+    io_frame_axes axes =
+        own ? own->frame_axes : (io_frame_axes){sink->frame_count > 1, -1, {sink->frame_count}};
+    bool is_volume = sink->source && sink->source->stacks.size > 0;
+    bool has_channels =
+        frame->channels > 1 || (own ? own->has_channels : axes.count > 0 && !is_volume);
+    if (own && own->header.axes == 1 && !has_channels) {
         snprintf(text, room, "%d,", frame->width);
-    else
-        snprintf(text, room, "%d, %d", frame->height, frame->width);
+        return;
+    }
+    size_t length = 0;
+    for (int i = 0; i < axes.count; i++)
+        length += (size_t)snprintf(text + length, room - length, "%.0f, ", axes.lengths[i]);
+    length += (size_t)snprintf(text + length, room - length, "%d, %d", frame->height, frame->width);
+    if (has_channels)
+        snprintf(text + length, room - length, ", %d", frame->channels);
 }
 
 static bool begin(io_sink *sink, sfu_error *error) {
@@ -180,7 +218,7 @@ static bool begin(io_sink *sink, sfu_error *error) {
     if (sink->index > 0)
         return true;
     const io_sample_info *sample = &io_samples[sink->frame.sample];
-    char shape[48], dictionary[112], header[2 * ALIGNMENT + 1] = IO_NPY_MAGIC "\1";
+    char shape[56], dictionary[116], header[2 * ALIGNMENT + 1] = IO_NPY_MAGIC "\1";
     format_shape(sink, shape, sizeof shape);
     snprintf(dictionary, sizeof dictionary,
              "{'descr': '%c%c%c', 'fortran_order': False, 'shape': (%s), }",

@@ -5,6 +5,7 @@
 
 #include "imageio/codecs/tiff_colour_table.h"
 #include "imageio/codecs/tiff_rows.h"
+#include "imageio/codecs/tiff_stacks.h"
 #include "imageio/metadata.h"
 #include "imageio/unread_formats.h"
 
@@ -69,10 +70,6 @@ static void describe_channels(TIFF *tiff, const tiff_page *found, bool ome, io_f
                                                   : IO_MODEL_PICTURE;
 }
 
-static bool is_ome(const char *description) {
-    return strstr(description, "<OME") || strstr(description, ":OME ");
-}
-
 /* In a microscope's file, and with more than 8 bits, a palette's indices are intensities. */
 static bool has_display_table(const io_source *source, TIFF *tiff) {
     uint16_t bits = 0;
@@ -80,7 +77,8 @@ static bool has_display_table(const io_source *source, TIFF *tiff) {
     if (!source->frames)
         TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &description);
     TIFFGetField(tiff, TIFFTAG_BITSPERSAMPLE, &bits);
-    return bits > 8 || (bits == 8 && (!strncmp(description, "ImageJ=", 7) || is_ome(description)));
+    return bits > 8 ||
+           (bits == 8 && (!strncmp(description, "ImageJ=", 7) || io_tiff_is_ome(description)));
 }
 
 static bool is_sparse(TIFF *tiff) {
@@ -143,7 +141,7 @@ static bool add_page(io_source *source, const tiff_file *file, sfu_error *error)
     find_nodata(&found, frame, &place);
     if (!io_blob_append(&state->places, &place, sizeof place, error))
         return false;
-    describe_channels(tiff, &found, is_ome(description_of(source->frames)), frame);
+    describe_channels(tiff, &found, io_tiff_is_ome(description_of(source->frames)), frame);
     if (!names_extra_samples && found.photometric == PHOTOMETRIC_RGB && found.samples == 4) {
         frame->model = IO_MODEL_PICTURE; /* as OpenCV writes RGBA */
         frame->alpha = SFU_ALPHA_STRAIGHT;
@@ -284,7 +282,7 @@ static bool visit_subdirectories(io_source *source, sfu_error *error) {
     return true;
 }
 
-static bool open_tiff(io_source *source, sfu_error *error) {
+static bool find_pages(io_source *source, sfu_error *error) {
     decoder *state = source->state;
     if (!io_tiff_open(&state->pages.file, source->descriptor, "rm", error))
         return false;
@@ -308,6 +306,12 @@ static bool open_tiff(io_source *source, sfu_error *error) {
         if (!TIFFReadDirectory(tiff))
             return io_tiff_fail(&state->pages.file, error);
     }
+}
+
+static bool open_tiff(io_source *source, sfu_error *error) {
+    return find_pages(source, error) &&
+           (!source->axes.wants_stacks || source->frame_count == 0 ||
+            io_tiff_find_stacks(source, description_of(source->frames), error));
 }
 
 /* ---- Decoding ------------------------------------------------------------------------------ */

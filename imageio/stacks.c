@@ -1,0 +1,36 @@
+#include "imageio/stacks.h"
+
+double io_frames_along(const io_frame_axes *axes) {
+    double frames = 1;
+    for (int i = 0; i < axes->count; i++)
+        frames *= axes->lengths[i];
+    return frames;
+}
+
+int io_slowest_long_axis(const io_frame_axes *axes) {
+    for (int i = 0; i < axes->count; i++)
+        if (axes->lengths[i] > 1)
+            return i;
+    return -1;
+}
+
+const io_stack *io_stack_at(const io_source *source, int index) {
+    bool exists = (size_t)index < source->stacks.size / sizeof(io_stack);
+    return exists ? (const io_stack *)source->stacks.data + index : NULL;
+}
+
+int io_stacked_frames(const io_source *source) {
+    int count = (int)(source->stacks.size / sizeof(io_stack));
+    const io_stack *last = count ? io_stack_at(source, count - 1) : NULL;
+    return last ? last->first + last->frames : 0;
+}
+
+bool io_add_stack(io_source *source, const io_frame_axes *axes, sfu_error *error) {
+    io_stack stack = {io_stacked_frames(source), (int)io_frames_along(axes), 1, 1};
+    if (axes->z >= 0) {
+        stack.slices = (int)axes->lengths[axes->z];
+        for (int i = axes->z + 1; i < axes->count; i++)
+            stack.step *= (int)axes->lengths[i];
+    }
+    return io_blob_append(&source->stacks, &stack, sizeof stack, error);
+}
