@@ -116,6 +116,24 @@ def check_flipped_floats_and_masks():
         np.testing.assert_allclose(result.get(), expected, 1e-5)
 
 
+def check_volumes():
+    volume, options = np.moveaxis(photo, 3, 0).reshape(6, 13, 17), {"axes": (0, 1, 2)}
+    for dtype, name, more in [
+        ("f4", "gaussian", {"sigma": 0.5}),
+        ("u1", "box", {"border": "constant", "border_value": 9}),
+        ("f4", "sharpen", {"nan": "skip"}),
+        ("f4", "convolve", {"kernel": np.ones((3, 2, 2))}),
+        ("u1", "median", {"border": ("renormalize", "wrap", "mirror")}),
+        ("u2", "tophat", {"size": (4, 3, 3), "border": "zero"}),
+        ("f4", "dilate", {"footprint": "disc"}),
+    ]:
+        function, on_device = getattr(sfumato, name), put(volume.astype(dtype))
+        expected = function(volume.astype(dtype), **options, **more)
+        for out in (None, on_device):
+            result = function(on_device, out=out, **options, **more)
+            np.testing.assert_allclose(result.get(), expected, rtol=1e-5, atol=1e-4)
+
+
 def check_other_threads_run_while_a_plan_waits():
     def lets_another_run():
         blur, ran, gate = sfumato.plan("gaussian", image), [], threading.Lock()
@@ -157,6 +175,7 @@ if __name__ == "__main__":
     exec(EXAMPLES["CuPy"], {})
     check_filters()
     check_flipped_floats_and_masks()
+    check_volumes()
     check_other_threads_run_while_a_plan_waits()
     check_refusals()
     synchronize()
