@@ -563,6 +563,13 @@ typedef struct sfu_run_params {
 
 SFU_API sfu_status sfu_plan_run(const sfu_plan *plan, const sfu_run_params *run, sfu_error *error);
 
+/* Does `count` runs, such as the images of a batch. None may write what another reads or writes,
+ * since on the CPU small images run side by side. `progress` may be NULL, and takes the place of
+ * the runs' own. After a failure, any of the destinations may be partly written. */
+SFU_API sfu_status sfu_plan_run_many(const sfu_plan *plan, const sfu_run_params *const *runs,
+                                     size_t count, sfu_progress progress, void *user,
+                                     sfu_error *error);
+
 /* One of a filter's other inputs before it is prepared. The two results are each one f32 channel of
  * the picture's size. */
 typedef struct sfu_raw_input {

@@ -221,16 +221,6 @@ static void close_views(py_view *views, int count) {
         py_view_close(&views[i]);
 }
 
-static void allow_stacks(py_view *views, int count) {
-    for (int i = 0; i < count; i++)
-        views[i].may_be_stack = true;
-}
-
-static void select_in_stacks(py_view *views, int count, int64_t index) {
-    for (int i = 0; i < count; i++)
-        py_view_select(&views[i], index);
-}
-
 static const sfu_image *image_if_open(const py_view *view) {
     return view->image.type ? &view->image : NULL;
 }
@@ -254,7 +244,6 @@ static bool open_run_inputs(PyObject *tuple, py_view views[], sfu_input inputs[]
                          &inputs[i].origin.x) ||
             (array != Py_None && !py_view_open(&views[i], array, false)))
             return false;
-        inputs[i].image = image_if_open(&views[i]);
     }
     return true;
 }
@@ -280,54 +269,89 @@ static bool open_raw_inputs(PyObject *tuple, py_view views[], sfu_raw_input inpu
     return true;
 }
 
-/* The arrays may be stacks of one shape, (..., height, width, channels), which are run in turn. */
+/* A run's views. The other inputs come first, and the destination last. */
+enum { SOURCE = MAX_INPUTS, MASK, DESTINATION, RUN_VIEWS };
+
+/* The run of one image of a stack, with all that it points to. */
+typedef struct member {
+    sfu_run_params run;
+    sfu_image images[RUN_VIEWS];
+    sfu_input inputs[MAX_INPUTS];
+} member;
+
+/* `common` has the origins and the stream. */
+static void select_member(py_view views[RUN_VIEWS], const sfu_run_params *common, int64_t index,
+                          member *selected) {
+    const sfu_image *images[RUN_VIEWS] = {0};
+    for (int i = 0; i < RUN_VIEWS; i++) {
+        if (image_if_open(&views[i])) {
+            py_view_select(&views[i], index);
+            selected->images[i] = views[i].image;
+            images[i] = &selected->images[i];
+        }
+    }
+    for (int i = 0; i < MAX_INPUTS; i++)
+        selected->inputs[i] = (sfu_input){images[i], common->inputs[i].origin};
+    selected->run = *common;
+    selected->run.source = images[SOURCE];
+    selected->run.mask = images[MASK];
+    selected->run.destination = images[DESTINATION];
+    selected->run.inputs = selected->inputs;
+}
+
+/* A long stack goes to the library in parts of this many images. */
+enum { MOST_MEMBERS = 1024 };
+
+static bool run_stack(PyObject *module, const sfu_plan *plan, py_view views[RUN_VIEWS],
+                      const sfu_run_params *common) {
+    int64_t count = py_view_count(&views[DESTINATION]);
+    member *members = PyMem_New(member, count < MOST_MEMBERS ? (size_t)count : MOST_MEMBERS);
+    if (!members) {
+        PyErr_NoMemory();
+        return false;
+    }
+    py_signal_watch watch = py_watch_start();
+    watch.thread = PyEval_SaveThread();
+    sfu_error error;
+    sfu_status status = SFU_OK;
+    for (int64_t next = 0; next < count && status == SFU_OK;) {
+        const sfu_run_params *runs[MOST_MEMBERS];
+        size_t taken = 0;
+        for (; taken < MOST_MEMBERS && next < count; taken++, next++) {
+            select_member(views, common, next, &members[taken]);
+            runs[taken] = &members[taken].run;
+        }
+        status = sfu_plan_run_many(plan, runs, taken, py_look_for_signals, &watch, &error);
+    }
+    PyEval_RestoreThread(watch.thread);
+    PyMem_Free(members);
+    return !PyErr_Occurred() && py_succeeded(module, status, &error);
+}
+
+/* The arrays may be stacks of one shape, (..., height, width, channels). */
 static PyObject *run(PyObject *module, PyObject *args) {
-    enum { SOURCE, MASK, DESTINATION, COUNT };
-    PyObject *objects[COUNT], *others;
-    py_view views[COUNT] = {0}, input_views[MAX_INPUTS] = {0};
+    PyObject *objects[RUN_VIEWS], *others, *stream;
+    py_view views[RUN_VIEWS] = {0};
     sfu_input inputs[MAX_INPUTS] = {0};
     sfu_image *source = &views[SOURCE].image, *destination = &views[DESTINATION].image;
     sfu_plan *plan;
-    sfu_point from, mask_origin, to;
-    PyObject *stream;
+    sfu_run_params common = {.struct_size = sizeof common, .inputs = inputs};
     if (!PyArg_ParseTuple(args, "O&iiOO!OO(ii)(ii)(ii)O!", to_plan, &plan, &source->order,
                           &source->alpha, &objects[SOURCE], &PyTuple_Type, &others, &objects[MASK],
-                          &objects[DESTINATION], &from.y, &from.x, &mask_origin.y, &mask_origin.x,
-                          &to.y, &to.x, &PyLong_Type, &stream))
+                          &objects[DESTINATION], &common.source_origin.y, &common.source_origin.x,
+                          &common.mask_origin.y, &common.mask_origin.x,
+                          &common.destination_origin.y, &common.destination_origin.x, &PyLong_Type,
+                          &stream))
         return NULL;
     destination->order = source->order;
     destination->alpha = source->alpha;
-    allow_stacks(views, COUNT);
-    allow_stacks(input_views, MAX_INPUTS);
-    bool done = open_views(views, objects, COUNT) && open_run_inputs(others, input_views, inputs);
-    if (done) {
-        py_signal_watch watch = py_watch_start();
-        sfu_run_params params = {.struct_size = sizeof params,
-                                 .source = source,
-                                 .source_origin = from,
-                                 .inputs = inputs,
-                                 .input_count = (size_t)PyTuple_Size(others),
-                                 .mask = image_if_open(&views[MASK]),
-                                 .mask_origin = mask_origin,
-                                 .destination = destination,
-                                 .destination_origin = to,
-                                 .stream = PyLong_AsVoidPtr(stream),
-                                 .progress = py_look_for_signals,
-                                 .user = &watch};
-        sfu_error error;
-        watch.thread = PyEval_SaveThread();
-        sfu_status status = SFU_OK;
-        for (int64_t i = 0; i < py_view_count(&views[DESTINATION]) && status == SFU_OK; i++) {
-            select_in_stacks(views, COUNT, i);
-            select_in_stacks(input_views, MAX_INPUTS, i);
-            status = py_look_for_signals(&watch, 0) ? SFU_ERROR_CANCELLED
-                                                    : sfu_plan_run(plan, &params, &error);
-        }
-        PyEval_RestoreThread(watch.thread);
-        done = !PyErr_Occurred() && py_succeeded(module, status, &error);
-    }
-    close_views(views, COUNT);
-    close_views(input_views, MAX_INPUTS);
+    common.input_count = (size_t)PyTuple_Size(others);
+    common.stream = PyLong_AsVoidPtr(stream);
+    for (int i = 0; i < RUN_VIEWS; i++)
+        views[i].may_be_stack = true;
+    bool done = open_views(&views[SOURCE], &objects[SOURCE], RUN_VIEWS - SOURCE) &&
+                open_run_inputs(others, views, inputs) && run_stack(module, plan, views, &common);
+    close_views(views, RUN_VIEWS);
     return none_if(done);
 }
 
@@ -360,12 +384,12 @@ static PyObject *prepare_inputs(PyObject *module, PyObject *args) {
 }
 
 static PyObject *resize_mask(PyObject *module, PyObject *args) {
-    enum { MASK, RESIZED, COUNT };
+    enum { GIVEN, RESIZED, COUNT };
     PyObject *objects[COUNT];
     py_view views[COUNT] = {0};
     sfu_size size;
     sfu_point origin;
-    if (!PyArg_ParseTuple(args, "O(ii)(ii)O", &objects[MASK], &size.height, &size.width, &origin.y,
+    if (!PyArg_ParseTuple(args, "O(ii)(ii)O", &objects[GIVEN], &size.height, &size.width, &origin.y,
                           &origin.x, &objects[RESIZED]))
         return NULL;
     bool done = open_views(views, objects, COUNT);
@@ -373,7 +397,7 @@ static PyObject *resize_mask(PyObject *module, PyObject *args) {
         sfu_error error;
         PyThreadState *thread = PyEval_SaveThread();
         sfu_status status =
-            sfu_mask_resize(&views[MASK].image, size, origin, &views[RESIZED].image, &error);
+            sfu_mask_resize(&views[GIVEN].image, size, origin, &views[RESIZED].image, &error);
         PyEval_RestoreThread(thread);
         done = py_succeeded(module, status, &error);
     }

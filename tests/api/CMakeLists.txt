@@ -1,4 +1,4 @@
-foreach(name contexts errors tables growth volumes progress convert pool)
+foreach(name contexts errors tables growth volumes progress convert pool run_many)
   sfumato_test_program(test_${name} test_${name}.c)
 endforeach()
 foreach(name contexts errors tables growth volumes)
@@ -8,6 +8,7 @@ sfumato_test(convert COMMAND test_convert LABELS emulated)
 sfumato_test(convert_generic COMMAND test_convert --device cpu:generic)
 sfumato_test(progress COMMAND test_progress LABELS threads)
 sfumato_test(pool COMMAND test_pool LABELS threads)
+sfumato_test(run_many COMMAND test_run_many LABELS threads)
 
 # ThreadSanitizer ends a child that starts threads.
 if(UNIX AND NOT SFUMATO_SANITIZE MATCHES thread)

@@ -209,6 +209,12 @@ def test_a_small_mask_is_stretched():
     np.testing.assert_allclose(result, [[1, 0.75, 0.25, 0]] * 2, atol=1e-6)
 
 
+def test_a_long_stack_of_small_images_is_shared_between_threads(rng):
+    stack, masks = rng.integers(0, 256, (2, 2100, 2, 3), dtype=np.uint8)
+    expected = [sfumato.box(image, mask=mask) for image, mask in zip(stack, masks, strict=True)]
+    assert_same(sfumato.box(stack, mask=masks, channel_axis=None, threads=3), np.array(expected))
+
+
 def test_each_image_of_a_stack_may_have_its_own_mask_and_depth(photo, rng):
     depths, masks = np.stack([DEPTH, -DEPTH]), rng.random((2, 5, 6))
     result = sfumato.defocus(np.stack([photo] * 2), depths, 3, focus=1, mask=masks)
