@@ -12,6 +12,7 @@
 #define EACH_METHOD(X) \
     X(pointwise) \
     X(sliding_window) \
+    X(box_floats) \
     X(van_herk) \
     X(blocks) \
     X(resample) \
@@ -19,6 +20,9 @@
     X(separable) \
     X(fft) \
     X(direct_bytes) \
+    X(direct_floats) \
+    X(separable_bytes) \
+    X(separable_floats) \
     X(sliding_squares) \
     X(squares) \
     X(sectors) \

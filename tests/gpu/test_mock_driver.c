@@ -120,7 +120,7 @@ static void test_scarce_memory(void) {
 }
 
 static void test_block_size_is_used(void) {
-    trial t = gpu_case(1, 9, 9);
+    trial t = gpu_case(4, 9, 9);
     for (int size = 64; size <= 1024; size *= 4) {
         sfu_context_params params = on_cuda;
         params.block_size = size - 1;

@@ -174,5 +174,5 @@ INLINE u32 byte_of(u32 word, i32 index) {
 
 /* Puts the byte in the mantissa of 2^23, and subtracts 2^23. A GPU's conversion is slower. */
 INLINE float byte_as_float(u32 word, i32 index) {
-    return float_of_bits(0x4B000000u | byte_of(word, index)) - 8388608.0f;
+    return float_of_bits(with_low_byte(0x4B000000u, word, index)) - 8388608.0f;
 }

@@ -49,8 +49,9 @@ static void set_all(sfu_gpu_table *table, size_t first, const double *values, in
         sfu_table_set(table, first + (size_t)i, values[i]);
 }
 
-void sfu_correlator_load(sfu_correlator *correlator, sfu_gpu_table *table,
+void sfu_correlator_load(sfu_correlator *correlator, sfu_gpu_plan *plan,
                          const sfu_kernel kernels[]) {
+    sfu_gpu_table *table = &plan->table;
     gpu_window *window = &correlator->window;
     bool separates = correlator->method == SFU_METHOD_SEPARABLE;
     int32_t column = padded(window->height), outward = 0;
@@ -81,6 +82,13 @@ void sfu_correlator_load(sfu_correlator *correlator, sfu_gpu_table *table,
                 sfu_table_set(table, record + window->weights + (size_t)j * column + i,
                               sfu_kernel_weight(kernel, j, i));
     }
+    if (correlator->method == SFU_METHOD_FFT)
+        sfu_gpu_fft_load(correlator, plan);
+}
+
+void sfu_correlator_precompute(sfu_gpu_task *task, const sfu_correlator *correlator) {
+    if (correlator->method == SFU_METHOD_FFT)
+        sfu_gpu_fft_precompute(task, correlator);
 }
 
 gpu_planes sfu_correlation_input(const sfu_gpu_task *task, const sfu_correlation *how, int count) {
@@ -118,23 +126,19 @@ sfu_gpu_planes sfu_correlate_rows(sfu_gpu_task *task, const sfu_correlation *how
     return correlate_columns(task, how, in, args, sfu_axis(task->rect.x, task->rect.width));
 }
 
-int sfu_direct_threads(sfu_gpu_task *task, sfu_gpu_kernel kernel, size_t *shared_bytes) {
-    sfu_precision precision = task->plan->precision;
-    int threads = sfu_gpu_threads(task, kernel, precision, precision == SFU_DOUBLE ? 64 : 256);
-    size_t rows = (size_t)threads / GPU_TILE_WIDTH * GPU_RUN + GPU_CHUNK - 1;
-    *shared_bytes = rows * GPU_TILE_PITCH * sfu_real_size(precision);
-    return threads;
-}
-
 static void correlate_directly(sfu_gpu_task *task, const sfu_correlation *how,
                                const sfu_gpu_planes *in, const sfu_gpu_planes *out) {
     gpu_correlate_args args = arguments_for(how, in);
     args.out = out->shape;
-    size_t shared_bytes;
-    int threads = sfu_direct_threads(task, sfu_kernel_correlate_planes, &shared_bytes);
+    int threads = sfu_gpu_threads(task, sfu_kernel_correlate_planes, in->precision,
+                                  in->precision == SFU_DOUBLE ? 128 : 256);
+    int rows = threads / GPU_TILE_WIDTH * GPU_RUN;
     SFU_LAUNCH(task, sfu_kernel_correlate_planes, in->precision, args,
-               .blocks = sfu_direct_tiles(task->rect, threads) * args.in.count, .threads = threads,
-               .shared_bytes = shared_bytes,
+               .blocks = sfu_ceil_div(task->rect.width, GPU_TILE_WIDTH) *
+                         sfu_ceil_div(task->rect.height, rows) * args.in.count,
+               .threads = threads,
+               .shared_bytes =
+                   (size_t)(rows + GPU_CHUNK - 1) * GPU_TILE_PITCH * sfu_real_size(in->precision),
                .buffers = {in->memory.address, out->memory.address,
                            sfu_gpu_table_at(task->plan, how->correlator->records)});
 }

@@ -11,9 +11,11 @@
 sfu_correlator sfu_correlator_by(sfu_method method, const sfu_gpu_plan *plan,
                                  const sfu_kernel kernels[], int count, int planes);
 
-/* Puts the weights in the table. For the FFT, sfu_gpu_fft_load must follow. */
-void sfu_correlator_load(sfu_correlator *correlator, sfu_gpu_table *table,
+/* Puts the weights in the plan's table, once the plan has its precision. A method whose correlator
+ * may be the FFT must also call the second from its `precompute`. */
+void sfu_correlator_load(sfu_correlator *correlator, sfu_gpu_plan *plan,
                          const sfu_kernel kernels[]);
+void sfu_correlator_precompute(sfu_gpu_task *task, const sfu_correlator *correlator);
 
 /* The planes that the task's outputs need. */
 gpu_planes sfu_correlation_input(const sfu_gpu_task *task, const sfu_correlation *how, int count);
@@ -25,13 +27,5 @@ sfu_gpu_planes sfu_correlate_planes(sfu_gpu_task *task, const sfu_correlation *h
 /* One pass of a separable correlator, along the rows of planes that are stored transposed. */
 sfu_gpu_planes sfu_correlate_rows(sfu_gpu_task *task, const sfu_correlation *how,
                                   sfu_gpu_planes in);
-
-/* The block size, and the shared memory, of the tiled direct kernels. */
-int sfu_direct_threads(sfu_gpu_task *task, sfu_gpu_kernel kernel, size_t *shared_bytes);
-
-static inline int64_t sfu_direct_tiles(sfu_rect rect, int threads) {
-    return sfu_ceil_div(rect.width, GPU_TILE_WIDTH) *
-           sfu_ceil_div(rect.height, threads / GPU_TILE_WIDTH * GPU_RUN);
-}
 
 #endif

@@ -46,8 +46,8 @@ static void enqueue(sfu_gpu_task *task) {
     args.planes = sfu_planes_shape(sfu_axis(0, channels * args.rows), columns, 1);
     sfu_gpu_planes shrunk = sfu_planes_take(task, SFU_SINGLE, args.planes);
     int32_t skew = (columns.first - args.view.rect.x) & 3;
-    SFU_LAUNCH(task, sfu_kernel_shrink_bytes, SFU_SINGLE, args,
-               .items = sfu_ceil_div(columns.count + skew, 4) * (args.rows / GPU_SHRINK_ROWS),
+    SFU_LAUNCH(task, channels == 3 ? sfu_kernel_shrink_rgb : sfu_kernel_shrink_bytes, SFU_SINGLE,
+               args, .items = sfu_ceil_div(columns.count + skew, 4) * (args.rows / GPU_SHRINK_ROWS),
                .buffers = {task->source.image.data, shrunk.memory.address, table});
 
     sfu_gpu_planes blurred = sfu_correlate_rows(task, &how, shrunk);
@@ -102,14 +102,14 @@ static const char *why_unsupported(const sfu_gpu_plan *plan) {
 /* It is the cheapest wherever it applies. */
 static double cost(const sfu_gpu_plan *plan) {
     (void)plan;
-    return 0;
+    return -INFINITY;
 }
 
 static void prepare(sfu_gpu_plan *plan) {
     const sfu_sum *sum = &plan->operation->window.sum;
     resampler *state = plan->state;
     state->rows = sfu_correlator_by(SFU_METHOD_SEPARABLE, plan, sum->kernels, 1, 1);
-    sfu_correlator_load(&state->rows, &plan->table, sum->kernels);
+    sfu_correlator_load(&state->rows, plan, sum->kernels);
     int32_t factor = state->factor = (int32_t)(sum->sigma_y * LARGEST_FACTOR_PER_SIGMA);
     double rest = sqrt(sum->sigma_y * sum->sigma_y - (double)factor * factor);
     state->reach = (int32_t)ceil(4 * rest);

@@ -4,25 +4,27 @@
 
 /* The shrunk image is stored transposed: one row for each column of pixels, which holds each
  * channel in turn. For each input row, the table has its weights in the thread's four output rows.
- * Buffers: source, shrunk image, table. */
-KERNEL(shrink_bytes, gpu_resample_args) {
-    const gpu_axis columns = args.planes.y;
-    const i32 channels = args.view.channels, skew = (columns.first - args.view.rect.x) & 3;
+ */
+INLINE void shrink(GLOBAL const u8 *in, GLOBAL real *out, GLOBAL const real *table,
+                   const gpu_resample_args *args, i32 channels) {
+    const gpu_axis columns = args->planes.y;
+    const i32 skew = (columns.first - args->view.rect.x) & 3;
     u32 item = ITEM;
     i32 column = 4 * next_coordinate(&item, ceil_div(columns.count + skew, 4)) - skew;
     i32 row = GPU_SHRINK_ROWS * (i32)item;
-    if (row >= args.rows)
+    if (row >= args->rows)
         return;
-    GLOBAL const real4 *weights = (GLOBAL const real4 *)(BUFFER(const real, 2) + args.weights);
-    i32 x = columns.first + column, top = (args.first_row + row) * args.factor - args.reach;
-    i32 height = (GPU_SHRINK_ROWS - 1) * args.factor + 2 * args.reach + 1;
+    GLOBAL const real4 *weights = (GLOBAL const real4 *)(table + args->weights);
+    i32 x = columns.first + column, top = (args->first_row + row) * args->factor - args->reach;
+    i32 height = (GPU_SHRINK_ROWS - 1) * args->factor + 2 * args->reach + 1;
 
     real4 sums[16] = {{{0}}};
-    pixel4 next = load_pixel4(BUFFER(const u8, 0), &args.view, &args.format, x, top);
+    column4 inputs = find_column4(in, &args->view, &args->format, x);
+    pixel4 next = load_column4(in, &args->view, &args->format, inputs, top, channels);
     ROLLED
     for (i32 i = 0; i < height; i++) {
         pixel4 packed = next;
-        next = load_pixel4(BUFFER(const u8, 0), &args.view, &args.format, x, top + i + 1);
+        next = load_column4(in, &args->view, &args->format, inputs, top + i + 1, channels);
         real4 weight = weights[i];
         UNROLL
         for (i32 word = 0; word < 4; word++) {
@@ -42,8 +44,17 @@ KERNEL(shrink_bytes, gpu_resample_args) {
     for (i32 i = 0; i < 16; i++) {
         i32 sample = column * channels + i;
         if (i < 4 * channels && is_below(sample, columns.count * channels))
-            *(GLOBAL real4 *)(BUFFER(real, 1) + (i64)sample * args.rows + row) = sums[i];
+            *(GLOBAL real4 *)(out + (i64)sample * args->rows + row) = sums[i];
     }
+}
+
+/* Buffers, for both: source, shrunk image, table. */
+KERNEL(shrink_bytes, gpu_resample_args) {
+    shrink(BUFFER(const u8, 0), BUFFER(real, 1), BUFFER(const real, 2), &args, args.view.channels);
+}
+
+KERNEL(shrink_rgb, gpu_resample_args) {
+    shrink(BUFFER(const u8, 0), BUFFER(real, 1), BUFFER(const real, 2), &args, 3);
 }
 
 /* The factor that renormalizes the weights inside the image, along one axis. */

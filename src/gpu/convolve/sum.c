@@ -2,11 +2,10 @@
  * for a separable kernel, or through the FFT (fft/fft.c). The first two add their products in
  * blocks of at most 256, so with n taps the error is about 256 + n / 128 roundings of sum |weight
  * in|. */
+#include "gpu/convolve/sum.h"
+
 #include <math.h>
 #include <stdio.h>
-
-#include "gpu/convolve/correlator.h"
-#include "gpu/fft/fft.h"
 
 /* In single precision, smaller weights could underflow, and larger overflow samples of 1e30. */
 #define LEAST_SINGLE_WEIGHT 1e-30
@@ -15,9 +14,6 @@
 /* Above these, single precision is barely enough, so double is used if the device has it. */
 #define MOST_SINGLE_TAPS 1e6
 #define MOST_SINGLE_GAIN 64
-
-/* What loading and storing planes adds to a correlator's cost. */
-#define PLANES_COST 200
 
 /* Whether renormalizing may divide by a small weight. In an image larger than the kernel, the
  * weight inside is least at a corner. */
@@ -32,6 +28,34 @@ static bool has_small_divisor(const sfu_operation *operation, const sfu_kernel *
     return is_small;
 }
 
+/* Whether the kernels of byte_planes.cl can load and store for this plan. */
+static bool has_plain_bytes(const sfu_gpu_plan *plan) {
+    const sfu_operation *operation = plan->operation;
+    return operation->format.type == SFU_U8 && plan->precision == SFU_SINGLE &&
+           !(sfu_operation_features(operation) &
+             ~(SFU_FEATURE_LINEAR_LIGHT | SFU_FEATURE_OFFSET)) &&
+           sfu_sum_always_has_weight(operation);
+}
+
+static void filter_byte_planes(sfu_gpu_task *task, const sfu_correlation *how) {
+    const sfu_pointwise *pointwise = &task->operation->pointwise;
+    gpu_byte_planes_args args = {sfu_gpu_view(&task->source), how->format,
+                                 sfu_correlation_input(task, how, how->layout.count),
+                                 how->correlator->window,
+                                 .offset = (float)(pointwise->offset + pointwise->rounding_bias)};
+    sfu_gpu_planes planes = sfu_planes_take(task, SFU_SINGLE, args.planes);
+    SFU_LAUNCH(task, sfu_kernel_load_byte_planes, SFU_SINGLE, args,
+               .items = args.planes.x.count * sfu_ceil_div(args.planes.y.count, GPU_BYTE_ROWS),
+               .buffers = {task->source.image.data, planes.memory.address});
+    planes = sfu_correlate_planes(task, how, planes);
+    args.view = sfu_gpu_view(&task->destination);
+    args.planes = planes.shape;
+    SFU_LAUNCH(task, sfu_kernel_store_byte_planes, SFU_SINGLE, args,
+               .items = task->rect.width * sfu_ceil_div(task->rect.height, GPU_BYTE_ROWS),
+               .buffers = {planes.memory.address, task->destination.image.data,
+                           sfu_gpu_table_at(task->plan, how->correlator->records)});
+}
+
 static void enqueue_planes(sfu_gpu_task *task) {
     const sfu_operation *operation = task->operation;
     const sfu_pointwise *pointwise = &operation->pointwise;
@@ -44,6 +68,10 @@ static void enqueue_planes(sfu_gpu_task *task) {
                                      : how.layout.count > operation->format.colours;
     for (int k = 0; k < sum->kernel_count; k++)
         how.may_be_ill_conditioned |= has_small_divisor(operation, &sum->kernels[k]);
+    if (has_plain_bytes(task->plan)) {
+        filter_byte_planes(task, &how);
+        return;
+    }
 
     gpu_load_args load = {.format = how.format,
                           .planes = sfu_correlation_input(task, &how, how.layout.count),
@@ -62,7 +90,7 @@ static void enqueue_planes(sfu_gpu_task *task) {
                      NULL);
 }
 
-static sfu_precision precision_of(const sfu_gpu_plan *plan) {
+sfu_precision sfu_sum_precision(const sfu_gpu_plan *plan) {
     const sfu_format *format = &plan->operation->format;
     const sfu_sum *sum = &plan->operation->window.sum;
     bool is_extreme = false;
@@ -85,7 +113,7 @@ static sfu_precision precision_of(const sfu_gpu_plan *plan) {
 
 static sfu_correlator correlator_by(sfu_method method, sfu_gpu_plan plan) {
     const sfu_sum *sum = &plan.operation->window.sum;
-    plan.precision = precision_of(&plan);
+    plan.precision = sfu_sum_precision(&plan);
     return sfu_correlator_by(method, &plan, sum->kernels, sum->kernel_count,
                              sfu_planes_layout(plan.operation).count);
 }
@@ -101,11 +129,10 @@ static const char *why_unsupported(const sfu_gpu_plan *plan) {
 static void prepare(sfu_gpu_plan *plan) {
     sfu_correlator *correlator = plan->state;
     *correlator = correlator_by(plan->method->forced_by, *plan);
-    sfu_correlator_load(correlator, &plan->table, plan->operation->window.sum.kernels);
-    plan->precision = precision_of(plan);
-    plan->cost = (correlator->cost + PLANES_COST) * sfu_planes_layout(plan->operation).count;
+    plan->precision = sfu_sum_precision(plan);
+    sfu_correlator_load(correlator, plan, plan->operation->window.sum.kernels);
+    plan->cost = (correlator->cost + SFU_PLANES_COST) * sfu_planes_layout(plan->operation).count;
     if (correlator->method == SFU_METHOD_FFT) {
-        sfu_gpu_fft_load(correlator, plan);
         plan->grain = (sfu_size){2 * correlator->step.width, correlator->step.height};
         snprintf(plan->details, sizeof plan->details, ", %dx%d tiles", 1 << correlator->bits_x,
                  1 << correlator->bits_y);
@@ -113,7 +140,7 @@ static void prepare(sfu_gpu_plan *plan) {
 }
 
 static void precompute(sfu_gpu_task *task) {
-    sfu_gpu_fft_precompute(task, task->plan->state);
+    sfu_correlator_precompute(task, task->plan->state);
 }
 
 #define PLANES_METHOD(name_, method)                                                               \
@@ -134,51 +161,3 @@ static void precompute(sfu_gpu_task *task) {
 PLANES_METHOD(direct, SFU_METHOD_DIRECT);
 PLANES_METHOD(separable, SFU_METHOD_SEPARABLE);
 PLANES_METHOD(fft, SFU_METHOD_FFT);
-
-/* ---- The direct sum from 8-bit pixels to 8-bit pixels, without planes ---- */
-
-static const char *why_not_bytes(const sfu_gpu_plan *plan) {
-    const sfu_format *format = &plan->operation->format;
-    const sfu_kernel *kernel = plan->operation->window.sum.kernels;
-    if (format->channels > 4 || SFU_MAX(kernel->width, kernel->height) > GPU_CHUNK ||
-        precision_of(plan) != SFU_SINGLE)
-        return "it takes at most 4 channels, and small kernels with ordinary weights";
-    /* Without a weight at the anchor, an output may have none inside the image. */
-    if (format->border == SFU_BORDER_RENORMALIZE &&
-        sfu_kernel_weight(kernel, kernel->anchor.x, kernel->anchor.y) == 0)
-        return "it cannot renormalize this kernel";
-    return NULL;
-}
-
-static double bytes_cost(const sfu_gpu_plan *plan) {
-    return cost(plan) - PLANES_COST;
-}
-
-static void enqueue_bytes(sfu_gpu_task *task) {
-    const sfu_correlator *correlator = task->plan->state;
-    const sfu_pointwise *pointwise = &task->operation->pointwise;
-    gpu_bytes_args args = {.format = sfu_gpu_format(&task->operation->format),
-                           .offset = sfu_gpu_number(pointwise->offset + pointwise->rounding_bias),
-                           .window = correlator->window};
-    sfu_gpu_byte_views(task, &args.source, &args.destination);
-    size_t shared_bytes;
-    int threads = sfu_direct_threads(task, sfu_kernel_correlate_bytes, &shared_bytes);
-    SFU_LAUNCH(task, sfu_kernel_correlate_bytes, SFU_SINGLE, args,
-               .blocks = sfu_direct_tiles(task->rect, threads), .threads = threads,
-               .shared_bytes = shared_bytes,
-               .buffers = {task->source.image.data, task->destination.image.data,
-                           sfu_gpu_table_at(task->plan, correlator->records)});
-}
-
-const sfu_gpu_method sfu_gpu_method_direct_bytes = {
-    .name = "direct_bytes",
-    .kind = SFU_WINDOW_SUM,
-    .forced_by = SFU_METHOD_DIRECT,
-    .types = SFU_TYPE_BIT(SFU_U8),
-    .features = SFU_FEATURE_OFFSET,
-    .why_unsupported = why_not_bytes,
-    .cost = bytes_cost,
-    .state_size = sizeof(sfu_correlator),
-    .prepare = prepare,
-    .enqueue = enqueue_bytes,
-};

@@ -6,7 +6,6 @@
 #include <stdio.h>
 
 #include "gpu/convolve/correlator.h"
-#include "gpu/fft/fft.h"
 
 #include "gpu/defocus/arguments.h"
 
@@ -166,9 +165,7 @@ static void prepare(sfu_gpu_plan *plan) {
         const sfu_kernel *kernels = layers->blurs[i].kernels;
         state->blurs[i] =
             sfu_correlator_by(SFU_METHOD_AUTO, plan, kernels, layers->kernel_count, state->planes);
-        sfu_correlator_load(&state->blurs[i], &plan->table, kernels);
-        if (state->blurs[i].method == SFU_METHOD_FFT)
-            sfu_gpu_fft_load(&state->blurs[i], plan);
+        sfu_correlator_load(&state->blurs[i], plan, kernels);
     }
     state->taps = sfu_table_append(&plan->table, 2 * (size_t)SFU_OUTLINE_TAPS);
     for (size_t i = 0; i < SFU_OUTLINE_TAPS; i++) {
@@ -183,7 +180,7 @@ static void prepare(sfu_gpu_plan *plan) {
 static void precompute(sfu_gpu_task *task) {
     const layers_state *prepared = task->plan->state;
     for (int i = 0; i < task->operation->window.layers->blur_count; i++)
-        sfu_gpu_fft_precompute(task, &prepared->blurs[i]);
+        sfu_correlator_precompute(task, &prepared->blurs[i]);
 }
 
 const sfu_gpu_method sfu_gpu_method_layers = {

@@ -23,7 +23,9 @@ typedef unsigned long long u64;
 #define shared_add(address, value) atomicAdd(address, value)
 #define high_product_32(a, b) __umulhi(a, b)
 #define high_product_64(a, b) __umul64hi(a, b)
-#define quick_power(base, exponent) __powf(base, exponent) /* within 1e-5 near 1 */
+#define with_low_byte(bits, word, index) __byte_perm(bits, word, 0x3214 + (index))
+#define quick_quotient(dividend, divisor) __fdividef(dividend, divisor)
+#define quick_power(base, exponent) __powf(base, exponent) /* within 1e-5, from 0.003 to 1 */
 #define float_of_bits(bits) __uint_as_float(bits)
 #define bits_of_float(value) __float_as_uint(value)
 #define bits_of_double(value) ((u64)__double_as_longlong(value))

@@ -34,6 +34,8 @@ typedef ulong u64;
 #define shared_add(address, value) atomic_add(address, value)
 #define high_product_32(a, b) mul_hi((u32)(a), (u32)(b))
 #define high_product_64(a, b) mul_hi((u64)(a), (u64)(b))
+#define with_low_byte(bits, word, index) (((bits) & ~255u) | ((word) >> 8 * (index)&255))
+#define quick_quotient(dividend, divisor) ((dividend) / (divisor))
 #define quick_power(base, exponent) exp2(log2(base) * (exponent))
 #define float_of_bits(bits) as_float((u32)(bits))
 #define bits_of_float(value) as_uint(value)

@@ -16,7 +16,7 @@ void sfu_gpu_fft_choose(sfu_correlator *correlator, const sfu_gpu_plan *plan, in
  */
 void sfu_gpu_fft_load(sfu_correlator *correlator, sfu_gpu_plan *plan);
 
-/* Fills in that room. For any other correlator it does nothing. */
+/* Fills in that room. */
 void sfu_gpu_fft_precompute(sfu_gpu_task *task, const sfu_correlator *correlator);
 
 void sfu_gpu_fft_run(sfu_gpu_task *task, const sfu_correlation *how, const sfu_gpu_planes *in,

@@ -93,7 +93,11 @@ static void enqueue(sfu_gpu_task *task) {
     bool by_blocks = task->operation->window.sector.by_blocks;
     sfu_gpu_planes taps = by_blocks ? merge_blocks(task, args, &pixels) : pixels;
     args.taps = taps.shape;
-    sfu_gpu_kernel blend = by_blocks ? sfu_kernel_blend_wide_sectors : sfu_kernel_blend_sectors;
+    bool is_rgb = args.pixels.count == 3 && args.format.colours == 3 &&
+                  !sfu_may_be_non_finite(&task->operation->format);
+    sfu_gpu_kernel blend = by_blocks ? sfu_kernel_blend_wide_sectors
+                           : is_rgb  ? sfu_kernel_blend_rgb_sectors
+                                     : sfu_kernel_blend_sectors;
     SFU_LAUNCH(task, blend, pixels.precision, args, .items = sfu_rect_area(task->rect),
                .threads = sfu_gpu_threads(task, blend, pixels.precision, 128),
                .buffers = {taps.memory.address, task->destination.image.data, tensor.memory.address,
@@ -118,7 +122,7 @@ static void prepare(sfu_gpu_plan *plan) {
     sfu_kernel blur = {side, side, {radius, radius}, .row = weights, .column = weights, .sum = 1};
     sfu_correlator *smoothing = plan->state;
     *smoothing = sfu_correlator_by(SFU_METHOD_SEPARABLE, plan, &blur, 1, TENSOR_PLANES);
-    sfu_correlator_load(smoothing, &plan->table, &blur);
+    sfu_correlator_load(smoothing, plan, &blur);
     free(weights);
 }
 

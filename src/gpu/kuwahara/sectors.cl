@@ -94,6 +94,15 @@ KERNEL(merge_blocks, gpu_sector_args) {
     merge_block(&args, BUFFER(const real, 0), args.grids[1].step, x, y, out + grid_stride(&args));
 }
 
+/* The filter's bound is far wider than the error of a GPU's approximate functions. */
+INLINE real rough_quotient(real dividend, real divisor) {
+    return sizeof(real) == 4 ? quick_quotient((float)dividend, (float)divisor) : dividend / divisor;
+}
+
+INLINE real rough_power(real base, real exponent) {
+    return sizeof(real) == 4 ? quick_power((float)base, (float)exponent) : power(base, exponent);
+}
+
 /* Maps an offset (x, y) onto the unit disc. */
 typedef struct ellipse {
     real u_x, u_y, v_x, v_y;
@@ -144,7 +153,7 @@ INLINE bool weigh_sectors(real *weights, real u, real v, const gpu_sector_args *
             total += k * k;
         }
     }
-    real share = fade / total;
+    real share = rough_quotient(fade, total);
     UNROLL
     for (i32 i = 0; i < SECTORS; i++)
         weights[i] *= share;
@@ -161,12 +170,20 @@ typedef struct moments {
 /* The channels that are summed together, and where their taps lie. */
 typedef struct group {
     i32 first, channels;
-    bool has_blocks; /* a constant in each kernel */
+
+    /* The rest are constants wherever they are used. */
+    bool has_blocks;
+    bool is_rgb;    /* three channels of integers, without alpha or missing samples */
+    bool is_inside; /* no tap lies outside the image */
 } group;
+
+INLINE bool is_missing(GLOBAL const real *tap, const gpu_sector_args *args, group part) {
+    return !part.is_rgb && args->format.skip_nan && is_nan(*tap);
+}
 
 INLINE void add_tap(moments *m, GLOBAL const real *tap, const gpu_sector_args *args, group part,
                     const real *weights, real area, i32 rotation) {
-    if (args->format.skip_nan && is_nan(*tap))
+    if (is_missing(tap, args, part))
         return;
     const i64 size = args->taps.size;
     real valid = part.has_blocks ? area * tap[(2 * args->pixels.count - part.first) * size] : 1;
@@ -177,7 +194,7 @@ INLINE void add_tap(moments *m, GLOBAL const real *tap, const gpu_sector_args *a
     for (i32 c = 0; c < GROUP; c++) {
         if (c >= part.channels)
             continue;
-        real difference = (tap[c * size] - m->middle[c]) * NUMBER(args->scale);
+        real difference = (tap[c * size] - m->middle[c]) * (part.is_rgb ? 1 : NUMBER(args->scale));
         real square = difference * difference;
         if (part.has_blocks) {
             square = valid * (square + tap[(args->pixels.count + c) * size]);
@@ -224,9 +241,9 @@ INLINE void add_grid(moments *m, GLOBAL const real *pixel, const gpu_sector_args
             if (part.has_blocks && grid.is_cut)
                 area *= (aside == grid.reach ? REAL(0.5) : 1) * (dy == grid.reach ? REAL(0.5) : 1);
             i32 across = dx * step, down = dy * step, offset = down * args->taps.pitch + across;
-            if (is_below(x + across, width) && y + down < height)
+            if (part.is_inside || (is_below(x + across, width) && y + down < height))
                 add_tap(m, pixel + offset, args, part, weights, area, 0);
-            if (is_below(x - across, width) && y >= down)
+            if (part.is_inside || (is_below(x - across, width) && y >= down))
                 add_tap(m, pixel - offset, args, part, weights, area, SECTORS / 2);
         }
     }
@@ -236,7 +253,7 @@ INLINE void gather_moments(moments *m, GLOBAL const real *pixel, const gpu_secto
                            group part, ellipse shape, i32 x, i32 y) {
     real weights[SECTORS];
     weigh_sectors(weights, 0, 0, args);
-    bool has_middle = !(args->format.skip_nan && is_nan(*pixel));
+    bool has_middle = !is_missing(pixel, args, part);
     UNROLL
     for (i32 c = 0; c < GROUP; c++) {
         m->middle[c] = c < part.channels && has_middle ? pixel[c * args->taps.size] : 0;
@@ -246,6 +263,13 @@ INLINE void gather_moments(moments *m, GLOBAL const real *pixel, const gpu_secto
         }
     }
     add_tap(m, pixel, args, part, weights, (real)(args->grids[0].step * args->grids[0].step), 0);
+    const i32 reach = args->grids[0].reach;
+    if (part.is_rgb && lesser(x, y) >= reach && x + reach < args->format.width &&
+        y + reach < args->format.height) {
+        part.is_inside = true;
+        add_grid(m, pixel, args, part, args->grids[0], shape, x, y);
+        return;
+    }
     ROLLED
     for (i32 i = 0; i < (part.has_blocks ? 2 : 1); i++)
         add_grid(m, pixel + i * grid_stride(args), args, part,
@@ -265,7 +289,7 @@ INLINE bool normalize_shares(real *deviations, const real *weights, const gpu_se
     UNROLL
     for (i32 i = 0; i < SECTORS; i++) {
         real ratio = fmax(least / deviations[i], REAL(1e-37));
-        deviations[i] = weights[i] > 0 ? power(ratio, NUMBER(args->sharpness)) : 0;
+        deviations[i] = weights[i] > 0 ? rough_power(ratio, NUMBER(args->sharpness)) : 0;
         total += deviations[i];
     }
     UNROLL
@@ -277,7 +301,7 @@ INLINE bool normalize_shares(real *deviations, const real *weights, const gpu_se
 /* Channels are summed in groups of four. The shares depend on all groups, so with more than one,
  * each but the last is summed a second time for its means. The last holds alpha, which is stored
  * first. */
-INLINE void blend(const gpu_sector_args *args, bool has_blocks, GLOBAL const real *taps,
+INLINE void blend(const gpu_sector_args *args, group part, GLOBAL const real *taps,
                   GLOBAL u8 *results, GLOBAL const real *tensor, GLOBAL const u8 *source) {
     const gpu_view *destination = &args->destination;
     const gpu_format *format = &args->format;
@@ -286,16 +310,17 @@ INLINE void blend(const gpu_sector_args *args, bool has_blocks, GLOBAL const rea
         return;
     GLOBAL const real *pixel = taps + offset_at(&args->taps, x, y);
     ellipse shape = find_ellipse(tensor, args, x, y);
-    i32 groups = ceil_div(args->pixels.count, GROUP);
+    i32 planes = part.is_rgb ? 3 : args->pixels.count, groups = ceil_div(planes, GROUP);
     GLOBAL const u8 *in = source + pixel_offset(&args->source, x, y);
     GLOBAL u8 *out = results + pixel_offset(destination, x, y);
     real shares[SECTORS] = {0}, alpha = 1;
     ROLLED
     for (i32 step = 0; step < 2 * groups - 1; step++) {
         i32 first = GROUP * (step < groups ? step : step - groups);
-        i32 channels = lesser(args->pixels.count - first, GROUP);
+        i32 channels = lesser(planes - first, GROUP);
         moments m;
-        group part = {first, channels, has_blocks};
+        part.first = first;
+        part.channels = channels;
         gather_moments(&m, pixel + first * args->taps.size, args, part, shape, x, y);
         UNROLL
         for (i32 i = 0; i < SECTORS; i++) {
@@ -342,11 +367,19 @@ INLINE void blend(const gpu_sector_args *args, bool has_blocks, GLOBAL const rea
 
 /* Buffers: taps, destination, tensor, source. */
 KERNEL(blend_sectors, gpu_sector_args) {
-    blend(&args, false, BUFFER(const real, 0), BUFFER(u8, 1), BUFFER(const real, 2),
+    const group part = {.has_blocks = false};
+    blend(&args, part, BUFFER(const real, 0), BUFFER(u8, 1), BUFFER(const real, 2),
+          BUFFER(const u8, 3));
+}
+
+KERNEL(blend_rgb_sectors, gpu_sector_args) {
+    const group part = {.is_rgb = true};
+    blend(&args, part, BUFFER(const real, 0), BUFFER(u8, 1), BUFFER(const real, 2),
           BUFFER(const u8, 3));
 }
 
 KERNEL(blend_wide_sectors, gpu_sector_args) {
-    blend(&args, true, BUFFER(const real, 0), BUFFER(u8, 1), BUFFER(const real, 2),
+    const group part = {.has_blocks = true};
+    blend(&args, part, BUFFER(const real, 0), BUFFER(u8, 1), BUFFER(const real, 2),
           BUFFER(const u8, 3));
 }

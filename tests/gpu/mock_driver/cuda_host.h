@@ -21,6 +21,7 @@
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
 #define __powf powf
+#define __fdividef(a, b) ((a) / (b))
 #define __syncthreads() mock_barrier(__LINE__)
 
 /* The prelude's array becomes a pointer to one, so that each launch gets just what it asks for. */
@@ -29,6 +30,14 @@
 static inline unsigned atomicAdd(unsigned *address, unsigned value) {
     *address += value;
     return *address - value;
+}
+
+static inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
+    unsigned long long bytes = (unsigned long long)high << 32 | low;
+    unsigned result = 0;
+    for (int i = 0; i < 4; i++)
+        result |= (unsigned)(bytes >> 8 * (selectors >> 4 * i & 7) & 255) << 8 * i;
+    return result;
 }
 
 static inline unsigned __umulhi(unsigned a, unsigned b) {
