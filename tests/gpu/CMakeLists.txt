@@ -1,6 +1,6 @@
 # The GPU back ends without a GPU. Every test has the label `gpu`, and one of these:
 #   opencl      on the first OpenCL device, which is PoCL where there is no other
-#   32_threads  the same, with PoCL's blocks limited to that size
+#   32_threads  the same, with PoCL's blocks limited to that size, as those of Mesa's rusticl are
 #   oclgrind    on that simulator, with its race and bounds checks
 #   mock        on a mock CUDA driver, which runs the kernels as host code
 # With sanitizers, only the last is of use. scripts/gpu-check runs the programs on real GPUs.
@@ -12,6 +12,7 @@ include_directories(${PROJECT_BINARY_DIR}/src/gpu) # for the list of programs
 sfumato_test_program(test_gpu_methods test_methods.c)
 sfumato_test_program(test_gpu_kernels test_kernels.c)
 sfumato_test_program(test_gpu_devices test_devices.c)
+sfumato_test_program(test_gpu_volumes test_volumes.c)
 sfumato_test_program(probe_gpu probe.c)
 
 set(page ${PROJECT_SOURCE_DIR}/docs/gpus.md)
@@ -29,7 +30,7 @@ endfunction()
 set(suites morphology:small gpu_methods:small gpu_kernels:full gpu_devices:small random:small pitfalls:small
            switches:small sharing:small convert:small defocus:small defocus_layers:small
            kuwahara_squares:small kuwahara_sectors:small missing:small rounding:small stages:small
-           masks:small)
+           masks:small gpu_volumes:small)
 
 # on_device(KIND DEVICE LAUNCHER ENVIRONMENT SUITE...)
 function(on_device kind device launcher environment)
@@ -53,7 +54,6 @@ if(NOT SFUMATO_SANITIZE)
   # PoCL would otherwise compile each kernel again for each block size.
   on_device(opencl opencl "${with};opencl" POCL_WORK_GROUP_SPECIALIZATION=0 ${suites}
             random:small:--memory-budget=400000 faults:small:--filter=sharpen)
-  # Mesa's rusticl allows no more.
   on_device(32_threads opencl "${with};opencl"
             "POCL_WORK_GROUP_SPECIALIZATION=0;POCL_MAX_WORK_GROUP_SIZE=32" gpu_kernels:small
             defocus_layers:tiny)

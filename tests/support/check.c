@@ -9,13 +9,18 @@ enum { MOST_REPORTS = 60 };
 
 _Thread_local sfu_error check_error;
 static _Thread_local char context[1024];
-static atomic_long passes, failures;
+static atomic_long passes, failures, skipped_cases;
+
+/* A device may lack doubles. Once it has refused a call for that reason, the rest of the case, up
+ * to the next check_context, is skipped. */
+static _Thread_local bool is_skipping;
 
 void check_context(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(context, sizeof context, format, arguments);
     va_end(arguments);
+    is_skipping = false;
 }
 
 void check_count(void) {
@@ -23,13 +28,17 @@ void check_count(void) {
 }
 
 void check_failed(const char *file, int line, const char *format, ...) {
-    if (failures++ >= MOST_REPORTS)
-        return;
     char message[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    if (!is_skipping && strstr(message, "has no double precision (fp64)")) {
+        is_skipping = true;
+        skipped_cases++;
+    }
+    if (is_skipping || failures++ >= MOST_REPORTS)
+        return;
     const char *slash = strrchr(file, '/');
     fprintf(stderr, "FAILED %s:%d: %s%s%s\n", slash ? slash + 1 : file, line, message,
             *context ? "\n  in " : "", context);
@@ -50,6 +59,9 @@ long check_failures(void) {
 }
 
 int check_summary(void) {
-    printf("%ld checks held, %ld failed\n", (long)passes, (long)failures);
+    printf("%ld checks held, %ld failed", (long)passes, (long)failures);
+    if (skipped_cases > 0)
+        printf(", %ld cases skipped for want of double precision", (long)skipped_cases);
+    printf("\n");
     return failures > 0 || passes == 0;
 }

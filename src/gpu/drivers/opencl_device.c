@@ -65,8 +65,10 @@ sfu_status sfu_opencl_start(int *count, sfu_error *error) {
     return SFU_OK;
 }
 
+/* The variable lets the tests treat any device as one without double precision. */
 static bool has_double(ocl_device id) {
-    return property(id, SFU_CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
+    return property(id, SFU_CL_DEVICE_DOUBLE_FP_CONFIG) != 0 &&
+           !getenv("SFUMATO_OPENCL_WITHOUT_DOUBLE");
 }
 
 size_t sfu_opencl_most_threads(ocl_device id) {
