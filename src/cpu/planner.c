@@ -33,6 +33,7 @@
     X(symmetric) \
     X(paired) \
     X(resample) \
+    X(gauss_transform) \
     X(fft) \
     X(factored_fft)
 /* clang-format on */

@@ -8,7 +8,8 @@
 #include "support/check.h"
 #include "support/trial.h"
 
-enum { MOST_ROUNDS = 10000 };
+/* A method that so many rounds have not reached is taken to be for wide windows. */
+enum { MOST_ROUNDS = 10000, ROUNDS_BEFORE_WIDE = 40 };
 
 /* Whether the trial's plan has a stage of the method's kind, which only that method may do. */
 static bool uses(const trial *t, sfu_context *context, const sfu_cpu_method *method) {
@@ -17,14 +18,20 @@ static bool uses(const trial *t, sfu_context *context, const sfu_cpu_method *met
         return false;
     const sfu_stages *stages = &plan->engine.stages;
     bool found = false;
-    for (int i = 0; i < stages->count; i++)
-        found |= stages->stage[i].operation.window.kind == method->kind;
+    for (int i = 0; i < stages->count; i++) {
+        sfu_operation operation = stages->stage[i].operation;
+        operation.pointwise.weighs_by_mask = t->mask.samples && stages->stage[i].mask_separates;
+        found |= operation.window.kind == method->kind &&
+                 !(method->why_unsupported && method->why_unsupported(&operation));
+    }
     sfu_plan_destroy(plan);
     return found;
 }
 
 static void test_method(const sfu_cpu_method *method, context_pair contexts, const options *given) {
     static const trial_limits limits[] = {{60, 1200, 3, 3e5, false}, {140, 6000, 24, 2e6, true}};
+    static const trial_limits wide = {140, 6000, 64, 1e7, true};
+    bool is_wide = false;
     ((sfu_cpu *)contexts.first)->only_method = method->name;
     ((sfu_cpu *)contexts.second)->only_method = method->name;
 
@@ -35,7 +42,8 @@ static void test_method(const sfu_cpu_method *method, context_pair contexts, con
         if (verified > 1 && !uses_by_kind[kind] && round > 8)
             continue;
         rng r = random_fork(&(rng){.state = (uint64_t)given->seed << 32 | attempt});
-        trial t = trial_random(trial_kinds[kind], limits[round % 4 == 3], &r);
+        is_wide |= verified == 0 && round >= ROUNDS_BEFORE_WIDE;
+        trial t = trial_random(trial_kinds[kind], is_wide ? wide : limits[round % 4 == 3], &r);
         int32_t *choice = trial_method(&t);
         if (choice)
             *choice = 0;

@@ -133,26 +133,25 @@ static void sum_along(const struct worker *worker, void *to, const void *addend,
     worker->kernels->add(to, rest, count, samples, also, prefetch);
 }
 
-/* Takes in the row that lies `depth` rows below the top of the first block. Sets `result` to the
- * means of the windows that end with it, if those are complete. */
-static void sum_down(const struct worker *worker, int plane, void *result, row_input input,
-                     int32_t depth, const sfu_prefetch *prefetch) {
+/* Takes in the row that lies `depth` rows below the top of the first block, from pixel `first` on.
+ * Sets `result` to the means of the windows that end with it, if those are complete. */
+static void sum_down(const struct worker *worker, int plane, void *result, int32_t first,
+                     row_input input, int32_t depth, const sfu_prefetch *prefetch) {
     const sfu_mean *mean = &worker->job->operation->window.mean;
     void *const *block = sfu_ring_window(&worker->block, plane, 0);
     int32_t height = worker->window.height, index = depth % height;
     int32_t slot = SFU_MIN(index, worker->block.count - 1);
     bool ends_block = index == height - 1;
-    sfu_window_rows window = {worker->prefix[plane], result, block[slot + 1],
+    size_t at = (size_t)first * worker->pixel_bytes;
+    char *sums = (char *)block[slot] + at;
+    sfu_window_rows window = {(char *)worker->prefix[plane] + at, (char *)result + at,
+                              (char *)block[slot + 1] + at,
                               1 / ((double)mean->width * mean->height)};
-    sum_along(worker, block[slot], index > slot ? block[slot] : NULL, input,
+    sum_along(worker, sums, index > slot ? sums : NULL, input,
               depth < height || ends_block ? NULL : &window, prefetch);
-    if (!ends_block)
-        return;
-    size_t count = (size_t)input.width * (size_t)worker->planes.step;
-    for (int32_t i = slot - 1; i >= 0; i--)
-        worker->kernels->add(block[i], (const void *const *)block + i, 2, count, NULL, NULL);
-    memset(worker->prefix[plane], 0, (size_t)input.width * worker->pixel_bytes);
-    worker->planes.pixels.kernels->scale(result, block[0], window.factor, 0, count);
+    if (ends_block)
+        worker->kernels->end_block(block, slot + 1, at,
+                                   (size_t)input.width * (size_t)worker->planes.step, &window);
 }
 
 /* The sums read up to a chunk past the span, so only a source row that goes on can be borrowed. */
@@ -190,6 +189,7 @@ static void read_cached_row(const struct worker *worker, sfu_span span, row_inpu
 static void run_tile(void *memory, const sfu_tile *tile) {
     struct worker *worker = memory;
     const sfu_operation *operation = worker->job->operation;
+    const sfu_job *job = worker->job->job;
     sfu_planes *planes = &worker->planes;
     sfu_planes_select(planes, tile->part);
     if (worker->is_cached)
@@ -198,14 +198,24 @@ static void run_tile(void *memory, const sfu_tile *tile) {
     memcpy(results, worker->result, sizeof results);
     int32_t clipped = sfu_border_index(SFU_BORDER_WRAP, tile->rect.y, tile_size(operation).height);
     sfu_sweep sweep = sfu_sweep_start(worker->job, tile, sfu_mean_reach(operation), 1, 8);
+    sfu_halo read = sfu_mean_reach(operation);
+    read.right += SFU_ADD_CHUNK;
+    sfu_strips strips = worker->is_cached ? sfu_one_strip(sweep.output)
+                                          : sfu_planes_strips(planes, sweep.output, read);
     for (int32_t depth = clipped % worker->window.height; sfu_sweep_next(&sweep); depth++) {
-        row_input inputs[SFU_MAX_PLANES];
-        (worker->is_cached ? read_cached_row : read_row)(worker, sweep.input, inputs);
         if (sweep.is_primed && sweep.output.width % SFU_ADD_CHUNK == 0)
             sfu_planes_targets(planes, sweep.output, worker->result, results);
-        for (int p = 0; p < planes->count; p++) {
-            sfu_prefetch prefetch = sfu_sweep_prefetch(&sweep, planes->colours, p, 1, 1);
-            sum_down(worker, p, results[p], inputs[p], depth, &prefetch);
+        for (int strip = 0; strip < strips.count; strip++) {
+            row_input inputs[SFU_MAX_PLANES];
+            sfu_span input = sfu_strip_of(&strips, strip, sweep.input);
+            (worker->is_cached ? read_cached_row : read_row)(worker, input, inputs);
+            for (int p = 0; p < planes->count; p++) {
+                sfu_prefetch prefetch = {0};
+                sfu_prefetch_add(&prefetch, &job->source, input.x, input.y + 1, planes->colours, p);
+                sfu_prefetch_add(&prefetch, &job->destination, sweep.output.x + strips.cuts[strip],
+                                 sweep.output.y + 1, planes->colours, p);
+                sum_down(worker, p, results[p], strips.cuts[strip], inputs[p], depth, &prefetch);
+            }
         }
         if (sweep.is_primed)
             sfu_planes_write(planes, sweep.output, results);

@@ -38,4 +38,23 @@ static void add(void *to, const void *const rows[], int terms, size_t count,
     }
 }
 
-const sfu_row_sums_kernels REAL_KERNEL_TABLE(row_sums) = {add};
+static void end_block(void *const rows[], int32_t height, size_t at, size_t count,
+                      const sfu_window_rows *window) {
+    enum { VECTORS = SFU_ADD_CHUNK / LANES };
+    real *prefix = window->prefix, *result = window->result, factor = (real)window->factor;
+    for (size_t chunk = 0; chunk < count; chunk += SFU_ADD_CHUNK) {
+        vreal sums[VECTORS];
+        real *row = (real *)((char *)rows[height - 1] + at) + chunk;
+        UNROLLED(v, VECTORS) sums[v] = load_real(row + v * LANES);
+        for (int32_t i = height - 2; i >= 0; i--) {
+            row = (real *)((char *)rows[i] + at) + chunk;
+            UNROLLED(v, VECTORS) store_real(row + v * LANES, sums[v] += load_real(row + v * LANES));
+        }
+        UNROLLED(v, VECTORS) {
+            store_real(result + chunk + v * LANES, sums[v] * factor);
+            store_real(prefix + chunk + v * LANES, (vreal){0});
+        }
+    }
+}
+
+const sfu_row_sums_kernels REAL_KERNEL_TABLE(row_sums) = {add, end_block};

@@ -20,6 +20,11 @@ typedef struct sfu_row_sums_kernels {
      * NULL. */
     void (*add)(void *to, const void *const rows[], int terms, size_t count,
                 const sfu_window_rows *window, const sfu_prefetch *prefetch);
+
+    /* Turns a block's rows, from byte `at` on, into their suffix sums. Sets the window's result to
+     * the first of those times the factor, and its prefix to 0. */
+    void (*end_block)(void *const rows[], int32_t height, size_t at, size_t count,
+                      const sfu_window_rows *window);
 } sfu_row_sums_kernels;
 
 SFU_DECLARE_REAL_KERNELS(row_sums)

@@ -2,7 +2,7 @@
  *
  *     out(x, y) = sum over i, j of kernel(j, i) in(x + j - anchor.x, y + i - anchor.y)
  *
- * The kernel is compiled to a program (program.h), which makes two rows at a time. Adding n
+ * The kernel is compiled to a program (program.h), which makes four rows at a time. Adding n
  * products in turn is off by at most n roundings of the sum of their magnitudes (Higham, "Accuracy
  * and Stability of Numerical Algorithms", section 3.1), so long sums use doubles. */
 #include <math.h>
@@ -16,12 +16,14 @@
 #include "cpu/tile/ring.h"
 #include "cpu/tile/sweep.h"
 
+enum { ROWS = SFU_TAP_ROWS };
+
 /* A Gaussian's weights all differ, so its rounding errors mostly cancel. */
 #define GAUSSIAN_CHAIN_FACTOR 4
 
 /* Long rows stream best from memory, but all of a tile's should fit the L2 cache. */
-#define ROW_BYTES 8192
-#define CACHE_BYTES (256 << 10)
+#define ROW_BYTES 16384
+#define CACHE_BYTES (512 << 10)
 #define MOST_RING_BYTES (32 << 20)
 
 /* The cost of loading and storing one sample. */
@@ -81,7 +83,7 @@ static sfu_status prepare_scheme(const sfu_operation *operation, sfu_scheme sche
         }
     }
     static const char *const names[] = {"direct", "direct, mirrored", "separable"};
-    *prepared = (sfu_prepared){.state = state, .grain = {1, 2}};
+    *prepared = (sfu_prepared){.state = state, .grain = {1, ROWS}};
     snprintf(prepared->method, sizeof prepared->method, "%s, %dx%d weights, %s",
              sum->is_gaussian ? "direct, separable" : names[scheme], sum->kernels[0].width,
              sum->kernels[0].height, state->is_double ? "f64" : "f32");
@@ -94,8 +96,10 @@ struct worker {
     const sfu_taps_kernels *kernels;
     sfu_planes planes;
     sfu_sweep sweep;
-    sfu_ring ring, others;       /* the buffers of the program's ring, and of its other rows */
-    void **rows[SFU_MAX_PLANES]; /* all of the program's rows, which may be the images' own */
+    sfu_strips strips;
+    sfu_ring rings[SFU_MAX_STRIPS]; /* the program's ring, for each strip */
+    sfu_ring others;                /* its other rows */
+    void **rows;                    /* all of the program's rows, which may be the images' own */
 };
 
 static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
@@ -110,79 +114,85 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
 
     int planes = worker->planes.count;
     size_t pixel_bytes = (size_t)worker->planes.step * worker->planes.pixels.real_size;
-    sfu_ring_set_up(&worker->ring, planes, program->ring_rows,
-                    (program->scheme == SFU_SCHEME_FACTORED ? width : padded) * pixel_bytes, arena);
+    for (int strip = 0; strip < SFU_MAX_STRIPS; strip++)
+        sfu_ring_set_up(&worker->rings[strip], planes, program->ring_rows,
+                        sfu_strip_room(strip, width, job->operation->window.halo) * pixel_bytes,
+                        arena);
     sfu_ring_set_up(&worker->others, planes, program->row_count - program->ring_rows,
                     padded * pixel_bytes, arena);
-    for (int p = 0; p < planes; p++)
-        worker->rows[p] = sfu_arena_take(arena, (size_t)program->row_count * sizeof(void *));
+    worker->rows = sfu_arena_take(arena, (size_t)program->row_count * sizeof(void *));
 }
 
-/* Reads the step's two input rows, and lists the program's rows. */
-static void read_rows(const struct worker *worker) {
-    const sfu_ring *ring = &worker->ring, *others = &worker->others;
-    bool is_factored = worker->programs->scheme == SFU_SCHEME_FACTORED;
-    int32_t y = worker->sweep.input.y;
-    for (int32_t i = 0; i < 2; i++) {
+static void read_rows(const struct worker *worker, int strip) {
+    const sfu_ring *ring = &worker->rings[strip];
+    sfu_span span = sfu_strip_of(&worker->strips, strip, worker->sweep.input);
+    for (int32_t i = 0; i < ROWS; i++, span.y++) {
         void *buffers[SFU_MAX_PLANES], *rows[SFU_MAX_PLANES];
-        const sfu_ring *into = is_factored ? others : ring;
-        int32_t place = is_factored ? i : y + i;
-        sfu_ring_rows(into, place, buffers);
-        sfu_planes_borrow(&worker->planes, sfu_span_below(worker->sweep.input, i), buffers, rows);
+        sfu_ring_rows(ring, span.y, buffers);
+        sfu_planes_borrow(&worker->planes, span, buffers, rows);
         for (int p = 0; p < worker->planes.count; p++)
-            sfu_ring_list(into, p, place, rows[p]);
-    }
-    for (int p = 0; p < worker->planes.count; p++) {
-        void **rows = worker->rows[p];
-        memcpy(rows, sfu_ring_window(ring, p, y + 2 - ring->count), ring->count * sizeof *rows);
-        memcpy(rows + ring->count, sfu_ring_window(others, p, 0), others->count * sizeof *rows);
+            sfu_ring_list(ring, p, span.y, rows[p]);
     }
 }
 
-/* Runs the steps [first, end). The program's first step prefetches input, and its last output. */
-static void run_steps(const struct worker *worker, int32_t first, int32_t end) {
-    const sfu_sweep *sweep = &worker->sweep;
-    size_t step = (size_t)worker->planes.step;
-    for (int p = 0; p < worker->planes.count; p++) {
-        const sfu_program *program = &worker->programs[worker->planes.plane[p].kernel];
-        for (int32_t i = first; i < end; i++) {
-            sfu_prefetch prefetch =
-                sfu_sweep_prefetch(sweep, worker->planes.colours, p, i == 0 ? 2 : 0,
-                                   i == program->step_count - 1 ? 2 : 0);
-            int32_t width = program->steps[i].with_halo ? sweep->input.width : sweep->output.width;
-            worker->kernels->weigh(&program->steps[i], worker->rows[p], step, width * step,
-                                   &prefetch);
+/* The program's first step prefetches input, and its last output. */
+static void run_program(const struct worker *worker, int plane, int strip) {
+    const sfu_job *job = worker->job->job;
+    const sfu_program *program = &worker->programs[worker->planes.plane[plane].kernel];
+    sfu_channels colours = worker->planes.colours;
+    sfu_span input = sfu_strip_of(&worker->strips, strip, worker->sweep.input);
+    sfu_span output = sfu_strip_of(&worker->strips, strip, worker->sweep.output);
+    for (int32_t i = 0; i < program->step_count; i++) {
+        sfu_tap_extent extent = {
+            .step = (size_t)worker->planes.step,
+            .count = sfu_row_samples(program->steps[i].with_halo ? input : output, colours)};
+        if (i == 0)
+            extent.upcoming[0] =
+                sfu_prefetch_block_at(&job->source, input.x, input.y + ROWS, colours, plane);
+        if (i == program->step_count - 1)
+            extent.upcoming[1] =
+                sfu_prefetch_block_at(&job->destination, output.x, output.y + ROWS, colours, plane);
+        worker->kernels->weigh(&program->steps[i], worker->rows, &extent);
+    }
+}
+
+static void write_rows(const struct worker *worker) {
+    const sfu_planes *planes = &worker->planes;
+    const sfu_ring *others = &worker->others;
+    sfu_span first = worker->sweep.output;
+    int32_t count = sfu_sweep_output_rows(&worker->sweep), inputs = worker->programs->ring_rows;
+    int32_t top = first.y - worker->job->operation->window.halo.top;
+    void *buffers[SFU_MAX_PLANES], *results[ROWS][SFU_MAX_PLANES], **rows = worker->rows;
+    for (int32_t i = 0; i < count; i++) {
+        sfu_ring_rows(others, i, buffers);
+        sfu_planes_targets(planes, sfu_span_below(first, i), buffers, results[i]);
+    }
+    for (int p = 0; p < planes->count; p++) {
+        memcpy(rows + inputs, sfu_ring_window(others, p, 0), others->count * sizeof *rows);
+        for (int strip = 0; strip < worker->strips.count; strip++) {
+            memcpy(rows, sfu_ring_window(&worker->rings[strip], p, top), inputs * sizeof *rows);
+            for (int32_t i = 0; i < count; i++)
+                rows[inputs + i] = sfu_planes_at(planes, results[i][p], worker->strips.cuts[strip]);
+            run_program(worker, p, strip);
         }
     }
+    for (int32_t i = 0; i < count; i++)
+        sfu_planes_write(planes, sfu_span_below(first, i), results[i]);
 }
 
 static void run_tile(void *memory, const sfu_tile *tile) {
     struct worker *worker = memory;
-    const sfu_program *program = worker->programs;
     const sfu_window *window = &worker->job->operation->window;
-    sfu_planes *planes = &worker->planes;
-    sfu_sweep *sweep = &worker->sweep;
-    int32_t entry_steps = program->scheme == SFU_SCHEME_FACTORED;
-    sfu_planes_select(planes, tile->part);
-    planes->may_borrow = tile->rect.width >= SFU_TAP_CHUNK;
-    *sweep =
-        sfu_sweep_start(worker->job, tile, window->halo, 2, window->sum.kernels[0].taps / 16 + 8);
-    while (sfu_sweep_next(sweep)) {
-        read_rows(worker);
-        run_steps(worker, 0, entry_steps);
-        if (!sweep->is_primed)
-            continue;
-        void *buffers[SFU_MAX_PLANES], *results[2][SFU_MAX_PLANES];
-        int32_t rows = sfu_sweep_output_rows(sweep);
-        for (int32_t i = 0; i < rows; i++) {
-            sfu_ring_rows(&worker->others, program->outputs - program->ring_rows + i, buffers);
-            sfu_planes_targets(planes, sfu_span_below(sweep->output, i), buffers, results[i]);
-            for (int p = 0; p < planes->count; p++)
-                worker->rows[p][program->outputs + i] = results[i][p];
-        }
-        run_steps(worker, entry_steps, program->step_count);
-        for (int32_t i = 0; i < rows; i++)
-            sfu_planes_write(planes, sfu_span_below(sweep->output, i), results[i]);
+    sfu_planes_select(&worker->planes, tile->part);
+    worker->planes.may_borrow = tile->rect.width >= SFU_TAP_CHUNK;
+    worker->sweep = sfu_sweep_start(worker->job, tile, window->halo, ROWS,
+                                    window->sum.kernels[0].taps / 16 + 8);
+    worker->strips = sfu_planes_strips(&worker->planes, worker->sweep.output, window->halo);
+    while (sfu_sweep_next(&worker->sweep)) {
+        for (int strip = 0; strip < worker->strips.count; strip++)
+            read_rows(worker, strip);
+        if (worker->sweep.is_primed)
+            write_rows(worker);
     }
 }
 

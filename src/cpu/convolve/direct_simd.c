@@ -2,51 +2,66 @@
 
 #include "cpu/simd/real.h"
 
-/* ---- Runs down a column ---- */
+enum { ROWS = SFU_TAP_ROWS };
 
-/* Two sums of six vectors, two weights and one load fill sixteen registers. */
-enum { VECTORS = SFU_TAP_VECTORS, CHUNK = VECTORS * LANES };
-_Static_assert(CHUNK <= SFU_TAP_CHUNK, "short rows have room for a chunk");
+/* ---- Blocks of any shape ---- */
 
-/* Either sum may be NULL. */
-INLINE void add_row(vreal *first, vreal *second, const real *from, const real *first_weight) {
-    KEEP_ADDRESS(from);
-    vreal weight = first ? splat_real(first_weight[0]) : (vreal){0};
-    vreal earlier = second ? splat_real(first_weight[-1]) : (vreal){0};
-    UNROLLED(v, VECTORS) {
-        vreal samples = load_real(from + v * LANES);
-        if (first && second)
-            KEEP_IN_REGISTER(samples);
-        if (first)
-            first[v] = fma_real(samples, weight, first[v]);
-        if (second)
-            second[v] = fma_real(samples, earlier, second[v]);
-    }
-}
+/* The sums take half of the registers. */
+enum { VECTORS = SIMD_BYTES == 64 ? SFU_TAP_VECTORS : 2, CHUNK = VECTORS * LANES };
 
-static void weigh_down(const sfu_tap_step *sums, void *const rows[], size_t step, size_t count,
-                       const sfu_prefetch *prefetch) {
-    real *first_target = rows[sums->target], *second_target = rows[sums->target + 1];
-    const sfu_tap_run *runs = sums->runs, *runs_end = runs + sums->run_count;
-    size_t length = count < CHUNK ? CHUNK : count;
-    EACH_CHUNK(at, length, CHUNK) {
-        vreal first[VECTORS] = {0}, second[VECTORS] = {0};
-        const real *weight = sums->weights;
-        sfu_prefetch_samples(prefetch, at, CHUNK);
-        for (const sfu_tap_run *run = runs; run < runs_end; run++) {
-            void *const *row = rows + run->row, *const *last = row + run->count;
-            size_t offset = (size_t)run->column * step + at;
-            add_row(first, NULL, (const real *)*row + offset, weight++);
-            while (++row < last)
-                add_row(first, second, (const real *)*row + offset, weight++);
-            add_row(NULL, second, (const real *)*last + offset, weight);
+/* `height` is a constant here. Each input row is loaded once for each column of the block. */
+INLINE void add_block(int height, vreal sums[ROWS][VECTORS], void *const rows[], size_t at,
+                      size_t step, int32_t width, const real *weights) {
+    do {
+        vreal splats[SFU_MAX_BLOCK_HEIGHT];
+        UNROLLED(i, height + ROWS - 1) {
+            if (i < height)
+                splats[i] = splat_real(weights[i]);
+            UNROLLED(v, VECTORS) {
+                vreal samples = load_real((const real *)rows[i] + at + v * LANES);
+                if (height > 1)
+                    KEEP_IN_REGISTER(samples);
+                UNROLLED(sum, ROWS) {
+                    if (i >= sum && i - sum < height)
+                        sums[sum][v] = fma_real(samples, splats[i - sum], sums[sum][v]);
+                }
+            }
         }
-        UNROLLED(v, VECTORS) store_real(first_target + at + v * LANES, first[v]);
-        UNROLLED(v, VECTORS) store_real(second_target + at + v * LANES, second[v]);
+        at += step;
+        weights += height;
+    } while (--width);
+}
+
+INLINE void prefetch(const sfu_tap_extent *extent, size_t at) {
+    UNROLLED(i, 2) sfu_prefetch_rows(extent->upcoming[i], ROWS, at, CHUNK);
+}
+
+/* Unless `only_height` is 0, the step has a single block, of that height. */
+INLINE void weigh_blocks(int only_height, sfu_tap_step step, void *const rows[],
+                         sfu_tap_extent extent) {
+    size_t length = extent.count < CHUNK ? CHUNK : extent.count;
+    EACH_CHUNK(at, length, CHUNK) {
+        vreal sums[ROWS][VECTORS] = {0};
+        const real *weights = step.weights;
+        prefetch(&extent, at);
+        for (int32_t i = 0; i < (only_height ? 1 : step.block_count); i++) {
+            sfu_tap_block block = step.blocks[i];
+            UNROLLED(fewer, SFU_MAX_BLOCK_HEIGHT) {
+                if ((only_height ? only_height : block.height) == fewer + 1)
+                    add_block(fewer + 1, sums, rows + block.row,
+                              at + (size_t)block.column * extent.step, extent.step, block.width,
+                              weights);
+            }
+            weights += block.height * block.width;
+        }
+        UNROLLED(sum, ROWS) {
+            real *to = (real *)rows[step.target + sum] + at;
+            UNROLLED(v, VECTORS) store_real(to + v * LANES, sums[sum][v]);
+        }
     }
 }
 
-/* ---- A run along a row ---- */
+/* ---- One long row of taps ---- */
 
 /* The vectors of sums lie LANES pixels apart, so taps that lie LANES apart can share their loads.
  * More than ten sums would spill from the registers. Short rows take fewer. */
@@ -70,15 +85,20 @@ INLINE void add_shared(int vectors, int taps, vreal sums[], const real *from, si
     }
 }
 
+/* Adds the taps in another order than weigh_blocks does, so a step must always take the same one.
+ */
 INLINE void weigh_row(int vectors, real *to, const real *from, const real *weights, size_t taps,
-                      size_t step, size_t count, const sfu_prefetch *prefetch) {
-    size_t stride = LANES * step, chunk = (size_t)vectors * stride;
-    size_t length = count < chunk ? chunk : count;
+                      const sfu_tap_extent *extent, int row) {
+    size_t step = extent->step, stride = LANES * step, chunk = (size_t)vectors * stride;
+    size_t length = extent->count < chunk ? chunk : extent->count;
+    sfu_prefetch_block upcoming = extent->upcoming[1];
+    if (upcoming.stride)
+        upcoming.start += row * upcoming.pitch;
     EACH_CHUNK(start, length, chunk) {
         for (size_t at = start; at < start + stride; at += LANES) {
             vreal sums[MOST_SUMS] = {0};
-            sfu_prefetch_samples(prefetch, start + (at - start) * (size_t)vectors,
-                                 (size_t)vectors * LANES);
+            sfu_prefetch_rows(upcoming, 1, start + (at - start) * (size_t)vectors,
+                              (size_t)vectors * LANES);
             for (size_t phase = 0; phase < LANES; phase++) {
                 size_t tap = phase;
                 for (; tap + 2 * LANES < taps; tap += MOST_SHARED * LANES)
@@ -93,25 +113,29 @@ INLINE void weigh_row(int vectors, real *to, const real *from, const real *weigh
     }
 }
 
-static void weigh_across(const sfu_tap_step *sums, void *const rows[], size_t step, size_t count,
-                         const sfu_prefetch *prefetch) {
-    size_t taps = (size_t)sums->runs->count;
-    for (int i = 0; i < 2; i++) {
+static void weigh_across(const sfu_tap_step *sums, void *const rows[],
+                         const sfu_tap_extent *extent) {
+    sfu_tap_block block = *sums->blocks;
+    for (int i = 0; i < ROWS; i++) {
         real *to = rows[sums->target + i];
-        const real *from = rows[sums->runs->row + i];
-        sfu_prefetch half = {0}; /* each of the two passes prefetches every other row */
-        for (int row = i; prefetch && row < prefetch->count; row += 2)
-            half.rows[half.count++] = prefetch->rows[row];
-        if (count >= 2 * MOST_SUMS * LANES * step)
-            weigh_row(MOST_SUMS, to, from, sums->weights, taps, step, count, &half);
+        const real *from = (const real *)rows[block.row + i] + (size_t)block.column * extent->step;
+        if (extent->count >= 2 * MOST_SUMS * LANES * extent->step)
+            weigh_row(MOST_SUMS, to, from, sums->weights, (size_t)block.width, extent, i);
         else
-            weigh_row(VECTORS, to, from, sums->weights, taps, step, count, &half);
+            weigh_row(SFU_TAP_VECTORS, to, from, sums->weights, (size_t)block.width, extent, i);
     }
 }
 
-static void weigh(const sfu_tap_step *sums, void *const rows[], size_t step, size_t count,
-                  const sfu_prefetch *prefetch) {
-    (sums->is_across ? weigh_across : weigh_down)(sums, rows, step, count, prefetch);
+static void weigh(const sfu_tap_step *sums, void *const rows[], const sfu_tap_extent *extent) {
+    int32_t only_height = sums->block_count == 1 ? sums->blocks->height : 0;
+    if (only_height == 1 && sums->blocks->width > LANES * 3 / 2) {
+        weigh_across(sums, rows, extent);
+        return;
+    }
+    UNROLLED(height, SFU_MAX_BLOCK_HEIGHT + 1) {
+        if (only_height == height)
+            weigh_blocks(height, *sums, rows, *extent);
+    }
 }
 
 const sfu_taps_kernels REAL_KERNEL_TABLE(taps) = {weigh};

@@ -9,33 +9,36 @@
 #include "cpu/simd/isa.h"
 #include "cpu/tile/prefetch.h"
 
-/* A tap is one row, shifted left by `column` pixels, and a run is `count` taps from `row` down. */
-typedef struct sfu_tap_run {
-    int32_t row, column, count;
-} sfu_tap_run;
+/* A step makes this many rows of sums at once. Each takes its taps from a row lower than the one
+ * before, so most loads serve all of them. */
+#define SFU_TAP_ROWS 4
 
-/* Two sums at once. The second takes each tap from a row lower, so most loads serve both. */
+/* A rectangle of taps. A tap is one row, shifted left by some columns. */
+#define SFU_MAX_BLOCK_HEIGHT 9
+typedef struct sfu_tap_block {
+    int32_t row, column, height, width;
+} sfu_tap_block;
+
 typedef struct sfu_tap_step {
-    int32_t target; /* the sums go to this row and the next, which no tap may read */
+    int32_t target; /* the sums go to the rows from this one on, which no tap may read */
     bool with_halo; /* the sums are as wide as the input, since a later step shifts them */
-
-    /* The step has a single run, which goes along the row from column 0, instead of down. */
-    bool is_across;
-
-    int32_t run_count;
-    const sfu_tap_run *runs;
-    const void *weights; /* a real for each tap */
+    int32_t block_count;
+    const sfu_tap_block *blocks;
+    const void *weights; /* a real for each tap, column by column within each block */
 } sfu_tap_step;
 
-/* The loops take at least this many vectors at once. So a row of fewer than SFU_TAP_CHUNK pixels
- * needs room for that many, and a longer row needs no slack. */
-#define SFU_TAP_VECTORS 6
+/* The loops take up to this many vectors at once. So a row of fewer than SFU_TAP_CHUNK pixels needs
+ * room for that many, and a longer row needs no slack. */
+#define SFU_TAP_VECTORS 4
 #define SFU_TAP_CHUNK (SFU_TAP_VECTORS * SFU_MAX_VECTOR_BYTES / (int)sizeof(float))
 
+typedef struct sfu_tap_extent {
+    size_t step, count; /* the samples from one pixel to the next, and in each sum */
+    sfu_prefetch_block upcoming[2];
+} sfu_tap_extent;
+
 typedef struct sfu_taps_kernels {
-    /* `step` is the samples from one pixel to the next, and `count` the samples in each sum. */
-    void (*weigh)(const sfu_tap_step *sums, void *const rows[], size_t step, size_t count,
-                  const sfu_prefetch *prefetch);
+    void (*weigh)(const sfu_tap_step *sums, void *const rows[], const sfu_tap_extent *extent);
 } sfu_taps_kernels;
 
 SFU_DECLARE_REAL_KERNELS(taps)

@@ -16,17 +16,31 @@ static void to_fixed(uint16_t *to, const uint8_t *from, size_t count) {
         to[i] = (uint16_t)(from[i] << SFU_FRACTION_BITS);
 }
 
+/* Truncation takes half a unit from each product on average, which is added back. A sum of zeros
+ * loses nothing, though. With many terms, correcting it too would show where the border
+ * renormalizes, so it is then left at 0. */
+INLINE int early_correction(int32_t terms) {
+    return terms > FEW_TERMS ? 0 : terms / 2;
+}
+
+INLINE vu16 with_late_correction(vu16 sum, int start, int32_t terms) {
+    return terms > FEW_TERMS ? sum + (~(vu16)(sum == (uint16_t)start) & (uint16_t)(terms / 2))
+                             : sum;
+}
+
 INLINE void sum_chunk(bool bytes, void *to, void *const rows[], const sfu_fixed_weights *weights,
                       size_t at) {
-    /* Truncation takes half a unit from each product on average, which is added back. A sum of
-     * zeros loses nothing, though. With many terms, correcting it too would show where the border
-     * renormalizes, so it is then left at 0. */
     int32_t last = weights->taps - 1, terms = last / 2 + 1;
-    bool keeps_zero = terms > FEW_TERMS;
-    int start = (keeps_zero ? 0 : terms / 2) + (bytes ? 1 << (SFU_FRACTION_BITS - 1) : 0);
+    int start =
+        early_correction(terms) + weights->lift + (bytes ? 1 << (SFU_FRACTION_BITS - 1) : 0);
     vu16 sums[VECTORS];
     UNROLLED(v, VECTORS) sums[v] = splat_u16((uint16_t)start);
-    for (int32_t k = 0; k < terms; k++) {
+    if (last % 2 == 0) {
+        const uint16_t *middle = (uint16_t *)rows[last / 2] + at;
+        vu16 weight = splat_u16(weights->weights[last / 2]);
+        UNROLLED(v, VECTORS) sums[v] += mul_high_u16(load_u16(middle + v * LANES16) << 1, weight);
+    }
+    for (int32_t k = 0; k < weights->taps / 2; k++) {
         const uint16_t *near = (uint16_t *)rows[k] + at, *far = (uint16_t *)rows[last - k] + at;
         KEEP_ADDRESS(near);
         KEEP_ADDRESS(far);
@@ -34,8 +48,8 @@ INLINE void sum_chunk(bool bytes, void *to, void *const rows[], const sfu_fixed_
         UNROLLED(v, VECTORS)
         sums[v] += mul_high_u16(load_u16(near + v * LANES16) + load_u16(far + v * LANES16), weight);
     }
-    if (keeps_zero) {
-        UNROLLED(v, VECTORS) sums[v] += ~(vu16)(sums[v] == (uint16_t)start) & (uint16_t)(terms / 2);
+    if (terms > FEW_TERMS) {
+        UNROLLED(v, VECTORS) sums[v] = with_late_correction(sums[v], start, terms);
     }
     UNROLLED(v, VECTORS) {
         if (!bytes)
@@ -58,9 +72,10 @@ static void sum_as_bytes(void *to, void *const rows[], const sfu_fixed_weights *
                          size_t count, const sfu_prefetch *prefetch) {
     uint8_t few[CHUNK], *target = count < CHUNK ? few : to;
     size_t length = count < CHUNK ? CHUNK : count;
+    sfu_fixed_weights unaliased = *weights;
     EACH_CHUNK(at, length, CHUNK) {
         sfu_prefetch_samples(prefetch, at, CHUNK);
-        sum_chunk(true, target + at, rows, weights, at);
+        sum_chunk(true, target + at, rows, &unaliased, at);
     }
     if (target == few)
         memcpy(to, few, count);
@@ -77,6 +92,63 @@ static void sum_as_floats(void *to, void *const rows[], const sfu_fixed_weights 
                       __builtin_convertvector(load_u16_as_i32(sums + i), vf32) *
                           (1.0f / (1 << SFU_FRACTION_BITS)));
     }
+}
+
+enum { ROWS = SFU_FIXED_ROWS, MOST_UNROLLED_RADIUS = 9, LINE = SFU_MAX_VECTOR_BYTES };
+
+INLINE vu16 load_fixed(const void *row, size_t at) {
+    return load_u8_as_u16((const uint8_t *)row + at) << SFU_FRACTION_BITS;
+}
+
+/* The rows of each term slide toward each other, so that it loads only two for all its sums. */
+INLINE void sum_down_by(int32_t radius, uint16_t *const given[], void *const bytes[],
+                        const sfu_fixed_weights *weights, size_t count,
+                        sfu_prefetch_block upcoming) {
+    uint16_t *to[ROWS];
+    vu16 splats[SFU_MAX_FIXED_RADIUS + 1];
+    UNROLLED(i, ROWS) to[i] = given[i];
+    const void *rows[SFU_MAX_FIXED_TAPS + ROWS - 1];
+    for (int32_t i = 0; i < 2 * radius + ROWS; i++)
+        rows[i] = bytes[i];
+    for (int32_t k = 0; k <= radius; k++)
+        splats[k] = splat_u16(weights->weights[k]);
+    int start = early_correction(radius + 1);
+    size_t length = count < LINE ? LINE : count;
+    EACH_CHUNK(first, length, LINE) {
+        sfu_prefetch_rows(upcoming, ROWS, first, LINE);
+        _Pragma("GCC unroll 1") for (size_t at = first; at < first + LINE; at += LANES16) {
+            vu16 sums[ROWS], upper[ROWS], lower[ROWS];
+            UNROLLED(i, ROWS) sums[i] = splat_u16((uint16_t)start);
+            UNROLLED(i, ROWS - 1) {
+                upper[i + 1] = load_fixed(rows[i], at);
+                lower[i] = load_fixed(rows[2 * radius + i + 1], at);
+            }
+            _Pragma("GCC unroll 10") for (int32_t k = 0; k <= radius; k++) {
+                UNROLLED(i, ROWS - 1) {
+                    upper[i] = upper[i + 1];
+                    lower[ROWS - 1 - i] = lower[ROWS - 2 - i];
+                }
+                upper[ROWS - 1] = load_fixed(rows[k + ROWS - 1], at);
+                lower[0] = load_fixed(rows[2 * radius - k], at);
+                UNROLLED(i, ROWS) {
+                    sums[i] += mul_high_u16(upper[i] + lower[i], splats[k]);
+                    KEEP_IN_REGISTER(sums[i]);
+                }
+            }
+            UNROLLED(i, ROWS)
+            store_u16(to[i] + at, with_late_correction(sums[i], start, radius + 1));
+        }
+    }
+}
+
+static void sum_down(uint16_t *const to[], void *const bytes[], const sfu_fixed_weights *weights,
+                     size_t count, sfu_prefetch_block upcoming) {
+    UNROLLED(radius, MOST_UNROLLED_RADIUS + 1) {
+        if (weights->taps / 2 == radius)
+            sum_down_by(radius, to, bytes, weights, count, upcoming);
+    }
+    if (weights->taps / 2 > MOST_UNROLLED_RADIUS)
+        sum_down_by(weights->taps / 2, to, bytes, weights, count, upcoming);
 }
 
 /* ---- Any weights, a byte each ---- */
@@ -125,6 +197,7 @@ const sfu_fixed_kernels KERNEL_TABLE(fixed) = {
     .to_fixed = to_fixed,
     .to_pairs = to_pairs,
     .sum_symmetric = {sum_as_fixed, sum_as_bytes, sum_as_floats},
+    .sum_down = sum_down,
     .sum_pairs = sum_pairs,
     .paired_term_cost = SIMD_HAS_DOT_BYTES ? 2.3 : 5,
 };

@@ -18,8 +18,12 @@
  * k and taps - 1 - k. A middle row is thus added to itself, so its weight is stored halved. */
 typedef struct sfu_fixed_weights {
     int32_t taps;
+    uint16_t lift; /* added to the sum, in its own units */
     uint16_t weights[SFU_MAX_FIXED_RADIUS + 1];
 } sfu_fixed_weights;
+
+/* sum_down makes this many rows at once. */
+#define SFU_FIXED_ROWS 4
 
 /* How a sum is stored: in fixed point, rounded to a byte, or as a float. */
 enum { SFU_AS_FIXED, SFU_AS_BYTES, SFU_AS_FLOATS, SFU_FIXED_OUTPUTS };
@@ -52,6 +56,11 @@ typedef struct sfu_fixed_kernels {
     void (*sum_symmetric[SFU_FIXED_OUTPUTS])(void *to, void *const rows[],
                                              const sfu_fixed_weights *weights, size_t count,
                                              const sfu_prefetch *prefetch);
+
+    /* The same as to_fixed and then SFU_AS_FIXED. Sum i starts at row i. If there are fewer samples
+     * than SFU_MAX_VECTOR_BYTES, the rows need slack. */
+    void (*sum_down)(uint16_t *const to[SFU_FIXED_ROWS], void *const bytes[],
+                     const sfu_fixed_weights *weights, size_t count, sfu_prefetch_block upcoming);
 
     /* Term i takes its pairs from places[i]. */
     void (*sum_pairs)(uint8_t *to, const uint16_t *const places[], const sfu_paired_sum *sum,

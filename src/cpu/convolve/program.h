@@ -1,4 +1,4 @@
-/* A kernel compiled into steps that make two rows of output from a ring of input rows. */
+/* A kernel compiled into steps that make four rows of output from a ring of input rows. */
 #ifndef SFU_CPU_CONVOLVE_PROGRAM_H
 #define SFU_CPU_CONVOLVE_PROGRAM_H
 
@@ -8,17 +8,15 @@
 typedef enum sfu_scheme {
     SFU_SCHEME_PLAIN,    /* every weight that is not zero */
     SFU_SCHEME_MIRRORED, /* sums down each column of the left half, used on both sides */
-    SFU_SCHEME_FACTORED  /* along each row as it enters the ring, then down */
+    SFU_SCHEME_FACTORED  /* down the columns, then along the row */
 } sfu_scheme;
 
-/* Taps refer to rows by their place in one list. It holds the ring's rows, from the oldest; the two
- * new input rows, if the scheme is factored; the two output rows; and any intermediate sums. */
+/* Taps refer to rows by their place in one list. It holds the ring's rows, from the oldest; the
+ * output rows; and any intermediate sums. */
 typedef struct sfu_program {
-    sfu_scheme scheme;
-    int32_t ring_rows; /* even, and more than the kernel's height */
-    int32_t outputs;   /* the place of the first output row */
+    int32_t ring_rows; /* and so the place of the first output row */
     int32_t row_count, step_count;
-    sfu_tap_step *steps; /* one allocation, with the runs and taps */
+    sfu_tap_step *steps; /* one allocation, with the blocks and weights */
 } sfu_program;
 
 /* Vector operations for each vector of output. Infinite if the scheme does not apply. */

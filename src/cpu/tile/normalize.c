@@ -76,8 +76,9 @@ static void find_factors(const sfu_normalizer *normalizer, int kernel, double wa
 void sfu_normalizer_set_up(sfu_normalizer *normalizer, const sfu_pixels *pixels, int step,
                            void *spare, sfu_arena *arena) {
     const sfu_operation *operation = pixels->job->operation;
-    *normalizer = (sfu_normalizer){pixels, step, .factors = spare};
     sfu_rect interior = sfu_interior(operation);
+    *normalizer =
+        (sfu_normalizer){pixels, step, spare, renormalizes(operation), .interior = interior};
     int32_t columns = operation->format.size.width - interior.width;
     sfu_span left = {0, interior.y, interior.x};
     sfu_span right = {interior.x + interior.width, interior.y, columns - interior.x};
@@ -115,6 +116,31 @@ static void scale_edge(const sfu_normalizer *normalizer, sfu_span span, int kern
         find_factors(normalizer, kernel, wanted, span, factors);
     }
     normalizer->pixels->kernels->weigh(row, factors, (size_t)span.width * (size_t)normalizer->step);
+}
+
+static void multiply(const sfu_normalizer *normalizer, void *restrict row,
+                     const void *restrict factors, int32_t width) {
+    int32_t count = width * normalizer->step;
+    if (normalizer->pixels->is_double)
+        for (int32_t i = 0; i < count; i++)
+            ((double *)row)[i] *= ((const double *)factors)[i];
+    else
+        for (int32_t i = 0; i < count; i++)
+            ((float *)row)[i] *= ((const float *)factors)[i];
+}
+
+void sfu_normalize_ends(const sfu_normalizer *normalizer, sfu_span span, void *row) {
+    if (!normalizer->renormalizes)
+        return;
+    sfu_rect interior = normalizer->interior;
+    int32_t first = SFU_CLAMP(interior.x - span.x, 0, span.width);
+    int32_t end = SFU_CLAMP(interior.x + interior.width - span.x, first, span.width);
+    if (first > 0)
+        multiply(normalizer, row, pixel_at(normalizer, normalizer->edges[0], span.x), first);
+    if (end < span.width)
+        multiply(normalizer, pixel_at(normalizer, row, end),
+                 pixel_at(normalizer, normalizer->edges[0], span.x + end - interior.width),
+                 span.width - end);
 }
 
 void sfu_normalize(const sfu_normalizer *normalizer, sfu_span span, int kernel, double wanted_sum,

@@ -28,6 +28,8 @@ typedef struct sfu_normalizer {
     const sfu_pixels *pixels;
     int step; /* samples from one pixel to the next */
     void *factors;
+    bool renormalizes;
+    sfu_rect interior;
 
     /* For each kernel and each column left or right of the interior: how much more it must be
      * scaled than the interior of its row. */
@@ -37,6 +39,16 @@ typedef struct sfu_normalizer {
 /* `spare` is a row that sfu_normalize may overwrite. */
 void sfu_normalizer_set_up(sfu_normalizer *normalizer, const sfu_pixels *pixels, int step,
                            void *spare, sfu_arena *arena);
+
+/* Whether only the ends of row y need scaling to keep the kernel's own sum. */
+static inline bool sfu_scales_only_ends(const sfu_normalizer *normalizer, int32_t y) {
+    sfu_rect interior = normalizer->interior;
+    return !normalizer->renormalizes ||
+           (interior.width > 0 && y >= interior.y && y < interior.y + interior.height);
+}
+
+/* Does that, for the first kernel. The row needs no slack. */
+void sfu_normalize_ends(const sfu_normalizer *normalizer, sfu_span span, void *row);
 
 void sfu_normalize(const sfu_normalizer *normalizer, sfu_span span, int kernel, double wanted_sum,
                    void *row);

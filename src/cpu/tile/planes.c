@@ -66,6 +66,9 @@ void sfu_planes_set_up(sfu_planes *planes, const sfu_cpu_job *job, bool is_doubl
                        sfu_planes_are_plain(operation) &&
                        operation->pointwise.highlight_gain == 0 && sfu_job_is_packed(job->job);
     planes->step = interleaved ? operation->format.channels : 1;
+    unsigned conversions = SFU_FEATURE_OTHER_TYPE | SFU_FEATURE_OTHER_WHITE;
+    planes->is_bare = !(sfu_operation_features(operation) & ~conversions) &&
+                      operation->pointwise.rounding_bias == 0 && !sfu_may_miss_image(operation, 0);
     size_t capacity = (size_t)width * (size_t)planes->step;
     sfu_pixels_set_up(&planes->pixels, job, is_double, capacity, arena);
     for (size_t i = 0; i < SFU_COUNT(planes->spare); i++)
@@ -169,6 +172,11 @@ static void weigh_plane(const sfu_planes *planes, sfu_span span, int plane, cons
 }
 
 void sfu_planes_read(const sfu_planes *planes, sfu_span span, void *const rows[]) {
+    if (planes->is_bare) {
+        sfu_read_reals(&planes->pixels, &planes->pixels.job->job->source, span, planes->colours,
+                       rows);
+        return;
+    }
     if (sfu_are_masked_bytes(&planes->pixels, span)) {
         sfu_read_masked_bytes(&planes->pixels, span, planes->colours, rows);
         return;
@@ -220,6 +228,13 @@ void sfu_planes_borrow(const sfu_planes *planes, sfu_span span, void *const buff
     sfu_planes_read(planes, span, rows);
 }
 
+sfu_strips sfu_planes_strips(const sfu_planes *planes, sfu_span span, sfu_halo halo) {
+    const sfu_view *source = &planes->pixels.job->job->source;
+    return is_usable_as_planes(planes, source)
+               ? sfu_cut_off_ends(source, span, halo, planes->colours)
+               : sfu_one_strip(span);
+}
+
 /* ---- Writing ---- */
 
 sfu_span sfu_planes_finished(const sfu_operation *operation, sfu_span span) {
@@ -234,11 +249,15 @@ sfu_span sfu_planes_finished(const sfu_operation *operation, sfu_span span) {
     return sfu_rect_is_empty(interior) ? none : (sfu_span){interior.x, span.y, interior.width};
 }
 
+/* Whether rows can be stored once their ends are scaled. */
+static bool is_nearly_finished(const sfu_planes *planes, sfu_span span) {
+    return planes->is_bare && sfu_scales_only_ends(&planes->normalizer, span.y);
+}
+
 void sfu_planes_targets(const sfu_planes *planes, sfu_span span, void *const buffers[],
                         void *rows[]) {
     const sfu_cpu_job *job = planes->pixels.job;
-    if (is_usable_as_planes(planes, &job->job->destination) &&
-        sfu_planes_finished(job->operation, span).width == span.width)
+    if (is_usable_as_planes(planes, &job->job->destination) && is_nearly_finished(planes, span))
         sfu_row_targets(job, span, planes->colours, buffers, rows);
     else
         memcpy(rows, buffers, (size_t)planes->count * sizeof *rows);
@@ -283,7 +302,8 @@ static void mix_by_mask(const sfu_planes *planes, sfu_span span, void *const row
     sfu_read_mask(pixels, span, shares);
     for (int i = 0; i < planes->colours.count; i++) {
         if (clips)
-            pixels->kernels->clamp(rows[i], 0, operation->format.white, (size_t)span.width);
+            pixels->kernels->clamp(rows[i], sfu_types[operation->format.out_type].lowest,
+                                   operation->format.white, (size_t)span.width);
         pixels->kernels->mix(rows[i], planes->spare[i], shares, (size_t)span.width);
     }
 }
@@ -361,6 +381,12 @@ static void fit_own_alpha(const sfu_planes *planes, sfu_span span, void *const r
 }
 
 void sfu_planes_write(const sfu_planes *planes, sfu_span span, void *const rows[]) {
+    if (is_nearly_finished(planes, span)) {
+        for (int p = 0; p < planes->count; p++)
+            sfu_normalize_ends(&planes->normalizer, span, rows[p]);
+        sfu_write_reals(&planes->pixels, span, planes->colours, rows);
+        return;
+    }
     const sfu_operation *operation = planes->pixels.job->operation;
     const sfu_pointwise *pointwise = &operation->pointwise;
     bool copies_alpha =

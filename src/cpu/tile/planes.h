@@ -40,6 +40,7 @@ typedef struct sfu_planes {
     bool defers_gains;
 
     /* The rest is private. */
+    bool is_bare; /* the planes are the samples themselves, but for their type and the border */
     sfu_pixels pixels;
     sfu_normalizer normalizer;
     void *spare[SFU_SPARE_ROWS];
@@ -84,11 +85,14 @@ void sfu_planes_apply_gains(const sfu_planes *planes, sfu_span span, void *const
 void sfu_planes_borrow(const sfu_planes *planes, sfu_span span, void *const buffers[],
                        void *rows[]);
 
+/* The strips in which to borrow the input of a span of outputs. */
+sfu_strips sfu_planes_strips(const sfu_planes *planes, sfu_span span, sfu_halo halo);
+
 /* The part of a span where a weighted sum's planes need no further work before they are stored. */
 sfu_span sfu_planes_finished(const sfu_operation *operation, sfu_span span);
 
-/* Where to put the rows for sfu_planes_write: in the destination if they are finished as they are,
- * and else in `buffers`. */
+/* Where to put the rows for sfu_planes_write: in the destination if it can finish them there, and
+ * else in `buffers`. */
 void sfu_planes_targets(const sfu_planes *planes, sfu_span span, void *const buffers[],
                         void *rows[]);
 

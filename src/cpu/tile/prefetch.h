@@ -30,4 +30,18 @@ static inline __attribute__((always_inline)) void sfu_prefetch_samples(const sfu
     }
 }
 
+/* Consecutive rows of an image, for a loop that takes several at once. */
+typedef struct sfu_prefetch_block {
+    const char *start;
+    size_t stride;   /* bytes for each sample that the loop computes; 0 to prefetch nothing */
+    ptrdiff_t pitch; /* bytes from one row to the next */
+} sfu_prefetch_block;
+
+static inline __attribute__((always_inline)) void
+sfu_prefetch_rows(sfu_prefetch_block block, int rows, size_t at, size_t samples) {
+    for (size_t byte = 0; byte < samples * block.stride; byte += SFU_CACHE_LINE)
+        for (int i = 0; i < rows; i++)
+            __builtin_prefetch(block.start + at * block.stride + byte + i * block.pitch);
+}
+
 #endif

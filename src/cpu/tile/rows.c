@@ -8,6 +8,12 @@
 /* The hardware prefetcher follows rows that lie this close together. */
 #define SHORT_ROW_BYTES 1024
 
+/* Up to this many pixels of a border are quicker to copy one by one than in segments. */
+#define FEW_BORDER_PIXELS 16
+
+/* A shorter row is quicker to copy than to take in three parts. */
+#define LEAST_UNCOPIED_BYTES 3072
+
 static int64_t sample_size(const sfu_image *image) {
     return (int64_t)sfu_types[image->type].size;
 }
@@ -149,6 +155,49 @@ static void gather(const sfu_cpu_job *job, const sfu_view *view, segment from, i
                                   (size_t)(from.length - done));
 }
 
+/* Copies the pixels from `first` up to `end` of a bordered row whose samples lie side by side.
+ * `held` is the view's first pixel in that row. */
+static void copy_border(const sfu_format *format, const sfu_view *view, char *to, const char *held,
+                        int32_t first, int32_t end, int64_t step) {
+    for (int32_t x = first; x < end; x++, to += step) {
+        int64_t column = (int64_t)sfu_source_column(format, view, x) - view->origin.x;
+        bool is_held = column >= 0 && column < view->image.width;
+        if (is_held && step == sizeof(float))
+            memcpy(to, held + column * step, sizeof(float));
+        else if (is_held)
+            memcpy(to, held + column * step, (size_t)step);
+        else
+            memset(to, 0, (size_t)step);
+    }
+}
+
+/* The usual case of a span that needs a copy: it overhangs the image, by little or into zeros.
+ * False if it is another case. */
+static bool read_overhanging(const sfu_format *format, const sfu_view *view, sfu_span span,
+                             int32_t y, sfu_channels channels, void *const rows[]) {
+    int64_t step = pixel_bytes(&view->image, channels);
+    int32_t end = span.x + span.width;
+    int32_t left = SFU_MAX(span.x, 0), right = SFU_MIN(end, format->size.width);
+    bool has_zeros = format->border == SFU_BORDER_ZERO || format->border == SFU_BORDER_RENORMALIZE;
+    if (left >= right || left < view->origin.x || right > view->origin.x + view->image.width ||
+        (!has_zeros && span.width - (right - left) > FEW_BORDER_PIXELS))
+        return false;
+    for (int i = 0; i < sfu_row_count(channels); i++) {
+        const char *held = row_start(view, view->origin.x, y, channels, i);
+        char *to = rows[i], *after = to + (right - span.x) * step;
+        memcpy(to + (left - span.x) * step, held + (left - view->origin.x) * step,
+               (size_t)((right - left) * step));
+        if (has_zeros) {
+            memset(to, 0, (size_t)((left - span.x) * step));
+            memset(after, 0, (size_t)((end - right) * step));
+        } else {
+            copy_border(format, view, to, held, span.x, left, step);
+            copy_border(format, view, after, held, right, end, step);
+        }
+    }
+    return true;
+}
+
 void sfu_read_row(const sfu_cpu_job *job, const sfu_view *view, sfu_span span,
                   sfu_channels channels, void *const buffers[], const void *rows[]) {
     const sfu_format *format = &job->operation->format;
@@ -160,7 +209,8 @@ void sfu_read_row(const sfu_cpu_job *job, const sfu_view *view, sfu_span span,
                    span.x + span.width <= view->origin.x + image->width;
     for (int i = 0; i < sfu_row_count(channels); i++)
         rows[i] = borrows ? row_start(view, span.x, y, channels, i) : buffers[i];
-    if (borrows)
+    if (borrows || (has_row && image->pixel_stride == step &&
+                    read_overhanging(format, view, span, y, channels, buffers)))
         return;
 
     int32_t period = sfu_border_period(format->border, format->size.width);
@@ -180,6 +230,33 @@ void sfu_read_row(const sfu_cpu_job *job, const sfu_view *view, sfu_span span,
     }
     for (int i = 0; i < sfu_row_count(channels); i++)
         repeat_start(buffers[i], distinct * step, span.width * step);
+}
+
+bool sfu_next_piece(const sfu_view *view, sfu_span span, int32_t most, sfu_span *piece) {
+    int32_t x = piece->width ? piece->x + piece->width : span.x, end = span.x + span.width;
+    int32_t left = view->origin.x, right = left + view->image.width;
+    int32_t length = (x < left ? SFU_MIN(left, end) : x < right ? SFU_MIN(right, end) : end) - x;
+    *piece = (sfu_span){x, span.y, length > most ? length / (length / most + 1) : length};
+    return length > 0;
+}
+
+sfu_strips sfu_cut_off_ends(const sfu_view *view, sfu_span span, sfu_halo halo,
+                            sfu_channels channels) {
+    int64_t step = pixel_bytes(&view->image, channels);
+    int32_t before = view->origin.x + halo.left - span.x;
+    int32_t after = span.x + span.width + halo.right - (view->origin.x + view->image.width);
+    int32_t first = (int32_t)sfu_round_up(SFU_MAX(before, 0), SFU_STRIP_GRAIN), end = span.width;
+    if (after > 0)
+        end = (span.width - SFU_MAX(after, SFU_STRIP_GRAIN)) / SFU_STRIP_GRAIN * SFU_STRIP_GRAIN;
+    if (view->image.pixel_stride != step || (end - first) * step < LEAST_UNCOPIED_BYTES)
+        return sfu_one_strip(span);
+    sfu_strips strips = {0};
+    if (first > 0)
+        strips.cuts[++strips.count] = first;
+    if (end < span.width)
+        strips.cuts[++strips.count] = end;
+    strips.cuts[++strips.count] = span.width;
+    return strips;
 }
 
 void sfu_row_targets(const sfu_cpu_job *job, sfu_span span, sfu_channels channels,
@@ -227,4 +304,11 @@ void sfu_prefetch_add(sfu_prefetch *prefetch, const sfu_view *view, int32_t x, i
     prefetch->rows[prefetch->count].start = row_start(view, x, y, channels, row);
     prefetch->rows[prefetch->count++].stride =
         (size_t)(channels.interleaved ? size : image->pixel_stride);
+}
+
+sfu_prefetch_block sfu_prefetch_block_at(const sfu_view *view, int32_t x, int32_t y,
+                                         sfu_channels channels, int row) {
+    sfu_prefetch first = {0};
+    sfu_prefetch_add(&first, view, x, y, channels, row);
+    return (sfu_prefetch_block){first.rows[0].start, first.rows[0].stride, view->image.row_stride};
 }

@@ -61,6 +61,45 @@ bool sfu_job_is_packed(const sfu_job *job);
 void sfu_read_row(const sfu_cpu_job *job, const sfu_view *view, sfu_span span,
                   sfu_channels channels, void *const buffers[], const void *rows[]);
 
+/* Moves `piece`, which starts as zeros, along a span from left to right. False after the last. A
+ * piece has at most `most` pixels, and lies either within the view's columns or outside them, so
+ * that only the border needs a copy. */
+bool sfu_next_piece(const sfu_view *view, sfu_span span, int32_t most, sfu_span *piece);
+
+/* Columns of outputs, cut so that the windows of all but two short ends lie within the view. Only
+ * those ends then need their input copied to give it a border. */
+enum { SFU_MAX_STRIPS = 3 };
+typedef struct sfu_strips {
+    int count;
+    int32_t
+        cuts[SFU_MAX_STRIPS + 1]; /* where each starts within the span, and where the last ends */
+} sfu_strips;
+
+/* Strip i of a span of outputs, or of their inputs, which are wider by the halo. */
+static inline sfu_span sfu_strip_of(const sfu_strips *strips, int i, sfu_span span) {
+    const int32_t *cuts = strips->cuts;
+    return (sfu_span){span.x + cuts[i], span.y,
+                      span.width - cuts[strips->count] + cuts[i + 1] - cuts[i]};
+}
+
+static inline sfu_strips sfu_one_strip(sfu_span span) {
+    return (sfu_strips){1, {0, span.width}};
+}
+
+/* If there are several strips, each is at least this wide, and all but the last a multiple of it.
+ */
+#define SFU_STRIP_GRAIN 64
+
+/* The most pixels of input that strip i of so many outputs has. */
+static inline int32_t sfu_strip_room(int i, int32_t width, sfu_halo halo) {
+    int32_t halos = halo.left + halo.right;
+    return halos + (i < SFU_MAX_STRIPS - 1 ? width : SFU_MIN(width, halos + 2 * SFU_STRIP_GRAIN));
+}
+
+/* Leaves a span whole if it is short, or if the view's rows must be copied anyway. */
+sfu_strips sfu_cut_off_ends(const sfu_view *view, sfu_span span, sfu_halo halo,
+                            sfu_channels channels);
+
 /* Where to put one row's results: the destination's own memory, with no slack, where its samples
  * lie side by side, and else `buffers`. */
 void sfu_row_targets(const sfu_cpu_job *job, sfu_span span, sfu_channels channels,
@@ -74,5 +113,9 @@ void sfu_write_row(const sfu_cpu_job *job, sfu_span span, sfu_channels channels,
  * channels' rows. Does nothing if the view lacks that row, or if its samples are scattered. */
 void sfu_prefetch_add(sfu_prefetch *prefetch, const sfu_view *view, int32_t x, int32_t y,
                       sfu_channels channels, int row);
+
+/* The same for the rows from y down. */
+sfu_prefetch_block sfu_prefetch_block_at(const sfu_view *view, int32_t x, int32_t y,
+                                         sfu_channels channels, int row);
 
 #endif

@@ -42,9 +42,44 @@ static void test_add(const sfu_row_sums_kernels *kernels, sfu_type type, size_t 
     guarded_free(&to);
 }
 
+static void test_end_block(const sfu_row_sums_kernels *kernels, sfu_type type, size_t count,
+                           rng *r) {
+    enum { MOST_ROWS = 5 };
+    size_t length = sfu_round_up(count, SFU_ADD_CHUNK), first = random_int(r, 0, 3), wrong = 0;
+    int height = random_int(r, 1, MOST_ROWS);
+    guarded before[MOST_ROWS], after[MOST_ROWS];
+    guarded prefix = row_of_reals(type, length, r), result = row_create(prefix.size, r);
+    void *rows[MOST_ROWS];
+    for (int y = 0; y < height; y++) {
+        before[y] = row_of_reals(type, first + length, r);
+        after[y] = row_create(before[y].size, r);
+        rows[y] = memcpy(after[y].data, before[y].data, before[y].size);
+    }
+    kernels->end_block(rows, height, first * sfu_type_size(type), count,
+                       &(sfu_window_rows){prefix.data, result.data, .factor = 0.25});
+    for (size_t i = 0; i < count; i++) {
+        double total = 0;
+        for (int y = height - 1; y >= 0; y--) {
+            total += row_get(before[y].data, type, first + i);
+            wrong += !is_near(row_get(rows[y], type, first + i), total, 0);
+        }
+        wrong += !is_near(row_get(result.data, type, i), total / 4, 0) ||
+                 row_get(prefix.data, type, i) != 0;
+    }
+    CHECK_THAT(!wrong, "end_block of %d rows in type %d", height, type);
+    for (int y = 0; y < height; y++) {
+        guarded_free(&before[y]);
+        guarded_free(&after[y]);
+    }
+    guarded_free(&prefix);
+    guarded_free(&result);
+}
+
 static void test(sfu_isa isa, size_t count, rng *r) {
-    for (sfu_type type = SFU_F32; type <= SFU_F64; type++)
+    for (sfu_type type = SFU_F32; type <= SFU_F64; type++) {
         test_add(sfu_row_sums_kernels_for(isa, type == SFU_F64), type, count, r);
+        test_end_block(sfu_row_sums_kernels_for(isa, type == SFU_F64), type, count, r);
+    }
 }
 
 int main(void) {

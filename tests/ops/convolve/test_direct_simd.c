@@ -4,31 +4,35 @@
 #include "cpu/tile/tiles.h"
 #include "ops/harness.h"
 
-enum { INPUTS = 6, ROWS = INPUTS + 2, RUNS = 4, MOST_TAPS = 60, LAST_COLUMN = 6 };
+enum { INPUTS = 14, SUMS = SFU_TAP_ROWS, ROWS = INPUTS + SUMS, BLOCKS = 4 };
+enum { MOST_TAPS = 108, MOST_WIDTH = 3, LAST_COLUMN = 6 };
 
 static double plain_sum(const sfu_tap_step *sums, int sum, void *const rows[], sfu_type type,
                         size_t step, size_t i) {
     double total = 0;
     size_t tap = 0;
-    for (const sfu_tap_run *run = sums->runs; run < sums->runs + sums->run_count; run++)
-        for (int k = 0; k < run->count; k++, tap++)
+    for (const sfu_tap_block *block = sums->blocks; block < sums->blocks + sums->block_count;
+         block++)
+        for (int k = 0; k < block->width * block->height; k++, tap++)
             total += row_get(sums->weights, type, tap) *
-                     row_get(rows[run->row + sum + (sums->is_across ? 0 : k)], type,
-                             i + (run->column + (sums->is_across ? k : 0)) * step);
+                     row_get(rows[block->row + sum + k % block->height], type,
+                             i + (block->column + k / block->height) * step);
     return total;
 }
 
 static void test_weigh(const sfu_taps_kernels *kernels, sfu_type type, bool is_across, size_t count,
                        rng *r) {
-    size_t step = random_int(r, 1, 4), wrong = 0;
-    sfu_tap_run runs[RUNS];
-    for (sfu_tap_run *run = runs; run < runs + RUNS; run++) {
-        run->row = random_int(r, 0, INPUTS - 2);
-        run->column = is_across ? 0 : random_int(r, 0, LAST_COLUMN);
-        run->count = random_int(r, 1, is_across ? MOST_TAPS : INPUTS - 1 - run->row);
+    size_t step = random_int(r, 1, 4), wrong = 0, halo = 0;
+    sfu_tap_block blocks[BLOCKS];
+    int block_count = is_across ? 1 : random_int(r, 0, BLOCKS);
+    for (sfu_tap_block *block = blocks; block < blocks + block_count; block++) {
+        block->height = is_across ? 1 : random_int(r, 1, SFU_MAX_BLOCK_HEIGHT);
+        block->width = random_int(r, 1, is_across ? MOST_TAPS : MOST_WIDTH);
+        block->row = random_int(r, 0, INPUTS - SUMS + 1 - block->height);
+        block->column = random_int(r, 0, LAST_COLUMN);
+        halo = SFU_MAX(halo, (block->column + block->width - 1) * step);
     }
     size_t length = SFU_MAX(count, SFU_TAP_CHUNK * step);
-    size_t halo = (is_across ? runs->count - 1 : LAST_COLUMN) * step;
     guarded memory[ROWS];
     void *rows[ROWS];
     for (int i = 0; i < ROWS; i++) {
@@ -38,13 +42,10 @@ static void test_weigh(const sfu_taps_kernels *kernels, sfu_type type, bool is_a
     guarded weights = row_create(MOST_TAPS * sfu_type_size(type), r);
     for (int i = 0; i < MOST_TAPS; i++)
         row_set(weights.data, type, i, (2 * random_int(r, -8, 8) + 1) / 16.0);
-    sfu_tap_step sums = {.target = INPUTS,
-                         .is_across = is_across,
-                         .run_count = is_across ? 1 : random_int(r, 0, RUNS),
-                         .runs = runs,
-                         .weights = weights.data};
-    kernels->weigh(&sums, rows, step, count, NULL);
-    for (int sum = 0; sum < 2; sum++)
+    sfu_tap_step sums = {
+        .target = INPUTS, .block_count = block_count, .blocks = blocks, .weights = weights.data};
+    kernels->weigh(&sums, rows, &(sfu_tap_extent){.step = step, .count = count});
+    for (int sum = 0; sum < SUMS; sum++)
         for (size_t i = 0; i < count; i++)
             wrong += !is_near(row_get(rows[INPUTS + sum], type, i),
                               plain_sum(&sums, sum, rows, type, step, i), 0);

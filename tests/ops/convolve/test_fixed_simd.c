@@ -39,6 +39,30 @@ static void test_sum_symmetric(const sfu_fixed_kernels *kernels, int kind, size_
     finish(wrong, "sum_symmetric", type == SFU_U8);
 }
 
+static void test_sum_down(const sfu_fixed_kernels *kernels, size_t count, rng *r) {
+    sfu_fixed_weights weights = {.taps = 2 * random_size(r, 1, 17) - 1};
+    for (int k = 0; k <= weights.taps / 2; k++)
+        weights.weights[k] = random_int(r, 0, 32768 / (weights.taps / 2 + 1));
+    void *bytes[SFU_MAX_FIXED_TAPS], *widened[SFU_MAX_FIXED_TAPS];
+    uint16_t *sums[SFU_FIXED_ROWS], *wanted = levels(SFU_U16, count, r);
+    guarded memory = scratch_create(SFU_MAX_FIXED_TAPS * count * sizeof(uint16_t));
+    for (int k = 0; k < weights.taps + SFU_FIXED_ROWS - 1; k++) {
+        bytes[k] = levels(SFU_U8, SFU_MAX(count, SFU_MAX_VECTOR_BYTES), r);
+        widened[k] = (uint16_t *)memory.data + k * count;
+        kernels->to_fixed(widened[k], bytes[k], count);
+    }
+    for (int i = 0; i < SFU_FIXED_ROWS; i++)
+        sums[i] = levels(SFU_U16, count, r);
+    kernels->sum_down(sums, bytes, &weights, count, (sfu_prefetch_block){0});
+    size_t wrong = 0;
+    for (int i = 0; i < SFU_FIXED_ROWS; i++) {
+        kernels->sum_symmetric[SFU_AS_FIXED](wanted, widened + i, &weights, count, NULL);
+        wrong += memcmp(sums[i], wanted, count * sizeof *wanted) != 0;
+    }
+    guarded_free(&memory);
+    finish(wrong, "sum_down", true);
+}
+
 static void test_pairs(const sfu_fixed_kernels *kernels, size_t count, rng *r) {
     enum { TERMS = 4 };
     sfu_paired_term terms[TERMS];
@@ -81,6 +105,7 @@ static void test(sfu_isa isa, size_t count, rng *r) {
     test_to_fixed(kernels, count, r);
     for (int kind = 0; kind < SFU_FIXED_OUTPUTS; kind++)
         test_sum_symmetric(kernels, kind, count, r);
+    test_sum_down(kernels, count, r);
     test_pairs(kernels, count, r);
 }
 

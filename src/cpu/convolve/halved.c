@@ -1,26 +1,18 @@
-/* A narrow Gaussian of bytes, as a separable convolution in 16-bit fixed point:
+/* A Gaussian of bytes in 16-bit fixed point, which decimates the rows by 2, once or twice, as a
+ * Gaussian pyramid does (Burt and Adelson 1983). It makes only the even rows, with less blur down
+ * the columns. A binomial filter then interpolates the others, and supplies the rest of the
+ * variance:
  *
- *     out = across * (down * in)
+ *     out = binomial * up(across * down(narrower Gaussian * in))
  *
- * Both kernels are symmetric, so one product serves two taps. The result is within a third of a
- * level before rounding.
- *
- * The method "halved" decimates the rows by 2, once or twice, as a Gaussian pyramid does (Burt and
- * Adelson 1983). It makes only the even rows, with less blur down the columns. A binomial filter
- * then interpolates the others, and supplies the rest of the variance. */
+ * To the error of fixed_separable.c it adds aliasing, of less than a fifth of a level. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "cpu/convolve/fixed.h"
+#include "cpu/convolve/fixed_separable.h"
 #include "cpu/method.h"
-
-/* Outer weights that add up to less move no result by a tenth of a level, and are left out. */
-#define NEGLIGIBLE_WEIGHT 3e-4
-
-/* Beyond this, sharpening would show the fixed point's noise, which grows with the radius. */
-#define MOST_AMOUNT 4
-#define MOST_AMOUNT_TIMES_RADIUS 24
 
 /* The least variance that the blur before a halving must keep, in its own rows. Aliasing then moves
  * no result by a fifth of a level; or by a tenth with the limit for sharpening. */
@@ -32,8 +24,8 @@
 
 /* The two phases of the binomial filter of order 8: for an even output row, and for an odd one. */
 enum { BINOMIAL_RADIUS = 4, BINOMIAL_VARIANCE = 2, EVEN_ROWS = BINOMIAL_RADIUS + 1 };
-static const sfu_fixed_weights binomial[2] = {{5, {1 << 9, 28 << 9, 35 << 9}},
-                                              {4, {8 << 9, 56 << 9}}};
+static const sfu_fixed_weights binomial[2] = {{5, 0, {1 << 9, 28 << 9, 35 << 9}},
+                                              {4, 0, {8 << 9, 56 << 9}}};
 
 /* One row that is blurred down; then every second row, and every fourth, blurred both ways. */
 enum { COLUMNS_RING = SFU_SOURCE_RING + 1, COARSE_RINGS };
@@ -43,26 +35,6 @@ typedef struct gaussian {
     sfu_fixed_weights across, down;
     int halvings;
 } gaussian;
-
-/* Drops negligible weights, and rounds the cumulative sum of the rest, which keeps it exactly 1. */
-static sfu_fixed_weights quantize(const double *weights, int32_t radius) {
-    double left = weights[radius];
-    for (int32_t k = 0; k < radius; k++)
-        left += 2 * weights[k];
-    for (double least = left - NEGLIGIBLE_WEIGHT; radius > 0 && left - 2 * weights[0] > least;
-         radius--)
-        left -= 2 * *weights++;
-    sfu_fixed_weights fixed = {.taps = 2 * radius + 1};
-    double total = 0;
-    long given = 0;
-    for (int32_t k = 0; k <= radius; k++) {
-        total += weights[k] / left;
-        long due = k < radius ? lround(total * 65536) : 32768;
-        fixed.weights[k] = (uint16_t)(due - given);
-        given = due;
-    }
-    return fixed;
-}
 
 /* How far so many binomial filters reach, each on a grid twice as coarse. */
 static int32_t binomial_reach(int halvings) {
@@ -85,7 +57,7 @@ static sfu_fixed_weights before_binomials(double sigma, int halvings) {
         weights[k] *=
             1 + cumulant * (square * square - 6 * square + 3) / (24 * variance * variance);
     }
-    return quantize(weights, radius);
+    return sfu_quantize_symmetric(weights, radius);
 }
 
 /* Makes part of a row of the grid after so many halvings. The coarsest grid is blurred across from
@@ -154,79 +126,6 @@ static void step(const sfu_fixed_worker *worker) {
         sfu_write_bytes(&worker->planes, output, worker->results, make_output, worker);
 }
 
-static sfu_status prepare_with(int halvings, const sfu_operation *operation, sfu_prepared *prepared,
-                               sfu_error *error) {
-    const sfu_kernel *kernel = &operation->window.sum.kernels[0];
-    gaussian *state = malloc(sizeof *state);
-    if (!state)
-        return SFU_NO_MEMORY(error);
-    state->halvings = halvings;
-    state->across = quantize(kernel->row, kernel->anchor.x);
-    state->down = halvings ? before_binomials(operation->window.sum.sigma_y, halvings)
-                           : quantize(kernel->column, kernel->anchor.y);
-    int32_t across = state->across.taps / 2, down = state->down.taps / 2 + binomial_reach(halvings);
-    state->method =
-        (sfu_fixed_method){.halo = {across, down, across, down},
-                           .ring_rows = {state->down.taps, 1, halvings > 0 ? EVEN_ROWS : 0,
-                                         halvings > 1 ? EVEN_ROWS : 0},
-                           .row_samples = ROW_SAMPLES,
-                           .step = step};
-    *prepared =
-        (sfu_prepared){.state = state, .halo = state->method.halo, .grain = {1, 1 << halvings}};
-    static const char *const names[] = {"direct, separable", "resample, by 1x2",
-                                        "resample, by 1x4"};
-    snprintf(prepared->method, sizeof prepared->method, "%s, %dx%d weights, 16 bits",
-             names[halvings], state->across.taps, state->down.taps);
-    return SFU_OK;
-}
-
-static double cost_of(int halvings, const sfu_operation *operation, sfu_isa isa) {
-    double share = 1.0 / (1 << halvings);
-    double blurring = 2.5 * (operation->window.halo.left + operation->window.halo.top);
-    double interpolating = 12;
-    return (share * blurring + (1 - share) * interpolating) * 2 / sfu_isa_vector_bytes(isa);
-}
-
-/* ---- Every row ---- */
-
-/* Renormalizing an image smaller than the radius would magnify the error more than four times.
- * Sharpening magnifies it again, so it needs an image twice as large. */
-static const char *why_unsupported(const sfu_operation *operation) {
-    sfu_halo halo = operation->window.halo;
-    sfu_size size = operation->format.size;
-    int32_t radius = SFU_MAX(halo.left, halo.top), radii = 1 + operation->pointwise.unsharp;
-    double amount = operation->pointwise.amount;
-    if (!operation->window.sum.is_gaussian || radius > SFU_MAX_FIXED_RADIUS)
-        return "the kernel is not a narrow Gaussian";
-    bool is_accurate = amount <= MOST_AMOUNT && amount * radius <= MOST_AMOUNT_TIMES_RADIUS &&
-                       size.width > radii * halo.left && size.height > radii * halo.top;
-    return is_accurate ? NULL : "fixed point is not accurate enough";
-}
-
-static double cost(const sfu_operation *operation, sfu_isa isa) {
-    return cost_of(0, operation, isa);
-}
-
-static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
-                          sfu_prepared *prepared, sfu_error *error) {
-    (void)cpu;
-    return prepare_with(0, operation, prepared, error);
-}
-
-const sfu_cpu_method sfu_method_fixed = {
-    .name = "fixed",
-    .kind = SFU_WINDOW_SUM,
-    .forced_by = SFU_METHOD_SEPARABLE,
-    .types = SFU_TYPE_BIT(SFU_U8),
-    .features = SFU_FEATURE_UNSHARP,
-    .why_unsupported = why_unsupported,
-    .cost = cost,
-    .prepare = prepare,
-    .run = sfu_fixed_run,
-};
-
-/* ---- Halved ---- */
-
 static int halvings_of(const sfu_operation *operation) {
     double least = operation->pointwise.unsharp ? LEAST_SHARPEN_VARIANCE : LEAST_VARIANCE;
     int halvings = 0;
@@ -236,19 +135,41 @@ static int halvings_of(const sfu_operation *operation) {
     return halvings;
 }
 
-static const char *why_not_halved(const sfu_operation *operation) {
-    return halvings_of(operation) ? why_unsupported(operation)
+static const char *why_unsupported(const sfu_operation *operation) {
+    return halvings_of(operation) ? sfu_why_not_fixed_gaussian(operation)
                                   : "the blur is too narrow to leave out rows";
 }
 
-static double halved_cost(const sfu_operation *operation, sfu_isa isa) {
-    return cost_of(halvings_of(operation), operation, isa);
+static double cost(const sfu_operation *operation, sfu_isa isa) {
+    int halvings = halvings_of(operation);
+    double share = 1.0 / (1 << halvings);
+    double blurring = 2.5 * (operation->window.halo.left + operation->window.halo.top);
+    double interpolating = 12;
+    return (share * blurring + (1 - share) * interpolating) * 2 / sfu_isa_vector_bytes(isa);
 }
 
-static sfu_status prepare_halved(const sfu_cpu *cpu, const sfu_operation *operation,
-                                 sfu_prepared *prepared, sfu_error *error) {
+static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
+                          sfu_prepared *prepared, sfu_error *error) {
     (void)cpu;
-    return prepare_with(halvings_of(operation), operation, prepared, error);
+    int halvings = halvings_of(operation);
+    const sfu_kernel *kernel = &operation->window.sum.kernels[0];
+    gaussian *state = malloc(sizeof *state);
+    if (!state)
+        return SFU_NO_MEMORY(error);
+    state->halvings = halvings;
+    state->across = sfu_quantize_symmetric(kernel->row, kernel->anchor.x);
+    state->down = before_binomials(operation->window.sum.sigma_y, halvings);
+    int32_t across = state->across.taps / 2, down = state->down.taps / 2 + binomial_reach(halvings);
+    state->method = (sfu_fixed_method){
+        .halo = {across, down, across, down},
+        .ring_rows = {state->down.taps, 1, EVEN_ROWS, halvings > 1 ? EVEN_ROWS : 0},
+        .row_samples = ROW_SAMPLES,
+        .step = step};
+    *prepared =
+        (sfu_prepared){.state = state, .halo = state->method.halo, .grain = {1, 1 << halvings}};
+    snprintf(prepared->method, sizeof prepared->method, "resample, by 1x%d, %dx%d weights, 16 bits",
+             1 << halvings, state->across.taps, state->down.taps);
+    return SFU_OK;
 }
 
 const sfu_cpu_method sfu_method_halved = {
@@ -257,8 +178,8 @@ const sfu_cpu_method sfu_method_halved = {
     .forced_by = SFU_METHOD_RESAMPLE,
     .types = SFU_TYPE_BIT(SFU_U8),
     .features = SFU_FEATURE_UNSHARP,
-    .why_unsupported = why_not_halved,
-    .cost = halved_cost,
-    .prepare = prepare_halved,
+    .why_unsupported = why_unsupported,
+    .cost = cost,
+    .prepare = prepare,
     .run = sfu_fixed_run,
 };
