@@ -7,6 +7,7 @@ Each filter takes a NumPy, PyTorch, CuPy or Dask array or a Pillow image, and re
 """
 
 from . import _native
+from . import ndimage as ndimage
 from ._edges import bilateral, guided, kuwahara
 from ._lenses import bokeh, defocus
 from ._linear import box, convolve, correlate, gaussian, pixelate, sharpen

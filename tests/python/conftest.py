@@ -23,3 +23,11 @@ def rng():
 @pytest.fixture
 def photo(rng):
     return rng.integers(0, 256, (23, 31, 3), dtype=np.uint8)
+
+
+@pytest.fixture
+def no_forwarding(monkeypatch):
+    """Fails a test in which sfumato.ndimage sends a call to SciPy."""
+    monkeypatch.setattr(
+        "sfumato.ndimage._scipy._forward", lambda name, reason, *_: pytest.fail(reason)
+    )
