@@ -26,7 +26,8 @@ def encode(options: dict[str, Any]) -> tuple[list[torch.Tensor], str]:
     literals = {}
     for key, value in options.items():
         if key in WEIGHTS and not isinstance(value, (str, list, tuple, torch.Tensor, type(None))):
-            value = value if type(value) is np.ndarray else _dispatch.as_weights(key, value)
+            is_symbol = type(value) is np.ndarray and torch.compiler.is_compiling()
+            value = value if is_symbol else _dispatch.as_weights(key, value)
         if key == "out_type" and value is not None:
             value = value.__name__ if isinstance(value, type) else str(value)
         if not isinstance(value, type(_axes.LAST_IF_SHORT)):

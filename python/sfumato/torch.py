@@ -26,10 +26,17 @@ _NAMED_KERNEL_SIDE = 3
 
 
 def run(operator: str, image: Tensor, tensors: list[Tensor], text: str) -> Tensor:
-    is_recorded = torch.compiler.is_compiling() or torch.jit.is_tracing()
-    if is_recorded or not isinstance(image, Tensor):  # the latter is a proxy of torch.fx
+    if torch.jit.is_tracing() or not isinstance(image, Tensor):  # the latter is torch.fx's proxy
         return getattr(torch.ops.sfumato, operator)(image, tensors, text)
+    return _run_differentiable(operator, image, tensors, text)
+
+
+def _run_differentiable(operator: str, image: Tensor, tensors: list[Tensor], text: str) -> Tensor:
     return _Differentiable.apply(image, operator, text, *tensors)
+
+
+# torch.compile's front end cannot read a function with a forward mode, but its back end can.
+torch.compiler.allow_in_graph(_run_differentiable)
 
 
 def _filter_of(operator: str) -> str:
@@ -140,7 +147,7 @@ def _with_known_axes(operator: str, image: Tensor, text: str) -> str:
 class _Differentiable(torch.autograd.Function):  # type: ignore[misc]
     """An operator's own gradient serves neither torch.func nor forward mode, and this does.
 
-    Compilers and tracers cannot record it, so they get the operator itself.
+    A saved model holds the operator itself, and so has only that gradient.
     """
 
     generate_vmap_rule = True

@@ -1,6 +1,7 @@
 """The gradients of the linear filters, and the refusal of all others."""
 
 import functools
+import itertools
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ IMAGES = {
     "box-even": call(sfumato.box, size=(4, 3)),
     "box-passes": call(sfumato.box, size=(2, 3), passes=3),
     "gaussian": call(sfumato.gaussian, sigma=(0.5, 1.2)),
+    "gaussian-truncated": call(sfumato.gaussian, sigma=2, truncate=(1, 2.5)),
     "gaussian-fft": call(sfumato.gaussian, sigma=2, method="fft"),
     "convolve": call(sfumato.convolve, kernel=KERNEL, offset=3),
     "convolve-fft": call(sfumato.convolve, kernel=KERNEL, normalize=True, method="fft"),
@@ -91,6 +93,55 @@ def test_lines(name, border):
     check_gradient(call(function, axes=1), (2, 6))
 
 
+@pytest.mark.parametrize("name", ["box-passes", "gaussian", "correlate-one-sided", "disc"])
+def test_a_border_for_each_axis(name):
+    for border in itertools.product([*BORDERS, "constant"], repeat=2):
+        value = 7 if "constant" in border else 0
+        function = call(IMAGES[name], border=border, border_value=value)
+        assert_is_adjoint(function, random(13, 4))
+        assert_is_adjoint(call(function, axes=(1, 0)), random(2, 15))
+
+
+@pytest.mark.parametrize("name", ["box", "convolve"])
+def test_a_constant_border(name):
+    options = {"border": "constant", "border_value": -2.5}
+    check_gradient(call(IMAGES[name], **options), (4, 5))
+    check_gradient(call(LINES[name], axes=0, **options), (6, 2))
+    check_gradient(call(VOLUMES[name], axes=(0, 1, 2), **options), (3, 2, 4))
+
+
+@pytest.mark.parametrize("name", VOLUMES)
+def test_a_border_for_each_axis_of_a_volume(name):
+    names = [*BORDERS, "constant"]
+    for start in range(len(names)):
+        border = [names[(start + step) % len(names)] for step in (0, 1, 3)]
+        mixes = "renormalize" in border and {"zero", "constant"} & set(border)
+        if mixes and "kernel" in VOLUMES[name].keywords:  # which the filter itself refuses
+            continue
+        value = 7 if "constant" in border else 0
+        function = call(VOLUMES[name], axes=(2, 0, 1), border=border, border_value=value)
+        assert_is_adjoint(function, random(9, 3, 10))
+
+
+@pytest.mark.parametrize("border", [None, *BORDERS[1:], ("mirror", "nearest")])
+@pytest.mark.parametrize("order", [(0, 1), 2, (3, 2)])
+def test_gaussian_derivatives(order, border):
+    function = call(sfumato.gaussian, sigma=(1, 0.8), order=order, border=border)
+    check_gradient(function, (3, 9))
+    assert_is_adjoint(function, random(21, 2))
+
+
+def test_derivatives_along_one_and_three_axes():
+    check_gradient(call(sfumato.gaussian, sigma=(0, 1), order=(1, 0)), (2, 6))  # which is a blur
+    check_gradient(call(sfumato.gaussian, order=1, axes=0), (11,))
+    check_gradient(call(sfumato.gaussian, order=(1, 0, 2), axes=(0, 1, 2)), (4, 2, 3))
+
+
+@pytest.mark.parametrize("name", ["box", "gaussian", "convolve", "correlate", "disc"])
+def test_the_default_border(name):
+    check_gradient(call(IMAGES[name], border=None), (3, 4))
+
+
 @pytest.mark.parametrize("function", [sfumato.convolve, sfumato.correlate])
 def test_valid(function):
     check_gradient(call(function, kernel=KERNEL, valid=True), (5, 9), (4, 7, 2))
@@ -142,7 +193,7 @@ def test_a_plan_and_an_out_pass_the_gradient_on():
 
 
 def test_the_gradient_is_that_of_the_kernel_as_it_was():
-    image, array, tensor = random(3, 4), KERNEL.copy(), torch.tensor(KERNEL)
+    image, array, tensor = random(3, 4), KERNEL.astype(">f8"), torch.tensor(KERNEL)
     (expected,) = torch.autograd.grad(sfumato.convolve(image, KERNEL).sum(), image)
     by_array, by_tensor = (sfumato.convolve(image, kernel).sum() for kernel in (array, tensor))
     array *= 2

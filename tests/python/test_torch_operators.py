@@ -73,6 +73,24 @@ def test_the_default_compiler():
     torch.testing.assert_close(gradient_of(fast, batch), gradient_of(model, batch))
 
 
+def test_compiled_transforms():
+    def blur(image):
+        return sfumato.gaussian(image).square()
+
+    def transforms(image):
+        gradient = torch.func.grad(lambda image: blur(image).sum())(image)
+        return gradient, torch.func.jvp(blur, (image,), (image + 1,))[1], torch.vmap(blur)(image)
+
+    image = random(4, 5, 3)
+    torch.testing.assert_close(compiled(transforms)(image), transforms(image))
+
+
+def test_traced_and_exported_models_train():
+    model, batch = Model(), random(2, 3, 12, 14)
+    for recorded in torch.jit.trace(model, batch), torch.export.export(model, (batch,)).module():
+        assert torch.equal(gradient_of(recorded, batch), gradient_of(model, batch))
+
+
 def test_a_compiled_call_follows_its_arguments():
     image, blur = random(9, 11), compiled(lambda image, sigma: sfumato.gaussian(image, sigma))
     for sigma in 1.5, 2.5, 3.5, 1, 2, (1, 0), np.float32(0.7):
