@@ -135,6 +135,18 @@ def test_each_method_of_the_median_on_each_device(size, depth, method, dtype):
         np.testing.assert_array_equal(plan(volume), expected)
 
 
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+@pytest.mark.parametrize("border", BORDERS)
+def test_the_cube_on_rows_long_enough_to_read_in_place(border, dtype):
+    for shape in [(3, 1, 65), (1, 2, 66), (2, 5, 131), (2, 4, 3300)]:
+        volume, borders = noise(shape, dtype), (border,) * 3
+        expected = define("median", volume, SHAPES["cube"][1], borders)
+        for device in CPUS:
+            np.testing.assert_array_equal(run("median", volume, borders, device=device), expected)
+        chunked = da.from_array(volume, chunks=(2, 3, max(shape[2] // 3, 70)))
+        np.testing.assert_array_equal(run("median", chunked, borders), expected)
+
+
 @pytest.mark.parametrize("dtype", ["u1", "f4"])
 @pytest.mark.parametrize("footprint", [np.ones((11, 9, 11), bool), ball(6)], ids=["box", "ball"])
 def test_large_windows_with_gaps(footprint, dtype):

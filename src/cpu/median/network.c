@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cpu/median/cube.h"
 #include "cpu/median/keys.h"
 #include "cpu/median/network_simd.h"
 #include "cpu/method.h"
@@ -29,6 +30,7 @@ typedef struct plan {
     int compiled_radius; /* 0 if `whole` serves instead */
     int32_t rows;        /* of output in each step */
     int32_t depth;       /* the rings hold row y of slice k as row y * depth + k */
+    bool may_have_gaps;
     sfu_network whole, with_gaps;
     uint16_t ranks[SFU_NETWORK_MOST_AREA + 1]; /* by the number of present samples */
 } plan;
@@ -77,8 +79,8 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     w->job = job;
     w->plan = job->state;
     w->kernels = sfu_network_kernels_for(job->cpu->isa);
-    w->interleaved = w->plan->compiled_radius && !sfu_rank_may_have_gaps(job->operation) &&
-                     sfu_job_is_packed(job->job);
+    w->interleaved =
+        w->plan->compiled_radius && !w->plan->may_have_gaps && sfu_job_is_packed(job->job);
 
     int planes = w->interleaved ? 1 : SFU_MIN(format->channels, SFU_GROUP);
     size_t samples =
@@ -105,18 +107,20 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
 /* With `needs_slack`, the ring gets a copy even of a row that could stay in the source. */
 static void read_row(worker *w, sfu_span span, int32_t slice, sfu_channels channels,
                      bool needs_slack) {
-    void *keys[SFU_GROUP], *states[SFU_GROUP];
+    void *keys[SFU_GROUP], *states[SFU_GROUP] = {0};
     sfu_key_row rows[SFU_GROUP];
     int32_t row = span.y * w->plan->depth + slice;
     sfu_ring_rows(&w->inputs, row, keys);
-    sfu_ring_rows(&w->states, row, states);
+    if (w->plan->may_have_gaps)
+        sfu_ring_rows(&w->states, row, states);
     sfu_keys_read(&w->keys, span, slice, channels, keys, states, rows);
     for (int i = 0; i < sfu_row_count(channels); i++) {
         if (needs_slack)
             rows[i].keys =
                 memmove(keys[i], rows[i].keys, sfu_row_samples(span, channels) * w->keys.size);
         sfu_ring_list(&w->inputs, i, row, rows[i].keys);
-        sfu_ring_list(&w->states, i, row, rows[i].states ? rows[i].states : w->all_present);
+        if (w->plan->may_have_gaps)
+            sfu_ring_list(&w->states, i, row, rows[i].states ? rows[i].states : w->all_present);
         if (rows[i].states)
             w->last_gap_row = span.y;
     }
@@ -214,14 +218,19 @@ static void run_compiled(const worker *w, const sfu_sweep *sweep, sfu_channels c
                          void *targets[][SFU_GROUP]) {
     int radius = w->plan->compiled_radius;
     size_t size = w->keys.size;
-    (w->plan->depth > 1 ? w->kernels->cube : w->kernels->square[radius - 1])[size](
-        &(sfu_square_step){rows_from(w, &w->inputs, step.plane, step.top),
-                           {targets[0][step.plane], targets[1][step.plane]},
-                           .bytes = SFU_MAX(step.count * size, SFU_MAX_VECTOR_BYTES),
-                           .pixel_bytes = (size_t)sfu_row_step(channels) * size,
-                           .kept = w->kept[step.plane],
-                           .number = (sweep->output.y - sweep->tile->rect.y) / 2 + radius,
-                           .prefetch = sfu_sweep_prefetch(sweep, channels, step.plane, 2, 2)});
+    sfu_square_step rows = {rows_from(w, &w->inputs, step.plane, step.top),
+                            {targets[0][step.plane], targets[1][step.plane]},
+                            .bytes = SFU_MAX(step.count * size, SFU_MAX_VECTOR_BYTES),
+                            .pixel_bytes = (size_t)sfu_row_step(channels) * size,
+                            .kept = w->kept[step.plane],
+                            .number = (sweep->output.y - sweep->tile->rect.y) / 2 + radius};
+    if (w->plan->depth > 1) {
+        sfu_cube_find_upcoming(w->job->job, sweep, &rows);
+        w->kernels->cube[size](&rows);
+    } else {
+        rows.prefetch = sfu_sweep_prefetch(sweep, channels, step.plane, 2, 2);
+        w->kernels->square[radius - 1][size](&rows);
+    }
 }
 
 static void run_channels(worker *w, const sfu_tile *tile, sfu_channels channels) {
@@ -260,6 +269,12 @@ static void run_channels(worker *w, const sfu_tile *tile, sfu_channels channels)
 
 static void run_tile(void *memory, const sfu_tile *tile) {
     worker *w = memory;
+    const plan *p = w->plan;
+    if (p->compiled_radius && p->depth > 1 && !p->may_have_gaps &&
+        sfu_cube_can_read_directly(&w->keys, tile)) {
+        sfu_cube_run_directly(&w->keys, tile, w->kept[0], w->results[0][0]);
+        return;
+    }
     int channels = w->job->operation->format.channels;
     for (int group = 0; group < sfu_channel_groups(channels); group++)
         run_channels(w, tile, sfu_channel_group(channels, group, w->interleaved));
@@ -330,6 +345,7 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
         return SFU_NO_MEMORY(error);
     p->compiled_radius = compiled_radius(rank);
     p->depth = rank->footprint.depth;
+    p->may_have_gaps = sfu_rank_may_have_gaps(operation);
     p->rows = p->compiled_radius ? 2 : rows_per_step(operation);
     for (int32_t count = 1; count <= rank->footprint.area; count++)
         p->ranks[count] = (uint16_t)sfu_rank_among(rank, count);
@@ -340,7 +356,7 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
     sfu_selection with_gaps = {&rank->footprint, SFU_MIN(p->rows, MOST_ROWS_WITH_GAPS), 0, wanted,
                                size};
     if ((!p->compiled_radius && !sfu_network_create(&p->whole, whole)) ||
-        (sfu_rank_may_have_gaps(operation) && !sfu_network_create(&p->with_gaps, with_gaps))) {
+        (p->may_have_gaps && !sfu_network_create(&p->with_gaps, with_gaps))) {
         release(p);
         return SFU_NO_MEMORY(error);
     }

@@ -239,7 +239,7 @@ INLINE void cube(int size, const sfu_square_step *step) {
     wire *kept = step->kept;
     EACH_CHUNK(at, bytes, SIMD_BYTES) {
         if (at % SFU_CACHE_LINE == 0)
-            sfu_prefetch_samples(&step->prefetch, at / (size_t)size, SFU_CACHE_LINE / (size_t)size);
+            UNROLLED(i, SFU_CUBE_UPCOMING_ROWS) __builtin_prefetch(step->upcoming[i] + at);
         wire row[CUBE_ROW], shared[2 * CUBE_ROW];
         const wire *middle = shared + 3 * CUBE_ROW / 2 - CUBE_ROW;
         sort_cube_row(size, row, third, at, pixel_bytes);

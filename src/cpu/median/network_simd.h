@@ -9,6 +9,8 @@
 /* The medians of squares up to this radius are compiled, and not held as data. */
 #define SFU_COMPILED_RADIUS 3
 
+#define SFU_CUBE_UPCOMING_ROWS 8
+
 /* Two rows of such medians. A step keeps the rows that it has sorted for the steps that follow, so
  * `radius` steps must precede the first whose results count; but at radius 1 nothing is kept. */
 typedef struct sfu_square_step {
@@ -19,6 +21,9 @@ typedef struct sfu_square_step {
     void *kept;
     int32_t number; /* counts up from 0 */
     sfu_prefetch prefetch;
+
+    /* What a cube prefetches instead: the next two rows of each slice, and of the destination. */
+    const char *upcoming[SFU_CUBE_UPCOMING_ROWS];
 } sfu_square_step;
 
 /* The vectors that are kept for each vector of a row. */
