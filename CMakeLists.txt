@@ -34,6 +34,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Contraction is off so that a vector loop and its scalar tail round alike; fma is always explicit.
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
                     -ffp-contract=off -fno-math-errno)
+add_compile_options($<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-missing-field-initializers>)
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 if(MINGW)
   # So that what is built needs no DLL of the compiler's, such as that of its threads.

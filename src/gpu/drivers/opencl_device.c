@@ -39,7 +39,7 @@ static bool is_gpu(ocl_device id) {
 /* GPUs come first, so that the first device is one if there is any. */
 sfu_status sfu_opencl_start(int *count, sfu_error *error) {
     static const char *const names[] = {SFU_OPENCL_FUNCTIONS(SFU_FUNCTION_NAME)};
-    SFU_TRY(sfu_load_functions("libOpenCL.so.1", names, SFU_COUNT(names), &sfu_cl, error));
+    SFU_TRY(sfu_load_functions(SFU_OPENCL_LIBRARY, names, SFU_COUNT(names), &sfu_cl, error));
     ocl_platform platforms[MOST_PLATFORMS];
     ocl_device ids[MOST_DEVICES];
     uint32_t platform_count = 0, total = 0;
