@@ -1,152 +1,161 @@
-/* Direct convolution of bytes with a small kernel that is symmetric about both axes, such as a
- * disc, in 16-bit fixed point. For a kernel k of radius r, with j = 0 at its left:
+/* Direct convolution with a small kernel that is mirrored on both axes, such as a disc, by nested
+ * column sums. With i and j counted from the kernel's middle:
  *
  *     column_j(x) = sum over i of k(j, i) in(x, y + i)
- *     out(x)      = sum over j < r of (column_j(x - r + j) + column_j(x + r - j)) + column_r(x)
+ *     out(x)      = column_0(x) + sum over j > 0 of (column_j(x - j) + column_j(x + j))
  *
- * A column may start from the sums of its neighbour, so that a disc costs only its rim, as in
- * program.c. It applies only if the kernel's worst error is below half a level before rounding. */
+ * The columns share their running sum (symmetric_columns.h), so a disc costs only its rim. Nothing
+ * is subtracted. Plain bytes are summed in 16-bit fixed point if the worst error is below half a
+ * level before rounding. All else is summed in floats, where a result is off by at most a rounding
+ * for each row and each column of the kernel. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "cpu/convolve/fixed.h"
+#include "cpu/convolve/bytes.h"
+#include "cpu/convolve/symmetric_simd.h"
 #include "cpu/method.h"
+#include "cpu/tile/ring.h"
+#include "cpu/tile/sweep.h"
 
-enum { MAX_RADIUS = 12, MAX_ROWS = 2 * MAX_RADIUS + 1, ROW_SAMPLES = 4096, ONE = 1 << 16 };
+/* Long rows stream best from memory, but all of a tile's should fit the L2 cache. */
+enum { ROW_BYTES = 8192, RING_BYTES = 256 << 10 };
 
-/* Row j of this ring holds the sums of column j. */
-enum { COLUMNS_RING = SFU_SOURCE_RING + 1 };
+/* The costs of reading and writing a sample; and for a vector, of a pair, a weight and a column. */
+#define FIXED_SAMPLE_COST 0.5
+#define FLOAT_SAMPLE_COST 1.5
+#define PAIR_COST 2.0
+#define WEIGHT_COST 1.0
+#define COLUMN_COST 4.0
 
-/* Stands in place of a row of the kernel for the sums of the column to the left. */
-enum { NEIGHBOUR = -1 };
+/* With more columns than this, their sums and the rows no longer fit the L1 cache together. */
+enum { FEW_FIXED_COLUMNS = 15, FEW_FLOAT_COLUMNS = 9 };
+#define CROWDED_FACTOR 2.5
 
-/* Each term weighs one row of the kernel's upper half together with its mirror image. The last
- * term has no mirror image: it is the middle row, or NEIGHBOUR. */
-typedef struct column {
-    sfu_fixed_weights terms;
-    int32_t rows[MAX_RADIUS + 2];
-} column;
+typedef struct plan {
+    bool is_fixed;
+    sfu_columns columns;
+} plan;
 
-typedef struct quantized {
-    sfu_fixed_method method;
-    column columns[MAX_RADIUS + 1];
-    sfu_fixed_weights across; /* undoes the gain that makes the columns use all 16 bits */
-    int32_t terms;
-    double error; /* at worst, in levels, before renormalizing */
-} quantized;
+struct worker {
+    const sfu_cpu_job *job;
+    const plan *plan;
+    const sfu_symmetric_kernels *kernels;
+    sfu_planes planes;
+    sfu_sweep sweep;
+    sfu_ring ring;
+    void *zeros; /* the mirror image of the middle row */
+    void *column_sums, *stored[SFU_GROUP], *results[SFU_MAX_PLANES];
+    const void *(*pairs)[2];
+};
 
-static void add_term(column *to, int32_t row, long weight) {
-    to->terms.taps += 2;
-    to->terms.weights[to->terms.taps / 2] = (uint16_t)weight;
-    to->rows[to->terms.taps / 2] = row;
+static size_t sample_size(const plan *p) {
+    return p->is_fixed ? sizeof(uint16_t) : sizeof(float);
 }
 
-/* `weights` and `before` are the upper halves of a column and of its left neighbour. Returns
- * whether the column starts from that neighbour's sums. */
-static bool list_terms(column *to, const long *weights, const long *before, int32_t radius) {
-    int32_t shared = 0;
-    for (int32_t i = 0; i <= radius && shared >= 0; i++)
-        shared = weights[i] < before[i] ? -1 : shared + (weights[i] > 0 && weights[i] == before[i]);
-    bool extends = shared > 1;
-    to->terms.taps = -1;
-    for (int32_t i = 0; i <= radius; i++) {
-        long weight = weights[i] - (extends ? before[i] : 0);
-        if (weight > 0 || (i == radius && !extends))
-            add_term(to, i, weight);
-    }
-    if (extends)
-        add_term(to, NEIGHBOUR, ONE / 2);
-    return extends;
+static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
+    struct worker *worker = memory;
+    const plan *p = worker->plan = job->state;
+    const sfu_kernel *kernel = &job->operation->window.sum.kernels[0];
+    int32_t width = largest.width + kernel->width - 1;
+    worker->job = job;
+    worker->kernels = sfu_symmetric_kernels_for(job->cpu->isa);
+    sfu_planes_set_up(&worker->planes, job, false, true, width, arena);
+
+    int planes = worker->planes.count;
+    size_t step = (size_t)worker->planes.step, samples = (size_t)width * step;
+    sfu_ring_set_up(&worker->ring, planes, kernel->height, samples * sample_size(p), arena);
+    worker->zeros = sfu_arena_take(arena, samples * sample_size(p));
+    size_t pitch =
+        sfu_column_pitch(p->columns.count, (size_t)(kernel->width - 1) * step * sample_size(p));
+    worker->column_sums = sfu_arena_take(arena, (size_t)p->columns.count * pitch);
+    worker->pairs = sfu_arena_take(arena, (size_t)p->columns.pair_count * sizeof *worker->pairs);
+    sfu_arena_take_rows(arena, worker->stored, p->is_fixed ? planes : 0, samples);
+    sfu_arena_take_rows(arena, worker->results, planes, samples * sizeof(float));
 }
 
-static double largest_column_sum(const sfu_kernel *kernel) {
-    double largest = 0;
-    for (int32_t j = 0; j <= kernel->anchor.x; j++) {
-        double sum = 0;
-        for (int32_t i = 0; i < kernel->height; i++)
-            sum += sfu_kernel_weight(kernel, j, i);
-        largest = fmax(largest, sum);
+static void read_row(const struct worker *worker) {
+    const sfu_planes *planes = &worker->planes;
+    sfu_span span = worker->sweep.input;
+    size_t count = sfu_row_samples(span, planes->colours);
+    double gain = worker->plan->columns.gain;
+    void *rows[SFU_MAX_PLANES];
+    sfu_ring_rows(&worker->ring, span.y, rows);
+    if (worker->plan->is_fixed) {
+        const void *stored[SFU_GROUP];
+        sfu_read_row(worker->job, &worker->job->job->source, span, planes->colours, worker->stored,
+                     stored);
+        for (int p = 0; p < planes->count; p++)
+            worker->kernels->to_fixed(rows[p], stored[p], (uint16_t)gain, count);
+        return;
     }
-    return largest;
-}
-
-static quantized quantize(const sfu_kernel *kernel) {
-    sfu_point radius = kernel->anchor;
-    long share = SFU_CLAMP(2 * lround(largest_column_sum(kernel) * ONE / 2 + 1), 2, ONE - 2);
-    double gain = (double)ONE * ONE / (double)share, unit = 1.0 / (1 << SFU_FRACTION_BITS);
-    quantized result = {.across.taps = kernel->width, .terms = radius.x + 1};
-    long before[MAX_RADIUS + 1] = {0}, weights[MAX_RADIUS + 1];
-    double truncation = 0; /* the worst error of a column's truncated products */
-    for (int32_t j = 0; j <= radius.x; j++) {
-        double sides = j < radius.x ? 2 : 1;
-        for (int32_t i = 0; i <= radius.y; i++) {
-            double weight = sfu_kernel_weight(kernel, j, i) / (i < radius.y ? 1 : 2);
-            weights[i] = lround(weight * gain);
-            result.error += 2 * sides * 255 * fabs((double)weights[i] / gain - weight);
-        }
-        bool extends = list_terms(&result.columns[j], weights, before, radius.y);
-        memcpy(before, weights, (radius.y + 1) * sizeof *before);
-        int32_t terms = result.columns[j].terms.taps / 2 + 1;
-        truncation = (extends ? truncation : 0) + (terms + 1 - extends) / 2.0 * unit;
-        result.error += sides * truncation * (double)share / ONE + unit / 2;
-        result.terms += terms;
-        result.across.weights[j] = (uint16_t)(j < radius.x ? share : share / 2);
-    }
-    return result;
+    sfu_planes_read(planes, span, rows);
+    for (int p = 0; gain != 1 && p < planes->count; p++)
+        planes->pixels.kernels->scale(rows[p], rows[p], gain, 0, count);
 }
 
 static void make_sums(const void *memory, int plane, sfu_span part, bool bytes, void *to) {
-    const sfu_fixed_worker *worker = memory;
-    const quantized *state = worker->job->state;
-    sfu_halo halo = state->method.halo;
-    size_t step = (size_t)worker->planes.step, at = (part.x - worker->sweep.output.x) * step;
-    size_t count = sfu_row_samples(part, worker->planes.colours);
-    void *const *source =
-        sfu_ring_window(&worker->rings[SFU_SOURCE_RING], plane, part.y - halo.top);
-    void *const *sums = sfu_ring_window(&worker->rings[COLUMNS_RING], 0, 0);
-    void *across[MAX_ROWS], *down[MAX_ROWS + 2];
-    for (int32_t j = 0; j <= halo.left; j++) {
-        const column *from = &state->columns[j];
-        for (int32_t k = 0, last = from->terms.taps / 2; k <= last; k++) {
-            int32_t row = from->rows[k];
-            down[k] = row == NEIGHBOUR ? sums[j - 1] : (uint16_t *)source[row] + at;
-            if (k < last)
-                down[2 * last - k] = (uint16_t *)source[2 * halo.top - row] + at;
-        }
-        worker->kernels->sum_symmetric[SFU_AS_FIXED](sums[j], down, &from->terms,
-                                                     count + 2 * halo.left * step, NULL);
-        across[j] = (uint16_t *)sums[j] + j * step;
-        across[2 * halo.left - j] = (uint16_t *)sums[j] + (2 * halo.left - j) * step;
+    const struct worker *worker = memory;
+    const sfu_columns *columns = &worker->plan->columns;
+    size_t step = (size_t)worker->planes.step;
+    size_t at = (size_t)(part.x - worker->sweep.output.x) * step * sample_size(worker->plan);
+    int32_t radius = worker->ring.count / 2;
+    void *const *middle = sfu_ring_window(&worker->ring, plane, part.y - radius) + radius;
+    for (int32_t i = 0; i < columns->pair_count; i++) {
+        int32_t distance = columns->pairs[i];
+        worker->pairs[i][0] = (char *)middle[-distance] + at;
+        worker->pairs[i][1] = distance > 0 ? (char *)middle[distance] + at : worker->zeros;
     }
-    sfu_prefetch prefetch = sfu_sweep_prefetch(&worker->sweep, worker->planes.colours, plane, 1, 1);
-    worker->kernels->sum_symmetric[bytes ? SFU_AS_BYTES : SFU_AS_FLOATS](to, across, &state->across,
-                                                                         count, &prefetch);
+    sfu_column_task task = {
+        columns,
+        worker->pairs,
+        step,
+        sfu_row_samples(part, worker->planes.colours),
+        worker->column_sums,
+        sfu_sweep_prefetch(&worker->sweep, worker->planes.colours, plane, 1, 1)};
+    const sfu_symmetric_kernels *kernels = worker->kernels;
+    (!worker->plan->is_fixed ? kernels->floats_to_floats
+     : bytes                 ? kernels->fixed_to_bytes
+                             : kernels->fixed_to_floats)(&task, to);
 }
 
-static void step(const sfu_fixed_worker *worker) {
-    if (worker->sweep.is_primed)
-        sfu_write_bytes(&worker->planes, worker->sweep.output, worker->results, make_sums, worker);
+static void write_row(const struct worker *worker) {
+    sfu_span span = worker->sweep.output;
+    if (worker->plan->is_fixed) {
+        sfu_write_bytes(&worker->planes, span, worker->results, make_sums, worker);
+        return;
+    }
+    for (int p = 0; p < worker->planes.count; p++)
+        make_sums(worker, p, span, false, worker->results[p]);
+    sfu_planes_write(&worker->planes, span, worker->results);
 }
 
-static bool is_symmetric(const sfu_kernel *kernel) {
-    if (kernel->width != 2 * kernel->anchor.x + 1 || kernel->height != 2 * kernel->anchor.y + 1 ||
-        SFU_MAX(kernel->anchor.x, kernel->anchor.y) > MAX_RADIUS)
-        return false;
-    for (int32_t i = 0; i < kernel->height; i++)
-        for (int32_t j = 0; j < kernel->width; j++) {
-            double weight = sfu_kernel_weight(kernel, j, i);
-            if (weight != sfu_kernel_weight(kernel, kernel->width - 1 - j, i) ||
-                weight != sfu_kernel_weight(kernel, j, kernel->height - 1 - i))
-                return false;
-        }
-    return true;
+static void run_tile(void *memory, const sfu_tile *tile) {
+    struct worker *worker = memory;
+    sfu_planes_select(&worker->planes, tile->part);
+    worker->sweep = sfu_sweep_start(worker->job, tile, worker->job->operation->window.halo, 1,
+                                    worker->plan->columns.pair_count);
+    while (sfu_sweep_next(&worker->sweep)) {
+        read_row(worker);
+        if (worker->sweep.is_primed)
+            write_row(worker);
+    }
 }
+
+static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
+    int32_t rows = job->operation->window.sum.kernels[0].height;
+    int32_t pixel_bytes = sfu_planes_count(job->operation) * (int32_t)sample_size(job->state);
+    sfu_size wanted = {SFU_MIN(RING_BYTES / rows, ROW_BYTES) / pixel_bytes,
+                       SFU_MAX(48 * rows, 256)};
+    sfu_tiling tiling = {.worker_size = sizeof(struct worker), .set_up = set_up, .run = run_tile};
+    return sfu_run_exact_tiles(job, tiling, wanted, SFU_MAX(rows, 32), error);
+}
+
+/* ---- Planning ---- */
 
 /* The error must stay under half a level. Otherwise a constant image could change, and white could
  * overflow a byte if the weights sum to a little over 1. */
-static bool is_accurate(const sfu_format *format, const sfu_kernel *kernel) {
+static bool is_accurate(const sfu_format *format, const sfu_kernel *kernel, double error) {
     double share = 1; /* the least part of the kernel's weight that lies inside the image */
     if (format->border == SFU_BORDER_RENORMALIZE) {
         /* In a smaller image, a window may have less weight inside than that of a corner has. */
@@ -154,38 +163,52 @@ static bool is_accurate(const sfu_format *format, const sfu_kernel *kernel) {
             return false;
         share = sfu_kernel_inside(kernel, format->size, 0, 0) / kernel->sum;
     }
-    return quantize(kernel).error + 255 * fmax(kernel->sum - 1, 0) < 0.5 * share;
+    return error + 255 * fmax(kernel->sum - 1, 0) < 0.5 * share;
+}
+
+static void make_plan(const sfu_operation *operation, plan *p) {
+    const sfu_kernel *kernel = &operation->window.sum.kernels[0];
+    /* With a rounding bias, many results are exact halves, which fixed point would round either
+     * way. */
+    p->is_fixed = operation->format.type == SFU_U8 && operation->pointwise.rounding_bias == 0 &&
+                  !(sfu_operation_features(operation) & ~SFU_FEATURE_OFFSET);
+    if (p->is_fixed) {
+        sfu_list_fixed_columns(kernel, &p->columns);
+        p->is_fixed = is_accurate(&operation->format, kernel, p->columns.error);
+    }
+    /* Floats are halved, so that the sum of a pair cannot overflow. */
+    if (!p->is_fixed)
+        sfu_list_float_columns(kernel, operation->format.type == SFU_F32 ? 0.5 : 1, &p->columns);
 }
 
 static const char *why_unsupported(const sfu_operation *operation) {
-    const sfu_kernel *kernel = &operation->window.sum.kernels[0];
-    if (operation->window.sum.is_gaussian || kernel->has_negative || kernel->sum > 1.001 ||
-        !is_symmetric(kernel))
+    if (operation->window.sum.is_gaussian || !sfu_suits_columns(&operation->window.sum.kernels[0]))
         return "the kernel is not a small, symmetric mean";
-    if (operation->pointwise.rounding_bias != 0)
-        return "many results are exact halves, which fixed point would round either way";
-    return is_accurate(&operation->format, kernel) ? NULL : "fixed point is not accurate enough";
+    return sfu_planes_need_double(operation) ? "it needs double precision" : NULL;
 }
 
 static double cost(const sfu_operation *operation, sfu_isa isa) {
-    int32_t steps = operation->window.halo.left + 2;
-    return (quantize(&operation->window.sum.kernels[0]).terms + steps) * 6.5 /
-           sfu_isa_vector_bytes(isa);
+    plan p;
+    make_plan(operation, &p);
+    double vector = PAIR_COST * p.columns.pair_count + WEIGHT_COST * p.columns.weight_count +
+                    COLUMN_COST * p.columns.count;
+    if (p.columns.count > (p.is_fixed ? FEW_FIXED_COLUMNS : FEW_FLOAT_COLUMNS))
+        vector *= CROWDED_FACTOR;
+    return vector * (double)sample_size(&p) / sfu_isa_vector_bytes(isa) +
+           (p.is_fixed ? FIXED_SAMPLE_COST : FLOAT_SAMPLE_COST);
 }
 
 static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
                           sfu_prepared *prepared, sfu_error *error) {
     (void)cpu;
     const sfu_kernel *kernel = &operation->window.sum.kernels[0];
-    quantized *state = malloc(sizeof *state);
-    if (!state)
+    plan *p = malloc(sizeof *p);
+    if (!p)
         return SFU_NO_MEMORY(error);
-    *state = quantize(kernel);
-    state->method = (sfu_fixed_method){
-        operation->window.halo, {kernel->height, kernel->anchor.x + 1}, ROW_SAMPLES, .step = step};
-    *prepared = (sfu_prepared){.state = state, .grain = {1, 1}};
-    snprintf(prepared->method, sizeof prepared->method, "direct, symmetric, %dx%d weights, 16 bits",
-             kernel->width, kernel->height);
+    make_plan(operation, p);
+    *prepared = (sfu_prepared){.state = p, .grain = {1, 1}};
+    snprintf(prepared->method, sizeof prepared->method, "direct, symmetric, %dx%d weights, %s",
+             kernel->width, kernel->height, p->is_fixed ? "16 bits" : "f32");
     return SFU_OK;
 }
 
@@ -193,10 +216,10 @@ const sfu_cpu_method sfu_method_symmetric = {
     .name = "symmetric",
     .kind = SFU_WINDOW_SUM,
     .forced_by = SFU_METHOD_DIRECT,
-    .types = SFU_TYPE_BIT(SFU_U8),
-    .features = SFU_FEATURE_OFFSET,
+    .types = SFU_ANY_TYPE,
+    .features = SFU_PLANES_FEATURES & ~SFU_FEATURE_COLOUR_KERNELS,
     .why_unsupported = why_unsupported,
     .cost = cost,
     .prepare = prepare,
-    .run = sfu_fixed_run,
+    .run = run,
 };

@@ -32,9 +32,9 @@ static bool verify_symmetric(trial t) {
 }
 
 static ref_picture picture(void) {
-    int width = random_size(&r, 13, 700), channels = random_int(&r, 1, width < 60 ? 5 : 3);
+    int width = random_size(&r, 18, 700), channels = random_int(&r, 1, width < 60 ? 5 : 3);
     pattern colours = random_int(&r, 0, PATTERN_COUNT - 1);
-    return picture_painted(SFU_U8, width, 14, channels, colours, random_bits(&r));
+    return picture_painted(SFU_U8, width, 18, channels, colours, random_bits(&r));
 }
 
 /* Flat, peaked or full of holes, and summing to 1 or less. */
@@ -60,7 +60,7 @@ static ref_picture symmetric_weights(void) {
 }
 
 static void test_symmetric(void) {
-    for (int quarters = 4; quarters <= 28; quarters++)
+    for (int quarters = 4; quarters <= 36; quarters++)
         CHECK(verify_symmetric(
             (trial){"bokeh", .params.bokeh.radius = SFU_SET(quarters / 4.0), .source = picture()}));
     int taken = 0;
@@ -70,6 +70,22 @@ static void test_symmetric(void) {
         taken += verify_symmetric(t);
     }
     CHECK_THAT(taken >= 50, "only %d kernels took the method", taken);
+}
+
+/* Other types and linear light take the same method in floats. */
+static void test_symmetric_floats(void) {
+    static const sfu_type types[] = {SFU_U8, SFU_U16, SFU_F32};
+    for (int halves = 4; halves <= 16; halves++) {
+        int channels = 1 + halves % 4;
+        trial t = {"bokeh", .params.bokeh.radius = SFU_SET(halves / 2.0),
+                   .source = picture_painted(types[halves % 3], random_size(&r, 20, 900), 19,
+                                             channels, PATTERN_NOISE, random_bits(&r))};
+
+        *trial_method(&t) = SFU_METHOD_DIRECT;
+        t.params.common.border = any_border();
+        CHECK(verify(&t, "symmetric"));
+        trial_free(&t);
+    }
 }
 
 /* A sanitizer looks at memory, for which a few levels are as good as all. */
@@ -202,6 +218,7 @@ static void test_sharpen(void) {
 int main(void) {
     contexts = context_pair_open((sfu_context_params){.struct_size = sizeof(sfu_context_params)});
     test_symmetric();
+    test_symmetric_floats();
     test_a_ring_on_a_small_image();
     test_white_stays_white();
     test_paired();
