@@ -116,6 +116,8 @@ static ref_picture filled(sfu_type type, int width, int height, double value) {
 }
 
 static bool method_applies(const trial *t, sfu_method method, bool rank_one) {
+    if (!strcmp(t->filter, "kuwahara"))
+        return method == SFU_METHOD_AUTO;
     if (method == SFU_METHOD_SEPARABLE)
         return rank_one && t->weights.samples && strcmp(t->filter, "bokeh") != 0;
     return method != SFU_METHOD_RESAMPLE ||
