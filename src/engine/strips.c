@@ -12,7 +12,8 @@
 /* Strips this many times as high as their halo repeat little work. */
 #define HALOS_PER_STRIP 8
 
-/* Where that would make a strip of the source larger than this, fewer halos must do. */
+/* Where that would make a strip of the source larger than this, fewer halos must do. If even the
+ * least are too many, the strip is also cut into columns. */
 #define MAX_STRIP_BYTES (24 << 20)
 #define LEAST_HALOS_PER_STRIP 2
 
@@ -86,27 +87,40 @@ static sfu_status run_strip(sfu_device *device, const sfu_stages *stages, const 
     return status;
 }
 
+static sfu_size strip_size(const sfu_stages *stages, int32_t width) {
+    sfu_size halo = {0, 0};
+    for (int i = 0; i < stages->count; i++) {
+        sfu_halo each = stages->stage[i].prepared.halo;
+        halo.width += each.left + each.right;
+        halo.height += each.top + each.bottom;
+    }
+    int64_t pixels =
+        MAX_STRIP_BYTES / ((int64_t)sfu_types[stages->format.type].size * stages->format.channels);
+    int32_t rows = SFU_CLAMP((int32_t)(pixels / width), LEAST_HALOS_PER_STRIP * halo.height,
+                             HALOS_PER_STRIP * halo.height);
+    int64_t widest = SFU_MAX(pixels / SFU_MAX(rows, 1), LEAST_HALOS_PER_STRIP * halo.width);
+    int64_t parts = width / (widest + 1) + 1;
+    int32_t columns = (int32_t)((width + parts - 1) / parts);
+    return (sfu_size){columns, SFU_MAX(rows, MIN_STRIP_PIXELS / width)};
+}
+
 sfu_status sfu_run_strips(sfu_device *device, const sfu_stages *stages, const sfu_job *job,
                           sfu_error *error) {
     if (stages->count == 1 && !sfu_needs_padding(&stages->format))
         return run_strip(device, stages, job, error);
 
-    int32_t halo = 0;
-    for (int i = 0; i < stages->count; i++)
-        halo += stages->stage[i].prepared.halo.top + stages->stage[i].prepared.halo.bottom;
     sfu_rect rect = sfu_view_rect(&job->destination);
-    int64_t row_bytes =
-        (int64_t)sfu_types[stages->format.type].size * stages->format.channels * rect.width;
-    int32_t rows = SFU_CLAMP((int32_t)(MAX_STRIP_BYTES / row_bytes), LEAST_HALOS_PER_STRIP * halo,
-                             HALOS_PER_STRIP * halo);
-    rows = SFU_MAX(rows, MIN_STRIP_PIXELS / rect.width);
-    for (int32_t done = 0; done < rect.height; done += rows) {
-        sfu_rect part = {rect.x, rect.y + done, rect.width, SFU_MIN(rows, rect.height - done)};
-        sfu_job strip = *job;
-        strip.destination = sfu_view_crop(&job->destination, part);
-        strip.reporter.start += job->reporter.span * done / rect.height;
-        strip.reporter.span *= (double)part.height / rect.height;
-        SFU_TRY(run_strip(device, stages, &strip, error));
-    }
+    sfu_size size = strip_size(stages, rect.width);
+    sfu_job strip = *job;
+    for (int32_t y = 0; y < rect.height; y += size.height)
+        for (int32_t x = 0; x < rect.width; x += size.width) {
+            sfu_rect part = {rect.x + x, rect.y + y, SFU_MIN(size.width, rect.width - x),
+                             SFU_MIN(size.height, rect.height - y)};
+            strip.destination = sfu_view_crop(&job->destination, part);
+            strip.reporter.span =
+                job->reporter.span * part.width / rect.width * part.height / rect.height;
+            SFU_TRY(run_strip(device, stages, &strip, error));
+            strip.reporter.start += strip.reporter.span;
+        }
     return SFU_OK;
 }

@@ -111,3 +111,10 @@ def test_a_picture_as_the_footprint():
 def test_refusals(options, cause):
     with pytest.raises(ValueError, match=cause):
         sfumato.erode(np.zeros((4, 4)), **options)
+
+
+@pytest.mark.parametrize("border", ["reflect", "wrap"])
+def test_a_tall_window_on_wide_rows_is_cut_into_columns_without_a_seam(border):
+    image = np.random.default_rng(0).random((30, 2500, 4))
+    expected = ndimage.white_tophat(image, (201, 9, 1), mode=border)
+    assert np.array_equal(sfumato.tophat(image, size=(201, 9), border=border), expected)
