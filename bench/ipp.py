@@ -29,6 +29,10 @@ class _LongSize(ctypes.Structure):
     _fields_ = (("width", ctypes.c_int64), ("height", ctypes.c_int64))
 
 
+class _Volume(ctypes.Structure):
+    _fields_ = (("width", ctypes.c_int), ("height", ctypes.c_int), ("depth", ctypes.c_int))
+
+
 def is_installed() -> bool:
     return any(importlib.metadata.distributions(name="ipp"))
 
@@ -85,6 +89,18 @@ def ranked(case: Case, image: Array, out: Array) -> Callable[[], Array]:
         return out
 
     return call
+
+
+def median_of_volume(volume: Array, out: Array) -> Callable[[], None]:
+    """3 × 3 × 3, on u16."""
+    window, size, data_type = _Volume(3, 3, 3), _Volume(*volume.shape[::-1]), _TYPES["uint16"][1]
+    sizes = np.zeros((2, 1), np.int32)
+    _call("ipprFilterMedianGetSize", window, size, data_type, 1, *sizes)
+    spec, buffer = (np.ones(size, np.uint8) for size in sizes)
+    _call("ipprFilterMedianInit", window, data_type, 1, spec)
+    views = (volume, *volume.strides[:2], out, *out.strides[:2])
+    arguments = (*views, size, _REPLICATE, np.zeros(4), spec, buffer)
+    return functools.partial(_call, "ipprFilterMedian_16u_C1V", *arguments)
 
 
 def linear(case: Case, image: Array, out: Array) -> Callable[[], Array]:
