@@ -31,9 +31,9 @@ def run(
     if output is not None:
         wanted, target = _read_output(output, input, to_complex or is_complex(type_of(input)))
         out = target if type(target) is type(input) and _is_native(target) else None
-    request = (build, input.ndim, type_of(input), wanted, to_complex)
     frozen = _frozen(options) if type(input) is np.ndarray and input.size <= _MOST_SAMPLES else None
-    filter = _build(*request, *options) if frozen is None else _build_once(*request, *frozen)
+    builder, options = (_build, options) if frozen is None else (_build_once, frozen)
+    filter = builder(build, input.ndim, input.dtype, wanted, to_complex, *options)
     result = filter(input, out)
     if target is None:
         return result
@@ -45,11 +45,12 @@ def run(
 def _build(
     build: Callable[..., Filter],
     ndim: int,
-    source: str,
+    dtype: Any,
     result: str | None,
     to_complex: bool,
     *options: Any,
 ) -> Filter:
+    source = dtype_name(dtype)
     try:
         result = result or (float_for(source, "complex64") if to_complex else source)
         float_for(source, result)

@@ -171,14 +171,20 @@ static void copy_border(const sfu_format *format, const sfu_view *view, char *to
     }
 }
 
-/* The usual case of a span that needs a copy: it overhangs the image, by little or into zeros.
- * False if it is another case. */
+/* The usual case of a span that needs a copy: it overhangs the image, by little or into zeros, or
+ * is a short piece of the border. False if it is another case. */
 static bool read_overhanging(const sfu_format *format, const sfu_view *view, sfu_span span,
                              int32_t y, sfu_channels channels, void *const rows[]) {
     int64_t step = pixel_bytes(&view->image, channels);
     int32_t end = span.x + span.width;
     int32_t left = SFU_MAX(span.x, 0), right = SFU_MIN(end, format->size.width);
     bool has_zeros = format->border == SFU_BORDER_ZERO || format->border == SFU_BORDER_RENORMALIZE;
+    if (left >= right && span.width <= FEW_BORDER_PIXELS) {
+        for (int i = 0; i < sfu_row_count(channels); i++)
+            copy_border(format, view, rows[i], row_start(view, view->origin.x, y, channels, i),
+                        span.x, end, step);
+        return true;
+    }
     if (left >= right || left < view->origin.x || right > view->origin.x + view->image.width ||
         (!has_zeros && span.width - (right - left) > FEW_BORDER_PIXELS))
         return false;

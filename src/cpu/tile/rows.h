@@ -7,9 +7,12 @@
 /* Channels move in groups of up to this many. */
 #define SFU_GROUP 4
 
-/* Part of one row of the image, which its border extends without end. */
+/* Part of one row of the image, which its border extends without end.
+ *
+ * It is padded to 16 bytes. GCC passes 12 through the stack in pieces, which stalls every call. */
 typedef struct sfu_span {
-    int32_t x, y, width;
+    _Alignas(8) int32_t x;
+    int32_t y, width;
 } sfu_span;
 
 static inline sfu_span sfu_span_below(sfu_span span, int32_t rows) {
@@ -17,9 +20,11 @@ static inline sfu_span sfu_span_below(sfu_span span, int32_t rows) {
 }
 
 /* Which channels move, and how. Normally each has a row of its own. If `interleaved`, there is one
- * row that holds whole pixels as they are stored, which needs sfu_job_is_packed. */
+ * row that holds whole pixels as they are stored, which needs sfu_job_is_packed. It is padded as a
+ * span is. */
 typedef struct sfu_channels {
-    int first, count;
+    _Alignas(8) int first;
+    int count;
     bool interleaved;
 } sfu_channels;
 
