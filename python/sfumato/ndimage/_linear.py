@@ -26,7 +26,7 @@ from ._arguments import (
 )
 from ._arrays import is_complex, join_parts, on_host, part_type
 from ._run import run
-from ._scipy import falls_back
+from ._scipy import Unsupported, falls_back
 from ._steps import Call, Filter, Signature, linear, long_axes, separable_calls
 
 _LEAST_SIGMA = 1e-15  # below which SciPy leaves an axis alone
@@ -185,6 +185,8 @@ def _weighted_sum(
     origins = in_window_order(read_origins(origin, len(axes)), axes, ndim)
     check_window("weights", weights, axes)
     check_origins(origins, weights.shape)
+    if not axes:
+        raise Unsupported("there is no axis to filter")
     borders = [read_border(mode)] * len(axes)
 
     def with_kernel(signature: Signature, kernel: Array) -> Filter:
