@@ -114,7 +114,8 @@ static sfu_status prepare_at_its_size(sfu_blurs *blurs, const sfu_operation *ope
         return prepare_blur(blurs, kernel, tile, sfu_may_be_non_finite(&operation->format), b,
                             error);
     sfu_kernel half = {0};
-    sfu_size half_tile = {(tile.width + 1) / 2 + 2, (tile.height + 1) / 2 + 2};
+    sfu_size half_tile = {(tile.width + 1) / 2 + SFU_HALF_SIZE_EXTRA,
+                          (tile.height + 1) / 2 + SFU_HALF_SIZE_EXTRA};
     sfu_status status = sfu_kernel_halve(kernel, &half, error);
     if (status == SFU_OK)
         status = prepare_blur(blurs, &half, half_tile, false, b, error);
@@ -285,8 +286,9 @@ static void blur_at_half_size(const blur *b, const sfu_blur_task *task, const ch
     sfu_patch full = task->patch;
     sfu_point odd = {task->corner.x & 1, task->corner.y & 1};
     sfu_blur_task small = *task;
-    small.patch = (sfu_patch){(full.width + odd.x) / 2 + 2, (full.height + odd.y) / 2 + 2,
-                              blurs->half_plane.pitch};
+    small.patch =
+        (sfu_patch){(full.width + odd.x) / 2 + SFU_HALF_SIZE_EXTRA,
+                    (full.height + odd.y) / 2 + SFU_HALF_SIZE_EXTRA, blurs->half_plane.pitch};
     sfu_patch inputs = {small.patch.width + b->psf.shape.width - 1,
                         small.patch.height + b->psf.shape.height - 1, small.patch.pitch};
     size_t start = ((1 - odd.y) * full.pitch + 1 - odd.x) * sfu_fft_real_size(blurs->is_double);
@@ -303,11 +305,16 @@ bool sfu_blur_plane(const sfu_blur_task *task, void *source, const void *factors
         blur_at_half_size(b, task, source, factors, nonzero, destination);
         return true;
     }
+    const sfu_layers_kernels *kernels =
+        sfu_layers_kernels_for(blurs->one_thread.isa, blurs->is_double);
+    if (factors && task->blur == 0) {
+        kernels->multiply(task->patch, factors, source, destination);
+        return true;
+    }
     if (factors) {
         sfu_patch inputs = {task->patch.width + 2 * b->reach.x, task->patch.height + 2 * b->reach.y,
                             task->patch.pitch};
-        sfu_layers_kernels_for(blurs->one_thread.isa, blurs->is_double)
-            ->multiply(inputs, factors, source, task->products);
+        kernels->multiply(inputs, factors, source, task->products);
     }
     return correlate(b, task, factors ? task->products : source, nonzero, suits_fft, destination);
 }

@@ -16,6 +16,9 @@ bool sfu_suits_half_size(const sfu_operation *operation, const sfu_kernel *kerne
 /* `half` is finished, and the caller frees it whatever the result. */
 sfu_status sfu_kernel_halve(const sfu_kernel *kernel, sfu_kernel *half, sfu_error *error);
 
+/* The small plane of outputs has this many pixels more than half of the full one, on each axis. */
+#define SFU_HALF_SIZE_EXTRA 2
+
 /* How far the blur reads, in full-size pixels. An output needs the small pixels on both its sides.
  */
 static inline sfu_point sfu_half_size_reach(const sfu_kernel *half) {
