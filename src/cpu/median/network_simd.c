@@ -186,8 +186,18 @@ INLINE void square(int size, int radius, const sfu_square_step *step) {
     /* What is kept: the last row, and then `radius - 1` pairs. */
     wire *kept = step->kept;
     int oldest_pair = side + (radius == 3 ? step->number % 2 : 0) * 2 * side;
+
+    /* The general prefetch takes almost as many instructions as a 3x3 median does. */
+    const char *upcoming[SFU_MAX_PREFETCH_ROWS];
+    bool is_packed = step->prefetch.count == SFU_MAX_PREFETCH_ROWS;
+    UNROLLED(i, SFU_MAX_PREFETCH_ROWS) {
+        upcoming[i] = step->prefetch.rows[i].start;
+        is_packed &= step->prefetch.rows[i].stride == (size_t)size;
+    }
     EACH_CHUNK(at, bytes, SIMD_BYTES) {
-        if (at % SFU_CACHE_LINE == 0)
+        if (at % SFU_CACHE_LINE == 0 && is_packed)
+            UNROLLED(i, SFU_MAX_PREFETCH_ROWS) __builtin_prefetch(upcoming[i] + at);
+        else if (at % SFU_CACHE_LINE == 0)
             sfu_prefetch_samples(&step->prefetch, at / (size_t)size, SFU_CACHE_LINE / (size_t)size);
         wire first[LONGEST_SIDE], last[LONGEST_SIDE], pair[2 * LONGEST_SIDE];
         wire shared[LONGEST_SIDE * (LONGEST_SIDE - 1)];
