@@ -6,7 +6,7 @@
 #include "engine/memory.h"
 
 /* Bands are cut so that the ring and a batch of results take about this much. */
-#define BAND_BYTES (16 << 20)
+#define BAND_BYTES (8 << 20)
 #define DEVICE_BAND_BYTES (256 << 20)
 
 #define CACHE_LINE 64
