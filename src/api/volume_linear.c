@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "api/volume.h"
+#include "base/sum.h"
 
 /* Lifts a double's sum of integers that should be an exact half, so that it rounds up. */
 #define ROUNDING_BIAS 1e-8
@@ -144,25 +145,29 @@ static double kernel_weight(const sfu_volume *kernel, int32_t x, int32_t y, int3
 static sfu_status measure_kernel(builder *asked, const sfu_slabs *slabs, sfu_error *error) {
     const sfu_convolve_params *params = &asked->params.convolve;
     const sfu_volume *kernel = &asked->kernel;
-    long double sum = 0, magnitude = 0;
+    sfu_compensated_sum total = {0};
+    double magnitude = 0, least = 0, most = 0;
     for (int32_t z = 0; z < kernel->slices; z++)
         for (int32_t y = 0; y < kernel->slice.height; y++)
             for (int32_t x = 0; x < kernel->slice.width; x++) {
                 double weight = kernel_weight(kernel, x, y, z);
                 if (!isfinite(weight))
                     return SFU_INVALID(error, "the kernel has a weight of %g", weight);
-                sum += weight;
+                sfu_sum_add(&total, weight);
                 magnitude += fabs(weight);
+                least = fmin(least, weight);
+                most = fmax(most, weight);
             }
+    double sum = sfu_sum_total(total);
     double rounding = kernel->slice.type == SFU_F32 ? FLT_EPSILON : DBL_EPSILON;
-    if (params->normalize && fabsl(sum) <= rounding * magnitude)
+    if (params->normalize && fabs(sum) <= rounding * magnitude)
         return SFU_INVALID(error, "cannot normalize a kernel whose sum is 0");
-    asked->divisor = params->normalize ? (double)sum : 1;
-    asked->weights.sum = (double)sum / asked->divisor;
-    asked->weights.magnitude = (double)magnitude / fabs(asked->divisor);
+    asked->divisor = params->normalize ? sum : 1;
+    asked->weights.sum = sum / asked->divisor;
+    asked->weights.magnitude = magnitude / fabs(asked->divisor);
 
-    long double signed_sum = params->normalize ? fabsl(sum) : sum;
-    bool has_negative = signed_sum < magnitude, can_skip = 2 * signed_sum >= magnitude;
+    bool has_negative = asked->divisor > 0 ? least < 0 : most > 0;
+    bool can_skip = 2 * (asked->divisor > 0 ? sum : -sum) >= magnitude;
     if (has_negative && renormalizes(asked, slabs))
         return SFU_INVALID(error, "border renormalize needs a kernel without negative weights");
     if (!can_skip && asks_to_skip(asked))
