@@ -22,6 +22,24 @@ sfu_status sfu_view_alloc(sfu_device *device, const sfu_image *like, sfu_rect re
     return image->data ? SFU_OK : SFU_NO_MEMORY(error);
 }
 
+sfu_status sfu_flat_view(const sfu_image *like, double colour, double alpha, sfu_rect rect,
+                         sfu_view *view, sfu_error *error) {
+    size_t size = sfu_types[like->type].size;
+    char *samples = malloc((size_t)like->channels * size);
+    *view = (sfu_view){
+        sfu_image_packed(samples, (sfu_type)like->type, rect.width, rect.height, like->channels),
+        {rect.x, rect.y}};
+    view->image.alpha = like->alpha;
+    view->image.pixel_stride = view->image.row_stride = 0;
+    if (!samples)
+        return SFU_NO_MEMORY(error);
+    for (int c = 0; c < like->channels; c++) {
+        bool is_alpha = like->alpha != SFU_ALPHA_NONE && c == like->channels - 1;
+        sfu_sample_set(samples + (size_t)c * size, like->type, is_alpha ? alpha : colour);
+    }
+    return SFU_OK;
+}
+
 void sfu_view_free(sfu_device *device, sfu_view *view) {
     if (view->image.data && view->image.memory == SFU_MEMORY_DEVICE)
         device->backend->free(device, view->image.data);

@@ -76,21 +76,6 @@ static sfu_status fill(sfu_device *device, sfu_borders borders, sfu_size size, c
     return SFU_OK;
 }
 
-/* One pixel in host memory, which the caller frees. It has no data if memory ran out. */
-static sfu_image constant_pixel(input in) {
-    const sfu_image *like = &in.view->image;
-    size_t size = sfu_types[like->type].size;
-    char *samples = malloc((size_t)like->channels * size);
-    for (int c = 0; samples && c < like->channels; c++) {
-        bool is_alpha = like->alpha != SFU_ALPHA_NONE && c == like->channels - 1;
-        sfu_sample_set(samples + (size_t)c * size, like->type, is_alpha ? in.alpha : in.colour);
-    }
-    sfu_image pixel = sfu_image_packed(samples, (sfu_type)like->type, 1, 1, like->channels);
-    pixel.alpha = like->alpha;
-    pixel.pixel_stride = pixel.row_stride = 0;
-    return pixel;
-}
-
 /* The part of the padded image to make for a method that reads `read`. Along an axis that is not
  * padded it is what the view holds of that, and under wrap perhaps its whole period. */
 static sfu_rect rect_to_make(const sfu_format *format, sfu_rect read, const sfu_view *view) {
@@ -118,13 +103,12 @@ static sfu_status pad(sfu_device *device, const sfu_stage *stage, const sfu_job 
         return SFU_OK;
     }
     SFU_TRY(sfu_view_alloc(device, &in.view->image, rect, copy, error));
-    sfu_image constant = constant_pixel(in);
-    if (!constant.data)
-        return SFU_NO_MEMORY(error);
+    sfu_view constant;
+    SFU_TRY(sfu_flat_view(&in.view->image, in.colour, in.alpha, rect, &constant, error));
     sfu_job filling = {.destination = *copy, .stream = job->stream};
-    sfu_status status = fill(device, format->borders, sfu_unpadded_size(stage), in.view, &constant,
-                             &filling, error);
-    free(constant.data);
+    sfu_status status = fill(device, format->borders, sfu_unpadded_size(stage), in.view,
+                             &constant.image, &filling, error);
+    sfu_view_free(device, &constant);
     *in.view = *copy;
     return status;
 }

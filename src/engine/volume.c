@@ -1,7 +1,5 @@
 #include "engine/volume.h"
 
-#include <stdlib.h>
-
 #include "engine/memory.h"
 
 sfu_status sfu_slab_alloc(sfu_device *device, const sfu_image *like, sfu_rect rect, int32_t slices,
@@ -43,23 +41,5 @@ sfu_status sfu_slab_detach(sfu_device *device, sfu_slab_job *job, sfu_view *copy
         SFU_TRY(sfu_slab_copy(device, job, sfu_slab_slice(source, z), sfu_slab_slice(&packed, z),
                               error));
     *source = packed;
-    return SFU_OK;
-}
-
-sfu_status sfu_flat_view(const sfu_image *like, double colour, double alpha, sfu_rect rect,
-                         sfu_view *view, sfu_error *error) {
-    size_t size = sfu_types[like->type].size;
-    char *samples = malloc((size_t)like->channels * size);
-    *view = (sfu_view){
-        sfu_image_packed(samples, (sfu_type)like->type, rect.width, rect.height, like->channels),
-        {rect.x, rect.y}};
-    view->image.alpha = like->alpha;
-    view->image.pixel_stride = view->image.row_stride = 0;
-    if (!samples)
-        return SFU_NO_MEMORY(error);
-    for (int c = 0; c < like->channels; c++) {
-        bool is_alpha = like->alpha != SFU_ALPHA_NONE && c == like->channels - 1;
-        sfu_sample_set(samples + (size_t)c * size, like->type, is_alpha ? alpha : colour);
-    }
     return SFU_OK;
 }

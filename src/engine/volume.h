@@ -47,9 +47,4 @@ sfu_status sfu_slab_copy(sfu_device *device, const sfu_slab_job *job, sfu_view f
 /* If the job's destination overlaps its source, makes the source a copy, which the caller frees. */
 sfu_status sfu_slab_detach(sfu_device *device, sfu_slab_job *job, sfu_view *copy, sfu_error *error);
 
-/* Makes a host view that repeats one pixel over `rect`, with the type and channels of `like`. Free
- * it with sfu_view_free. */
-sfu_status sfu_flat_view(const sfu_image *like, double colour, double alpha, sfu_rect rect,
-                         sfu_view *view, sfu_error *error);
-
 #endif

@@ -21,7 +21,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   return()
 endif()
 
-foreach(name faults limits huge)
+foreach(name faults limits huge volume_trials)
   sfumato_test_program(test_${name} test_${name}.c allocator.c)
   foreach(symbol malloc calloc realloc aligned_alloc posix_memalign free pthread_create)
     target_link_options(test_${name} PRIVATE LINKER:--wrap=${symbol})
