@@ -13,6 +13,7 @@ from PIL import Image
 HERE = Path(__file__).parent
 PAGE = (HERE.parents[1] / "docs/cli.md").read_text()
 README = (HERE.parents[1] / "README.md").read_text()
+VIDEO = (HERE.parents[1] / "docs/video.md").read_text()
 RECORD = (HERE / "options.txt").read_text().splitlines()
 FILTERS = sorted({line.split()[0] for line in RECORD} - {"run"})
 
@@ -74,7 +75,7 @@ def run_example(sfumato, tmp_path, request):
         if "clip.mp4" in script:
             needs("ffmpeg")
             make = "ffmpeg -v error -y -f lavfi -i testsrc2=s=96x64:d=0.1 clip.mp4"
-            subprocess.run(make.split(), cwd=tmp_path, check=True)
+            subprocess.run([*make.split(), "face.mkv"], cwd=tmp_path, check=True)
         if "portrait.heic" in script:
             portrait = request.getfixturevalue("shared") / "data/depth/pug.heic"
             (tmp_path / "portrait.heic").symlink_to(portrait)
@@ -93,7 +94,7 @@ def run_example(sfumato, tmp_path, request):
     return run
 
 
-EXAMPLES = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
+EXAMPLES = re.findall(r"```sh\n(.*?)```", PAGE + VIDEO, re.DOTALL)
 EXAMPLES += re.findall(r"^    (sfumato .*)", README, re.MULTILINE)
 
 

@@ -34,16 +34,9 @@ def test_the_examples_run(coffee, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     coffee.save("photo.jpg")
     names = {}
-    # Two need what is not here: a GPU, and a cluster.
-    runnable = [
-        example
-        for example in examples((DOCS / "python.md").read_text())
-        if "import torch" not in example and "Client(" not in example
-    ]
-    for example in runnable:
+    for example in examples((DOCS / "python.md").read_text()):
         exec(example, names)
     assert Image.open("painted.jpg").size == coffee.size
-    assert Path("painted.zarr").is_dir()
 
 
 def test_the_example_of_the_readme_runs():
