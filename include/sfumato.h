@@ -29,7 +29,7 @@ extern "C" {
 #endif
 
 #define SFU_VERSION_MAJOR 1
-#define SFU_VERSION_MINOR 0
+#define SFU_VERSION_MINOR 1
 #define SFU_VERSION_PATCH 0
 
 /* The version of the library in use, as "MAJOR.MINOR.PATCH". */
