@@ -4,6 +4,8 @@
  *
  * The inner loop adds two bytes in each 16-bit lane (SWAR; Lamport, "Multiple byte processing with
  * full-word instructions", 1975), and makes four rows at once. The result is rounded exactly. */
+#include <string.h>
+
 #include "cpu/box/integer_simd.h"
 #include "cpu/box/reach.h"
 #include "cpu/method.h"
@@ -13,7 +15,7 @@
 enum { ROWS = SFU_BOX3X3_ROWS };
 
 /* In a narrower image, too many of the pixels lie at an edge. */
-#define LEAST_WIDTH 64
+#define LEAST_WIDTH 8
 
 /* A thread takes about as long to wake as this many pixels take to filter. */
 #define LEAST_SHARED_PIXELS (1 << 17)
@@ -91,8 +93,9 @@ static void filter_rows(const struct worker *worker, const uint8_t *const input[
     }
     if (wanted)
         sfu_mean_kernels_for(worker->job->cpu->isa)
-            ->box3x3(output, input, step, bias_for(worker, 3 * height), multipliers[3 * height],
-                     (size_t)(end - first) * (size_t)step);
+            ->box3x3(
+                output, input, step, bias_for(worker, 3 * height), multipliers[3 * height],
+                (size_t)SFU_MAX((end - first) * step, sfu_isa_vector_bytes(worker->job->cpu->isa)));
 }
 
 static void filter_plane(const struct worker *worker, int plane) {
@@ -100,7 +103,7 @@ static void filter_plane(const struct worker *worker, int plane) {
     const uint8_t *const *input =
         (const void *)sfu_ring_window(&worker->input, plane, output.y - 1);
     int32_t first = read.x + 1, end = read.x + read.width - 1;
-    if (end - first < SFU_MAX_VECTOR_BYTES)
+    if (end <= first)
         first = end = output.x;
     for (int height = 2; first < end && height <= 3; height++)
         filter_rows(worker, input, plane, first, end, height);
@@ -124,16 +127,23 @@ static void run_tile(void *memory, const sfu_tile *tile) {
     sfu_halo halo = {wraps || left > 0, 1, wraps || right < format->size.width, 1};
     sfu_sweep *sweep = &worker->sweep;
     *sweep = sfu_sweep_start(job, tile, halo, ROWS, 4);
+
+    /* Rows that do not fill a vector go through the buffers, which have slack. */
+    bool is_short =
+        (sweep->input.width - 2) * sfu_row_step(channels) < sfu_isa_vector_bytes(job->cpu->isa);
     while (sfu_sweep_next(sweep)) {
         for (int i = 0; i < ROWS; i++)
-            sfu_ring_read(&worker->input, job, sfu_span_below(sweep->input, i), channels);
+            (is_short ? sfu_ring_copy : sfu_ring_read)(&worker->input, job,
+                                                       sfu_span_below(sweep->input, i), channels);
         if (!sweep->is_primed)
             continue;
         int rows = sfu_sweep_output_rows(sweep);
         for (int i = 0; i < ROWS; i++) {
             sfu_span span = sfu_span_below(sweep->output, i);
             worker->heights[i] = i < rows ? sfu_mean_size(job->operation, 0, span.y).height : 0;
-            if (i < rows)
+            if (is_short)
+                memcpy(worker->output[i], worker->results[i], sizeof worker->output[i]);
+            else if (i < rows)
                 sfu_row_targets(job, span, channels, worker->results[i], worker->output[i]);
         }
         for (int plane = 0; plane < sfu_row_count(channels); plane++)

@@ -10,7 +10,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "cpu/convolve/bytes.h"
 #include "cpu/method.h"
@@ -111,23 +110,15 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     sfu_arena_take_rows(arena, worker->results, planes, samples * sizeof(float));
 }
 
-/* A row that is shorter than a vector must be copied, to give it slack. */
-static void read_row(const struct worker *worker, const sfu_ring *ring, sfu_span span) {
-    size_t count = sfu_row_samples(span, worker->planes.colours);
-    sfu_ring_read(ring, worker->job, span, worker->planes.colours);
-    for (int p = 0; count < SFU_MAX_VECTOR_BYTES && p < worker->planes.count; p++)
-        sfu_ring_list(
-            ring, p, span.y,
-            memmove(sfu_ring_row(ring, p, span.y), *sfu_ring_window(ring, p, span.y), count));
-}
-
 static void sum_down(const struct worker *worker, int strip) {
     const sfu_ring *ring = &worker->bytes[strip];
     sfu_channels colours = worker->planes.colours;
     sfu_span input = sfu_strip_of(&worker->strips, strip, worker->sweep.input);
     int32_t y = worker->sweep.output.y, at = worker->strips.cuts[strip] * worker->planes.step;
+    bool needs_slack = sfu_row_samples(input, colours) < SFU_MAX_VECTOR_BYTES;
     for (int32_t i = 0; i < ROWS; i++)
-        read_row(worker, ring, sfu_span_below(input, i));
+        (needs_slack ? sfu_ring_copy : sfu_ring_read)(ring, worker->job, sfu_span_below(input, i),
+                                                      colours);
     for (int p = 0; worker->sweep.is_primed && p < worker->planes.count; p++) {
         uint16_t *columns[ROWS];
         for (int32_t i = 0; i < ROWS; i++)
@@ -222,8 +213,8 @@ static const char *why_unsupported(const sfu_operation *operation) {
 }
 
 static double cost(const sfu_operation *operation, sfu_isa isa) {
-    return (2.0 * (operation->window.halo.left + operation->window.halo.top) + 2) * 2 /
-           sfu_isa_vector_bytes(isa);
+    return (1.7 * (operation->window.halo.left + operation->window.halo.top) + 5) * 2 /
+           sfu_unaligned_bytes(isa);
 }
 
 static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,

@@ -14,7 +14,7 @@
 #include <stdlib.h>
 
 #include "cpu/convolve/gauss_transform_simd.h"
-#include "cpu/convolve/resample_simd.h"
+#include "cpu/convolve/transpose_simd.h"
 #include "cpu/method.h"
 #include "cpu/tile/planes.h"
 #include "cpu/tile/ring.h"
@@ -23,8 +23,8 @@
 enum { ORDER = SFU_GAUSS_ORDER };
 
 /* The samples of all planes in a tile's row, and in as much of it as is read at once. */
-#define ROW_SAMPLES 4096
-#define PIECE_SAMPLES 2048
+#define ROW_SAMPLES 8192
+#define PIECE_SAMPLES 4096
 #define MOST_SCRATCH ((size_t)768 << 20)
 
 typedef struct axes {
@@ -98,7 +98,8 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
                               x,
                               y,
                               .lanes = sfu_isa_vector_bytes(job->cpu->isa) / (int)sizeof(float),
-                              .piece_width = PIECE_SAMPLES / sfu_planes_count(job->operation)};
+                              .piece_width = PIECE_SAMPLES / sfu_planes_count(job->operation) /
+                                             SFU_TILE_GRAIN * SFU_TILE_GRAIN};
     int32_t blocks = (largest.width - 1) / x->block + 2;
     int32_t padded = blocks * x->block + 2 * radius_of(x);
     int32_t piece = SFU_MIN(padded, worker->piece_width);
@@ -171,7 +172,7 @@ static void filter_down(struct worker *worker, sfu_span piece) {
 
 /* Filters the batch of rows that starts with `first`, into the results' rows from 0 on. */
 static void filter_across(const struct worker *worker, int plane, sfu_span first) {
-    const sfu_resample_kernels *transposes = sfu_resample_kernels_for(worker->job->cpu->isa);
+    const sfu_transpose_kernels *transposes = sfu_transpose_kernels_for(worker->job->cpu->isa);
     const sfu_gauss_expansion *x = worker->x;
     const sfu_sweep *sweep = &worker->sweep;
     size_t step = (size_t)worker->planes.step, lanes = (size_t)worker->lanes;
@@ -262,7 +263,8 @@ static bool is_coarse(const sfu_operation *operation) {
 /* Multiply-adds for each sample. */
 static double axis_cost(const sfu_operation *operation, double sigma) {
     sfu_gauss_expansion axis = sfu_gauss_expansion_shape(sigma, is_coarse(operation));
-    return 2 * ORDER + 4 * SFU_GAUSS_TAIL_RANK + (axis.reach + 1.0) * ORDER * ORDER / axis.block;
+    return 2 * ORDER + 4 * SFU_GAUSS_TAIL_RANK +
+           1.5 * (axis.reach + 1) * ORDER * ORDER / axis.block;
 }
 
 static double cost(const sfu_operation *operation, sfu_isa isa) {

@@ -116,6 +116,8 @@ INLINE void sum_blocks(const sfu_gauss_expansion *axis, float *const block[],
 INLINE void add_tail_row(vf32 sums[RANK][VECTORS], float *row, const float weights[RANK],
                          chunk where) {
     UNROLLED(v, VECTORS) {
+        if (v * SIMD_BYTES % SFU_CACHE_LINE == 0)
+            __builtin_prefetch(vector_in(row, where, v + 2 * VECTORS));
         vf32 samples = load_f32(vector_in(row, where, v));
         UNROLLED(k, RANK) sums[k][v] = fma_f32(samples, splat_f32(weights[k]), sums[k][v]);
     }

@@ -144,8 +144,11 @@ static double cost(const sfu_operation *operation, sfu_isa isa) {
     int halvings = halvings_of(operation);
     double share = 1.0 / (1 << halvings);
     double blurring = 2.5 * (operation->window.halo.left + operation->window.halo.top);
-    double interpolating = 12;
-    return (share * blurring + (1 - share) * interpolating) * 2 / sfu_isa_vector_bytes(isa);
+    double interpolating = 20;
+
+    /* It waits for the L2 cache, and so gains nothing from vectors of more than 32 bytes. */
+    return (share * blurring + (1 - share) * interpolating) * 2 /
+           SFU_MIN(sfu_isa_vector_bytes(isa), 32);
 }
 
 static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,

@@ -17,6 +17,7 @@
 
 #include "cpu/convolve/bytes.h"
 #include "cpu/convolve/resample_simd.h"
+#include "cpu/convolve/transpose_simd.h"
 #include "cpu/method.h"
 #include "cpu/tile/ring.h"
 #include "cpu/tile/sweep.h"
@@ -202,8 +203,8 @@ static void shrink_across(const struct worker *worker, int plane, int32_t row, i
     int32_t first = row - row % (int32_t)lanes;
     if (row < first + (int32_t)lanes - 1 && row < worker->down.count - 1)
         return;
-    worker->kernels->to_columns(worker->columns, sfu_ring_window(&worker->ring, plane, first),
-                                width * step);
+    sfu_transpose_kernels_for(worker->job->cpu->isa)
+        ->to_columns(worker->columns, sfu_ring_window(&worker->ring, plane, first), width * step);
     float *coarse = (float *)worker->coarse[plane] + first;
     for (size_t c = 0; c < step; c++)
         worker->kernels->sum_vectors(
@@ -261,8 +262,9 @@ static void enlarge_across(const struct worker *worker, int plane, int32_t first
             kernels->sum_vectors(&(sfu_vector_sums){
                 columns + i * lanes, blurred + done * pixel + i % step * lanes, factor * pixel,
                 pixel, pixel, count, x->enlarging[i / step], ORDER});
-        kernels->to_rows(sfu_ring_window(&worker->ring, plane, first), done * factor * step,
-                         columns, count * factor * step);
+        sfu_transpose_kernels_for(worker->job->cpu->isa)
+            ->to_rows(sfu_ring_window(&worker->ring, plane, first), done * factor * step, columns,
+                      count * factor * step);
     }
 }
 

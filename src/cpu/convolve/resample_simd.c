@@ -107,28 +107,6 @@ static void enlarge_bytes(void *to, const float *const coarse[], const float wei
         memcpy(to, few, count);
 }
 
-INLINE void transpose(bool from_rows, float *columns, void *const given[], size_t start,
-                      size_t count) {
-    float *rows[LANES32];
-    UNROLLED(i, LANES32) rows[i] = (float *)given[i] + start;
-    for (size_t at = 0; at < count; at += LANES32) {
-        vf32 square[LANES32];
-        UNROLL for (size_t i = 0; i < LANES32; i++) square[i] =
-            load_f32(from_rows ? rows[i] + at : columns + (at + i) * LANES32);
-        transpose_f32(square);
-        UNROLL for (size_t i = 0; i < LANES32; i++)
-            store_f32(from_rows ? columns + (at + i) * LANES32 : rows[i] + at, square[i]);
-    }
-}
-
-static void to_columns(float *columns, void *const rows[], size_t count) {
-    transpose(true, columns, rows, 0, count);
-}
-
-static void to_rows(void *const rows[], size_t at, const float *columns, size_t count) {
-    transpose(false, (float *)columns, rows, at, count);
-}
-
 INLINE void sum_several(size_t vectors, sfu_vector_sums of, size_t first) {
     vf32 sums[8] = {0};
     const float *from = of.from + first * of.from_stride;
@@ -153,7 +131,5 @@ static void sum_vectors(const sfu_vector_sums *sums) {
 const sfu_resample_kernels KERNEL_TABLE(resample) = {
     .shrink = {shrink_floats, shrink_bytes},
     .enlarge = {enlarge_floats, enlarge_bytes},
-    .to_columns = to_columns,
-    .to_rows = to_rows,
     .sum_vectors = sum_vectors,
 };

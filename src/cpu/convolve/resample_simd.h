@@ -34,10 +34,6 @@ typedef struct sfu_resample_kernels {
                        const float weights[SFU_SPLINE_ORDER], size_t count,
                        const sfu_prefetch *prefetch);
 
-    /* Transposes between as many rows as a vector has lanes, and one vector for each of their
-     * columns. `count` is rounded up to the lanes. to_rows writes from sample `at` on. */
-    void (*to_columns)(float *columns, void *const rows[], size_t count);
-    void (*to_rows)(void *const rows[], size_t at, const float *columns, size_t count);
     void (*sum_vectors)(const sfu_vector_sums *sums);
 } sfu_resample_kernels;
 

@@ -242,7 +242,7 @@ bool sfu_next_piece(const sfu_view *view, sfu_span span, int32_t most, sfu_span 
     int32_t x = piece->width ? piece->x + piece->width : span.x, end = span.x + span.width;
     int32_t left = view->origin.x, right = left + view->image.width;
     int32_t length = (x < left ? SFU_MIN(left, end) : x < right ? SFU_MIN(right, end) : end) - x;
-    *piece = (sfu_span){x, span.y, length > most ? length / (length / most + 1) : length};
+    *piece = (sfu_span){x, span.y, SFU_MIN(length, most)};
     return length > 0;
 }
 

@@ -1,6 +1,7 @@
 /* The CPU's fixed-point sums of 8-bit samples, against the reference. */
 #include <string.h>
 
+#include "cpu/tile/tiles.h"
 #include "support/check.h"
 #include "support/compare.h"
 #include "support/pictures.h"
@@ -14,6 +15,10 @@ static bool verify(const trial *t, const char *method) {
     check_context("%s", trial_describe(t));
     const char *description = trial_verify(t, contexts, &r);
     return description && strstr(description, method);
+}
+
+static void allow_only(const char *method) {
+    ((sfu_cpu *)contexts.first)->only_method = ((sfu_cpu *)contexts.second)->only_method = method;
 }
 
 static sfu_border any_border(void) {
@@ -140,6 +145,40 @@ static void test_white_stays_white(void) {
     sfu_context_destroy(generic);
 }
 
+/* Each product of two of these short, symmetric means. Its exact halves must round up. */
+static void test_separable_means(void) {
+    static const double lines[][5] = {{0, 0, 1, 0, 0}, {0, 1, 2, 1, 0}, {0, 1, 4, 1, 0},
+                                      {0, 1, 0, 1, 0}, {1, 1, 1, 1, 1}, {1, 4, 6, 4, 1}};
+    int taken = 0;
+    for (size_t pair = 0; pair < COUNT_OF(lines) * COUNT_OF(lines); pair++) {
+        const double *row = lines[pair % COUNT_OF(lines)], *column = lines[pair / COUNT_OF(lines)];
+        int left = row[0] ? 0 : row[1] ? 1 : 2, top = column[0] ? 0 : column[1] ? 1 : 2;
+        trial t = {"correlate", .params.convolve.normalize = 1, .source = picture(),
+                   .weights = ref_picture_create(SFU_F64, 5 - 2 * left, 5 - 2 * top, 1, 0)};
+        double sum = 0;
+        for (int y = 0; y < t.weights.height; y++)
+            for (int x = 0; x < t.weights.width; x++)
+                sum += *ref_pixel(&t.weights, x, y) = row[left + x] * column[top + y];
+        t.params.common.border = SFU_BORDER_RENORMALIZE;
+        check_constants_stay(t, 5, 5);
+        taken += verify(&t, "separable");
+
+        t.params.common.border = SFU_BORDER_REFLECT;
+        ref_picture got = trial_run(&t, contexts.first);
+        t.params.convolve.normalize = 0;
+        ref_expectation expected = ref_filter(t.filter, &t.params, &t.weights, &t.source, SFU_F64);
+        bool has_halves = sum <= 64 && fmod(sum, 2) == 0;
+        size_t wrong = 0;
+        for (size_t i = 0; has_halves && got.samples && i < ref_sample_count(&got); i++)
+            wrong += got.samples[i] != floor(expected.answers[i].values[0] / sum + 0.5);
+        CHECK_THAT(!wrong, "%zu samples are not rounded exactly", wrong);
+        ref_picture_free(&got);
+        ref_expectation_free(&expected);
+        trial_free(&t);
+    }
+    CHECK_THAT(taken >= 20, "only %d kernels took the method", taken);
+}
+
 /* A mean, weights of both signs, or small whole numbers. */
 static ref_picture any_weights(int kind) {
     int width = random_size(&r, 2, 9), height = random_size(&r, 2, 9);
@@ -191,12 +230,14 @@ static void test_halved(void) {
             for (int x = 0; x < t.source.width; x++)
                 *ref_pixel(&t.source, x, y) = sin(y * y / 400.0) < 0 ? 0 : 255;
         t.params.common.border = any_border();
+        allow_only(tenths < 24 ? NULL : "halved");
         CHECK(verify(&t, tenths < 24 ? "direct" : tenths < 50 ? "by 1x2" : "by 1x4"));
         trial_free(&t);
 
         int side = (int)(4 * sigma + 0.5) + 1;
         t.params.common.border = SFU_BORDER_RENORMALIZE;
         check_constants_stay(t, side, side + tenths % 4 * 10);
+        allow_only(NULL);
         t.params.gaussian.method = SFU_METHOD_DIRECT;
         check_constants_stay(t, side, side);
     }
@@ -221,6 +262,7 @@ int main(void) {
     test_symmetric_floats();
     test_a_ring_on_a_small_image();
     test_white_stays_white();
+    test_separable_means();
     test_paired();
     test_halved();
     test_sharpen();

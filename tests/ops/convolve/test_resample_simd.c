@@ -1,6 +1,7 @@
 /* The kernels of the wide Gaussian for 8-bit results. Weights are eighths and samples whole, so
  * sums of floats are exact. */
 #include "cpu/convolve/resample_simd.h"
+#include "cpu/convolve/transpose_simd.h"
 #include "ops/levels.h"
 
 enum { MOST_LANES = SFU_MAX_VECTOR_BYTES / 4 };
@@ -69,8 +70,9 @@ static size_t lanes_of(const sfu_resample_kernels *kernels) {
     return lanes;
 }
 
-static void test_transposes(const sfu_resample_kernels *kernels, size_t count, rng *r) {
-    size_t lanes = lanes_of(kernels), wrong = 0;
+static void test_transposes(sfu_isa isa, size_t count, rng *r) {
+    const sfu_transpose_kernels *kernels = sfu_transpose_kernels_for(isa);
+    size_t lanes = sfu_isa_vector_bytes(isa) / sizeof(float), wrong = 0;
     float *rows[MOST_LANES], *again[MOST_LANES];
     float *columns = levels(SFU_F32, (count + lanes) * lanes, r);
     for (size_t k = 0; k < lanes; k++) {
@@ -112,7 +114,7 @@ static void test(sfu_isa isa, size_t count, rng *r) {
         test_shrink(kernels, bytes, count, r);
         test_enlarge(kernels, bytes, count, r);
     }
-    test_transposes(kernels, count, r);
+    test_transposes(isa, count, r);
     test_sum_vectors(kernels, count, r);
 }
 
