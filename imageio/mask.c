@@ -86,9 +86,13 @@ static bool has_sample_above_one(const sfu_image *mask, size_t count) {
 bool io_mask_from_picture(sfu_image *picture, io_mask_traits *traits, sfu_error *error) {
     if (picture->channels > 1 && !to_one_channel(picture, traits, error))
         return false;
+    size_t count = (size_t)picture->width * (size_t)picture->height;
+    /* Signed integers are labels: all that are positive select. */
+    int16_t *labels = picture->data;
+    for (size_t i = 0; picture->type == SFU_I16 && i < count; i++)
+        labels[i] = labels[i] > 0 ? INT16_MAX : 0;
     if (picture->type != SFU_U8 && picture->type != SFU_U16)
         return true;
-    size_t count = (size_t)picture->width * (size_t)picture->height;
     traits->is_above_one = traits->is_above_one || has_sample_above_one(picture, count);
     if (!traits->is_above_one)
         io_samples_stretch(io_sample_of(picture->type), picture->data, count, 1);

@@ -44,7 +44,7 @@ bool io_missing_choose(io_frame *frame, sfu_number given, sfu_error *error) {
 
 sfu_type io_working_type(const io_frame *frame) {
     sfu_type type = io_samples[frame->sample].working;
-    return frame->missing.has_mask && (type == SFU_U8 || type == SFU_U16) ? SFU_F32 : type;
+    return frame->missing.has_mask && !io_sample_is_float(io_sample_of(type)) ? SFU_F32 : type;
 }
 
 typedef struct mask_source {

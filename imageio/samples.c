@@ -9,10 +9,10 @@ const io_sample_info io_samples[IO_SAMPLE_COUNT] = {
     [IO_U32] = {"32-bit", 'u', 4, SFU_F64, 0, UINT32_MAX},
     [IO_U64] = {"64-bit", 'u', 8, SFU_F64, 0, 0x1p64},
     [IO_I8] = {"signed 8-bit", 'i', 1, SFU_F32, INT8_MIN, INT8_MAX},
-    [IO_I16] = {"signed 16-bit", 'i', 2, SFU_F32, INT16_MIN, INT16_MAX},
+    [IO_I16] = {"signed 16-bit", 'i', 2, SFU_I16, INT16_MIN, INT16_MAX},
     [IO_I32] = {"signed 32-bit", 'i', 4, SFU_F64, INT32_MIN, INT32_MAX},
     [IO_I64] = {"signed 64-bit", 'i', 8, SFU_F64, -0x1p63, 0x1p63},
-    [IO_F16] = {"half-float", 'f', 2, SFU_F32, 0, 1},
+    [IO_F16] = {"half-float", 'f', 2, SFU_F16, 0, 1},
     [IO_F32] = {"float", 'f', 4, SFU_F32, 0, 1},
     [IO_F64] = {"double", 'f', 8, SFU_F64, 0, 1},
     [IO_BOOL] = {"boolean", 'b', 1, SFU_F32, 0, 1},
@@ -27,7 +27,9 @@ io_sample io_sample_find(char kind, size_t size) {
 }
 
 io_sample io_sample_of(int32_t type) {
-    return type == SFU_U8 ? IO_U8 : type == SFU_U16 ? IO_U16 : type == SFU_F32 ? IO_F32 : IO_F64;
+    static const io_sample samples[] = {[SFU_U8] = IO_U8,   [SFU_U16] = IO_U16, [SFU_I16] = IO_I16,
+                                        [SFU_F16] = IO_F16, [SFU_F32] = IO_F32, [SFU_F64] = IO_F64};
+    return samples[type];
 }
 
 static double from_half(uint16_t half) {

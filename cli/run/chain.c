@@ -64,7 +64,7 @@ static bool advance(cli_chain *chain, int index, cli_queue *results, sfu_error *
             cli_queue_send(results);
             continue;
         }
-        /* Signed and half-float samples are filtered as floats, which a file would round. */
+        /* Some integers are filtered as floats, which a file would round. */
         if (chain->source->picture)
             io_reader_round(chain->source->picture, (int)chain->frame, &rows);
         if (!cli_window_add(&next->window, &rows, error) ||
@@ -81,10 +81,11 @@ static bool suits_unscaled(const cli_recipe_step *step, sfu_error *error) {
     const sfu_bokeh_params *bokeh = step->params;
     const sfu_defocus_params *defocus = step->params;
     if (strcmp(name, "box") == 0 && box->rounding == SFU_ROUNDING_DOWN)
-        return io_fail(error, "--rounding down needs unsigned samples of 8 or 16 bits");
+        return io_fail(error, "--rounding down needs samples of 16 bits, or unsigned ones of 8");
     if ((strcmp(name, "bokeh") == 0 && bokeh->highlights.value != 0) ||
         (strcmp(name, "defocus") == 0 && defocus->highlights.value != 0))
-        return io_fail(error, "--highlights needs floats, or unsigned samples of 8 or 16 bits");
+        return io_fail(error,
+                       "--highlights needs floats, samples of 16 bits, or unsigned ones of 8");
     return true;
 }
 

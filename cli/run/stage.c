@@ -108,7 +108,7 @@ static cli_coding find_coding(const cli_stage *stage, const sfu_image *shape,
     coding.nodata = io_reader_nodata(reader, frame);
     if (stored == IO_U8 || stored == IO_U16)
         coding.scale = stored;
-    if (stored == coding.scale || !io_reader_is_unscaled(reader, frame))
+    if (stored == IO_U8 || stored == IO_U16 || io_samples[stored].white == 1)
         coding.space = *io_reader_space(reader, frame);
     return coding;
 }

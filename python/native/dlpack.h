@@ -9,7 +9,7 @@
 
 enum { DLPACK_MAJOR_VERSION = 1 };
 enum { DLPACK_CPU = 1, DLPACK_CUDA = 2, DLPACK_CUDA_PINNED = 3, DLPACK_CUDA_MANAGED = 13 };
-enum { DLPACK_UNSIGNED = 1, DLPACK_FLOAT = 2 };
+enum { DLPACK_SIGNED = 0, DLPACK_UNSIGNED = 1, DLPACK_FLOAT = 2 };
 enum { DLPACK_READ_ONLY = 1, DLPACK_COPIED = 2 };
 
 /* A legacy capsule's struct starts with this. */

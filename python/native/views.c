@@ -44,7 +44,8 @@ static bool set_geometry(py_view *view, int rank, const int64_t *shape, const in
         strides++;
     }
     if (image->type == 0)
-        return fail(PyExc_TypeError, "samples must be uint8, uint16, float32 or float64");
+        return fail(PyExc_TypeError,
+                    "samples must be uint8, uint16, int16, float16, float32 or float64");
     if (!py_image_set_shape(image, shape))
         return false;
     int64_t sample = (int64_t)sfu_type_size(image->type);
@@ -57,9 +58,9 @@ static bool set_geometry(py_view *view, int rank, const int64_t *shape, const in
 static int32_t buffer_type(const char *format) {
     if (*format == '@' || *format == '=' || *format == (PY_LITTLE_ENDIAN ? '<' : '>'))
         format++;
-    static const char *const formats[] = {
-        [SFU_U8] = "B", [SFU_U16] = "H", [SFU_F32] = "f", [SFU_F64] = "d"};
-    for (int32_t type = SFU_U8; type <= SFU_F64; type++)
+    static const char *const formats[] = {[SFU_U8] = "B",  [SFU_U16] = "H", [SFU_F32] = "f",
+                                          [SFU_F64] = "d", [SFU_I16] = "h", [SFU_F16] = "e"};
+    for (int32_t type = SFU_U8; type <= SFU_F16; type++)
         if (strcmp(format, formats[type]) == 0)
             return type;
     return 0;
@@ -84,8 +85,10 @@ static int32_t tensor_type(const dlpack_tensor *tensor) {
     int bits = tensor->type_lanes == 1 ? tensor->type_bits : 0;
     if (tensor->type_code == DLPACK_UNSIGNED)
         return bits == 8 ? SFU_U8 : bits == 16 ? SFU_U16 : 0;
+    if (tensor->type_code == DLPACK_SIGNED)
+        return bits == 16 ? SFU_I16 : 0;
     if (tensor->type_code == DLPACK_FLOAT)
-        return bits == 32 ? SFU_F32 : bits == 64 ? SFU_F64 : 0;
+        return bits == 16 ? SFU_F16 : bits == 32 ? SFU_F32 : bits == 64 ? SFU_F64 : 0;
     return 0;
 }
 

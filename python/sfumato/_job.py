@@ -102,8 +102,8 @@ class Job:
         if params["nodata"] is not None:
             self._params = params | {"nodata": _samples.mark_in(dtype, params["nodata"])}
         if params.get("rounding") == "down" and not _samples.is_float(dtype):
-            raise ValueError(f"rounding='down' needs plain uint8 or uint16, not {self.kind}")
-        if params.get("highlights") and "int" in dtype and dtype not in _samples.NATIVE:
+            raise ValueError(f"rounding='down' needs plain uint8, uint16 or int16, not {self.kind}")
+        if params.get("highlights") and "int" in dtype and dtype not in ("uint8", "uint16"):
             raise ValueError(f"highlights needs uint8, uint16 or floats: {dtype} has no white")
         needs_full_scale = params["light"] == "linear" or params.get("highlights")
         if needs_full_scale and dtype in ("uint8", "uint16"):

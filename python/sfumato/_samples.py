@@ -7,11 +7,18 @@ from typing import Any
 import numpy as np
 
 # Types go by NumPy's names, which other array libraries share. The values are sfu_type's.
-NATIVE = {"uint8": 1, "uint16": 2, "float32": 3, "float64": 4}
+NATIVE = {"uint8": 1, "uint16": 2, "float32": 3, "float64": 4, "int16": 5, "float16": 6}
 
 _FITS_FLOAT32 = {"bool", "int8", "uint8", "int16", "uint16", "float16", "bfloat16", "float32"}
 _NEEDS_FLOAT64 = {"int32", "uint32", "int64", "uint64", "float64", np.dtype(np.longdouble).name}
-_SHORT_NAMES = {"u8": "uint8", "u16": "uint16", "f32": "float32", "f64": "float64"}
+_SHORT_NAMES = {
+    "u8": "uint8",
+    "u16": "uint16",
+    "i16": "int16",
+    "f16": "float16",
+    "f32": "float32",
+    "f64": "float64",
+}
 
 
 def float_for(dtype: str) -> str:

@@ -15,17 +15,18 @@ static sfu_status find_format(const sfu_common_params *params, const sfu_image *
         out_type = like->type;
     if (!sfu_type_size(out_type))
         return SFU_INVALID(error, "the output's type %d is no sample type", out_type);
-    if (out_type != like->type && !sfu_types[out_type].is_float)
+    if (out_type != like->type && out_type != SFU_F32 && out_type != SFU_F64)
         return SFU_INVALID(error, "the output's type must be the source's (%s), f32 or f64, not %s",
                            type->name, sfu_types[out_type].name);
-    *format = (sfu_format){.size = {like->width, like->height},
-                           .channels = like->channels,
-                           .colours = like->channels - (like->alpha != SFU_ALPHA_NONE),
-                           .type = (sfu_type)like->type,
-                           .out_type = (sfu_type)out_type,
-                           .alpha = (sfu_alpha)like->alpha,
-                           .white = type->white,
-                           .linear = params->light == SFU_LIGHT_LINEAR && !type->is_float};
+    *format =
+        (sfu_format){.size = {like->width, like->height},
+                     .channels = like->channels,
+                     .colours = like->channels - (like->alpha != SFU_ALPHA_NONE),
+                     .type = (sfu_type)like->type,
+                     .out_type = (sfu_type)out_type,
+                     .alpha = (sfu_alpha)like->alpha,
+                     .white = type->white,
+                     .linear = params->light == SFU_LIGHT_LINEAR && sfu_is_unsigned(like->type)};
     return SFU_OK;
 }
 

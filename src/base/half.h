@@ -6,6 +6,8 @@
 #include <string.h>
 
 #define SFU_HALF_MAX 65504
+#define SFU_HALF_EPSILON 0x1p-10
+#define SFU_HALF_UNDERFLOW 0x1p-25f /* the largest magnitude that rounds to 0 */
 
 static inline float sfu_half_to_float(uint16_t half) {
     /* Moved into a float's fields, a normal number needs only the difference of the biases. */

@@ -32,6 +32,12 @@ static const sfu_type_info sfu_types[] = {SFU_EACH_TYPE(SFU_TYPE_ROW)};
 #define SFU_TYPE_SLOTS (sizeof sfu_types / sizeof sfu_types[0])
 #define SFU_TYPE_BIT(type) (1u << (type))
 
+/* Whether samples lie from 0 to white, as those of a picture do. Other types hold measurements or
+ * linear light, in a range that is not known. */
+static inline bool sfu_is_unsigned(int32_t type) {
+    return sfu_types[type].lowest == 0;
+}
+
 static inline double sfu_sample_get(const void *sample, int32_t type) {
 #define SFU_GET_IF(which, name, c_type, read, ...) type == (which) ? read(*(const c_type *)sample):
     return SFU_EACH_TYPE(SFU_GET_IF) 0;

@@ -4,6 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include "base/error.h"
 #include "base/system.h"
@@ -16,14 +19,23 @@ const char *sfu_isa_name(sfu_isa isa) {
     return names[isa];
 }
 
+#ifdef __x86_64__
+/* Older compilers' __builtin_cpu_supports does not know this feature. */
+static bool has_f16c(void) {
+    unsigned eax, ebx, ecx, edx;
+    return __get_cpuid(1, &eax, &ebx, &ecx, &edx) && ecx & bit_F16C;
+}
+#endif
+
 bool sfu_isa_is_supported(sfu_isa isa) {
 #ifdef __x86_64__
     if (isa == SFU_ISA_avx2)
-        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c();
     /* The processors before VBMI slow their clocks for wide vectors, and are left to AVX2. */
     if (isa == SFU_ISA_avx512)
         return __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512bw") &&
-               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+               has_f16c();
 #endif
     return isa < SFU_ISA_COUNT;
 }

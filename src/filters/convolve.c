@@ -78,7 +78,10 @@ static sfu_status measure(const sfu_convolve_params *params, const sfu_view *vie
         }
 
     /* 0.1 + 0.2 - 0.3 is zero too, to the precision that the weights were given in. */
-    double rounding = view->image.type == SFU_F32 ? FLT_EPSILON : DBL_EPSILON;
+    int32_t type = view->image.type;
+    double rounding = type == SFU_F16   ? SFU_HALF_EPSILON
+                      : type == SFU_F32 ? FLT_EPSILON
+                                        : DBL_EPSILON;
     if (params->normalize && fabsl(sum) <= rounding * absolute_sum)
         return SFU_INVALID(error, "cannot normalize a kernel whose sum is 0");
     facts->divisor = params->normalize ? sum : 1;

@@ -6,11 +6,11 @@
 
 enum { ALPHA = SFU_GUIDE_CHANNELS - 1, POINTS_ACROSS_CELL = 3, POINTS_ACROSS_IMAGE = 32 };
 
-/* From 0 to 1. Floats have no white, so they are compressed around their typical size. */
+/* From 0 to 1. Signed samples have no white, so they are compressed around their typical size. */
 static inline double unit_value(const sfu_depth_guide *guide, const char *sample) {
     int32_t type = guide->view.image.type;
     double value = sfu_sample_get(sample, type);
-    if (!sfu_types[type].is_float)
+    if (sfu_is_unsigned(type))
         return value * guide->level;
     return isfinite(value) ? 0.5 + 0.5 * value / (fabs(value) + guide->typical) : 0;
 }

@@ -208,7 +208,7 @@ def test_defocus_keeps_the_focused_half_sharp(sfumato):
     assert np.array_equal(far[:, 50:], image[:, 50:])
 
 
-@pytest.mark.parametrize("dtype", [np.int16, np.uint32])
+@pytest.mark.parametrize("dtype", [np.int8, np.uint32])
 @pytest.mark.parametrize(
     "command",
     ["box --rounding down", "bokeh --highlights 2", "defocus --highlights 2 --depth in.npy"],

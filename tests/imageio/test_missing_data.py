@@ -119,7 +119,13 @@ def test_other_policies(sfumato, dtype):
 
 @pytest.mark.parametrize(
     ("dtype", "nodata", "offset", "expected"),
-    [("i2", 0, -6.9, 1), ("i2", 0, -7.1, -1), ("i2", -32768, -1e5, -32767), ("f4", 0, -7, 1e-45)],
+    [
+        ("i2", 0, -6.9, 1),
+        ("i2", 0, -7.1, 1),
+        ("i4", 0, -7.1, -1),
+        ("i2", -32768, -1e5, -32767),
+        ("f4", 0, -7, 1e-45),
+    ],
 )
 def test_a_valid_result_never_equals_the_mark(sfumato, dtype, nodata, offset, expected):
     write_map(sfumato.folder / "in.tif", np.full((3, 4), 7, dtype), nodata=nodata)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/types.h"
 #include "cpu/tile/tiles.h"
 #include "support/buffers.h"
 #include "support/check.h"
@@ -52,10 +53,7 @@ static inline guarded row_of_bytes(size_t bytes, rng *r) {
 }
 
 static inline double row_get(const void *row, sfu_type type, size_t i) {
-    return type == SFU_U8    ? ((const uint8_t *)row)[i]
-           : type == SFU_U16 ? ((const uint16_t *)row)[i]
-           : type == SFU_F32 ? ((const float *)row)[i]
-                             : ((const double *)row)[i];
+    return sfu_sample_get((const char *)row + i * sfu_type_size(type), type);
 }
 
 static inline void row_set(void *row, sfu_type type, size_t i, double value) {

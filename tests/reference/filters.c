@@ -183,7 +183,7 @@ static ref_expectation filter_with_nan(const char *filter, const ref_params *par
                                        const ref_picture *shares, sfu_type out_type) {
     sfu_light usual = is(filter, "bokeh") ? SFU_LIGHT_LINEAR : SFU_LIGHT_STORED;
     sfu_light light = params->common.light ? (sfu_light)params->common.light : usual;
-    bool linear = light == SFU_LIGHT_LINEAR && !ref_is_float(source->type);
+    bool linear = light == SFU_LIGHT_LINEAR && (source->type == SFU_U8 || source->type == SFU_U16);
     if (is(filter, "median"))
         return ref_median(params, borders_of(filter, params, source->type),
                           nan_rule(filter, params, source), linear, weights, source, out_type);

@@ -61,10 +61,7 @@ ref_picture ref_first_answers(const ref_expectation *expected) {
         double value = answer->values[0], alpha = answer[first.channels - 1 - channel].values[0];
         if (expected->nodata.is_set && (int)channel < ref_colours(&first)) {
             double mark = ref_round(first.type, expected->nodata.value);
-            double next = first.type == SFU_F32 ? nextafterf(mark, INFINITY)
-                          : first.type == SFU_F64
-                              ? nextafter(mark, INFINITY)
-                              : mark + (mark < ref_full_scale(first.type) ? 1 : -1);
+            double next = ref_next_value(first.type, mark);
             value = isnan(value) ? mark : value == mark ? next : value;
         }
         bool clears = answer->zero_if_hidden ||
@@ -111,6 +108,12 @@ static void limit(ref_expectation *expected, const ref_picture *source, const re
             memset(answers, 0, sizeof *answers * source->channels);
             const double *from = ref_pixel(&before, source_x, source_y);
             const double *to = ref_pixel(&after, x, y);
+            /* A blur may mix before it rounds, which `filtered` has done. */
+            if (expected->shape.type == SFU_F16)
+                own_bound += share *
+                             ref_half_step(ref_largest(ref_pixel(filtered, x, y), source->channels,
+                                                       INFINITY)) /
+                             2;
             /* The two ways to write the mix differ only on infinities, and both are right. */
             for (int way = 0; way < 2; way++) {
                 for (int c = 0; c < source->channels; c++)

@@ -69,9 +69,7 @@ static double pick(const rules *given, bool dilates, const ref_picture *source, 
 static double move_off_mark(double value, sfu_type type, sfu_number nodata) {
     if (!nodata.is_set || ref_round(type, value) != ref_round(type, nodata.value) || isnan(value))
         return value;
-    return type == SFU_F32   ? nextafterf(value, INFINITY)
-           : type == SFU_F64 ? nextafter(value, INFINITY)
-                             : value + 1;
+    return ref_next_value(type, value);
 }
 
 static ref_picture pick_each(const rules *given, bool dilates, const ref_picture *source,

@@ -25,13 +25,26 @@ void ref_picture_free(ref_picture *picture) {
     picture->samples = NULL;
 }
 
+double ref_half_step(double value) {
+    return ldexp(1, ilogb(fmax(fabs(value), 0x1p-14)) - 10);
+}
+
 double ref_round(sfu_type type, double value) {
+    if (type == SFU_F16 && isfinite(value)) {
+        double rounded = rint((float)value / ref_half_step(value)) * ref_half_step(value);
+        return fabs(rounded) > 65504 ? copysign(INFINITY, value) : rounded;
+    }
     if (ref_is_float(type))
         return type == SFU_F32 ? (float)value : value;
-    return isnan(value) ? 0 : ref_clamp(floor(value + 0.5), 0, ref_full_scale(type));
+    double below = floor(value);
+    return isnan(value)
+               ? 0
+               : ref_clamp(below + (value - below >= 0.5), ref_lowest(type), ref_full_scale(type));
 }
 
 double ref_next_value(sfu_type type, double nodata) {
+    if (type == SFU_F16)
+        return nodata + ref_half_step(nextafter(nodata, INFINITY));
     if (ref_is_float(type))
         return type == SFU_F32 ? nextafterf(nodata, INFINITY) : nextafter(nodata, INFINITY);
     return nodata + (nodata < ref_full_scale(type) ? 1 : -1);
@@ -122,13 +135,19 @@ void ref_expectation_free(ref_expectation *expected) {
 double ref_bound(const ref_expectation *expected, double gain, double largest) {
     sfu_type type = expected->shape.type;
     if (ref_is_float(type))
-        return (type == SFU_F32 ? 1e-5 : 1e-12) * gain * largest;
+        return (type == SFU_F64 ? 1e-12 : 1e-5) * gain * largest;
     double levels = type == SFU_U8 ? 1 : expected->linear ? 8 : 2;
     return levels * fmax(1, gain / 10);
 }
 
 void ref_accept(const ref_expectation *expected, ref_answer *answer, double value, double bound) {
     answer->values[answer->count++] = isnan(value) ? NAN : ref_round(expected->shape.type, value);
+    /* An f16 is the rounding of an f32 that is within the bound. */
+    if (expected->shape.type == SFU_F16 && bound > 0 && isfinite(value)) {
+        double rounded = ref_round(SFU_F16, value);
+        bound = fmax(ref_round(SFU_F16, value + bound) - rounded,
+                     rounded - ref_round(SFU_F16, value - bound));
+    }
     answer->bound = fmax(answer->bound, bound);
 }
 
@@ -140,11 +159,11 @@ void ref_accept_colour(const ref_expectation *expected, sfu_type source_type, re
     /* No method can add an offset more finely than the output's type holds it. */
     if (ref_is_float(expected->shape.type))
         bound +=
-            2 * fabs(colour.offset) * (expected->shape.type == SFU_F32 ? FLT_EPSILON : DBL_EPSILON);
+            2 * fabs(colour.offset) * (expected->shape.type == SFU_F64 ? DBL_EPSILON : FLT_EPSILON);
     if (expected->shape.alpha == SFU_ALPHA_PREMULTIPLIED) {
         /* The same picture as the straight one, which an integer type would have clamped. */
         if (!ref_is_float(expected->shape.type))
-            value = ref_clamp(value, 0, full);
+            value = ref_clamp(value, ref_lowest(source_type), full);
         value = colour.opacity == 0 ? 0 : value * colour.opacity;
     } else if (bound > 0) {
         /* An opaque mean can come out an ulp above 1, and a whole level must still pass. */

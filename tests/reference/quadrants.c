@@ -61,7 +61,8 @@ static square measure(const ref_picture *source, const ref_picture *guide, int l
         if (ref_is_float(guide->type))
             s.variance += sum_over(guide, &s, c, sum / s.count, true) / s.count;
         else
-            s.spread += (wide)sum_over(guide, &s, c, 0, true) * s.count - (wide)sum * (wide)sum;
+            s.spread +=
+                (wide)sum_over(guide, &s, c, 0, true) * s.count - (wide)fabs(sum) * (wide)fabs(sum);
     }
     return s;
 }

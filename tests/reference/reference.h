@@ -111,12 +111,20 @@ double ref_round(sfu_type type, double value);
 /* The value that a valid result gets if it would be stored as `nodata`. */
 double ref_next_value(sfu_type type, double nodata);
 
+/* The distance from a finite f16 to the next one that is further from 0. */
+double ref_half_step(double value);
+
 static inline bool ref_is_float(sfu_type type) {
-    return type == SFU_F32 || type == SFU_F64;
+    return type == SFU_F16 || type == SFU_F32 || type == SFU_F64;
 }
 
 static inline double ref_full_scale(sfu_type type) {
-    return type == SFU_U8 ? 255 : type == SFU_U16 ? 65535 : 1;
+    return type == SFU_U8 ? 255 : type == SFU_U16 ? 65535 : type == SFU_I16 ? 32767 : 1;
+}
+
+/* Of an integer type. */
+static inline double ref_lowest(sfu_type type) {
+    return type == SFU_I16 ? -32768 : 0;
 }
 
 static inline int ref_colours(const ref_picture *picture) {

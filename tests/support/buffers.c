@@ -1,5 +1,6 @@
 #include "support/buffers.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -92,6 +93,23 @@ void buffer_free(buffer *b) {
     guarded_free(&b->memory);
 }
 
+/* For a value that an f16 holds. */
+static uint16_t encode_half(double value) {
+    double step = isfinite(value) ? ref_half_step(value) : 0;
+    int magnitude = isnan(value)   ? 0x7E00
+                    : isinf(value) ? 0x7C00
+                                   : (ilogb(step) + 24) * 1024 + (int)(fabs(value) / step);
+    return (signbit(value) ? 0x8000 : 0) | magnitude;
+}
+
+static double decode_half(uint16_t half) {
+    int exponent = half >> 10 & 31, fraction = half & 1023;
+    double magnitude = exponent == 31  ? (fraction ? NAN : INFINITY)
+                       : exponent == 0 ? ldexp(fraction, -24)
+                                       : ldexp(1024 + fraction, exponent - 25);
+    return half & 0x8000 ? -magnitude : magnitude;
+}
+
 void image_write(const sfu_image *image, const ref_picture *picture) {
     for (int slot = 0; slot < image->channels; slot++) {
         const double *value = picture->samples + channel_in(image, slot);
@@ -102,6 +120,10 @@ void image_write(const sfu_image *image, const ref_picture *picture) {
                     *(uint8_t *)sample = *value;
                 else if (image->type == SFU_U16)
                     *(uint16_t *)sample = *value;
+                else if (image->type == SFU_I16)
+                    *(int16_t *)sample = *value;
+                else if (image->type == SFU_F16)
+                    *(uint16_t *)sample = encode_half(*value);
                 else if (image->type == SFU_F32)
                     *(float *)sample = *value;
                 else
@@ -120,6 +142,8 @@ ref_picture image_read(const sfu_image *image) {
                 const void *sample = sample_at(image, x, y, slot);
                 *value = image->type == SFU_U8    ? *(const uint8_t *)sample
                          : image->type == SFU_U16 ? *(const uint16_t *)sample
+                         : image->type == SFU_I16 ? *(const int16_t *)sample
+                         : image->type == SFU_F16 ? decode_half(*(const uint16_t *)sample)
                          : image->type == SFU_F32 ? *(const float *)sample
                                                   : *(const double *)sample;
             }
@@ -128,7 +152,7 @@ ref_picture image_read(const sfu_image *image) {
 }
 
 const char *image_describe(const sfu_image *image) {
-    static const char *const types[] = {"?", "u8", "u16", "f32", "f64"};
+    static const char *const types[] = {"?", "u8", "u16", "f32", "f64", "i16", "f16"};
     static const char *const orders[] = {"", " bgra", " argb", " abgr"};
     static const char *const alphas[] = {"", " straight", " premultiplied"};
     static _Thread_local char texts[4][128];

@@ -22,7 +22,8 @@ static sfu_number set(double value) {
 }
 
 static void choose_shape(maker *m, double least_cost) {
-    static const sfu_type types[] = {SFU_U8, SFU_U8, SFU_U8, SFU_U16, SFU_F32, SFU_F32, SFU_F64};
+    static const sfu_type types[] = {SFU_U8,  SFU_U8,  SFU_U8,  SFU_U16, SFU_F32,
+                                     SFU_F32, SFU_F64, SFU_I16, SFU_F16};
     static const int channel_counts[] = {1, 1, 1, 2, 3, 3, 3, 3, 4, 4, 4, 5, 7};
     rng *r = m->r;
     sfu_type type = RANDOM_PICK(r, types);
@@ -201,7 +202,7 @@ static void choose_aperture(maker *m, int reach) {
         height |= 1;
     }
     ref_picture *aperture = &m->t.weights;
-    *aperture = ref_picture_create(random_int(r, SFU_U8, SFU_F64), width, height, channels,
+    *aperture = ref_picture_create(random_int(r, SFU_U8, SFU_F16), width, height, channels,
                                    channels % 2 ? SFU_ALPHA_NONE : SFU_ALPHA_STRAIGHT);
     picture_paint(aperture, random_one_in(r, 2) ? PATTERN_NOISE : PATTERN_PATCHES, &m->pixels);
     for (int c = 0; c < channels; c++)
@@ -290,6 +291,18 @@ static void choose_morphology(maker *m) {
         m->t.params.tophat.dark = random_one_in(m->r, 2);
 }
 
+/* Spreads the colours of an i16 picture, which were painted from 0 up, over its whole range. */
+static void use_negative_levels(ref_picture *picture) {
+    for (size_t i = 0; picture->type == SFU_I16 && i < ref_sample_count(picture); i++) {
+        const double *pixel = picture->samples + i - i % picture->channels;
+        double white =
+            picture->alpha == SFU_ALPHA_PREMULTIPLIED ? pixel[picture->channels - 1] : 32767;
+        if ((int)(i % picture->channels) < ref_colours(picture))
+            picture->samples[i] =
+                2 * picture->samples[i] - white - (picture->samples[i] == 0 && white == 32767);
+    }
+}
+
 static void choose_guide(maker *m) {
     static const pattern patterns[] = {PATTERN_NOISE, PATTERN_PHOTO, PATTERN_PATCHES};
     rng *r = m->r;
@@ -298,9 +311,10 @@ static void choose_guide(maker *m) {
     int channels = RANDOM_PICK(r, colours);
     bool has_alpha = random_one_in(r, 6);
     ref_picture *guide = &m->t.guide;
-    *guide = ref_picture_create(random_int(r, SFU_U8, SFU_F64), source->width, source->height,
+    *guide = ref_picture_create(random_int(r, SFU_U8, SFU_F16), source->width, source->height,
                                 channels + has_alpha, has_alpha ? SFU_ALPHA_STRAIGHT : 0);
     picture_paint(guide, RANDOM_PICK(r, patterns), &m->pixels);
+    use_negative_levels(guide);
     if (ref_is_float(guide->type) && random_one_in(r, 3))
         picture_sprinkle(guide, NAN, random_size(r, 1, ref_pixel_count(guide)), &m->pixels);
 }
@@ -339,6 +353,8 @@ static void roughen(maker *m) {
     double scale = RANDOM_PICK(r, scales), shift = random_one_in(r, 4) ? -0.5 : 0;
     if (source->alpha == SFU_ALPHA_PREMULTIPLIED)
         shift = 0;
+    bool is_half = source->type == SFU_F16;
+    scale = is_half ? fmin(fmax(scale, 1e-4), 255) : scale;
     for (size_t i = 0; i < ref_sample_count(source); i++)
         if ((int)(i % source->channels) < ref_colours(source))
             source->samples[i] = ref_round(source->type, (source->samples[i] + shift) * scale);
@@ -346,7 +362,7 @@ static void roughen(maker *m) {
     for (size_t i = 0; has_light && i < ref_sample_count(source); i += source->channels)
         if (source->samples[i + source->channels - 1] == 0)
             source->samples[i] = ref_round(source->type, random_real(&m->pixels, 0, scale));
-    if (random_one_in(r, 5))
+    if (random_one_in(r, 5) && !is_half)
         picture_sprinkle(source, fmax(scale, 1) * pow(10, random_real(r, 4, 15)), 1, &m->pixels);
     for (int i = 0; i < 3 && !m->finite_only && random_one_in(r, 3 - (i > 0)); i++) {
         int count = random_one_in(r, 2) ? 1 : random_size(r, 1, ref_sample_count(source));
@@ -399,7 +415,7 @@ static void choose_limits(maker *m) {
     if (random_one_in(&more, 8))
         choose_shapes(m, &more);
     if (random_one_in(r, 7) || (ref_mask_separates(m->t.filter) && random_one_in(&more, 6))) {
-        sfu_type type = random_int(r, SFU_U8, SFU_F64);
+        sfu_type type = random_int(r, SFU_U8, SFU_F16);
         m->t.mask = picture_painted(type, source->width, source->height, 1,
                                     RANDOM_PICK(r, patterns), random_bits(&m->pixels));
         /* Weighted passes round to the source's type, so the last is no more exact than that. */
@@ -480,6 +496,8 @@ trial trial_random(const char *kind, trial_limits limits, rng *r) {
     kinds[index].choose(&m);
 
     picture_paint(&m.t.source, RANDOM_PICK(r, patterns), &m.pixels);
+    if (!random_one_in(&m.pixels, 4))
+        use_negative_levels(&m.t.source);
     if (ref_is_float(m.t.source.type) && !m.unit_range)
         roughen(&m);
     choose_limits(&m);

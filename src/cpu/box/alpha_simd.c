@@ -138,7 +138,7 @@ DEFINE(straight, false)
 DEFINE(premultiplied, true)
 
 const sfu_alpha_mean_kernels KERNEL_TABLE(alpha_mean) = {
-    {{1, 4, 4, slide_straight, accumulate_straight, NULL, NULL, NULL},
-     {1, 4, 4, slide_premultiplied, accumulate_premultiplied, NULL, NULL, NULL}},
+    {{1, 4, 4, false, slide_straight, accumulate_straight, NULL, NULL, NULL},
+     {1, 4, 4, false, slide_premultiplied, accumulate_premultiplied, NULL, NULL, NULL}},
     {finish_straight, finish_premultiplied},
 };

@@ -24,13 +24,22 @@ INLINE void put(int size, void *array, size_t i, uint64_t value) {
         ((uint64_t *)array)[i] = value;
 }
 
-INLINE vu32 load_as_u32(int size, const char *from) {
-    return (vu32)(size == 1 ? load_u8_as_i32((const uint8_t *)from)
-                            : load_u16_as_i32((const uint16_t *)from));
+/* The same for an array that may be signed, as its two's complement. */
+INLINE uint64_t get_signed(int size, bool is_signed, const void *array, size_t i) {
+    uint64_t sign = (uint64_t)is_signed << (8 * size - 1);
+    return (get(size, array, i) ^ sign) - sign;
 }
 
-INLINE void slide(int sample, int column, char *columns, const char *entering, const char *leaving,
-                  size_t count) {
+/* Flipping an i16's sign bit adds 32768, which cancels in the difference of two samples. */
+#define SIGN_BIT(is_signed) ((uint16_t)((is_signed) ? 0x8000 : 0))
+
+INLINE vu32 load_as_u32(int size, bool is_signed, const char *from) {
+    return (vu32)(size == 1 ? load_u8_as_i32((const uint8_t *)from)
+                            : load_u16_as_i32((const uint16_t *)from) ^ SIGN_BIT(is_signed));
+}
+
+INLINE void slide(int sample, int column, bool is_signed, char *columns, const char *entering,
+                  const char *leaving, size_t count) {
     size_t lanes = SIMD_BYTES / (size_t)column, i = 0;
     _Pragma("GCC unroll 2") for (; i + lanes <= count; i += lanes) {
         char *sums = columns + i * column;
@@ -39,11 +48,13 @@ INLINE void slide(int sample, int column, char *columns, const char *entering, c
             store_u16(sums, load_u16(sums) + load_u8_as_u16((const uint8_t *)in) -
                                 load_u8_as_u16((const uint8_t *)out));
         else
-            store_u32(sums, load_u32(sums) + load_as_u32(sample, in) - load_as_u32(sample, out));
+            store_u32(sums, load_u32(sums) + load_as_u32(sample, is_signed, in) -
+                                load_as_u32(sample, is_signed, out));
     }
     for (; i < count; i++)
         put(column, columns, i,
-            get(column, columns, i) + get(sample, entering, i) - get(sample, leaving, i));
+            get(column, columns, i) + get_signed(sample, is_signed, entering, i) -
+                get_signed(sample, is_signed, leaving, i));
 }
 
 /* Shuffles of a block of `size`-byte lanes: one that moves lanes up, and one that gives each lane
@@ -87,13 +98,16 @@ INLINE uint8_t widen_index(int from, int to, int first, int byte) {
 typedef struct sliding {
     char *sums, *columns;
     const char *entering, *leaving;
+    bool is_signed;
 } sliding;
 
 /* Takes one block of samples, from sample `at` on. Returns the last block of sums. */
 INLINE block_u8 accumulate_block(int sample, int column, int sum, int step, sliding rows, size_t at,
                                  block_u8 before) {
-    block_u8 in = *(const block_u8 *)(rows.entering + at * sample);
-    block_u8 out = *(const block_u8 *)(rows.leaving + at * sample);
+    block_u8 in =
+        (block_u8)(*(const block_u16 *)(rows.entering + at * sample) ^ SIGN_BIT(rows.is_signed));
+    block_u8 out =
+        (block_u8)(*(const block_u16 *)(rows.leaving + at * sample) ^ SIGN_BIT(rows.is_signed));
     UNROLL for (int first = 0; first < BLOCK / sample; first += BLOCK / column) {
         block_u8 *columns = (block_u8 *)(rows.columns + (at + first) * column);
         block_u8 block =
@@ -123,13 +137,14 @@ INLINE void accumulate_by(int sample, int column, int sum, int step, sliding row
         for (; at + lanes <= count; at += lanes)
             before = accumulate_block(sample, column, sum, step, rows, at, before);
     }
-    slide(sample, column, rows.columns + at * column, rows.entering + at * sample,
+    slide(sample, column, rows.is_signed, rows.columns + at * column, rows.entering + at * sample,
           rows.leaving + at * sample, count - at);
     uint64_t totals[4];
     UNROLL for (int c = 0; c < step; c++) totals[c] = get(sum, rows.sums - step * sum, at + c);
     for (; at < count; at += (size_t)step) {
         UNROLL for (int c = 0; c < step; c++)
-            put(sum, rows.sums, at + c, totals[c] += get(column, rows.columns, at + c));
+            put(sum, rows.sums, at + c,
+                totals[c] += get_signed(column, rows.is_signed, rows.columns, at + c));
     }
 }
 
@@ -161,49 +176,52 @@ INLINE vi32 quotient_32(const uint32_t *ends, const uint32_t *starts, sfu_divide
 }
 
 /* One vector of means, from sample i on. */
-INLINE vu8 quotients(int sample, int sum, const void *ends, const void *starts, size_t i,
-                     sfu_divider by) {
+INLINE vu8 quotients(int sample, int sum, bool is_signed, const void *ends, const void *starts,
+                     size_t i, sfu_divider by) {
 #define QUOTIENT(bits, k)                                                                          \
     quotient_##bits((const uint##bits##_t *)ends + i + (k)*LANES##bits,                            \
                     (const uint##bits##_t *)starts + i + (k)*LANES##bits, by)
     if (sum == 2)
         return narrow_u16(QUOTIENT(16, 0), QUOTIENT(16, 1));
     if (sample == 2)
-        return (vu8)narrow_i32(QUOTIENT(32, 0), QUOTIENT(32, 1));
+        return (vu8)(narrow_i32(QUOTIENT(32, 0), QUOTIENT(32, 1)) ^ SIGN_BIT(is_signed));
     return narrow_i32_to_u8(QUOTIENT(32, 0), QUOTIENT(32, 1), QUOTIENT(32, 2), QUOTIENT(32, 3));
 }
 
-INLINE void divide(int sample, int sum, char *means, const void *ends, const void *starts,
-                   sfu_divider by, size_t count) {
+INLINE void divide(int sample, int sum, bool is_signed, char *means, const void *ends,
+                   const void *starts, sfu_divider by, size_t count) {
     size_t lanes = SIMD_BYTES / (size_t)sample;
     if (SIMD_HAS_FMA && sample == 1 && sum == 4 && by.reciprocal != 0 && count >= lanes) {
         EACH_CHUNK(at, count, lanes) {
-            store_u8(means + at, quotients(sample, sum, ends, starts, at, by));
+            store_u8(means + at, quotients(sample, sum, is_signed, ends, starts, at, by));
         }
         return;
     }
     by.reciprocal = 0;
     if (count < lanes) {
-        vu8 few = quotients(sample, sum, ends, starts, 0, by);
+        vu8 few = quotients(sample, sum, is_signed, ends, starts, 0, by);
         memcpy(means, &few, count * sample);
         return;
     }
     EACH_CHUNK(at, count, lanes) {
-        store_u8(means + at * sample, quotients(sample, sum, ends, starts, at, by));
+        store_u8(means + at * sample, quotients(sample, sum, is_signed, ends, starts, at, by));
     }
 }
 
-/* A window's sum is below 2^52, so it can be put in a double's mantissa as it is. */
-INLINE void divide_each(int sum, double *restrict means, const void *restrict ends,
+/* A window's sum is below 2^52, so it can be put in a double's mantissa as it is. A signed one
+ * is first made positive. */
+INLINE void divide_each(int sum, bool is_signed, double *restrict means, const void *restrict ends,
                         const void *restrict starts, const float *restrict widths, double height,
                         double bias, size_t count) {
     uint64_t mask = sum == 8 ? UINT64_MAX : (UINT64_C(1) << 8 * sum % 64) - 1;
+    uint64_t lift = (uint64_t)is_signed << (sum == 8 ? 51 : 31);
     for (size_t i = 0; i < count; i++) {
         union {
             uint64_t bits;
             double value;
-        } shifted = {((get(sum, ends, i) - get(sum, starts, i)) & mask) | UINT64_C(0x433) << 52};
-        means[i] = (shifted.value - 0x1p52) / (widths[i] * height) + bias;
+        } shifted = {((get(sum, ends, i) - get(sum, starts, i) + lift) & mask) | UINT64_C(0x433)
+                                                                                     << 52};
+        means[i] = (shifted.value - (0x1p52 + (double)lift)) / (widths[i] * height) + bias;
     }
 }
 
@@ -267,42 +285,48 @@ static void box3x3(uint8_t *const given_means[], const uint8_t *const given_rows
     }
 }
 
-#define EACH_LANE_SET(X) X(1, 2, 2) X(1, 2, 4) X(1, 4, 4) X(1, 4, 8) X(2, 4, 4) X(2, 4, 8)
+/* X(the sizes of a sample, of a column's sum and of a window's, and whether they are signed) */
+/* clang-format off */
+#define EACH_LANE_SET(X) \
+    X(1, 2, 2, 0) X(1, 2, 4, 0) X(1, 4, 4, 0) X(1, 4, 8, 0) \
+    X(2, 4, 4, 0) X(2, 4, 8, 0) X(2, 4, 4, 1) X(2, 4, 8, 1)
+/* clang-format on */
 
-#define DEFINE(sample, column, sum)                                                                \
-    static void slide_##sample##column##sum(void *columns, const void *entering,                   \
-                                            const void *leaving, size_t count) {                   \
-        slide(sample, column, columns, entering, leaving, count);                                  \
+#define DEFINE(sample, column, sum, sign)                                                          \
+    static void slide_##sample##column##sum##sign(void *columns, const void *entering,             \
+                                                  const void *leaving, size_t count) {             \
+        slide(sample, column, sign, columns, entering, leaving, count);                            \
     }                                                                                              \
-    static void accumulate_##sample##column##sum(void *sums, void *columns, const void *entering,  \
-                                                 const void *leaving, int step, size_t count,      \
-                                                 const sfu_prefetch *prefetch) {                   \
-        accumulate(sample, column, sum, step, (sliding){sums, columns, entering, leaving}, count,  \
-                   prefetch);                                                                      \
+    static void accumulate_##sample##column##sum##sign(                                            \
+        void *sums, void *columns, const void *entering, const void *leaving, int step,            \
+        size_t count, const sfu_prefetch *prefetch) {                                              \
+        accumulate(sample, column, sum, step, (sliding){sums, columns, entering, leaving, sign},   \
+                   count, prefetch);                                                               \
     }                                                                                              \
-    static void divide_##sample##column##sum(void *means, const void *ends, const void *starts,    \
-                                             sfu_divider by, size_t count) {                       \
-        divide(sample, sum, means, ends, starts, by, count);                                       \
+    static void divide_##sample##column##sum##sign(                                                \
+        void *means, const void *ends, const void *starts, sfu_divider by, size_t count) {         \
+        divide(sample, sum, sign, means, ends, starts, by, count);                                 \
     }                                                                                              \
-    static void divide_each_##sample##column##sum(double *means, const void *ends,                 \
-                                                  const void *starts, const float *widths,         \
-                                                  double height, double bias, size_t count) {      \
-        divide_each(sum, means, ends, starts, widths, height, bias, count);                        \
+    static void divide_each_##sample##column##sum##sign(                                           \
+        double *means, const void *ends, const void *starts, const float *widths, double height,   \
+        double bias, size_t count) {                                                               \
+        divide_each(sum, sign, means, ends, starts, widths, height, bias, count);                  \
     }                                                                                              \
-    static void divide_bytes_##sample##column##sum(uint8_t *means, const void *ends,               \
-                                                   const void *starts, const float *widths,        \
-                                                   float height, float bias, size_t count) {       \
+    static void divide_bytes_##sample##column##sum##sign(uint8_t *means, const void *ends,         \
+                                                         const void *starts, const float *widths,  \
+                                                         float height, float bias, size_t count) { \
         divide_bytes(sum, means, ends, starts, widths, height, bias, count);                       \
     }
-#define ENTRY(sample, column, sum)                                                                 \
+#define ENTRY(sample, column, sum, sign)                                                           \
     {sample,                                                                                       \
      column,                                                                                       \
      sum,                                                                                          \
-     slide_##sample##column##sum,                                                                  \
-     accumulate_##sample##column##sum,                                                             \
-     (sum) == 8 ? NULL : divide_##sample##column##sum,                                             \
-     divide_each_##sample##column##sum,                                                            \
-     (sample) == 2 || (sum) == 8 ? NULL : divide_bytes_##sample##column##sum},
+     sign,                                                                                         \
+     slide_##sample##column##sum##sign,                                                            \
+     accumulate_##sample##column##sum##sign,                                                       \
+     (sum) == 8 ? NULL : divide_##sample##column##sum##sign,                                       \
+     divide_each_##sample##column##sum##sign,                                                      \
+     (sample) == 2 || (sum) == 8 ? NULL : divide_bytes_##sample##column##sum##sign},
 
 EACH_LANE_SET(DEFINE)
 

@@ -3,13 +3,15 @@
 #ifndef SFU_CPU_BOX_INTEGER_SIMD_H
 #define SFU_CPU_BOX_INTEGER_SIMD_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "cpu/simd/isa.h"
 #include "cpu/tile/prefetch.h"
 
-/* (sum + bias) / n as (sum + bias) * multiplier >> (the sums' bits + shift). */
+/* (sum + bias) / n as (sum + bias) * multiplier >> (the sums' bits + shift). For i16 the
+ * bias includes 32768 n, which the kernel takes off the mean again. */
 typedef struct sfu_divider {
     uint32_t bias, multiplier, shift;
     float reciprocal; /* if not 0, sum * reciprocal rounds to the same mean */
@@ -18,6 +20,7 @@ typedef struct sfu_divider {
 /* The kernels for one set of widths, given in bytes. */
 typedef struct sfu_mean_lanes {
     int sample_size, column_size, sum_size;
+    bool is_signed; /* the samples are i16, and sums are in two's complement */
 
     /* columns += entering - leaving */
     void (*slide)(void *columns, const void *entering, const void *leaving, size_t count);
@@ -44,7 +47,7 @@ typedef struct sfu_mean_lanes {
 /* Up to this area, a float holds a sum of bytes exactly, and its quotient rounds correctly. */
 #define SFU_MAX_SINGLE_AREA 65535
 
-#define SFU_MEAN_LANE_SETS 6
+#define SFU_MEAN_LANE_SETS 8
 #define SFU_BOX3X3_ROWS 4
 
 typedef struct sfu_mean_kernels {

@@ -36,16 +36,22 @@ static int64_t area_of(const sfu_operation *operation) {
     return (int64_t)operation->window.mean.width * operation->window.mean.height;
 }
 
+/* From the lowest sample to the highest. */
+static uint64_t range_of(const sfu_format *format) {
+    return (uint64_t)(sfu_types[format->type].highest - sfu_types[format->type].lowest);
+}
+
 /* False if no multiplier of that many bits gives every mean of `count` samples exactly. */
 static bool find_divider(const sfu_operation *operation, uint64_t count, int bits,
                          sfu_divider *divider) {
     uint64_t bias = operation->window.mean.round_down ? 0 : count / 2;
-    uint64_t largest = count * (uint64_t)operation->format.white + bias;
+    uint64_t largest = count * range_of(&operation->format) + bias;
     if (count < 2 || largest >> bits)
         return false;
     int shift = 63 - __builtin_clzll(count - 1);
     uint64_t one = UINT64_C(1) << (bits + shift), multiplier = (one + count - 1) / count;
-    *divider = (sfu_divider){(uint32_t)bias, (uint32_t)multiplier, (uint32_t)shift, 0};
+    uint64_t lift = count * (uint64_t)-sfu_types[operation->format.type].lowest;
+    *divider = (sfu_divider){(uint32_t)(bias + lift), (uint32_t)multiplier, (uint32_t)shift, 0};
 
     /* The mean of an odd count lies at least 1 / (2 count) from any tie, so a float reciprocal
      * whose error is less than that rounds it correctly. */
@@ -61,13 +67,13 @@ static const sfu_mean_lanes *choose_lanes(const sfu_operation *operation, sfu_is
     if (format->alpha != SFU_ALPHA_NONE)
         return &sfu_alpha_mean_kernels_for(isa)->lanes[format->alpha == SFU_ALPHA_PREMULTIPLIED];
     sfu_halo reach = sfu_mean_reach(operation);
-    uint64_t area = (uint64_t)area_of(operation), white = (uint64_t)format->white;
-    uint64_t column = white * (uint64_t)(reach.top + 1 + reach.bottom);
+    uint64_t area = (uint64_t)area_of(operation), range = range_of(format);
+    uint64_t column = range * (uint64_t)(reach.top + 1 + reach.bottom);
     for (const sfu_mean_lanes *lanes = sfu_mean_kernels_for(isa)->lanes;; lanes++) {
         if ((size_t)lanes->sample_size != sfu_type_size(format->type) ||
-            column >> 8 * lanes->column_size)
+            lanes->is_signed != (format->type == SFU_I16) || column >> 8 * lanes->column_size)
             continue;
-        if (lanes->sum_size == 8 || (lanes->sum_size == 4 && white * area <= UINT32_MAX) ||
+        if (lanes->sum_size == 8 || (lanes->sum_size == 4 && range * area <= UINT32_MAX) ||
             (lanes->sum_size == 2 && find_divider(operation, area, 16, &(sfu_divider){0})))
             return lanes;
     }
@@ -200,7 +206,7 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
 const sfu_cpu_method sfu_method_running_sums = {
     .name = "running_sums",
     .kind = SFU_WINDOW_MEAN,
-    .types = SFU_TYPE_BIT(SFU_U8) | SFU_TYPE_BIT(SFU_U16),
+    .types = SFU_TYPE_BIT(SFU_U8) | SFU_TYPE_BIT(SFU_U16) | SFU_TYPE_BIT(SFU_I16),
     .features = SFU_FEATURE_OTHER_TYPE,
     .prepare = prepare,
     .run = run,

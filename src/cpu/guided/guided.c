@@ -337,9 +337,14 @@ static bool find_ranges(const struct worker *worker, sfu_sample_range ranges[]) 
     const sfu_fit_pass *pass = &worker->pass;
     bool scans = sfu_may_be_non_finite(format_of(worker)) ||
                  sfu_types[worker->job->job->inputs[0].image.type].is_float;
-    for (int plane = 0; plane < SFU_WEIGHT_PLANE; plane++)
+    for (int plane = 0; plane < SFU_WEIGHT_PLANE; plane++) {
+        const sfu_image *guide = &worker->job->job->inputs[0].image;
+        bool is_guide = plane < SFU_COLOUR_PLANE && guide->channels;
+        double lowest =
+            sfu_types[is_guide ? (sfu_type)guide->type : format_of(worker)->type].lowest;
         ranges[plane] = scans ? (sfu_sample_range){INFINITY, -INFINITY, false}
-                              : (sfu_sample_range){0, white_of(worker, plane), false};
+                              : (sfu_sample_range){lowest, white_of(worker, plane), false};
+    }
     bool has_others = false;
     sfu_rect rect = counted_part(worker, worker->covered);
     char *planes = worker->cache[0].planes;

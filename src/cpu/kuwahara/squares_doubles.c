@@ -57,7 +57,8 @@ static void lay_out_planes(struct worker *worker, const sfu_format *format, sfu_
     worker->plane_count = count + format->skip_nan;
 
     if (planes->whole) {
-        double sum = format->white * worker->squares->x.side * worker->squares->y.side;
+        double largest = fmax(format->white, -sfu_types[format->type].lowest);
+        double sum = largest * worker->squares->x.side * worker->squares->y.side;
         planes->large = sum * sum * planes->guides >= 0x1p53;
     } else {
         /* Together these two stay below the error bound. */

@@ -139,7 +139,7 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
 const sfu_cpu_method sfu_method_squares_fused = {
     .name = "squares_fused",
     .kind = SFU_WINDOW_QUADRANT,
-    .types = SFU_TYPE_BIT(SFU_U8) | SFU_TYPE_BIT(SFU_U16),
+    .types = SFU_TYPE_BIT(SFU_U8) | SFU_TYPE_BIT(SFU_U16) | SFU_TYPE_BIT(SFU_I16),
     .features = SFU_FEATURE_STRAIGHT_ALPHA | SFU_FEATURE_PREMULTIPLIED_ALPHA,
     .why_unsupported = why_unsupported,
     .prepare = sfu_squares_prepare,

@@ -25,7 +25,7 @@ static void set_up_guide(sfu_word_rows *rows, sfu_guide guide) {
 void sfu_word_rows_set_up(sfu_word_rows *rows, const sfu_cpu_job *job, int32_t width,
                           sfu_arena *arena) {
     const sfu_format *format = &job->operation->format;
-    bool shorts = format->type == SFU_U16;
+    bool shorts = format->type != SFU_U8;
     size_t bytes = width * sizeof(uint32_t);
     *rows = (sfu_word_rows){
         .job = job,
@@ -60,7 +60,7 @@ void sfu_read_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words) {
             rows->kernels->from_packed(stored[0], group.count, to, span.width);
         for (int c = 0; !rows->interleaved && c < group.count;
              c += per_word, to += rows->word_stride)
-            rows->kernels->from_planar(stored + c, rows->shorts, SFU_MIN(group.count - c, per_word),
+            rows->kernels->from_planar(stored + c, format->type, SFU_MIN(group.count - c, per_word),
                                        to, span.width);
     }
     if (format->alpha == SFU_ALPHA_PREMULTIPLIED)
@@ -80,7 +80,7 @@ void sfu_write_words(const sfu_word_rows *rows, sfu_span span, uint32_t *words) 
             rows->kernels->to_packed(words, group.count, stored[0], span.width);
         for (int c = 0; !rows->interleaved && c < group.count;
              c += per_word, words += rows->word_stride)
-            rows->kernels->to_planar(words, rows->shorts, SFU_MIN(group.count - c, per_word),
+            rows->kernels->to_planar(words, format->type, SFU_MIN(group.count - c, per_word),
                                      stored + c, span.width);
         sfu_write_row(rows->job, span, group, stored);
     }

@@ -63,11 +63,11 @@ static void to_packed(const uint32_t *words, int channels, uint8_t *bytes, int32
     }
 }
 
-INLINE void merge_rows(const void *const rows[], bool shorts, int channels, uint32_t *words,
-                       int32_t count) {
+INLINE void merge_rows(const void *const rows[], bool shorts, uint16_t flip, int channels,
+                       uint32_t *words, int32_t count) {
     const void *from[4];
     memcpy(from, rows, channels * sizeof *rows);
-    const uint32_t signs = !shorts ? 0 : channels == 2 ? 0x80008000 : 0x8000;
+    const uint32_t signs = !shorts ? 0 : channels == 2 ? flip * 0x10001u : flip;
     int32_t x = 0;
     for (; x + LANES32 <= count; x += LANES32) {
         vu32 word = splat_u32(signs);
@@ -85,23 +85,30 @@ INLINE void merge_rows(const void *const rows[], bool shorts, int channels, uint
     }
 }
 
-static void from_planar(const void *const rows[], bool shorts, int channels, uint32_t *words,
+/* Words hold signed shorts, so a u16 has its top bit flipped. */
+INLINE uint16_t flip_of(sfu_type type) {
+    return type == SFU_U16 ? 0x8000 : 0;
+}
+
+static void from_planar(const void *const rows[], sfu_type type, int channels, uint32_t *words,
                         int32_t count) {
     UNROLLED(last, 4) {
-        if (channels == last + 1 && !shorts)
-            merge_rows(rows, false, last + 1, words, count);
+        if (channels == last + 1 && type == SFU_U8)
+            merge_rows(rows, false, 0, last + 1, words, count);
         else if (channels == last + 1 && last < 2)
-            merge_rows(rows, true, last + 1, words, count);
+            merge_rows(rows, true, flip_of(type), last + 1, words, count);
     }
 }
 
 /* The compiler vectorizes these loops well. */
-static void to_planar(const uint32_t *words, bool shorts, int channels, void *const rows[],
+static void to_planar(const uint32_t *words, sfu_type type, int channels, void *const rows[],
                       int32_t count) {
+    bool shorts = type != SFU_U8;
+    uint16_t flip = flip_of(type);
     for (int c = 0; c < channels; c++) {
         void *to = rows[c];
         for (int32_t x = 0; shorts && x < count; x++)
-            ((uint16_t *)to)[x] = (uint16_t)(words[x] >> 16 * c ^ 0x8000);
+            ((uint16_t *)to)[x] = (uint16_t)(words[x] >> 16 * c ^ flip);
         for (int32_t x = 0; !shorts && x < count; x++)
             ((uint8_t *)to)[x] = (uint8_t)(words[x] >> 8 * c);
     }

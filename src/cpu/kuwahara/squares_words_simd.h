@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "cpu/simd/isa.h"
+#include "sfumato.h"
 
 typedef struct sfu_words_kernels {
     /* From and to pixels of `channels` bytes side by side. */
@@ -14,9 +15,9 @@ typedef struct sfu_words_kernels {
 
     /* From and to one row for each channel: up to four of bytes, or up to two of `shorts`. In a
      * word, a short has 32768 subtracted, which makes it signed. */
-    void (*from_planar)(const void *const rows[], bool shorts, int channels, uint32_t *words,
+    void (*from_planar)(const void *const rows[], sfu_type type, int channels, uint32_t *words,
                         int32_t count);
-    void (*to_planar)(const uint32_t *words, bool shorts, int channels, void *const rows[],
+    void (*to_planar)(const uint32_t *words, sfu_type type, int channels, void *const rows[],
                       int32_t count);
 
     /* Multiplies the other bytes by the byte `alpha`, over 255, to the nearest. */

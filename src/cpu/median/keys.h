@@ -7,8 +7,7 @@
 #include "cpu/tile/pixels.h"
 #include "ops/rank.h"
 
-#define SFU_KEY_TYPES                                                                              \
-    (SFU_TYPE_BIT(SFU_U8) | SFU_TYPE_BIT(SFU_U16) | SFU_TYPE_BIT(SFU_F32) | SFU_TYPE_BIT(SFU_F64))
+#define SFU_KEY_TYPES (~0u)
 
 /* Linear light changes no order, so it needs no work. */
 #define SFU_KEY_FEATURES                                                                           \

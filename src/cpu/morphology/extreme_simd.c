@@ -11,7 +11,7 @@ enum { VECTORS = SFU_CHUNK_VECTORS, CHUNK = VECTORS * SIMD_BYTES };
 /* What a loop is compiled for. */
 typedef struct order {
     size_t size;
-    bool is_greatest;
+    bool is_greatest, is_signed;
 } order;
 
 INLINE vu8 pick(order by, vu8 a, vu8 b) {
@@ -19,6 +19,8 @@ INLINE vu8 pick(order by, vu8 a, vu8 b) {
     case 1:
         return by.is_greatest ? max_u8(a, b) : min_u8(a, b);
     case 2:
+        if (by.is_signed)
+            return (vu8)(by.is_greatest ? max_i16((vi16)a, (vi16)b) : min_i16((vi16)a, (vi16)b));
         return (vu8)(by.is_greatest ? max_u16((vu16)a, (vu16)b) : min_u16((vu16)a, (vu16)b));
     case 4:
         return (vu8)min_i32((vi32)a, (vi32)b);
@@ -135,33 +137,40 @@ static void clear_invisible(void *to, const void *from, const void *alpha, uint6
     }
 }
 
-/* X(the table's member, a sample's size, whether it takes the greatest) */
-#define EACH_ORDER(X)                                                                              \
-    X(least, 1, false)                                                                             \
-    X(least, 2, false)                                                                             \
-    X(least, 4, false) X(least, 8, false) X(greatest, 1, true) X(greatest, 2, true)
+/* X(the table's member, a sample's size, whether it takes the greatest, whether it is signed) */
+/* clang-format off */
+#define EACH_ORDER(X) \
+    X(least, 1, false, false) \
+    X(least, 2, false, false) \
+    X(least, 4, false, true) \
+    X(least, 8, false, true) \
+    X(greatest, 1, true, false) \
+    X(greatest, 2, true, false) \
+    X(least_signed, 2, false, true) \
+    X(greatest_signed, 2, true, true)
+/* clang-format on */
 
-#define DEFINE_LOOPS(name, size, is_greatest)                                                      \
+#define DEFINE_LOOPS(name, size, ...)                                                              \
     static void combine_##name##size(void *to, const sfu_terms *terms, size_t bytes,               \
                                      sfu_paced_prefetch *prefetch) {                               \
-        combine((order){size, is_greatest}, to, terms, bytes, prefetch);                           \
+        combine((order){size, __VA_ARGS__}, to, terms, bytes, prefetch);                           \
     }                                                                                              \
     static void accumulate_##name##size(void *const targets[], int count, const sfu_terms *terms,  \
                                         size_t bytes, sfu_paced_prefetch *prefetch) {              \
-        accumulate((order){size, is_greatest}, targets, count, terms, bytes, prefetch);            \
+        accumulate((order){size, __VA_ARGS__}, targets, count, terms, bytes, prefetch);            \
     }                                                                                              \
     static void join_##name##size(const sfu_row_pair *pair, size_t bytes,                          \
                                   sfu_paced_prefetch *prefetch) {                                  \
-        join((order){size, is_greatest}, pair, bytes, prefetch);                                   \
+        join((order){size, __VA_ARGS__}, pair, bytes, prefetch);                                   \
     }                                                                                              \
     static void suffixes_##name##size(void *const rows[], int count, size_t bytes) {               \
-        suffixes((order){size, is_greatest}, rows, count, bytes);                                  \
+        suffixes((order){size, __VA_ARGS__}, rows, count, bytes);                                  \
     }                                                                                              \
     static void step_##name##size(const sfu_block_step *rows, const sfu_terms *terms,              \
                                   size_t bytes, sfu_paced_prefetch *prefetch) {                    \
-        step((order){size, is_greatest}, *rows, terms, bytes, prefetch);                           \
+        step((order){size, __VA_ARGS__}, *rows, terms, bytes, prefetch);                           \
     }
-#define LIST_LOOPS(name, size, is_greatest)                                                        \
+#define LIST_LOOPS(name, size, ...)                                                                \
     .name[size] = {combine_##name##size, accumulate_##name##size, join_##name##size,               \
                    step_##name##size, suffixes_##name##size},
 

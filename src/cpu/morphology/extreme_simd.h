@@ -61,6 +61,7 @@ typedef struct sfu_extreme_loops {
  * least. */
 typedef struct sfu_extreme_kernels {
     sfu_extreme_loops least[SFU_SAMPLE_SIZES], greatest[SFU_SAMPLE_SIZES];
+    sfu_extreme_loops least_signed[SFU_SAMPLE_SIZES], greatest_signed[SFU_SAMPLE_SIZES]; /* i16 */
 
     /* `to` gets `from`, which it may be, but with 0 for each unit of `size` bytes whose alpha is 0.
      * That is the same unit of `alpha` under `mask`, so a unit may be a sample or a whole pixel. */

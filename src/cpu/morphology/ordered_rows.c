@@ -11,7 +11,9 @@ static sfu_ordering planar_ordering(const sfu_operation *operation) {
             sfu_footprint_may_lie_outside(&operation->window.extreme.footprint, format->border),
         .sample_size = sfu_types[format->type].size,
         .most_planes = SFU_MIN(format->channels, SFU_GROUP + (format->alpha != SFU_ALPHA_NONE))};
-    ordering.has_keys = (format->type != SFU_U8 && format->type != SFU_U16) ||
+    /* Among stored samples an invisible colour is 0, which must then be the lowest. */
+    bool hides_below_zero = format->type == SFU_I16 && format->alpha != SFU_ALPHA_NONE;
+    ordering.has_keys = sfu_types[format->type].is_float || hides_below_zero ||
                         format->out_type != format->type || format->has_nodata ||
                         ordering.keeps_input;
     if (ordering.has_keys)
@@ -85,6 +87,9 @@ void sfu_ordered_set_up(sfu_ordered_rows *rows, const sfu_cpu_job *job, int32_t 
                                .alpha_mask = find_alpha_mask(job, ordering)};
     rows->loops =
         is_greatest(rows) && !ordering.has_keys ? &kernels->greatest[size] : &kernels->least[size];
+    if (job->operation->format.type == SFU_I16 && !ordering.has_keys)
+        rows->loops =
+            is_greatest(rows) ? &kernels->greatest_signed[size] : &kernels->least_signed[size];
     sfu_arena_take_rows(arena, rows->spare, ordering.most_planes, bytes);
     for (int row = 0; row < SFU_ROWS_PER_STEP; row++)
         sfu_arena_take_rows(arena, rows->outputs[row], ordering.most_planes, bytes);
@@ -152,6 +157,9 @@ static void leave_out(const sfu_ordered_rows *rows, void *const buffers[], int32
         char *start = (char *)buffers[i] + first * rows->ordering.step;
         if (rows->ordering.has_keys)
             rows->keys->mark_outside(start, bytes / rows->ordering.sample_size);
+        else if (format_of(rows)->type == SFU_I16)
+            for (size_t k = 0; k < bytes / sizeof(int16_t); k++)
+                ((int16_t *)start)[k] = is_greatest(rows) ? INT16_MIN : INT16_MAX;
         else
             memset(start, is_greatest(rows) ? 0 : UINT8_MAX, bytes);
     }

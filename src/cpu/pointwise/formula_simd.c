@@ -20,10 +20,19 @@
 
 SUBTRACT(u8, uint8_t, max_u8(a, b) - b)
 SUBTRACT(u16, uint16_t, select_u16(a > b, a, b) - b)
+
+/* The first operand is clamped to what gives a difference that fits. */
+INLINE vi16 saturated_difference(vi16 a, vi16 b) {
+    vi16 zero = {0};
+    return min_i16(max_i16(a, max_i16(b, zero) + INT16_MIN), min_i16(b, zero) + INT16_MAX) - b;
+}
+
+SUBTRACT(i16, int16_t, saturated_difference(a, b))
 SUBTRACT(f32, float, a - b)
 SUBTRACT(f64, double, a - b)
 
 const sfu_formula_kernels KERNEL_TABLE(formula) = {{[SFU_U8] = subtract_u8,
                                                     [SFU_U16] = subtract_u16,
+                                                    [SFU_I16] = subtract_i16,
                                                     [SFU_F32] = subtract_f32,
                                                     [SFU_F64] = subtract_f64}};

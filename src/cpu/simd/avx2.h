@@ -43,6 +43,12 @@ INLINE vu16 min_u16(vu16 a, vu16 b) {
 INLINE vu16 max_u16(vu16 a, vu16 b) {
     return (vu16)_mm256_max_epu16((__m256i)a, (__m256i)b);
 }
+INLINE vi16 min_i16(vi16 a, vi16 b) {
+    return (vi16)_mm256_min_epi16((__m256i)a, (__m256i)b);
+}
+INLINE vi16 max_i16(vi16 a, vi16 b) {
+    return (vi16)_mm256_max_epi16((__m256i)a, (__m256i)b);
+}
 INLINE vi32 max_i32(vi32 a, vi32 b) {
     return (vi32)_mm256_max_epi32((__m256i)a, (__m256i)b);
 }
@@ -141,6 +147,15 @@ INLINE vi32 load_u8_as_i32(const uint8_t *from) {
 }
 INLINE vi32 load_u16_as_i32(const uint16_t *from) {
     return (vi32)_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from));
+}
+
+/* ---- Half precision ---- */
+
+INLINE vf32 load_f16_as_f32(const uint16_t *from) {
+    return _mm256_cvtph_ps(_mm_loadu_si128((const void *)from));
+}
+INLINE void store_f32_as_f16(uint16_t *to, vf32 a) {
+    _mm_storeu_si128((void *)to, _mm256_cvtps_ph(a, _MM_FROUND_TO_NEAREST_INT));
 }
 
 /* ---- Narrowing ---- */

@@ -33,6 +33,7 @@ INLINE vf64 fnma_f64(vf64 a, vf64 b, vf64 c) {
     }
 MIN_AND_MAX(u8, epu8, __m512i)
 MIN_AND_MAX(u16, epu16, __m512i)
+MIN_AND_MAX(i16, epi16, __m512i)
 MIN_AND_MAX(i32, epi32, __m512i)
 MIN_AND_MAX(i64, epi64, __m512i)
 MIN_AND_MAX(f32, ps, __m512)
@@ -111,6 +112,15 @@ INLINE vi32 load_u8_as_i32(const uint8_t *from) {
 }
 INLINE vi32 load_u16_as_i32(const uint16_t *from) {
     return (vi32)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from));
+}
+
+/* ---- Half precision ---- */
+
+INLINE vf32 load_f16_as_f32(const uint16_t *from) {
+    return _mm512_cvtph_ps(_mm256_loadu_si256((const void *)from));
+}
+INLINE void store_f32_as_f16(uint16_t *to, vf32 a) {
+    _mm256_storeu_si256((void *)to, _mm512_cvtps_ph(a, _MM_FROUND_TO_NEAREST_INT));
 }
 
 /* ---- Narrowing ---- */

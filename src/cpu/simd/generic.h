@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "base/half.h"
+
 /* Whether shuffle_u8 is one instruction, and so beats moving samples one by one. */
 #define SIMD_HAS_SHUFFLE 0
 
@@ -59,6 +61,12 @@ INLINE vu16 min_u16(vu16 a, vu16 b) {
 }
 INLINE vu16 max_u16(vu16 a, vu16 b) {
     return select_u16(a > b, a, b);
+}
+INLINE vi16 min_i16(vi16 a, vi16 b) {
+    return select_i16(a < b, a, b);
+}
+INLINE vi16 max_i16(vi16 a, vi16 b) {
+    return select_i16(a > b, a, b);
 }
 INLINE vi32 max_i32(vi32 a, vi32 b) {
     return select_i32(a > b, a, b);
@@ -173,6 +181,18 @@ INLINE vi32 load_u8_as_i32(const uint8_t *from) {
 }
 INLINE vi32 load_u16_as_i32(const uint16_t *from) {
     return __builtin_convertvector(*(const half_u16 *)from, vi32);
+}
+
+/* ---- Half precision ---- */
+
+INLINE vf32 load_f16_as_f32(const uint16_t *from) {
+    EACH_LANE(vf32, LANES32, sfu_half_to_float(from[i]));
+}
+
+/* To nearest, with ties to even. */
+INLINE void store_f32_as_f16(uint16_t *to, vf32 a) {
+    for (int i = 0; i < LANES32; i++)
+        to[i] = sfu_half_from_float(a[i]);
 }
 
 /* ---- Narrowing: lanes keep their order, and must fit already ---- */

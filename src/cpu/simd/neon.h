@@ -47,6 +47,12 @@ INLINE vu16 min_u16(vu16 a, vu16 b) {
 INLINE vu16 max_u16(vu16 a, vu16 b) {
     return vmaxq_u16(a, b);
 }
+INLINE vi16 min_i16(vi16 a, vi16 b) {
+    return vminq_s16(a, b);
+}
+INLINE vi16 max_i16(vi16 a, vi16 b) {
+    return vmaxq_s16(a, b);
+}
 INLINE vi32 max_i32(vi32 a, vi32 b) {
     return (vi32)vmaxq_s32((int32x4_t)a, (int32x4_t)b);
 }
@@ -138,6 +144,15 @@ INLINE vi32 load_u8_as_i32(const uint8_t *from) {
 }
 INLINE vi32 load_u16_as_i32(const uint16_t *from) {
     return (vi32)vmovl_u16((uint16x4_t)vld1_u8((const uint8_t *)from));
+}
+
+/* ---- Half precision ---- */
+
+INLINE vf32 load_f16_as_f32(const uint16_t *from) {
+    return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from)));
+}
+INLINE void store_f32_as_f16(uint16_t *to, vf32 a) {
+    vst1_u16(to, vreinterpret_u16_f16(vcvt_f16_f32(a)));
 }
 
 /* ---- Narrowing ---- */

@@ -165,7 +165,7 @@ void sfu_read_colours(const sfu_pixels *pixels, const sfu_view *view, sfu_span s
 static void premultiply(const sfu_pixels *pixels, void *row, const void *alpha, size_t count) {
     const sfu_type_info *type = &sfu_types[pixels->job->job->destination.image.type];
     if (!type->is_float)
-        pixels->kernels->clamp(row, 0, type->white, count);
+        pixels->kernels->clamp(row, type->lowest, type->white, count);
     pixels->kernels->weigh(row, alpha, count);
 }
 
@@ -173,7 +173,9 @@ static void premultiply(const sfu_pixels *pixels, void *row, const void *alpha, 
 static void clear_invisible(const sfu_pixels *pixels, void *row, size_t count) {
     int32_t type = pixels->job->job->destination.image.type;
     bool rounds = !sfu_types[type].is_float;
-    double least = pixels->is_double && type == SFU_F64 ? DBL_TRUE_MIN : FLT_TRUE_MIN;
+    double least = type == SFU_F16                        ? nextafterf(SFU_HALF_UNDERFLOW, 1)
+                   : pixels->is_double && type == SFU_F64 ? DBL_TRUE_MIN
+                                                          : FLT_TRUE_MIN;
     pixels->kernels->clear(row, pixels->stored_alpha, rounds ? -FLT_MAX : 0, rounds ? 0.5 : least,
                            count);
 }

@@ -15,6 +15,9 @@ enum { MANTISSA_BITS = 52, EXPONENT_BIAS = 1023, LOG_TERMS = 10, EXP_TERMS = 13 
 #define AT(row) load_real((const real *)(row) + i)
 #define ALL(value) splat_real((real)(value))
 
+/* In a sum with this, a small whole number lies in the lowest bits. */
+#define SHIFTER ALL(3ULL << (MANTISSA_BITS - 1))
+
 /* Sets `count` samples of `row` to an expression of the vectors AT the same place. */
 #define SET_ROW(row, count, expression)                                                            \
     size_t i = 0;                                                                                  \
@@ -53,13 +56,39 @@ static void widen_u16(void *reals, const void *stored, size_t count) {
         to[i] = from[i];
 }
 
+/* As many reals as a vector has floats. */
+typedef real reals_for_floats
+    __attribute__((vector_size(LANES32 * sizeof(real)), aligned(1), may_alias));
+
+static void widen_i16(void *reals, const void *stored, size_t count) {
+    real *restrict to = reals;
+    const uint16_t *restrict from = stored;
+    size_t i = 0;
+    for (; i + LANES32 <= count; i += LANES32)
+        *(reals_for_floats *)(to + i) = __builtin_convertvector(
+            (vi32)((vu32)load_u16_as_i32(from + i) << 16) >> 16, reals_for_floats);
+    for (; i < count; i++)
+        to[i] = (int16_t)from[i];
+}
+
+static void widen_f16(void *reals, const void *stored, size_t count) {
+    real *restrict to = reals;
+    const uint16_t *restrict from = stored;
+    for (size_t i = 0; count < LANES32 && i < count; i++)
+        to[i] = sfu_half_to_float(from[i]);
+    if (count >= LANES32)
+        EACH_CHUNK(at, count, LANES32) {
+            *(reals_for_floats *)(to + at) =
+                __builtin_convertvector(load_f16_as_f32(from + at), reals_for_floats);
+        }
+}
+
 /* Defines a cast of each sample, which compilers vectorise well enough. */
 #define CAST(name, to_type, from_type)                                                             \
     static void name(void *restrict to, const void *restrict from, size_t count) {                 \
         for (size_t i = 0; i < count; i++)                                                         \
             ((to_type *)to)[i] = (to_type)((const from_type *)from)[i];                            \
     }
-CAST(widen_i16, real, int16_t)
 CAST(widen_f32, real, float)
 CAST(widen_f64, real, double)
 CAST(store_as_f32, float, real)
@@ -111,22 +140,48 @@ static void store_as_u16(void *stored, const void *reals, size_t count) {
     narrow_integers(2, stored, reals, count);
 }
 
-/* Floor, and so round half up, by truncating what is not negative. NaN gives 0. */
-static void store_as_i16(void *stored, const void *reals, size_t count) {
-    const real *from = reals;
-    for (size_t i = 0; i < count; i++)
-        ((int16_t *)stored)[i] =
-            (int16_t)(isnan(from[i]) ? 0 : floor(fmin(fmax(from[i], INT16_MIN), INT16_MAX) + 0.5));
+/* The nearest i16, with halves up, plus 32768. NaN counts as 0. */
+INLINE vreal biased_level(vreal value) {
+    // NOLINTNEXTLINE(misc-redundant-expression)
+    value = min_real(max_real(keep_real(value == value, value), ALL(INT16_MIN)), ALL(INT16_MAX));
+    vreal even = (value + SHIFTER) - SHIFTER;
+    return even + select_real(value - even == ALL(0.5), ALL(32769), ALL(32768));
 }
 
-static void widen_f16(void *reals, const void *stored, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        ((real *)reals)[i] = sfu_half_to_float(((const uint16_t *)stored)[i]);
+INLINE vi32 biased_levels(const real *from) {
+#if REAL_BITS == 32
+    return __builtin_convertvector(biased_level(load_real(from)), vi32);
+#else
+    return truncate_f64(biased_level(load_real(from)), biased_level(load_real(from + LANES)));
+#endif
+}
+
+INLINE vu16 round_to_i16(const real *from) {
+    return narrow_i32(biased_levels(from), biased_levels(from + LANES32)) ^ 0x8000;
+}
+
+static void store_as_i16(void *stored, const void *reals, size_t count) {
+    if (count < LANES16) {
+        real few[LANES16] = {0};
+        vu16 levels = round_to_i16(memcpy(few, reals, count * sizeof(real)));
+        memcpy(stored, &levels, count * sizeof(int16_t));
+        return;
+    }
+    EACH_CHUNK(at, count, LANES16) {
+        store_u16((int16_t *)stored + at, round_to_i16((const real *)reals + at));
+    }
 }
 
 static void store_as_f16(void *stored, const void *reals, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        ((uint16_t *)stored)[i] = sfu_half_from_float((float)((const real *)reals)[i]);
+    uint16_t *restrict to = stored;
+    const real *restrict from = reals;
+    for (size_t i = 0; count < LANES32 && i < count; i++)
+        to[i] = sfu_half_from_float((float)from[i]);
+    if (count >= LANES32)
+        EACH_CHUNK(at, count, LANES32) {
+            store_f32_as_f16(to + at,
+                             __builtin_convertvector(*(const reals_for_floats *)(from + at), vf32));
+        }
 }
 
 static void look_up(void *reals, const uint8_t *stored, const void *table, size_t count) {
@@ -137,9 +192,6 @@ static void look_up(void *reals, const uint8_t *stored, const void *table, size_
 /* ---- The sRGB curve ---- */
 
 #define LN_2 0.6931471805599453
-
-/* In a sum with this, a small whole number lies in the lowest bits. */
-#define SHIFTER ALL(3ULL << (MANTISSA_BITS - 1))
 
 /* x to a positive power, for a positive, normal x and result. */
 INLINE vreal power(vreal x, double exponent) {

@@ -5,7 +5,7 @@
 #define SFU_GPU_COMMON_ARGUMENTS_H
 
 /* The values of the public enumerations, which views.c checks. */
-enum { GPU_U8 = 1, GPU_U16, GPU_F32, GPU_F64 };
+enum { GPU_U8 = 1, GPU_U16, GPU_F32, GPU_F64, GPU_I16, GPU_F16 };
 enum { GPU_RGBA, GPU_BGRA, GPU_ARGB, GPU_ABGR };
 enum { GPU_NO_ALPHA, GPU_STRAIGHT, GPU_PREMULTIPLIED };
 enum { GPU_RENORMALIZE = 1, GPU_REFLECT, GPU_MIRROR, GPU_NEAREST, GPU_WRAP, GPU_ZERO };

@@ -42,12 +42,34 @@ INLINE gpu_rect planes_rect(const gpu_planes *planes) {
     return rect;
 }
 
+/* Half precision, as in base/half.h. OpenCL and CUDA have no spelling for it in common. */
+INLINE float float_of_half(u32 bits) {
+    u32 magnitude = bits & 0x7FFF;
+    u32 widened = magnitude >= 0x7C00 ? magnitude << 13 | 0x7F800000
+                  : magnitude < 0x400 ? bits_of_float((float)magnitude * 0x1p-24f)
+                                      : (magnitude << 13) + (112 << 23);
+    return float_of_bits(widened | (bits & 0x8000) << 16);
+}
+
+INLINE u32 half_of_float(float value) {
+    u32 sign = bits_of_float(value) >> 16 & 0x8000, magnitude = bits_of_float(value) & 0x7FFFFFFF;
+    if (magnitude >= 0x47800000)
+        return sign | (magnitude > 0x7F800000 ? 0x7E00 : 0x7C00);
+    if (magnitude < 0x38800000)
+        return sign | (bits_of_float(float_of_bits(magnitude) + 0.5f) - 0x3F000000);
+    return sign | (magnitude - (112 << 23) + 0xFFF + (magnitude >> 13 & 1)) >> 13;
+}
+
 INLINE real load_sample(GLOBAL const u8 *pixel, const gpu_view *view, i32 channel) {
     GLOBAL const u8 *sample = pixel + channel_offset(view, channel);
     if (view->type == GPU_U8)
         return (real)*sample;
     if (view->type == GPU_U16)
         return (real)(*(GLOBAL const u16 *)sample);
+    if (view->type == GPU_I16)
+        return (real)(*(GLOBAL const short *)sample);
+    if (view->type == GPU_F16)
+        return (real)float_of_half(*(GLOBAL const u16 *)sample);
 #ifdef REAL_IS_double
     if (view->type == GPU_F64)
         return *(GLOBAL const double *)sample;
@@ -64,12 +86,22 @@ INLINE u32 round_sample(real value, real largest) {
     return (u32)fmin(fmax(value + nearly_half, REAL(0.0)), largest);
 }
 
+INLINE i32 round_signed_sample(real value) {
+    real clamped = value != value ? 0 : fmin(fmax(value, REAL(-32768.0)), REAL(32767.0));
+    real below = floor(clamped);
+    return (i32)below + (clamped - below >= REAL(0.5) ? 1 : 0);
+}
+
 INLINE void store_sample(GLOBAL u8 *pixel, const gpu_view *view, i32 channel, real value) {
     GLOBAL u8 *sample = pixel + channel_offset(view, channel);
     if (view->type == GPU_U8)
         *sample = (u8)round_sample(value, 255);
     else if (view->type == GPU_U16)
         *(GLOBAL u16 *)sample = (u16)round_sample(value, 65535);
+    else if (view->type == GPU_I16)
+        *(GLOBAL u16 *)sample = (u16)round_signed_sample(value);
+    else if (view->type == GPU_F16)
+        *(GLOBAL u16 *)sample = (u16)half_of_float((float)value);
 #ifdef REAL_IS_double
     else if (view->type == GPU_F64)
         *(GLOBAL double *)sample = value;
@@ -207,7 +239,16 @@ INLINE real stored_alpha(const gpu_format *format, real alpha) {
 
 /* Whether this alpha is 0 once it is stored. */
 INLINE bool is_invisible(const gpu_view *view, const gpu_format *format, real alpha) {
+    if (view->type == GPU_F16)
+        return fabs(alpha) <= REAL(0x1p-25);
     return view->is_float ? alpha == 0 : !(stored_alpha(format, alpha) >= REAL(0.5));
+}
+
+/* What an integer type would clamp, before it is premultiplied or mixed. NaN stays. */
+INLINE real clamp_to_type(const gpu_view *view, const gpu_format *format, real value) {
+    if (view->type == GPU_I16 && value < -32768)
+        return -32768;
+    return !view->is_float && value > NUMBER(format->white) ? NUMBER(format->white) : value;
 }
 
 /* The reverse of load_colour. The offset is added to the straight, encoded colour. NaN is stored
@@ -219,7 +260,7 @@ INLINE void store_colour(GLOBAL u8 *pixel, const gpu_view *view, const gpu_forma
         value = encode_srgb(value, white);
     value += offset;
     if (format->alpha == GPU_PREMULTIPLIED)
-        value = premultiply(!view->is_float && value > white ? white : value, alpha);
+        value = premultiply(clamp_to_type(view, format, value), alpha);
     value += NUMBER(format->rounding_bias);
     if (format->has_nodata && value >= NUMBER(format->low) && value <= NUMBER(format->high))
         value = NUMBER(format->next);

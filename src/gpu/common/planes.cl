@@ -38,15 +38,16 @@ KERNEL(store_planes, gpu_store_args) {
     find_window(BUFFER(const gpu_point, 4), &args, &x, &y);
     GLOBAL const real *sums = BUFFER(const real, 2) + offset_at(&args.planes, x, y);
     u64 area = (u64)window_area(&args.window, &args.format, x, y);
+    u64 lift = destination->type == GPU_I16 ? 32768 : 0; /* so that the division rounds down */
     ROLLED
     for (i32 c = 0; c < args.planes.count; c++) {
         GLOBAL u8 *sample = out + channel_offset(destination, c);
-        u64 sum = (u64)sums[c * args.planes.size];
-        u64 mean = (sum + (args.round_down ? 0 : area / 2)) / area;
+        real sum = sums[c * args.planes.size];
+        u64 mean = ((u64)sum + lift * area + (args.round_down ? 0 : area / 2)) / area;
         if (destination->type == GPU_U8)
             *sample = (u8)mean;
-        else if (destination->type == GPU_U16)
-            *(GLOBAL u16 *)sample = (u16)mean;
+        else if (!destination->is_float)
+            *(GLOBAL u16 *)sample = (u16)(mean - lift);
 #if HAS_DOUBLE
         else if (destination->type == GPU_F64)
             *(GLOBAL double *)sample = (double)sum / (double)area;
@@ -240,7 +241,7 @@ KERNEL(store_planes, gpu_store_args) {
                 value = original + NUMBER(args.amount) * detail;
         }
         if (share < 1)
-            value = share * (destination->is_float ? value : fmin(value, NUMBER(format->white))) +
+            value = share * clamp_to_type(destination, format, value) +
                     (1 - share) * load_colour(in, source, format, c, 1);
         if (layout->alpha >= 0)
             store_linear_colour(out, destination, format, layout->keeps_premultiplied, c, value,

@@ -2,7 +2,7 @@
 
 #define SAME(a, b) ((int)(a) == (int)(b))
 _Static_assert(SAME(GPU_U8, SFU_U8) && SAME(GPU_U16, SFU_U16) && SAME(GPU_F32, SFU_F32) &&
-                   SAME(GPU_F64, SFU_F64),
+                   SAME(GPU_F64, SFU_F64) && SAME(GPU_I16, SFU_I16) && SAME(GPU_F16, SFU_F16),
                "types");
 _Static_assert(SAME(GPU_RGBA, SFU_ORDER_RGBA) && SAME(GPU_BGRA, SFU_ORDER_BGRA) &&
                    SAME(GPU_ARGB, SFU_ORDER_ARGB) && SAME(GPU_ABGR, SFU_ORDER_ABGR),

@@ -21,7 +21,7 @@ typedef struct group {
 static void prepare(sfu_gpu_plan *plan) {
     const sfu_format *format = &plan->operation->format;
     if (plan->gpu->properties.has_double &&
-        (sfu_types[format->type].is_float || !sfu_fit_suits_single(plan->operation, 0.5)))
+        (!sfu_is_unsigned(format->type) || !sfu_fit_suits_single(plan->operation, 0.5)))
         plan->precision = SFU_DOUBLE;
     plan->cost = (double)INSTRUCTIONS_PER_COLOUR * format->colours;
 }
@@ -69,7 +69,7 @@ static void enqueue(sfu_gpu_task *task) {
     const sfu_linear_fit *fit = &task->operation->window.guided;
     const sfu_view *guide = &task->inputs[0];
     bool wants_double = guide->image.type == SFU_F64 ||
-                        (sfu_types[guide->image.type].is_float && task->gpu->properties.has_double);
+                        (!sfu_is_unsigned(guide->image.type) && task->gpu->properties.has_double);
     sfu_precision precision = wants_double ? SFU_DOUBLE : task->plan->precision;
     sfu_fit_shape shape;
     if (task->status == SFU_OK)

@@ -75,10 +75,11 @@ KERNEL(find_shifts, gpu_guided_args) {
     if (ITEM >= GPU_FIT_INPUTS)
         return;
     bool is_guide = ITEM < GPU_FIT_CHANNELS && !args.is_self;
-    bool is_float = is_guide ? args.guide.is_float : args.source.is_float;
+    i32 type = is_guide ? args.guide.type : args.source.type;
+    bool is_signed = type != GPU_U8 && type != GPU_U16;
     real low = REAL_INFINITY, high = -REAL_INFINITY;
     ROLLED
-    for (i32 i = 0; is_float && i < side * side; i++) {
+    for (i32 i = 0; is_signed && i < side * side; i++) {
         fit_pixel pixel = load_fit_pixel(BUFFER(const u8, 0), BUFFER(const u8, 1), &args,
                                          rect.x + i % side * rect.width / side,
                                          rect.y + i / side * rect.height / side);
@@ -92,7 +93,7 @@ KERNEL(find_shifts, gpu_guided_args) {
     real far = sizeof(real) == 4 ? 4 : 10000;
     bool is_offset = low <= high && fabs(low) > far * fmax(high - low, REAL(1.0));
     real middle = (is_guide ? NUMBER(args.guide_white) : NUMBER(args.format.white)) / 2;
-    BUFFER(real, 2)[ITEM] = !is_float ? middle : is_offset ? low : 0;
+    BUFFER(real, 2)[ITEM] = !is_signed ? middle : is_offset ? low : 0;
 }
 
 KERNEL(load_moments, gpu_guided_args) {

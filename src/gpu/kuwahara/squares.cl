@@ -16,7 +16,8 @@ INLINE real load_guiding(GLOBAL const u8 *pixel, const gpu_view *view, const gpu
     u32 alpha = (u32)load_sample(pixel, view, format->colours), white = (u32)NUMBER(format->white);
     if (format->alpha == GPU_PREMULTIPLIED)
         return alpha == 0 ? 0 : value;
-    return ((u32)value * alpha + white / 2) / white;
+    u32 lift = view->type == GPU_I16 ? 32768 : 0; /* so that the division rounds down */
+    return (real)(((u32)value * alpha + lift * white + white / 2) / white) - lift;
 }
 
 INLINE real luma_of(real weighted_sum) {

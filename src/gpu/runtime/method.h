@@ -6,8 +6,7 @@
 #include "gpu/runtime/task.h"
 
 /* What the kernels' loads and stores of single pixels support (common/pixels.h). */
-#define SFU_GPU_TYPES                                                                              \
-    (SFU_TYPE_BIT(SFU_U8) | SFU_TYPE_BIT(SFU_U16) | SFU_TYPE_BIT(SFU_F32) | SFU_TYPE_BIT(SFU_F64))
+#define SFU_GPU_TYPES (~0u)
 #define SFU_GPU_PIXEL_FEATURES                                                                     \
     (SFU_FEATURE_STRAIGHT_ALPHA | SFU_FEATURE_PREMULTIPLIED_ALPHA | SFU_FEATURE_LINEAR_LIGHT |     \
      SFU_FEATURE_SKIP_NAN | SFU_FEATURE_OTHER_TYPE | SFU_FEATURE_OTHER_WHITE |                     \

@@ -14,6 +14,13 @@ static uint64_t get(const guarded *row, int size, size_t i) {
     return value;
 }
 
+static uint64_t get_as(const sfu_mean_lanes *lanes, const guarded *row, int size, size_t i) {
+    uint64_t value = get(row, size, i);
+    return !lanes->is_signed ? value
+           : size == 2       ? (uint64_t)(int16_t)value
+                             : (uint64_t)(int32_t)value;
+}
+
 static guarded sums_row(size_t count, int size, rng *r) {
     return row_of_bytes(count * size + SFU_SLACK, r);
 }
@@ -33,11 +40,14 @@ static void test_sliding(const sfu_mean_lanes *lanes, int step, size_t count, rn
         lanes->slide(columns.data, entering.data, leaving.data, count);
     size_t wrong = 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t slid = wrapped(
-            get(&before, column, i) + get(&entering, sample, i) - get(&leaving, sample, i), column);
+        uint64_t slid = wrapped(get(&before, column, i) + get_as(lanes, &entering, sample, i) -
+                                    get_as(lanes, &leaving, sample, i),
+                                column);
         wrong += get(&columns, column, i) != slid;
-        wrong += step &&
-                 get(&sums, sum, lead + i) != wrapped(get(&sums, sum, lead + i - step) + slid, sum);
+        wrong +=
+            step &&
+            get(&sums, sum, lead + i) !=
+                wrapped(get(&sums, sum, lead + i - step) + get_as(lanes, &columns, column, i), sum);
     }
     CHECK_THAT(!wrong, "sliding %d into %d and %d bytes, step %d", sample, column, sum, step);
     guarded *rows[] = {&entering, &leaving, &before, &columns, &sums};
@@ -50,12 +60,13 @@ static void test_divide(const sfu_mean_lanes *lanes, size_t count, rng *r) {
     int sample = lanes->sample_size, sum = lanes->sum_size, bits = 8 * sum;
     uint64_t full = wrapped(UINT64_MAX, sample);
     uint64_t area = random_size(r, 2, sum == 8 ? 400040001 : wrapped(UINT64_MAX, sum) / full / 2);
+    uint64_t lift = lanes->is_signed ? 32768 : 0;
     guarded starts = sums_row(count, sum, r), ends = sums_row(count, sum, r);
     guarded widths = sums_row(count, 8, r), exact = sums_row(count, 8, r);
     guarded means = row_create(count * sample, r);
     for (size_t i = 0; i < count; i++) {
         uint64_t total = random_one_in(r, 4) ? full * area : random_bits(r) % (full * area);
-        uint64_t end = get(&starts, sum, i) + total;
+        uint64_t end = get(&starts, sum, i) + total - lift * area;
         memcpy((char *)ends.data + i * sum, &end, sum);
         ((float *)widths.data)[i] = 0.5F;
     }
@@ -65,7 +76,7 @@ static void test_divide(const sfu_mean_lanes *lanes, size_t count, rng *r) {
         int shift = (int)ceil(log2(area)) - 1;
         uint64_t multiplier = ((UINT64_C(1) << (bits + shift)) + area - 1) / area;
         lanes->divide(means.data, ends.data, starts.data,
-                      (sfu_divider){.bias = area / 2,
+                      (sfu_divider){.bias = area / 2 + lift * area,
                                     .multiplier = multiplier,
                                     .shift = shift,
                                     .reciprocal = area % 2 && area < 30000 ? 1.0f / area : 0},
@@ -73,9 +84,10 @@ static void test_divide(const sfu_mean_lanes *lanes, size_t count, rng *r) {
     }
     size_t wrong = 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t total = wrapped(get(&ends, sum, i) - get(&starts, sum, i), sum);
-        wrong += ((double *)exact.data)[i] != (double)total / area - 0.5;
-        wrong += lanes->divide && get(&means, sample, i) != (total + area / 2) / area;
+        uint64_t total = wrapped(get(&ends, sum, i) - get(&starts, sum, i) + lift * area, sum);
+        wrong += ((double *)exact.data)[i] != (double)(int64_t)(total - lift * area) / area - 0.5;
+        wrong +=
+            lanes->divide && get_as(lanes, &means, sample, i) + lift != (total + area / 2) / area;
     }
     CHECK_THAT(!wrong, "division of %d bytes by %llu", sum, (unsigned long long)area);
     guarded *rows[] = {&starts, &ends, &widths, &exact, &means};

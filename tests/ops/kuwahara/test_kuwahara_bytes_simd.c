@@ -42,12 +42,13 @@ static void test_layouts(const sfu_words_kernels *kernels, int channels, int cou
         void *rows[4];
         for (int c = 0; c < channels >> shorts; c++)
             rows[c] = (planes[c] = guarded_create((size_t)count << shorts, true)).data;
-        kernels->to_planar(words, shorts, channels >> shorts, rows, count);
+        kernels->to_planar(words, shorts ? SFU_U16 : SFU_U8, channels >> shorts, rows, count);
         for (int x = 0; x < count; x++)
             CHECK(shorts ? ((uint16_t *)rows[0])[x] == ((words[x] & 0xFFFF) ^ 0x8000)
                          : ((uint8_t *)rows[0])[x] == byte_of(words[x], 0));
         memset(back, 0xff, sizeof back);
-        kernels->from_planar((const void *const *)rows, shorts, channels >> shorts, back, count);
+        kernels->from_planar((const void *const *)rows, shorts ? SFU_U16 : SFU_U8,
+                             channels >> shorts, back, count);
         CHECK(memcmp(back, words, count * sizeof *words) == 0);
         for (int c = 0; c < channels >> shorts; c++)
             guarded_free(&planes[c]);

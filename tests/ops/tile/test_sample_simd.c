@@ -12,9 +12,11 @@ typedef struct bench {
 } bench;
 
 static double extreme(rng *r) {
-    static const double values[] = {0,       -0.0,  0.5,   1,        1.5,       254.5, 255,   255.5,
-                                    65534.5, 65536, -0.5,  3e9,      -3e9,      1e30,  1e-40, 10.31,
-                                    10.32,   0.798, 0.799, INFINITY, -INFINITY, NAN};
+    static const double values[] = {0,           -0.0,     0.5,       1,     1.5,   254.5,   255,
+                                    255.5,       65534.5,  65536,     -0.5,  3e9,   -3e9,    1e30,
+                                    1e-40,       10.31,    10.32,     0.798, 0.799, -1.5,    -2.5,
+                                    -0.50000006, 32767.5,  -32768.5,  65519, 65520, 0x1p-25, 4e-8,
+                                    2049,        INFINITY, -INFINITY, NAN};
     if (random_one_in(r, 10))
         return nextafterf(random_int(r, 0, 255) + 0.5F, 0);
     return random_one_in(r, 3) ? RANDOM_PICK(r, values) : random_real(r, -20, 280);
@@ -145,7 +147,7 @@ static void test(sfu_isa isa, size_t count, rng *r) {
             *rows[i] = reals(&b, rows[i] == &b.shares, r);
         test_arithmetic(kernels, &b);
         test_curves(kernels, &b);
-        for (sfu_type type = SFU_U8; type <= SFU_F64; type++)
+        for (sfu_type type = SFU_U8; type <= SFU_F16; type++)
             test_types(kernels, &b, type, r);
         for (size_t i = 0; i < COUNT_OF(rows); i++)
             guarded_free(rows[i]);
