@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _native, _samples
+from . import _long, _native, _samples
 from ._inputs import Inputs
 from ._job import ImageKind, Job, Point, Rect
 from ._libraries import Array, Library
@@ -19,6 +19,8 @@ _BORDERS: dict[str | None, int] = {None: 0} | next(
 
 
 def job_of(request: Request, kind: ImageKind) -> Job:
+    if _long.is_too_long(kind):
+        return _long.LongJob(request, kind)
     return (VolumeJob if len(kind.size) == 3 else Job)(request, kind)
 
 
