@@ -73,11 +73,12 @@ static bool is_usual(sfu_gaussian_axis axis) {
                                                       sfu_gaussian_radius(axis.sigma));
 }
 
-/* Weights are folded to the image's length, with two exceptions. Padding must be as wide as the
- * whole Gaussian. And weights of both signs could cancel, which would hide a NaN. */
+/* Methods rely on a Gaussian that reaches no further than their image is long. Padding as wide as
+ * the Gaussian sees to that, and otherwise the weights are folded. A derivative's are not, since
+ * they could cancel, which would hide a NaN. */
 static sfu_status build_axis(sfu_gaussian_axis axis, const sfu_format *format, sfu_border border,
                              int32_t length, double **weights, int32_t *radius, sfu_error *error) {
-    bool folds = border == format->border && axis.order == 0;
+    bool folds = !sfu_pads_by_reach(format, border) && axis.order == 0;
     return sfu_gaussian_axis_weights(axis, border, folds ? length : SFU_MAX_GAUSSIAN_RADIUS,
                                      weights, radius, error);
 }

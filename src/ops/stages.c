@@ -71,10 +71,8 @@ bool sfu_mask_separates(const sfu_stages *stages) {
  * wrapped axis, the stage's own outputs lie up to `overhang` beyond the image. */
 static int32_t padding_for(const sfu_format *format, sfu_border border, int32_t reach,
                            int32_t overhang) {
-    if (border == format->border)
-        return 0;
-    if (border == SFU_BORDER_CONSTANT && format->border == SFU_BORDER_NEAREST)
-        return 1;
+    if (!sfu_pads_by_reach(format, border))
+        return border != format->border;
     return reach + (border == SFU_BORDER_WRAP ? overhang : 0);
 }
 

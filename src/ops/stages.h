@@ -35,6 +35,12 @@ typedef struct sfu_stage {
     sfu_prepared prepared; /* by sfu_stages_prepare */
 } sfu_stage;
 
+/* Whether an axis with this border is padded as far as the window reaches. One pixel will do for a
+ * constant, if the method's border repeats it. */
+static inline bool sfu_pads_by_reach(const sfu_format *format, sfu_border border) {
+    return border != format->border && format->border != SFU_BORDER_NEAREST;
+}
+
 static inline sfu_size sfu_unpadded_size(const sfu_stage *stage) {
     sfu_size size = stage->operation.format.size, padding = stage->padding;
     return (sfu_size){size.width - 2 * padding.width, size.height - 2 * padding.height};

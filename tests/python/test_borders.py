@@ -36,6 +36,17 @@ def test_derivatives(rng, order, truncate):
     )
 
 
+@pytest.mark.parametrize(
+    "modes", [("constant", "constant"), ("wrap", "constant"), ("mirror", "wrap")]
+)
+@pytest.mark.parametrize("shape", [(300, 6), (6, 300), (40, 50)])
+def test_a_gaussian_wider_than_the_image(rng, modes, shape):
+    image = rng.integers(0, 256, shape, np.uint8)
+    result = sfumato.gaussian(image, 30, method="resample", border=modes, border_value=200)
+    expected = ndimage.gaussian_filter(image.astype(float), 30, mode=modes, cval=200)
+    assert_allclose(result, expected.round(), atol=1)
+
+
 def test_sequences_follow_the_axes(rng):
     image = rng.random((20, 30))
     assert_array_equal(
