@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 import sfumato
-from numpy.testing import assert_array_equal
+from filter_calls import CALLS
+from numpy.testing import assert_allclose, assert_array_equal
 
-CALLS = [
+EXACT_CALLS = [
     ("box", {"radius": 4}),
     ("box", {"size": 301, "border": "reflect", "rounding": "down"}),
     ("median", {"radius": 2}),
@@ -14,12 +15,22 @@ CALLS = [
 ]
 
 
-@pytest.mark.parametrize(("name", "options"), CALLS)
+@pytest.mark.parametrize(("name", "options"), EXACT_CALLS)
 def test_int16_is_uint16_shifted(rng, name, options):
     image = rng.integers(0, 65536, (90, 400), np.uint16)
     signed = getattr(sfumato, name)((image ^ 0x8000).view(np.int16), **options)
     assert signed.dtype == np.int16
     assert_array_equal(signed.view(np.uint16) ^ 0x8000, getattr(sfumato, name)(image, **options))
+
+
+@pytest.mark.parametrize("device", ["cpu", "opencl"])
+@pytest.mark.parametrize("name", ["bokeh", "defocus"])
+def test_wide_lenses_keep_negative_values(rng, name, device):
+    if not any(found.startswith(device) for found in sfumato.devices()):
+        pytest.skip(f"there is no {device} device")
+    image = rng.integers(-3000, -1000, (54, 66), np.int16)
+    expected = CALLS[name](image.astype(np.float32), radius=14)
+    assert_allclose(CALLS[name](image, radius=14, device=device), expected, atol=2)
 
 
 def test_every_half_keeps_its_value_and_its_order():

@@ -26,8 +26,12 @@ typedef struct sfu_correlation {
     const sfu_correlator *correlator;
     gpu_format format;
     gpu_layout layout;
-    bool has_floats;             /* the samples may be negative, outliers, or not finite */
+    bool needs_ranges;           /* the samples may be negative, outliers, or not finite */
     bool may_be_ill_conditioned; /* the sums may be divided by very small ones */
 } sfu_correlation;
+
+static inline bool sfu_needs_ranges(const sfu_format *format) {
+    return sfu_may_be_non_finite(format) || !sfu_is_unsigned(format->type);
+}
 
 #endif

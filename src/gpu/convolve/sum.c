@@ -62,7 +62,7 @@ static void enqueue_planes(sfu_gpu_task *task) {
     const sfu_sum *sum = &operation->window.sum;
     sfu_correlation how = {task->plan->state, sfu_gpu_format(&operation->format),
                            sfu_planes_layout(operation),
-                           .has_floats = sfu_may_be_non_finite(&operation->format)};
+                           .needs_ranges = sfu_needs_ranges(&operation->format)};
     how.may_be_ill_conditioned = sfu_has_negative_weights(operation)
                                      ? operation->format.skip_nan
                                      : how.layout.count > operation->format.colours;

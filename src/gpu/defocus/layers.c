@@ -65,7 +65,7 @@ static void add_layer(sfu_gpu_task *task, gpu_layers_args args, const inputs *in
                       const sfu_gpu_planes *state, const sfu_layer *layer) {
     const layers_state *prepared = task->plan->state;
     sfu_correlation how = {&prepared->blurs[layer->blur], args.format, args.layout,
-                           .has_floats = sfu_may_be_non_finite(&task->operation->format)};
+                           .needs_ranges = sfu_needs_ranges(&task->operation->format)};
     args.farther = layer->farther;
     args.layer = layer->depth;
     args.nearer = layer->nearer;

@@ -225,7 +225,7 @@ void sfu_gpu_fft_run(sfu_gpu_task *task, const sfu_correlation *how, const sfu_g
     args.layout = how->layout;
     args.across = (i32)sfu_ceil_div(task->rect.width, 2 * correlator->step.width);
     args.down = (i32)sfu_ceil_div(task->rect.height, correlator->step.height);
-    args.has_ranges = how->has_floats;
+    args.has_ranges = how->needs_ranges;
     args.may_be_ill_conditioned = how->may_be_ill_conditioned;
     sfu_scratch ranges = sfu_gpu_scratch(task, (uint64_t)pairs_of(&args) * GPU_RANGE_SIZE *
                                                    sfu_real_size(in->precision));
