@@ -31,9 +31,10 @@ INLINE void add_moment(const column_run *run, vreal *moment, vreal sum) {
 }
 
 /* Opposite sectors have the same weights, so both are summed in one loop if their moments fit in
- * the registers, and no weight depends on which pixels are present. */
+ * the registers, and no weight depends on which pixels are present. Sets with 64-byte vectors have
+ * 32 registers. */
 INLINE int sides_at_once(int planes, bool is_complete) {
-    return is_complete && planes <= 2 ? 2 : 1;
+    return is_complete && planes <= (SIMD_BYTES >= 64 ? GROUP : 2) ? 2 : 1;
 }
 
 /* Sums one sector, or it and its opposite, for a group of `planes` from `first` on. */
@@ -243,6 +244,20 @@ OUT_OF_LINE void blend_moments(const column_run *run, int32_t x, real *result) {
     }
 }
 
+/* Prefetches the column of coarse blocks that the windows will soon reach. Their strips do not fit
+ * the cache, and are too many for the processor to follow. */
+static void prefetch_blocks(const sfu_sector_strip *strip, int32_t rows, int32_t x) {
+    const sfu_tap_strips *taps = &strip->grids[strip->grid_count - 1];
+    const real *ahead = taps_at(strip, taps, 0, x + taps->reach.x * taps->grid.step * 7 / 8);
+    for (int32_t dy = 1 - rows; dy < rows; dy++) {
+        const real *row = ahead + dy * taps->row_stride;
+        for (int c = 0; c < strip->channels; c++) {
+            __builtin_prefetch(row + c * strip->stride, 0, 2);
+            __builtin_prefetch(row + sfu_variance_plane(strip->channels, c) * strip->stride, 0, 2);
+        }
+    }
+}
+
 /* Returns false if the windows are flat, and it has written the result instead. */
 INLINE bool gather_grids(column_run *run, const ellipse *window, sfu_sector_shape shape,
                          real *result) {
@@ -256,6 +271,8 @@ INLINE bool gather_grids(column_run *run, const ellipse *window, sfu_sector_shap
             average_if_flat(strip, run->first, &windows[i], &covered[i], result))
             return false;
     }
+    if (strip->grid_count > 1 && strip->tensor)
+        prefetch_blocks(strip, covered[strip->grid_count - 1].rows, run->first);
     for (int i = 0; i < strip->grid_count; i++) {
         run->taps = &strip->grids[i];
         set_axes(&run->sectors, &windows[i], shape);
