@@ -4,8 +4,6 @@
  *
  * The inner loop adds two bytes in each 16-bit lane (SWAR; Lamport, "Multiple byte processing with
  * full-word instructions", 1975), and makes four rows at once. The result is rounded exactly. */
-#include <string.h>
-
 #include "cpu/box/integer_simd.h"
 #include "cpu/box/reach.h"
 #include "cpu/method.h"
@@ -14,8 +12,8 @@
 
 enum { ROWS = SFU_BOX3X3_ROWS };
 
-/* In a narrower image, too many of the pixels lie at an edge. */
-#define LEAST_WIDTH 8
+/* In a narrower image, the pixels between the edges fill no vector. */
+#define LEAST_WIDTH 18
 
 /* A thread takes about as long to wake as this many pixels take to filter. */
 #define LEAST_SHARED_PIXELS (1 << 17)
@@ -27,6 +25,7 @@ struct worker {
     const sfu_cpu_job *job;
     sfu_channels channels;
     sfu_sweep sweep;
+    const sfu_mean_kernels *kernels; /* NULL if the tile is too narrow for any */
     sfu_ring input;
     void *results[ROWS][SFU_GROUP], *discarded;
 
@@ -92,10 +91,8 @@ static void filter_rows(const struct worker *worker, const uint8_t *const input[
         wanted += is_wanted;
     }
     if (wanted)
-        sfu_mean_kernels_for(worker->job->cpu->isa)
-            ->box3x3(
-                output, input, step, bias_for(worker, 3 * height), multipliers[3 * height],
-                (size_t)SFU_MAX((end - first) * step, sfu_isa_vector_bytes(worker->job->cpu->isa)));
+        worker->kernels->box3x3(output, input, step, bias_for(worker, 3 * height),
+                                multipliers[3 * height], (size_t)(end - first) * (size_t)step);
 }
 
 static void filter_plane(const struct worker *worker, int plane) {
@@ -103,7 +100,7 @@ static void filter_plane(const struct worker *worker, int plane) {
     const uint8_t *const *input =
         (const void *)sfu_ring_window(&worker->input, plane, output.y - 1);
     int32_t first = read.x + 1, end = read.x + read.width - 1;
-    if (end <= first)
+    if (!worker->kernels)
         first = end = output.x;
     for (int height = 2; first < end && height <= 3; height++)
         filter_rows(worker, input, plane, first, end, height);
@@ -111,6 +108,30 @@ static void filter_plane(const struct worker *worker, int plane) {
         filter_column(worker, input, plane, x);
     for (int32_t x = end; x < output.x + output.width; x++)
         filter_column(worker, input, plane, x);
+}
+
+/* A processor that has one instruction set also has the narrower ones. */
+static const sfu_mean_kernels *widest_kernels(sfu_isa widest, int32_t samples) {
+    for (int isa = (int)widest; isa >= 0; isa--)
+        if (sfu_isa_vector_bytes((sfu_isa)isa) <= samples)
+            return sfu_mean_kernels_for((sfu_isa)isa);
+    return NULL;
+}
+
+/* Sets the heights and the outputs of the step's rows. */
+static void place_rows(struct worker *worker) {
+    const sfu_cpu_job *job = worker->job;
+    sfu_span first = worker->sweep.output;
+    int rows = sfu_sweep_output_rows(&worker->sweep);
+    for (int i = 0; i < ROWS; i++)
+        worker->heights[i] = i < rows ? sfu_mean_size(job->operation, 0, first.y + i).height : 0;
+    sfu_row_targets(job, first, worker->channels, worker->results[0], worker->output[0]);
+    bool is_buffered = worker->output[0][0] == worker->results[0][0];
+    for (int plane = 0; plane < sfu_row_count(worker->channels); plane++)
+        for (int i = 1; i < rows; i++)
+            worker->output[i][plane] = is_buffered ? worker->results[i][plane]
+                                                   : (char *)worker->output[0][plane] +
+                                                         i * job->job->destination.image.row_stride;
 }
 
 static void run_tile(void *memory, const sfu_tile *tile) {
@@ -127,25 +148,14 @@ static void run_tile(void *memory, const sfu_tile *tile) {
     sfu_halo halo = {wraps || left > 0, 1, wraps || right < format->size.width, 1};
     sfu_sweep *sweep = &worker->sweep;
     *sweep = sfu_sweep_start(job, tile, halo, ROWS, 4);
-
-    /* Rows that do not fill a vector go through the buffers, which have slack. */
-    bool is_short =
-        (sweep->input.width - 2) * sfu_row_step(channels) < sfu_isa_vector_bytes(job->cpu->isa);
+    worker->kernels =
+        widest_kernels(job->cpu->isa, (sweep->input.width - 2) * sfu_row_step(channels));
     while (sfu_sweep_next(sweep)) {
-        for (int i = 0; i < ROWS; i++)
-            (is_short ? sfu_ring_copy : sfu_ring_read)(&worker->input, job,
-                                                       sfu_span_below(sweep->input, i), channels);
+        sfu_ring_read_rows(&worker->input, job, sweep->input, ROWS, channels);
         if (!sweep->is_primed)
             continue;
         int rows = sfu_sweep_output_rows(sweep);
-        for (int i = 0; i < ROWS; i++) {
-            sfu_span span = sfu_span_below(sweep->output, i);
-            worker->heights[i] = i < rows ? sfu_mean_size(job->operation, 0, span.y).height : 0;
-            if (is_short)
-                memcpy(worker->output[i], worker->results[i], sizeof worker->output[i]);
-            else if (i < rows)
-                sfu_row_targets(job, span, channels, worker->results[i], worker->output[i]);
-        }
+        place_rows(worker);
         for (int plane = 0; plane < sfu_row_count(channels); plane++)
             filter_plane(worker, plane);
         for (int i = 0; i < rows && worker->output[i][0] == worker->results[i][0]; i++)

@@ -10,6 +10,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cpu/convolve/bytes.h"
 #include "cpu/method.h"
@@ -110,15 +111,23 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     sfu_arena_take_rows(arena, worker->results, planes, samples * sizeof(float));
 }
 
+/* Copies the step's rows into the ring's own buffers, if they are not there yet. */
+static void give_slack(const sfu_ring *ring, sfu_span first, sfu_channels colours) {
+    size_t bytes = sfu_row_samples(first, colours);
+    for (int p = 0; p < sfu_row_count(colours); p++)
+        for (int32_t y = first.y; y < first.y + ROWS; y++)
+            sfu_ring_list(ring, p, y,
+                          memmove(sfu_ring_row(ring, p, y), *sfu_ring_window(ring, p, y), bytes));
+}
+
 static void sum_down(const struct worker *worker, int strip) {
     const sfu_ring *ring = &worker->bytes[strip];
     sfu_channels colours = worker->planes.colours;
     sfu_span input = sfu_strip_of(&worker->strips, strip, worker->sweep.input);
     int32_t y = worker->sweep.output.y, at = worker->strips.cuts[strip] * worker->planes.step;
-    bool needs_slack = sfu_row_samples(input, colours) < SFU_MAX_VECTOR_BYTES;
-    for (int32_t i = 0; i < ROWS; i++)
-        (needs_slack ? sfu_ring_copy : sfu_ring_read)(ring, worker->job, sfu_span_below(input, i),
-                                                      colours);
+    sfu_ring_read_rows(ring, worker->job, input, ROWS, colours);
+    if (sfu_row_samples(input, colours) < SFU_MAX_VECTOR_BYTES)
+        give_slack(ring, input, colours);
     for (int p = 0; worker->sweep.is_primed && p < worker->planes.count; p++) {
         uint16_t *columns[ROWS];
         for (int32_t i = 0; i < ROWS; i++)

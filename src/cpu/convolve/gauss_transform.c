@@ -24,7 +24,10 @@ enum { ORDER = SFU_GAUSS_ORDER };
 
 /* The samples of all planes in a tile's row, and in as much of it as is read at once. */
 #define ROW_SAMPLES 8192
-#define PIECE_SAMPLES 4096
+#define PIECE_SAMPLES 2048
+
+/* A tile of this width keeps one worker's scratch under 1 GB at the largest sigma. */
+#define MOST_WIDTH 16384
 #define MOST_SCRATCH ((size_t)768 << 20)
 
 typedef struct axes {
@@ -230,7 +233,8 @@ static void run_tile(void *memory, const sfu_tile *tile) {
 
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     sfu_halo halo = job->operation->window.halo;
-    sfu_size wanted = {SFU_MAX(ROW_SAMPLES / sfu_planes_count(job->operation), 12 * halo.left),
+    sfu_size wanted = {SFU_MAX(ROW_SAMPLES / sfu_planes_count(job->operation),
+                               SFU_MIN(12 * halo.left, MOST_WIDTH)),
                        SFU_MAX(16 * halo.top, 1024)};
     sfu_tiling tiling = {.max_scratch = MOST_SCRATCH,
                          .worker_size = sizeof(struct worker),

@@ -1,7 +1,5 @@
 #include "cpu/tile/ring.h"
 
-#include <string.h>
-
 void sfu_ring_set_up(sfu_ring *ring, int planes, int32_t count, size_t row_bytes,
                      sfu_arena *arena) {
     size_t rows = (size_t)planes * (size_t)count;
@@ -23,13 +21,19 @@ void sfu_ring_read(const sfu_ring *ring, const sfu_cpu_job *job, sfu_span span,
         sfu_ring_list(ring, plane, span.y, rows[plane]);
 }
 
-void sfu_ring_copy(const sfu_ring *ring, const sfu_cpu_job *job, sfu_span span,
-                   sfu_channels channels) {
-    size_t bytes = sfu_row_samples(span, channels) * sfu_types[job->job->source.image.type].size;
-    sfu_ring_read(ring, job, span, channels);
-    for (int plane = 0; plane < sfu_row_count(channels); plane++) {
-        void *own = sfu_ring_row(ring, plane, span.y), *row = *sfu_ring_window(ring, plane, span.y);
-        if (row != own)
-            sfu_ring_list(ring, plane, span.y, memcpy(own, row, bytes));
+void sfu_ring_read_rows(const sfu_ring *ring, const sfu_cpu_job *job, sfu_span first, int32_t count,
+                        sfu_channels channels) {
+    const sfu_view *source = &job->job->source;
+    sfu_ring_read(ring, job, first, channels);
+    bool borrows_all = first.y >= SFU_MAX(source->origin.y, 0) &&
+                       first.y + count <= SFU_MIN(source->origin.y + source->image.height,
+                                                  job->operation->format.size.height) &&
+                       *sfu_ring_window(ring, 0, first.y) != sfu_ring_row(ring, 0, first.y);
+    for (int32_t i = 1; !borrows_all && i < count; i++)
+        sfu_ring_read(ring, job, sfu_span_below(first, i), channels);
+    for (int plane = 0; borrows_all && plane < sfu_row_count(channels); plane++) {
+        const char *row = *sfu_ring_window(ring, plane, first.y);
+        for (int32_t i = 1; i < count; i++)
+            sfu_ring_list(ring, plane, first.y + i, row + i * source->image.row_stride);
     }
 }

@@ -52,8 +52,8 @@ static inline void sfu_ring_list(const sfu_ring *ring, int plane, int32_t y, con
 void sfu_ring_read(const sfu_ring *ring, const sfu_cpu_job *job, sfu_span span,
                    sfu_channels channels);
 
-/* The same, but always as a copy, which has slack. */
-void sfu_ring_copy(const sfu_ring *ring, const sfu_cpu_job *job, sfu_span span,
-                   sfu_channels channels);
+/* The same for `count` rows from that span down. */
+void sfu_ring_read_rows(const sfu_ring *ring, const sfu_cpu_job *job, sfu_span first, int32_t count,
+                        sfu_channels channels);
 
 #endif
