@@ -138,6 +138,7 @@ static sfu_status find_slice(run_state *run, int image, int32_t z, sfu_view *vie
     }
 
     slot *place = &kept->slots[sfu_border_index(SFU_BORDER_WRAP, z, kept->count)];
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every image that is read has slots
     if (!place->view.image.data) {
         place->z = SFU_OUTSIDE;
         SFU_TRY(alloc_slice(run, image, &place->view, error));
@@ -155,15 +156,12 @@ static sfu_status find_slice(run_state *run, int image, int32_t z, sfu_view *vie
 static sfu_status compute(run_state *run, int image, int32_t z, sfu_view to, sfu_error *error) {
     const sfu_stage *stage = writer_of(run, image);
     sfu_interval window = window_of(stage);
-    sfu_view *slices = run->rings[image].window, source;
-    for (int32_t i = 0; i < window.count; i++)
+    sfu_job job = sfu_slab_step(&run->job, (sfu_view){0}, to);
+    sfu_view *slices = window.count > 1 ? run->rings[image].window : job.inputs;
+    job.slices = window.count > 1 ? slices : NULL;
+    for (int32_t i = 0; (job.slices || stage->input_count) && i < window.count; i++)
         SFU_TRY(find_slice(run, windowed_image(stage), z + window.first + i, &slices[i], error));
-    SFU_TRY(find_slice(run, stage->source, z, &source, error));
-    sfu_job job = sfu_slab_step(&run->job, source, to);
-    if (window.count > 1)
-        job.slices = slices;
-    else if (stage->input_count)
-        job.inputs[0] = slices[0];
+    SFU_TRY(find_slice(run, stage->source, z, &job.source, error));
     return sfu_run_stage(run->device, stage, &job, error);
 }
 
