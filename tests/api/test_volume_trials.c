@@ -106,7 +106,7 @@ static void draw_range(rng *r, int32_t length, int32_t *first, int32_t *count) {
 static trial draw_trial(rng *r) {
     static const char *const filters[] = {"gaussian", "median",  "median",
                                           "dilate",   "opening", "tophat"};
-    static const sfu_type types[] = {SFU_U8, SFU_U16, SFU_F32, SFU_F64};
+    static const sfu_type types[] = {SFU_U8, SFU_U16, SFU_I16, SFU_F16, SFU_F32, SFU_F64};
     trial t = {RANDOM_PICK(r, filters), .z = {.struct_size = sizeof t.z}};
     sfu_type type = RANDOM_PICK(r, types);
     int32_t width = random_one_in(r, 3) ? random_int(r, 64, 140) : random_size(r, 1, 30);

@@ -104,15 +104,18 @@ def test_random_borders_types_and_holes(name, shape, device):
         borders = (z_border, str(y_border), str(x_border))
         if len({"zero", "constant", "renormalize"} & set(borders)) > 1:
             borders = (z_border, "wrap", "mirror")  # which of them has the corners is left open
-        dtype = random.choice(["u1", "u2", "f4", "f8"])
+        dtype = random.choice(["u1", "u2", "i2", "f2", "f4", "f8"])
         nan = str(random.choice(["propagate", "skip", "preserve"]))
         volume = noise(random.integers(1, (9, 9, 40)), dtype, trial)
+        volume -= np.array(100 * (dtype[0] != "u"), dtype)
         holes = random.random(volume.shape) < random.choice([0, 0.01, 0.5])
-        expected = define(name, np.where(holes, np.nan, volume), footprint, borders, nan)
+        expected = define(
+            name, np.where(holes, np.nan, volume.astype(float)), footprint, borders, nan
+        )
         more = {"nan": nan, "device": device}
-        if dtype[0] == "u":
+        if dtype[0] != "f":
             volume[holes], more["nodata"] = 255, 255
-            expected = np.nan_to_num(expected.clip(0), nan=255)
+            expected = np.nan_to_num(expected.clip(np.iinfo(dtype).min), nan=255)
             if not holes.any():
                 del more["nodata"]
         else:
