@@ -62,6 +62,7 @@ def run_example(sfumato, tmp_path, request):
         photo.save(tmp_path / name)
     for name in ["mask.png", "depth.png"]:
         ramp.save(tmp_path / name)
+    ramp.save(tmp_path / "stack.tif", save_all=True, append_images=[ramp] * 4)
     np.save(tmp_path / "data.npy", rng.random((20, 30)))
     (tmp_path / "psf.txt").write_text("1 2 1\n2 4 2\n1 2 1\n")
     (tmp_path / "packed.raw").write_bytes(rng.bytes(64 * 48 * 3))
