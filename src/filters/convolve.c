@@ -1,6 +1,7 @@
 /* Convolution and correlation with the caller's kernel. */
 #include <float.h>
 
+#include "base/sum.h"
 #include "filters/filter.h"
 
 /* Each is written for correlation, with x running right and y down. */
@@ -56,14 +57,13 @@ static sfu_view kernel_view(const sfu_weights *kernel) {
 }
 
 typedef struct kernel_facts {
-    long double divisor; /* of every weight */
-    bool can_skip;       /* the positive weights outweigh the negative ones at least three times */
+    double scale, divisor; /* of every weight. The scale keeps their sum from overflowing */
+    bool can_skip; /* the positive weights outweigh the negative ones at least three times */
 } kernel_facts;
 
 /* Checks each weight, and the options that depend on them. */
 static sfu_status measure(const sfu_convolve_params *params, const sfu_view *view,
                           kernel_facts *facts, sfu_error *error) {
-    long double sum = 0, absolute_sum = 0;
     double least = 0, most = 0;
     for (int32_t y = 0; y < view->image.height; y++)
         for (int32_t x = 0; x < view->image.width; x++) {
@@ -71,20 +71,28 @@ static sfu_status measure(const sfu_convolve_params *params, const sfu_view *vie
             if (!isfinite(weight))
                 return SFU_INVALID(error, "the kernel's weight in row %d, column %d is %g", y + 1,
                                    x + 1, weight);
-            sum += weight;
-            absolute_sum += fabs(weight);
             least = SFU_MIN(least, weight);
             most = SFU_MAX(most, weight);
         }
+
+    facts->scale = SFU_MAX(-least, most) > 0x1p900 ? 0x1p-64 : 1;
+    sfu_compensated_sum weights = {0}, magnitudes = {0};
+    for (int32_t y = 0; y < view->image.height; y++)
+        for (int32_t x = 0; x < view->image.width; x++) {
+            double weight = sfu_view_get(view, x, y, 0) * facts->scale;
+            sfu_sum_add(&weights, weight);
+            sfu_sum_add(&magnitudes, fabs(weight));
+        }
+    double sum = sfu_sum_total(weights), absolute_sum = sfu_sum_total(magnitudes);
 
     /* 0.1 + 0.2 - 0.3 is zero too, to the precision that the weights were given in. */
     int32_t type = view->image.type;
     double rounding = type == SFU_F16   ? SFU_HALF_EPSILON
                       : type == SFU_F32 ? FLT_EPSILON
                                         : DBL_EPSILON;
-    if (params->normalize && fabsl(sum) <= rounding * absolute_sum)
+    if (params->normalize && fabs(sum) <= rounding * absolute_sum)
         return SFU_INVALID(error, "cannot normalize a kernel whose sum is 0");
-    facts->divisor = params->normalize ? sum : 1;
+    facts->divisor = params->normalize ? sum : facts->scale;
 
     bool has_negative = facts->divisor > 0 ? least < 0 : most > 0;
     if (has_negative &&
@@ -138,7 +146,7 @@ static sfu_status build(const sfu_convolve_params *params, bool flip, sfu_stages
     for (int32_t y = 0; y < height; y++)
         for (int32_t x = 0; x < width; x++)
             kernel->weights[(size_t)y * width + x] =
-                (double)(sfu_view_get(&view, x, y, 0) / facts.divisor);
+                sfu_view_get(&view, x, y, 0) * facts.scale / facts.divisor;
     if (params->anchor.is_set)
         kernel->anchor = (sfu_point){(int32_t)params->anchor.x, (int32_t)params->anchor.y};
     if (flip)
