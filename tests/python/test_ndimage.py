@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import scipy.ndimage
 import sfumato
-from ndimage_calls import FILTERS, SHAPES, TYPES, assert_agrees, random_array, trials
+from ndimage_calls import FILTERS, MODES, SHAPES, TYPES, assert_agrees, random_array, trials
 from numpy.testing import assert_allclose, assert_array_equal
 from sfumato import ndimage
 
@@ -99,6 +99,15 @@ def test_a_flat_structure_has_any_height(rng, name, no_forwarding):
     array = rng.integers(0, 100, (40, 50), np.int16)
     options = {"structure": np.full((3, 4), 6), "footprint": np.tri(3, 4), "mode": "constant"}
     assert_agrees(name, getattr(ndimage, name)(array, **options), array, options)
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("size", [(32, 3), (33, 3), (150, 40)])
+def test_a_long_box_with_an_origin(rng, mode, size, no_forwarding):
+    for dtype, cval in [("u1", 0), ("u1", 2.5), ("c16", 1 + 2j)]:
+        array = random_array(rng, (60, 50), dtype)
+        options = {"size": size, "origin": (15, -1), "mode": mode, "cval": cval}
+        assert_agrees("uniform_filter", ndimage.uniform_filter(array, **options), array, options)
 
 
 def test_a_line_with_holes(rng):

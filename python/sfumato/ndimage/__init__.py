@@ -38,8 +38,6 @@ from ._linear import (
     correlate1d,
     gaussian_filter,
     gaussian_filter1d,
-    uniform_filter,
-    uniform_filter1d,
 )
 from ._rank import (
     maximum_filter,
@@ -50,6 +48,7 @@ from ._rank import (
     percentile_filter,
     rank_filter,
 )
+from ._uniform import uniform_filter, uniform_filter1d
 
 __all__ = [
     "binary_closing",

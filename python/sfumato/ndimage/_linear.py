@@ -1,4 +1,4 @@
-"""Correlation, convolution, and the Gaussian and uniform blurs."""
+"""Correlation, convolution, and the Gaussian with its derivatives."""
 
 import numbers
 from collections.abc import Sequence
@@ -12,7 +12,6 @@ from ._arguments import (
     Integers,
     Modes,
     Numbers,
-    check_line_size,
     check_origins,
     check_window,
     in_window_order,
@@ -135,35 +134,6 @@ def gaussian_filter1d(
     return run(_gaussian_1d, input, output, sigma, order, mode, cval, truncate, radius, axis)
 
 
-@falls_back
-def uniform_filter(
-    input: Any,
-    size: Integers = 3,
-    output: Any = None,
-    mode: Modes = "reflect",
-    cval: complex = 0.0,
-    origin: Integers = 0,
-    *,
-    axes: Axes = None,
-) -> Array:
-    """The mean of a box."""
-    return run(_uniform, input, output, size, mode, cval, origin, axes)
-
-
-@falls_back
-def uniform_filter1d(
-    input: Any,
-    size: int,
-    axis: int = -1,
-    output: Any = None,
-    mode: str = "reflect",
-    cval: complex = 0.0,
-    origin: int = 0,
-) -> Array:
-    """A moving average along one axis."""
-    return run(_uniform_1d, input, output, size, mode, cval, origin, axis)
-
-
 def kernel_call(
     name: str, kernel: Array, axes: Sequence[int], borders: Sequence[str], origins: Sequence[int]
 ) -> Call:
@@ -275,30 +245,3 @@ def _gaussian_1d(
         raise ValueError(f"sigma must not be negative, but is {sigma}")
     axis = read_axis(axis, signature.ndim)
     return gaussian(signature, sigma, order, mode, cval, truncate, radius, axis)
-
-
-def _uniform(
-    signature: Signature, size: Any, mode: Modes, cval: complex, origin: Integers, axes: Any
-) -> Filter:
-    axes = read_axes(axes, signature.ndim)
-    sizes = [int(side) for side in per_axis("size", size, len(axes))]
-    origins, borders = read_origins(origin, len(axes)), read_borders(mode, len(axes))
-    centred, shifted = {}, []
-    for axis, side, shift, border in zip(axes, sizes, origins, borders, strict=True):
-        if side > 1 and shift == 0:
-            centred[axis] = {"size": side, "border": border}
-        elif side > 1:  # the library's box has no anchor
-            check_origins([shift], [side])
-            call = kernel_call("correlate", np.ones(side), [axis], [border], [shift])
-            call.options["normalize"] = True
-            shifted.append(call)
-    return linear(signature, separable_calls("box", centred) + shifted, cval)
-
-
-def _uniform_1d(
-    signature: Signature, size: int, mode: str, cval: complex, origin: int, axis: int
-) -> Filter:
-    axis = read_axis(axis, signature.ndim)
-    check_line_size(size)
-    check_origins([origin], [size])
-    return _uniform(signature, size, mode, cval, origin, axis)
