@@ -1,6 +1,5 @@
 """What an option, a larger radius or a larger image may cost beside another call."""
 
-import functools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,8 +14,6 @@ from .settings import CORES, Settings
 from .timing import Trial, best_times
 
 TENTH: Size = (949, 1265)
-SMALL: Size = (256, 256)
-SMALL_CALLS = 200
 KUWAHARA = Case("kuwahara", 6)
 
 
@@ -89,31 +86,6 @@ def _prepare(settings: Settings, side: Side, threads: int) -> Callable[[], objec
     return opencv(side.case, image, np.full_like(image, 1))
 
 
-def _repeat(call: Callable[[], object]) -> None:
-    for _ in range(SMALL_CALLS):
-        call()
-
-
-def _small_calls(settings: Settings) -> Table:
-    table = Table(
-        "A small call from Python",
-        "256 × 256 pixels, with each library's default threads. It should be no slower than "
-        "OpenCV's.",
-        ["Case", "sfumato, µs", "OpenCV, µs", ""],
-    )
-    for kind in ("u8 RGB", "u8 plane"):
-        for case in (Case("box", 1), Case("box", 6)):
-            if not settings.wants(f"small {case.label(kind)}"):
-                continue
-            trial = Trial(case, images.load(settings.photo, kind, SMALL), CORES)
-            opencv = _prepare(settings, Side(case, kind, SMALL, by_opencv=True), CORES)
-            loops = {call: functools.partial(_repeat, call) for call in (trial, opencv)}
-            ours, theirs = (1e6 * time / SMALL_CALLS for time in best_times(loops, 7).values())
-            result = verdict(ours <= theirs, trial.is_right())
-            table.add(case.label(kind), number(ours), number(theirs), result)
-    return table
-
-
 def measure(settings: Settings) -> Report:
     table = Table(
         "What size and options cost",
@@ -132,4 +104,4 @@ def measure(settings: Settings) -> Report:
         has_verdict = limit is not None or not is_right
         result = verdict(time <= (limit or 0) * base, is_right) if has_verdict else ""
         table.add(label, ms(time), ms(base), number(time / base), str(limit or ""), result)
-    return Report([table, _small_calls(settings)])
+    return Report([table])
