@@ -85,19 +85,21 @@ INLINE void add_shared(int vectors, int taps, vreal sums[], const real *from, si
     }
 }
 
-/* Adds the taps in another order than weigh_blocks does, so a step must always take the same one.
- */
+/* This rounds differently from weigh_blocks, so only the step may decide between the two. */
 INLINE void weigh_row(int vectors, real *to, const real *from, const real *weights, size_t taps,
                       const sfu_tap_extent *extent, int row) {
     size_t step = extent->step, stride = LANES * step, chunk = (size_t)vectors * stride;
     size_t length = extent->count < chunk ? chunk : extent->count;
-    sfu_prefetch_block upcoming = extent->upcoming[1];
-    if (upcoming.stride)
-        upcoming.start += row * upcoming.pitch;
+    sfu_prefetch_block upcoming[2] = {extent->upcoming[0], extent->upcoming[1]};
+    UNROLLED(i, 2) {
+        if (upcoming[i].stride)
+            upcoming[i].start += row * upcoming[i].pitch;
+    }
     EACH_CHUNK(start, length, chunk) {
         for (size_t at = start; at < start + stride; at += LANES) {
             vreal sums[MOST_SUMS] = {0};
-            sfu_prefetch_rows(upcoming, 1, start + (at - start) * (size_t)vectors,
+            UNROLLED(i, 2)
+            sfu_prefetch_rows(upcoming[i], 1, start + (at - start) * (size_t)vectors,
                               (size_t)vectors * LANES);
             for (size_t phase = 0; phase < LANES; phase++) {
                 size_t tap = phase;
