@@ -5,21 +5,18 @@ It prints Markdown, and fails if a result differs from the CPU's. scripts/gpu-ch
 
 import argparse
 import functools
-import statistics
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import sfumato
 
-from . import gpu_peers
+from . import gpu_floats, gpu_peers
 from .cases import ANISOTROPIC, GENERALIZED, Case, disc_erosion
+from .gpu_peers import RUNS, median_ms
 from .images import Array, portrait_depth, random_kernel
-
-RUNS = 9
 
 
 @dataclass(frozen=True)
@@ -60,16 +57,16 @@ class Row:
 
 
 ROWS = [
-    Row(Case("box", 2), 0.10),
-    Row(Case("box", 25), 0.10),
+    Row(Case("box", 2), 0.08),
+    Row(Case("box", 25), 0.08),
     Row(Case("box", 100)),
     Row(Case("correlate", 7), 0.15),
-    Row(Case("gaussian", 10), 0.20),
+    Row(Case("gaussian", 10), 0.15),
     Row(Case("gaussian", 10), limit="mask"),
     Row(Case("gaussian", 10), limit="region"),
-    Row(Case("kuwahara", 6), 0.25),
+    Row(Case("kuwahara", 6), 0.2),
     Row(Case("kuwahara", 100)),
-    Row(Case("bokeh", 25), 2),
+    Row(Case("bokeh", 25), 1.2),
     Row(Case("bokeh", 40)),
     Row(Case("defocus", 40)),
     Row(ANISOTROPIC, 10),
@@ -99,14 +96,12 @@ def picture(size: tuple[int, int]) -> Array:
 class Bench:
     image: Array
     wanted: dict[str, Array] = field(default_factory=dict)
-    is_sound: bool = True
 
     def verdict(self, row: Row, got: Array) -> str:
         if row.name not in self.wanted:
             plan = row.plan(self.image, device="cpu")
             self.wanted[row.name] = plan(self.image, **row.extras(self.image))
         worst = int(np.abs(got.astype(np.int16) - self.wanted[row.name]).max())
-        self.is_sound &= worst <= row.tolerance
         return f"{worst}" if worst <= row.tolerance else f"**{worst}: WRONG**"
 
     def host_to_host(self, device: str) -> Iterator[str]:
@@ -134,29 +129,14 @@ class Bench:
             plan = row.plan(source)
             extras = {name: own.put(array) for name, array in row.extras(self.image).items()}
             ours = median_ms(own, functools.partial(plan, source, out=out, **extras))
-            peers = [self.peer_ms(library, row) for library in libraries]
-            fastest = min((ms for ms in peers if ms), default=None)
-            cells = [ours, row.target, *peers, fastest and fastest / ours]
-            numbers = " | ".join(f"{cell:.3g}" if cell else "" for cell in cells)
-            yield f"| {row.name} | {numbers} | {self.verdict(row, own.get(out))} |"
-
-    def peer_ms(self, library: gpu_peers.Library, row: Row) -> float | None:
-        if not row.has_peers:
-            return None
-        try:
-            return median_ms(library, gpu_peers.call_of(library, row.case, self.image))
-        except Exception as error:  # a peer that fails must not cost the other figures
-            print(f"{library.name} failed on {row.name}: {error}", file=sys.stderr)
-            return None
-
-
-def median_ms(library: gpu_peers.Library, call: Callable[[], object]) -> float:
-    call()
-    deadline = time.monotonic() + 2
-    times = [library.time(call)]
-    while len(times) < RUNS and time.monotonic() < deadline:
-        times.append(library.time(call))
-    return statistics.median(times)
+            peers = [
+                gpu_peers.peer_ms(library, row.name, gpu_peers.call_of, row.case, self.image)
+                if row.has_peers
+                else None
+                for library in libraries
+            ]
+            cells = gpu_peers.cells(ours, row.target, peers)
+            yield f"| {row.name} | {cells} | {self.verdict(row, own.get(out))} |"
 
 
 def main() -> int:
@@ -173,13 +153,16 @@ def main() -> int:
     libraries = []
     if arguments.rehearse or "cuda:0" in devices:
         libraries = gpu_peers.available(on_gpu=not arguments.rehearse)
-    tables = [bench.on_device(libraries)] if libraries else []
+    tables = [bench.on_device(libraries), gpu_floats.table(libraries, (height, width))]
     if not libraries:
+        tables = []
         print("\nNo times on the device: they need cuda:0, and CuPy or PyTorch.")
+    is_sound = True
     for table in tables + [bench.host_to_host(device) for device in devices]:
         for line in table:
             print(line, flush=True)
-    return 0 if bench.is_sound else 1
+            is_sound &= "WRONG" not in line
+    return 0 if is_sound else 1
 
 
 if __name__ == "__main__":

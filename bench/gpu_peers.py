@@ -1,4 +1,4 @@
-"""The GPU rows as a user of CuPy or PyTorch would write them, from u8 RGB to u8 RGB.
+"""The GPU rows as a user of CuPy or PyTorch would write them, and their timing.
 
 Each is spared the borders and the linear light that sfumato's defaults pay for. Without a GPU,
 SciPy and PyTorch's CPU build stand in, so that the benchmark itself can be tried.
@@ -6,6 +6,8 @@ SciPy and PyTorch's CPU build stand in, so that the benchmark itself can be trie
 
 import contextlib
 import importlib
+import statistics
+import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -15,6 +17,8 @@ import numpy as np
 
 from .cases import Case
 from .images import Array
+
+RUNS = 9
 
 
 def wall_clock(call: Callable[[], object]) -> float:
@@ -42,6 +46,13 @@ class Library(ABC):
 
     @abstractmethod
     def between(self, start: Any, end: Any) -> float: ...
+
+    @abstractmethod
+    def correlate_planes(self, planes: Any, weights: Any) -> Any: ...
+
+    @abstractmethod
+    def separate(self, floats: Any, line: Any, rank: int) -> Any:
+        """Correlates each of the last `rank` axes with `line`."""
 
     def time(self, call: Callable[[], object]) -> float:
         """By device events, behind work that empties the cache and hides Python's own time."""
@@ -87,6 +98,14 @@ class CuPy(Library):
 
     def between(self, start: Any, end: Any) -> float:
         return float(self.xp.cuda.get_elapsed_time(start, end))
+
+    def correlate_planes(self, planes: Any, weights: Any) -> Any:
+        return self.ndimage.correlate(planes, weights[None])
+
+    def separate(self, floats: Any, line: Any, rank: int) -> Any:
+        for axis in range(-rank, 0):
+            floats = self.ndimage.correlate1d(floats, line, axis)
+        return floats
 
     def box(self, image: Any, weights: Any) -> Any:
         return self.ndimage.uniform_filter(image, (*weights.shape, 1))
@@ -155,6 +174,19 @@ class PyTorch(Library):
         kernels = weights.expand(3, 1, -1, -1)
         return self.functional.conv2d(planes[None], kernels, padding="same", groups=3)[0]
 
+    def correlate_planes(self, planes: Any, weights: Any) -> Any:
+        return self._correlate(planes, weights)
+
+    def separate(self, floats: Any, line: Any, rank: int) -> Any:
+        convolve = self.functional.conv2d if rank == 2 else self.functional.conv3d
+        groups = 3 if rank == 2 else 1
+        batch = floats.reshape(-1, groups, *floats.shape[-rank:])
+        for axis in range(rank):
+            shape = [-1 if each == axis else 1 for each in range(rank)]
+            kernels = line.reshape(shape).expand(groups, 1, *[-1] * rank)
+            batch = convolve(batch, kernels, padding="same", groups=groups)
+        return batch.reshape(floats.shape)
+
     def box(self, image: Any, weights: Any) -> Any:
         return self._bytes(self._mean(self._planes(image), len(weights), len(weights) // 2))
 
@@ -199,6 +231,33 @@ def call_of(library: Library, case: Case, image: Array) -> Callable[[], Any]:
     window = case.footprint() != 0 if case.has_footprint else case.weights().astype(np.float32)
     pixels, weights = library.put(image), library.put(window)
     return lambda: method(pixels, weights)
+
+
+def median_ms(library: Library, call: Callable[[], object]) -> float:
+    call()
+    deadline = time.monotonic() + 2
+    times = [library.time(call)]
+    while len(times) < RUNS and time.monotonic() < deadline:
+        times.append(library.time(call))
+    return statistics.median(times)
+
+
+def peer_ms(
+    library: Library, name: str, prepare: Callable[..., Callable[[], Any]], *arguments: Any
+) -> float | None:
+    """Times the call that `prepare(library, *arguments)` gives."""
+    try:
+        return median_ms(library, prepare(library, *arguments))
+    except Exception as error:  # a peer that fails must not cost the other figures
+        print(f"{library.name} failed on {name}: {error}", file=sys.stderr)
+        return None
+
+
+def cells(ours: float, target: float | None, peers: list[float | None]) -> str:
+    """The times of one row, and the faster peer's over ours."""
+    fastest = min((ms for ms in peers if ms), default=None)
+    numbers = [ours, target, *peers, fastest and fastest / ours]
+    return " | ".join(f"{number:.3g}" if number else "" for number in numbers)
 
 
 def available(on_gpu: bool) -> list[Library]:

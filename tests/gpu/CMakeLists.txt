@@ -1,6 +1,6 @@
 # The GPU back ends without a GPU. Every test has the label `gpu`, and one of these:
 #   opencl      on the first OpenCL device, which is PoCL where there is no other
-#   32_threads  the same, with PoCL's blocks limited to that size, as those of Mesa's rusticl are
+#   32_threads  the same, with PoCL's blocks limited to that size
 #   oclgrind    on that simulator, with its race and bounds checks
 #   mock        on a mock CUDA driver, which runs the kernels as host code
 # With sanitizers, only the last is of use. scripts/gpu-check runs the programs on real GPUs.

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "gpu/runtime/device.h"
 #include "support/check.h"
 #include "support/compare.h"
 #include "support/pictures.h"
@@ -161,7 +162,12 @@ static void check_case(const kernel_case *at, context_pair contexts, rng *r) {
         picture_sprinkle(&t.source, ref_round(at->type, at->outlier), 1, r);
     check_context("%s", trial_describe(&t));
     const char *plan = trial_verify(&t, contexts, r);
-    CHECK_THAT(plan && has_method(plan, at->method), "it ran as '%s', not '%s'", plan, at->method);
+    /* A context is its device. One without doubles may make do with singles. */
+    if (!((sfu_gpu *)contexts.first)->properties.has_double && strstr(at->method, "f64"))
+        CHECK(plan);
+    else
+        CHECK_THAT(plan && has_method(plan, at->method), "it ran as '%s', not '%s'", plan,
+                   at->method);
     trial_free(&t);
 }
 

@@ -16,12 +16,15 @@ static long failures;
 /* The device's property `lacking` is 0, and its blocks are at most so wide. */
 static uint32_t lacking;
 static size_t widest = 128;
+static const char *renamed; /* or NULL */
 
 static int32_t get_device_info(ocl_device id, uint32_t name, size_t size, void *value,
                                size_t *used) {
     int32_t result = driver.clGetDeviceInfo(id, name, size, value, used);
     if (name == lacking)
         memset(value, 0, size);
+    if (name == SFU_CL_DEVICE_NAME && renamed)
+        memcpy(value, renamed, strlen(renamed) + 1);
     if (name == SFU_CL_DEVICE_MAX_WORK_ITEM_SIZES)
         *(size_t *)value = widest;
     return result;
@@ -117,5 +120,8 @@ int main(void) {
     test_unusable(SFU_CL_DEVICE_AVAILABLE, 128, "not available");
     test_unusable(SFU_CL_DEVICE_SINGLE_FP_CONFIG, 128, "NaN");
     test_unusable(SFU_CL_DEVICE_COMPILER_AVAILABLE, 128, "no compiler");
+    /* Mesa's software device ends a thread's loops after 65,535 rounds in all. */
+    renamed = "llvmpipe (LLVM 15.0.6, 256 bits)";
+    test_unusable(0, 128, "cuts long loops short");
     return check_summary();
 }

@@ -94,6 +94,8 @@ sfu_status sfu_opencl_describe(int index, sfu_gpu_properties *properties, sfu_er
              properties->has_double ? "" : ", no double precision");
     if (strncmp(version, "OpenCL 1.2", 10) < 0)
         properties->why_unusable = "its driver is older than OpenCL 1.2";
+    else if (strncmp(name, "llvmpipe", 8) == 0)
+        properties->why_unusable = "it cuts long loops short, which gives wrong results";
     else if (!property(id, SFU_CL_DEVICE_AVAILABLE))
         properties->why_unusable = "its driver says that it is not available";
     else if (!(property(id, SFU_CL_DEVICE_SINGLE_FP_CONFIG) & SFU_CL_FP_INF_NAN))

@@ -99,6 +99,8 @@ static ref_picture run(const scene *s) {
 /* Colours count times alpha. `got` lies at `origin` in `wanted`. */
 static void check_close(const ref_picture *got, sfu_point origin, const ref_picture *wanted,
                         double levels, const char *what) {
+    if (!CHECK(wanted->samples))
+        return;
     double full = ref_full_scale(got->type);
     for (int y = 0; y < got->height; y++)
         for (int x = 0; x < got->width; x++) {

@@ -252,8 +252,9 @@ static void test_ties_without_whole_numbers(sfu_context *context) {
         whole.source.samples[i] = (i % 40 > 17 ? 7 : 1) + (i / 40 > 22 ? 100 : 0);
         tenths.source.samples[i] = whole.source.samples[i] * 0.1;
     }
+    check_context("ties in tenths");
     ref_picture wanted = trial_run(&whole, context), got = trial_run(&tenths, context);
-    for (int i = 0; i < 40 * 40; i++)
+    for (int i = 0; got.samples && wanted.samples && i < 40 * 40; i++)
         CHECK_THAT(is_near(got.samples[i], wanted.samples[i] * 0.1, 1e-12), "pixel %d frays", i);
     ref_picture_free(&got);
     ref_picture_free(&wanted);
