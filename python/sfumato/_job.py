@@ -25,6 +25,7 @@ class ImageKind(NamedTuple):
     gpu: str | None
     marks_missing: bool
     only_axis: int | None  # of the two, if the other is left alone
+    batch: int = 1  # images whose channels `shape` counts together (see _batches)
 
     @property
     def size(self) -> tuple[int, ...]:

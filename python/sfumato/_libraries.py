@@ -54,6 +54,9 @@ class Library:
     def is_writable(self, array: Array) -> bool:
         return bool(array.flags.writeable)
 
+    def is_contiguous(self, array: Array) -> bool:
+        return bool(array.flags.c_contiguous)
+
     def mark_changed(self, array: Array) -> None:
         """Tells the library that C is about to write to the array."""
 
@@ -197,6 +200,9 @@ class Torch(DLPack):
 
     def is_writable(self, array: Array) -> bool:
         return not array.is_neg()  # adopting a lazily negated view copies it
+
+    def is_contiguous(self, array: Array) -> bool:
+        return bool(array.is_contiguous())
 
     def mark_changed(self, array: Array) -> None:
         # Or else a backward pass would take the new values for those that it had saved.

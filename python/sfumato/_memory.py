@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from . import _axes, _inputs, _masks
+from . import _axes, _batches, _inputs, _masks
 from ._inputs import Inputs
 from ._job import ImageKind, Job, kind_of
 from ._libraries import Array, Library, library_of, type_of
@@ -30,7 +30,10 @@ def filter_array(
         _check_home(library, out)
         if request.out_type is None and type_of(out) != type_of(image):
             request = request._replace(out_type=type_of(out))
-    job = job_for(request, kind_of(library, source, layout))
+    kind = kind_of(library, source, layout)
+    if mask is None and _batches.can_merge(request, library, layout, image, out):
+        kind = _batches.merged_kind(kind, image)
+    job = job_for(request, kind)
     shape = tuple(image.shape)
     if job.size != job.kind.size:
         shape = layout.with_size(shape, job.size)
@@ -58,6 +61,8 @@ def filter_array(
         if may_clash and (mask is not None or inputs or library.may_overlap(result, source)):
             target = library.empty(shape, job.result_type)
         destination = layout.arrange(library.xp, target)
+        if kind.batch > 1:
+            source, destination = (_batches.merged(library.xp, each) for each in (image, target))
         library.mark_changed(target)
         job.run(library, source, inputs, mask, destination)
         if target is not result:

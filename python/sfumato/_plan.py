@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from . import _dispatch, _filters, _inputs, _samples, _shortcut, _wrappers
+from . import _batches, _dispatch, _filters, _inputs, _samples, _shortcut, _wrappers
 from ._job import ImageKind, Job, kind_of
 from ._libraries import is_instance, library_of
 from ._request import Request
@@ -22,6 +22,7 @@ class Plan:
     def __init__(self, asked: Request, planned: Request, kind: ImageKind, mask: Any) -> None:
         self._asked = asked  # before the image's mode or attributes had their say
         self._job = job_of(planned, kind)
+        self._batch_job = self._job  # for the latest size of batch
         self._mask = mask
         self._shortcut = _shortcut.for_job(self._job) if planned is asked else None
 
@@ -59,8 +60,8 @@ class Plan:
 
     def _job_for(self, request: Request, kind: ImageKind) -> Job:
         job = self._job
-        if kind != job.kind:
-            raise ValueError(f"the plan is for {job.kind}, not for {kind}")
+        if (single := _batches.single_kind(kind)) != job.kind:
+            raise ValueError(f"the plan is for {job.kind}, not for {single}")
         if _samples.result_type(kind.dtype, request.out_type) != job.result_type:
             raise ValueError(f"the plan gives {job.result_type}, and out holds {request.out_type}")
         if _meaning(request) != _meaning(job.request):
@@ -68,6 +69,8 @@ class Plan:
         fill, planned = request.params["nodata"], job.request.params["nodata"]
         if str(fill) != str(planned):  # as text, NaN equals itself
             raise ValueError(f"the plan is for the fill value {planned}, not for {fill}")
+        if kind.batch > 1 and (job := self._batch_job).kind != kind:
+            job = self._batch_job = job_of(job.request, kind)
         return job
 
 

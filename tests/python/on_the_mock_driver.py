@@ -6,6 +6,7 @@ cannot touch that driver's memory, and work runs only when its own stream is wai
 
 import contextlib
 import ctypes
+import functools
 import sys
 import threading
 from ctypes import byref, c_size_t, c_void_p
@@ -42,6 +43,13 @@ class DeviceArray:
 
     def __getitem__(self, index):
         return DeviceArray(self.view[index], None if self.host is None else self.host[index])
+
+    @property
+    def flags(self):
+        return self.view.flags
+
+    def reshape(self, *shape):
+        return DeviceArray(self.view.reshape(*shape))
 
     def max(self):
         return put(self.host.max(keepdims=True))
@@ -93,6 +101,8 @@ cupy = sys.modules["cupy"] = SimpleNamespace(
     ndarray=DeviceArray,
     asarray=put,
     empty=empty,
+    moveaxis=lambda array, *axes: DeviceArray(np.moveaxis(array.view, *axes)),
+    may_share_memory=lambda first, second: np.may_share_memory(first.view, second.view),
     where=lambda *arrays: put(np.where(*(array.host for array in arrays))),
     cuda=SimpleNamespace(
         runtime=SimpleNamespace(is_hip=False),
@@ -134,6 +144,50 @@ def check_volumes():
             np.testing.assert_allclose(result.get(), expected, rtol=1e-5, atol=1e-4)
 
 
+class Counts(ctypes.Structure):
+    """mock_counts, of tests/gpu/mock_driver/mock_driver.h."""
+
+    _fields_ = [
+        ("before", ctypes.c_long * 5),
+        ("launches", ctypes.c_long),
+        ("after", ctypes.c_long * 2),
+    ]
+
+
+def launches_in(call):
+    cuda.mock_count.restype = Counts
+    before = cuda.mock_count().launches
+    result = call().get()
+    return cuda.mock_count().launches - before, result
+
+
+def check_a_batch_of_float_planes_is_one_launch():
+    batch = np.random.default_rng(6).random((4, 3, 9, 11), "f4")
+    tensor, out, kernel = put(batch), put(batch), np.arange(6).reshape(2, 3) / 15
+    for function, options in [
+        (sfumato.box, {"radius": 2}),
+        (sfumato.gaussian, {"sigma": 3}),
+        (sfumato.correlate, {"kernel": kernel, "valid": True}),
+    ]:
+        options |= {"channel_axis": 1}
+        expected, plan = function(batch, **options), sfumato.plan(function, tensor, **options)
+        for call, count in [
+            (functools.partial(function, tensor, **options), 4),
+            *((functools.partial(plan, tensor[:count]), count) for count in (4, 2, 1, 4)),
+        ]:
+            launches, result = launches_in(call)
+            assert launches == 1
+            np.testing.assert_allclose(result, expected[:count], atol=1e-5)
+
+    blur = functools.partial(sfumato.box, radius=2, channel_axis=1)
+    np.testing.assert_allclose(blur(tensor, out=out).get(), blur(batch), atol=1e-5)
+    for part, options in [(np.s_[::2], {}), (np.s_[:], {"alpha": "straight"})]:
+        result = blur(tensor[part], **options).get()
+        np.testing.assert_allclose(result, blur(batch[part], **options), atol=1e-4)
+    with pytest.raises(ValueError, match="not for 9 × 11 × 6"):
+        plan(tensor.reshape(2, 6, 9, 11))
+
+
 def check_other_threads_run_while_a_plan_waits():
     def lets_another_run():
         blur, ran, gate = sfumato.plan("gaussian", image), [], threading.Lock()
@@ -158,6 +212,7 @@ def check_refusals():
         layout = None
 
     torch = sys.modules["torch"] = SimpleNamespace(
+        __version__="2.4",  # which has no operators to register
         Tensor=Tensor,
         strided=None,
         version=SimpleNamespace(hip=None),
@@ -176,6 +231,7 @@ if __name__ == "__main__":
     check_filters()
     check_flipped_floats_and_masks()
     check_volumes()
+    check_a_batch_of_float_planes_is_one_launch()
     check_other_threads_run_while_a_plan_waits()
     check_refusals()
     synchronize()
