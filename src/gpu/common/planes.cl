@@ -178,14 +178,11 @@ KERNEL(store_planes, gpu_store_args) {
     if (args.mask.view.type && find_pixel(&args.mask.view, format, x, y, &offset))
         share = load_share(BUFFER(const u8, 5) + offset, &args.mask, format);
     bool renormalizes = format->border == GPU_RENORMALIZE;
-    bool has_window = find_window(BUFFER(const gpu_point, 4), &args, &x, &y);
-    totals total = {0, 0};
-    if (has_window)
-        total = plane_totals(table, &args, args.planes.count, x, y);
-    if (share == 0) {
+    if (share == 0 || !find_window(BUFFER(const gpu_point, 4), &args, &x, &y)) {
         copy_pixel(in, source, out, destination);
         return;
     }
+    totals total = plane_totals(table, &args, args.planes.count, x, y);
     if (renormalizes && total.counted == 0) {
         store_input(in, out, &args);
         return;

@@ -1,5 +1,6 @@
 /* The classic and disjoint styles on both sides of each change of path, and at the largest sums. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "ops/kuwahara/cases.h"
 
@@ -242,6 +243,18 @@ static void test_large_squares_with_alpha(sfu_context *context) {
     trial_free(&t);
 }
 
+/* Each square of the middle pixel holds an infinity, so it stays, though its colour is hidden. */
+static void test_a_pixel_without_a_square_is_kept(sfu_context *context) {
+    trial t =
+        kuwahara_of(SFU_STYLE_CLASSIC, 1, ref_picture_create(SFU_F32, 3, 1, 2, SFU_ALPHA_STRAIGHT));
+    memcpy(t.source.samples, (double[]){INFINITY, 1, 0.25, 0, INFINITY, 1}, 6 * sizeof(double));
+    check_context("%s", trial_describe(&t));
+    ref_picture got = trial_run(&t, context);
+    CHECK(got.samples && got.samples[2] == 0.25);
+    ref_picture_free(&got);
+    trial_free(&t);
+}
+
 /* Flat artwork is full of ties, which rounding must not break: floats and linear light choose as
  * integers do, or straight edges would fray. */
 static void test_ties_without_whole_numbers(sfu_context *context) {
@@ -287,6 +300,7 @@ int main(int count, char **arguments) {
     test_options_of_other_styles();
     test_large_squares_with_alpha(contexts.first);
     test_ties_without_whole_numbers(contexts.first);
+    test_a_pixel_without_a_square_is_kept(contexts.first);
     test_ties_between_sizes(SFU_U8, contexts.first);
     test_ties_between_sizes(SFU_U16, contexts.first);
     test_every_kind_of_byte_pixel(contexts, &r);
