@@ -129,9 +129,9 @@ static void limit(ref_expectation *expected, const ref_picture *source, const re
                  !clears_hidden && ref_opacity(source, from) == 0 && c < source->channels; c++) {
                 answers[c].zero_if_hidden = false;
                 ref_accept(expected, &answers[c], ref_pixel(source, source_x, source_y)[c], 0);
-                /* A missing colour is cleared too if the filtered alpha, within its bound, is 0. */
+                /* A missing colour is cleared too if the mixed alpha, within its bound, is 0. */
                 if (isnan(ref_pixel(source, source_x, source_y)[c]) &&
-                    to[source->channels - 1] <= own_bound)
+                    share * to[source->channels - 1] <= own_bound)
                     ref_accept(expected, &answers[c], 0, 0);
                 else if (expected->nodata.is_set && expected->nodata.value == 0 &&
                          c < ref_colours(source) && to[source->channels - 1] == 0)

@@ -35,7 +35,7 @@ static void measure(task *t) {
     bool has_outlier = ref_is_float(t->source->type) && outliers == 1 && t->largest >= 1e4 * second;
     t->largest_ordinary = has_outlier && !t->sum->soft_support ? second : t->largest;
     if (ref_has_border(t->sum->borders, SFU_BORDER_CONSTANT)) {
-        double constant = ref_largest(&t->sum->borders.value, 1, INFINITY);
+        double constant = fmax(ref_largest(&t->sum->borders.value, 1, INFINITY), t->has_alpha);
         t->largest = fmax(t->largest, constant);
         t->largest_ordinary = fmax(t->largest_ordinary, constant);
     }

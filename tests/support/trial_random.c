@@ -102,8 +102,15 @@ static void choose_derivative(maker *m) {
     }
     int x = RANDOM_PICK(r, orders), y = RANDOM_PICK(r, orders);
     gaussian->order = (sfu_pair)SFU_SET_XY(x, y);
-    if (ref_is_derivative("gaussian", &m->t.params))
-        allow_negative_weights(m);
+    if (!ref_is_derivative("gaussian", &m->t.params))
+        return;
+    /* Fewer weights than these might all be positive, or 0. */
+    sfu_pair sigma = gaussian->sigma, truncate = gaussian->truncate;
+    gaussian->sigma =
+        (sfu_pair)SFU_SET_XY(sigma.x ? sigma.x + 0.3 : 0, sigma.y ? sigma.y + 0.3 : 0);
+    gaussian->truncate.x = fmax(truncate.x, 1.5);
+    gaussian->truncate.y = fmax(truncate.y, 1.5);
+    allow_negative_weights(m);
 }
 
 static void choose_gaussian(maker *m) {
