@@ -73,13 +73,13 @@ static bool is_usual(sfu_gaussian_axis axis) {
                                                       sfu_gaussian_radius(axis.sigma));
 }
 
-/* Methods rely on a Gaussian that reaches no further than their image is long. Padding as wide as
- * the Gaussian sees to that, and otherwise the weights are folded. A derivative's are not, since
- * they could cancel, which would hide a NaN. */
+/* Methods rely on a Gaussian that is whole, or else folded to exactly the length of the image that
+ * they see, padding included. A derivative is never folded: its weights could cancel and hide a
+ * NaN. */
 static sfu_status build_axis(sfu_gaussian_axis axis, const sfu_format *format, sfu_border border,
                              int32_t length, double **weights, int32_t *radius, sfu_error *error) {
-    bool folds = !sfu_pads_by_reach(format, border) && axis.order == 0;
-    return sfu_gaussian_axis_weights(axis, border, folds ? length : SFU_MAX_GAUSSIAN_RADIUS,
+    int32_t padded = length + 2 * sfu_padding_for(format, border, SFU_MAX_GAUSSIAN_RADIUS);
+    return sfu_gaussian_axis_weights(axis, border, axis.order ? SFU_MAX_GAUSSIAN_RADIUS : padded,
                                      weights, radius, error);
 }
 

@@ -67,13 +67,10 @@ bool sfu_mask_separates(const sfu_stages *stages) {
     return false;
 }
 
-/* The padding of an axis that has `border`, for a window that reaches `reach` along it. On a
- * wrapped axis, the stage's own outputs lie up to `overhang` beyond the image. */
+/* On a wrapped axis, the stage's own outputs lie up to `overhang` beyond the image. */
 static int32_t padding_for(const sfu_format *format, sfu_border border, int32_t reach,
                            int32_t overhang) {
-    if (!sfu_pads_by_reach(format, border))
-        return border != format->border;
-    return reach + (border == SFU_BORDER_WRAP ? overhang : 0);
+    return sfu_padding_for(format, border, reach + (border == SFU_BORDER_WRAP ? overhang : 0));
 }
 
 static sfu_size reach_of(sfu_halo halo) {

@@ -35,10 +35,10 @@ typedef struct sfu_stage {
     sfu_prepared prepared; /* by sfu_stages_prepare */
 } sfu_stage;
 
-/* Whether an axis with this border is padded as far as the window reaches. One pixel will do for a
- * constant, if the method's border repeats it. */
-static inline bool sfu_pads_by_reach(const sfu_format *format, sfu_border border) {
-    return border != format->border && format->border != SFU_BORDER_NEAREST;
+/* The padding of an axis that has `border`, for a window that reaches `reach` along it. One pixel
+ * will do for a constant, if the method's border repeats it. */
+static inline int32_t sfu_padding_for(const sfu_format *format, sfu_border border, int32_t reach) {
+    return border == format->border ? 0 : format->border == SFU_BORDER_NEAREST ? 1 : reach;
 }
 
 static inline sfu_size sfu_unpadded_size(const sfu_stage *stage) {

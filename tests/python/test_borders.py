@@ -39,10 +39,11 @@ def test_derivatives(rng, order, truncate):
 @pytest.mark.parametrize(
     "modes", [("constant", "constant"), ("wrap", "constant"), ("mirror", "wrap")]
 )
-@pytest.mark.parametrize("shape", [(300, 6), (6, 300), (40, 50)])
-def test_a_gaussian_wider_than_the_image(rng, modes, shape):
+@pytest.mark.parametrize("shape", [(300, 6), (6, 300), (40, 50), (11, 6)])
+@pytest.mark.parametrize("method", ["auto", "resample"])
+def test_a_gaussian_wider_than_the_image(rng, modes, shape, method):
     image = rng.integers(0, 256, shape, np.uint8)
-    result = sfumato.gaussian(image, 30, method="resample", border=modes, border_value=200)
+    result = sfumato.gaussian(image, 30, method=method, border=modes, border_value=200)
     expected = ndimage.gaussian_filter(image.astype(float), 30, mode=modes, cval=200)
     assert_allclose(result, expected.round(), atol=1)
 
