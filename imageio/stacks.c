@@ -14,6 +14,23 @@ int io_slowest_long_axis(const io_frame_axes *axes) {
     return -1;
 }
 
+int io_named_frame_axes(io_axes given) {
+    return given.names ? (int)strcspn(given.names, "y") : given.guess == IO_THREE_ARE_ZYX;
+}
+
+int io_named_z(io_axes given, const io_frame_axes *axes) {
+    if (!io_axes_name_z(given))
+        return -1;
+    int named = io_named_frame_axes(given), long_count = 0, long_axes[IO_MOST_FRAME_AXES];
+    int place = given.names ? (int)strcspn(given.names, "z") : 0;
+    for (int i = 0; i < axes->count; i++)
+        if (axes->lengths[i] > 1)
+            long_axes[long_count++] = i;
+    return named == axes->count                   ? place
+           : named == long_count && place < named ? long_axes[place]
+                                                  : -1;
+}
+
 const io_stack *io_stack_at(const io_source *source, int index) {
     bool exists = (size_t)index < source->stacks.size / sizeof(io_stack);
     return exists ? (const io_stack *)source->stacks.data + index : NULL;

@@ -24,6 +24,13 @@ double io_frames_along(const io_frame_axes *axes);
 /* The slowest axis that is longer than 1, or -1. */
 int io_slowest_long_axis(const io_frame_axes *axes);
 
+/* How many of the user's names are for axes of frames: 2 for "tzyx". */
+int io_named_frame_axes(io_axes given);
+
+/* The axis that the user calls z. It is -1 unless there is a name for each axis, or for each that
+ * is longer than 1. */
+int io_named_z(io_axes given, const io_frame_axes *axes);
+
 /* Makes a stack of the frames that follow the source's last one. They must have been added. */
 bool io_add_stack(io_source *source, const io_frame_axes *axes, sfu_error *error);
 

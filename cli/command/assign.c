@@ -62,8 +62,13 @@ static sfu_number *third_number(sfu_z_params *z, const char *name) {
 static cli_status parse_value(cli_step *step, const sfu_param_info *option, const char *text,
                               void *field, sfu_error *error) {
     sfu_number *along_z = step ? third_number(&step->along_z, option->name) : NULL;
-    if (along_z && option->kind == SFU_PARAM_PAIR)
+    if (along_z && option->kind == SFU_PARAM_PAIR) {
+        if (along_z == &step->along_z.sigma || along_z == &step->along_z.size)
+            step->has_flat_window = cli_value_is_pair(text);
+        if (along_z == &step->along_z.order)
+            step->has_flat_order = cli_value_is_pair(text);
         return cli_value_parse_sides(option, text, field, along_z, error);
+    }
     if (step && strcmp(option->name, "border") == 0) {
         int32_t *const axes[] = {field, cli_step_param(step, CLI_BORDER_Y), &step->along_z.border};
         return cli_value_parse_choices(option, text, axes, sizeof axes / sizeof *axes, error);

@@ -24,6 +24,8 @@ typedef struct cli_step {
     const sfu_filter_info *filter;
     void *params;
     sfu_z_params along_z; /* the third values of options such as --sigma */
+    bool has_flat_window; /* --sigma or --size has two numbers, so neither is meant for z */
+    bool has_flat_order;  /* the same for --order */
     const char *mask, *save_depth;
     const char *inputs[CLI_MAX_INPUTS]; /* in the order of sfu_input_at */
     cli_step_percent *percents;

@@ -82,6 +82,11 @@ static cli_status parse_pair(const sfu_param_info *option, const char *text, sfu
     return status != CLI_DONE ? status : check_number(option, text, field->y, error);
 }
 
+bool cli_value_is_pair(const char *text) {
+    double numbers[2];
+    return read_numbers(text, strlen(text), numbers, 2) == 2;
+}
+
 cli_status cli_value_parse_sides(const sfu_param_info *option, const char *text, sfu_pair *field,
                                  sfu_number *along_z, sfu_error *error) {
     double numbers[3];

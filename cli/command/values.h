@@ -11,7 +11,10 @@ cli_status cli_value_parse(const sfu_param_info *option, const char *text, void 
 /* The word of the option's that `text` is, or may be a slip for; or NULL. */
 const char *cli_value_nearest(const sfu_param_info *option, const char *text);
 
-/* The same for an option such as --sigma, which may have a third number. */
+/* Whether the text is two numbers, for x and y. */
+bool cli_value_is_pair(const char *text);
+
+/* As cli_value_parse, for an option such as --sigma, which may have a third number. */
 cli_status cli_value_parse_sides(const sfu_param_info *option, const char *text, sfu_pair *field,
                                  sfu_number *along_z, sfu_error *error);
 

@@ -58,10 +58,12 @@ static cli_status load_weights(const sfu_param_info *option, sfu_weights *weight
     return CLI_DONE;
 }
 
-/* --axes with a z gives every window depth, but for a flat kernel or footprint. */
-static bool filters_along_z(const cli_recipe_step *step, const cli_settings *settings) {
+/* --axes with a z makes every window 3-D, unless it was given as a pair, a 2-D kernel or a 2-D
+ * footprint. */
+static bool filters_along_z(const cli_step *given, const cli_recipe_step *step,
+                            const cli_settings *settings) {
     const sfu_z_params *z = &step->along_z;
-    bool is_flat = step->weights.data || find_param(step, "kernel");
+    bool is_flat = given->has_flat_window || step->weights.data || find_param(step, "kernel");
     return z->sigma.is_set || z->size.is_set || z->anchor.is_set || z->order.is_set ||
            z->truncate.is_set || z->border || step->weight_slices > 1 ||
            (cli_settings_name_z(settings) && !is_flat);
@@ -192,7 +194,9 @@ static cli_status load_step(cli_step *given, cli_recipe *recipe, cli_recipe_step
         if (status != CLI_DONE)
             return status;
     }
-    step->filters_along_z = filters_along_z(step, recipe->settings);
+    step->filters_along_z = filters_along_z(given, step, recipe->settings);
+    if (given->has_flat_order)
+        step->along_z.order = (sfu_number)SFU_SET(0);
     /* Parameters that lack their kernel are checked with it, by the plan. */
     sfu_status checked = step->weight_slices > 1
                              ? SFU_OK

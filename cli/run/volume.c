@@ -10,8 +10,8 @@
 #include "imageio/stacks.h"
 #include "run/volume_step.h"
 
-/* A batch filters its halo along x and y again, so it is at least as deep as that. It is several
- * times as deep if that takes little memory. */
+/* Each batch repeats the work along x and y on the slices of its halo. To limit that waste, a batch
+ * is at least as deep as its halo, and several times as deep if that takes little memory. */
 enum { HALOS_PER_BATCH = 4, AMPLE_BATCH_BYTES = 64 << 20 };
 
 /* ---- What a volume can take ---------------------------------------------------------------- */
@@ -39,10 +39,21 @@ static bool check_file(const io_reader *reader, const cli_settings *settings, sf
     const io_source *source = reader ? io_reader_source(reader) : NULL;
     if (!source || !io_stack_at(source, 0))
         return io_fail(error, "only a .npy array, a TIFF or a FITS cube can be a volume");
-    bool has_depth = cli_settings_name_z(settings);
+    const char *axes = cli_settings_axes(settings);
+    if (axes && !cli_settings_name_z(settings))
+        return io_fail(error, "--axes %s gives it no z axis to filter along", axes);
     for (int i = 0; io_stack_at(source, i); i++)
-        has_depth |= io_stack_at(source, i)->slices > 1;
-    return has_depth || io_fail(error, "it has no z axis to filter along; --axes zyx names one");
+        if (io_stack_at(source, i)->slices > 1)
+            return true;
+    /* tifffile saves a stack of three or four slices as one colour picture. */
+    int channels = io_reader_shape(reader, 0).channels;
+    if (source->frame_count == 1 && channels > 1 && !(axes && strchr(axes, 'c')))
+        return io_fail(error,
+                       "it has no z axis, but one plane of %d channels; if those are slices, save "
+                       "them as pages, or as a .npy array for --axes zyx",
+                       channels);
+    return axes || io_fail(error, "it has no z axis to filter along; %s",
+                           source->frame_count > 1 ? "--axes zyx names one" : "it is one plane");
 }
 
 static bool check_slices(const io_reader *reader, int first, int end, sfu_error *error) {
@@ -110,8 +121,8 @@ static bool read_slices(const stack_run *run, volume of, const cli_slices *to, s
 
 static bool hold(const stack_run *run, volume of, int image, int z, int count, sfu_error *error);
 
-/* Fills slices of the input of step number `image`, or of the output. They lie inside the volume.
- */
+/* Image 0 is the file, and image n is the output of the first n steps. This computes slices of one
+ * of them, which must lie inside the volume. */
 static bool make_slices(const stack_run *run, volume of, int image, const cli_slices *to,
                         sfu_error *error) {
     if (image == 0)
@@ -123,7 +134,8 @@ static bool make_slices(const stack_run *run, volume of, int image, const cli_sl
     double start = cli_now();
     if (!cli_volume_step_run(step, &of.windows[image - 1].held, to, error))
         return blame(run, error);
-    /* Wide integers are filtered as floats, which a file between two steps would round. */
+    /* Wide integers are filtered as floats. Rounding them here gives a chain the same result as
+     * one command for each step. */
     for (int i = 0; image < run->step_count && i < to->volume.slices; i++) {
         sfu_image slice = cli_slice_at(&to->volume, i);
         io_reader_round(run->reader, of.first_frame, &slice);
@@ -146,7 +158,8 @@ static bool make_room(window *slices, int count, sfu_error *error) {
     return true;
 }
 
-/* Makes an image's window hold these slices. It keeps those that it has, and makes the rest. */
+/* Makes an image's window hold these slices. It keeps those that it has, and makes the rest. With
+ * the wrap border they may lie beyond an end of the volume, and come from the other end. */
 static bool hold(const stack_run *run, volume of, int image, int z, int count, sfu_error *error) {
     cli_slices *held = &of.windows[image].held;
     int dropped = z - held->z, length = run->stack.slices;

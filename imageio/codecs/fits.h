@@ -22,6 +22,7 @@ typedef struct fits_unit {
     long long start, end;
     int axes, own_axes; /* in all, and how many of them one frame may have */
     long long lengths[FITS_MOST_AXES];
+    int stokes_axis; /* the one that counts polarizations, or -1 */
     fits_coding coding;
     bool quantised; /* its integers are read as floats, to be scaled or to hold NaN */
     bool holds_flags, holds_errors;

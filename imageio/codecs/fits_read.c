@@ -93,14 +93,27 @@ static bool is_named(fitsfile *file, bool (*has_word)(const char *name)) {
     return false;
 }
 
-/* The first of them that is longer than 1 is z, since a radio cube's third may hold a single Stokes
- * parameter. */
-static io_frame_axes frame_axes_of(const fits_unit *unit) {
+static int find_stokes_axis(fitsfile *file, int axes) {
+    for (int axis = 2; axis < axes; axis++) {
+        char key[FLEN_KEYWORD], type[FLEN_VALUE];
+        snprintf(key, sizeof key, "CTYPE%d", axis + 1);
+        if (get_key(file, TSTRING, key, type) && strcasecmp(type, "STOKES") == 0)
+            return axis;
+    }
+    return -1;
+}
+
+/* Unless the user names it, z is the first axis after x and y that is longer than 1. A radio cube's
+ * Stokes parameters are not neighbours, so their axis is passed over. */
+static io_frame_axes frame_axes_of(const fits_unit *unit, io_axes given) {
     io_frame_axes axes = {.z = -1};
     for (int axis = unit->axes - 1; axis >= unit->own_axes; axis--) {
-        axes.z = unit->lengths[axis] > 1 ? axes.count : axes.z;
+        if (unit->lengths[axis] > 1 && axis != unit->stokes_axis)
+            axes.z = axes.count;
         axes.lengths[axes.count++] = (double)unit->lengths[axis];
     }
+    int named = io_named_z(given, &axes);
+    axes.z = named < 0 ? axes.z : named;
     return axes;
 }
 
@@ -108,7 +121,7 @@ static bool add_frames(io_source *source, fits_unit unit, const char *cards, int
                        sfu_error *error) {
     io_sample sample = choose_sample(&unit);
     unit.own_axes = io_min(unit.axes, source->axes.wants_stacks ? 2 : 3);
-    io_frame_axes axes = frame_axes_of(&unit);
+    io_frame_axes axes = frame_axes_of(&unit, source->axes);
     for (; (double)unit.slice < io_frames_along(&axes); unit.slice++) {
         io_frame *frame = io_add_frame(source, unit.lengths[0], unit.axes > 1 ? unit.lengths[1] : 1,
                                        unit.own_axes > 2 ? unit.lengths[2] : 1, sample, error);
@@ -140,6 +153,7 @@ static bool add_image_unit(io_source *source, fitsfile *file, fits_unit unit, sf
         empty |= unit.lengths[axis] == 0;
     if (empty)
         return true;
+    unit.stokes_axis = find_stokes_axis(file, unit.axes);
     if (!get_key(file, TDOUBLE, "BSCALE", &coding->scale) || coding->scale == 0)
         coding->scale = 1;
     get_key(file, TDOUBLE, "BZERO", &coding->zero);

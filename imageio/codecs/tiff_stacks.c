@@ -8,16 +8,33 @@
 #include "imageio/stacks.h"
 #include "imageio/xml_change.h"
 
-/* Adds a stack, unless the file lacks its pages. Where the description has no Z axis but the user
- * names one, the slowest axis serves, such as time. */
+/* Applies the user's names, if they have a z. They must agree with a Z in the description. Where
+ * that has none and they name z alone, the slowest axis serves, such as time. */
+static bool apply_names(io_axes given, io_frame_axes *axes, sfu_error *error) {
+    int named = io_named_z(given, axes), slowest = io_slowest_long_axis(axes);
+    if (!io_axes_name_z(given) || slowest < 0)
+        return true;
+    if (axes->z >= 0 && axes->lengths[axes->z] > 1)
+        return named < 0 || named == axes->z ||
+               io_fail(error,
+                       "its metadata and --axes %s disagree on which axis is z; --axes zyx follows "
+                       "the metadata",
+                       given.names);
+    if (named < 0 && io_named_frame_axes(given) > 1)
+        return io_fail(error, "its metadata has no Z, and its pages do not lie along the axes %s",
+                       given.names);
+    axes->z = named < 0 ? slowest : named;
+    return true;
+}
+
+/* Adds a stack, unless the file lacks its pages. */
 static bool add_described(io_source *source, io_frame_axes axes, bool *fits, sfu_error *error) {
     double frames = io_frames_along(&axes);
     *fits &= frames >= 1 && frames <= source->frame_count - io_stacked_frames(source);
     for (int i = 0; i < axes.count; i++)
         *fits &= axes.lengths[i] >= 1;
-    if ((axes.z < 0 || axes.lengths[axes.z] == 1) && io_axes_name_z(source->axes))
-        axes.z = io_slowest_long_axis(&axes);
-    return !*fits || io_add_stack(source, &axes, error);
+    return !*fits ||
+           (apply_names(source->axes, &axes, error) && io_add_stack(source, &axes, error));
 }
 
 /* A whole number, or `otherwise` if the text starts with none. */
@@ -122,34 +139,36 @@ static io_frame_axes shaped_axes(const io_source *source, const char *json) {
     return io_frames_along(&axes) == source->frame_count ? axes : (io_frame_axes){.z = -1};
 }
 
-/* The place of z in such letters as "TZYX", or -1. */
-static int place_of_z(const char *names, int count) {
-    int place = (int)strcspn(names, "zZyY\"");
-    return place < count && tolower((unsigned char)names[place]) == 'z' ? place : -1;
+/* tifffile's letters for the axes, such as "TZYX", or "" if there are too few. */
+static const char *shaped_letters(const char *json, int count) {
+    static const char key[] = "\"axes\": \"";
+    const char *found = strstr(json, key), *letters = found ? found + strlen(key) : "";
+    return (int)strcspn(letters, "\"") >= count ? letters : "";
 }
 
 static bool add_shaped(io_source *source, io_frame_axes axes, const char *json, sfu_error *error) {
-    static const char key[] = "\"axes\": \"";
-    const char *own = strstr(json, key), *given = source->axes.names;
-    if (own)
-        axes.z = place_of_z(own + strlen(key), axes.count);
-    if (axes.z < 0 && given && (int)strcspn(given, "y") == axes.count)
-        axes.z = place_of_z(given, axes.count);
+    const char *letters = shaped_letters(json, axes.count);
+    for (int i = 0; *letters && i < axes.count; i++)
+        if (toupper((unsigned char)letters[i]) == 'Z')
+            axes.z = i;
     int slowest = io_slowest_long_axis(&axes);
-    if (axes.z < 0 && slowest != axes.count - 1)
+    if (axes.z < 0 && io_named_z(source->axes, &axes) < 0 && slowest != axes.count - 1)
         return io_fail(error,
                        "its pages lie along %d axes, and it does not say which is z; name them, "
                        "as in --axes %s",
                        axes.count, axes.count == 2 ? "tzyx" : "tzcyx");
-    axes.z = axes.z < 0 ? slowest : axes.z;
+    if (!apply_names(source->axes, &axes, error))
+        return false;
+    /* Q and I are tifffile's letters for an axis of unknown meaning. */
+    if (axes.z < 0 && (!*letters || strchr("QI", toupper((unsigned char)letters[slowest]))))
+        axes.z = slowest;
     return io_add_stack(source, &axes, error);
 }
 
 static bool add_pages(io_source *source, sfu_error *error) {
-    const char *names = source->axes.names;
-    if (names && strcspn(names, "y") > 1)
+    if (io_named_frame_axes(source->axes) > 1)
         return io_fail(error, "it does not say how many of its pages lie along each of the axes %s",
-                       names);
+                       source->axes.names);
     return io_add_stack(source, &(io_frame_axes){1, 0, {source->frame_count}}, error);
 }
 

@@ -137,6 +137,8 @@ def test_each_series_of_an_ome_tiff_is_a_volume_of_its_own(sfumato):
     ("shape", "options", "message", "axes"),
     [
         ((5, 6, 7), {"imagej": True, "metadata": {"axes": "TYX"}}, "no z axis", "zyx"),
+        ((5, 6, 7), {"metadata": {"axes": "CYX"}}, "no z axis", "zyx"),
+        ((2, 5, 6, 7), {"imagej": True, "metadata": {"axes": "TCYX"}}, "no z axis", "tzyx"),
         ((2, 5, 6, 7), {}, "--axes tzyx", "tzyx"),
         (
             (5, 6, 7),
@@ -169,6 +171,48 @@ def test_a_fits_cube_keeps_its_header_and_its_flags(sfumato, axes):
         assert file[0].header["CDELT3"] == 2.5
         np.testing.assert_array_equal(file[0].data, median(cube, axes))
         np.testing.assert_array_equal(file["DQ"].data, flags)
+
+
+@pytest.mark.parametrize(
+    ("shape", "options", "axes", "message"),
+    [
+        ((2, 5, 6, 7), {"imagej": True, "metadata": {"axes": "ZCYX"}}, "tzyx", "disagree"),
+        ((2, 5, 6, 7), {"metadata": {"axes": "ZTYX"}}, "tzyx", "disagree"),
+        ((5, 6, 7), {"imagej": True, "metadata": {"axes": "TYX"}}, "tzyx", "do not lie along"),
+        ((5, 6, 7), {}, "tyx", "no z axis"),
+        ((3, 6, 7), {"photometric": "rgb", "planarconfig": "separate"}, "zyx", "of 3 channels"),
+    ],
+)
+def test_axes_that_do_not_fit_a_tiff_are_refused(sfumato, shape, options, axes, message):
+    tifffile.imwrite(sfumato.folder / "in.tif", noise(*shape, dtype="u2"), **options)
+    command = ["median", "--size", "3x3x3", "--axes", axes, "in.tif", "out.tif"]
+    assert message in sfumato(*command, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("third", "options", "axes"),
+    [
+        ("STOKES", "--size 3x3x3", "zcyx"),
+        ("STOKES", "--axes zyx", "zcyx"),
+        ("", "--axes zcyx", "zcyx"),
+        ("FREQ", "--size 3x3x3", "czyx"),
+    ],
+)
+def test_the_z_of_a_fits_image_of_four_axes(sfumato, third, options, axes):
+    cube = noise(8, 4, 6, 7)
+    fits.writeto(sfumato.folder / "in.fits", cube, fits.Header({"CTYPE3": third}))
+    sfumato("median", *options.split(), "in.fits", "out.fits")
+    np.testing.assert_array_equal(fits.getdata(sfumato.folder / "out.fits"), median(cube, axes))
+
+
+@pytest.mark.parametrize(
+    ("options", "sigma", "order"),
+    [("-s 1,1", (0, 1, 1), 0), ("-s 2,1", (0, 1, 2), 0), ("-s 1 --order 1,1", 1, (0, 1, 1))],
+)
+def test_two_numbers_are_for_x_and_y_alone(sfumato, options, sigma, order):
+    array = noise(9, 6, 7)
+    result = filter_array(sfumato, array, f"gaussian {options} --border reflect --axes zyx")
+    np.testing.assert_allclose(result, ndimage.gaussian_filter(array, sigma, order))
 
 
 def test_memory_does_not_follow_the_number_of_slices(sfumato):
@@ -206,7 +250,7 @@ def test_memory_does_not_follow_the_number_of_slices(sfumato):
         ("box --mask in.csv --axes zyx in.npy", 2, "--mask cannot"),
         ("box --light linear --axes zyx in.npy", 2, "--light linear cannot"),
         ("box --region 0,0,2,2 --axes zyx in.npy", 1, "a region"),
-        ("box --size 3x5 --axes zyx in.npy", 1, "one for z too"),
+        ("box --size 3x5 --border wrap,wrap,wrap --axes zyx in.npy", 1, "one for z too"),
         ("box --axes zyx in.csv", 1, "only a .npy array,"),
     ],
 )
