@@ -48,21 +48,25 @@ def _step(blur: Blur, batch: Tensor, gradient: Tensor) -> tuple[Tensor, Tensor]:
 def _best_times(
     blurs: dict[str, Blur], batch: Tensor, gradient: Tensor, rounds: int
 ) -> dict[str, float]:
-    """The contenders take turns. One thread is timed by its CPU time, which other work spares."""
+    """The contenders take turns of two steps, since the first pays for memory that another freed.
+
+    One thread is timed by its CPU time, which other work on the machine changes least.
+    """
     clock = time.process_time if torch.get_num_threads() == 1 else time.perf_counter
     best = dict.fromkeys(blurs, float("inf"))
     for _ in range(rounds):
         for name, blur in blurs.items():
-            start = clock()
-            _step(blur, batch, gradient)
-            best[name] = min(best[name], clock() - start)
+            for _ in range(2):
+                start = clock()
+                _step(blur, batch, gradient)
+                best[name] = min(best[name], clock() - start)
     return best
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     torch.set_num_threads(options.threads)
     torch.manual_seed(0)

@@ -23,7 +23,7 @@ from torch import Tensor
 
 from . import _samples, _wrappers
 from ._job import ImageKind
-from ._libraries import type_of
+from ._libraries import memory_format, type_of
 from ._memory import filter_array
 from ._request import Request
 from ._volumes import job_of
@@ -98,6 +98,9 @@ def _adjoint_of_one_pass(request: Request, gradient: Tensor) -> Tensor:
     if "renormalize" in borders:
         scale, keeps = _renormalization(request, gradient, reaches)
         kept = None if keeps is None else gradient.where(keeps, 0)
+        if (form := memory_format(gradient)) != torch.contiguous_format:
+            # PyTorch broadcasts slowly along a short innermost axis.
+            scale = scale.expand(-1, *gradient.shape[1:]).contiguous(memory_format=form)
         gradient = gradient * scale
     if mirrored:
         gradient = _scale_edges(gradient.clone(), mirrored, 2)

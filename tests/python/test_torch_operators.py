@@ -217,6 +217,7 @@ def test_channels_last_is_kept(shape, memory_format, dtype):
     torch.testing.assert_close(blur(batch), blur(plain))
     if dtype.is_floating_point:
         assert gradient_of(blur, batch).is_contiguous(memory_format=memory_format)
+        torch.testing.assert_close(gradient_of(blur, batch), gradient_of(blur, plain))
 
 
 def test_a_meta_tensor_gets_its_shape():
