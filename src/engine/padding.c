@@ -102,6 +102,11 @@ static sfu_status pad(sfu_device *device, const sfu_stage *stage, const sfu_job 
         *in.view = sfu_view_crop(in.view, rect);
         return SFU_OK;
     }
+    /* Of a whole period, only what is read is worth copying. */
+    if (read.width < rect.width)
+        rect = (sfu_rect){read.x, rect.y, read.width, rect.height};
+    if (read.height < rect.height)
+        rect = (sfu_rect){rect.x, read.y, rect.width, read.height};
     SFU_TRY(sfu_view_alloc(device, &in.view->image, rect, copy, error));
     sfu_view constant;
     SFU_TRY(sfu_flat_view(&in.view->image, in.colour, in.alpha, rect, &constant, error));
