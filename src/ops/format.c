@@ -52,10 +52,11 @@ sfu_stored_nodata sfu_stored_nodata_of(const sfu_format *format) {
     const sfu_type_info *type = &sfu_types[format->out_type];
     double mark = sfu_round_to_precision(format->out_type, format->nodata);
     double next = next_value(format->out_type, mark);
-    /* At a power of two, the step away from 0 is the larger one. */
-    double half_step =
-        isinf(mark) ? 0 : fabs(next_value(format->out_type, fabs(mark)) - fabs(mark)) / 2;
-    return (sfu_stored_nodata){
-        mark, next, !type->is_float && mark == type->lowest ? -INFINITY : mark - half_step,
-        !type->is_float && mark == type->highest ? INFINITY : mark + half_step};
+    if (!type->is_float)
+        return (sfu_stored_nodata){mark, next, mark == type->lowest ? -INFINITY : mark - 0.5,
+                                   mark == type->highest ? INFINITY : mark + 0.5};
+    /* The two steps differ at a power of two. */
+    double up = isinf(mark) ? 0 : fabs(next - mark);
+    double down = isinf(mark) ? 0 : fabs(next_value(format->out_type, -mark) + mark);
+    return (sfu_stored_nodata){mark, next, mark - down / 2, mark + up / 2};
 }
