@@ -79,16 +79,17 @@ static void read_row(const struct worker *worker) {
     sfu_span span = worker->sweep.input;
     size_t count = sfu_row_samples(span, planes->colours);
     double gain = worker->plan->columns.gain;
-    void *rows[SFU_MAX_PLANES];
-    sfu_ring_rows(&worker->ring, span.y, rows);
     if (worker->plan->is_fixed) {
         const void *stored[SFU_GROUP];
         sfu_read_row(worker->job, &worker->job->job->source, span, planes->colours, worker->stored,
                      stored);
         for (int p = 0; p < planes->count; p++)
-            worker->kernels->to_fixed(rows[p], stored[p], (uint16_t)gain, count);
+            worker->kernels->to_fixed(sfu_ring_row(&worker->ring, p, span.y), stored[p],
+                                      (uint16_t)gain, count);
         return;
     }
+    void *rows[SFU_MAX_PLANES] = {0};
+    sfu_ring_rows(&worker->ring, span.y, rows);
     sfu_planes_read(planes, span, rows);
     for (int p = 0; gain != 1 && p < planes->count; p++)
         planes->pixels.kernels->scale(rows[p], rows[p], gain, 0, count);

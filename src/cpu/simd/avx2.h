@@ -7,6 +7,7 @@
 #define SIMD_HAS_SHUFFLE 1
 #define SIMD_HAS_FMA 1
 #define SIMD_HAS_DOT_BYTES 1
+#define SIMD_HAS_LOOK_UP 0
 
 /* ---- Arithmetic ---- */
 
@@ -188,6 +189,9 @@ INLINE void store_blocks(void *address, ptrdiff_t stride, vu8 value) {
 }
 INLINE vu8 shuffle_u8(vu8 bytes, vu8 indices) {
     return (vu8)_mm256_shuffle_epi8((__m256i)bytes, (__m256i)indices);
+}
+INLINE vf32 pick_of_8_f32(const float table[8], vu32 indices) {
+    return _mm256_permutevar8x32_ps(load_f32(table), (__m256i)indices);
 }
 INLINE block_u8 shuffle_block(block_u8 bytes, block_u8 indices) {
     return (block_u8)_mm_shuffle_epi8((__m128i)bytes, (__m128i)indices);

@@ -7,6 +7,7 @@
 #define SIMD_HAS_SHUFFLE 1
 #define SIMD_HAS_FMA 1
 #define SIMD_HAS_DOT_BYTES 1
+#define SIMD_HAS_LOOK_UP 1
 
 /* ---- Arithmetic ---- */
 
@@ -167,6 +168,21 @@ INLINE void store_blocks(void *address, ptrdiff_t stride, vu8 value) {
 }
 INLINE vu8 shuffle_u8(vu8 bytes, vu8 indices) {
     return (vu8)_mm512_shuffle_epi8((__m512i)bytes, (__m512i)indices);
+}
+INLINE vf32 pick_of_8_f32(const float table[8], vu32 indices) {
+    return _mm512_permutexvar_ps((__m512i)indices, _mm512_broadcast_f32x8(_mm256_loadu_ps(table)));
+}
+/* Each permute searches 32 entries, and each further bit of the index halves the candidates. */
+INLINE vf32 look_up_f32(const vf32 table[256 / LANES32], vi32 indices) {
+    vf32 found[8];
+    UNROLLED(i, 8)
+    found[i] = _mm512_permutex2var_ps(table[2 * i], (__m512i)indices, table[2 * i + 1]);
+    UNROLLED(bit, 3) {
+        __mmask16 is_set = _mm512_test_epi32_mask((__m512i)indices, _mm512_set1_epi32(32 << bit));
+        UNROLLED(i, 4 >> bit)
+        found[i] = _mm512_mask_blend_ps(is_set, found[2 * i], found[2 * i + 1]);
+    }
+    return found[0];
 }
 INLINE block_u8 shuffle_block(block_u8 bytes, block_u8 indices) {
     return (block_u8)_mm_shuffle_epi8((__m128i)bytes, (__m128i)indices);

@@ -15,6 +15,10 @@
 /* Whether dot_bytes is one instruction. */
 #define SIMD_HAS_DOT_BYTES 0
 
+/* Whether the set has look_up_f32(vectors, indices), which keeps a table of 256 floats in
+ * registers. */
+#define SIMD_HAS_LOOK_UP 0
+
 #define EACH_LANE(type, lanes, expression)                                                         \
     type result = {0};                                                                             \
     for (int i = 0; i < (lanes); i++)                                                              \
@@ -238,6 +242,11 @@ INLINE vu8 shuffle_u8(vu8 bytes, vu8 indices) {
 }
 INLINE block_u8 shuffle_block(block_u8 bytes, block_u8 indices) {
     EACH_LANE(block_u8, BLOCK, indices[i] < BLOCK ? bytes[indices[i]] : 0);
+}
+
+/* Only the lowest three bits of an index count. */
+INLINE vf32 pick_of_8_f32(const float table[8], vu32 indices) {
+    EACH_LANE(vf32, LANES32, table[indices[i] % 8]);
 }
 
 /* Defines a function that takes `side` vectors, and transposes each square of that many lanes. */

@@ -7,6 +7,7 @@
 #define SIMD_HAS_SHUFFLE 1
 #define SIMD_HAS_FMA 1
 #define SIMD_HAS_DOT_BYTES 0
+#define SIMD_HAS_LOOK_UP 0
 
 /* ---- Arithmetic ---- */
 
@@ -185,6 +186,10 @@ INLINE void store_blocks(void *address, ptrdiff_t stride, vu8 value) {
 }
 INLINE vu8 shuffle_u8(vu8 bytes, vu8 indices) {
     return vqtbl1q_u8(bytes, indices);
+}
+INLINE vf32 pick_of_8_f32(const float table[8], vu32 indices) {
+    uint8x16x2_t bytes = {{load_u8(table), load_u8(table + 4)}};
+    return (vf32)vqtbl2q_u8(bytes, (vu8)((indices & 7) * 0x04040404 + 0x03020100));
 }
 INLINE block_u8 shuffle_block(block_u8 bytes, block_u8 indices) {
     return vqtbl1q_u8(bytes, indices);

@@ -64,8 +64,9 @@ void sfu_read_reals(const sfu_pixels *pixels, const sfu_view *view, sfu_span spa
         read_group(pixels, view, span, group_at(channels, done), rows + done, 0);
 }
 
-void sfu_write_reals(const sfu_pixels *pixels, sfu_span span, sfu_channels channels,
-                     void *const rows[]) {
+/* The first `encoded` rows go through the sRGB curve, on their way to 8 bits. */
+static void write_rows(const sfu_pixels *pixels, sfu_span span, sfu_channels channels,
+                       void *const rows[], int encoded) {
     int32_t type = pixels->job->job->destination.image.type;
     for (int done = 0; done < channels.count; done += SFU_GROUP) {
         sfu_channels group = group_at(channels, done);
@@ -74,9 +75,15 @@ void sfu_write_reals(const sfu_pixels *pixels, sfu_span span, sfu_channels chann
         if (narrows)
             sfu_row_targets(pixels->job, span, group, pixels->stored, stored);
         for (int i = 0; narrows && i < sfu_row_count(group); i++)
-            pixels->kernels->narrow[type](stored[i], rows[done + i], sfu_row_samples(span, group));
+            (done + i < encoded ? pixels->kernels->store_encoded : pixels->kernels->narrow[type])(
+                stored[i], rows[done + i], sfu_row_samples(span, group));
         sfu_write_row(pixels->job, span, group, narrows ? stored : rows + done);
     }
+}
+
+void sfu_write_reals(const sfu_pixels *pixels, sfu_span span, sfu_channels channels,
+                     void *const rows[]) {
+    write_rows(pixels, span, channels, rows, 0);
 }
 
 void sfu_copy_row(const sfu_pixels *pixels, sfu_span span, sfu_channels channels,
@@ -209,12 +216,16 @@ void sfu_write_colours(const sfu_pixels *pixels, sfu_span span, sfu_channels col
     bool to_bytes =
         pixels->job->job->destination.image.type == SFU_U8 && operation->pointwise.offset >= 0;
     double offset = operation->pointwise.offset, bias = operation->pointwise.rounding_bias;
+    /* The curve can wait for the store if no step below needs encoded values. */
+    bool encodes_on_store = format->linear && to_bytes && offset == 0 && bias == 0 &&
+                            format->alpha != SFU_ALPHA_PREMULTIPLIED && !format->has_nodata;
+    int encoded = encodes_on_store ? sfu_row_count(colours) : 0;
     if (has_alpha)
         kernels->scale(pixels->stored_alpha, alpha, full, bias, count);
     for (int i = 0; i < sfu_row_count(colours); i++) {
-        if (format->linear && to_bytes)
+        if (format->linear && to_bytes && !encodes_on_store)
             kernels->encode_bytes(rows[i], count);
-        else if (format->linear)
+        else if (format->linear && !to_bytes)
             kernels->encode(rows[i], full, count);
         if (offset != 0 && pixels->keeps_premultiplied)
             kernels->add_finite(rows[i], alpha, NULL, offset, count);
@@ -238,7 +249,7 @@ void sfu_write_colours(const sfu_pixels *pixels, sfu_span span, sfu_channels col
     void *joined[SFU_GROUP];
     bool together =
         writes_alpha && append_alpha(format, &colours, rows, pixels->stored_alpha, joined);
-    sfu_write_reals(pixels, span, colours, together ? joined : rows);
+    write_rows(pixels, span, colours, together ? joined : rows, encoded);
     if (writes_alpha && !together)
         sfu_write_reals(pixels, span, (sfu_channels){format->colours, 1, false},
                         &pixels->stored_alpha);

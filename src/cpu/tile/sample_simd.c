@@ -185,7 +185,14 @@ static void store_as_f16(void *stored, const void *reals, size_t count) {
 }
 
 static void look_up(void *reals, const uint8_t *stored, const void *table, size_t count) {
-    _Pragma("GCC unroll 8") for (size_t i = 0; i < count; i++)((real *)reals)[i] =
+    size_t done = 0;
+#if REAL_BITS == 32 && SIMD_HAS_LOOK_UP
+    vf32 entries[256 / LANES];
+    UNROLLED(i, 256 / LANES) entries[i] = load_f32((const float *)table + i * LANES);
+    for (; done + LANES <= count; done += LANES)
+        store_f32((float *)reals + done, look_up_f32(entries, load_u8_as_i32(stored + done)));
+#endif
+    _Pragma("GCC unroll 8") for (size_t i = done; i < count; i++)((real *)reals)[i] =
         ((const real *)table)[stored[i]];
 }
 
@@ -234,23 +241,64 @@ static void encode(void *row, double full, size_t count) {
                     AT(row) * (real)12.92));
 }
 
-/* Above the knee, the minimax polynomial of degree 7 in the square root. Its even and its odd terms
- * are cubics in x itself, which need not wait for the root. */
-INLINE vreal encode_byte(vreal value) {
-    static const double terms[8] = {-11.164743,   414.102641,  -618.589175,  1664.766632,
-                                    -3012.332764, 3275.264132, -1927.259217, 470.230704};
-    vreal x = min_real(value * (real)(1 / 255.0), ALL(1));
-    vreal even = ALL(terms[6]), odd = ALL(terms[7]);
-    UNROLL for (int k = 4; k >= 0; k -= 2) {
-        even = fma_real(even, x, ALL(terms[k]));
-        odd = fma_real(odd, x, ALL(terms[k + 1]));
-    }
-    return select_real(value > ALL(0.0031308 * 255), fma_real(odd, sqrt_real(x), even),
-                       value * (real)12.92);
+/* The curve as eight minimax polynomials: a line, and then cubics that each span about an octave.
+ * The exponent of a linear function of `positive` picks the piece. That is `value`, or 0 if it is
+ * less. */
+INLINE vf32 encode_in_pieces(vf32 value, vf32 positive) {
+    static const float terms[4][8] = {
+        {0, -1.2984919f, 5.562288f, 13.573321f, 23.720176f, 36.945188f, 54.397785f, 77.974962f},
+        {12.912f, 17.396506f, 9.5928258f, 5.9480369f, 3.8400974f, 2.5226354f, 1.6706527f,
+         1.1033969f},
+        {0, -3.8526475f, -0.78244346f, -0.21498107f, -0.065689458f, -0.021016776f, -0.0068703756f,
+         -0.00222658f},
+        {0, 0.44830127f, 0.034339489f, 0.0042071527f, 0.00060990177f, 9.5137858e-05f,
+         1.5359241e-05f, 2.4401942e-06f}};
+    vf32 from_2_to_512 =
+        min_f32(fma_f32(positive, splat_f32(2.043f), splat_f32(2.2545548f)), splat_f32(511));
+    vu32 piece = (vu32)from_2_to_512 >> (FLT_MANT_DIG - 1);
+    vf32 sum = pick_of_8_f32(terms[3], piece);
+    UNROLLED(k, 3) sum = fma_f32(sum, value, pick_of_8_f32(terms[2 - k], piece));
+    return sum;
+}
+
+INLINE vf32 load_as_floats(const real *from) {
+    return __builtin_convertvector(*(const reals_for_floats *)from, vf32);
+}
+
+INLINE void encode_vector(real *samples) {
+    vf32 value = min_f32(splat_f32(255), load_as_floats(samples));
+    *(reals_for_floats *)samples = __builtin_convertvector(
+        encode_in_pieces(value, max_f32(value, splat_f32(0))), reals_for_floats);
 }
 
 static void encode_bytes(void *row, size_t count) {
-    SET_ROW(row, count, encode_byte(AT(row)));
+    real *at = row, few[LANES32] = {0};
+    for (; count >= LANES32; count -= LANES32, at += LANES32)
+        encode_vector(at);
+    encode_vector(memcpy(few, at, count * sizeof(real)));
+    memcpy(at, few, count * sizeof(real));
+}
+
+INLINE vu8 encoded_levels(const real *from) {
+    vi32 levels[4];
+    UNROLLED(i, 4) {
+        vf32 value =
+            min_f32(max_f32(load_as_floats(from + i * LANES32), splat_f32(0)), splat_f32(255));
+        levels[i] = __builtin_convertvector(encode_in_pieces(value, value) + 0.5f, vi32);
+    }
+    return narrow_i32_to_u8(levels[0], levels[1], levels[2], levels[3]);
+}
+
+static void store_encoded(void *stored, const void *reals, size_t count) {
+    if (count < LANES8) {
+        real few[LANES8] = {0};
+        vu8 levels = encoded_levels(memcpy(few, reals, count * sizeof(real)));
+        memcpy(stored, &levels, count);
+        return;
+    }
+    EACH_CHUNK(at, count, LANES8) {
+        store_u8((uint8_t *)stored + at, encoded_levels((const real *)reals + at));
+    }
 }
 
 /* ---- Arithmetic ---- */
@@ -386,6 +434,7 @@ const sfu_sample_kernels REAL_KERNEL_TABLE(sample) = {
     .decode = decode,
     .encode = encode,
     .encode_bytes = encode_bytes,
+    .store_encoded = store_encoded,
     .scale = scale,
     .add = add,
     .unscale = unscale,

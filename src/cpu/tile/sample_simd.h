@@ -22,6 +22,9 @@ typedef struct sfu_sample_kernels {
     /* Good to 0.02, where white is 255, and not continued beyond white. */
     void (*encode_bytes)(void *row, size_t count);
 
+    /* That, and then narrowing to u8, in one pass. */
+    void (*store_encoded)(void *stored, const void *reals, size_t count);
+
     /* to = from * factor + offset */
     void (*scale)(void *to, const void *from, double factor, double offset, size_t count);
 

@@ -117,6 +117,32 @@ static void test_curves(const sfu_sample_kernels *kernels, const bench *b) {
     check_tail(b, "encode_bytes");
 }
 
+/* The ends of the curve's pieces lie close together near black, so the steps grow with the value.
+ */
+static void test_whole_curve(const sfu_sample_kernels *kernels, sfu_type type) {
+    enum { COUNT = 20011 };
+    static const double odd[][2] = {{NAN, 0},   {-INFINITY, 0}, {-3, 0},
+                                    {256, 255}, {1e30, 255},    {INFINITY, 255}};
+    guarded row = scratch_create(COUNT * sfu_type_size(type));
+    uint8_t stored[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        row_set(row.data, type, i, 255 * pow((double)i / (COUNT - 1), 3));
+    kernels->store_encoded(stored, row.data, COUNT);
+    kernels->encode_bytes(row.data, COUNT);
+    for (size_t i = 0; i < COUNT; i++) {
+        double wanted = encoded(255 * pow((double)i / (COUNT - 1), 3)),
+               got = row_get(row.data, type, i);
+        CHECK_THAT(is_near(got, wanted, 0.02) && is_near(stored[i], wanted, 0.52),
+                   "%g and %d for %g", got, stored[i], wanted);
+    }
+    for (size_t i = 0; i < COUNT_OF(odd); i++) {
+        row_set(row.data, type, 0, odd[i][0]);
+        kernels->store_encoded(stored, row.data, 1);
+        CHECK_THAT(stored[0] == odd[i][1], "%g is stored as %d", odd[i][0], stored[0]);
+    }
+    guarded_free(&row);
+}
+
 static void test_types(const sfu_sample_kernels *kernels, const bench *b, sfu_type type, rng *r) {
     void *row = b->row.data, *other = b->other.data, *shares = b->shares.data;
     size_t count = b->count, wrong = 0;
@@ -141,6 +167,8 @@ static void test_types(const sfu_sample_kernels *kernels, const bench *b, sfu_ty
 static void test(sfu_isa isa, size_t count, rng *r) {
     for (int is_double = 0; is_double < 2; is_double++) {
         const sfu_sample_kernels *kernels = sfu_sample_kernels_for(isa, is_double);
+        if (count == 1)
+            test_whole_curve(kernels, is_double ? SFU_F64 : SFU_F32);
         bench b = {is_double ? SFU_F64 : SFU_F32, .count = count};
         guarded *rows[] = {&b.row, &b.before, &b.other, &b.shares};
         for (size_t i = 0; i < COUNT_OF(rows); i++)
