@@ -6,10 +6,12 @@
 #include "api/volume.h"
 #include "base/sum.h"
 
-/* Lifts a double's sum of integers that should be an exact half, so that it rounds up. */
+/* A weighted sum of integers that is exactly a half may come out a little less in double precision.
+ * Adding this makes it round up all the same. */
 #define ROUNDING_BIAS 1e-8
 
-/* A request on its way to a plan. */
+/* The request, and what is derived from it while the plan is built. A layer is the 2-D plan that
+ * filters each slice: a separable filter has one, and a 3-D kernel one for each of its slices. */
 typedef struct builder {
     sfu_context *context;
     const sfu_filter *filter;
@@ -40,7 +42,8 @@ static sfu_status check_depth(const sfu_slabs *slabs, sfu_error *error) {
                        SFU_MAX_KERNEL_SIDE);
 }
 
-/* Its weights are folded to reach no further than the volume is deep. */
+/* A tap that reaches further than the volume is deep is added to the nearer tap that reads the same
+ * slice under the border. */
 static sfu_status plan_box(const sfu_volume_request *given, sfu_slabs *slabs, sfu_error *error) {
     const sfu_box_params *box = &given->params.box;
     if (box->passes.value > 1)
@@ -61,7 +64,8 @@ static sfu_status plan_box(const sfu_volume_request *given, sfu_slabs *slabs, sf
     return SFU_OK;
 }
 
-/* Multiplies the window's sums by those of one axis of a derivative. */
+/* Accounts for one axis of a derivative in the sum of the 3-D weights, and in that of their
+ * magnitudes. Both are products over the axes. */
 static sfu_status measure_derivative(builder *asked, sfu_gaussian_axis axis, sfu_error *error) {
     if (axis.order == 0 || axis.sigma == 0)
         return SFU_OK;
@@ -240,14 +244,15 @@ static sfu_status create_kernel_layer(const builder *asked, int32_t index, sfu_v
     return status;
 }
 
-/* Where a plane tells how much of a window is inside, the layers see zeros outside. */
+/* Some borders are applied after all three axes, from a filtered plane that is 1 inside the volume.
+ * The layers then use the zero border. */
 static int32_t layer_border(const builder *asked, const sfu_slabs *slabs, sfu_border border) {
     bool is_added_later = (border == SFU_BORDER_RENORMALIZE && asked->kernel.slices) ||
                           (border == SFU_BORDER_CONSTANT && slabs->voxels.inside >= 0);
     return (int32_t)(is_added_later ? SFU_BORDER_ZERO : border);
 }
 
-/* The layers filter plain numbers: light and missing data are seen to around them. */
+/* The layers filter plain numbers. engine/voxels.c handles linear light and missing data. */
 static sfu_status create_layers(builder *asked, sfu_volume_plan *plan, sfu_error *error) {
     sfu_slabs *slabs = &plan->slabs;
     sfu_common_params *common = &asked->params.common;
@@ -278,7 +283,7 @@ static sfu_status create_layers(builder *asked, sfu_volume_plan *plan, sfu_error
     return SFU_OK;
 }
 
-/* It adds the offset, unless sfu_voxels_store will. */
+/* The plan that filters along z. It adds the offset too, unless sfu_voxels_store will. */
 static sfu_status create_column(sfu_context *context, sfu_volume_plan *plan, sfu_error *error) {
     sfu_slabs *slabs = &plan->slabs;
     const sfu_pointwise *pointwise = &slabs->voxels.operation.pointwise;
@@ -300,7 +305,8 @@ static sfu_status create_column(sfu_context *context, sfu_volume_plan *plan, sfu
 
 /* ---- The whole plan ------------------------------------------------------------------------ */
 
-/* Integer results of a box or a kernel are often exact halves, which only doubles can tell. */
+/* Before rounding, an integer result of a box or a kernel is often exactly a half. Single precision
+ * could put it on the wrong side, so the ring then holds doubles. */
 static sfu_status lay_out_ring(builder *asked, sfu_slabs *slabs, sfu_error *error) {
     const sfu_format *format = &asked->operation.format;
     bool has_halves =

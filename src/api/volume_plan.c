@@ -73,8 +73,8 @@ static sfu_status take_z(sfu_volume_request *request, const sfu_z_params *given,
     return SFU_OK;
 }
 
-/* Lets a slice of ones stand in for the kernel while the parameters are checked. Its weights are
- * judged later, all of them together. */
+/* Checks the parameters with a 2-D kernel of ones in place of the real one, whose weights are
+ * checked later, over all its slices. */
 static sfu_status resolve_with_kernel(sfu_volume_request *request, sfu_convolve_params given,
                                       sfu_error *error) {
     const sfu_volume *kernel = &request->kernel;
@@ -133,7 +133,7 @@ static sfu_status find_z_border(const sfu_volume_request *request, const sfu_ima
     return SFU_OK;
 }
 
-/* Those of every filter with a footprint start as the median's do. */
+/* The parameters of every filter with a footprint begin with the same fields as the median's. */
 static sfu_status find_z_window(const sfu_volume_request *request, sfu_z_window *z,
                                 sfu_error *error) {
     const sfu_median_params *params = &request->params.median;

@@ -14,12 +14,13 @@ static sfu_interval window_of(const sfu_stage *stage) {
                      : (sfu_interval){0, 1};
 }
 
-/* The image that its window reads. Of its source it may then read the output's own slice. */
+/* The image that a stage's window moves over. If that is another input, the stage reads only one
+ * slice of its source, at the output's z. */
 static int windowed_image(const sfu_stage *stage) {
     return stage->input_count ? stage->inputs[0] : stage->source;
 }
 
-/* An empty interval counts for nothing. */
+/* Widens an interval, which may be empty, to cover `more`. */
 static void include(sfu_interval *interval, sfu_interval more) {
     int32_t first = SFU_MIN(interval->first, more.first);
     int32_t end = SFU_MAX(interval->first + interval->count, more.first + more.count);
@@ -87,8 +88,8 @@ static sfu_status alloc_slice(const run_state *run, int image, sfu_view *view, s
     return sfu_view_alloc(run->device, &like, run->rings[image].rect, view, error);
 }
 
-/* The zeros of a border are valid even where 0 marks what is missing. A result would be moved off
- * that mark, so they are moved beforehand. */
+/* The zero border is valid data even if nodata is 0. It then holds the value next to 0, which a
+ * valid result of 0 would be stored as anyway. */
 static double border_colour(const sfu_stages *stages) {
     sfu_format format = stages->format;
     format.out_type = format.type;
