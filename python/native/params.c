@@ -48,7 +48,8 @@ static bool set_pair(const argument *arg, sfu_pair *pair) {
     double yx[2];
     if (PySequence_Check(arg->value) && PySequence_Size(arg->value) >= 0) {
         if (!read_doubles(arg->value, 2, yx))
-            return refuse(arg, PyExc_ValueError, "a number or a (y, x) pair");
+            return refuse(arg, PyExc_ValueError,
+                          "a number or a (y, x) pair, unless axes= names three axes");
     } else {
         PyErr_Clear(); /* an array without axes is a sequence without a size */
         if (!read_double(arg->value, &yx[0]))
@@ -151,16 +152,30 @@ static bool set_weights(const argument *arg, sfu_weights *weights, py_view *view
     return true;
 }
 
+static bool is_tuple_or_list(PyObject *value) {
+    return PyTuple_Check(value) || PyList_Check(value);
+}
+
+static bool has_size(const char *filter) {
+    const sfu_param_info *info;
+    for (size_t i = 0; (info = sfu_param_at(filter, i)) != NULL; i++)
+        if (strcmp(info->name, "size") == 0)
+            return true;
+    return false;
+}
+
 static bool set_field(py_params *params, const argument *arg) {
     void *field = (char *)params->fields + arg->info->offset;
     switch (arg->info->kind) {
     case SFU_PARAM_NUMBER:
+        if (strcmp(arg->info->name, "radius") == 0 && is_tuple_or_list(arg->value) &&
+            has_size(params->filter))
+            return refuse(arg, PyExc_TypeError, "a number (size= takes one for each axis)");
         return set_number(arg, field);
     case SFU_PARAM_PAIR:
         return set_pair(arg, field);
     case SFU_PARAM_CHOICE:
-        if (strcmp(arg->info->name, "border") == 0 &&
-            (PyTuple_Check(arg->value) || PyList_Check(arg->value)))
+        if (strcmp(arg->info->name, "border") == 0 && is_tuple_or_list(arg->value))
             return set_borders(arg, params->fields);
         return set_choice(arg, field);
     case SFU_PARAM_FLAG:

@@ -4,6 +4,8 @@ import functools
 import operator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from . import _axes, _native
 
 # The values of sfu_alpha and sfu_order.
@@ -27,6 +29,12 @@ class Request(NamedTuple):
 
     def with_params(self, **params: Any) -> "Request":
         return self._replace(params=self.params | params)
+
+    @property
+    def orders(self) -> Any:
+        """A Gaussian's derivative along each axis, which is 0 where sigma is. 0 for other filters."""
+        order = self.params.get("order")
+        return 0 if order is None else np.multiply(order, np.not_equal(self.params["sigma"], 0))
 
     def layout(self, image: Any) -> _axes.Layout:
         return _axes.layout_of(image.shape, self.axes, self.channel_axis)

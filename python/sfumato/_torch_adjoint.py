@@ -141,15 +141,7 @@ def _borders(request: Request, image: Tensor) -> list[str]:
 
 
 def _default_border(request: Request) -> str:
-    params = request.params
-    is_derivative = "order" in params and np.any(_orders(request))
-    return "reflect" if "kernel" in params or is_derivative else "renormalize"
-
-
-def _orders(request: Request) -> Any:
-    """A Gaussian's derivative along each axis. There is none where sigma is 0."""
-    order, sigma = request.params["order"], request.params["sigma"]
-    return np.multiply(0 if order is None else order, np.not_equal(sigma, 0))
+    return "reflect" if "kernel" in request.params or np.any(request.orders) else "renormalize"
 
 
 def _run(request: Request, borders: list[str], image: Tensor) -> Tensor:
@@ -163,7 +155,7 @@ def _is_symmetric(request: Request) -> bool:
     if request.name == "box":
         return params["size"] is None or bool(np.all(np.asarray(params["size"]) % 2 == 1))
     if request.name == "gaussian":
-        return not np.any(_orders(request) % 2)
+        return not np.any(request.orders % 2)
     return request.name == "bokeh" and params["blades"] is None and params["aperture"] is None
 
 

@@ -124,7 +124,7 @@ def _keeps_level(request: Request) -> bool:
     """Whether the filter is known to leave a constant image as it is."""
     params = request.params
     if "kernel" not in params:
-        return request.name != "tophat"
+        return request.name != "tophat" and not np.any(request.orders)
     kernel = params["kernel"]
     sums_to_one = not isinstance(kernel, str) and math.isclose(kernel.sum(), 1, rel_tol=1e-6)
     return bool(params["normalize"] or sums_to_one) and not params["offset"]

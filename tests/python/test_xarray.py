@@ -90,6 +90,8 @@ def test_decoded_holes_stay_holes_and_the_packing_is_dropped():
     assert sfumato.box(packed).attrs == packed.attrs
     with pytest.raises(ValueError, match="add_offset"):
         sfumato.correlate(packed, "sobel-x")
+    with pytest.raises(ValueError, match="add_offset"):
+        sfumato.gaussian(packed, 1, order=(0, 1))
 
 
 def test_holes_stay_holes_after_arithmetic_has_dropped_the_encoding():
@@ -104,6 +106,8 @@ def test_untrue_attributes_are_dropped(grid):
     grid.attrs = kept | {"actual_range": (0, 1), "valid_max": 1, "STATISTICS_MEAN": 0.5}
     assert sfumato.sharpen(grid).attrs == kept
     assert sfumato.correlate(grid, "sobel-x").attrs == {"units": "m"}
+    assert sfumato.gaussian(grid, 1, order=(0, 1)).attrs == {"units": "m"}
+    assert sfumato.gaussian(grid, (1, 0), order=(0, 1)).attrs == kept
     assert len(grid.attrs) == 5
 
 
