@@ -22,11 +22,21 @@ typedef struct io_axes {
     bool wants_stacks; /* the source gets them, and a FITS cube's planes are frames */
 } io_axes;
 
+enum { IO_MOST_FRAME_AXES = 8 };
+
+/* The axes along which a run of frames is ordered, from the slowest to the fastest. */
+typedef struct io_frame_axes {
+    int count;
+    int z; /* which of them, or -1 */
+    double lengths[IO_MOST_FRAME_AXES];
+} io_frame_axes;
+
 /* Frames that hold volumes of one shape, which follow each other in groups of `step`. In a group,
  * slice z of volume i is frame number z * step + i. */
 typedef struct io_stack {
     int first, frames;
     int slices, step;
+    io_frame_axes axes;
 } io_stack;
 
 /* An open file. Once the decoder has opened it, only what `state` points to changes. */

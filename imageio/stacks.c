@@ -42,8 +42,30 @@ int io_stacked_frames(const io_source *source) {
     return last ? last->first + last->frames : 0;
 }
 
+static bool are_alike(const io_frame *a, const io_frame *b) {
+    return a->width == b->width && a->height == b->height && a->channels == b->channels &&
+           a->sample == b->sample && a->alpha == b->alpha && a->model == b->model &&
+           a->orientation == b->orientation;
+}
+
+io_frame_axes io_array_axes(const io_source *source) {
+    enum { MOST_AXES = 3 }; /* as many as --axes can name */
+    const io_frame_axes none = {.z = -1};
+    const io_stack *stack = source ? io_stack_at(source, 0) : NULL;
+    if (!stack || stack->frames != source->frame_count)
+        return none;
+    for (int i = 1; i < source->frame_count; i++)
+        if (!are_alike(&source->frames[0], &source->frames[i]))
+            return none;
+    io_frame_axes axes = none;
+    for (int i = 0; i < stack->axes.count; i++)
+        if (stack->axes.lengths[i] > 1)
+            axes.lengths[axes.count++] = stack->axes.lengths[i];
+    return axes.count <= MOST_AXES ? axes : (io_frame_axes){1, -1, {stack->frames}};
+}
+
 bool io_add_stack(io_source *source, const io_frame_axes *axes, sfu_error *error) {
-    io_stack stack = {io_stacked_frames(source), (int)io_frames_along(axes), 1, 1};
+    io_stack stack = {io_stacked_frames(source), (int)io_frames_along(axes), 1, 1, *axes};
     if (axes->z >= 0) {
         stack.slices = (int)axes->lengths[axes->z];
         for (int i = axes->z + 1; i < axes->count; i++)

@@ -10,15 +10,6 @@ static inline bool io_axes_name_z(io_axes axes) {
     return axes.names ? strchr(axes.names, 'z') != NULL : axes.guess == IO_THREE_ARE_ZYX;
 }
 
-enum { IO_MOST_FRAME_AXES = 8 };
-
-/* The axes along which a run of frames is ordered, from the slowest to the fastest. */
-typedef struct io_frame_axes {
-    int count;
-    int z; /* which of them, or -1 */
-    double lengths[IO_MOST_FRAME_AXES];
-} io_frame_axes;
-
 double io_frames_along(const io_frame_axes *axes);
 
 /* The slowest axis that is longer than 1, or -1. */
@@ -36,6 +27,11 @@ bool io_add_stack(io_source *source, const io_frame_axes *axes, sfu_error *error
 
 /* The frames that the source's stacks hold so far. */
 int io_stacked_frames(const io_source *source);
+
+/* The axes along which an array format should lay out the source's frames: those that
+ * are longer than 1. There are none unless the frames are alike and form one stack. `source` may be
+ * NULL. */
+io_frame_axes io_array_axes(const io_source *source);
 
 /* NULL past the last. */
 const io_stack *io_stack_at(const io_source *source, int index);

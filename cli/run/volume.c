@@ -56,6 +56,13 @@ static bool check_file(const io_reader *reader, const cli_settings *settings, sf
                            source->frame_count > 1 ? "--axes zyx names one" : "it is one plane");
 }
 
+static bool has_3d_weights(const cli_recipe *recipe) {
+    for (int i = 0; i < recipe->step_count; i++)
+        if (recipe->steps[i].weight_slices > 1)
+            return true;
+    return false;
+}
+
 static bool check_slices(const io_reader *reader, int first, int end, sfu_error *error) {
     sfu_image like = io_reader_shape(reader, first);
     sfu_number nodata = io_reader_nodata(reader, first);
@@ -289,8 +296,13 @@ static void free_stack(stack_run *run) {
 
 bool cli_volume_run(cli_chain *chain, cli_sink *sink, cli_times *times, sfu_error *error) {
     const stack_run blank = {chain, sink, times, .reader = chain->source->picture};
-    if (!check_file(blank.reader, chain->recipe->settings, error))
+    if (!check_file(blank.reader, chain->recipe->settings, error)) {
+        if (has_3d_weights(chain->recipe))
+            io_set_error(error,
+                         "the kernel or footprint has three axes, so it needs a volume, but %s",
+                         error->message);
         return blame(&blank, error);
+    }
     const io_stack *stack;
     for (int i = 0; !is_full(&blank) && (stack = io_stack_at(io_reader_source(blank.reader), i));
          i++) {

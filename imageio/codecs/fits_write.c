@@ -9,11 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "imageio/stacks.h"
+
 typedef struct encoder {
     fits_coding coding;
-    uint64_t copied; /* how far the source has been copied or replaced */
-    uint64_t offset; /* of the frame's first plane */
-    double *values;  /* one row of one plane, twice over */
+    uint64_t copied;    /* how far the source has been copied or replaced */
+    uint64_t offset;    /* of the frame's first plane */
+    double *values;     /* one row of one plane, twice over */
+    io_frame_axes cube; /* of a volume from another format, whose frames share one unit */
 } encoder;
 
 fits_coding io_fits_coding(io_sample sample) {
@@ -69,8 +72,11 @@ static bool has_name(const char *card, const char *names) {
 static bool put_structure(io_sink *sink, const fits_unit *unit, sfu_error *error) {
     const io_frame *frame = &sink->frame;
     bool primary = sink->size == 0;
+    const io_frame_axes *cube = &((encoder *)sink->state)->cube;
     int axes = unit ? unit->axes : frame->channels > 1 ? 3 : 2;
-    long long lengths[] = {frame->width, frame->height, frame->channels};
+    long long lengths[FITS_MOST_AXES] = {frame->width, frame->height, frame->channels};
+    for (int i = cube->count - 1; i >= 0; i--)
+        lengths[axes++] = (long long)cube->lengths[i];
     bool ok = (primary ? put_card(sink, error, "SIMPLE  = %20s", "T")
                        : put_card(sink, error, "XTENSION= 'IMAGE   '")) &&
               put_card(sink, error, "BITPIX  = %20d", ((encoder *)sink->state)->coding.bitpix) &&
@@ -188,7 +194,9 @@ static bool begin(io_sink *sink, sfu_error *error) {
     const io_frame *frame = &sink->frame;
     const io_frame *original = sink->same_format ? &sink->source->frames[sink->index] : NULL;
     const fits_unit *unit = original ? fits_unit_of(original) : NULL;
-    if (!unit || unit->slice == 0) {
+    if (!unit && sink->index == 0)
+        state->cube = io_array_axes(sink->source);
+    if (unit ? unit->slice == 0 : sink->index == 0 || state->cube.count == 0) {
         bool same_coding = unit && (!sink->retyped || original->is_copied);
         state->coding = same_coding ? unit->coding : io_fits_coding(frame->sample);
         choose_blank(&state->coding, frame->missing);

@@ -192,12 +192,13 @@ const io_decoder io_npy_decoder = {.extension = "npy",
                                    .read_rows = read_rows,
                                    .close = close_npy};
 
-/* An array keeps its own axes. Other frames get as few as will do. */
+/* An array or a hyperstack keeps its axes. Other frames get as few as will do. */
 static void format_shape(const io_sink *sink, char *text, size_t room) {
     const io_frame *frame = &sink->frame;
     const decoder *own = sink->same_format ? sink->source->state : NULL;
-    io_frame_axes axes =
-        own ? own->frame_axes : (io_frame_axes){sink->frame_count > 1, -1, {sink->frame_count}};
+    io_frame_axes axes = own ? own->frame_axes : io_array_axes(sink->source);
+    if (!own && io_frames_along(&axes) != sink->frame_count)
+        axes = (io_frame_axes){sink->frame_count > 1, -1, {sink->frame_count}};
     bool is_volume = sink->source && sink->source->stacks.size > 0;
     bool has_channels =
         frame->channels > 1 || (own ? own->has_channels : axes.count > 0 && !is_volume);

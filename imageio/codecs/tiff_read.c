@@ -50,11 +50,6 @@ static bool check_page(io_source *source, TIFF *tiff, const tiff_page *found, sf
     return (found->block_width > 0 && found->block_height > 0) || io_fail(error, "damaged TIFF");
 }
 
-static const char *description_of(const io_frame *frame) {
-    const io_tag *tag = io_find_tag(&frame->metadata, IO_MAIN_TAGS, IO_TAG_DESCRIPTION);
-    return tag ? (const char *)tag->value.data : "";
-}
-
 static void describe_channels(TIFF *tiff, const tiff_page *found, bool ome, io_frame *frame) {
     uint16_t extras = 0, *kinds = NULL;
     TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &extras, &kinds);
@@ -73,7 +68,7 @@ static void describe_channels(TIFF *tiff, const tiff_page *found, bool ome, io_f
 /* In a microscope's file, and with more than 8 bits, a palette's indices are intensities. */
 static bool has_display_table(const io_source *source, TIFF *tiff) {
     uint16_t bits = 0;
-    const char *description = source->frames ? description_of(source->frames) : "";
+    const char *description = source->frames ? io_tiff_description(source->frames) : "";
     if (!source->frames)
         TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &description);
     TIFFGetField(tiff, TIFFTAG_BITSPERSAMPLE, &bits);
@@ -141,7 +136,7 @@ static bool add_page(io_source *source, const tiff_file *file, sfu_error *error)
     find_nodata(&found, frame, &place);
     if (!io_blob_append(&state->places, &place, sizeof place, error))
         return false;
-    describe_channels(tiff, &found, io_tiff_is_ome(description_of(source->frames)), frame);
+    describe_channels(tiff, &found, io_tiff_is_ome(io_tiff_description(source->frames)), frame);
     if (!names_extra_samples && found.photometric == PHOTOMETRIC_RGB && found.samples == 4) {
         frame->model = IO_MODEL_PICTURE; /* as OpenCV writes RGBA */
         frame->alpha = SFU_ALPHA_STRAIGHT;
@@ -178,7 +173,8 @@ static double samples_in_shape(const char *json) {
  * The others follow it without a gap. */
 static double stack_length(const io_source *source, const tiff_file *file) {
     const io_frame *frame = &source->frames[source->frame_count - 1];
-    const char *description = description_of(frame), *images = strstr(description, "\nimages=");
+    const char *description = io_tiff_description(frame),
+               *images = strstr(description, "\nimages=");
     if (images && source->frame_count == 1 && TIFFLastDirectory(file->tiff))
         return strtod(images + 8, NULL);
     if (description[0] == '{' && strstr(description, "\"truncated\": true"))
@@ -295,7 +291,7 @@ static bool find_pages(io_source *source, sfu_error *error) {
         if (!visit_directory(source, &state->pages.file, error) ||
             !visit_subdirectories(source, error))
             return false;
-        const char *description = source->frames ? description_of(source->frames) : "";
+        const char *description = source->frames ? io_tiff_description(source->frames) : "";
         const char *stack = strstr(description, "\nimages=");
         /* Past the first, an Aperio slide's pages are previews, though not marked as such. */
         if (TIFFLastDirectory(tiff) || strncmp(description, "Aperio", 6) == 0)
@@ -309,9 +305,8 @@ static bool find_pages(io_source *source, sfu_error *error) {
 }
 
 static bool open_tiff(io_source *source, sfu_error *error) {
-    return find_pages(source, error) &&
-           (!source->axes.wants_stacks || source->frame_count == 0 ||
-            io_tiff_find_stacks(source, description_of(source->frames), error));
+    return find_pages(source, error) && (!source->axes.wants_stacks || source->frame_count == 0 ||
+                                         io_tiff_find_stacks(source, error));
 }
 
 /* ---- Decoding ------------------------------------------------------------------------------ */

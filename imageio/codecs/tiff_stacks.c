@@ -5,8 +5,14 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "imageio/metadata.h"
 #include "imageio/stacks.h"
 #include "imageio/xml_change.h"
+
+const char *io_tiff_description(const io_frame *frame) {
+    const io_tag *tag = io_find_tag(&frame->metadata, IO_MAIN_TAGS, IO_TAG_DESCRIPTION);
+    return tag ? (const char *)tag->value.data : "";
+}
 
 /* Applies the user's names, if they have a z. They must agree with a Z in the description. Where
  * that has none and they name z alone, the slowest axis serves, such as time. */
@@ -128,15 +134,26 @@ static bool read_ome(io_source *source, const char *xml, bool *fits, sfu_error *
 
 /* ---- tifffile, and plain pages ------------------------------------------------------------- */
 
-/* The axes of tifffile's {"shape": [...]} that count pages. There are none if the file has other
- * pages too. */
-static io_frame_axes shaped_axes(const io_source *source, const char *json) {
+/* tifffile describes each series on its first page, as {"shape": [...]}. */
+static bool starts_series(const io_frame *frame) {
+    return io_tiff_description(frame)[0] == '{';
+}
+
+/* The axes that count the pages of the series that starts at page `first`. There are none if it has
+ * only one page, or not as many as its shape says. */
+static io_frame_axes shaped_axes(const io_source *source, int first) {
+    const io_frame *frame = &source->frames[first];
     io_frame_axes axes = {.z = -1};
-    char *at = strchr(json, '[');
+    if (!starts_series(frame))
+        return axes;
+    int pages = 1;
+    while (first + pages < source->frame_count && !starts_series(&source->frames[first + pages]))
+        pages++;
+    char *at = strchr(io_tiff_description(frame), '[');
     while (at && (*at == '[' || *at == ',') && axes.count < IO_MOST_FRAME_AXES &&
-           io_frames_along(&axes) < source->frame_count)
+           io_frames_along(&axes) < pages)
         axes.lengths[axes.count++] = (double)strtoull(at + 1, &at, 10);
-    return io_frames_along(&axes) == source->frame_count ? axes : (io_frame_axes){.z = -1};
+    return io_frames_along(&axes) == pages ? axes : (io_frame_axes){.z = -1};
 }
 
 /* tifffile's letters for the axes, such as "TZYX", or "" if there are too few. */
@@ -172,12 +189,30 @@ static bool add_pages(io_source *source, sfu_error *error) {
     return io_add_stack(source, &(io_frame_axes){1, 0, {source->frame_count}}, error);
 }
 
-bool io_tiff_find_stacks(io_source *source, const char *description, sfu_error *error) {
-    bool is_imagej = strncmp(description, "ImageJ=", 7) == 0, fits = true;
-    if (!is_imagej && !io_tiff_is_ome(description)) {
-        io_frame_axes axes = shaped_axes(source, description[0] == '{' ? description : "");
-        return axes.count ? add_shaped(source, axes, description, error) : add_pages(source, error);
+static bool has_shaped_stack(const io_source *source) {
+    for (int i = 0; i < source->frame_count; i++)
+        if (shaped_axes(source, i).count > 0)
+            return true;
+    return false;
+}
+
+/* Each series is a stack of its own, and so is each page that belongs to none. */
+static bool add_series(io_source *source, sfu_error *error) {
+    bool ok = true;
+    for (int first = 0; ok && first < source->frame_count; first = io_stacked_frames(source)) {
+        io_frame_axes axes = shaped_axes(source, first);
+        ok = axes.count
+                 ? add_shaped(source, axes, io_tiff_description(&source->frames[first]), error)
+                 : io_add_stack(source, &axes, error);
     }
+    return ok;
+}
+
+bool io_tiff_find_stacks(io_source *source, sfu_error *error) {
+    const char *description = io_tiff_description(source->frames);
+    bool is_imagej = strncmp(description, "ImageJ=", 7) == 0, fits = true;
+    if (!is_imagej && !io_tiff_is_ome(description))
+        return has_shaped_stack(source) ? add_series(source, error) : add_pages(source, error);
     if (!(is_imagej ? add_described(source, imagej_axes(source, description), &fits, error)
                     : read_ome(source, description, &fits, error)))
         return false;

@@ -10,7 +10,10 @@ static inline bool io_tiff_is_ome(const char *description) {
     return strstr(description, "<OME") || strstr(description, ":OME ");
 }
 
-/* Adds the stacks of a source that has all its frames. `description` is the first page's. */
-bool io_tiff_find_stacks(io_source *source, const char *description, sfu_error *error);
+/* A page's ImageDescription, or "". */
+const char *io_tiff_description(const io_frame *frame);
+
+/* Adds the stacks of a source that has all its frames. */
+bool io_tiff_find_stacks(io_source *source, sfu_error *error);
 
 #endif

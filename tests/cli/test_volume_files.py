@@ -122,14 +122,19 @@ def test_a_hyperstack_keeps_its_axes_and_metadata(sfumato, kind, axes, options):
         np.testing.assert_array_equal(file.asarray(), median(stack, axes), strict=True)
 
 
-def test_each_series_of_an_ome_tiff_is_a_volume_of_its_own(sfumato):
-    series = [noise(5, 6, 7, dtype="u2"), noise(7, 8, 9, dtype="f4")]
-    with tifffile.TiffWriter(sfumato.folder / "in.ome.tif") as file:
+@pytest.mark.parametrize("suffix", ["ome.tif", "tif"])
+def test_each_series_of_a_tiff_is_a_volume_of_its_own(sfumato, suffix):
+    series = [
+        noise(5, 6, 7, dtype="u2"),
+        noise(6, 6, 7, dtype="u2") + 1000,
+        noise(7, 8, 9, dtype="f4"),
+    ]
+    with tifffile.TiffWriter(sfumato.folder / f"in.{suffix}") as file:
         for stack in series:
             file.write(stack, metadata={"axes": "ZYX"})
-    sfumato("median", "--size", "3x3x3", "in.ome.tif", "out.ome.tif")
+    sfumato("median", "--size", "3x3x3", f"in.{suffix}", f"out.{suffix}")
     for index, stack in enumerate(series):
-        result = tifffile.imread(sfumato.folder / "out.ome.tif", series=index)
+        result = tifffile.imread(sfumato.folder / f"out.{suffix}", series=index)
         np.testing.assert_array_equal(result, median(stack, "zyx"), strict=True)
 
 
@@ -215,6 +220,17 @@ def test_two_numbers_are_for_x_and_y_alone(sfumato, options, sigma, order):
     np.testing.assert_allclose(result, ndimage.gaussian_filter(array, sigma, order))
 
 
+@pytest.mark.parametrize(("suffix", "read"), [("npy", np.load), ("fits", fits.getdata)])
+@pytest.mark.parametrize("axes", ["ZYX", "TZCYX"])
+def test_a_hyperstack_becomes_one_array_with_its_axes(sfumato, axes, suffix, read):
+    stack = noise(*({"Z": 5, "T": 2, "C": 3}.get(name, 6) for name in axes), dtype="u2")
+    tifffile.imwrite(sfumato.folder / "in.tif", stack, imagej=True, metadata={"axes": axes})
+    sfumato("median", "--size", "3x3x3", "in.tif", f"out.{suffix}")
+    np.testing.assert_array_equal(
+        read(sfumato.folder / f"out.{suffix}"), median(stack, axes), strict=True
+    )
+
+
 def test_memory_does_not_follow_the_number_of_slices(sfumato):
     def peak_bytes(slices):
         np.lib.format.open_memmap(sfumato.folder / "in.npy", "w+", "u2", (slices, 256, 256))
@@ -251,6 +267,7 @@ def test_memory_does_not_follow_the_number_of_slices(sfumato):
         ("box --light linear --axes zyx in.npy", 2, "--light linear cannot"),
         ("box --region 0,0,2,2 --axes zyx in.npy", 1, "a region"),
         ("box --size 3x5 --border wrap,wrap,wrap --axes zyx in.npy", 1, "one for z too"),
+        ("convolve -k in.npy in.csv", 1, "the kernel or footprint has three axes"),
         ("box --axes zyx in.csv", 1, "only a .npy array,"),
     ],
 )
