@@ -140,19 +140,21 @@ static void store_as_u16(void *stored, const void *reals, size_t count) {
     narrow_integers(2, stored, reals, count);
 }
 
-/* The nearest i16, with halves up, plus 32768. NaN counts as 0. */
-INLINE vreal biased_level(vreal value) {
+/* The nearest i16, with halves up, plus 32768, in the lowest 16 bits of each lane. NaN counts as 0.
+ * The sum rounds halves to even, and the comparison gives -1 where that was down. */
+INLINE vmask biased_level(vreal value) {
     // NOLINTNEXTLINE(misc-redundant-expression)
     value = min_real(max_real(keep_real(value == value, value), ALL(INT16_MIN)), ALL(INT16_MAX));
-    vreal even = (value + SHIFTER) - SHIFTER;
-    return even + select_real(value - even == ALL(0.5), ALL(32769), ALL(32768));
+    vreal shifter = SHIFTER + 32768, sum = value + shifter;
+    return (vmask)sum - (value - (sum - shifter) == ALL(0.5));
 }
 
 INLINE vi32 biased_levels(const real *from) {
 #if REAL_BITS == 32
-    return __builtin_convertvector(biased_level(load_real(from)), vi32);
+    return biased_level(load_real(from)) & 0xFFFF;
 #else
-    return truncate_f64(biased_level(load_real(from)), biased_level(load_real(from + LANES)));
+    return truncate_f64((vreal)biased_level(load_real(from)) - SHIFTER,
+                        (vreal)biased_level(load_real(from + LANES)) - SHIFTER);
 #endif
 }
 
