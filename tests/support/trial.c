@@ -1,6 +1,7 @@
 /* Describing a trial and making its plan. */
 #include "support/trial.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -36,52 +37,59 @@ void trial_drop_mask(trial *t) {
     *(int32_t *)trial_field(t, "invert-mask") = 0;
 }
 
-static void print_picture(FILE *out, const char *role, const ref_picture *picture) {
-    sfu_image like = picture_like(picture);
-    if (picture->samples)
-        fprintf(out, ", %s %s", role, image_describe(&like));
+enum { DESCRIPTION_BYTES = 512 };
+
+SFU_PRINTF(2, 3) static void append(char *description, const char *format, ...) {
+    size_t length = strlen(description);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(description + length, DESCRIPTION_BYTES - length, format, arguments);
+    va_end(arguments);
 }
 
-static void print_param(FILE *out, const sfu_param_info *info, const void *field) {
+static void print_picture(char *out, const char *role, const ref_picture *picture) {
+    sfu_image like = picture_like(picture);
+    if (picture->samples)
+        append(out, ", %s %s", role, image_describe(&like));
+}
+
+static void print_param(char *out, const sfu_param_info *info, const void *field) {
     const sfu_number *number = field;
     const sfu_pair *pair = field;
     const sfu_rect *rect = field;
     if (info->kind == SFU_PARAM_NUMBER && number->is_set)
-        fprintf(out, " --%s %g", info->name, number->value);
+        append(out, " --%s %g", info->name, number->value);
     if (info->kind == SFU_PARAM_PAIR && pair->is_set)
-        fprintf(out, " --%s %g,%g", info->name, pair->x, pair->y);
+        append(out, " --%s %g,%g", info->name, pair->x, pair->y);
     sfu_rects rects = {rect, info->kind == SFU_PARAM_RECT && rect->width};
     if (info->kind == SFU_PARAM_RECTS)
         rects = *(const sfu_rects *)field;
     for (rect = rects.items; rects.count > 0; rects.count--, rect++)
-        fprintf(out, " --%s %d,%d,%d,%d", info->name, rect->x, rect->y, rect->width, rect->height);
+        append(out, " --%s %d,%d,%d,%d", info->name, rect->x, rect->y, rect->width, rect->height);
     if (info->kind == SFU_PARAM_WEIGHTS && ((const sfu_weights *)field)->name)
-        fprintf(out, " --%s %s", info->name, ((const sfu_weights *)field)->name);
+        append(out, " --%s %s", info->name, ((const sfu_weights *)field)->name);
     if (info->kind == SFU_PARAM_FLAG && *(const int32_t *)field)
-        fprintf(out, " --%s", info->name);
+        append(out, " --%s", info->name);
     for (const sfu_choice *c = info->choices; info->kind == SFU_PARAM_CHOICE && c->name; c++)
         if (c->value == *(const int32_t *)field)
-            fprintf(out, " --%s %s", info->name, c->name);
+            append(out, " --%s %s", info->name, c->name);
 }
 
 const char *trial_describe(const trial *t) {
-    static _Thread_local char text[512];
-    FILE *out = fmemopen(text, sizeof text - 1, "w");
-    if (!out)
-        return t->filter;
-    fputs(t->filter, out);
+    static _Thread_local char out[DESCRIPTION_BYTES];
+    out[0] = '\0';
+    append(out, "%s", t->filter);
     ref_params params = trial_params(t);
     const sfu_param_info *info;
     for (size_t i = 0; (info = sfu_param_at(t->filter, i)); i++)
         print_param(out, info, (const char *)&params + info->offset);
     if (t->out_type)
-        fprintf(out, " --out-type %s", t->out_type == SFU_F32 ? "f32" : "f64");
+        append(out, " --out-type %s", t->out_type == SFU_F32 ? "f32" : "f64");
     print_picture(out, "source", &t->source);
     print_picture(out, "weights", &t->weights);
     print_picture(out, "guide", &t->guide);
     print_picture(out, "mask", &t->mask);
-    fclose(out);
-    return text;
+    return out;
 }
 
 void *trial_field(trial *t, const char *name) {
