@@ -14,6 +14,7 @@
 #include "cpu/method.h"
 #include "cpu/tile/planes.h"
 #include "cpu/tile/ring.h"
+#include "cpu/tile/streaming.h"
 #include "cpu/tile/sweep.h"
 
 enum { ROWS = SFU_TAP_ROWS };
@@ -100,6 +101,7 @@ struct worker {
     sfu_ring rings[SFU_MAX_STRIPS]; /* the program's ring, for each strip */
     sfu_ring others;                /* its other rows */
     void **rows;                    /* all of the program's rows, which may be the images' own */
+    bool may_stream;
 };
 
 static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
@@ -109,6 +111,9 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     int32_t width = SFU_MAX(largest.width, SFU_TAP_CHUNK);
     int32_t padded = width + job->operation->window.sum.kernels[0].width - 1;
     worker->job = job;
+
+    /* With more steps, the stores would come in bursts, which are slower than prefetched ones. */
+    worker->may_stream = program->step_count == 1 && sfu_should_stream(job);
     worker->kernels = sfu_taps_kernels_for(job->cpu->isa, state->is_double);
     sfu_planes_set_up(&worker->planes, job, state->is_double, true, padded, arena);
 
@@ -135,8 +140,8 @@ static void read_rows(const struct worker *worker, int strip) {
     }
 }
 
-/* The program's first step prefetches input, and its last output. */
-static void run_program(const struct worker *worker, int plane, int strip) {
+/* The program's first step prefetches input, and its last prefetches or streams output. */
+static void run_program(const struct worker *worker, int plane, int strip, bool streams) {
     const sfu_job *job = worker->job->job;
     const sfu_program *program = &worker->programs[worker->planes.plane[plane].kernel];
     sfu_channels colours = worker->planes.colours;
@@ -145,7 +150,8 @@ static void run_program(const struct worker *worker, int plane, int strip) {
     for (int32_t i = 0; i < program->step_count; i++) {
         sfu_tap_extent extent = {
             .step = (size_t)worker->planes.step,
-            .count = sfu_row_samples(program->steps[i].with_halo ? input : output, colours)};
+            .count = sfu_row_samples(program->steps[i].with_halo ? input : output, colours),
+            .streams = streams};
         if (i == 0)
             extent.upcoming[0] =
                 sfu_prefetch_block_at(&job->source, input.x, input.y + ROWS, colours, plane);
@@ -163,9 +169,11 @@ static void write_rows(const struct worker *worker) {
     int32_t count = sfu_sweep_output_rows(&worker->sweep), inputs = worker->programs->ring_rows;
     int32_t top = first.y - worker->job->operation->window.halo.top;
     void *buffers[SFU_MAX_PLANES], *results[ROWS][SFU_MAX_PLANES], **rows = worker->rows;
+    bool streams = worker->may_stream && count == ROWS;
     for (int32_t i = 0; i < count; i++) {
         sfu_ring_rows(others, i, buffers);
         sfu_planes_targets(planes, sfu_span_below(first, i), buffers, results[i]);
+        streams = streams && results[i][0] != buffers[0];
     }
     for (int p = 0; p < planes->count; p++) {
         memcpy(rows + inputs, sfu_ring_window(others, p, 0), others->count * sizeof *rows);
@@ -173,7 +181,7 @@ static void write_rows(const struct worker *worker) {
             memcpy(rows, sfu_ring_window(&worker->rings[strip], p, top), inputs * sizeof *rows);
             for (int32_t i = 0; i < count; i++)
                 rows[inputs + i] = sfu_planes_at(planes, results[i][p], worker->strips.cuts[strip]);
-            run_program(worker, p, strip);
+            run_program(worker, p, strip, streams);
         }
     }
     for (int32_t i = 0; i < count; i++)
@@ -194,6 +202,8 @@ static void run_tile(void *memory, const sfu_tile *tile) {
         if (worker->sweep.is_primed)
             write_rows(worker);
     }
+    if (worker->may_stream)
+        worker->kernels->fence_streams();
 }
 
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {

@@ -1,6 +1,7 @@
 #include "cpu/convolve/direct_simd.h"
 
 #include "cpu/simd/real.h"
+#include "cpu/simd/stream.h"
 
 enum { ROWS = SFU_TAP_ROWS };
 
@@ -40,6 +41,8 @@ INLINE void prefetch(const sfu_tap_extent *extent, size_t at) {
 INLINE void weigh_blocks(int only_height, sfu_tap_step step, void *const rows[],
                          sfu_tap_extent extent) {
     size_t length = extent.count < CHUNK ? CHUNK : extent.count;
+    if (extent.streams)
+        extent.upcoming[1].stride = 0;
     EACH_CHUNK(at, length, CHUNK) {
         vreal sums[ROWS][VECTORS] = {0};
         const real *weights = step.weights;
@@ -56,7 +59,10 @@ INLINE void weigh_blocks(int only_height, sfu_tap_step step, void *const rows[],
         }
         UNROLLED(sum, ROWS) {
             real *to = (real *)rows[step.target + sum] + at;
-            UNROLLED(v, VECTORS) store_real(to + v * LANES, sums[sum][v]);
+            if (extent.streams && can_stream(to))
+                UNROLLED(v, VECTORS) stream_u8(to + v * LANES, (vu8)sums[sum][v]);
+            else
+                UNROLLED(v, VECTORS) store_real(to + v * LANES, sums[sum][v]);
         }
     }
 }
@@ -140,4 +146,4 @@ static void weigh(const sfu_tap_step *sums, void *const rows[], const sfu_tap_ex
     }
 }
 
-const sfu_taps_kernels REAL_KERNEL_TABLE(taps) = {weigh};
+const sfu_taps_kernels REAL_KERNEL_TABLE(taps) = {weigh, fence_streams};

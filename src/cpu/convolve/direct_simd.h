@@ -33,12 +33,14 @@ typedef struct sfu_tap_step {
 #define SFU_TAP_CHUNK (SFU_TAP_VECTORS * SFU_MAX_VECTOR_BYTES / (int)sizeof(float))
 
 typedef struct sfu_tap_extent {
-    size_t step, count; /* the samples from one pixel to the next, and in each sum */
-    sfu_prefetch_block upcoming[2];
+    size_t step, count;             /* the samples from one pixel to the next, and in each sum */
+    sfu_prefetch_block upcoming[2]; /* of the input and of the output */
+    bool streams;                   /* the sums may be written with non-temporal stores instead */
 } sfu_tap_extent;
 
 typedef struct sfu_taps_kernels {
     void (*weigh)(const sfu_tap_step *sums, void *const rows[], const sfu_tap_extent *extent);
+    void (*fence_streams)(void);
 } sfu_taps_kernels;
 
 SFU_DECLARE_REAL_KERNELS(taps)
