@@ -19,9 +19,13 @@
 #include "cpu/tile/ring.h"
 #include "cpu/tile/sweep.h"
 
-#define RADIX 4
+#define RADIX SFU_LEVEL_RADIX
 #define MAX_LEVELS 7 /* the widest window is less than 2 * RADIX^MAX_LEVELS */
 #define MAX_TERMS (RADIX * (MAX_LEVELS + 1))
+
+/* A level that is made along with the sums leads them by this many samples more than they read, so
+ * that no load waits for a recent store. */
+#define LEVEL_LEAD 256
 
 #define ROW_BYTES 16384
 #define MOST_RING_BYTES (256 << 20)
@@ -105,7 +109,7 @@ typedef struct row_input {
 
 /* Sets `to` to those sums, plus `addend` unless that is NULL. */
 static void sum_along(const struct worker *worker, void *to, const void *addend, row_input input,
-                      const sfu_window_rows *also, const sfu_prefetch *prefetch) {
+                      sfu_window_rows *also, const sfu_prefetch *prefetch) {
     size_t step = (size_t)worker->planes.step, samples = (size_t)input.width * step;
     const void *terms[MAX_TERMS] = {addend};
     int count = addend != NULL;
@@ -120,8 +124,18 @@ static void sum_along(const struct worker *worker, void *to, const void *addend,
         const void *parts[RADIX];
         for (int k = 0; k < RADIX; k++)
             parts[k] = level + (size_t)(k * length) * worker->pixel_bytes;
-        worker->kernels->add(worker->levels[i], parts, RADIX,
-                             samples + (size_t)(input.window - RADIX * length) * step, NULL, NULL);
+        size_t beyond = (size_t)(input.window - RADIX * length) * step, made = samples + beyond;
+
+        /* The last pass makes most of the last level, so that memory is busy all the while. */
+        int32_t last_terms = left / RADIX;
+        size_t lead = (size_t)sfu_round_up((int64_t)beyond + LEVEL_LEAD, SFU_ADD_CHUNK);
+        if (also && last_terms < 2 * RADIX && count + last_terms <= SFU_MOST_TERMS && lead < made) {
+            size_t at = lead * worker->planes.pixels.real_size;
+            also->level = (sfu_level_sums){(char *)worker->levels[i] + at, level + at,
+                                           (size_t)length * step, made - lead};
+            made = lead;
+        }
+        worker->kernels->add(worker->levels[i], parts, RADIX, made, NULL, NULL);
         level = worker->levels[i];
     }
     const void **rest = terms;
@@ -144,9 +158,10 @@ static void sum_down(const struct worker *worker, int plane, void *result, int32
     bool ends_block = index == height - 1;
     size_t at = (size_t)first * worker->pixel_bytes;
     char *sums = (char *)block[slot] + at;
-    sfu_window_rows window = {(char *)worker->prefix[plane] + at, (char *)result + at,
-                              (char *)block[slot + 1] + at,
-                              1 / ((double)mean->width * mean->height)};
+    sfu_window_rows window = {.prefix = (char *)worker->prefix[plane] + at,
+                              .result = (char *)result + at,
+                              .suffix = (char *)block[slot + 1] + at,
+                              .factor = 1 / ((double)mean->width * mean->height)};
     sum_along(worker, sums, index > slot ? sums : NULL, input,
               depth < height || ends_block ? NULL : &window, prefetch);
     if (ends_block)

@@ -5,6 +5,15 @@
 _Static_assert(SFU_ADD_CHUNK % LANES == 0 && SFU_ADD_CHUNK * sizeof(real) <= SFU_SLACK,
                "a chunk is whole vectors, and fits the slack");
 
+INLINE void add_level_chunk(sfu_level_sums level, size_t chunk) {
+    UNROLLED(v, SFU_ADD_CHUNK / LANES) {
+        const real *from = (const real *)level.from + chunk + v * LANES;
+        vreal sum = load_real(from);
+        UNROLLED(k, SFU_LEVEL_RADIX - 1) sum += load_real(from + (size_t)(k + 1) * level.spacing);
+        store_real((real *)level.to + chunk + v * LANES, sum);
+    }
+}
+
 /* `terms` is a constant here, so that its loop unrolls. */
 INLINE void add_terms(int terms, bool ends_window, real *to, const void *const given[],
                       size_t count, sfu_window_rows window, const sfu_prefetch *prefetch) {
@@ -13,6 +22,8 @@ INLINE void add_terms(int terms, bool ends_window, real *to, const void *const g
     vreal factor = splat_real((real)window.factor);
     for (size_t chunk = 0; chunk < count; chunk += SFU_ADD_CHUNK) {
         sfu_prefetch_samples(prefetch, chunk, SFU_ADD_CHUNK);
+        if (chunk < window.level.count)
+            add_level_chunk(window.level, chunk);
         UNROLLED(v, SFU_ADD_CHUNK / LANES) {
             size_t at = chunk + (size_t)v * LANES;
             vreal sum = load_real(rows[0] + at);

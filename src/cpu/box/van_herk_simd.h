@@ -8,11 +8,24 @@
 #define SFU_MOST_TERMS 8
 #define SFU_ADD_CHUNK SFU_TILE_GRAIN
 
+/* Sums of this many rows, evenly spaced, make the next level of sums along a row. */
+#define SFU_LEVEL_RADIX 4
+
+typedef struct sfu_level_sums {
+    void *to;
+    const void *from;
+    size_t spacing, count; /* in samples */
+} sfu_level_sums;
+
 /* Work for the same pass: prefix += sum, and then result = (prefix + suffix) * factor. */
 typedef struct sfu_window_rows {
     void *prefix, *result;
     const void *suffix;
     double factor;
+
+    /* Optional: the rest of a level that the terms read. Each chunk of it is made just before
+     * that chunk of the sum, so it must start far enough ahead of them. */
+    sfu_level_sums level;
 } sfu_window_rows;
 
 typedef struct sfu_row_sums_kernels {

@@ -18,7 +18,7 @@ static void test_add(const sfu_row_sums_kernels *kernels, sfu_type type, size_t 
     guarded earlier = row_of_reals(type, length, r), suffix = row_of_reals(type, length, r);
     guarded prefix = row_create(to.size, r), result = row_create(to.size, r);
     sfu_window_rows window = {memcpy(prefix.data, earlier.data, to.size), result.data, suffix.data,
-                              0.25};
+                              .factor = 0.25};
     bool has_window = random_one_in(r, 2);
     kernels->add(to.data, rows, terms, count, has_window ? &window : NULL, NULL);
     for (size_t i = 0; i < count; i++) {
