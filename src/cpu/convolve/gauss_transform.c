@@ -123,12 +123,26 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
 
 /* ---- Down the columns ---- */
 
+/* Whether the planes are just the source's u16 samples, which the loops can widen as they load. */
+static bool reads_u16(const struct worker *worker) {
+    const sfu_operation *operation = worker->job->operation;
+    return worker->planes.may_borrow && worker->job->job->source.image.type == SFU_U16 &&
+           sfu_planes_are_plain(operation) && !operation->format.linear &&
+           operation->pointwise.highlight_gain == 0;
+}
+
 /* Lists the rows from `first` down as the ring's rows from 0 on. */
 static void read_rows(const struct worker *worker, const sfu_ring *ring, sfu_span first) {
+    const sfu_cpu_job *job = worker->job;
+    bool is_u16 = reads_u16(worker);
     for (int32_t i = 0; i < ring->count; i++) {
         void *buffers[SFU_MAX_PLANES], *rows[SFU_MAX_PLANES];
         sfu_ring_rows(ring, i, buffers);
-        sfu_planes_borrow(&worker->planes, sfu_span_below(first, i), buffers, rows);
+        if (is_u16)
+            sfu_read_row(job, &job->job->source, sfu_span_below(first, i), worker->planes.colours,
+                         buffers, (const void **)rows);
+        else
+            sfu_planes_borrow(&worker->planes, sfu_span_below(first, i), buffers, rows);
         for (int p = 0; p < worker->planes.count; p++)
             sfu_ring_list(ring, p, i, rows[p]);
     }
@@ -142,10 +156,11 @@ static float *const *window_of(const sfu_ring *ring, int plane, int32_t top) {
 static void filter_down(struct worker *worker, sfu_span piece) {
     const sfu_gauss_expansion *y = worker->y;
     const sfu_sweep *sweep = &worker->sweep;
-    sfu_gauss_extent extent = {sfu_row_samples(piece, worker->planes.colours), 1,
-                               (size_t)(piece.x - sweep->input.x) * (size_t)worker->planes.step};
-    int32_t tops[] = {sweep->output.y - radius_of(y), piece.y};
     worker->planes.may_borrow = piece.width >= SFU_GAUSS_CHUNK;
+    sfu_gauss_extent extent = {sfu_row_samples(piece, worker->planes.colours), 1,
+                               (size_t)(piece.x - sweep->input.x) * (size_t)worker->planes.step,
+                               reads_u16(worker)};
+    int32_t tops[] = {sweep->output.y - radius_of(y), piece.y};
     read_rows(worker, &worker->tails[1], piece);
     if (sweep->is_primed)
         read_rows(worker, &worker->tails[0], (sfu_span){piece.x, tops[0], piece.width});
@@ -158,7 +173,7 @@ static void filter_down(struct worker *worker, sfu_span piece) {
     for (int p = 0; p < worker->planes.count; p++) {
         sfu_gauss_window window = {
             window_of(&worker->moments, p, oldest),
-            {window_of(&worker->tails[0], p, 0), window_of(&worker->tails[1], p, 0)},
+            {sfu_ring_window(&worker->tails[0], p, 0), sfu_ring_window(&worker->tails[1], p, 0)},
             {{0}}};
         for (int i = 0; i < 2; i++)
             window.upcoming[i] =
@@ -183,14 +198,14 @@ static void filter_across(const struct worker *worker, int plane, sfu_span first
     transposes->to_columns(worker->inputs, sfu_ring_window(&worker->columns, plane, first.y),
                            (size_t)sweep->input.width * step);
     for (const channel_lists *lists = worker->channels; lists < worker->channels + step; lists++) {
-        float **whole = lists->inputs + x->tail;
+        void **inputs = (void **)lists->inputs, **whole = inputs + x->tail;
         sfu_gauss_window window = {
-            worker->row_moments, {lists->inputs, whole + whole_blocks(x) * x->block}, {{0}}};
+            worker->row_moments, {inputs, whole + whole_blocks(x) * x->block}, {{0}}};
         worker->kernels->find_moments(
             x, window.moments, whole,
-            (sfu_gauss_extent){(blocks + 2 * x->reach) * lanes, spread, 0});
+            (sfu_gauss_extent){(blocks + 2 * x->reach) * lanes, spread, 0, false});
         worker->kernels->evaluate(x, lists->outputs, &window,
-                                  (sfu_gauss_extent){blocks * lanes, spread, 0});
+                                  (sfu_gauss_extent){blocks * lanes, spread, 0, false});
     }
     transposes->to_rows(sfu_ring_window(&worker->results, plane, 0), 0,
                         worker->outputs + (size_t)(first.x - sweep->output.x) * step * lanes,

@@ -11,14 +11,33 @@ enum { VECTORS = SIMD_BYTES == 64 ? SFU_GAUSS_VECTORS : 2, CHUNK = VECTORS * LAN
 /* Where a chunk lies in each row. */
 typedef struct chunk {
     size_t at, stride, offset;
+    bool is_u16;
 } chunk;
 
 INLINE chunk chunk_at(size_t at, sfu_gauss_extent extent) {
-    return (chunk){at * extent.spread, LANES * extent.spread, extent.offset};
+    return (chunk){at * extent.spread, LANES * extent.spread, extent.offset, extent.is_u16};
 }
 
 INLINE float *vector_in(float *row, chunk where, int v) {
     return row + where.at + (size_t)v * where.stride;
+}
+
+INLINE size_t input_size(chunk where) {
+    return where.is_u16 ? sizeof(uint16_t) : sizeof(float);
+}
+
+INLINE const void *input_in(const void *row, chunk where, int v) {
+    return (const char *)row + (where.at + (size_t)v * where.stride) * input_size(where);
+}
+
+INLINE vf32 load_input(const void *row, chunk where, int v) {
+    const void *from = input_in(row, where, v);
+    return where.is_u16 ? __builtin_convertvector(load_u16_as_i32(from), vf32) : load_f32(from);
+}
+
+/* The same extent, with constants that let the compiler specialize a loop for u16. */
+INLINE sfu_gauss_extent of_u16(sfu_gauss_extent extent) {
+    return (sfu_gauss_extent){extent.count, 1, extent.offset, true};
 }
 
 /* There are too many rows for the hardware prefetcher to follow. */
@@ -27,15 +46,15 @@ INLINE void prefetch_ahead(const float *place) {
         __builtin_prefetch((const char *)(place + SFU_GAUSS_CHUNK) + byte);
 }
 
-static void find_moments(const sfu_gauss_expansion *axis, float *const moments[],
-                         float *const block[], sfu_gauss_extent extent) {
+INLINE void sum_moments(const sfu_gauss_expansion *axis, float *const moments[],
+                        void *const block[], sfu_gauss_extent extent) {
     size_t length = extent.count < CHUNK ? CHUNK : extent.count;
     EACH_CHUNK(at, length, CHUNK) {
         chunk where = chunk_at(at, extent);
         vf32 sums[ORDER][VECTORS] = {0};
         for (int32_t t = 0; t < axis->block; t++) {
             vf32 samples[VECTORS];
-            UNROLLED(v, VECTORS) samples[v] = load_f32(vector_in(block[t], where, v));
+            UNROLLED(v, VECTORS) samples[v] = load_input(block[t], where, v);
             UNROLLED(v, VECTORS) sums[0][v] += samples[v];
             UNROLL for (int i = 1; i < ORDER; i++) {
                 vf32 weight = splat_f32(axis->basis[t][i]);
@@ -47,6 +66,14 @@ static void find_moments(const sfu_gauss_expansion *axis, float *const moments[]
             UNROLLED(v, VECTORS) store_f32(moments[i] + extent.offset + at + v * LANES, sums[i][v]);
         }
     }
+}
+
+static void find_moments(const sfu_gauss_expansion *axis, float *const moments[],
+                         void *const block[], sfu_gauss_extent extent) {
+    if (extent.is_u16)
+        sum_moments(axis, moments, block, of_u16(extent));
+    else
+        sum_moments(axis, moments, block, extent);
 }
 
 /* Adds moment j of two blocks that lie equally far on either side to every second coefficient. A
@@ -113,12 +140,12 @@ INLINE void sum_blocks(const sfu_gauss_expansion *axis, float *const block[],
     }
 }
 
-INLINE void add_tail_row(vf32 sums[RANK][VECTORS], float *row, const float weights[RANK],
+INLINE void add_tail_row(vf32 sums[RANK][VECTORS], const void *row, const float weights[RANK],
                          chunk where) {
     UNROLLED(v, VECTORS) {
-        if (v * SIMD_BYTES % SFU_CACHE_LINE == 0)
-            __builtin_prefetch(vector_in(row, where, v + 2 * VECTORS));
-        vf32 samples = load_f32(vector_in(row, where, v));
+        if (v * LANES * input_size(where) % SFU_CACHE_LINE == 0)
+            __builtin_prefetch(input_in(row, where, v + 2 * VECTORS));
+        vf32 samples = load_input(row, where, v);
         UNROLLED(k, RANK) sums[k][v] = fma_f32(samples, splat_f32(weights[k]), sums[k][v]);
     }
 }
@@ -128,7 +155,7 @@ INLINE void add_tail_row(vf32 sums[RANK][VECTORS], float *row, const float weigh
 INLINE void add_tail(bool is_after, bool prefetches, const sfu_gauss_expansion *axis,
                      float *const block[], const sfu_gauss_window *window, chunk where) {
     ptrdiff_t way = is_after ? -1 : 1, s = axis->tail - 1;
-    float *const *tail = window->tails[is_after] + (is_after ? s : 0);
+    void *const *tail = window->tails[is_after] + (is_after ? s : 0);
     float *const *targets = block + (is_after ? axis->block - 1 : 0);
     const sfu_gauss_tail_weights *weights = axis->tail_weights;
     sfu_prefetch_block upcoming = window->upcoming[is_after];
@@ -138,7 +165,7 @@ INLINE void add_tail(bool is_after, bool prefetches, const sfu_gauss_expansion *
         add_tail_row(sums, tail[way * s], weights[s].input, where);
     for (; s >= 0; s--) {
         add_tail_row(sums, tail[way * s], weights[s].input, where);
-        for (size_t at = 0; prefetches && at < CHUNK; at += SFU_CACHE_LINE / sizeof(float))
+        for (size_t at = 0; prefetches && at < CHUNK; at += SFU_CACHE_LINE / input_size(where))
             __builtin_prefetch(
                 upcoming.start + s * upcoming.pitch + (where.at + at) * upcoming.stride, 0, 2);
         float *row = targets[way * s] + where.offset;
@@ -165,9 +192,14 @@ INLINE void evaluate_chunks(bool prefetches, sfu_gauss_expansion axis, float *co
 
 static void evaluate(const sfu_gauss_expansion *axis, float *const block[],
                      const sfu_gauss_window *window, sfu_gauss_extent extent) {
-    if (extent.spread == 1 && window->upcoming[0].stride && window->upcoming[1].stride)
+    bool prefetches = window->upcoming[0].stride && window->upcoming[1].stride;
+    if (extent.is_u16 && prefetches)
+        evaluate_chunks(true, *axis, block, *window, of_u16(extent));
+    else if (extent.is_u16)
+        evaluate_chunks(false, *axis, block, *window, of_u16(extent));
+    else if (extent.spread == 1 && prefetches)
         evaluate_chunks(true, *axis, block, *window,
-                        (sfu_gauss_extent){extent.count, 1, extent.offset});
+                        (sfu_gauss_extent){extent.count, 1, extent.offset, false});
     else
         evaluate_chunks(false, *axis, block, *window, extent);
 }

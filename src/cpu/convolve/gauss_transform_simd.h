@@ -16,12 +16,13 @@
 typedef struct sfu_gauss_extent {
     size_t count, spread;
     size_t offset; /* where the samples start in the rows of moments and of outputs */
+    bool is_u16;   /* the input rows hold u16 rather than floats, and `spread` is 1 */
 } sfu_gauss_extent;
 
 /* What one block of outputs is made from. */
 typedef struct sfu_gauss_window {
-    float *const *moments;  /* SFU_GAUSS_ORDER rows for each whole block, in order */
-    float *const *tails[2]; /* the rows before those blocks, and the rows after them */
+    float *const *moments; /* SFU_GAUSS_ORDER rows for each whole block, in order */
+    void *const *tails[2]; /* the rows before those blocks, and the rows after them */
 
     /* Optional: for each tail, as many rows to prefetch as a block has. */
     sfu_prefetch_block upcoming[2];
@@ -29,7 +30,7 @@ typedef struct sfu_gauss_window {
 
 typedef struct sfu_gauss_kernels {
     void (*find_moments)(const sfu_gauss_expansion *axis, float *const moments[SFU_GAUSS_ORDER],
-                         float *const block[], sfu_gauss_extent extent);
+                         void *const block[], sfu_gauss_extent extent);
     void (*evaluate)(const sfu_gauss_expansion *axis, float *const block[],
                      const sfu_gauss_window *window, sfu_gauss_extent extent);
 } sfu_gauss_kernels;
