@@ -137,8 +137,17 @@ INLINE void add_offsets(column_run *run, int32_t left, int32_t right, int32_t dy
     }
 }
 
-/* Adds the moments of the run's current grid. The first grid starts them. */
-OUT_OF_LINE void gather_moments(column_run *run, const outline *shape) {
+/* Finds the moments of an exact window. */
+OUT_OF_LINE void gather_pixels(column_run *run, const outline *shape) {
+    run->has_moments = false;
+    start_batch(run->strip->taps, &run->sectors);
+    for (int32_t dy = 0; dy < shape->rows; dy++)
+        add_offsets(run, shape->left[dy], shape->right[dy], dy, 1);
+    sum_batch(run);
+}
+
+/* Adds the moments of one grid of a window by blocks. The first grid starts them. */
+OUT_OF_LINE void gather_blocks(column_run *run, const outline *shape) {
     const sfu_tap_grid grid = run->taps->grid, finest = run->strip->grids[0].grid;
     const real area = (real)(grid.step * grid.step) / (real)(finest.step * finest.step);
     run->has_moments = run->taps != run->strip->grids;
@@ -258,25 +267,39 @@ static void prefetch_blocks(const sfu_sector_strip *strip, int32_t rows, int32_t
     }
 }
 
-/* Returns false if the windows are flat, and it has written the result instead. */
-INLINE bool gather_grids(column_run *run, const ellipse *window, sfu_sector_shape shape,
-                         real *result) {
+/* These two return false if the windows are flat, and they have written the result instead. */
+INLINE bool gather_exactly(column_run *run, const ellipse *window, sfu_sector_shape shape,
+                           real *result) {
     const sfu_sector_strip *strip = run->strip;
-    ellipse windows[SFU_MAX_TAP_GRIDS];
-    outline covered[SFU_MAX_TAP_GRIDS];
-    for (int i = strip->grid_count - 1; i >= 0; i--) {
-        windows[i] = in_steps(window, strip->grids[i].grid.step);
-        find_outline(strip->grids[i].reach, &windows[i], &covered[i]);
-        if (i == strip->grid_count - 1 && may_be_flat(strip, run->first) &&
-            average_if_flat(strip, run->first, &windows[i], &covered[i], result))
-            return false;
-    }
-    if (strip->grid_count > 1 && strip->tensor)
-        prefetch_blocks(strip, covered[strip->grid_count - 1].rows, run->first);
-    for (int i = 0; i < strip->grid_count; i++) {
+    outline covered;
+    run->taps = strip->grids;
+    find_outline(run->taps->reach, window, &covered);
+    if (may_be_flat(strip, run->first) &&
+        average_if_flat(strip, run->first, window, &covered, result))
+        return false;
+    set_axes(&run->sectors, window, shape);
+    gather_pixels(run, &covered);
+    return true;
+}
+
+OUT_OF_LINE bool gather_by_blocks(column_run *run, const ellipse *window, sfu_sector_shape shape,
+                                  real *result) {
+    enum { FINE, COARSE };
+    const sfu_sector_strip *strip = run->strip;
+    ellipse windows[] = {in_steps(window, strip->grids[FINE].grid.step),
+                         in_steps(window, strip->grids[COARSE].grid.step)};
+    outline covered[2];
+    find_outline(strip->grids[COARSE].reach, &windows[COARSE], &covered[COARSE]);
+    if (may_be_flat(strip, run->first) &&
+        average_if_flat(strip, run->first, &windows[COARSE], &covered[COARSE], result))
+        return false;
+    if (strip->tensor)
+        prefetch_blocks(strip, covered[COARSE].rows, run->first);
+    find_outline(strip->grids[FINE].reach, &windows[FINE], &covered[FINE]);
+    for (int i = FINE; i <= COARSE; i++) {
         run->taps = &strip->grids[i];
         set_axes(&run->sectors, &windows[i], shape);
-        gather_moments(run, &covered[i]);
+        gather_blocks(run, &covered[i]);
     }
     return true;
 }
@@ -289,7 +312,8 @@ static void blend(const sfu_sector_strip *strip, void *result, int32_t count) {
         run.end = strip->tensor ? run.first + COLUMNS : count;
         ellipse window = strip->tensor ? ellipse_at(strip, run.first, inverse_radius)
                                        : circle_of(inverse_radius);
-        if (!gather_grids(&run, &window, shape, result))
+        if (strip->grid_count > 1 ? !gather_by_blocks(&run, &window, shape, result)
+                                  : !gather_exactly(&run, &window, shape, result))
             continue;
         for (int32_t x = run.first; x < run.end; x += COLUMNS)
             blend_moments(&run, x, result);
