@@ -306,7 +306,7 @@ def _filter_chunk(
         if stretches_mask:
             mask = _masks.stretch(mask, kind.size, rects.source)
         shape = (*source.shape[: -1 - rank], *rects.output[rank:], source.shape[-1])
-        result = library.new_result(source_pieces[0][0], shape, job.result_type)
+        result = library.new_result(_first(source_pieces), shape, job.result_type)
         job.run(
             library,
             source,

@@ -32,7 +32,7 @@ class Request(NamedTuple):
 
     @property
     def orders(self) -> Any:
-        """A Gaussian's derivative along each axis, which is 0 where sigma is. 0 for other filters."""
+        """The order of a Gaussian's derivative along each axis whose sigma is not 0, or else 0."""
         order = self.params.get("order")
         return 0 if order is None else np.multiply(order, np.not_equal(self.params["sigma"], 0))
 

@@ -5,13 +5,14 @@
 
 #include "engine/memory.h"
 
-/* Bands are cut so that the ring and a batch of results take about this much. */
+/* A volume is filtered in horizontal bands, whose ring and batch of results take about this much.
+ */
 #define BAND_BYTES (8 << 20)
 #define DEVICE_BAND_BYTES (256 << 20)
 
 #define CACHE_LINE 64
 
-/* But they are this many times as high as the window, so that they repeat little work. */
+/* A band is at least this many times as high as the window, so that its halo adds little work. */
 #define WINDOWS_PER_BAND 4
 
 #define MIN_BATCH 4
@@ -192,7 +193,7 @@ static sfu_status store_voxels(const band *work, int32_t z, void *planes, sfu_er
     return status;
 }
 
-/* Takes one slice of results to the destination, where they may be already. */
+/* Stores one slice of results in the destination, unless they were computed there. */
 static sfu_status finish_slice(const band *work, int32_t z, void *results, sfu_error *error) {
     sfu_view planes = planes_at(work, results, work->memory), to = destination_of(work, z);
     double scale = renormalization(work->slabs, z);

@@ -87,6 +87,17 @@ def test_masked_and_empty_arrays(photo):
     assert sfumato.box(da.zeros((0, 4))).compute().shape == (0, 4)
 
 
+@pytest.mark.parametrize("axes", [0, (0, 2), (0, 1, 2)])
+def test_a_masked_volume_keeps_its_mask_and_its_fill_value(axes):
+    volume = np.ma.masked_greater(np.random.default_rng(0).random((7, 8, 9)), 0.8)
+    volume.fill_value = -9999
+    lazy = da.from_array(volume, chunks=3, asarray=False)
+    result = sfumato.median(lazy, axes=axes, nan="preserve").compute()
+    expected = sfumato.median(volume, axes=axes, nan="preserve")
+    assert result.fill_value == -9999
+    np.testing.assert_array_equal(result.filled(), expected.filled())
+
+
 def test_only_the_needed_chunks_are_computed():
     computed = []
 
