@@ -310,14 +310,16 @@ INLINE void blend(const gpu_sector_args *args, group part, GLOBAL const real *ta
         return;
     GLOBAL const real *pixel = taps + offset_at(&args->taps, x, y);
     ellipse shape = find_ellipse(tensor, args, x, y);
-    i32 planes = part.is_rgb ? 3 : args->pixels.count, groups = ceil_div(planes, GROUP);
+    /* With blocks, four channels of doubles would not fit in the registers. */
+    const i32 most = part.has_blocks && sizeof(real) == 8 ? GROUP - 1 : GROUP;
+    i32 planes = part.is_rgb ? 3 : args->pixels.count, groups = ceil_div(planes, most);
     GLOBAL const u8 *in = source + pixel_offset(&args->source, x, y);
     GLOBAL u8 *out = results + pixel_offset(destination, x, y);
     real shares[SECTORS] = {0}, alpha = 1;
     ROLLED
     for (i32 step = 0; step < 2 * groups - 1; step++) {
-        i32 first = GROUP * (step < groups ? step : step - groups);
-        i32 channels = lesser(planes - first, GROUP);
+        i32 first = most * (step < groups ? step : step - groups);
+        i32 channels = lesser(planes - first, most);
         moments m;
         part.first = first;
         part.channels = channels;
