@@ -136,6 +136,7 @@ static const kernel_case cases[] = {
     {"kuwahara", "sectors, f32", {KUWAHARA(ANISOTROPIC, 13)}, SFU_U8, {6, 5}, 5, STRAIGHT},
     {"kuwahara", "sectors, f64", {KUWAHARA(GENERALIZED, 21)}, SFU_F64, {4, 4}, .channels = 1},
     {"kuwahara", "sectors, f64", {KUWAHARA(ANISOTROPIC, 1)}, SFU_F64, {4, 4}, .channels = 1},
+    {"kuwahara", "sectors, f64", {KUWAHARA(GENERALIZED, 24)}, SFU_F64, {9, 8}, 4, STRAIGHT, SMALL},
 };
 /* clang-format on */
 
