@@ -10,7 +10,7 @@ from .cases import ANISOTROPIC, BINOMIAL, Case, stored_bokeh
 from .report import Report, Table, ms, number, verdict
 from .rows import ROWS
 from .settings import Settings
-from .timing import Trial, best_times
+from .timing import Call, Trial, best_times
 
 PACKAGE = BUILD / "baseline" / "build" / "python" / "sfumato"
 
@@ -65,7 +65,7 @@ def measure(settings: Settings) -> Report:
             continue
         trial = Trial(case, images.load(settings.photo, kind), 1)
         call = functools.partial(case.call, trial.image, trial.out.copy(), threads=1)
-        calls = {"now": trial, "then": call(library=_release())}
+        calls: dict[str, Call] = {"now": trial, "then": call(library=_release())}
         if "cpu:avx2" in _release().devices():
             calls["avx2"] = call(device="cpu:avx2")
         times = best_times(calls, settings.rounds, patience=1.5)

@@ -68,7 +68,7 @@ class Case:
     def weights(self) -> Array:
         """What a linear filter correlates with."""
         if self.option("kernel") == "binomial":
-            return np.outer([1, 2, 1], [1, 2, 1]) / 16
+            return np.outer([0.25, 0.5, 0.25], [0.25, 0.5, 0.25])
         if self.filter == "correlate":
             return random_kernel(self.extent).astype(float)
         is_gaussian = self.filter in ("gaussian", "sharpen")

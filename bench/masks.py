@@ -7,7 +7,7 @@ from .cases import Case
 from .images import FULL, Array
 from .report import Report, Table, ms, number, verdict
 from .settings import Settings
-from .timing import Trial, best_times
+from .timing import Call, Trial, best_times
 
 CASES = [Case("box", 6), Case("gaussian", 3), Case("gaussian", 20), Case("bokeh", 25)]
 LIMIT = 3
@@ -26,10 +26,8 @@ def _is_right(case: Case, image: Array, mask: Array, result: Array) -> bool:
     reach = len(case.weights()) // 2
     y, x = FULL[0] // 4 - 50, FULL[1] // 2
     with_halo = np.s_[y - reach : y + 100 + reach, x - reach : x + 100 + reach]
-    method = {} if case.filter == "box" else {"method": "direct"}
-    expected = case.call(
-        image[with_halo], None, mask=mask[with_halo], device="cpu:generic", **method
-    )()
+    direct = case if case.filter == "box" else case.using(method="direct")
+    expected = direct.call(image[with_halo], None, mask=mask[with_halo], device="cpu:generic")()
     inside = expected[reach:-reach, reach:-reach]
     return np.allclose(result[y : y + 100, x : x + 100].astype(int), inside, 0, 1)
 
@@ -48,7 +46,7 @@ def measure(settings: Settings) -> Report:
             if not settings.wants(label):
                 continue
             plain, out = Trial(case, image, 1), image.copy()
-            calls = {0: case.call(image, out, mask=mask, threads=1), 1: plain}
+            calls: dict[int, Call] = {0: case.call(image, out, mask=mask, threads=1), 1: plain}
             time, base = best_times(calls, settings.rounds, 0.5).values()
             result = verdict(time <= LIMIT * base, _is_right(case, image, mask, out))
             table.add(label, ms(time), ms(base), number(time / base), result)

@@ -13,7 +13,7 @@ from .checks import peer_agrees
 from .images import Array
 from .report import Report, Table, ms, number, verdict
 from .settings import CORES, Settings
-from .timing import Trial, best_times, seconds
+from .timing import Call, Trial, best_times, seconds
 
 # The case, the image, and the ratio to reach. For the linear filters that is over the libraries for
 # general use; with Halide and IPP, they must only be level.
@@ -220,7 +220,7 @@ def _two_threads(settings: Settings) -> Table:
         with ThreadPoolExecutor(2) as pool:
             pair = (single, Trial(case, image, 1, double.out))
             both = functools.partial(lambda pair: list(pool.map(Trial.__call__, pair)), pair)
-            calls = {"one": single, "both": both, "two": double}
+            calls: dict[str, Call] = {"one": single, "both": both, "two": double}
             one, separate, two = best_times(calls, settings.rounds, patience=0.5).values()
         is_memory_bound = one <= MEMORY_BOUND * _copy_time(settings, image, False)
         is_met, is_right = one / two >= SCALING, double.is_right()

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -11,19 +11,20 @@ from .cases import Case
 from .checks import is_right
 from .images import Array
 
+Call: TypeAlias = Callable[[], object]
 Key = TypeVar("Key")
 
 _LEAST_ROUNDS = 3
 
 
-def seconds(call: Callable[[], object]) -> float:
+def seconds(call: Call) -> float:
     start = time.perf_counter()
     call()
     return time.perf_counter() - start
 
 
 def best_times(
-    calls: Mapping[Key, Callable[[], object]], rounds: int, patience: float = np.inf
+    calls: Mapping[Key, Call], rounds: int, patience: float = np.inf
 ) -> dict[Key, float]:
     """After three rounds, stops early once `patience` seconds have gone."""
     best = dict.fromkeys(calls, np.inf)

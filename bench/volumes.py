@@ -9,7 +9,7 @@ from scipy import ndimage
 from . import ipp
 from .report import Report, Table, ms, number, verdict
 from .settings import Settings
-from .timing import best_times, seconds
+from .timing import Call, best_times, seconds
 
 GAUSSIAN, MEDIAN = "gaussian f32 volume σ=2", "median u16 volume 3×3×3"
 TARGET = 15
@@ -43,7 +43,7 @@ def measure(settings: Settings) -> Report:
         median = functools.partial(
             sfumato.median, words, 1, axes=(0, 1, 2), border="nearest", out=ranked, threads=1
         )
-        calls = {"": median, "IPP": ipp.median_of_volume(words, by_ipp)}
+        calls: dict[str, Call] = {"": median, "IPP": ipp.median_of_volume(words, by_ipp)}
         ours, theirs = best_times(calls, settings.rounds, patience=2).values()
         add(MEDIAN, ours, "IPP", theirs, np.array_equal(ranked, by_ipp))
     return Report([table])

@@ -18,7 +18,7 @@ ALLOWED = {
     "src/engine": ("engine", "prepare", "ops", "base"),
     "src/cpu": ("cpu", "ops", "base"),
     "src/cpu/tile": ("cpu/tile", "cpu/simd", "ops", "base"),
-    "src/cpu/simd": ("cpu/simd",),
+    "src/cpu/simd": ("cpu/simd", "base"),
     "src/gpu": ("gpu", "ops", "base"),
     "src/gpu/drivers": ("gpu/drivers", "base"),
     "src/gpu/runtime": ("gpu/runtime", "gpu/drivers", "ops", "base"),
@@ -43,7 +43,7 @@ ALLOWED = {
     "python": (),
     "examples": (),
     "tests/reference": (),
-    "tests/support": (),
+    "tests/support": ("base",),
 }
 
 
