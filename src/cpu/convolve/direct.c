@@ -104,6 +104,13 @@ struct worker {
     bool may_stream;
 };
 
+/* With more steps or more taps than this, non-temporal stores cost more than they save. */
+static bool is_memory_bound(const sfu_cpu_job *job) {
+    const compiled *state = job->state;
+    return state->programs[0].step_count == 1 &&
+           job->operation->window.sum.kernels[0].taps <= sfu_isa_vector_bytes(job->cpu->isa) / 2;
+}
+
 static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
     struct worker *worker = memory;
     const compiled *state = job->state;
@@ -111,9 +118,7 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     int32_t width = SFU_MAX(largest.width, SFU_TAP_CHUNK);
     int32_t padded = width + job->operation->window.sum.kernels[0].width - 1;
     worker->job = job;
-
-    /* With more steps, the stores would come in bursts, which are slower than prefetched ones. */
-    worker->may_stream = program->step_count == 1 && sfu_should_stream(job);
+    worker->may_stream = is_memory_bound(job) && sfu_should_stream(job);
     worker->kernels = sfu_taps_kernels_for(job->cpu->isa, state->is_double);
     sfu_planes_set_up(&worker->planes, job, state->is_double, true, padded, arena);
 
