@@ -176,6 +176,17 @@ static cli_status summarise_step(cli_recipe_step *step, cli_settings *settings, 
     return CLI_DONE;
 }
 
+/* A contact sheet may compare the constant border with others. */
+static bool ignores_border_value(const cli_recipe_step *step, const cli_command *command) {
+    const sfu_number *value = find_param(step, "border-value");
+    const int32_t *x = find_param(step, "border"), *y = find_param(step, CLI_BORDER_Y);
+    for (int i = 0; i < command->settings.sweep_count; i++)
+        if (strcmp(command->sweeps[i].option->name, "border") == 0)
+            return false;
+    return value && value->is_set && *x != SFU_BORDER_CONSTANT && *y != SFU_BORDER_CONSTANT &&
+           step->along_z.border != SFU_BORDER_CONSTANT;
+}
+
 static cli_status load_step(cli_step *given, cli_recipe *recipe, cli_recipe_step *step,
                             sfu_error *error) {
     *step = (cli_recipe_step){.filter = given->filter,
@@ -194,6 +205,9 @@ static cli_status load_step(cli_step *given, cli_recipe *recipe, cli_recipe_step
         if (status != CLI_DONE)
             return status;
     }
+    if (ignores_border_value(step, recipe->command))
+        return cli_usage(error, "%s: --border-value has no effect without --border constant",
+                         given->filter->name);
     step->filters_along_z = filters_along_z(given, step, recipe->settings);
     if (given->has_flat_order)
         step->along_z.order = (sfu_number)SFU_SET(0);

@@ -44,11 +44,18 @@ def call(name: str, image: _Image, arguments: dict[str, Any]) -> _Image:
 
 def make_request(name: str, params: dict[str, Any]) -> Request:
     """Takes over `params`, which holds every argument but the images."""
+    _check_border_value(params.get("border"), params.get("border_value"))
     keyword = weights_keyword(params)
     weights = params.get(keyword)
     if weights is not None and not isinstance(weights, str):
         params[keyword] = as_weights(keyword, weights)
     return Request(name, params, *map(params.pop, _RUN_OPTIONS))
+
+
+def _check_border_value(border: Any, value: Any) -> None:
+    borders = border if isinstance(border, tuple | list) else [border]
+    if isinstance(value, int | float | np.number) and value != 0 and "constant" not in borders:
+        raise ValueError(f'border_value is {value}, which has no effect without border="constant"')
 
 
 def apply(

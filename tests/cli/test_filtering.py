@@ -71,12 +71,22 @@ def test_box_matches_scipy_across_strips(sfumato, border):
 @pytest.mark.parametrize("border", ["wrap,nearest", "constant,wrap", "mirror,constant", "constant"])
 def test_derivative_with_a_border_for_each_axis(sfumato, border):
     image = noise((700, 1100), np.float32)
-    options = ["-s", "2,3", "--order", "1,2", "--truncate", "3", "--border-value", "-2"]
+    options = ["-s", "2,3", "--order", "1,2", "--truncate", "3"]
+    options += ["--border-value", "-2"] if "constant" in border else []
     result = sfumato.array(image, "gaussian", *options, "--border", border)
     # SciPy's own constant would surround the first axis's derivative, and not the image.
     modes = (border.split(",") * 2)[1::-1]
     expected = ndimage.gaussian_filter(image + 2, (3, 2), (2, 1), mode=modes, truncate=3)
     assert np.abs(result - expected).max() <= 1e-6
+
+
+def test_a_border_value_needs_a_constant_border(sfumato):
+    np.save(sfumato.folder / "in.npy", np.zeros((5, 6, 7), np.uint8))
+    command = ["box", "--axes", "zyx", "--border-value", "9", "in.npy"]
+    assert "without --border constant" in sfumato(*command, "out.npy", status=2).stderr
+    sfumato(*command, "--try", "border=wrap,constant", "sheet.png")
+    sfumato(*command, "--border", "wrap,wrap,constant", "out.npy")
+    assert np.load(sfumato.folder / "out.npy")[:, 0, 0].tolist() == [3, 0, 0, 0, 3]
 
 
 @pytest.fixture(scope="module")

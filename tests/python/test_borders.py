@@ -15,7 +15,8 @@ MODES = ["reflect", "mirror", "nearest", "wrap", "constant"]
 @pytest.mark.parametrize("modes", list(itertools.product(MODES, repeat=2)))
 def test_a_border_for_each_axis(rng, modes):
     image = rng.random((23, 31))
-    ours, theirs = {"border": modes, "border_value": 2.5}, {"mode": modes, "cval": 2.5}
+    value = 2.5 if "constant" in modes else 0
+    ours, theirs = {"border": modes, "border_value": value}, {"mode": modes, "cval": value}
     for name, other, size in [
         ("gaussian", ndimage.gaussian_filter, {"sigma": (9, 1.5)}),
         ("box", ndimage.uniform_filter, {"size": (4, 41)}),
@@ -43,7 +44,8 @@ def test_derivatives(rng, order, truncate):
 @pytest.mark.parametrize("method", ["auto", "resample"])
 def test_a_gaussian_wider_than_the_image(rng, modes, shape, method):
     image = rng.integers(0, 256, shape, np.uint8)
-    result = sfumato.gaussian(image, 30, method=method, border=modes, border_value=200)
+    value = 200 if "constant" in modes else 0
+    result = sfumato.gaussian(image, 30, method=method, border=modes, border_value=value)
     expected = ndimage.gaussian_filter(image.astype(float), 30, mode=modes, cval=200)
     assert_allclose(result, expected.round(), atol=1)
 
@@ -66,7 +68,8 @@ def test_sequences_follow_the_axes(rng):
 @pytest.mark.parametrize("border", [("wrap", "renormalize"), ("constant", "wrap"), "constant"])
 def test_chunks_and_strips_are_seamless(rng, border):
     image = rng.integers(0, 256, (1500, 1500), np.uint8)  # two strips
-    options = {"size": (7, 5), "passes": 2, "border": border, "border_value": 200}
+    value = 200 if "constant" in border else 0
+    options = {"size": (7, 5), "passes": 2, "border": border, "border_value": value}
     chunked = sfumato.box(da.from_array(image, chunks=(700, 800)), **options)
     assert_array_equal(chunked.compute(), sfumato.box(image, **options))
 
@@ -75,6 +78,7 @@ def test_chunks_and_strips_are_seamless(rng, border):
     ("name", "options", "message"),
     [
         ("box", {"border": "constant", "border_value": 2.5}, "2.5 is not a value of the image's"),
+        ("box", {"border_value": 2}, 'no effect without border="constant"'),
         ("box", {"border": ("wrap",) * 3}, "a name or a .y, x. pair"),
         ("box", {"border": ("wrap", "edge")}, "one of .* not 'edge'"),
         ("box", {"border": ("zero", "renormalize"), "nodata": 0}, "cannot be combined"),

@@ -12,8 +12,9 @@ from scipy import ndimage
 @pytest.mark.parametrize("border", ["reflect", "wrap", "constant"])
 def test_pieces_are_seamless(rng, length, border):
     line = rng.integers(0, 256, length, np.uint8)
-    expected = ndimage.minimum_filter1d(line, 10, mode=border, cval=3)
-    options = {"size": 10, "border": border, "border_value": 3, "axes": 0}
+    value = 3 if border == "constant" else 0
+    expected = ndimage.minimum_filter1d(line, 10, mode=border, cval=value)
+    options = {"size": 10, "border": border, "border_value": value, "axes": 0}
     assert_array_equal(sfumato.erode(line, **options), expected)
     chunked = sfumato.erode(da.from_array(line, chunks=1_200_000), **options)
     assert_array_equal(chunked.compute(), expected)
