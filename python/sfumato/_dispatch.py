@@ -87,7 +87,8 @@ def apply(
             raise TypeError("a Pillow image takes no out")
         request, pixels, mode = _pillow.open_image(request, image)
         result = filter_array(request, job_for, pixels, inputs, mask, None)
-        return _pillow.close_image(result, mode, image)
+        parts = (mask, request.params.get("region"), request.params.get("ellipse"))
+        return _pillow.close_image(result, mode, image, any(part is not None for part in parts))
     if isinstance(image, str | os.PathLike):
         raise TypeError("image must hold pixels, not a file name: open it with Pillow, say")
     if _is_foreign(image):

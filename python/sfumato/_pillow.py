@@ -1,5 +1,6 @@
 """Pillow images to arrays and back. Only imported once one has been passed."""
 
+import contextlib
 import struct
 from typing import Any
 
@@ -18,6 +19,10 @@ _LUMA = (54 / 256, 183 / 256, 19 / 256, 0)
 # Pillow hands over a and b as signed bytes. Flipping the top bit puts them in order.
 _LAB_SIGNS = np.array([0, 128, 128], np.uint8)
 _MAY_HOLD_PREVIEWS = {"exif", "xmp", "XML:com.adobe.xmp"}
+_DAMAGED_EXIF = (SyntaxError, ValueError, TypeError, struct.error)
+# What is needed to show the pixels as they were meant.
+_APPEARANCE = {"icc_profile", "nclx_profile", "srgb", "gamma", "chromaticity", "dpi", "aspect"}
+_APPEARANCE |= {"background", "duration", "loop"}
 
 
 def _averageable(image: Image.Image) -> Image.Image:
@@ -47,7 +52,8 @@ def open_image(request: Request, image: Image.Image) -> tuple[Request, Array, st
     return request, pixels ^ _LAB_SIGNS if image.mode == "LAB" else pixels, image.mode
 
 
-def close_image(pixels: Array, mode: str, original: Image.Image) -> Image.Image:
+def close_image(pixels: Array, mode: str, original: Image.Image, hides: bool) -> Image.Image:
+    """`hides` says that only a part was filtered, which may have been to hide it."""
     if pixels.dtype.kind == "f":
         if pixels.ndim != 2 or pixels.dtype != np.float32:
             raise TypeError(
@@ -61,9 +67,20 @@ def close_image(pixels: Array, mode: str, original: Image.Image) -> Image.Image:
     result = Image.frombytes(mode, (pixels.shape[1], pixels.shape[0]), pixels.tobytes())
     if original.mode in ("HSV", "RGBX"):
         result = result.convert(original.mode)
-    result.info = _without_previews(original.info)
+    result.info = _appearance_only(original) if hides else _without_previews(original.info)
     result.info.pop("transparency", None)
     return result
+
+
+def _appearance_only(image: Image.Image) -> dict[Any, Any]:
+    """A position or a caption could give away what was hidden."""
+    kept = {key: value for key, value in image.info.items() if key in _APPEARANCE}
+    if "exif" in image.info:
+        with contextlib.suppress(KeyError, *_DAMAGED_EXIF):
+            exif = Image.Exif()
+            exif[ExifTags.Base.Orientation] = image.getexif()[ExifTags.Base.Orientation]
+            kept["exif"] = exif.tobytes()
+    return kept
 
 
 def _holds_jpeg(value: object) -> bool:
@@ -81,7 +98,7 @@ def _without_previews(info: dict[Any, Any]) -> dict[Any, Any]:
             exif.load(info["exif"])
             exif.get_ifd(ExifTags.IFD.Exif).pop(ExifTags.Base.MakerNote, None)
             kept["exif"] = exif.tobytes()  # which leaves out the thumbnail's directory
-        except (SyntaxError, ValueError, TypeError, struct.error):
+        except _DAMAGED_EXIF:
             pass  # Damaged EXIF cannot be separated from its preview.
     return kept
 

@@ -272,3 +272,28 @@ def test_a_lossless_clip_is_untouched_outside_a_region(sfumato, tmp_path, pixel_
     sfumato("kuwahara", "--region", "0,0,8,8", "+", "box", "--region", "0,0,8,8", source, result)
     before, after = (samples(path, pixel_format) for path in (source, result))
     assert 0 < (before != after).mean() <= 64 / (64 * 48)
+
+
+@pytest.mark.parametrize(
+    ("kind", "content", "in_user_data", "loss"),
+    [
+        (b"uuid", bytes.fromhex("be7acfcb97a942e89c71999491e3afac"), False, "the XMP"),
+        (b"uuid", bytes(range(20)), False, "the manufacturer's private data"),
+        (b"XMP_", b"<x:xmpmeta/>", True, "the XMP"),
+        (b"NCDT", b"", True, "the manufacturer's private data"),
+    ],
+)
+def test_boxes_that_ffmpeg_skips_are_named(sfumato, tmp_path, kind, content, in_user_data, loss):
+    source = tmp_path / "in.mp4"
+    ffmpeg(PATTERN, source)
+    data = bytearray(source.read_bytes())
+    box = struct.pack(">I", 8 + len(content)) + kind + content
+    for parent in (b"moov", b"udta") if in_user_data else ():  # both end where the file does
+        at = data.rindex(parent) - 4
+        struct.pack_into(">I", data, at, len(data) - at + len(box))
+    source.write_bytes(data + box)
+
+    assert loss in sfumato("box", source, "out.mp4").stderr
+    assert f"replacing it would lose {loss}" in sfumato("box", source, source, status=1).stderr
+    assert source.read_bytes() == data + box
+    assert sfumato("box", "--strip", source, source).stderr == ""

@@ -114,3 +114,18 @@ def test_info_keeps_no_preview_of_the_unfiltered_image():
 
     image.info = {"exif": b"damaged" + thumbnail, "xmp": b"<dc:title>Pier</dc:title>"}
     assert sfumato.box(image).info == {"xmp": image.info["xmp"]}
+
+
+@pytest.mark.parametrize(
+    "part", [{"region": (0, 0, 4, 4)}, {"ellipse": (0, 0, 4, 4)}, {"mask": np.eye(8, dtype=bool)}]
+)
+def test_hiding_a_part_drops_the_place_and_the_captions(part):
+    orientation, gps = 274, 34853
+    image, exif = Image.new("RGB", (8, 8)), Image.Exif()
+    exif[orientation], exif[gps] = 6, {1: "N"}
+    looks = {"icc_profile": b"profile", "dpi": (300, 300)}
+    image.info = looks | {"exif": exif.tobytes(), "xmp": b"Pier", "comment": b"Pier"}
+    result = sfumato.box(image, **part)
+    assert result.info.keys() == {*looks, "exif"}
+    assert dict(result.getexif()) == {orientation: 6}
+    assert sfumato.box(image).info == image.info

@@ -4,6 +4,7 @@
 #include "imageio/output.h"
 #include "media/video/audit.h"
 #include "media/video/encoder.h"
+#include "media/video/private_boxes.h"
 #include "media/video/tags.h"
 #include "media/video/tracks.h"
 #include "media/video/video.h"
@@ -120,6 +121,10 @@ static bool describe_clip(video_sink *sink, sfu_error *error) {
     cli_video_output *output = &sink->output;
     const AVFormatContext *input = sink->clip->decoder.demuxer.format;
     output->start = find_start(&sink->clip->decoder.demuxer);
+    if (!output->settings->strip)
+        cli_list_private_boxes(&sink->clip->decoder.demuxer, output->settings->hides
+                                                                 ? &output->report.withheld
+                                                                 : &output->report.lost);
     sink->encoder = cli_encoder_create(output, sink->clip, error);
     sink->tracks = sink->encoder ? cli_tracks_create(output, sink->clip, error) : NULL;
     return sink->tracks &&
