@@ -95,7 +95,9 @@ static void from_planar(const void *const rows[], sfu_type type, int channels, u
     UNROLLED(last, 4) {
         if (channels == last + 1 && type == SFU_U8)
             merge_rows(rows, false, 0, last + 1, words, count);
-        else if (channels == last + 1 && last < 2)
+    }
+    UNROLLED(last, 2) {
+        if (channels == last + 1 && type != SFU_U8)
             merge_rows(rows, true, flip_of(type), last + 1, words, count);
     }
 }
