@@ -17,6 +17,7 @@ option(SFUMATO_PYTHON "Build the Python package, if Python's headers are found" 
 option(SFUMATO_INSTALL "Install the libraries, the header and their package files" ${standalone})
 option(SFUMATO_CUDA "Build the CUDA kernels, if nvcc is found" ON)
 option(SFUMATO_WERROR "Treat warnings as errors" OFF)
+option(SFUMATO_PORTABLE_ONLY "For tests: build the inner loops as portable code alone" OFF)
 set(SFUMATO_GENERIC_VECTOR_BYTES "" CACHE STRING
     "For tests: the width of the portable code's vectors, 32 or 64 in place of 16")
 set(SFUMATO_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

@@ -18,7 +18,9 @@ set(objects $<TARGET_OBJECTS:sfumato_core> $<TARGET_OBJECTS:sfumato_gpu>)
 # Inner loops (NAME_simd.c) are compiled once per instruction set, and those that define a
 # REAL_KERNEL_TABLE once per precision too.
 set(instruction_sets generic)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+if(SFUMATO_PORTABLE_ONLY)
+  target_compile_definitions(sfumato_internal INTERFACE SFU_PORTABLE_ONLY)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   list(APPEND instruction_sets avx2 avx512)
   set(avx2_flags -mavx2 -mfma -mf16c)
   set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi)

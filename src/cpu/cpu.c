@@ -19,7 +19,7 @@ const char *sfu_isa_name(sfu_isa isa) {
     return names[isa];
 }
 
-#ifdef __x86_64__
+#ifdef SFU_HAS_AVX_SETS
 /* Older compilers' __builtin_cpu_supports does not know this feature. */
 static bool has_f16c(void) {
     unsigned eax, ebx, ecx, edx;
@@ -28,7 +28,7 @@ static bool has_f16c(void) {
 #endif
 
 bool sfu_isa_is_supported(sfu_isa isa) {
-#ifdef __x86_64__
+#ifdef SFU_HAS_AVX_SETS
     if (isa == SFU_ISA_avx2)
         return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c();
     /* The processors before VBMI slow their clocks for wide vectors, and are left to AVX2. */

@@ -5,7 +5,10 @@
 #include <stdbool.h>
 
 /* SFU_EACH_ISA(X, ...) is X(isa, ...) for each set in this build, from the slowest. */
-#if defined(__x86_64__)
+#if defined(SFU_PORTABLE_ONLY)
+#define SFU_EACH_ISA(X, ...) X(generic, __VA_ARGS__)
+#elif defined(__x86_64__)
+#define SFU_HAS_AVX_SETS
 #define SFU_EACH_ISA(X, ...) X(generic, __VA_ARGS__) X(avx2, __VA_ARGS__) X(avx512, __VA_ARGS__)
 #elif defined(__aarch64__)
 #define SFU_EACH_ISA(X, ...) X(generic, __VA_ARGS__) X(neon, __VA_ARGS__)
