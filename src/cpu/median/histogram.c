@@ -151,8 +151,10 @@ static const char *why_unsupported(const sfu_operation *operation) {
     return footprint->area > UINT16_MAX ? "the window is too large" : NULL;
 }
 
+/* Fitted to the radius at which it overtakes a sorting network, for each width of vector. */
 static double cost(const sfu_operation *operation, sfu_isa isa) {
-    double flat = sfu_isa_vector_bytes(isa) < 2 * SFU_BINS ? 36 : 25;
+    int bytes = sfu_isa_vector_bytes(isa);
+    double flat = bytes < SFU_BINS_BYTES ? 36 : bytes == SFU_BINS_BYTES ? 25 : 17;
     return flat * (1 + 0.3 * (operation->window.rank.footprint.depth - 1));
 }
 
