@@ -22,7 +22,7 @@ def _compiled(case: Case, type_name: str, channels: int) -> Any:
     """Rows are flat, so a pixel's neighbour lies `channels` samples away. Weights are constants."""
     import halide as hl
 
-    sample = hl.UInt(8) if type_name == "uint8" else hl.Float(32)
+    sample = {"uint8": hl.UInt(8), "uint16": hl.UInt(16), "float32": hl.Float(32)}[type_name]
     source, x, y = hl.ImageParam(sample, 2), hl.Var(), hl.Var()
     clamped = hl.BoundaryConditions.repeat_edge(source)
     weights = case.weights()
@@ -45,7 +45,7 @@ def _compiled(case: Case, type_name: str, channels: int) -> Any:
             hl.f32(clamped[x + (i - reach) * channels, y + j - reach]) * hl.f32(float(weight))
             for (j, i), weight in np.ndenumerate(weights)
         )
-    result[x, y] = hl.cast(sample, value + 0.5) if type_name == "uint8" else value
+    result[x, y] = value if sample.is_float() else hl.cast(sample, value + 0.5)
 
     target = hl.get_jit_target_from_environment()
     width = _BLOCK_VECTORS * target.natural_vector_size(hl.Float(32))
