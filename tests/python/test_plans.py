@@ -112,3 +112,10 @@ def test_ctrl_c_stops_a_long_call(threads):
         watcher.join()
         signal.signal(signal.SIGINT, handler)
     assert 0 < np.count_nonzero(out) < out.size
+
+
+@pytest.mark.parametrize("options", [{"alpha": "straight"}, {"light": "linear"}])
+@pytest.mark.parametrize("sigma", [1, 3])
+def test_a_gaussian_too_narrow_to_shrink_is_not_resampled(options, sigma):
+    like = np.zeros((900, 1200, 4), np.uint8)
+    assert "resample" not in sfumato.plan("gaussian", like, sigma=sigma, **options).describe()

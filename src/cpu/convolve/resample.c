@@ -305,6 +305,8 @@ static const char *why_unsupported(const sfu_operation *operation) {
 
 static double cost(const sfu_operation *operation, sfu_isa isa) {
     sfu_size factors = factors_of(operation);
+    if (factors.width == 1 && factors.height == 1)
+        return INFINITY; /* Without shrinking, it is only a slower separable sum. */
     sfu_halo halo = operation->window.halo;
     double across = factors.width > 1 ? 5 * operation->window.sum.sigma_x : halo.left;
     double down = factors.height > 1 ? 5 * operation->window.sum.sigma_y : halo.top;
