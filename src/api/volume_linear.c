@@ -1,10 +1,9 @@
 /* Plans for the linear filters on a volume, made of the 2-D plans that engine/slabs.h describes. */
-#include <float.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "api/volume.h"
-#include "base/sum.h"
+#include "filters/weights.h"
 
 /* A weighted sum of integers that is exactly a half may come out a little less in double precision.
  * Adding this makes it round up all the same. */
@@ -20,7 +19,7 @@ typedef struct builder {
     sfu_volume kernel; /* it has no slices if the filter takes none */
     sfu_operation operation;
     sfu_volume_weights weights;
-    double divisor;  /* of a kernel's weights as they were given */
+    sfu_weight_facts kernel_facts;
     int32_t *method; /* in `params`, if the filter has one */
 } builder;
 
@@ -140,47 +139,16 @@ static sfu_status plan_sharpen(builder *asked, sfu_slabs *slabs, sfu_error *erro
     return plan_gaussian(asked, slabs, error);
 }
 
-static double kernel_weight(const sfu_volume *kernel, int32_t x, int32_t y, int32_t z) {
-    sfu_view layer = sfu_volume_slice(kernel, z);
-    return sfu_view_get(&layer, x, y, 0);
-}
-
-/* Checks each weight, and decides what their signs allow, by the rules of filters/convolve.c. */
 static sfu_status measure_kernel(builder *asked, const sfu_slabs *slabs, sfu_error *error) {
-    const sfu_convolve_params *params = &asked->params.convolve;
-    const sfu_volume *kernel = &asked->kernel;
-    sfu_compensated_sum total = {0};
-    double magnitude = 0, least = 0, most = 0;
-    for (int32_t z = 0; z < kernel->slices; z++)
-        for (int32_t y = 0; y < kernel->slice.height; y++)
-            for (int32_t x = 0; x < kernel->slice.width; x++) {
-                double weight = kernel_weight(kernel, x, y, z);
-                if (!isfinite(weight))
-                    return SFU_INVALID(error, "the kernel has a weight of %g", weight);
-                sfu_sum_add(&total, weight);
-                magnitude += fabs(weight);
-                least = fmin(least, weight);
-                most = fmax(most, weight);
-            }
-    double sum = sfu_sum_total(total);
-    double rounding = kernel->slice.type == SFU_F32 ? FLT_EPSILON : DBL_EPSILON;
-    if (params->normalize && fabs(sum) <= rounding * magnitude)
-        return SFU_INVALID(error, "cannot normalize a kernel whose sum is 0");
-    asked->divisor = params->normalize ? sum : 1;
-    asked->weights.sum = sum / asked->divisor;
-    asked->weights.magnitude = magnitude / fabs(asked->divisor);
-
-    bool has_negative = asked->divisor > 0 ? least < 0 : most > 0;
-    bool can_skip = 2 * (asked->divisor > 0 ? sum : -sum) >= magnitude;
-    if (has_negative && renormalizes(asked, slabs))
-        return SFU_INVALID(error, "border renormalize needs a kernel without negative weights");
-    if (!can_skip && asks_to_skip(asked))
-        return SFU_INVALID(error,
-                           "this kernel has too much negative weight to skip missing samples");
-    asked->weights.has_negative = has_negative;
-    asked->operation.format.skip_nan &= can_skip;
-    asked->operation.format.preserve_nan &= can_skip;
-    if (has_negative && asked->operation.format.skip_nan && asked->operation.format.alpha)
+    sfu_weight_facts *facts = &asked->kernel_facts;
+    SFU_TRY(sfu_measure_weights(&asked->params.convolve, &asked->kernel, renormalizes(asked, slabs),
+                                facts, error));
+    asked->weights.sum = facts->sum;
+    asked->weights.magnitude = facts->absolute_sum;
+    asked->weights.has_negative = facts->has_negative;
+    asked->operation.format.skip_nan &= facts->can_skip;
+    asked->operation.format.preserve_nan &= facts->can_skip;
+    if (facts->has_negative && asked->operation.format.skip_nan && asked->operation.format.alpha)
         return sfu_not_on_a_volume("skipping with both alpha and negative weights", error);
     return SFU_OK;
 }
@@ -233,9 +201,10 @@ static sfu_status create_kernel_layer(const builder *asked, int32_t index, sfu_v
     double *weights = calloc((size_t)width * height, sizeof *weights);
     if (!weights)
         return SFU_NO_MEMORY(error);
+    sfu_view slice = sfu_volume_slice(kernel, z);
     for (int32_t y = 0; y < height; y++)
         for (int32_t x = 0; x < width; x++)
-            weights[(size_t)y * width + x] = kernel_weight(kernel, x, y, z) / asked->divisor;
+            weights[(size_t)y * width + x] = sfu_applied_weight(&asked->kernel_facts, &slice, x, y);
     sfu_image image = sfu_image_packed(weights, SFU_F64, width, height, 1);
     sfu_params params = asked->params;
     params.convolve.kernel.image = &image;

@@ -1,8 +1,6 @@
 /* Convolution and correlation with the caller's kernel. */
-#include <float.h>
-
-#include "base/sum.h"
 #include "filters/filter.h"
+#include "filters/weights.h"
 
 /* Each is written for correlation, with x running right and y down. */
 #define NAMED_KERNELS(X)                                                                           \
@@ -56,54 +54,12 @@ static sfu_view kernel_view(const sfu_weights *kernel) {
     return (sfu_view){.image = sfu_image_packed((void *)named_weights[index], SFU_F64, 3, 3, 1)};
 }
 
-typedef struct kernel_facts {
-    double scale, divisor; /* of every weight. The scale keeps their sum from overflowing */
-    bool can_skip; /* the positive weights outweigh the negative ones at least three times */
-} kernel_facts;
-
-/* Checks each weight, and the options that depend on them. */
 static sfu_status measure(const sfu_convolve_params *params, const sfu_view *view,
-                          kernel_facts *facts, sfu_error *error) {
-    double least = 0, most = 0;
-    for (int32_t y = 0; y < view->image.height; y++)
-        for (int32_t x = 0; x < view->image.width; x++) {
-            double weight = sfu_view_get(view, x, y, 0);
-            if (!isfinite(weight))
-                return SFU_INVALID(error, "the kernel's weight in row %d, column %d is %g", y + 1,
-                                   x + 1, weight);
-            least = SFU_MIN(least, weight);
-            most = SFU_MAX(most, weight);
-        }
-
-    facts->scale = SFU_MAX(-least, most) > 0x1p900 ? 0x1p-64 : 1;
-    sfu_compensated_sum weights = {0}, magnitudes = {0};
-    for (int32_t y = 0; y < view->image.height; y++)
-        for (int32_t x = 0; x < view->image.width; x++) {
-            double weight = sfu_view_get(view, x, y, 0) * facts->scale;
-            sfu_sum_add(&weights, weight);
-            sfu_sum_add(&magnitudes, fabs(weight));
-        }
-    double sum = sfu_sum_total(weights), absolute_sum = sfu_sum_total(magnitudes);
-
-    /* 0.1 + 0.2 - 0.3 is zero too, to the precision that the weights were given in. */
-    int32_t type = view->image.type;
-    double rounding = type == SFU_F16   ? SFU_HALF_EPSILON
-                      : type == SFU_F32 ? FLT_EPSILON
-                                        : DBL_EPSILON;
-    if (params->normalize && fabs(sum) <= rounding * absolute_sum)
-        return SFU_INVALID(error, "cannot normalize a kernel whose sum is 0");
-    facts->divisor = params->normalize ? sum : facts->scale;
-
-    bool has_negative = facts->divisor > 0 ? least < 0 : most > 0;
-    if (has_negative &&
-        (params->border == SFU_BORDER_RENORMALIZE || params->border_y == SFU_BORDER_RENORMALIZE))
-        return SFU_INVALID(error, "border renormalize needs a kernel without negative weights");
-    facts->can_skip = 2 * (facts->divisor > 0 ? sum : -sum) >= absolute_sum;
-    if (!facts->can_skip && (params->nan == SFU_NAN_SKIP || params->nan == SFU_NAN_PRESERVE))
-        return SFU_INVALID(
-            error, "this kernel has too much negative weight to skip missing samples: its "
-                   "sum must be at least half the sum of its magnitudes. Set nan to propagate");
-    return SFU_OK;
+                          sfu_weight_facts *facts, sfu_error *error) {
+    sfu_volume kernel = {.slices = 1, .slice = view->image};
+    bool renormalizes =
+        params->border == SFU_BORDER_RENORMALIZE || params->border_y == SFU_BORDER_RENORMALIZE;
+    return sfu_measure_weights(params, &kernel, renormalizes, facts, error);
 }
 
 static sfu_status check(const sfu_params *params, sfu_error *error) {
@@ -121,7 +77,7 @@ static sfu_status check(const sfu_params *params, sfu_error *error) {
     if (given->anchor.is_set && (given->anchor.x >= width || given->anchor.y >= height))
         return SFU_INVALID(error, "anchor x=%g, y=%g lies outside the %dx%d kernel",
                            given->anchor.x, given->anchor.y, width, height);
-    kernel_facts facts;
+    sfu_weight_facts facts;
     return measure(given, &view, &facts, error);
 }
 
@@ -133,7 +89,7 @@ static sfu_status build(const sfu_convolve_params *params, bool flip, sfu_stages
     if (params->valid && (width > size.width || height > size.height))
         return SFU_INVALID(error, "valid leaves nothing: the kernel is %dx%d and the image %dx%d",
                            width, height, size.width, size.height);
-    kernel_facts facts;
+    sfu_weight_facts facts;
     SFU_TRY(measure(params, &view, &facts, error));
 
     stages->format.skip_nan &= facts.can_skip;
@@ -145,8 +101,7 @@ static sfu_status build(const sfu_convolve_params *params, bool flip, sfu_stages
     SFU_TRY(sfu_kernel_create(kernel, width, height, error));
     for (int32_t y = 0; y < height; y++)
         for (int32_t x = 0; x < width; x++)
-            kernel->weights[(size_t)y * width + x] =
-                sfu_view_get(&view, x, y, 0) * facts.scale / facts.divisor;
+            kernel->weights[(size_t)y * width + x] = sfu_applied_weight(&facts, &view, x, y);
     if (params->anchor.is_set)
         kernel->anchor = (sfu_point){(int32_t)params->anchor.x, (int32_t)params->anchor.y};
     if (flip)

@@ -246,3 +246,12 @@ def test_opencl_agrees_with_the_cpu(name):
 def test_what_is_not_supported_is_named(name, options, message):
     with pytest.raises(ValueError, match=message):
         getattr(sfumato, name)(noise(5, 6, 7), **{"axes": ZYX} | options)
+
+
+def test_a_kernel_is_normalized_by_the_rules_of_a_flat_one():
+    volume = np.random.default_rng(0).random((5, 6, 7))
+    options = {"axes": (0, 1, 2), "normalize": True}
+    overflowing = sfumato.correlate(volume, np.full((3, 3, 3), 1e308), **options)
+    assert np.allclose(overflowing, sfumato.box(volume, 1, axes=(0, 1, 2), border="reflect"))
+    with pytest.raises(ValueError, match="sum is 0"):
+        sfumato.correlate(volume, np.float16([0.1, 0.2, -0.3]).reshape(3, 1, 1), **options)
