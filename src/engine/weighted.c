@@ -5,9 +5,6 @@
 
 #include "base/error.h"
 
-/* How far a mean of floats may fall below a whole level, as a share of white. */
-#define MEAN_ERROR 4e-6
-
 static void weigh_by_mask(sfu_operation *operation) {
     const sfu_format *format = &operation->format;
     sfu_window *window = &operation->window;
@@ -16,13 +13,15 @@ static void weigh_by_mask(sfu_operation *operation) {
     /* A weighted mean is no ratio of small integers, so it is rounded down by an offset. */
     if (window->kind == SFU_WINDOW_MEAN && window->mean.round_down &&
         !sfu_types[format->out_type].is_float) {
-        operation->pointwise.offset = MEAN_ERROR * format->white - 0.5;
+        double error = format->out_type == SFU_U8 ? SFU_SINGLE_MEAN_ERROR : SFU_DOUBLE_MEAN_ERROR;
+        operation->pointwise.offset = error * format->white - 0.5;
         window->mean.round_down = false;
     } else if (window->kind == SFU_WINDOW_MEAN) {
         sfu_operation_round_halves_up(operation, (int64_t)window->mean.width * window->mean.height);
     }
 
     /* Resampling blurs the Gaussian's cut at 4 sigma, which dividing by a small weight would show.
+     * So it cannot be forced: a back end resamples only where it can tell that this does no harm.
      */
     if (window->kind == SFU_WINDOW_SUM && window->sum.method == SFU_METHOD_RESAMPLE)
         window->sum.method = SFU_METHOD_AUTO;

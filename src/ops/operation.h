@@ -60,6 +60,18 @@ sfu_status sfu_operation_finish_sum(sfu_operation *operation, sfu_error *error);
  * 1 / `denominator`, if exact halves are then frequent. A denominator of 0 stands for none. */
 void sfu_operation_round_halves_up(sfu_operation *operation, int64_t denominator);
 
+/* How far a weighted mean may fall below a whole level, as a share of white, in each precision. */
+#define SFU_SINGLE_MEAN_ERROR 4e-6
+#define SFU_DOUBLE_MEAN_ERROR 1e-11
+
+/* Whether a mean is rounded down by an offset that allows only for the error of doubles. That of
+ * floats is a quarter of a 16-bit level, so allowing for it would round a quarter of all means up.
+ */
+static inline bool sfu_floors_doubles(const sfu_operation *operation) {
+    return operation->window.kind == SFU_WINDOW_MEAN && operation->pointwise.offset != 0 &&
+           operation->format.out_type != SFU_U8;
+}
+
 void sfu_operation_free(sfu_operation *operation);
 
 /* What an operation can ask for beyond filtering plain channels into their own type. Each method

@@ -60,6 +60,26 @@ static void test_lone_pixel_near_a_selection(context_pair contexts) {
     trial_free(&t);
 }
 
+/* Each pass may be off by a level, so those that are rounded down must not all lean one way. That
+ * takes doubles, and asking for them first skips a device that has none. */
+static void test_passes_rounded_down(context_pair contexts) {
+    sfu_plan *plan = NULL;
+    sfu_image doubles = sfu_image_packed(NULL, SFU_F64, 8, 8, 1);
+    bool has_doubles =
+        CHECK_OK(sfu_plan_create(contexts.first, "box", NULL, &doubles, 0, &plan, &check_error));
+    sfu_plan_destroy(plan);
+    for (int is_signed = 0; has_doubles && is_signed < 2; is_signed++) {
+        trial t = {
+            "box",
+            {.box = {.radius = SFU_SET(2), .passes = SFU_SET(16), .rounding = SFU_ROUNDING_DOWN}},
+            picture_painted(is_signed ? SFU_I16 : SFU_U16, 24, 12, 1, PATTERN_NOISE, 1),
+            .mask = picture_painted(SFU_U8, 24, 12, 1, PATTERN_NOISE, 2)};
+        check_context("%s", trial_describe(&t));
+        trial_verify(&t, contexts, &(rng){.state = 1});
+        trial_free(&t);
+    }
+}
+
 /* Each region is filtered from the input, also where its window reaches into another. */
 static void test_regions_in_place(sfu_context *context) {
     uint8_t row[] = {0, 90, 0, 30, 0, 0, 60, 9};
@@ -124,6 +144,7 @@ int main(int count, char **arguments) {
     test_patches(contexts, &given);
     if (given.scale == SCALE_FULL)
         test_lone_pixel_near_a_selection(contexts);
+    test_passes_rounded_down(contexts);
     test_regions_in_place(contexts.first);
     test_mask_of_a_part(contexts.first);
     test_lone_pixel_under_a_ring(contexts.first);

@@ -53,7 +53,7 @@ static sfu_size window_of(const sfu_operation *operation) {
 }
 
 static bool needs_double(const sfu_operation *operation) {
-    return sfu_planes_need_double(operation) ||
+    return sfu_planes_need_double(operation) || sfu_floors_doubles(operation) ||
            window_of(operation).height > sfu_longest_single_sum(operation);
 }
 

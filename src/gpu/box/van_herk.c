@@ -73,13 +73,18 @@ void sfu_gpu_prepare_means(sfu_gpu_plan *plan) {
     if (!sfu_may_be_non_finite(format) && format->alpha == SFU_ALPHA_NONE && !format->linear &&
         !plan->operation->pointwise.weighs_by_mask)
         plan->precision = SFU_INTEGER;
+    if (sfu_floors_doubles(plan->operation) && plan->gpu->properties.has_double)
+        plan->precision = SFU_DOUBLE;
     plan->cost = INSTRUCTIONS_PER_SAMPLE * format->channels;
 }
 
 static void enqueue(sfu_gpu_task *task) {
     const sfu_mean *mean = &task->operation->window.mean;
+    double offset = task->operation->pointwise.offset;
+    if (sfu_floors_doubles(task->operation) && task->plan->precision == SFU_SINGLE)
+        offset += SFU_SINGLE_MEAN_ERROR * task->operation->format.white;
     gpu_store_args args = {.format = sfu_gpu_format(&task->operation->format),
-                           .offset = sfu_gpu_number(task->operation->pointwise.offset),
+                           .offset = sfu_gpu_number(offset),
                            .layout = sfu_planes_layout(task->operation),
                            .window = {mean->width, mean->height, mean->width / 2, mean->height / 2},
                            .round_down = mean->round_down};
