@@ -11,6 +11,7 @@
     X(box3x3) \
     X(running_sums) \
     X(running_sums_rgba) \
+    X(masked_sums) \
     X(squares_fused) \
     X(squares_bytes) \
     X(squares_doubles) \
@@ -76,13 +77,14 @@ static const char *why_unsupported(const sfu_cpu_method *method, const sfu_opera
 }
 
 static sfu_status choose(const sfu_cpu *cpu, const sfu_operation *operation,
-                         const sfu_cpu_method **best, sfu_error *error) {
+                         const sfu_cpu_method *excluded, const sfu_cpu_method **best,
+                         sfu_error *error) {
     const char *reason = "the CPU has no such method";
     double least = INFINITY;
     *best = NULL;
     for (size_t i = 0; i < SFU_COUNT(methods); i++) {
         const sfu_cpu_method *method = methods[i];
-        if (!is_candidate(cpu, method, &operation->window))
+        if (method == excluded || !is_candidate(cpu, method, &operation->window))
             continue;
         const char *why = why_unsupported(method, operation);
         if (why) {
@@ -98,11 +100,11 @@ static sfu_status choose(const sfu_cpu *cpu, const sfu_operation *operation,
     return *best ? SFU_OK : SFU_INVALID(error, "that method cannot be used: %s", reason);
 }
 
-sfu_status sfu_cpu_prepare(sfu_device *device, const sfu_operation *operation,
-                           sfu_prepared *prepared, sfu_error *error) {
-    const sfu_cpu *cpu = (const sfu_cpu *)device;
+sfu_status sfu_cpu_prepare_without(const sfu_cpu *cpu, const sfu_operation *operation,
+                                   const sfu_cpu_method *excluded, sfu_prepared *prepared,
+                                   sfu_error *error) {
     const sfu_cpu_method *method;
-    SFU_TRY(choose(cpu, operation, &method, error));
+    SFU_TRY(choose(cpu, operation, excluded, &method, error));
     choice *chosen = malloc(sizeof *chosen);
     if (!chosen)
         return SFU_NO_MEMORY(error);
@@ -115,6 +117,11 @@ sfu_status sfu_cpu_prepare(sfu_device *device, const sfu_operation *operation,
     prepared->state = chosen;
     prepared->halo = sfu_halo_union(prepared->halo, operation->window.halo);
     return SFU_OK;
+}
+
+sfu_status sfu_cpu_prepare(sfu_device *device, const sfu_operation *operation,
+                           sfu_prepared *prepared, sfu_error *error) {
+    return sfu_cpu_prepare_without((const sfu_cpu *)device, operation, NULL, prepared, error);
 }
 
 void sfu_cpu_release(sfu_device *device, const sfu_operation *operation, sfu_prepared *prepared) {

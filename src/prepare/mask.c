@@ -36,16 +36,17 @@ static void index_row(const sfu_view *mask, bool inverts, int32_t y, sfu_mask_in
     const sfu_type_info *type = &sfu_types[mask->image.type];
     sfu_rect rect = index->rect;
     int32_t side = index->cell_side;
-    uint8_t *cells = index->cells + (size_t)((y - rect.y) / side) * index->columns;
+    int shift = __builtin_ctz((unsigned)side); /* the side is a power of two */
+    uint8_t *cells = index->cells + (size_t)((y - rect.y) >> shift) * index->columns;
     for (int32_t x = 0; x < rect.width;) {
-        if (cells[x / side] == SFU_MASK_MIXED) {
-            x += side - x % side;
+        if (cells[x >> shift] == SFU_MASK_MIXED) {
+            x = (x | (side - 1)) + 1;
             continue;
         }
         const char *sample = sfu_view_pixel(mask, rect.x + x, y);
         unsigned effect = effect_of(sfu_sample_get(sample, mask->image.type), type->white, inverts);
         int32_t end = x + run_length(sample, mask->image.pixel_stride, type->size, rect.width - x);
-        for (int32_t cell = x / side, last = (end - 1) / side; cell <= last; cell++)
+        for (int32_t cell = x >> shift, last = (end - 1) >> shift; cell <= last; cell++)
             cells[cell] |= effect;
         x = end;
     }

@@ -76,8 +76,9 @@ int main(int count, char **arguments) {
     for (size_t i = 0; (method = sfu_cpu_method_at(i)); i++) {
         for (size_t j = 0; j < i; j++)
             CHECK(strcmp(method->name, sfu_cpu_method_at(j)->name) != 0);
-        /* test_defocus_layers and test_stages have the references for these two methods. */
-        if (strcmp(method->name, "layers") != 0 && strcmp(method->name, "pointwise") != 0)
+        /* These three are left to test_defocus_layers, test_stages and test_masked_bytes. */
+        if (strcmp(method->name, "layers") != 0 && strcmp(method->name, "pointwise") != 0 &&
+            strcmp(method->name, "masked_sums") != 0)
             test_method(method, contexts, &given);
     }
     context_pair_close(&contexts);

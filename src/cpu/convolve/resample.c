@@ -7,6 +7,9 @@
  * The result is within half a level before rounding. Where a later step magnifies the error, a
  * finer grid keeps it within a tenth.
  *
+ * Under a mask, the mask is blurred too, and divides the colours. That magnifies the error where
+ * few pixels nearby are selected, so another method recomputes those places.
+ *
  * Coarse sample k of an axis covers the blocks k, k + 1 and k + 2 of f pixels, counted from the
  * image's corner. Only shrinking and enlarging down the columns touch every row. The other passes
  * work on transposed batches of coarse rows, with one row in each lane. */
@@ -16,15 +19,22 @@
 #include <string.h>
 
 #include "cpu/convolve/bytes.h"
+#include "cpu/convolve/recompute.h"
 #include "cpu/convolve/resample_simd.h"
 #include "cpu/convolve/transpose_simd.h"
 #include "cpu/method.h"
+#include "cpu/tile/masked.h"
 #include "cpu/tile/ring.h"
 #include "cpu/tile/sweep.h"
 
 /* The least sigma in coarse samples, on the usual grid and on the finer one. */
 #define COARSE_SIGMA 2.5
 #define FINE_SIGMA 4.0
+
+/* The same under a mask. For any picture and mask, the result is then within half a level wherever
+ * a pixel's share is at most so many times the blurred mask. In a selection's corner it is 4. */
+#define MASKED_SIGMA 3.3
+#define MOST_SHARE_RATIO 5
 
 enum { ORDER = SFU_SPLINE_ORDER, MAX_LANES = SFU_MAX_VECTOR_BYTES / sizeof(float) };
 
@@ -41,6 +51,7 @@ typedef struct axis {
 
 typedef struct axes {
     axis across, down;
+    const sfu_cells *inaccurate; /* set only in a run's own copy, under a mask */
     float tables[];
 } axes;
 
@@ -50,7 +61,10 @@ static int32_t factor_of(const sfu_operation *operation, double sigma, int32_t l
         return 1;
     bool magnified = operation->format.linear || operation->pointwise.unsharp ||
                      (operation->format.border == SFU_BORDER_RENORMALIZE && length < 4 * sigma);
-    return SFU_MAX((int32_t)(sigma / (magnified ? FINE_SIGMA : COARSE_SIGMA)), 1);
+    double least = magnified                             ? FINE_SIGMA
+                   : operation->pointwise.weighs_by_mask ? MASKED_SIGMA
+                                                         : COARSE_SIGMA;
+    return SFU_MAX((int32_t)(sigma / least), 1);
 }
 
 static sfu_size factors_of(const sfu_operation *operation) {
@@ -222,7 +236,8 @@ static bool shrink_tile(struct worker *worker, sfu_tile tile) {
                     (worker->across.count + ORDER - 1) * worker->x->factor,
                     (worker->down.count + ORDER - 1) * factor};
     tile.rect = all;
-    if (sfu_source_column(format, source, -1) == SFU_OUTSIDE)
+    bool reads_zeros = sfu_zero_border_counts(worker->job->operation);
+    if (!reads_zeros && sfu_source_column(format, source, -1) == SFU_OUTSIDE)
         tile.rect = sfu_rect_intersect(all, (sfu_rect){0, all.y, format->size.width, all.height});
     worker->sweep = sfu_sweep_start(worker->job, &tile, (sfu_halo){0}, 1, 8);
     for (; sfu_sweep_next(&worker->sweep); row++) {
@@ -231,7 +246,7 @@ static bool shrink_tile(struct worker *worker, sfu_tile tile) {
 
         /* In a block of zeros, only the first rows are needed, to clear the coarse row. */
         if ((count == SFU_SHRINK_ROWS || ends_block) &&
-            (index < SFU_SHRINK_ROWS ||
+            (index < SFU_SHRINK_ROWS || reads_zeros ||
              sfu_source_row(format, source, all.y + row - index) != SFU_OUTSIDE))
             shrink_down(worker, block, index + 1 - count, count);
         for (int p = 0; ends_block && block >= ORDER - 1 && p < worker->planes.count; p++)
@@ -280,6 +295,19 @@ static void enlarge_down(const void *memory, int plane, sfu_span part, bool byte
                                     sfu_row_samples(part, worker->planes.colours), &prefetch);
 }
 
+static void write_masked(const struct worker *worker) {
+    const sfu_planes *planes = &worker->planes;
+    sfu_span span = worker->sweep.output;
+    for (int p = 0; p < planes->count; p++)
+        enlarge_down(worker, p, span, false, worker->results[p]);
+    if (!sfu_write_masked_bytes(&planes->pixels, span, planes->colours, worker->results,
+                                planes->spare, MOST_SHARE_RATIO))
+        return;
+    sfu_read_mask(&planes->pixels, span, planes->spare[0]);
+    sfu_cells_mark(((const axes *)worker->job->state)->inaccurate, span, planes->spare[0],
+                   worker->results[planes->mask_plane], MOST_SHARE_RATIO);
+}
+
 static void run_tile(void *memory, const sfu_tile *tile) {
     struct worker *worker = memory;
     sfu_planes_select(&worker->planes, tile->part);
@@ -294,12 +322,17 @@ static void run_tile(void *memory, const sfu_tile *tile) {
         for (; enlarged < block + ORDER; enlarged += (int32_t)worker->lanes)
             for (int p = 0; p < worker->planes.count; p++)
                 enlarge_across(worker, p, enlarged);
-        sfu_write_bytes(&worker->planes, worker->sweep.output, worker->results, enlarge_down,
-                        worker);
+        if (worker->planes.mask_plane >= 0)
+            write_masked(worker);
+        else
+            sfu_write_bytes(&worker->planes, worker->sweep.output, worker->results, enlarge_down,
+                            worker);
     }
 }
 
 static const char *why_unsupported(const sfu_operation *operation) {
+    if (operation->pointwise.weighs_by_mask && !sfu_is_on_masked_bytes(operation))
+        return "under a mask, it is accurate enough only for plain bytes";
     return operation->window.sum.is_gaussian ? NULL : "the kernel is not a Gaussian";
 }
 
@@ -344,11 +377,28 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
     return SFU_OK;
 }
 
-static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
+static sfu_status run_tiles(const sfu_cpu_job *job, sfu_error *error) {
     sfu_halo halo = halo_of(job->state, job->operation);
     sfu_size wanted = {SFU_MAX(24 * halo.left, 1024), SFU_MAX(24 * halo.top, 512)};
     sfu_tiling tiling = {.worker_size = sizeof(struct worker), .set_up = set_up, .run = run_tile};
     return sfu_run_exact_tiles(job, tiling, wanted, SFU_MAX(halo.top, 32), error);
+}
+
+extern const sfu_cpu_method sfu_method_resample;
+
+static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
+    if (!job->operation->pointwise.weighs_by_mask)
+        return run_tiles(job, error);
+    sfu_cells cells;
+    SFU_TRY(sfu_cells_create(&cells, job, error));
+    axes state = *(const axes *)job->state;
+    state.inaccurate = &cells;
+    sfu_status status =
+        run_tiles(&(sfu_cpu_job){job->cpu, job->operation, &state, job->job}, error);
+    if (status == SFU_OK)
+        status = sfu_cells_recompute(&cells, job, &sfu_method_resample, error);
+    sfu_cells_free(&cells);
+    return status;
 }
 
 const sfu_cpu_method sfu_method_resample = {
@@ -357,7 +407,7 @@ const sfu_cpu_method sfu_method_resample = {
     .forced_by = SFU_METHOD_RESAMPLE,
     .types = SFU_TYPE_BIT(SFU_U8),
     .features = SFU_FEATURE_STRAIGHT_ALPHA | SFU_FEATURE_PREMULTIPLIED_ALPHA |
-                SFU_FEATURE_LINEAR_LIGHT | SFU_FEATURE_UNSHARP,
+                SFU_FEATURE_LINEAR_LIGHT | SFU_FEATURE_UNSHARP | SFU_FEATURE_MASK_WEIGHTS,
     .why_unsupported = why_unsupported,
     .cost = cost,
     .prepare = prepare,

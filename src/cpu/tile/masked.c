@@ -1,38 +1,129 @@
 #include "cpu/tile/masked.h"
 
+#include <string.h>
+
 #include "cpu/tile/masked_simd.h"
 #include "cpu/tile/normalize.h"
 
-bool sfu_are_masked_bytes(const sfu_pixels *pixels, sfu_span span) {
-    const sfu_operation *operation = pixels->job->operation;
+bool sfu_is_on_masked_bytes(const sfu_operation *operation) {
     return operation->pointwise.mixes_by_mask && operation->format.type == SFU_U8 &&
-           sfu_operation_features(operation) == SFU_FEATURE_MASK_WEIGHTS && !pixels->is_double &&
-           span.width >= SFU_MAX_VECTOR_BYTES && !sfu_has_hole_at_anchor(operation, 0);
+           sfu_operation_features(operation) == SFU_FEATURE_MASK_WEIGHTS &&
+           !sfu_has_hole_at_anchor(operation, 0);
 }
 
-static sfu_masked_rows read_source(const sfu_pixels *pixels, sfu_span span, sfu_channels colours,
-                                   const void *bytes[SFU_GROUP], void *shares) {
-    sfu_read_mask(pixels, span, shares);
-    sfu_read_row(pixels->job, &pixels->job->job->source, span, colours, pixels->stored, bytes);
-    return (sfu_masked_rows){colours.count, bytes, shares, (size_t)span.width};
+sfu_channels sfu_masked_channels(const sfu_job *job, sfu_channels colours) {
+    colours.interleaved = job->source.image.channels == SFU_RGB && sfu_job_is_packed(job);
+    return colours;
+}
+
+/* ---- The mask ---- */
+
+static bool is_within(const sfu_view *view, sfu_span span) {
+    return sfu_rect_contains(sfu_view_rect(view), (sfu_rect){span.x, span.y, span.width, 1});
+}
+
+/* Inverts the levels of a piece beside the mask's view, but for those that it has no sample for. */
+static void invert_border(const sfu_cpu_job *job, sfu_span piece, uint8_t *levels) {
+    const sfu_format *format = &job->operation->format;
+    const sfu_view *mask = &job->job->mask;
+    int32_t y = sfu_source_row(format, mask, piece.y);
+    for (int32_t i = 0; y != SFU_OUTSIDE && i < piece.width; i++) {
+        int32_t x = sfu_source_column(format, mask, piece.x + i);
+        if (x != SFU_OUTSIDE && is_within(mask, (sfu_span){x, y, 1}))
+            levels[i] ^= UINT8_MAX;
+    }
+}
+
+const uint8_t *sfu_read_mask_levels(const sfu_cpu_job *job, sfu_span span, uint8_t *buffer) {
+    const sfu_format *format = &job->operation->format;
+    const sfu_view *mask = &job->job->mask;
+    const void *stored;
+    sfu_read_row(job, mask, span, (sfu_channels){0, 1, false}, (void *[]){buffer}, &stored);
+    for (sfu_span piece = {0};
+         format->inverts_mask && sfu_next_piece(mask, span, span.width, &piece);) {
+        const uint8_t *from = (const uint8_t *)stored + (piece.x - span.x);
+        uint8_t *to = buffer + (piece.x - span.x);
+        int32_t width = piece.width;
+        if (!is_within(mask, (sfu_span){piece.x, sfu_source_row(format, mask, span.y), width}))
+            invert_border(job, piece, to);
+        else
+            for (int32_t i = 0; i < width; i++)
+                to[i] = from[i] ^ UINT8_MAX;
+    }
+    if (format->border == SFU_BORDER_ZERO) {
+        int32_t first, end;
+        sfu_span_inside(format, span, &first, &end);
+        memset(buffer, UINT8_MAX, (size_t)first);
+        memset(buffer + end, UINT8_MAX, (size_t)(span.width - end));
+    }
+    return format->inverts_mask ? buffer : stored;
+}
+
+/* ---- The planes ---- */
+
+/* The source and the mask along a span. */
+typedef struct masked_span {
+    sfu_span span;
+    sfu_channels channels;
+    const void *pixels[SFU_GROUP];
+    sfu_masked_row row;
+} masked_span;
+
+static void read_source(const sfu_pixels *pixels, sfu_span span, sfu_channels colours, void *spare,
+                        masked_span *read) {
+    const sfu_cpu_job *job = pixels->job;
+    bool has_levels = job->job->mask.image.type == SFU_U8;
+    read->span = span;
+    read->channels = sfu_masked_channels(job->job, colours);
+    read->row.step = sfu_row_step(read->channels);
+    read->row.count = (size_t)span.width;
+    read->row.levels = has_levels ? sfu_read_mask_levels(job, span, spare) : NULL;
+    read->row.shares = has_levels ? NULL : spare;
+    if (!has_levels)
+        sfu_read_mask(pixels, span, spare);
+    sfu_read_row(job, &job->job->source, span, read->channels, pixels->stored, read->pixels);
+}
+
+/* Makes the kernels' row of one of the channels' rows. */
+static sfu_masked_row *select_row(const sfu_job *job, masked_span *read, int index,
+                                  void *const planes[]) {
+    sfu_masked_row *row = &read->row;
+    sfu_channels colours = {read->channels.first, read->channels.count, false};
+    row->pixels = read->pixels[index];
+    for (int c = 0; c < row->step; c++)
+        row->sums[row->step == 1 ? 0 : sfu_channel_slot(&job->source.image, c)] = planes[index + c];
+    row->divisors = planes[colours.count];
+    row->prefetch.count = 0;
+    sfu_prefetch_add(&row->prefetch, &job->source, read->span.x, read->span.y + 1, colours, index);
+    sfu_prefetch_add(&row->prefetch, &job->mask, read->span.x, read->span.y + 1,
+                     (sfu_channels){0, 1, false}, index);
+    return row;
 }
 
 void sfu_read_masked_bytes(const sfu_pixels *pixels, sfu_span span, sfu_channels colours,
-                           void *const rows[]) {
-    const void *bytes[SFU_GROUP];
-    sfu_masked_kernels_for(pixels->job->cpu->isa)
-        ->weigh(rows, read_source(pixels, span, colours, bytes, rows[colours.count]));
+                           void *const rows[], void *const spare[]) {
+    const sfu_cpu_job *job = pixels->job;
+    masked_span read;
+    read_source(pixels, span, colours, spare[SFU_GROUP], &read);
+    for (int i = 0; i < sfu_row_count(read.channels); i++)
+        sfu_masked_kernels_for(job->cpu->isa)->weigh(select_row(job->job, &read, i, rows));
 }
 
-void sfu_write_masked_bytes(const sfu_pixels *pixels, sfu_span span, sfu_channels colours,
-                            void *const rows[], void *const spare[]) {
+bool sfu_write_masked_bytes(const sfu_pixels *pixels, sfu_span span, sfu_channels colours,
+                            void *const rows[], void *const spare[], float most_ratio) {
     const sfu_cpu_job *job = pixels->job;
-    const void *bytes[SFU_GROUP];
+    masked_span read;
+    read_source(pixels, span, colours, spare[SFU_GROUP], &read);
     void *targets[SFU_GROUP];
-    sfu_row_targets(job, span, colours, spare, targets);
-    sfu_masked_kernels_for(job->cpu->isa)
-        ->mix(targets, read_source(pixels, span, colours, bytes, spare[SFU_GROUP]), rows,
-              rows[colours.count], (float)sfu_whole_weight(job->operation, 0),
-              (float)job->operation->pointwise.rounding_bias);
-    sfu_write_row(job, span, colours, targets);
+    sfu_row_targets(job, span, read.channels, spare, targets);
+    bool exceeds = false;
+    for (int i = 0; i < sfu_row_count(read.channels); i++) {
+        sfu_masked_row *row = select_row(job->job, &read, i, rows);
+        sfu_prefetch_add(&row->prefetch, &job->job->destination, span.x, span.y + 1, colours, i);
+        exceeds = sfu_masked_kernels_for(job->cpu->isa)
+                      ->mix(targets[i], row, (float)sfu_whole_weight(job->operation, 0),
+                            (float)job->operation->pointwise.rounding_bias, most_ratio);
+    }
+    sfu_write_row(job, span, read.channels, targets);
+    return exceeds;
 }

@@ -5,13 +5,22 @@
 
 #include "cpu/tile/pixels.h"
 
-bool sfu_are_masked_bytes(const sfu_pixels *pixels, sfu_span span);
+bool sfu_is_on_masked_bytes(const sfu_operation *operation);
 
+/* The colours as the inner loops take them: packed RGB stays interleaved. */
+sfu_channels sfu_masked_channels(const sfu_job *job, sfu_channels colours);
+
+/* Like sfu_read_mask for a mask of bytes, but gives levels from 0 to 255. They are in `buffer`, or
+ * in the mask's own memory. */
+const uint8_t *sfu_read_mask_levels(const sfu_cpu_job *job, sfu_span span, uint8_t *buffer);
+
+/* In both, `spare` is SFU_GROUP + 1 rows to work in. */
 void sfu_read_masked_bytes(const sfu_pixels *pixels, sfu_span span, sfu_channels colours,
-                           void *const rows[]);
+                           void *const rows[], void *const spare[]);
 
-/* `spare` is SFU_GROUP + 1 rows to work in. */
-void sfu_write_masked_bytes(const sfu_pixels *pixels, sfu_span span, sfu_channels colours,
-                            void *const rows[], void *const spare[]);
+/* Leaves `rows` as they are. Returns whether any pixel's share exceeds `most_ratio` times the
+ * filtered mask there. */
+bool sfu_write_masked_bytes(const sfu_pixels *pixels, sfu_span span, sfu_channels colours,
+                            void *const rows[], void *const spare[], float most_ratio);
 
 #endif

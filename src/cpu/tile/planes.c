@@ -69,6 +69,7 @@ void sfu_planes_set_up(sfu_planes *planes, const sfu_cpu_job *job, bool is_doubl
     unsigned conversions = SFU_FEATURE_OTHER_TYPE | SFU_FEATURE_OTHER_WHITE;
     planes->is_bare = !(sfu_operation_features(operation) & ~conversions) &&
                       operation->pointwise.rounding_bias == 0 && !sfu_may_miss_image(operation, 0);
+    planes->are_masked_bytes = !is_double && sfu_is_on_masked_bytes(operation);
     size_t capacity = (size_t)width * (size_t)planes->step;
     sfu_pixels_set_up(&planes->pixels, job, is_double, capacity, arena);
     for (size_t i = 0; i < SFU_COUNT(planes->spare); i++)
@@ -177,8 +178,8 @@ void sfu_planes_read(const sfu_planes *planes, sfu_span span, void *const rows[]
                        rows);
         return;
     }
-    if (sfu_are_masked_bytes(&planes->pixels, span)) {
-        sfu_read_masked_bytes(&planes->pixels, span, planes->colours, rows);
+    if (planes->are_masked_bytes) {
+        sfu_read_masked_bytes(&planes->pixels, span, planes->colours, rows, planes->spare);
         return;
     }
     if (is_packed_rgba(planes, span)) {
@@ -396,8 +397,9 @@ void sfu_planes_write(const sfu_planes *planes, sfu_span span, void *const rows[
         write_rgba(planes, span, rows);
         return;
     }
-    if (sfu_are_masked_bytes(&planes->pixels, span)) {
-        sfu_write_masked_bytes(&planes->pixels, span, planes->colours, rows, planes->spare);
+    if (planes->are_masked_bytes) {
+        sfu_write_masked_bytes(&planes->pixels, span, planes->colours, rows, planes->spare,
+                               INFINITY);
         return;
     }
     finish_means(planes, span, rows);
