@@ -11,48 +11,58 @@
 
 #include <stdbool.h>
 
-/* Of the pairs of wires that lie `distance` apart, exchanges number `first` and every `stride`-th
- * after it. */
-MERGE_FUNCTION void exchange_level(circuit on, wire wires[], bool is_padding[], int half,
-                                   int distance, int first, int stride) {
-    int skipped = distance < half ? distance : 0;
-    MERGE_LOOP for (int pair = first; pair < half - skipped; pair += stride) {
-        int low = skipped + pair + (pair & -distance), high = low + distance;
-        if (is_padding[low]) {
-            wires[low] = wires[high];
-            is_padding[low] = is_padding[high];
-            is_padding[high] = true;
-        } else if (!is_padding[high]) {
-            exchange(on, &wires[low], &wires[high]);
-        }
-    }
+/* Both lists are padded to `half` wires, a power of two, with wires that stand for infinity. */
+typedef struct merged_lists {
+    int first_count, second_count, half;
+} merged_lists;
+
+/* Before the exchanges at this distance, the wires that lie twice as far apart are in order, with
+ * their padding last. */
+MERGE_FUNCTION bool is_padding(merged_lists lists, int at, int distance) {
+    if (distance == lists.half)
+        return at < lists.half ? at >= lists.first_count : at - lists.half >= lists.second_count;
+    int stride = 2 * distance, rest = stride - 1 - at % stride;
+    return at / stride >=
+           (lists.first_count + rest) / stride + (lists.second_count + rest) / stride;
 }
 
-/* Merges two sorted lists into `to`, which may overlap them. Both are padded to a power of two with
- * wires that stand for infinity, and an exchange with one of those is only a move. */
+/* Exchanges one of the pairs of wires that lie `distance` apart. With padding, that is only a move.
+ */
+MERGE_FUNCTION void exchange_pair(circuit on, wire wires[], merged_lists lists, int distance,
+                                  int pair) {
+    int low = (distance < lists.half ? distance : 0) + pair + (pair & -distance),
+        high = low + distance;
+    if (is_padding(lists, high, distance))
+        return;
+    if (is_padding(lists, low, distance))
+        wires[low] = wires[high];
+    else
+        exchange(on, &wires[low], &wires[high]);
+}
+
+/* Merges two sorted lists into `to`, which may overlap them. */
 MERGE_FUNCTION void merge(circuit on, wire to[], const wire first[], int first_count,
                           const wire second[], int second_count) {
     int longer = first_count > second_count ? first_count : second_count;
     int levels = 32 - __builtin_clz(2 * (unsigned)longer - 1), half = 1 << (levels - 1);
+    const merged_lists lists = {first_count, second_count, half};
     wire wires[2 * LONGEST_LIST];
-    bool is_padding[2 * LONGEST_LIST];
-    MERGE_LOOP for (int i = 0; i < half; i++) {
-        is_padding[i] = i >= first_count;
-        is_padding[half + i] = i >= second_count;
-        wires[i] = i < first_count ? first[i] : (wire){0};
-        wires[half + i] = i < second_count ? second[i] : (wire){0};
-    }
+    MERGE_LOOP for (int i = 0; i < first_count; i++) wires[i] = first[i];
+    MERGE_LOOP for (int i = 0; i < second_count; i++) wires[half + i] = second[i];
 
     /* The even wires are merged, then the odd ones, and then both. That order needs the fewest
-     * registers. */
+     * registers. Later pairs than these are only padding. */
     MERGE_LOOP for (int parity = 0; parity < 2; parity++) {
         MERGE_LOOP for (int level = 0; level < levels - 1; level++) {
-            exchange_level(on, wires, is_padding, half, half >> level, parity, 2);
+            MERGE_LOOP for (int i = 0; i < (longer + 1) / 2; i++)
+                exchange_pair(on, wires, lists, half >> level, 2 * i + parity);
         }
     }
-    exchange_level(on, wires, is_padding, half, 1, 0, 1);
-    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): both lists fit in 2 * half
-    MERGE_LOOP for (int i = 0; i < first_count + second_count; i++) to[i] = wires[i];
+    MERGE_LOOP for (int pair = 0; pair < longer; pair++) exchange_pair(on, wires, lists, 1, pair);
+    // NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): the padding now comes last
+    MERGE_LOOP for (int i = 0; i < first_count; i++) to[i] = wires[i];
+    MERGE_LOOP for (int i = 0; i < second_count; i++) to[first_count + i] = wires[first_count + i];
+    // NOLINTEND(clang-analyzer-core.uninitialized.Assign)
 }
 
 #endif

@@ -9,18 +9,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cpu/median/cube.h"
 #include "cpu/median/keys.h"
 #include "cpu/median/network_simd.h"
 #include "cpu/method.h"
 #include "cpu/tile/ring.h"
-#include "cpu/tile/sweep.h"
+#include "cpu/tile/stencil.h"
 
 /* The most output rows that one network computes. The one for gaps keeps many ranks of each. */
 #define MOST_ROWS 64
 #define MOST_ROWS_WITH_GAPS 4
 
-#define LONGEST_SIDE 127
+#define LONGEST_SIDE (SFU_NETWORK_COLUMNS - 1)
 
 /* The most rows of all slices together that a window has, and that a step should add. */
 #define MOST_WINDOW_ROWS 512
@@ -63,7 +62,7 @@ static int compiled_radius(const sfu_rank *rank) {
 /* The vectors that a compiled network keeps between steps, for each vector of a row. */
 static size_t kept_vectors(const plan *p) {
     return p->compiled_radius > 1               ? (size_t)SFU_KEPT_VECTORS(p->compiled_radius)
-           : p->compiled_radius && p->depth > 1 ? SFU_CUBE_KEPT_VECTORS
+           : p->compiled_radius && p->depth > 1 ? SFU_STENCIL_KEPT_VECTORS
                                                 : 0;
 }
 
@@ -79,8 +78,7 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     w->job = job;
     w->plan = job->state;
     w->kernels = sfu_network_kernels_for(job->cpu->isa);
-    w->interleaved =
-        w->plan->compiled_radius && !w->plan->may_have_gaps && sfu_job_is_packed(job->job);
+    w->interleaved = !w->plan->may_have_gaps && sfu_job_is_packed(job->job);
 
     int planes = w->interleaved ? 1 : SFU_MIN(format->channels, SFU_GROUP);
     size_t samples =
@@ -133,14 +131,14 @@ typedef struct chunk {
     size_t at, count;
 } chunk;
 
-static void run_network(const worker *w, const sfu_network *network, chunk part) {
-    sfu_rect bounds = network->selection.footprint->bounds;
-    size_t size = w->keys.size, bytes = (part.count + (size_t)bounds.width - 1) * size;
-    void *const *rows = rows_from(w, &w->inputs, part.plane, part.top);
-    for (int32_t y = 0; y < sfu_selection_input_rows(&network->selection); y++)
-        memcpy(w->memory + sfu_network_input_offset(network, y), (char *)rows[y] + part.at * size,
-               bytes);
-    w->kernels->run[size](network, w->memory);
+/* `outputs` is NULL for the network that keeps its ranks. */
+static void run_network(const worker *w, const sfu_network *network, chunk part,
+                        void *const outputs[]) {
+    size_t size = w->keys.size;
+    int channels = w->interleaved ? w->job->operation->format.channels : 1;
+    sfu_network_rows rows = {rows_from(w, &w->inputs, part.plane, part.top), outputs,
+                             part.at * size, (size_t)channels * size};
+    w->kernels->run[network->block][size](network, w->memory, &rows);
 }
 
 static bool has_gap(const worker *w, chunk part) {
@@ -183,11 +181,11 @@ static void recompute(const worker *w, chunk part, void *targets[][SFU_GROUP],
         if (!has_fewer)
             continue;
         if (!is_sorted)
-            run_network(w, network, part);
+            run_network(w, network, part, NULL);
         is_sorted = true;
 
         char *to = (char *)targets[y][part.plane] + part.at * size;
-        const uint32_t *results = network->results + y * (selection->highest + 1);
+        const uint32_t *results = network->ranks + y * (selection->rank + 1);
         SFU_WITH_CONSTANT_SIZE(size, pick_ranks, w, to, results, part.count);
     }
 }
@@ -195,17 +193,18 @@ static void recompute(const worker *w, chunk part, void *targets[][SFU_GROUP],
 /* For one step of one channel: runs the network unless it is compiled, and deals with gaps. */
 static void run_chunks(const worker *w, chunk step, bool has_gaps, void *targets[][SFU_GROUP]) {
     const plan *p = w->plan;
-    size_t size = w->keys.size, lanes = SFU_NETWORK_CHUNK / size;
-    for (int32_t y = 0; has_gaps && y < p->rows; y++)
-        memset(w->missing[y][step.plane], false, step.count);
+    size_t lanes = SFU_MIN(SFU_NETWORK_CHUNK / w->keys.size, step.count);
+    void *outputs[MOST_ROWS];
+    for (int32_t y = 0; y < p->rows; y++) {
+        outputs[y] = targets[y][step.plane];
+        if (has_gaps)
+            memset(w->missing[y][step.plane], false, step.count);
+    }
     for (size_t at = 0; at < step.count; at += lanes) {
-        chunk part = {step.plane, step.top, at, SFU_MIN(lanes, step.count - at)};
-        if (!p->compiled_radius) {
-            run_network(w, &p->whole, part);
-            for (int32_t y = 0; y < p->rows; y++)
-                memcpy((char *)targets[y][part.plane] + at * size, w->memory + p->whole.results[y],
-                       part.count * size);
-        }
+        /* The last chunk overlaps the one before. */
+        chunk part = {step.plane, step.top, SFU_MIN(at, step.count - lanes), lanes};
+        if (!p->compiled_radius)
+            run_network(w, &p->whole, part, outputs);
         for (int32_t y = 0; has_gaps && y < p->rows; y += p->with_gaps.selection.rows) {
             part.top = step.top + y;
             if (has_gap(w, part))
@@ -214,23 +213,23 @@ static void run_chunks(const worker *w, chunk step, bool has_gaps, void *targets
     }
 }
 
+static sfu_stencil_loop *compiled_loop(const worker *w) {
+    return w->plan->depth > 1 ? w->kernels->cube[w->keys.size]
+                              : w->kernels->square[w->plan->compiled_radius - 1][w->keys.size];
+}
+
 static void run_compiled(const worker *w, const sfu_sweep *sweep, sfu_channels channels, chunk step,
                          void *targets[][SFU_GROUP]) {
-    int radius = w->plan->compiled_radius;
-    size_t size = w->keys.size;
-    sfu_square_step rows = {rows_from(w, &w->inputs, step.plane, step.top),
-                            {targets[0][step.plane], targets[1][step.plane]},
-                            .bytes = SFU_MAX(step.count * size, SFU_MAX_VECTOR_BYTES),
-                            .pixel_bytes = (size_t)sfu_row_step(channels) * size,
-                            .kept = w->kept[step.plane],
-                            .number = (sweep->output.y - sweep->tile->rect.y) / 2 + radius};
-    if (w->plan->depth > 1) {
-        sfu_cube_find_upcoming(w->job->job, sweep, &rows);
-        w->kernels->cube[size](&rows);
-    } else {
-        rows.prefetch = sfu_sweep_prefetch(sweep, channels, step.plane, 2, 2);
-        w->kernels->square[radius - 1][size](&rows);
-    }
+    const plan *p = w->plan;
+    sfu_stencil_step rows = {
+        rows_from(w, &w->inputs, step.plane, step.top),
+        .bytes = SFU_MAX(step.count * w->keys.size, SFU_MAX_VECTOR_BYTES),
+        .pixel_bytes = (size_t)sfu_row_step(channels) * w->keys.size, .kept = w->kept[step.plane],
+        .number = (sweep->output.y - sweep->tile->rect.y) / 2 + p->compiled_radius};
+    for (int32_t y = 0; y < p->rows; y++)
+        rows.outputs[y] = targets[y][step.plane];
+    sfu_stencil_find_upcoming(sweep, p->depth, channels, step.plane, &rows);
+    compiled_loop(w)(&rows);
 }
 
 static void run_channels(worker *w, const sfu_tile *tile, sfu_channels channels) {
@@ -239,7 +238,7 @@ static void run_channels(worker *w, const sfu_tile *tile, sfu_channels channels)
     sfu_sweep sweep =
         sfu_sweep_start(w->job, tile, sfu_rank_reach(rank), p->rows, rank->footprint.area);
     size_t count = sfu_row_samples(sweep.output, channels);
-    bool needs_slack = count * w->keys.size < SFU_MAX_VECTOR_BYTES;
+    bool needs_slack = count * w->keys.size < SFU_NETWORK_CHUNK;
     w->last_gap_row = INT32_MIN;
     while (sfu_sweep_next(&sweep)) {
         for (int32_t y = 0; y < p->rows; y++)
@@ -267,27 +266,36 @@ static void run_channels(worker *w, const sfu_tile *tile, sfu_channels channels)
     }
 }
 
+/* Whether the stored samples can serve as keys, and one row of the buffers holds all channels. */
+static bool may_read_source(const worker *w) {
+    const sfu_operation *operation = w->job->operation;
+    return w->plan->compiled_radius == 1 && operation->format.type != SFU_I16 &&
+           !operation->window.rank.footprint.may_lack_slices &&
+           (w->interleaved || operation->format.channels == 1);
+}
+
 static void run_tile(void *memory, const sfu_tile *tile) {
     worker *w = memory;
-    const plan *p = w->plan;
-    if (p->compiled_radius && p->depth > 1 && !p->may_have_gaps &&
-        sfu_cube_can_read_directly(&w->keys, tile)) {
-        sfu_cube_run_directly(&w->keys, tile, w->kept[0], w->results[0][0]);
-        return;
+    sfu_tile rest = *tile;
+    if (may_read_source(w)) {
+        sfu_stencil stencil = {compiled_loop(w), w->plan->rows, w->plan->depth, w->kept[0]};
+        rest = sfu_stencil_run(w->job, tile, stencil, w->results[0][0]);
     }
     int channels = w->job->operation->format.channels;
-    for (int group = 0; group < sfu_channel_groups(channels); group++)
-        run_channels(w, tile, sfu_channel_group(channels, group, w->interleaved));
-    sfu_keys_finish_tile(&w->keys, tile->rect);
+    for (int group = 0; rest.rect.height > 0 && group < sfu_channel_groups(channels); group++)
+        run_channels(w, &rest, sfu_channel_group(channels, group, w->interleaved));
+    sfu_keys_finish_tile(&w->keys, rest.rect);
 }
 
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     const sfu_format *format = &job->operation->format;
     const plan *p = job->state;
     sfu_size wanted = {2048 / (int32_t)sfu_types[format->type].size, 256};
-    if (p->compiled_radius && p->depth == 1) /* memory limits these, and long rows stream best */
+    /* Long rows stream best, as far as what a compiled network keeps of them stays in the cache. */
+    static const int32_t longer[SFU_COMPILED_RADIUS] = {8, 4, 4, 2};
+    if (p->compiled_radius && p->depth == 1)
         wanted.width =
-            wanted.width * (p->compiled_radius == 1 ? 8 : 4) / SFU_MIN(format->channels, SFU_GROUP);
+            wanted.width * longer[p->compiled_radius - 1] / SFU_MIN(format->channels, SFU_GROUP);
     sfu_tiling tiling = {.tile = sfu_even_tile(job, wanted, MOST_ROWS),
                          .exact = true,
                          .worker_size = sizeof(worker),
@@ -346,15 +354,16 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
     p->compiled_radius = compiled_radius(rank);
     p->depth = rank->footprint.depth;
     p->may_have_gaps = sfu_rank_may_have_gaps(operation);
-    p->rows = p->compiled_radius ? 2 : rows_per_step(operation);
+    p->rows = !p->compiled_radius ? rows_per_step(operation)
+              : kept_vectors(p)   ? 2
+                                  : SFU_STENCIL_ROWS;
     for (int32_t count = 1; count <= rank->footprint.area; count++)
         p->ranks[count] = (uint16_t)sfu_rank_among(rank, count);
 
     int32_t wanted = p->ranks[rank->footprint.area];
-    size_t size = sfu_types[operation->format.type].size;
-    sfu_selection whole = {&rank->footprint, p->rows, wanted, wanted, size};
-    sfu_selection with_gaps = {&rank->footprint, SFU_MIN(p->rows, MOST_ROWS_WITH_GAPS), 0, wanted,
-                               size};
+    sfu_selection whole = {&rank->footprint, p->rows, wanted, .keeps_lower_ranks = false};
+    sfu_selection with_gaps = {&rank->footprint, SFU_MIN(p->rows, MOST_ROWS_WITH_GAPS), wanted,
+                               .keeps_lower_ranks = true};
     if ((!p->compiled_radius && !sfu_network_create(&p->whole, whole)) ||
         (p->may_have_gaps && !sfu_network_create(&p->with_gaps, with_gaps))) {
         release(p);

@@ -6,9 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cpu/tile/tiles.h"
-
-enum { BLOCK = SFU_NETWORK_BLOCK, LONGEST_LIST = SFU_NETWORK_MOST_AREA / BLOCK };
+enum { LONGEST_LIST = SFU_NETWORK_MOST_AREA / SFU_SMALLEST_BLOCK };
 
 /* A wire is the number of a block: step i makes 2i + 1 and 2i + 2. */
 typedef uint32_t wire;
@@ -21,6 +19,7 @@ typedef struct list {
 
 typedef struct builder {
     sfu_selection selection;
+    int32_t block;
     sfu_network *network; /* its steps hold wires until they are given memory */
     size_t step_capacity, operand_capacity, operand_count;
     bool has_failed;
@@ -68,54 +67,54 @@ static void exchange(builder *build, wire *lesser, wire *greater) {
 #define MERGE_LOOP
 #include "cpu/median/merge.h"
 
-static int32_t blocks_for(int32_t count) {
-    return (count + BLOCK - 1) / BLOCK;
+static int32_t blocks_for(const builder *build, int32_t count) {
+    return (count + build->block - 1) / build->block;
 }
 
 static void merge_into(builder *build, list *to, const list *other) {
     if (other->count)
-        merge(build, to->blocks, to->blocks, blocks_for(to->count), other->blocks,
-              blocks_for(other->count));
+        merge(build, to->blocks, to->blocks, blocks_for(build, to->count), other->blocks,
+              blocks_for(build, other->count));
     to->count += other->count;
 }
 
 /* Sorts input samples, which are numbered row by row. */
 static list sort(builder *build, const int32_t inputs[], int32_t count) {
-    if (count > BLOCK) {
-        int32_t half = blocks_for(count) / 2 * BLOCK;
+    if (count > build->block) {
+        int32_t half = blocks_for(build, count) / 2 * build->block;
         list sorted = sort(build, inputs, half), rest = sort(build, inputs + half, count - half);
         merge_into(build, &sorted, &rest);
         return sorted;
     }
     if (count == 0)
         return (list){0};
-    wire block = add_step(build, SFU_STEP_SORT, (uint32_t)build->operand_count, 0);
+    wire block = add_step(build, SFU_STEP_SORT, (uint32_t)build->operand_count, (uint32_t)count);
     int32_t columns = build->selection.footprint->bounds.width;
     for (int32_t i = 0; i < count; i++)
         add_operand(build,
-                    (uint32_t)(sfu_network_input_offset(build->network, inputs[i] / columns) +
-                               (size_t)(inputs[i] % columns) * build->selection.key_size));
-    for (int32_t i = count; i < BLOCK; i++)
-        add_operand(build, 0);
+                    (uint32_t)(inputs[i] / columns * SFU_NETWORK_COLUMNS + inputs[i] % columns));
     return (list){count, {block}};
 }
 
-/* Until it is given memory, one key of a list is a wire times BLOCK, plus a place in that block. */
-static uint32_t key_at(const list *keys, int32_t index) {
-    return keys->blocks[index / BLOCK] * BLOCK + (uint32_t)index % BLOCK;
+/* Until it is given memory, one key of a list is a wire times SFU_LARGEST_BLOCK, plus a place in
+ * that block. */
+static uint32_t key_at(const builder *build, const list *keys, int32_t index) {
+    return keys->blocks[index / build->block] * SFU_LARGEST_BLOCK +
+           (uint32_t)(index % build->block);
 }
 
 /* One rank of two lists needs no merge. Of all the ways to take rank + 1 keys from their starts,
  * the right one has the least maximum. */
-static uint32_t select_key(builder *build, const list *a, const list *b, int32_t rank) {
+static void select_key(builder *build, int32_t row, const list *a, const list *b, int32_t rank) {
     int32_t fewest = SFU_MAX(rank + 1 - b->count, 0), most = SFU_MIN(rank + 1, a->count);
-    wire block = add_step(build, SFU_STEP_SELECT, (uint32_t)build->operand_count,
-                          (uint32_t)(most - fewest + 1));
+    add_step(build, SFU_STEP_SELECT, (uint32_t)build->operand_count, (uint32_t)(most - fewest + 1));
+    if (!build->has_failed)
+        build->network->steps[build->network->count - 1].lesser = (uint32_t)row;
     for (int32_t from_a = fewest; from_a <= most; from_a++) {
-        add_operand(build, from_a > 0 ? key_at(a, from_a - 1) : key_at(b, rank));
-        add_operand(build, from_a <= rank ? key_at(b, rank - from_a) : key_at(a, rank));
+        add_operand(build, from_a > 0 ? key_at(build, a, from_a - 1) : key_at(build, b, rank));
+        add_operand(build,
+                    from_a <= rank ? key_at(build, b, rank - from_a) : key_at(build, a, rank));
     }
-    return block * BLOCK;
 }
 
 /* Sorts whole rows of a rectangle. They are split on a grid of powers of two, so that different
@@ -125,8 +124,8 @@ static list sort_rows(builder *build, const int32_t inputs[], int32_t rows) {
     list **known = &build->sorted_rows[first * build->input_rows + rows - 1], sorted;
     if (*known)
         return **known;
-    if (rows == 1) {
-        sorted = sort(build, inputs, build->width);
+    if (rows == 1 || rows * build->width <= build->block) {
+        sorted = sort(build, inputs, rows * build->width);
     } else {
         int32_t grid = 1 << (31 - __builtin_clz((unsigned)((first + 1) ^ (first + rows))));
         int32_t above = (first + rows) / grid * grid - (first + 1);
@@ -163,37 +162,37 @@ typedef struct candidates {
 } candidates;
 
 /* Each sample that is still to come can raise a rank by one. */
-static void drop_blocks(candidates *shared, sfu_selection wanted) {
+static void drop_blocks(const builder *build, candidates *shared) {
+    sfu_selection wanted = build->selection;
     list *kept = &shared->kept;
+    int32_t lowest = wanted.keeps_lower_ranks ? 0 : wanted.rank;
     int32_t to_come = wanted.footprint->area - shared->merged;
-    int32_t first = SFU_MAX(wanted.lowest - to_come - shared->dropped, 0) / BLOCK;
-    int32_t end = blocks_for(SFU_MIN(wanted.highest + 1 - shared->dropped, kept->count));
+    int32_t first = SFU_MAX(lowest - to_come - shared->dropped, 0) / build->block;
+    int32_t end = blocks_for(build, SFU_MIN(wanted.rank + 1 - shared->dropped, kept->count));
     memmove(kept->blocks, kept->blocks + first, (size_t)(end - first) * sizeof(wire));
-    kept->count = SFU_MIN(kept->count, end * BLOCK) - first * BLOCK;
-    shared->dropped += first * BLOCK;
+    kept->count = SFU_MIN(kept->count, end * build->block) - first * build->block;
+    shared->dropped += first * build->block;
 }
 
 static void select_ranks(builder *build, candidates shared, int32_t first_row, int32_t rows) {
     sfu_selection wanted = build->selection;
     uint64_t outputs = UINT64_MAX >> (64 - rows) << first_row;
     list added = sort_shared(build, outputs, shared.outputs);
-    if (rows == 1 && wanted.lowest == wanted.highest) {
-        build->network->results[first_row] =
-            select_key(build, &shared.kept, &added, wanted.lowest - shared.dropped);
+    if (rows == 1 && !wanted.keeps_lower_ranks) {
+        select_key(build, first_row, &shared.kept, &added, wanted.rank - shared.dropped);
         return;
     }
     merge_into(build, &shared.kept, &added);
     shared.outputs = outputs;
     shared.merged += added.count;
-    drop_blocks(&shared, wanted);
+    drop_blocks(build, &shared);
     if (rows > 1) {
         select_ranks(build, shared, first_row, rows / 2);
         select_ranks(build, shared, first_row + rows / 2, rows / 2);
         return;
     }
-    uint32_t *result = build->network->results + first_row * (wanted.highest - wanted.lowest + 1);
-    for (int32_t i = wanted.lowest - shared.dropped; i <= wanted.highest - shared.dropped; i++)
-        *result++ = key_at(&shared.kept, i);
+    for (int32_t i = 0; i <= wanted.rank; i++)
+        build->network->ranks[first_row * (wanted.rank + 1) + i] = key_at(build, &shared.kept, i);
 }
 
 static void find_outputs(builder *build) {
@@ -221,14 +220,15 @@ static uint32_t place(sfu_network *network, places *pool, wire block) {
         *offset = pool->free[--pool->free_count];
     } else if (!*offset) {
         *offset = (uint32_t)network->bytes;
-        network->bytes += (size_t)BLOCK * SFU_NETWORK_CHUNK;
+        network->bytes += (size_t)network->block * SFU_NETWORK_CHUNK;
     }
     return *offset;
 }
 
 static void place_keys(sfu_network *network, places *pool, uint32_t keys[], size_t count) {
     for (size_t i = 0; i < count; i++)
-        keys[i] = place(network, pool, keys[i] / BLOCK) + keys[i] % BLOCK * SFU_NETWORK_CHUNK;
+        keys[i] = place(network, pool, keys[i] / SFU_LARGEST_BLOCK) +
+                  keys[i] % SFU_LARGEST_BLOCK * SFU_NETWORK_CHUNK;
 }
 
 static uint32_t vacate(places *pool, wire block) {
@@ -240,22 +240,24 @@ static uint32_t vacate(places *pool, wire block) {
 
 /* Walks back from the results. A block gets its place at its last use, and gives it up where it is
  * computed. Steps whose results are both unused are removed. */
-static bool lay_out(sfu_network *network, size_t results) {
+static bool lay_out(sfu_network *network, size_t kept_ranks) {
     size_t wires = 2 * network->count + 1, first_kept = network->count;
     uint32_t *lists = calloc(2 * wires, sizeof *lists);
     if (!lists)
         return false;
     places pool = {lists, lists + wires, 0};
-    place_keys(network, &pool, network->results, results);
+    place_keys(network, &pool, network->ranks, kept_ranks);
 
     for (size_t i = network->count; i-- > 0;) {
         sfu_network_step step = network->steps[i];
-        step.greater = vacate(&pool, step.greater);
-        step.lesser = vacate(&pool, step.lesser);
-        if (!step.lesser && !step.greater)
-            continue;
-        if (step.kind == SFU_STEP_SELECT)
+        if (step.kind == SFU_STEP_SELECT) {
             place_keys(network, &pool, network->operands + step.first, 2 * (size_t)step.second);
+        } else {
+            step.greater = vacate(&pool, step.greater);
+            step.lesser = vacate(&pool, step.lesser);
+            if (!step.lesser && !step.greater)
+                continue;
+        }
         if (step.kind == SFU_STEP_MERGE) {
             step.first = place(network, &pool, step.first);
             step.second = place(network, &pool, step.second);
@@ -268,21 +270,36 @@ static bool lay_out(sfu_network *network, size_t results) {
     return true;
 }
 
+/* ---- Building ---- */
+
+#define AS_ELEMENT(size, unused) size,
+
+/* For a rectangle, the size that leaves the least padding in a row. */
+static int32_t block_for(const sfu_footprint *footprint) {
+    static const int32_t sizes[] = {SFU_EACH_BLOCK_SIZE(AS_ELEMENT, )};
+    int32_t row = footprint->bounds.width * footprint->depth, best = SFU_SMALLEST_BLOCK;
+    if (row <= best || !sfu_footprint_is_rectangle(footprint))
+        return best;
+    for (size_t i = 0; i < SFU_COUNT(sizes); i++)
+        if (sfu_round_up(row, sizes[i]) < sfu_round_up(row, best))
+            best = sizes[i];
+    return best;
+}
+
 bool sfu_network_create(sfu_network *network, sfu_selection selection) {
     sfu_rect bounds = selection.footprint->bounds;
-    size_t results = (size_t)selection.rows * (size_t)(selection.highest - selection.lowest + 1);
-    size_t row_bytes = SFU_NETWORK_CHUNK + (size_t)(bounds.width - 1) * selection.key_size;
-    *network = (sfu_network){selection, sfu_row_pitch(row_bytes),
-                             .results = calloc(results, sizeof *network->results)};
-    builder build = {selection, network, .width = bounds.width * selection.footprint->depth,
+    size_t ranks = (size_t)selection.rows * (size_t)(selection.rank + 1);
+    *network = (sfu_network){selection, block_for(selection.footprint), .bytes = SFU_NETWORK_CHUNK,
+                             .ranks = calloc(ranks, sizeof *network->ranks)};
+    builder build = {selection, network->block, network,
+                     .width = bounds.width * selection.footprint->depth,
                      .input_rows = bounds.height + selection.rows - 1};
     build.inputs = build.width * build.input_rows;
-    network->bytes = sfu_network_input_offset(network, sfu_selection_input_rows(&selection));
     size_t row_ranges = (size_t)build.input_rows * (size_t)build.input_rows;
     build.outputs_of = calloc((size_t)build.inputs, sizeof *build.outputs_of);
     build.sorted_rows = calloc(row_ranges, sizeof(list *));
 
-    bool has_memory = network->results && build.outputs_of && build.sorted_rows;
+    bool has_memory = network->ranks && build.outputs_of && build.sorted_rows;
     if (has_memory) {
         find_outputs(&build);
         select_ranks(&build, (candidates){0}, 0, selection.rows);
@@ -291,11 +308,12 @@ bool sfu_network_create(sfu_network *network, sfu_selection selection) {
         free(build.sorted_rows[i]);
     free(build.sorted_rows);
     free(build.outputs_of);
-    return has_memory && !build.has_failed && lay_out(network, results);
+    return has_memory && !build.has_failed &&
+           lay_out(network, selection.keeps_lower_ranks ? ranks : 0);
 }
 
 void sfu_network_free(sfu_network *network) {
     free(network->steps);
     free(network->operands);
-    free(network->results);
+    free(network->ranks);
 }

@@ -4,41 +4,33 @@
 
 #include "cpu/median/network_program.h"
 #include "cpu/tile/layout_simd.h"
-#include "cpu/tile/prefetch.h"
+#include "cpu/tile/stencil_simd.h"
 
 /* The medians of squares up to this radius are compiled, and not held as data. */
-#define SFU_COMPILED_RADIUS 3
+#define SFU_COMPILED_RADIUS 4
 
-#define SFU_CUBE_UPCOMING_ROWS 8
+/* The vectors that are kept for each vector of a row. They hold 3, 5 or 11 sorted rows. */
+#define SFU_KEPT_VECTORS(radius) ((2 * (radius) + 1) * ((radius) < 4 ? 2 * (radius)-1 : 11))
 
-/* Two rows of such medians. A step keeps the rows that it has sorted for the steps that follow, so
- * `radius` steps must precede the first whose results count; but at radius 1 nothing is kept. */
-typedef struct sfu_square_step {
-    void *const *inputs; /* 2 * radius + 2 rows of each slice */
-    void *outputs[2];
-    size_t bytes;       /* of an output row: at least one vector */
-    size_t pixel_bytes; /* from a key to its neighbour */
-    void *kept;
-    int32_t number; /* counts up from 0 */
-    sfu_prefetch prefetch;
-
-    /* What a cube prefetches instead: the next two rows of each slice, and of the destination. */
-    const char *upcoming[SFU_CUBE_UPCOMING_ROWS];
-} sfu_square_step;
-
-/* The vectors that are kept for each vector of a row. */
-#define SFU_KEPT_VECTORS(radius) ((2 * (radius) + 1) * (2 * (radius)-1))
-
-#define SFU_CUBE_KEPT_VECTORS 18
+/* One chunk of the rows that a network held as data works on. */
+typedef struct sfu_network_rows {
+    void *const *inputs;
+    void *const *outputs;
+    size_t at, pixel_bytes;
+} sfu_network_rows;
 
 typedef struct sfu_network_kernels {
-    void (*square[SFU_COMPILED_RADIUS][SFU_SAMPLE_SIZES])(const sfu_square_step *step);
+    /* At radius 1, a step makes SFU_STENCIL_ROWS rows and keeps nothing. Otherwise it makes two,
+     * and keeps the rows that it has sorted, so `radius` steps must precede the first that counts.
+     */
+    sfu_stencil_loop *square[SFU_COMPILED_RADIUS][SFU_SAMPLE_SIZES];
 
-    /* The same for 3 x 3 x 3, which one step must precede. */
-    void (*cube[SFU_SAMPLE_SIZES])(const sfu_square_step *step);
+    /* Two rows of 3 x 3 x 3 medians, which one step must precede. */
+    sfu_stencil_loop *cube[SFU_SAMPLE_SIZES];
 
-    /* Runs a network on its memory, which holds the input rows. */
-    void (*run[SFU_SAMPLE_SIZES])(const sfu_network *network, char *memory);
+    /* By the size of the network's blocks, and then that of a key. */
+    void (*run[SFU_LARGEST_BLOCK + 1][SFU_SAMPLE_SIZES])(const sfu_network *network, char *memory,
+                                                         const sfu_network_rows *rows);
 
     /* For `count` windows from column `at` of the rows of states on: the number of present samples,
      * or 0 if one propagates. It may read and write a vector more. */

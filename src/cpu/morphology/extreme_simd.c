@@ -23,7 +23,7 @@ INLINE vu8 pick(order by, vu8 a, vu8 b) {
             return (vu8)(by.is_greatest ? max_i16((vi16)a, (vi16)b) : min_i16((vi16)a, (vi16)b));
         return (vu8)(by.is_greatest ? max_u16((vu16)a, (vu16)b) : min_u16((vu16)a, (vu16)b));
     case 4:
-        return (vu8)min_i32((vi32)a, (vi32)b);
+        return (vu8)(by.is_greatest ? max_i32((vi32)a, (vi32)b) : min_i32((vi32)a, (vi32)b));
     default:
         return (vu8)min_i64((vi64)a, (vi64)b);
     }
@@ -125,6 +125,27 @@ INLINE void step(order by, sfu_block_step rows, const sfu_terms *terms, size_t b
     }
 }
 
+INLINE void stencil(order by, bool has_corners, const sfu_stencil_step *given) {
+    const sfu_stencil_step rows = *given;
+    const char *inputs[SFU_STENCIL_ROWS + 2];
+    UNROLLED(y, SFU_STENCIL_ROWS + 2) inputs[y] = rows.inputs[y];
+    EACH_CHUNK(at, rows.bytes, SIMD_BYTES) {
+        if (at % SFU_CACHE_LINE == 0)
+            sfu_stencil_prefetch(&rows, SFU_STENCIL_ROWS, 1, at);
+        vu8 middles[SFU_STENCIL_ROWS + 2], runs[SFU_STENCIL_ROWS + 2];
+        UNROLLED(y, SFU_STENCIL_ROWS + 2) {
+            const char *left = inputs[y] + at;
+            middles[y] = load_u8(left + rows.pixel_bytes);
+            runs[y] =
+                pick(by, pick(by, middles[y], load_u8(left)), load_u8(left + 2 * rows.pixel_bytes));
+        }
+        const vu8 *ends = has_corners ? runs : middles;
+        UNROLLED(y, SFU_STENCIL_ROWS)
+        store_u8((char *)rows.outputs[y] + at,
+                 pick(by, pick(by, ends[y], ends[y + 2]), runs[y + 1]));
+    }
+}
+
 static void clear_invisible(void *to, const void *from, const void *alpha, uint64_t mask,
                             size_t size, size_t bytes) {
     EACH_CHUNK(at, SFU_MAX(bytes, LANES8), LANES8) {
@@ -146,6 +167,7 @@ static void clear_invisible(void *to, const void *from, const void *alpha, uint6
     X(least, 8, false, true) \
     X(greatest, 1, true, false) \
     X(greatest, 2, true, false) \
+    X(greatest, 4, true, true) \
     X(least_signed, 2, false, true) \
     X(greatest_signed, 2, true, true)
 /* clang-format on */
@@ -169,10 +191,17 @@ static void clear_invisible(void *to, const void *from, const void *alpha, uint6
     static void step_##name##size(const sfu_block_step *rows, const sfu_terms *terms,              \
                                   size_t bytes, sfu_paced_prefetch *prefetch) {                    \
         step((order){size, __VA_ARGS__}, *rows, terms, bytes, prefetch);                           \
+    }                                                                                              \
+    static void square_##name##size(const sfu_stencil_step *rows) {                                \
+        stencil((order){size, __VA_ARGS__}, true, rows);                                           \
+    }                                                                                              \
+    static void cross_##name##size(const sfu_stencil_step *rows) {                                 \
+        stencil((order){size, __VA_ARGS__}, false, rows);                                          \
     }
 #define LIST_LOOPS(name, size, ...)                                                                \
     .name[size] = {combine_##name##size, accumulate_##name##size, join_##name##size,               \
-                   step_##name##size, suffixes_##name##size},
+                   step_##name##size,    suffixes_##name##size,   square_##name##size,             \
+                   cross_##name##size},
 
 EACH_ORDER(DEFINE_LOOPS)
 

@@ -10,6 +10,7 @@
 #include "cpu/morphology/paced_prefetch.h"
 #include "cpu/simd/isa.h"
 #include "cpu/tile/layout_simd.h"
+#include "cpu/tile/stencil_simd.h"
 
 enum { SFU_EXTREME_CHUNK = SFU_CHUNK_VECTORS * SFU_MAX_VECTOR_BYTES, SFU_MAX_TERMS = 8 };
 
@@ -55,10 +56,12 @@ typedef struct sfu_extreme_loops {
 
     /* Turns each of `count` rows into the least of itself and those that follow it. */
     void (*suffixes)(void *const rows[], int count, size_t bytes);
+
+    /* SFU_STENCIL_ROWS rows by a square of 3 x 3, and by the cross within it. */
+    sfu_stencil_loop *square, *cross;
 } sfu_extreme_loops;
 
-/* By a sample's size: u8, u16, and the signed keys of extreme_keys_simd.h, which need only the
- * least. */
+/* By a sample's size: u8, u16, i32 and i64. The keys of extreme_keys_simd.h need only the least. */
 typedef struct sfu_extreme_kernels {
     sfu_extreme_loops least[SFU_SAMPLE_SIZES], greatest[SFU_SAMPLE_SIZES];
     sfu_extreme_loops least_signed[SFU_SAMPLE_SIZES], greatest_signed[SFU_SAMPLE_SIZES]; /* i16 */
@@ -70,5 +73,13 @@ typedef struct sfu_extreme_kernels {
 } sfu_extreme_kernels;
 
 SFU_DECLARE_KERNELS(extreme)
+
+static inline const sfu_extreme_loops *sfu_extreme_loops_for(sfu_isa isa, size_t size, bool is_i16,
+                                                             bool is_greatest) {
+    const sfu_extreme_kernels *kernels = sfu_extreme_kernels_for(isa);
+    if (is_i16)
+        return is_greatest ? &kernels->greatest_signed[size] : &kernels->least_signed[size];
+    return is_greatest ? &kernels->greatest[size] : &kernels->least[size];
+}
 
 #endif

@@ -79,17 +79,15 @@ static void clear_invisible(const sfu_ordered_rows *rows, sfu_span span, void *t
 void sfu_ordered_set_up(sfu_ordered_rows *rows, const sfu_cpu_job *job, int32_t width,
                         sfu_paced_prefetch *prefetch, sfu_arena *arena) {
     sfu_ordering ordering = ordering_of(job);
-    const sfu_extreme_kernels *kernels = sfu_extreme_kernels_for(job->cpu->isa);
     size_t size = ordering.sample_size, bytes = (size_t)width * ordering.step;
     *rows = (sfu_ordered_rows){.ordering = ordering,
                                .job = job,
                                .prefetch = prefetch,
                                .alpha_mask = find_alpha_mask(job, ordering)};
-    rows->loops =
-        is_greatest(rows) && !ordering.has_keys ? &kernels->greatest[size] : &kernels->least[size];
-    if (job->operation->format.type == SFU_I16 && !ordering.has_keys)
-        rows->loops =
-            is_greatest(rows) ? &kernels->greatest_signed[size] : &kernels->least_signed[size];
+    rows->loops = ordering.has_keys ? sfu_extreme_loops_for(job->cpu->isa, size, false, false)
+                                    : sfu_extreme_loops_for(job->cpu->isa, size,
+                                                            job->operation->format.type == SFU_I16,
+                                                            is_greatest(rows));
     sfu_arena_take_rows(arena, rows->spare, ordering.most_planes, bytes);
     for (int row = 0; row < SFU_ROWS_PER_STEP; row++)
         sfu_arena_take_rows(arena, rows->outputs[row], ordering.most_planes, bytes);

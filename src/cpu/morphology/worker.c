@@ -1,5 +1,7 @@
 #include "cpu/morphology/worker.h"
 
+#include "cpu/tile/stencil.h"
+
 /* Long rows stream best from memory, as long as the ring stays in the second-level cache. */
 #define MOST_ROW_BYTES 12000
 #define LEAST_ROW_BYTES 4096
@@ -61,8 +63,26 @@ static void run_step(sfu_morphology_worker *worker, const sfu_sweep *sweep) {
         sfu_ordered_write(rows, sfu_span_below(sweep->output, row), targets[row]);
 }
 
-static void run_tile(void *memory, const sfu_tile *tile) {
-    sfu_morphology_worker *worker = memory;
+/* NULL unless the footprint is the square or the cross of radius 1. */
+static sfu_stencil_loop *stencil_loop(const sfu_cpu_job *job) {
+    const sfu_extreme *extreme = &job->operation->window.extreme;
+    const sfu_footprint *footprint = &extreme->footprint;
+    sfu_rect bounds = footprint->bounds;
+    if (footprint->depth > 1 || footprint->may_lack_slices || bounds.x != -1 || bounds.y != -1 ||
+        bounds.width != 3 || bounds.height != 3)
+        return NULL;
+    sfu_type type = job->operation->format.type;
+    const sfu_extreme_loops *loops = sfu_extreme_loops_for(job->cpu->isa, sfu_types[type].size,
+                                                           type == SFU_I16, extreme->is_greatest);
+    if (sfu_footprint_is_rectangle(footprint))
+        return loops->square;
+    const sfu_chord *chords = footprint->chords;
+    bool is_cross = footprint->area == 5 && footprint->chord_count == 3 && chords[0].x == 0 &&
+                    chords[1].y == 0 && chords[1].length == 3 && chords[2].x == 0;
+    return is_cross ? loops->cross : NULL;
+}
+
+static void sweep_tile(sfu_morphology_worker *worker, const sfu_tile *tile) {
     const sfu_footprint *footprint = &worker->job->operation->window.extreme.footprint;
     sfu_rect bounds = footprint->bounds;
     sfu_halo halo = {-bounds.x, -bounds.y, bounds.x + bounds.width - 1,
@@ -74,6 +94,15 @@ static void run_tile(void *memory, const sfu_tile *tile) {
         pace_prefetch(worker, &sweep);
         run_step(worker, &sweep);
     }
+}
+
+static void run_tile(void *memory, const sfu_tile *tile) {
+    sfu_morphology_worker *worker = memory;
+    sfu_stencil stencil = {stencil_loop(worker->job), SFU_STENCIL_ROWS, .depth = 1};
+    sfu_tile rest =
+        stencil.loop ? sfu_stencil_run(worker->job, tile, stencil, worker->rows.spare[0]) : *tile;
+    if (rest.rect.height > 0)
+        sweep_tile(worker, &rest);
 }
 
 /* ---- Tiles --------------------------------------------------------------------------------- */

@@ -33,11 +33,53 @@ static void verify(trial t, const char *method, const char *expected) {
 /* Rows shorter than a vector, of one vector and a little, and of many. */
 static void test_compiled_networks(sfu_type type) {
     static const int widths[] = {1, 11, 70};
-    for (int side = 3; side <= 7; side += 2)
+    for (int side = 3; side <= 9; side += 2)
         for (size_t i = 0; i < COUNT_OF(widths); i++)
             verify(median_of(type, (sfu_size){widths[i], 11}, random_int(&generator, 1, 5),
                              (sfu_size){side, side}),
                    NULL, "compiled");
+}
+
+/* Every size of pixel and of last step, on rows just too short and just long enough to be read
+ * without a copy. */
+static void test_stencil(sfu_type type) {
+    for (int channels = 1; channels <= 4; channels++)
+        for (int extra = 0; extra < 3; extra++) {
+            int width = 64 / (channels * (type == SFU_U8    ? 1
+                                          : type == SFU_U16 ? 2
+                                                            : 4)) +
+                        1 + extra;
+            trial t = median_of(type, (sfu_size){width, 3 + channels + extra}, channels,
+                                (sfu_size){3, 3});
+            t.params.common.border = random_int(&generator, SFU_BORDER_REFLECT, SFU_BORDER_WRAP);
+            verify(t, NULL, "compiled");
+        }
+}
+
+/* Floats are read without a copy until one is negative or NaN: here, from each row in turn. With
+ * two tiles across, a NaN also lies just beside a tile. */
+static void test_floats_that_end_a_stencil(void) {
+    for (int y = 0; y < 10; y++) {
+        int width = y == 5 ? 8192 : 30;
+        trial t = median_of(SFU_F32, (sfu_size){width, 10}, 1, (sfu_size){3, 3});
+        t.params.common.border = SFU_BORDER_WRAP - y % 4;
+        for (int i = 0; i < width * 10; i++)
+            t.source.samples[i] =
+                fabs(t.source.samples[i]) * (y % 2 == 0 && i >= y * width ? -1 : 1);
+        if (y % 2)
+            *ref_pixel(&t.source, y == 5 ? width / 2 : y % 3 * (width - 1) / 2, y) = NAN;
+        verify(t, NULL, "compiled");
+    }
+}
+
+/* Each size of block, as a whole row and as a part of one; and several rows in one block. */
+static void test_block_sizes(sfu_type type) {
+    static const int widths[] = {2, 8, 9, 11, 13, 17, 21, 25};
+    for (size_t i = 0; i < COUNT_OF(widths); i++) {
+        sfu_size window = {widths[i], random_int(&generator, 2, 6)};
+        sfu_size image = {random_int(&generator, 10, 140), 7};
+        verify(median_of(type, image, random_int(&generator, 1, 3), window), "network", "steps");
+    }
 }
 
 /* A hole wider than the window, and specks. */
@@ -111,7 +153,9 @@ int main(int count, char **arguments) {
     static const char *const methods[] = {"network", "ordinal", "histogram"};
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         test_compiled_networks(types[i]);
-        test_gaps(types[i], "network", (sfu_size){3 + 2 * (int)(i % 3), 3 + 2 * (int)(i % 3)});
+        test_stencil(types[i]);
+        test_block_sizes(types[i]);
+        test_gaps(types[i], "network", (sfu_size){3 + 2 * (int)i, 3 + 2 * (int)i});
         for (size_t m = 0; m < COUNT_OF(methods) - (types[i] != SFU_U8); m++) {
             test_gaps(types[i], methods[m], (sfu_size){9, 6});
             test_footprint_beside_the_pixel(types[i], methods[m]);
@@ -119,6 +163,7 @@ int main(int count, char **arguments) {
                 test_patterns(types[i], methods[m]);
         }
     }
+    test_floats_that_end_a_stencil();
     if (given.scale == SCALE_FULL)
         test_limits();
     context_pair_close(&contexts);

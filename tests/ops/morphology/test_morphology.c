@@ -19,7 +19,7 @@ static void verify(trial t) {
 /* Sparse extremes, so that a window that is one pixel off changes the result. */
 static trial trial_of(const char *shape, sfu_size window, sfu_size size, int channels) {
     bool dilates = random_one_in(&r, 2);
-    sfu_type type = random_int(&r, SFU_U8, SFU_F64);
+    sfu_type type = random_int(&r, SFU_U8, SFU_I16);
     trial t = {dilates ? "dilate" : "erode",
                .params.morphology = {.border = random_int(&r, 0, SFU_BORDER_ZERO),
                                      .size = SFU_SET_XY(window.width, window.height),
@@ -45,8 +45,23 @@ static void test_row_lengths(int step) {
         verify(trial_of(width % 3 ? "disc" : "square", (sfu_size){5, 5}, (sfu_size){width, 5}, 2));
 }
 
+/* The square and the cross of radius 1, on rows around the shortest that is read without a copy. A
+ * float that is negative or NaN ends that part of the way down. */
+static void test_stencils(int rounds) {
+    for (int i = 0; i < rounds; i++) {
+        int channels = 1 + i % 4;
+        sfu_size size = {random_int(&r, 32, 100) / channels, random_int(&r, 1, 10)};
+        trial t = trial_of(i / 4 % 2 ? "disc" : "square", (sfu_size){3, 3}, size, channels);
+        for (int k = 0; i % 3 && t.source.type != SFU_U8 && t.source.type != SFU_U16 && k < 2; k++)
+            t.source.samples[random_int(&r, 0, (int)ref_sample_count(&t.source) - 1)] =
+                ref_is_float(t.source.type) && i % 3 == 2 ? (double)NAN : -1 - k;
+        verify(t);
+    }
+}
+
 static void test_tiles(void) {
     verify(trial_of("square", (sfu_size){9, 3}, (sfu_size){7000, 5}, 3));
+    verify(trial_of("square", (sfu_size){3, 3}, (sfu_size){7000, 5}, 3));
     verify(trial_of("disc", (sfu_size){7, 5}, (sfu_size){7000, 5}, 3));
     verify(trial_of("disc", (sfu_size){3, 5}, (sfu_size){40, 2501}, 1));
 }
@@ -84,6 +99,7 @@ int main(int count, char **arguments) {
     if (options_select(&given, "morphology")) {
         test_sides(given.scale == SCALE_FULL ? 270 : 30);
         test_row_lengths(given.scale == SCALE_FULL ? 1 : 17);
+        test_stencils(given.scale == SCALE_FULL ? 400 : 40);
         if (given.scale == SCALE_FULL)
             test_tiles();
         test_window_outside();
