@@ -142,7 +142,7 @@ static list sort_rows(builder *build, const int32_t inputs[], int32_t rows) {
 
 /* Sorts the samples that `outputs` all share, but `before` do not. Each has a bit for an output. */
 static list sort_shared(builder *build, uint64_t outputs, uint64_t before) {
-    int32_t inputs[SFU_NETWORK_MOST_AREA], count = 0;
+    int32_t inputs[SFU_NETWORK_MOST_AREA] = {0}, count = 0;
     for (int32_t input = 0; input < build->inputs; input++) {
         uint64_t users = build->outputs_of[input];
         if ((users & outputs) == outputs && !(before && (users & before) == before))

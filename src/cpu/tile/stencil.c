@@ -51,6 +51,26 @@ typedef struct edges {
     char outputs[SFU_STENCIL_ROWS][SFU_MAX_VECTOR_BYTES];
 } edges;
 
+/* The columns to either side of a tile, in bytes from its first. */
+typedef struct neighbours {
+    int64_t left, right;
+} neighbours;
+
+static neighbours neighbours_of(const sfu_format *format, const sfu_view *view, sfu_rect rect) {
+    int64_t left = sfu_source_column(format, view, rect.x - 1) - rect.x;
+    int64_t right = sfu_source_column(format, view, rect.x + rect.width) - rect.x;
+    return (neighbours){left * view->image.pixel_stride, right * view->image.pixel_stride};
+}
+
+/* `last` is the offset of the tile's last pixel in the row. */
+static inline void copy_edges(char *to, const char *row, size_t last, neighbours outer,
+                              size_t pixel) {
+    memcpy(to, row + outer.left, pixel);
+    memcpy(to + pixel, row, 2 * pixel);
+    memcpy(to + 3 * pixel, row + last - pixel, 2 * pixel);
+    memcpy(to + 5 * pixel, row + outer.right, pixel);
+}
+
 /* Returns the rows that are done. With `pixel` as a constant, each memcpy is a move or two. */
 static inline __attribute__((always_inline)) int32_t run(const sfu_cpu_job *cpu_job,
                                                          const sfu_tile *tile, sfu_stencil stencil,
@@ -60,14 +80,9 @@ static inline __attribute__((always_inline)) int32_t run(const sfu_cpu_job *cpu_
     const sfu_stencil_kernels *kernels = sfu_stencil_kernels_for(cpu_job->cpu->isa);
     sfu_rect rect = tile->rect;
     size_t last = (size_t)(rect.width - 1) * pixel;
-    ptrdiff_t outer[SFU_STENCIL_SLICES]
-                   [2]; /* the columns beside the tile, in bytes from its first */
+    neighbours outer[SFU_STENCIL_SLICES];
     for (int32_t slice = 0; slice < stencil.depth; slice++)
-        for (int end = 0; end < 2; end++)
-            outer[slice][end] = (sfu_source_column(format, sfu_job_slice(job, slice),
-                                                   end ? rect.x + rect.width : rect.x - 1) -
-                                 rect.x) *
-                                (ptrdiff_t)pixel;
+        outer[slice] = neighbours_of(format, sfu_job_slice(job, slice), rect);
 
     edges ends = {0};
     void *rows[2 * MOST_NEW_ROWS] = {0}, *edge_rows[2 * MOST_NEW_ROWS] = {0};
@@ -94,10 +109,7 @@ static inline __attribute__((always_inline)) int32_t run(const sfu_cpu_job *cpu_
                 char *row = rows[shared + i] =
                     nearest_row(view, rect.x, sfu_source_row(format, view, sweep.input.y + y));
                 char *edge = edge_rows[shared + i] = ends.inputs[turn][i];
-                memcpy(edge, row + outer[slice][0], pixel);
-                memcpy(edge + pixel, row, 2 * pixel);
-                memcpy(edge + 3 * pixel, row + last - pixel, 2 * pixel);
-                memcpy(edge + 5 * pixel, row + outer[slice][1], pixel);
+                copy_edges(edge, row, last, outer[slice], pixel);
                 if (format->type == SFU_F32 &&
                     !(kernels->order_as_integers(edge, sizeof ends.inputs[0][0]) &&
                       kernels->order_as_integers(row, last)))
@@ -107,11 +119,11 @@ static inline __attribute__((always_inline)) int32_t run(const sfu_cpu_job *cpu_
             continue;
 
         int32_t wanted = sweep.is_primed ? sfu_sweep_output_rows(&sweep) : 0;
-        for (int32_t y = 0; y < stencil.rows; y++)
-            middle.outputs[y] =
-                (y < wanted ? sfu_view_pixel(&job->destination, rect.x, sweep.output.y + y)
-                            : spare) +
-                pixel;
+        for (int32_t y = 0; y < stencil.rows; y++) {
+            char *row =
+                y < wanted ? sfu_view_pixel(&job->destination, rect.x, sweep.output.y + y) : spare;
+            middle.outputs[y] = row + pixel;
+        }
         sfu_stencil_find_upcoming(&sweep, stencil.depth, (sfu_channels){0}, 0, &middle);
         stencil.loop(&middle);
         stencil.loop(&sides);
@@ -126,12 +138,13 @@ static inline __attribute__((always_inline)) int32_t run(const sfu_cpu_job *cpu_
 
 sfu_tile sfu_stencil_run(const sfu_cpu_job *job, const sfu_tile *tile, sfu_stencil stencil,
                          void *spare) {
+    if (!can_run(job, tile))
+        return *tile;
     size_t pixel = (size_t)job->job->source.image.pixel_stride;
-    int32_t done = !can_run(job, tile) ? 0
-                   : pixel == 1        ? run(job, tile, stencil, spare, 1)
-                   : pixel == 2        ? run(job, tile, stencil, spare, 2)
-                   : pixel == 3        ? run(job, tile, stencil, spare, 3)
-                                       : run(job, tile, stencil, spare, pixel);
+    int32_t done = pixel == 1   ? run(job, tile, stencil, spare, 1)
+                   : pixel == 2 ? run(job, tile, stencil, spare, 2)
+                   : pixel == 3 ? run(job, tile, stencil, spare, 3)
+                                : run(job, tile, stencil, spare, pixel);
     sfu_tile rest = *tile;
     rest.rect.y += done;
     rest.rect.height -= done;

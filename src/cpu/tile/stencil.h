@@ -13,8 +13,7 @@
 void sfu_stencil_find_upcoming(const sfu_sweep *sweep, int32_t depth, sfu_channels channels,
                                int row, sfu_stencil_step *step);
 
-/* A loop that picks one sample, by its order, from the 3 x 3 or 3 x 3 x 3 around the output pixel.
- */
+/* A loop that picks a sample, by its order, from the 3 x 3 or 3 x 3 x 3 around each pixel. */
 typedef struct sfu_stencil {
     sfu_stencil_loop *loop;
     int32_t rows; /* in each step: 2, or SFU_STENCIL_ROWS */
