@@ -50,7 +50,8 @@ def _peer_names(case: Case, image: Array) -> list[str]:
 def measure(settings: Settings) -> Report:
     table = Table(
         "Time against radius",
-        "On a 3 MP crop and one thread, best of three. ~ marks a time scaled from a smaller crop.",
+        "On a 3 MP crop and one thread, best of three to 15 runs."
+        " ~ marks a time scaled from a smaller crop.",
         ["Case", "sfumato, ms", "Peers, ms"],
     )
     plots = []
@@ -67,7 +68,7 @@ def measure(settings: Settings) -> Report:
             names, entrants = _peer_names(case, image), peers.peers_for(case, image)
             slow = _slow_peers(case, image, names) if case.has_footprint or case.keeps_edges else {}
             calls = {name: entrants[name](case, image, out) for name in names if name not in slow}
-            times = best_times({"sfumato": trial} | calls, 3) | slow
+            times = best_times({"sfumato": trial} | calls, 15, patience=0.15) | slow
             for name, time in times.items():
                 plot.milliseconds.setdefault(name, []).append(round(1000 * time, 2))
             theirs = ", ".join(
