@@ -9,7 +9,7 @@
 #include "prepare/mask.h"
 
 /* A masked pixel, if the mask is a weight too, and if it only mixes. */
-#define WEIGHTED_COST 5.0
+#define WEIGHTED_COST 3.0
 #define MIXED_COST 1.25
 
 /* Starting a patch. */
@@ -82,7 +82,8 @@ static sfu_status cut(const cutter *c, sfu_rect rect, double *total) {
     sfu_patch whole = {rect, !is_wholly_selected(c, rect)};
     double cost = cost_of(c, whole);
     sfu_rect halves[2];
-    if (whole.is_masked && cost > 2 * c->patch_cost && halve(c, rect, halves)) {
+    if (whole.is_masked && cost > 2 * c->patch_cost &&
+        !sfu_mask_index_is_all_mixed(&c->index, rect) && halve(c, rect, halves)) {
         size_t count = c->patches->count;
         double cost_of_halves = 0;
         SFU_TRY(cut(c, halves[0], &cost_of_halves));

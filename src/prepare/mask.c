@@ -86,6 +86,16 @@ sfu_rect sfu_mask_index_find(const sfu_mask_index *index, sfu_rect rect, unsigne
     return sfu_rect_intersect(found, rect);
 }
 
+bool sfu_mask_index_is_all_mixed(const sfu_mask_index *index, sfu_rect rect) {
+    int32_t side = index->cell_side, left = rect.x - index->rect.x, top = rect.y - index->rect.y;
+    int32_t first = left / side, last = (left + rect.width - 1) / side;
+    for (int32_t row = top / side; row <= (top + rect.height - 1) / side; row++)
+        for (int32_t column = first; column <= last; column++)
+            if (index->cells[(size_t)row * index->columns + column] != SFU_MASK_MIXED)
+                return false;
+    return true;
+}
+
 void sfu_mask_index_free(sfu_mask_index *index) {
     free(index->cells);
 }

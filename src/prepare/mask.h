@@ -26,6 +26,9 @@ sfu_status sfu_mask_index_create(const sfu_view *mask, bool inverts, sfu_rect re
 /* The part of `rect`, which was indexed, round the cells with that effect. It may be empty. */
 sfu_rect sfu_mask_index_find(const sfu_mask_index *index, sfu_rect rect, unsigned effect);
 
+/* Whether every cell that `rect` touches has both effects. */
+bool sfu_mask_index_is_all_mixed(const sfu_mask_index *index, sfu_rect rect);
+
 void sfu_mask_index_free(sfu_mask_index *index);
 
 /* The rule of sfu_aspect_check. */

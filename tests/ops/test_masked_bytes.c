@@ -55,7 +55,8 @@ static void test_resampling(context_pair contexts, rng *r) {
     for (int number = 0; number < 14; number++) {
         trial t =
             random_trial("gaussian", number, random_int(r, 33, 120), random_int(r, 33, 70), r);
-        t.params.gaussian.sigma = (sfu_pair)SFU_SET_XY(random_int(r, 7, 17), random_int(r, 1, 17));
+        t.params.gaussian.sigma =
+            (sfu_pair)SFU_SET_XY(random_int(r, 3, number % 2 ? 17 : 5), random_int(r, 1, 17));
         verify(t, contexts, "resample", r);
     }
 }

@@ -20,6 +20,7 @@
 
 #include "cpu/convolve/bytes.h"
 #include "cpu/convolve/recompute.h"
+#include "cpu/convolve/resample_axis.h"
 #include "cpu/convolve/resample_simd.h"
 #include "cpu/convolve/transpose_simd.h"
 #include "cpu/method.h"
@@ -27,87 +28,15 @@
 #include "cpu/tile/ring.h"
 #include "cpu/tile/sweep.h"
 
-/* The least sigma in coarse samples, on the usual grid and on the finer one. */
-#define COARSE_SIGMA 2.5
-#define FINE_SIGMA 4.0
-
-/* The same under a mask. For any picture and mask, the result is then within half a level wherever
- * a pixel's share is at most so many times the blurred mask. In a selection's corner it is 4. */
-#define MASKED_SIGMA 3.3
-#define MOST_SHARE_RATIO 5
-
 enum { ORDER = SFU_SPLINE_ORDER, MAX_LANES = SFU_MAX_VECTOR_BYTES / sizeof(float) };
 
-/* The factor is rounded down, so sigma stays below twice its least. */
-enum { MAX_BLUR_TAPS = 2 * 4 * 2 * (int)FINE_SIGMA + 1 };
-
-typedef struct axis {
-    int32_t factor, radius;
-    float blur[MAX_BLUR_TAPS];
-    float *spline;             /* ORDER * factor weights */
-    float (*shrinking)[ORDER]; /* of each pixel of block k in coarse samples k, k - 1 and k - 2 */
-    float (*enlarging)[ORDER]; /* of coarse samples k - 2, k - 1 and k in each pixel of block k */
-} axis;
+typedef sfu_resample_axis axis;
 
 typedef struct axes {
     axis across, down;
     const sfu_cells *inaccurate; /* set only in a run's own copy, under a mask */
     float tables[];
 } axes;
-
-static int32_t factor_of(const sfu_operation *operation, double sigma, int32_t length) {
-    /* A kernel is never longer than twice the axis, so a short axis needs no shrinking. */
-    if (2 * length + 1 <= MAX_BLUR_TAPS)
-        return 1;
-    bool magnified = operation->format.linear || operation->pointwise.unsharp ||
-                     (operation->format.border == SFU_BORDER_RENORMALIZE && length < 4 * sigma);
-    double least = magnified                             ? FINE_SIGMA
-                   : operation->pointwise.weighs_by_mask ? MASKED_SIGMA
-                                                         : COARSE_SIGMA;
-    return SFU_MAX((int32_t)(sigma / least), 1);
-}
-
-static sfu_size factors_of(const sfu_operation *operation) {
-    return (sfu_size){
-        factor_of(operation, operation->window.sum.sigma_x, operation->format.size.width),
-        factor_of(operation, operation->window.sum.sigma_y, operation->format.size.height)};
-}
-
-/* The discrete B-spline, which is three boxes of `factor` convolved. It counts the ways in which
- * three whole numbers below `factor` add up to `sum`, by inclusion and exclusion. */
-static double spline_weight(int32_t sum, int32_t factor) {
-    static const int signs[ORDER] = {1, -3, 3};
-    double ways = 0;
-    for (int32_t j = 0, rest = sum; j < ORDER && rest >= 0; j++, rest -= factor)
-        ways += signs[j] * (rest + 1.0) * (rest + 2.0) / 2;
-    return ways / ((double)factor * factor * factor);
-}
-
-/* Returns the end of the tables that it used. */
-static float *build_axis(axis *along, double sigma, const double *weights, int32_t radius,
-                         int32_t factor, float *tables) {
-    double blur[MAX_BLUR_TAPS];
-    if (factor > 1) {
-        /* Each of the two splines is three boxes, of variance (factor^2 - 1) / 12. */
-        double left = sqrt(sigma * sigma - ((double)factor * factor - 1) / 2) / factor;
-        sfu_gaussian_weights(left, blur);
-        weights = blur;
-        radius = sfu_gaussian_radius(left);
-    }
-    *along = (axis){.factor = factor,
-                    .radius = radius,
-                    .spline = tables,
-                    .shrinking = (float(*)[ORDER])tables + factor,
-                    .enlarging = (float(*)[ORDER])tables + 2 * factor};
-    for (int32_t i = 0; i <= 2 * radius; i++)
-        along->blur[i] = (float)weights[i];
-    for (int32_t i = 0; i < ORDER * factor; i++) {
-        double weight = spline_weight(i, factor);
-        along->spline[i] = along->shrinking[i % factor][i / factor] = (float)weight;
-        along->enlarging[i % factor][ORDER - 1 - i / factor] = (float)(weight * factor);
-    }
-    return tables + 3 * ORDER * factor;
-}
 
 /* The coarse samples that a range of output needs. */
 typedef struct coverage {
@@ -202,6 +131,36 @@ static void shrink_down(const struct worker *worker, int32_t block, int32_t firs
     }
 }
 
+_Static_assert(SFU_COARSE_ROWS == (int)ORDER && SFU_MOST_SHRUNK_ROWS == SFU_SHRINK_ROWS,
+               "the loops for masks take the same rows");
+
+/* Sets `planes` to the ring's rows `first`, from pixel `x` on, and finds the next two from those.
+ */
+static sfu_coarse_rows find_coarse_rows(const struct worker *worker, int32_t first,
+                                        int32_t direction, int32_t x, const float *weights,
+                                        void *planes[]) {
+    const sfu_ring *ring = &worker->ring;
+    sfu_coarse_rows coarse = {.weights = weights, .most_ratio = SFU_MOST_SHARE_RATIO};
+    for (int j = 0; j < ORDER; j++)
+        coarse.offsets[j] = (float *)sfu_ring_row(ring, 0, first + j * direction) -
+                            (float *)sfu_ring_row(ring, 0, first);
+    for (int p = 0; p < ring->planes; p++)
+        planes[p] = (float *)sfu_ring_row(ring, p, first) + x;
+    return coarse;
+}
+
+/* The same as shrink_down, under a mask. */
+static void shrink_masked(const struct worker *worker, int32_t block, int32_t first, int count) {
+    sfu_span last = worker->sweep.input;
+    void *planes[SFU_MAX_PLANES];
+    sfu_coarse_rows coarse =
+        find_coarse_rows(worker, block, -1, last.x - worker->across.first * worker->x->factor,
+                         (const float *)(worker->y->shrinking + first), planes);
+    void *const *spare[] = {worker->input[0], worker->input[1], worker->input[2], worker->input[3]};
+    sfu_shrink_masked_bytes(&worker->planes.pixels, sfu_span_below(last, 1 - count), count,
+                            worker->planes.colours, planes, spare, &coarse, first == 0);
+}
+
 /* Takes a complete coarse row of `width` pixels, and shrinks its batch across if it is the last. */
 static void shrink_across(const struct worker *worker, int plane, int32_t row, int32_t width) {
     const axis *x = worker->x;
@@ -248,7 +207,8 @@ static bool shrink_tile(struct worker *worker, sfu_tile tile) {
         if ((count == SFU_SHRINK_ROWS || ends_block) &&
             (index < SFU_SHRINK_ROWS || reads_zeros ||
              sfu_source_row(format, source, all.y + row - index) != SFU_OUTSIDE))
-            shrink_down(worker, block, index + 1 - count, count);
+            (worker->planes.mask_plane >= 0 ? shrink_masked
+                                            : shrink_down)(worker, block, index + 1 - count, count);
         for (int p = 0; ends_block && block >= ORDER - 1 && p < worker->planes.count; p++)
             shrink_across(worker, p, block - (ORDER - 1), all.width);
     }
@@ -298,14 +258,18 @@ static void enlarge_down(const void *memory, int plane, sfu_span part, bool byte
 static void write_masked(const struct worker *worker) {
     const sfu_planes *planes = &worker->planes;
     sfu_span span = worker->sweep.output;
-    for (int p = 0; p < planes->count; p++)
-        enlarge_down(worker, p, span, false, worker->results[p]);
-    if (!sfu_write_masked_bytes(&planes->pixels, span, planes->colours, worker->results,
-                                planes->spare, MOST_SHARE_RATIO))
+    int32_t factor = worker->y->factor, y = span.y - worker->down.first_block * factor;
+    void *rows[SFU_MAX_PLANES];
+    sfu_coarse_rows coarse = find_coarse_rows(
+        worker, y / factor, 1, span.x - worker->across.first_block * worker->x->factor,
+        worker->y->enlarging[y % factor], rows);
+    if (!sfu_write_masked_bytes(&planes->pixels, span, planes->colours, rows, planes->spare,
+                                &coarse))
         return;
+    enlarge_down(worker, planes->mask_plane, span, false, worker->results[0]);
     sfu_read_mask(&planes->pixels, span, planes->spare[0]);
     sfu_cells_mark(((const axes *)worker->job->state)->inaccurate, span, planes->spare[0],
-                   worker->results[planes->mask_plane], MOST_SHARE_RATIO);
+                   worker->results[0], SFU_MOST_SHARE_RATIO);
 }
 
 static void run_tile(void *memory, const sfu_tile *tile) {
@@ -337,7 +301,7 @@ static const char *why_unsupported(const sfu_operation *operation) {
 }
 
 static double cost(const sfu_operation *operation, sfu_isa isa) {
-    sfu_size factors = factors_of(operation);
+    sfu_size factors = sfu_resample_factors(operation);
     if (factors.width == 1 && factors.height == 1)
         return INFINITY; /* Without shrinking, it is only a slower separable sum. */
     sfu_halo halo = operation->window.halo;
@@ -351,26 +315,25 @@ static double cost(const sfu_operation *operation, sfu_isa isa) {
 }
 
 static sfu_halo halo_of(const axes *state, const sfu_operation *operation) {
-    sfu_size factors = {state->across.factor, state->down.factor};
-    /* With a factor of 1 the spline is a single weight, and reaches nowhere. */
-    int32_t across = state->across.radius * factors.width + ORDER * (factors.width - 1);
-    int32_t down = state->down.radius * factors.height + ORDER * (factors.height - 1);
+    int32_t across = state->across.reach, down = state->down.reach;
     return sfu_halo_union((sfu_halo){across, down, across, down}, operation->window.halo);
 }
 
 static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
                           sfu_prepared *prepared, sfu_error *error) {
     (void)cpu;
-    sfu_size factors = factors_of(operation);
-    axes *state = malloc(sizeof *state +
-                         (size_t)(factors.width + factors.height) * 3 * ORDER * sizeof(float));
+    sfu_size factors = sfu_resample_factors(operation);
+    axes *state = malloc(sizeof *state + (size_t)(factors.width + factors.height) *
+                                             SFU_AXIS_TABLE_FLOATS * sizeof(float));
     if (!state)
         return SFU_NO_MEMORY(error);
     const sfu_kernel *kernel = &operation->window.sum.kernels[0];
-    float *tables = build_axis(&state->across, operation->window.sum.sigma_x, kernel->row,
-                               kernel->anchor.x, factors.width, state->tables);
-    build_axis(&state->down, operation->window.sum.sigma_y, kernel->column, kernel->anchor.y,
-               factors.height, tables);
+    bool is_masked = operation->pointwise.weighs_by_mask;
+    float *tables =
+        sfu_resample_axis_build(&state->across, operation->window.sum.sigma_x, kernel->row,
+                                kernel->anchor.x, factors.width, is_masked, state->tables);
+    sfu_resample_axis_build(&state->down, operation->window.sum.sigma_y, kernel->column,
+                            kernel->anchor.y, factors.height, is_masked, tables);
     *prepared = (sfu_prepared){.state = state, .halo = halo_of(state, operation), .grain = factors};
     snprintf(prepared->method, sizeof prepared->method, "resample, by %dx%d", factors.width,
              factors.height);

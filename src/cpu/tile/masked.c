@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "cpu/tile/masked_simd.h"
 #include "cpu/tile/normalize.h"
 
 bool sfu_is_on_masked_bytes(const sfu_operation *operation) {
@@ -69,23 +68,24 @@ typedef struct masked_span {
     sfu_masked_row row;
 } masked_span;
 
-static void read_source(const sfu_pixels *pixels, sfu_span span, sfu_channels colours, void *spare,
-                        masked_span *read) {
+static void read_source(const sfu_pixels *pixels, sfu_span span, sfu_channels colours,
+                        void *const spare[], masked_span *read) {
     const sfu_cpu_job *job = pixels->job;
     bool has_levels = job->job->mask.image.type == SFU_U8;
+    void *mask = spare[colours.count];
     read->span = span;
     read->channels = sfu_masked_channels(job->job, colours);
     read->row.step = sfu_row_step(read->channels);
     read->row.count = (size_t)span.width;
-    read->row.levels = has_levels ? sfu_read_mask_levels(job, span, spare) : NULL;
-    read->row.shares = has_levels ? NULL : spare;
+    read->row.levels = has_levels ? sfu_read_mask_levels(job, span, mask) : NULL;
+    read->row.shares = has_levels ? NULL : mask;
     if (!has_levels)
-        sfu_read_mask(pixels, span, spare);
-    sfu_read_row(job, &job->job->source, span, read->channels, pixels->stored, read->pixels);
+        sfu_read_mask(pixels, span, mask);
+    sfu_read_row(job, &job->job->source, span, read->channels, spare, read->pixels);
 }
 
-/* Makes the kernels' row of one of the channels' rows. */
-static sfu_masked_row *select_row(const sfu_job *job, masked_span *read, int index,
+/* Makes the kernels' row of one of the channels' rows, which prefetches so many rows ahead. */
+static sfu_masked_row *select_row(const sfu_job *job, masked_span *read, int index, int32_t ahead,
                                   void *const planes[]) {
     sfu_masked_row *row = &read->row;
     sfu_channels colours = {read->channels.first, read->channels.count, false};
@@ -94,8 +94,9 @@ static sfu_masked_row *select_row(const sfu_job *job, masked_span *read, int ind
         row->sums[row->step == 1 ? 0 : sfu_channel_slot(&job->source.image, c)] = planes[index + c];
     row->divisors = planes[colours.count];
     row->prefetch.count = 0;
-    sfu_prefetch_add(&row->prefetch, &job->source, read->span.x, read->span.y + 1, colours, index);
-    sfu_prefetch_add(&row->prefetch, &job->mask, read->span.x, read->span.y + 1,
+    sfu_prefetch_add(&row->prefetch, &job->source, read->span.x, read->span.y + ahead, colours,
+                     index);
+    sfu_prefetch_add(&row->prefetch, &job->mask, read->span.x, read->span.y + ahead,
                      (sfu_channels){0, 1, false}, index);
     return row;
 }
@@ -104,25 +105,43 @@ void sfu_read_masked_bytes(const sfu_pixels *pixels, sfu_span span, sfu_channels
                            void *const rows[], void *const spare[]) {
     const sfu_cpu_job *job = pixels->job;
     masked_span read;
-    read_source(pixels, span, colours, spare[SFU_GROUP], &read);
+    read_source(pixels, span, colours, spare, &read);
     for (int i = 0; i < sfu_row_count(read.channels); i++)
-        sfu_masked_kernels_for(job->cpu->isa)->weigh(select_row(job->job, &read, i, rows));
+        sfu_masked_kernels_for(job->cpu->isa)->weigh(select_row(job->job, &read, i, 1, rows));
+}
+
+void sfu_shrink_masked_bytes(const sfu_pixels *pixels, sfu_span first, int count,
+                             sfu_channels colours, void *const rows[], void *const *const spare[],
+                             const sfu_coarse_rows *coarse, bool starts) {
+    const sfu_cpu_job *job = pixels->job;
+    masked_span read[SFU_MOST_SHRUNK_ROWS];
+    for (int k = 0; k < count; k++)
+        read_source(pixels, sfu_span_below(first, k), colours, spare[k], &read[k]);
+    for (int i = 0; i < sfu_row_count(sfu_masked_channels(job->job, colours)); i++) {
+        const sfu_masked_row *selected[SFU_MOST_SHRUNK_ROWS];
+        for (int k = 0; k < count; k++)
+            selected[k] = select_row(job->job, &read[k], i, SFU_MOST_SHRUNK_ROWS, rows);
+        if (i > 0)
+            read[0].row.divisors = NULL; /* the mask is added only once */
+        sfu_masked_kernels_for(job->cpu->isa)->shrink(selected, count, coarse, starts);
+    }
 }
 
 bool sfu_write_masked_bytes(const sfu_pixels *pixels, sfu_span span, sfu_channels colours,
-                            void *const rows[], void *const spare[], float most_ratio) {
+                            void *const rows[], void *const spare[],
+                            const sfu_coarse_rows *coarse) {
     const sfu_cpu_job *job = pixels->job;
     masked_span read;
-    read_source(pixels, span, colours, spare[SFU_GROUP], &read);
+    read_source(pixels, span, colours, spare, &read);
     void *targets[SFU_GROUP];
-    sfu_row_targets(job, span, read.channels, spare, targets);
+    sfu_row_targets(job, span, read.channels, pixels->stored, targets);
     bool exceeds = false;
     for (int i = 0; i < sfu_row_count(read.channels); i++) {
-        sfu_masked_row *row = select_row(job->job, &read, i, rows);
+        sfu_masked_row *row = select_row(job->job, &read, i, 1, rows);
         sfu_prefetch_add(&row->prefetch, &job->job->destination, span.x, span.y + 1, colours, i);
         exceeds = sfu_masked_kernels_for(job->cpu->isa)
-                      ->mix(targets[i], row, (float)sfu_whole_weight(job->operation, 0),
-                            (float)job->operation->pointwise.rounding_bias, most_ratio);
+                      ->mix(targets[i], row, coarse, (float)sfu_whole_weight(job->operation, 0),
+                            (float)job->operation->pointwise.rounding_bias);
     }
     sfu_write_row(job, span, read.channels, targets);
     return exceeds;

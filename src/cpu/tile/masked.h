@@ -3,6 +3,7 @@
 #ifndef SFU_CPU_TILE_MASKED_H
 #define SFU_CPU_TILE_MASKED_H
 
+#include "cpu/tile/masked_simd.h"
 #include "cpu/tile/pixels.h"
 
 bool sfu_is_on_masked_bytes(const sfu_operation *operation);
@@ -14,13 +15,18 @@ sfu_channels sfu_masked_channels(const sfu_job *job, sfu_channels colours);
  * in the mask's own memory. */
 const uint8_t *sfu_read_mask_levels(const sfu_cpu_job *job, sfu_span span, uint8_t *buffer);
 
-/* In both, `spare` is SFU_GROUP + 1 rows to work in. */
+/* In each of these, `spare` has a row to work in for each plane. */
 void sfu_read_masked_bytes(const sfu_pixels *pixels, sfu_span span, sfu_channels colours,
                            void *const rows[], void *const spare[]);
 
-/* Leaves `rows` as they are. Returns whether any pixel's share exceeds `most_ratio` times the
- * filtered mask there. */
+/* Adds `count` spans, from `first` down, to coarse rows: see sfu_masked_kernels. Each span needs
+ * its own spare rows. */
+void sfu_shrink_masked_bytes(const sfu_pixels *pixels, sfu_span first, int count,
+                             sfu_channels colours, void *const rows[], void *const *const spare[],
+                             const sfu_coarse_rows *coarse, bool starts);
+
+/* Leaves `rows` as they are. `coarse` may be NULL. Returns whether any share exceeds its ratio. */
 bool sfu_write_masked_bytes(const sfu_pixels *pixels, sfu_span span, sfu_channels colours,
-                            void *const rows[], void *const spare[], float most_ratio);
+                            void *const rows[], void *const spare[], const sfu_coarse_rows *coarse);
 
 #endif

@@ -398,8 +398,7 @@ void sfu_planes_write(const sfu_planes *planes, sfu_span span, void *const rows[
         return;
     }
     if (planes->are_masked_bytes) {
-        sfu_write_masked_bytes(&planes->pixels, span, planes->colours, rows, planes->spare,
-                               INFINITY);
+        sfu_write_masked_bytes(&planes->pixels, span, planes->colours, rows, planes->spare, NULL);
         return;
     }
     finish_means(planes, span, rows);
