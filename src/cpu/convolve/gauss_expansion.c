@@ -7,12 +7,12 @@
 
 enum { ORDER = SFU_GAUSS_ORDER };
 
-sfu_gauss_expansion sfu_gauss_expansion_shape(double sigma, bool is_coarse) {
+sfu_gauss_expansion sfu_gauss_expansion_shape(double sigma, sfu_gauss_blocks blocks) {
     /* Beyond this length, a longer block would cost more in cache than it saves in translations. */
     int32_t radius = sfu_gaussian_radius(sigma), longest = (int32_t)(2.6 * sqrt(radius));
 
-    /* A block is at most sigma long, or 0.8 sigma. The error grows with the sixth power of that. */
-    int32_t block = (radius + 1) / SFU_MAX(radius / longest, is_coarse ? 4 : 5);
+    /* The error grows with the sixth power of a block's length in sigmas. */
+    int32_t block = (radius + 1) / SFU_MAX(radius / longest, (int32_t)blocks);
     int32_t reach = (radius + 1) / block - 1;
     return (sfu_gauss_expansion){.block = block, .tail = radius - reach * block, .reach = reach};
 }
@@ -75,9 +75,9 @@ static void fill_tail(const sfu_gauss_expansion *axis, double sigma, double peak
     }
 }
 
-bool sfu_gauss_expansion_create(sfu_gauss_expansion *axis, double sigma, bool is_coarse) {
+bool sfu_gauss_expansion_create(sfu_gauss_expansion *axis, double sigma, sfu_gauss_blocks blocks) {
     int32_t radius = sfu_gaussian_radius(sigma);
-    *axis = sfu_gauss_expansion_shape(sigma, is_coarse);
+    *axis = sfu_gauss_expansion_shape(sigma, blocks);
     axis->basis = calloc((size_t)axis->block, sizeof *axis->basis);
     axis->translations = calloc((size_t)axis->reach + 1, sizeof *axis->translations);
     axis->tail_weights = calloc((size_t)axis->tail, sizeof *axis->tail_weights);

@@ -9,7 +9,8 @@
  * fitted by least squares. In a tail they are a sum of two products of positive factors.
  *
  * The errors of an output's weights add up to at most 4e-6, and none is 1.5% of its own weight.
- * With coarse blocks, which are quicker, these figures are 1.5e-5 and 3%. */
+ * With coarse blocks, which are quicker, these figures are 1.5e-5 and 3%. With fine blocks, the
+ * sum is 5.5e-7. */
 #ifndef SFU_CPU_CONVOLVE_GAUSS_EXPANSION_H
 #define SFU_CPU_CONVOLVE_GAUSS_EXPANSION_H
 
@@ -20,8 +21,16 @@
 #define SFU_GAUSS_ORDER 6
 #define SFU_GAUSS_TAIL_RANK 2
 
-/* Below this, a block would have fewer samples than there are polynomials. */
+/* The fewest blocks that fit in the radius. */
+typedef enum sfu_gauss_blocks {
+    SFU_COARSE_BLOCKS = 4,
+    SFU_USUAL_BLOCKS = 5,
+    SFU_FINE_BLOCKS = 7
+} sfu_gauss_blocks;
+
+/* Below these, a block would have fewer samples than there are polynomials. */
 #define SFU_LEAST_GAUSS_SIGMA 8
+#define SFU_LEAST_FINE_GAUSS_SIGMA 10.25
 
 /* Row s of the tail before the blocks weighs the sum of input[k] of s times output[k] of t in each
  * output t <= s. The tail after them is its mirror image. */
@@ -44,10 +53,10 @@ typedef struct sfu_gauss_expansion {
 } sfu_gauss_expansion;
 
 /* Only the lengths and the reach. */
-sfu_gauss_expansion sfu_gauss_expansion_shape(double sigma, bool is_coarse);
+sfu_gauss_expansion sfu_gauss_expansion_shape(double sigma, sfu_gauss_blocks blocks);
 
 /* False if memory ran out. Free it in either case. */
-bool sfu_gauss_expansion_create(sfu_gauss_expansion *axis, double sigma, bool is_coarse);
+bool sfu_gauss_expansion_create(sfu_gauss_expansion *axis, double sigma, sfu_gauss_blocks blocks);
 void sfu_gauss_expansion_free(sfu_gauss_expansion *axis);
 
 #endif

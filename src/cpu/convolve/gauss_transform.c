@@ -8,12 +8,16 @@
  * nothing beyond its window and every weight is positive, as in a direct sum: an outlier or a NaN
  * stays within its own windows. gauss_expansion.h has the error bound.
  *
+ * Where missing samples are skipped, the valid ones' weight divides the result and magnifies its
+ * error. So the blocks are finer, and another method recomputes the places with little weight.
+ *
  * Blocks are counted from the image's corner. The columns are filtered first. The rows are then
  * transposed in batches, with one row in each lane, so that the same loops serve both axes. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "cpu/convolve/gauss_transform_simd.h"
+#include "cpu/convolve/recompute.h"
 #include "cpu/convolve/transpose_simd.h"
 #include "cpu/method.h"
 #include "cpu/tile/planes.h"
@@ -29,6 +33,9 @@ enum { ORDER = SFU_GAUSS_ORDER };
 /* A tile of this width keeps one worker's scratch under 1 GB at the largest sigma. */
 #define MOST_WIDTH 16384
 #define MOST_SCRATCH ((size_t)768 << 20)
+
+/* With fine blocks, this much valid weight keeps the error within 8e-6 of the largest sample. */
+#define LEAST_VALID_WEIGHT (1 / 7.0F)
 
 typedef struct axes {
     sfu_gauss_expansion across, down;
@@ -62,6 +69,8 @@ struct worker {
     float *inputs, *outputs, **row_moments;
     channel_lists channels[SFU_GROUP];
     sfu_ring results;
+
+    void *own[SFU_MAX_PLANES]; /* the planes of an output row's source, if holes are preserved */
 };
 
 /* Lists `count` places that lie `stride` floats apart. */
@@ -118,6 +127,8 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     sfu_ring_set_up(&worker->columns, planes, y->block + worker->lanes, padded * pixel_bytes,
                     arena);
     sfu_ring_set_up(&worker->results, planes, worker->lanes, largest.width * pixel_bytes, arena);
+    if (job->operation->format.preserve_nan)
+        sfu_arena_take_rows(arena, worker->own, planes, largest.width * pixel_bytes);
     set_up_across(worker, blocks, arena);
 }
 
@@ -212,12 +223,26 @@ static void filter_across(const struct worker *worker, int plane, sfu_span first
                         (size_t)first.width * step);
 }
 
+/* An output that stays missing need not be accurate. */
+static void mark_little_weight(const struct worker *worker, sfu_span span, void *const rows[]) {
+    const sfu_planes *planes = &worker->planes;
+    if (worker->own[0])
+        sfu_planes_read(planes, span, worker->own);
+    for (int i = 0; i < planes->colours.count; i++) {
+        int weights = planes->plane[i].divisor;
+        sfu_mark_ill_conditioned(worker->job, span, worker->own[weights], rows[weights],
+                                 1 / LEAST_VALID_WEIGHT);
+    }
+}
+
 static void write_batch(const struct worker *worker, sfu_span first, int32_t count) {
     for (int p = 0; p < worker->planes.count; p++)
         filter_across(worker, p, first);
     for (int32_t i = 0; i < count; i++) {
         void *rows[SFU_MAX_PLANES];
         sfu_ring_rows(&worker->results, i, rows);
+        if (worker->job->operation->format.skip_nan)
+            mark_little_weight(worker, sfu_span_below(first, i), rows);
         sfu_planes_write(&worker->planes, sfu_span_below(first, i), rows);
     }
 }
@@ -246,7 +271,7 @@ static void run_tile(void *memory, const sfu_tile *tile) {
     }
 }
 
-static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
+static sfu_status run_tiles(const sfu_cpu_job *job, sfu_error *error) {
     sfu_halo halo = job->operation->window.halo;
     sfu_size wanted = {SFU_MAX(ROW_SAMPLES / sfu_planes_count(job->operation),
                                SFU_MIN(12 * halo.left, MOST_WIDTH)),
@@ -258,15 +283,29 @@ static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     return sfu_run_exact_tiles(job, tiling, wanted, halo.top, error);
 }
 
+extern const sfu_cpu_method sfu_method_gauss_transform;
+
+static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
+    return job->operation->format.skip_nan
+               ? sfu_run_and_recompute(job, run_tiles, &sfu_method_gauss_transform, error)
+               : run_tiles(job, error);
+}
+
 /* ---- Planning ---- */
 
 static const char *why_unsupported(const sfu_operation *operation) {
     const sfu_sum *sum = &operation->window.sum;
-    if (!sum->is_gaussian || SFU_MIN(sum->sigma_x, sum->sigma_y) < SFU_LEAST_GAUSS_SIGMA)
+    const sfu_format *format = &operation->format;
+    double least = format->skip_nan ? SFU_LEAST_FINE_GAUSS_SIGMA : SFU_LEAST_GAUSS_SIGMA;
+    if (!sum->is_gaussian || SFU_MIN(sum->sigma_x, sum->sigma_y) < least)
         return "the kernel is not a wide Gaussian";
     if (operation->window.halo.left != sfu_gaussian_radius(sum->sigma_x) ||
         operation->window.halo.top != sfu_gaussian_radius(sum->sigma_y))
         return "the kernel reaches further than the image is long";
+
+    if (format->skip_nan &&
+        (format->alpha != SFU_ALPHA_NONE || operation->pointwise.weighs_by_mask))
+        return "missing samples cannot be skipped together with other weights";
 
     /* Dividing by a mask's weights can leave only the error relative to each weight. */
     bool divides = operation->pointwise.weighs_by_mask && operation->format.out_type != SFU_U8;
@@ -274,14 +313,17 @@ static const char *why_unsupported(const sfu_operation *operation) {
 }
 
 /* Coarse blocks keep a 16-bit result within one level, unless a later step magnifies the error. */
-static bool is_coarse(const sfu_operation *operation) {
-    return !sfu_types[operation->format.out_type].is_float && !operation->format.linear &&
-           !operation->pointwise.weighs_by_mask && !operation->pointwise.unsharp;
+static sfu_gauss_blocks blocks_of(const sfu_operation *operation) {
+    if (operation->format.skip_nan)
+        return SFU_FINE_BLOCKS;
+    bool is_coarse = !sfu_types[operation->format.out_type].is_float && !operation->format.linear &&
+                     !operation->pointwise.weighs_by_mask && !operation->pointwise.unsharp;
+    return is_coarse ? SFU_COARSE_BLOCKS : SFU_USUAL_BLOCKS;
 }
 
 /* Multiply-adds for each sample. */
 static double axis_cost(const sfu_operation *operation, double sigma) {
-    sfu_gauss_expansion axis = sfu_gauss_expansion_shape(sigma, is_coarse(operation));
+    sfu_gauss_expansion axis = sfu_gauss_expansion_shape(sigma, blocks_of(operation));
     return 2 * ORDER + 4 * SFU_GAUSS_TAIL_RANK +
            1.5 * (axis.reach + 1) * ORDER * ORDER / axis.block;
 }
@@ -310,9 +352,9 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
     if (!state)
         return SFU_NO_MEMORY(error);
     if (!sfu_gauss_expansion_create(&state->across, operation->window.sum.sigma_x,
-                                    is_coarse(operation)) ||
+                                    blocks_of(operation)) ||
         !sfu_gauss_expansion_create(&state->down, operation->window.sum.sigma_y,
-                                    is_coarse(operation))) {
+                                    blocks_of(operation))) {
         release(state);
         return SFU_NO_MEMORY(error);
     }
@@ -326,8 +368,7 @@ const sfu_cpu_method sfu_method_gauss_transform = {
     .name = "gauss_transform",
     .kind = SFU_WINDOW_SUM,
     .types = SFU_ANY_TYPE,
-    .features = SFU_PLANES_FEATURES &
-                ~(SFU_FEATURE_SKIP_NAN | SFU_FEATURE_NODATA | SFU_FEATURE_COLOUR_KERNELS),
+    .features = SFU_PLANES_FEATURES & ~SFU_FEATURE_COLOUR_KERNELS,
     .why_unsupported = why_unsupported,
     .cost = cost,
     .prepare = prepare,

@@ -1,31 +1,23 @@
-/* Recomputing ill-conditioned outputs. A fast method marks the cells of its destination in which it
- * may not be accurate, and another method then overwrites them. The cells do not depend on the
- * threads or the tiles, so neither does the result. */
+/* Recomputing ill-conditioned outputs. Dividing by a small blurred weight magnifies the error of an
+ * approximate method. It marks the cells of its destination where that happens, and another method
+ * then overwrites them. The cells do not depend on the threads or the tiles, so neither does the
+ * result. */
 #ifndef SFU_CPU_CONVOLVE_RECOMPUTE_H
 #define SFU_CPU_CONVOLVE_RECOMPUTE_H
-
-#include <stdatomic.h>
 
 #include "cpu/method.h"
 #include "cpu/tile/rows.h"
 
-typedef struct sfu_cells {
-    sfu_rect area;
-    sfu_size cell;
-    int32_t columns, rows;
-    atomic_bool *marks;
-} sfu_cells;
+typedef sfu_status sfu_first_pass(const sfu_cpu_job *job, sfu_error *error);
 
-sfu_status sfu_cells_create(sfu_cells *cells, const sfu_cpu_job *job, sfu_error *error);
-void sfu_cells_free(sfu_cells *cells);
+/* Runs the pass, and fills the cells that it marked by the cheapest method other than its own. */
+sfu_status sfu_run_and_recompute(const sfu_cpu_job *job, sfu_first_pass *pass,
+                                 const sfu_cpu_method *own, sfu_error *error);
 
-/* Marks the cells along a span in which a share exceeds `most_ratio` times its divisor. Any thread
- * may call it. */
-void sfu_cells_mark(const sfu_cells *cells, sfu_span span, const float *shares,
-                    const float *divisors, float most_ratio);
-
-/* Fills the marked cells by the cheapest method other than `excluded`. */
-sfu_status sfu_cells_recompute(const sfu_cells *cells, const sfu_cpu_job *job,
-                               const sfu_cpu_method *excluded, sfu_error *error);
+/* Marks the cells along a span in which a share exceeds `most_ratio` times a divisor that is not 0.
+ * Without `shares`, each is 1. `job` must be the one that the pass was given. Any thread may call
+ * it. */
+void sfu_mark_ill_conditioned(const sfu_cpu_job *job, sfu_span span, const float *shares,
+                              const float *divisors, float most_ratio);
 
 #endif

@@ -34,7 +34,6 @@ typedef sfu_resample_axis axis;
 
 typedef struct axes {
     axis across, down;
-    const sfu_cells *inaccurate; /* set only in a run's own copy, under a mask */
     float tables[];
 } axes;
 
@@ -268,8 +267,8 @@ static void write_masked(const struct worker *worker) {
         return;
     enlarge_down(worker, planes->mask_plane, span, false, worker->results[0]);
     sfu_read_mask(&planes->pixels, span, planes->spare[0]);
-    sfu_cells_mark(((const axes *)worker->job->state)->inaccurate, span, planes->spare[0],
-                   worker->results[0], SFU_MOST_SHARE_RATIO);
+    sfu_mark_ill_conditioned(worker->job, span, planes->spare[0], worker->results[0],
+                             SFU_MOST_SHARE_RATIO);
 }
 
 static void run_tile(void *memory, const sfu_tile *tile) {
@@ -350,18 +349,9 @@ static sfu_status run_tiles(const sfu_cpu_job *job, sfu_error *error) {
 extern const sfu_cpu_method sfu_method_resample;
 
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
-    if (!job->operation->pointwise.weighs_by_mask)
-        return run_tiles(job, error);
-    sfu_cells cells;
-    SFU_TRY(sfu_cells_create(&cells, job, error));
-    axes state = *(const axes *)job->state;
-    state.inaccurate = &cells;
-    sfu_status status =
-        run_tiles(&(sfu_cpu_job){job->cpu, job->operation, &state, job->job}, error);
-    if (status == SFU_OK)
-        status = sfu_cells_recompute(&cells, job, &sfu_method_resample, error);
-    sfu_cells_free(&cells);
-    return status;
+    return job->operation->pointwise.weighs_by_mask
+               ? sfu_run_and_recompute(job, run_tiles, &sfu_method_resample, error)
+               : run_tiles(job, error);
 }
 
 const sfu_cpu_method sfu_method_resample = {

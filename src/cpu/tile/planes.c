@@ -70,6 +70,9 @@ void sfu_planes_set_up(sfu_planes *planes, const sfu_cpu_job *job, bool is_doubl
     planes->is_bare = !(sfu_operation_features(operation) & ~conversions) &&
                       operation->pointwise.rounding_bias == 0 && !sfu_may_miss_image(operation, 0);
     planes->are_masked_bytes = !is_double && sfu_is_on_masked_bytes(operation);
+    planes->only_skips_nan =
+        (sfu_operation_features(operation) & ~SFU_FEATURE_PRESERVE_NAN) == SFU_FEATURE_SKIP_NAN &&
+        job->job->source.image.type == (is_double ? SFU_F64 : SFU_F32);
     size_t capacity = (size_t)width * (size_t)planes->step;
     sfu_pixels_set_up(&planes->pixels, job, is_double, capacity, arena);
     for (size_t i = 0; i < SFU_COUNT(planes->spare); i++)
@@ -140,20 +143,36 @@ void sfu_planes_apply_gains(const sfu_planes *planes, sfu_span span, void *const
         planes->pixels.kernels->weigh(rows[i], gains, (size_t)span.width);
 }
 
-/* Makes `valid` the weight of each sample of `row`, and weighs the row by it. The zeros outside the
- * image count as data, unless the border is to renormalize. */
-static void skip_missing(const sfu_planes *planes, sfu_span span, void *row, const void *weights,
-                         void *valid) {
-    const sfu_operation *operation = planes->pixels.job->operation;
+/* The zeros outside the image count as data, unless the border is to renormalize. */
+static void clear_outside(const sfu_planes *planes, sfu_span span, void *valid) {
+    const sfu_format *format = &planes->pixels.job->operation->format;
     size_t size = planes->pixels.real_size;
-    planes->pixels.kernels->find_valid(valid, row, weights, (size_t)span.width);
-    planes->pixels.kernels->weigh(row, valid, (size_t)span.width);
-    if (operation->format.border != SFU_BORDER_RENORMALIZE)
+    if (format->border != SFU_BORDER_RENORMALIZE)
         return;
     int32_t first, end;
-    sfu_span_inside(&operation->format, span, &first, &end);
+    sfu_span_inside(format, span, &first, &end);
     memset(valid, 0, (size_t)first * size);
     memset(sfu_planes_at(planes, valid, end), 0, (size_t)(span.width - end) * size);
+}
+
+/* Makes `valid` the weight of each sample of `row`, and weighs the row by it. */
+static void skip_missing(const sfu_planes *planes, sfu_span span, void *row, const void *weights,
+                         void *valid) {
+    planes->pixels.kernels->find_valid(valid, row, weights, (size_t)span.width);
+    planes->pixels.kernels->weigh(row, valid, (size_t)span.width);
+    clear_outside(planes, span, valid);
+}
+
+/* The same in one pass, straight from the source. */
+static void read_skipping_nan(const sfu_planes *planes, sfu_span span, void *const rows[]) {
+    const sfu_cpu_job *job = planes->pixels.job;
+    const void *samples[SFU_GROUP];
+    sfu_read_row(job, &job->job->source, span, planes->colours, rows, samples);
+    for (int i = 0; i < planes->colours.count; i++) {
+        void *valid = rows[planes->plane[i].divisor];
+        planes->pixels.kernels->split_valid(rows[i], valid, samples[i], (size_t)span.width);
+        clear_outside(planes, span, valid);
+    }
 }
 
 /* Weighs one plane, and fills its divisor, if it has one. `weights` may be NULL under skipping. */
@@ -180,6 +199,10 @@ void sfu_planes_read(const sfu_planes *planes, sfu_span span, void *const rows[]
     }
     if (planes->are_masked_bytes) {
         sfu_read_masked_bytes(&planes->pixels, span, planes->colours, rows, planes->spare);
+        return;
+    }
+    if (planes->only_skips_nan) {
+        read_skipping_nan(planes, span, rows);
         return;
     }
     if (is_packed_rgba(planes, span)) {

@@ -42,6 +42,7 @@ typedef struct sfu_planes {
     /* The rest is private. */
     bool is_bare; /* the planes are the samples themselves, but for their type and the border */
     bool are_masked_bytes; /* see masked.h */
+    bool only_skips_nan;   /* the source holds reals, and they have no other weights */
     sfu_pixels pixels;
     sfu_normalizer normalizer;
     void *spare[SFU_SPARE_ROWS];

@@ -359,6 +359,20 @@ static void find_valid(void *valid, const void *row, const void *weights, size_t
             unless_nan(AT(row), weights ? unless_nan(AT(weights), AT(weights)) : ALL(1)));
 }
 
+static void split_valid(void *row, void *valid, const void *samples, size_t count) {
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        vreal values = AT(samples);
+        store_real((real *)row + i, unless_nan(values, values));
+        store_real((real *)valid + i, unless_nan(values, ALL(1)));
+    }
+    for (; i < count; i++) {
+        real value = ((const real *)samples)[i];
+        ((real *)row)[i] = isnan(value) ? 0 : value;
+        ((real *)valid)[i] = !isnan(value);
+    }
+}
+
 INLINE vmask is_finite(vreal value) {
     return abs_real(value) < ALL(INFINITY);
 }
@@ -448,6 +462,7 @@ const sfu_sample_kernels REAL_KERNEL_TABLE(sample) = {
     .replace_range = replace_range,
     .replace_nan = replace_nan,
     .find_valid = find_valid,
+    .split_valid = split_valid,
     .clear_hidden_non_finite = clear_hidden_non_finite,
     .weigh_unless_light = weigh_unless_light,
     .add_finite = add_finite,

@@ -58,6 +58,9 @@ typedef struct sfu_sample_kernels {
     /* valid = weights (1 if that is NULL), and 0 where it or the row is NaN. */
     void (*find_valid)(void *valid, const void *row, const void *weights, size_t count);
 
+    /* row = samples and valid = 1, or both 0 where a sample is NaN. The samples need no slack. */
+    void (*split_valid)(void *row, void *valid, const void *samples, size_t count);
+
     /* Sets NaN and infinity to 0 where alpha is 0. */
     void (*clear_hidden_non_finite)(void *row, const void *alpha, size_t count);
 

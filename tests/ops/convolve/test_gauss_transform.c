@@ -33,13 +33,14 @@ static double weight_of(const sfu_gauss_expansion *axis, int output, int input) 
     return block == 0 ? 2 * weight : weight;
 }
 
-static void check_weights(double sigma, bool is_coarse) {
-    check_context("sigma %g%s", sigma, is_coarse ? ", coarse" : "");
+static void check_weights(double sigma, sfu_gauss_blocks blocks, double most_sum,
+                          double most_share) {
+    check_context("sigma %g, %d blocks", sigma, (int)blocks);
     int radius = sfu_gaussian_radius(sigma);
     double *exact = ref_allocate(2 * radius + 1, sizeof *exact), worst_sum = 0, worst_share = 0;
     sfu_gaussian_weights(sigma, exact);
     sfu_gauss_expansion axis;
-    CHECK(sfu_gauss_expansion_create(&axis, sigma, is_coarse));
+    CHECK(sfu_gauss_expansion_create(&axis, sigma, blocks));
     for (int output = 0; output < axis.block; output += 1 + axis.block / 16) {
         double sum = 0;
         for (int i = 0; i <= 2 * radius; i++) {
@@ -49,8 +50,8 @@ static void check_weights(double sigma, bool is_coarse) {
         }
         worst_sum = sum <= worst_sum ? worst_sum : sum;
     }
-    CHECK_THAT(worst_sum <= (is_coarse ? 1.5e-5 : 4e-6), "the errors add up to %g", worst_sum);
-    CHECK_THAT(worst_share <= (is_coarse ? 0.03 : 0.015), "a weight is off by %g", worst_share);
+    CHECK_THAT(worst_sum <= most_sum, "the errors add up to %g", worst_sum);
+    CHECK_THAT(worst_share <= most_share, "a weight is off by %g", worst_share);
     sfu_gauss_expansion_free(&axis);
     free(exact);
 }
@@ -68,6 +69,24 @@ static trial random_blur(sfu_type type, pattern colours, int width, rng *r) {
     t.params.common.border = random_int(r, SFU_BORDER_RENORMALIZE, SFU_BORDER_ZERO);
     int height = random_int(r, 57, width > 1000 ? 57 : 150), channels = random_int(r, 1, 3);
     t.source = picture_painted(type, width, height, channels, colours, random_bits(r));
+    return t;
+}
+
+/* Scattered holes, and one so large that the weight inside it falls to nothing. */
+static trial blur_with_holes(sfu_type type, sfu_nan nan, rng *r) {
+    trial t = {"gaussian", .params.gaussian.sigma = SFU_SET_XY(random_real(r, 10.25, 16), 11)};
+    t.params.common.border = random_int(r, SFU_BORDER_RENORMALIZE, SFU_BORDER_ZERO);
+    t.params.common.nan = nan;
+    t.source =
+        picture_painted(type, 420, 120, random_int(r, 1, 2), PATTERN_EXTREMES, random_bits(r));
+    double missing = type == SFU_F32 ? NAN : 7;
+    if (type != SFU_F32)
+        *(sfu_number *)trial_field(&t, "nodata") = (sfu_number)SFU_SET(missing);
+    for (int y = 20; y < t.source.height; y++)
+        for (int x = 280; x < t.source.width; x++)
+            if (x != 320 || y != 60)
+                *ref_pixel(&t.source, x, y) = missing;
+    picture_sprinkle(&t.source, missing, 5000, r);
     return t;
 }
 
@@ -92,6 +111,11 @@ static void test_images(const char *device, rng *r) {
     t.source.samples[0] = 1;
     verify(t, contexts, r);
 
+    verify(blur_with_holes(SFU_F32, SFU_NAN_SKIP, r), contexts, r);
+    verify(blur_with_holes(SFU_F32, SFU_NAN_PRESERVE, r), contexts, r);
+    verify(blur_with_holes(SFU_U16, SFU_NAN_PRESERVE, r), contexts, r);
+    verify(blur_with_holes(SFU_U16, SFU_NAN_PROPAGATE, r), contexts, r);
+
     /* Beside each speck of the mask, the faintest weights decide. */
     t = random_blur(SFU_U8, PATTERN_PATCHES, 300, r);
     t.mask = picture_painted(SFU_U8, 300, t.source.height, 1, PATTERN_SPARKS, 1);
@@ -101,9 +125,12 @@ static void test_images(const char *device, rng *r) {
 
 int main(void) {
     for (double sigma = SFU_LEAST_GAUSS_SIGMA; sigma < 2500;
-         sigma += sigma < 60 ? 0.124 : sigma / 4)
-        for (int is_coarse = 0; is_coarse < 2; is_coarse++)
-            check_weights(sigma, is_coarse);
+         sigma += sigma < 60 ? 0.124 : sigma / 4) {
+        check_weights(sigma, SFU_COARSE_BLOCKS, 1.5e-5, 0.03);
+        check_weights(sigma, SFU_USUAL_BLOCKS, 4e-6, 0.015);
+        if (sigma >= SFU_LEAST_FINE_GAUSS_SIGMA)
+            check_weights(sigma, SFU_FINE_BLOCKS, 5.5e-7, 0.015);
+    }
     rng r = {.state = 1};
     test_images("cpu", &r);
     test_images("cpu:generic", &r);

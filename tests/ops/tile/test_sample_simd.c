@@ -75,6 +75,7 @@ static void test_arithmetic(const sfu_sample_kernels *kernels, const bench *b) {
     COMPARE(clamp, (row, 0, 255, count), isnan(x) ? x : fmin(fmax(x, 0), 255), 0);
     COMPARE(find_valid, (row, other, NULL, count), !isnan(y), 0);
     COMPARE(find_valid, (row, row, other, count), isnan(x) || isnan(y) ? 0 : y, 0);
+    COMPARE(split_valid, (row, row, other, count), !isnan(y), 0);
     COMPARE(clear_hidden_non_finite, (row, shares, count), share == 0 && !isfinite(x) ? 0 : x, 0);
     COMPARE(weigh_unless_light, (row, shares, other, count),
             share != 0 ? x * share
