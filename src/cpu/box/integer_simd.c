@@ -1,6 +1,6 @@
 #include "cpu/box/integer_simd.h"
 
-#include "cpu/simd/simd.h"
+#include "cpu/simd/shifted.h"
 #include "cpu/tile/tiles.h"
 
 _Static_assert(LANES8 * sizeof(uint32_t) <= SFU_SLACK, "a vector of means reads that many sums");
@@ -124,12 +124,69 @@ INLINE block_u8 accumulate_block(int sample, int column, int sum, int step, slid
     return before;
 }
 
+/* The same in whole vectors, for sums of 32 bits. `lanes` counts from 0. */
+typedef struct permutes {
+    vu32 lanes;
+    vu32 carries[2]; /* give each lane of the next two vectors the last of its channel in this */
+} permutes;
+
+INLINE vu32 sum_vector(int step, vu32 values, vu32 lanes) {
+    UNROLLED(level, 4) {
+        uint32_t distance = (uint32_t)step << level;
+        if (distance < LANES32)
+            values += permute_u32(values, (lanes - distance) % LANES32) & (vu32)(lanes >= distance);
+    }
+    return values;
+}
+
+/* Takes two vectors, so that only one permute waits for the sums before. Returns the second. */
+INLINE vu32 accumulate_vectors(int sample, int column, int step, sliding rows, size_t at,
+                               const permutes *by, vu32 before) {
+    char *columns = rows.columns + at * column;
+    slide(sample, column, rows.is_signed, columns, rows.entering + at * sample,
+          rows.leaving + at * sample, 2 * LANES32);
+    vu32 sums[2];
+    UNROLLED(v, 2) {
+        const char *from = columns + v * LANES32 * column;
+        sums[v] =
+            sum_vector(step, column == 2 ? load_as_u32(2, false, from) : load_u32(from), by->lanes);
+    }
+    sums[1] += permute_u32(sums[0], by->carries[0]);
+    KEEP_IN_REGISTER(sums[1]);
+    UNROLLED(v, 2) {
+        sums[v] += permute_u32(before, by->carries[v]);
+        store_u32((uint32_t *)rows.sums + at + v * LANES32, sums[v]);
+    }
+    return sums[1];
+}
+
+/* Returns how many samples it took. */
+INLINE size_t accumulate_in_vectors(int sample, int column, int step, sliding rows, size_t count,
+                                    const sfu_prefetch *prefetch) {
+    permutes by;
+    UNROLLED(i, LANES32) by.lanes[i] = (uint32_t)i;
+    UNROLLED(v, 2)
+    by.carries[v] =
+        (uint32_t)(LANES32 - step) + (by.lanes + (uint32_t)v * LANES32) % (uint32_t)step;
+    vu32 before = load_u32(rows.sums - SIMD_BYTES);
+    size_t at = 0;
+    for (; at + SFU_PREFETCH_SAMPLES <= count; at += SFU_PREFETCH_SAMPLES) {
+        sfu_prefetch_samples(prefetch, at, SFU_PREFETCH_SAMPLES);
+        UNROLL for (size_t i = 0; i < SFU_PREFETCH_SAMPLES; i += 2 * LANES32) before =
+            accumulate_vectors(sample, column, step, rows, at + i, &by, before);
+    }
+    return at;
+}
+
 INLINE void accumulate_by(int sample, int column, int sum, int step, sliding rows, size_t count,
                           const sfu_prefetch *prefetch) {
     size_t at = 0, lanes = BLOCK / (size_t)sample;
+    bool in_vectors = SIMD_HAS_PERMUTE && sum == 4;
+    if (in_vectors)
+        at = accumulate_in_vectors(sample, column, step, rows, count, prefetch);
     if (SIMD_HAS_SHUFFLE && sum < 8) {
-        block_u8 before = *(const block_u8 *)(rows.sums - BLOCK);
-        for (; at + SFU_PREFETCH_SAMPLES <= count; at += SFU_PREFETCH_SAMPLES) {
+        block_u8 before = *(const block_u8 *)(rows.sums + at * sum - BLOCK);
+        for (; !in_vectors && at + SFU_PREFETCH_SAMPLES <= count; at += SFU_PREFETCH_SAMPLES) {
             sfu_prefetch_samples(prefetch, at, SFU_PREFETCH_SAMPLES);
             UNROLL for (size_t i = 0; i < SFU_PREFETCH_SAMPLES; i += lanes) before =
                 accumulate_block(sample, column, sum, step, rows, at + i, before);

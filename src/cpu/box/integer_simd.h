@@ -26,7 +26,7 @@ typedef struct sfu_mean_lanes {
     void (*slide)(void *columns, const void *entering, const void *leaving, size_t count);
 
     /* Slides, and in the same pass sets sums[i] = columns[i] + sums[i - step], for a step from 1 to
-     * 4. The 16 bytes before `sums` hold the sums that it continues. */
+     * 4. It continues the sums that lie before `sums`, and may read a whole vector of those. */
     void (*accumulate)(void *sums, void *columns, const void *entering, const void *leaving,
                        int step, size_t count, const sfu_prefetch *prefetch);
 

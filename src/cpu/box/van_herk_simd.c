@@ -1,33 +1,41 @@
 #include "cpu/box/van_herk_simd.h"
 
 #include "cpu/simd/real.h"
+#include "cpu/simd/shifted.h"
 
 _Static_assert(SFU_ADD_CHUNK % LANES == 0 && SFU_ADD_CHUNK * sizeof(real) <= SFU_SLACK,
                "a chunk is whole vectors, and fits the slack");
 
-INLINE void add_level_chunk(sfu_level_sums level, size_t chunk) {
-    UNROLLED(v, SFU_ADD_CHUNK / LANES) {
-        const real *from = (const real *)level.from + chunk + v * LANES;
-        vreal sum = load_real(from);
-        UNROLLED(k, SFU_LEVEL_RADIX - 1) sum += load_real(from + (size_t)(k + 1) * level.spacing);
-        store_real((real *)level.to + chunk + v * LANES, sum);
-    }
+enum { VECTORS = SFU_ADD_CHUNK / LANES };
+
+INLINE vreal next_sum(int terms, shifted_row rows[], size_t at) {
+    vreal sum = (vreal)next_shifted(&rows[0], at * sizeof(real));
+    UNROLLED(term, terms - 1) sum += (vreal)next_shifted(&rows[term + 1], at * sizeof(real));
+    return sum;
 }
 
 /* `terms` is a constant here, so that its loop unrolls. */
 INLINE void add_terms(int terms, bool ends_window, real *to, const void *const given[],
                       size_t count, sfu_window_rows window, const sfu_prefetch *prefetch) {
-    const real *rows[SFU_MOST_TERMS];
-    UNROLLED(term, terms) rows[term] = given[term];
+    sfu_level_sums level = window.level;
+    shifted_row rows[SFU_MOST_TERMS], parts[SFU_LEVEL_RADIX] = {0};
+    UNROLLED(term, terms) rows[term] = begin_shifted(given[term]);
+    if (level.count > 0) {
+        UNROLLED(k, SFU_LEVEL_RADIX)
+        parts[k] = begin_shifted((const real *)level.from + (size_t)k * level.spacing);
+    }
     vreal factor = splat_real((real)window.factor);
     for (size_t chunk = 0; chunk < count; chunk += SFU_ADD_CHUNK) {
         sfu_prefetch_samples(prefetch, chunk, SFU_ADD_CHUNK);
-        if (chunk < window.level.count)
-            add_level_chunk(window.level, chunk);
-        UNROLLED(v, SFU_ADD_CHUNK / LANES) {
+        if (chunk < level.count) {
+            UNROLLED(v, VECTORS) {
+                size_t at = chunk + (size_t)v * LANES;
+                store_real((real *)level.to + at, next_sum(SFU_LEVEL_RADIX, parts, at));
+            }
+        }
+        UNROLLED(v, VECTORS) {
             size_t at = chunk + (size_t)v * LANES;
-            vreal sum = load_real(rows[0] + at);
-            UNROLLED(term, terms - 1) sum += load_real(rows[term + 1] + at);
+            vreal sum = next_sum(terms, rows, at);
             store_real(to + at, sum);
             if (!ends_window)
                 continue;
@@ -51,7 +59,6 @@ static void add(void *to, const void *const rows[], int terms, size_t count,
 
 static void end_block(void *const rows[], int32_t height, size_t at, size_t count,
                       const sfu_window_rows *window) {
-    enum { VECTORS = SFU_ADD_CHUNK / LANES };
     real *prefix = window->prefix, *result = window->result, factor = (real)window->factor;
     for (size_t chunk = 0; chunk < count; chunk += SFU_ADD_CHUNK) {
         vreal sums[VECTORS];

@@ -104,11 +104,16 @@ struct worker {
     bool may_stream;
 };
 
-/* With more steps or more taps than this, non-temporal stores cost more than they save. */
-static bool is_memory_bound(const sfu_cpu_job *job) {
-    const compiled *state = job->state;
-    return state->programs[0].step_count == 1 &&
-           job->operation->window.sum.kernels[0].taps <= sfu_isa_vector_bytes(job->cpu->isa) / 2;
+/* With more passes or more taps than this, non-temporal stores cost more than they save. */
+static bool is_memory_bound(const sfu_cpu_job *job, const sfu_taps_kernels *kernels) {
+    const sfu_program *program = ((const compiled *)job->state)->programs;
+    const sfu_sum *sum = &job->operation->window.sum;
+    int most_taps = sfu_isa_vector_bytes(job->cpu->isa) / 2;
+    if (program->step_count == 1)
+        return sum->kernels[0].taps <= most_taps;
+    return program->step_count == 2 && sum->kernel_count == 1 &&
+           kernels->is_short_row(&program->steps[1]) &&
+           sum->kernels[0].width + sum->kernels[0].height <= most_taps;
 }
 
 static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
@@ -118,8 +123,8 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     int32_t width = SFU_MAX(largest.width, SFU_TAP_CHUNK);
     int32_t padded = width + job->operation->window.sum.kernels[0].width - 1;
     worker->job = job;
-    worker->may_stream = is_memory_bound(job) && sfu_should_stream(job);
     worker->kernels = sfu_taps_kernels_for(job->cpu->isa, state->is_double);
+    worker->may_stream = is_memory_bound(job, worker->kernels) && sfu_should_stream(job);
     sfu_planes_set_up(&worker->planes, job, state->is_double, true, padded, arena);
 
     int planes = worker->planes.count;
@@ -145,26 +150,41 @@ static void read_rows(const struct worker *worker, int strip) {
     }
 }
 
-/* The program's first step prefetches input, and its last prefetches or streams output. */
+/* The program's first step prefetches input, and its last prefetches or streams output. A program
+ * that streams takes a single pass. */
 static void run_program(const struct worker *worker, int plane, int strip, bool streams) {
     const sfu_job *job = worker->job->job;
     const sfu_program *program = &worker->programs[worker->planes.plane[plane].kernel];
     sfu_channels colours = worker->planes.colours;
     sfu_span input = sfu_strip_of(&worker->strips, strip, worker->sweep.input);
     sfu_span output = sfu_strip_of(&worker->strips, strip, worker->sweep.output);
+    sfu_tap_extent whole = {(size_t)worker->planes.step, sfu_row_samples(output, colours),
+                            .streams = streams};
+    whole.upcoming[0] =
+        sfu_prefetch_block_at(&job->source, input.x, input.y + ROWS, colours, plane);
+    if (!streams)
+        whole.upcoming[1] =
+            sfu_prefetch_block_at(&job->destination, output.x, output.y + ROWS, colours, plane);
+    size_t halo = sfu_row_samples(input, colours) - whole.count;
+    if (streams && program->step_count == 2) {
+        worker->kernels->weigh_both(program->steps, worker->rows, &whole, halo);
+        return;
+    }
     for (int32_t i = 0; i < program->step_count; i++) {
-        sfu_tap_extent extent = {
-            .step = (size_t)worker->planes.step,
-            .count = sfu_row_samples(program->steps[i].with_halo ? input : output, colours),
-            .streams = streams};
-        if (i == 0)
-            extent.upcoming[0] =
-                sfu_prefetch_block_at(&job->source, input.x, input.y + ROWS, colours, plane);
-        if (i == program->step_count - 1)
-            extent.upcoming[1] =
-                sfu_prefetch_block_at(&job->destination, output.x, output.y + ROWS, colours, plane);
+        sfu_tap_extent extent = whole;
+        extent.count += program->steps[i].with_halo ? halo : 0;
+        if (i > 0)
+            extent.upcoming[0].stride = 0;
+        if (i < program->step_count - 1)
+            extent.upcoming[1].stride = 0;
         worker->kernels->weigh(&program->steps[i], worker->rows, &extent);
     }
+}
+
+/* Renormalizing reads a row's ends again, so the short strips there should stay in the cache. */
+static bool is_read_again(const struct worker *worker, int strip) {
+    sfu_span output = sfu_strip_of(&worker->strips, strip, worker->sweep.output);
+    return worker->planes.normalizer.renormalizes && output.width <= 2 * SFU_STRIP_GRAIN;
 }
 
 static void write_rows(const struct worker *worker) {
@@ -186,7 +206,7 @@ static void write_rows(const struct worker *worker) {
             memcpy(rows, sfu_ring_window(&worker->rings[strip], p, top), inputs * sizeof *rows);
             for (int32_t i = 0; i < count; i++)
                 rows[inputs + i] = sfu_planes_at(planes, results[i][p], worker->strips.cuts[strip]);
-            run_program(worker, p, strip, streams);
+            run_program(worker, p, strip, streams && !is_read_again(worker, strip));
         }
     }
     for (int32_t i = 0; i < count; i++)

@@ -40,6 +40,12 @@ typedef struct sfu_tap_extent {
 
 typedef struct sfu_taps_kernels {
     void (*weigh)(const sfu_tap_step *sums, void *const rows[], const sfu_tap_extent *extent);
+
+    /* Two steps in one pass, so that memory is busy all the while. The first makes `halo` samples
+     * more than the extent has, and the second is one short row of taps. */
+    void (*weigh_both)(const sfu_tap_step sums[2], void *const rows[], const sfu_tap_extent *extent,
+                       size_t halo);
+    bool (*is_short_row)(const sfu_tap_step *sums);
     void (*fence_streams)(void);
 } sfu_taps_kernels;
 

@@ -141,17 +141,16 @@ static void sum_down(const struct worker *worker, int strip) {
 
 static void sum_across(const void *memory, int plane, sfu_span part, bool bytes, void *to) {
     const struct worker *worker = memory;
-    const sfu_fixed_weights *weights = &worker->state->across;
-    uint16_t *columns = sfu_ring_row(&worker->columns, plane, part.y);
-    void *rows[SFU_MAX_FIXED_TAPS];
-    for (int32_t i = 0; i < weights->taps; i++)
-        rows[i] = columns + (part.x - worker->sweep.output.x + i) * worker->planes.step;
+    const uint16_t *columns = sfu_ring_row(&worker->columns, plane, part.y);
+    size_t step = (size_t)worker->planes.step,
+           at = (size_t)(part.x - worker->sweep.output.x) * step;
     sfu_prefetch prefetch = {0};
     if (part.width >= SFU_PREFETCH_SAMPLES)
         sfu_prefetch_add(&prefetch, &worker->job->job->destination, part.x, part.y + ROWS,
                          worker->planes.colours, plane);
-    worker->kernels->sum_symmetric[bytes ? SFU_AS_BYTES : SFU_AS_FLOATS](
-        to, rows, weights, sfu_row_samples(part, worker->planes.colours), &prefetch);
+    worker->kernels->sum_across[bytes ? SFU_AS_BYTES : SFU_AS_FLOATS](
+        to, columns + at, step, &worker->state->across,
+        sfu_row_samples(part, worker->planes.colours), &prefetch);
 }
 
 static void run_tile(void *memory, const sfu_tile *tile) {

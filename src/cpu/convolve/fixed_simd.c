@@ -1,6 +1,6 @@
 #include "cpu/convolve/fixed_simd.h"
 
-#include "cpu/simd/simd.h"
+#include "cpu/simd/shifted.h"
 #include "cpu/tile/tiles.h"
 
 enum { VECTORS = 8, CHUNK = VECTORS * LANES16, FEW_TERMS = 14 };
@@ -28,13 +28,17 @@ INLINE vu16 with_late_correction(vu16 sum, int start, int32_t terms) {
                              : sum;
 }
 
-INLINE void sum_chunk(bool bytes, void *to, void *const rows[], const sfu_fixed_weights *weights,
-                      size_t at) {
-    int32_t last = weights->taps - 1, terms = last / 2 + 1;
-    int start =
-        early_correction(terms) + weights->lift + (bytes ? 1 << (SFU_FRACTION_BITS - 1) : 0);
-    vu16 sums[VECTORS];
-    UNROLLED(v, VECTORS) sums[v] = splat_u16((uint16_t)start);
+/* The taps are a list of rows, or else places along one row. */
+typedef struct taps {
+    bool is_across;
+    void *const *rows;
+    const uint16_t *row;
+    size_t step;
+} taps;
+
+INLINE void add_rows(vu16 sums[VECTORS], void *const rows[], const sfu_fixed_weights *weights,
+                     size_t at) {
+    int32_t last = weights->taps - 1;
     if (last % 2 == 0) {
         const uint16_t *middle = (uint16_t *)rows[last / 2] + at;
         vu16 weight = splat_u16(weights->weights[last / 2]);
@@ -48,6 +52,46 @@ INLINE void sum_chunk(bool bytes, void *to, void *const rows[], const sfu_fixed_
         UNROLLED(v, VECTORS)
         sums[v] += mul_high_u16(load_u16(near + v * LANES16) + load_u16(far + v * LANES16), weight);
     }
+}
+
+/* The left tap of each pair is shifted, and the right one is loaded, which keeps both the vector
+ * units and the load units busy. */
+INLINE void add_across(vu16 sums[VECTORS], const uint16_t *row, size_t step,
+                       const sfu_fixed_weights *weights) {
+    int32_t radius = weights->taps / 2;
+    int32_t together = SIMD_SHIFTS_IN_REGISTERS ? LANES16 / (int32_t)step + 1 : radius;
+    const uint16_t *right = row + 2 * (size_t)radius * step;
+    vu16 weight = splat_u16(weights->weights[radius]);
+    UNROLLED(v, VECTORS)
+    sums[v] += mul_high_u16(load_u16(row + (size_t)radius * step + v * LANES16) << 1, weight);
+    for (int32_t k = 0; k < radius;) {
+        int32_t end = SFU_MIN(k + together, radius);
+        vector_run left;
+        load_run(&left, row + (size_t)k * step, VECTORS,
+                 (size_t)(end - 1 - k) * step * sizeof *row);
+        run_shift shift = shift_by(sizeof *row, 0);
+        do {
+            KEEP_ADDRESS(right);
+            weight = splat_u16(weights->weights[k]);
+            UNROLLED(v, VECTORS)
+            sums[v] += mul_high_u16(
+                (vu16)shifted_vector(&left, v, shift) + load_u16(right + v * LANES16), weight);
+            shift = move_shift(shift, (ptrdiff_t)(step * sizeof *row));
+            right -= step;
+        } while (++k < end);
+    }
+}
+
+INLINE void sum_chunk(bool bytes, void *to, taps of, const sfu_fixed_weights *weights, size_t at) {
+    int32_t terms = (weights->taps + 1) / 2;
+    int start =
+        early_correction(terms) + weights->lift + (bytes ? 1 << (SFU_FRACTION_BITS - 1) : 0);
+    vu16 sums[VECTORS];
+    UNROLLED(v, VECTORS) sums[v] = splat_u16((uint16_t)start);
+    if (of.is_across)
+        add_across(sums, of.row + at, of.step, weights);
+    else
+        add_rows(sums, of.rows, weights, at);
     if (terms > FEW_TERMS) {
         UNROLLED(v, VECTORS) sums[v] = with_late_correction(sums[v], start, terms);
     }
@@ -60,39 +104,54 @@ INLINE void sum_chunk(bool bytes, void *to, void *const rows[], const sfu_fixed_
     }
 }
 
-static void sum_as_fixed(void *to, void *const rows[], const sfu_fixed_weights *weights,
-                         size_t count, const sfu_prefetch *prefetch) {
+INLINE void sum_as_fixed(void *to, taps of, const sfu_fixed_weights *weights, size_t count,
+                         const sfu_prefetch *prefetch) {
     for (size_t at = 0; at < count; at += CHUNK) {
         sfu_prefetch_samples(prefetch, at, CHUNK);
-        sum_chunk(false, (uint16_t *)to + at, rows, weights, at);
+        sum_chunk(false, (uint16_t *)to + at, of, weights, at);
     }
 }
 
-static void sum_as_bytes(void *to, void *const rows[], const sfu_fixed_weights *weights,
-                         size_t count, const sfu_prefetch *prefetch) {
+INLINE void sum_as_bytes(void *to, taps of, const sfu_fixed_weights *weights, size_t count,
+                         const sfu_prefetch *prefetch) {
     uint8_t few[CHUNK], *target = count < CHUNK ? few : to;
     size_t length = count < CHUNK ? CHUNK : count;
     sfu_fixed_weights unaliased = *weights;
     EACH_CHUNK(at, length, CHUNK) {
         sfu_prefetch_samples(prefetch, at, CHUNK);
-        sum_chunk(true, target + at, rows, &unaliased, at);
+        sum_chunk(true, target + at, of, &unaliased, at);
     }
     if (target == few)
         memcpy(to, few, count);
 }
 
-static void sum_as_floats(void *to, void *const rows[], const sfu_fixed_weights *weights,
-                          size_t count, const sfu_prefetch *prefetch) {
+INLINE void sum_as_floats(void *to, taps of, const sfu_fixed_weights *weights, size_t count,
+                          const sfu_prefetch *prefetch) {
     for (size_t at = 0; at < count; at += CHUNK) {
         uint16_t sums[CHUNK];
         sfu_prefetch_samples(prefetch, at, CHUNK);
-        sum_chunk(false, sums, rows, weights, at);
+        sum_chunk(false, sums, of, weights, at);
         for (size_t i = 0; i < CHUNK && at + i < count; i += LANES32)
             store_f32((float *)to + at + i,
                       __builtin_convertvector(load_u16_as_i32(sums + i), vf32) *
                           (1.0f / (1 << SFU_FRACTION_BITS)));
     }
 }
+
+#define DEFINE(output)                                                                             \
+    static void sum_rows_as_##output(void *to, void *const rows[],                                 \
+                                     const sfu_fixed_weights *weights, size_t count,               \
+                                     const sfu_prefetch *prefetch) {                               \
+        sum_as_##output(to, (taps){.rows = rows}, weights, count, prefetch);                       \
+    }                                                                                              \
+    static void sum_across_as_##output(void *to, const uint16_t *row, size_t step,                 \
+                                       const sfu_fixed_weights *weights, size_t count,             \
+                                       const sfu_prefetch *prefetch) {                             \
+        sum_as_##output(to, (taps){true, .row = row, .step = step}, weights, count, prefetch);     \
+    }
+DEFINE(fixed)
+DEFINE(bytes)
+DEFINE(floats)
 
 enum { ROWS = SFU_FIXED_ROWS, MOST_UNROLLED_RADIUS = 9, LINE = SFU_MAX_VECTOR_BYTES };
 
@@ -196,7 +255,8 @@ static void sum_pairs(uint8_t *to, const uint16_t *const places[], const sfu_pai
 const sfu_fixed_kernels KERNEL_TABLE(fixed) = {
     .to_fixed = to_fixed,
     .to_pairs = to_pairs,
-    .sum_symmetric = {sum_as_fixed, sum_as_bytes, sum_as_floats},
+    .sum_symmetric = {sum_rows_as_fixed, sum_rows_as_bytes, sum_rows_as_floats},
+    .sum_across = {sum_across_as_fixed, sum_across_as_bytes, sum_across_as_floats},
     .sum_down = sum_down,
     .sum_pairs = sum_pairs,
     .paired_term_cost = SIMD_HAS_DOT_BYTES ? 2.3 : 5,

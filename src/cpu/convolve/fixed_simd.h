@@ -57,6 +57,11 @@ typedef struct sfu_fixed_kernels {
                                              const sfu_fixed_weights *weights, size_t count,
                                              const sfu_prefetch *prefetch);
 
+    /* The same along a row, for an odd number of taps that lie `step` samples apart. */
+    void (*sum_across[SFU_FIXED_OUTPUTS])(void *to, const uint16_t *row, size_t step,
+                                          const sfu_fixed_weights *weights, size_t count,
+                                          const sfu_prefetch *prefetch);
+
     /* The same as to_fixed and then SFU_AS_FIXED. Sum i starts at row i. If there are fewer samples
      * than SFU_MAX_VECTOR_BYTES, the rows need slack. */
     void (*sum_down)(uint16_t *const to[SFU_FIXED_ROWS], void *const bytes[],

@@ -65,27 +65,24 @@ static sfu_fixed_weights before_binomials(double sigma, int halvings) {
 static void make_row(const sfu_fixed_worker *worker, int halvings, int plane, sfu_span part,
                      int output, void *to) {
     const gaussian *state = worker->job->state;
-    const sfu_fixed_weights *weights = &state->across;
-    int step = worker->planes.step;
-    int32_t at = (part.x - worker->sweep.output.x) * step;
-    void *rows[SFU_MAX_FIXED_TAPS];
-    sfu_prefetch prefetch = {0};
+    size_t step = (size_t)worker->planes.step,
+           at = (size_t)(part.x - worker->sweep.output.x) * step;
+    size_t count = sfu_row_samples(part, worker->planes.colours);
     if (halvings == state->halvings) {
-        uint16_t *columns = sfu_ring_row(&worker->rings[COLUMNS_RING], plane, 0);
-        for (int32_t i = 0; i < weights->taps; i++)
-            rows[i] = columns + at + i * step;
-        prefetch =
+        const uint16_t *columns = sfu_ring_row(&worker->rings[COLUMNS_RING], plane, 0);
+        sfu_prefetch prefetch =
             sfu_sweep_prefetch(&worker->sweep, worker->planes.colours, plane, 0, 1 << halvings);
-    } else {
-        int is_odd = part.y >> halvings & 1;
-        void *const *coarse = sfu_ring_window(&worker->rings[COARSE_RINGS + halvings], plane,
-                                              (part.y >> (halvings + 1)) - (EVEN_ROWS - 1));
-        weights = &binomial[is_odd];
-        for (int32_t i = 0; i < weights->taps; i++)
-            rows[i] = (uint16_t *)coarse[i + is_odd] + at;
+        worker->kernels->sum_across[output](to, columns + at, step, &state->across, count,
+                                            &prefetch);
+        return;
     }
-    worker->kernels->sum_symmetric[output](
-        to, rows, weights, sfu_row_samples(part, worker->planes.colours), &prefetch);
+    int is_odd = part.y >> halvings & 1;
+    void *const *coarse = sfu_ring_window(&worker->rings[COARSE_RINGS + halvings], plane,
+                                          (part.y >> (halvings + 1)) - (EVEN_ROWS - 1));
+    void *rows[EVEN_ROWS];
+    for (int32_t i = 0; i < binomial[is_odd].taps; i++)
+        rows[i] = (uint16_t *)coarse[i + is_odd] + at;
+    worker->kernels->sum_symmetric[output](to, rows, &binomial[is_odd], count, NULL);
 }
 
 static void make_output(const void *worker, int plane, sfu_span part, bool bytes, void *to) {

@@ -28,7 +28,7 @@ static guarded sums_row(size_t count, int size, rng *r) {
 /* A step of 0 tests `slide` alone. */
 static void test_sliding(const sfu_mean_lanes *lanes, int step, size_t count, rng *r) {
     int sample = lanes->sample_size, column = lanes->column_size, sum = lanes->sum_size;
-    size_t lead = 32 / sum;
+    size_t lead = SFU_MAX_VECTOR_BYTES / sum;
     guarded entering = row_of_bytes(count * sample, r), leaving = row_of_bytes(count * sample, r);
     guarded before = sums_row(count, column, r), columns = row_create(before.size, r);
     guarded sums = sums_row(lead + count, sum, r);

@@ -55,10 +55,50 @@ static void test_weigh(const sfu_taps_kernels *kernels, sfu_type type, bool is_a
         guarded_free(&memory[i]);
 }
 
+/* One pass must give what the two steps give in turn. */
+static void test_weigh_both(const sfu_taps_kernels *kernels, sfu_type type, size_t count, rng *r) {
+    enum {
+        COLUMNS = INPUTS,
+        WANTED = COLUMNS + SUMS,
+        RESULTS = WANTED + SUMS,
+        ALL = RESULTS + SUMS
+    };
+    guarded weights = row_of_reals(type, MOST_TAPS, r), memory[ALL];
+    sfu_tap_block down = {0, 0, random_int(r, 1, SFU_MAX_BLOCK_HEIGHT), 1};
+    sfu_tap_block across = {COLUMNS, 0, 1, random_int(r, 1, 24)};
+    sfu_tap_step steps[] = {{COLUMNS, true, 1, &down, weights.data},
+                            {RESULTS, false, 1, &across, weights.data}};
+    while (!kernels->is_short_row(&steps[1]))
+        across.width /= 2;
+    size_t step = random_int(r, 1, 4), halo = (across.width - 1) * step, wrong = 0;
+    void *rows[ALL];
+    for (int i = 0; i < ALL; i++) {
+        memory[i] = row_of_reals(type, SFU_MAX(count, SFU_TAP_CHUNK) + (i < WANTED ? halo : 0), r);
+        rows[i] = memory[i].data;
+    }
+    sfu_tap_extent extent = {.step = step, .count = count, .streams = true};
+    kernels->weigh_both(steps, rows, &extent, halo);
+    kernels->fence_streams();
+    steps[1].target = WANTED;
+    kernels->weigh(&steps[0], rows, &(sfu_tap_extent){.step = step, .count = count + halo});
+    kernels->weigh(&steps[1], rows, &(sfu_tap_extent){.step = step, .count = count});
+    for (int sum = 0; sum < SUMS; sum++)
+        for (size_t i = 0; i < count; i++)
+            wrong += !is_near(row_get(rows[RESULTS + sum], type, i),
+                              row_get(rows[WANTED + sum], type, i), 0);
+    CHECK_THAT(!wrong, "weigh_both in type %d, step %zu", type, step);
+    guarded_free(&weights);
+    for (int i = 0; i < ALL; i++)
+        guarded_free(&memory[i]);
+}
+
 static void test(sfu_isa isa, size_t count, rng *r) {
-    for (sfu_type type = SFU_F32; type <= SFU_F64; type++)
+    for (sfu_type type = SFU_F32; type <= SFU_F64; type++) {
+        const sfu_taps_kernels *kernels = sfu_taps_kernels_for(isa, type == SFU_F64);
         for (int is_across = 0; is_across < 2; is_across++)
-            test_weigh(sfu_taps_kernels_for(isa, type == SFU_F64), type, is_across, count, r);
+            test_weigh(kernels, type, is_across, count, r);
+        test_weigh_both(kernels, type, count, r);
+    }
 }
 
 int main(void) {

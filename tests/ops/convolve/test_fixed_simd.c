@@ -39,6 +39,24 @@ static void test_sum_symmetric(const sfu_fixed_kernels *kernels, int kind, size_
     finish(wrong, "sum_symmetric", type == SFU_U8);
 }
 
+static void test_sum_across(const sfu_fixed_kernels *kernels, int kind, size_t count, rng *r) {
+    sfu_fixed_weights weights = {.taps = 2 * random_int(r, 0, SFU_MAX_FIXED_RADIUS) + 1};
+    for (int k = 0; k <= weights.taps / 2; k++)
+        weights.weights[k] = random_int(r, 0, 32768 / (weights.taps / 2 + 1));
+    size_t step = random_int(r, 1, 4), length = count + (weights.taps - 1) * step;
+    uint16_t *row = levels(SFU_U16, length, r);
+    for (size_t i = 0; i < length; i++)
+        row[i] <<= SFU_FRACTION_BITS;
+    void *rows[SFU_MAX_FIXED_TAPS];
+    for (int k = 0; k < weights.taps; k++)
+        rows[k] = row + k * step;
+    sfu_type type = kind == SFU_AS_BYTES ? SFU_U8 : kind == SFU_AS_FIXED ? SFU_U16 : SFU_F32;
+    void *wanted = levels(type, count, r), *to = levels(type, count, r);
+    kernels->sum_symmetric[kind](wanted, rows, &weights, count, NULL);
+    kernels->sum_across[kind](to, row, step, &weights, count, NULL);
+    finish(memcmp(to, wanted, count * sfu_type_size(type)) != 0, "sum_across", type == SFU_U8);
+}
+
 static void test_sum_down(const sfu_fixed_kernels *kernels, size_t count, rng *r) {
     sfu_fixed_weights weights = {.taps = 2 * random_size(r, 1, 17) - 1};
     for (int k = 0; k <= weights.taps / 2; k++)
@@ -103,8 +121,10 @@ static void test_pairs(const sfu_fixed_kernels *kernels, size_t count, rng *r) {
 static void test(sfu_isa isa, size_t count, rng *r) {
     const sfu_fixed_kernels *kernels = sfu_fixed_kernels_for(isa);
     test_to_fixed(kernels, count, r);
-    for (int kind = 0; kind < SFU_FIXED_OUTPUTS; kind++)
+    for (int kind = 0; kind < SFU_FIXED_OUTPUTS; kind++) {
         test_sum_symmetric(kernels, kind, count, r);
+        test_sum_across(kernels, kind, count, r);
+    }
     test_sum_down(kernels, count, r);
     test_pairs(kernels, count, r);
 }
