@@ -134,10 +134,12 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
 
 /* ---- Down the columns ---- */
 
-/* Whether the planes are just the source's u16 samples, which the loops can widen as they load. */
-static bool reads_u16(const struct worker *worker) {
+/* Whether the planes are just the source's 16-bit integers, which the loops can widen as they load.
+ */
+static bool reads_16_bits(const struct worker *worker) {
     const sfu_operation *operation = worker->job->operation;
-    return worker->planes.may_borrow && worker->job->job->source.image.type == SFU_U16 &&
+    sfu_type type = worker->job->job->source.image.type;
+    return worker->planes.may_borrow && (type == SFU_U16 || type == SFU_I16) &&
            sfu_planes_are_plain(operation) && !operation->format.linear &&
            operation->pointwise.highlight_gain == 0;
 }
@@ -145,11 +147,11 @@ static bool reads_u16(const struct worker *worker) {
 /* Lists the rows from `first` down as the ring's rows from 0 on. */
 static void read_rows(const struct worker *worker, const sfu_ring *ring, sfu_span first) {
     const sfu_cpu_job *job = worker->job;
-    bool is_u16 = reads_u16(worker);
+    bool is_16_bit = reads_16_bits(worker);
     for (int32_t i = 0; i < ring->count; i++) {
         void *buffers[SFU_MAX_PLANES], *rows[SFU_MAX_PLANES];
         sfu_ring_rows(ring, i, buffers);
-        if (is_u16)
+        if (is_16_bit)
             sfu_read_row(job, &job->job->source, sfu_span_below(first, i), worker->planes.colours,
                          buffers, (const void **)rows);
         else
@@ -170,7 +172,8 @@ static void filter_down(struct worker *worker, sfu_span piece) {
     worker->planes.may_borrow = piece.width >= SFU_GAUSS_CHUNK;
     sfu_gauss_extent extent = {sfu_row_samples(piece, worker->planes.colours), 1,
                                (size_t)(piece.x - sweep->input.x) * (size_t)worker->planes.step,
-                               reads_u16(worker)};
+                               reads_16_bits(worker),
+                               worker->job->job->source.image.type == SFU_I16};
     int32_t tops[] = {sweep->output.y - radius_of(y), piece.y};
     read_rows(worker, &worker->tails[1], piece);
     if (sweep->is_primed)
@@ -214,9 +217,9 @@ static void filter_across(const struct worker *worker, int plane, sfu_span first
             worker->row_moments, {inputs, whole + whole_blocks(x) * x->block}, {{0}}};
         worker->kernels->find_moments(
             x, window.moments, whole,
-            (sfu_gauss_extent){(blocks + 2 * x->reach) * lanes, spread, 0, false});
+            (sfu_gauss_extent){(blocks + 2 * x->reach) * lanes, spread, .offset = 0});
         worker->kernels->evaluate(x, lists->outputs, &window,
-                                  (sfu_gauss_extent){blocks * lanes, spread, 0, false});
+                                  (sfu_gauss_extent){blocks * lanes, spread, .offset = 0});
     }
     transposes->to_rows(sfu_ring_window(&worker->results, plane, 0), 0,
                         worker->outputs + (size_t)(first.x - sweep->output.x) * step * lanes,

@@ -11,11 +11,13 @@ enum { VECTORS = SIMD_BYTES == 64 ? SFU_GAUSS_VECTORS : 2, CHUNK = VECTORS * LAN
 /* Where a chunk lies in each row. */
 typedef struct chunk {
     size_t at, stride, offset;
-    bool is_u16;
+    bool is_16_bit;
+    vf32 zero; /* see load_input */
 } chunk;
 
 INLINE chunk chunk_at(size_t at, sfu_gauss_extent extent) {
-    return (chunk){at * extent.spread, LANES * extent.spread, extent.offset, extent.is_u16};
+    return (chunk){at * extent.spread, LANES * extent.spread, extent.offset, extent.is_16_bit,
+                   splat_f32(0x1p23f + (extent.is_signed ? 32768.0f : 0))};
 }
 
 INLINE float *vector_in(float *row, chunk where, int v) {
@@ -23,21 +25,23 @@ INLINE float *vector_in(float *row, chunk where, int v) {
 }
 
 INLINE size_t input_size(chunk where) {
-    return where.is_u16 ? sizeof(uint16_t) : sizeof(float);
+    return where.is_16_bit ? sizeof(uint16_t) : sizeof(float);
 }
 
 INLINE const void *input_in(const void *row, chunk where, int v) {
     return (const char *)row + (where.at + (size_t)v * where.stride) * input_size(where);
 }
 
+/* An integer becomes the mantissa of 2^23. If it is signed, flipping its sign bit adds 32768. */
 INLINE vf32 load_input(const void *row, chunk where, int v) {
     const void *from = input_in(row, where, v);
-    return where.is_u16 ? __builtin_convertvector(load_u16_as_i32(from), vf32) : load_f32(from);
+    return where.is_16_bit ? (vf32)(load_u16_as_i32(from) ^ (vi32)where.zero) - where.zero
+                           : load_f32(from);
 }
 
-/* The same extent, with constants that let the compiler specialize a loop for u16. */
-INLINE sfu_gauss_extent of_u16(sfu_gauss_extent extent) {
-    return (sfu_gauss_extent){extent.count, 1, extent.offset, true};
+/* The same extent, with constants that let the compiler specialize a loop for 16-bit integers. */
+INLINE sfu_gauss_extent of_16_bits(sfu_gauss_extent extent) {
+    return (sfu_gauss_extent){extent.count, 1, extent.offset, true, extent.is_signed};
 }
 
 /* There are too many rows for the hardware prefetcher to follow. */
@@ -70,8 +74,8 @@ INLINE void sum_moments(const sfu_gauss_expansion *axis, float *const moments[],
 
 static void find_moments(const sfu_gauss_expansion *axis, float *const moments[],
                          void *const block[], sfu_gauss_extent extent) {
-    if (extent.is_u16)
-        sum_moments(axis, moments, block, of_u16(extent));
+    if (extent.is_16_bit)
+        sum_moments(axis, moments, block, of_16_bits(extent));
     else
         sum_moments(axis, moments, block, extent);
 }
@@ -193,13 +197,13 @@ INLINE void evaluate_chunks(bool prefetches, sfu_gauss_expansion axis, float *co
 static void evaluate(const sfu_gauss_expansion *axis, float *const block[],
                      const sfu_gauss_window *window, sfu_gauss_extent extent) {
     bool prefetches = window->upcoming[0].stride && window->upcoming[1].stride;
-    if (extent.is_u16 && prefetches)
-        evaluate_chunks(true, *axis, block, *window, of_u16(extent));
-    else if (extent.is_u16)
-        evaluate_chunks(false, *axis, block, *window, of_u16(extent));
+    if (extent.is_16_bit && prefetches)
+        evaluate_chunks(true, *axis, block, *window, of_16_bits(extent));
+    else if (extent.is_16_bit)
+        evaluate_chunks(false, *axis, block, *window, of_16_bits(extent));
     else if (extent.spread == 1 && prefetches)
         evaluate_chunks(true, *axis, block, *window,
-                        (sfu_gauss_extent){extent.count, 1, extent.offset, false});
+                        (sfu_gauss_extent){extent.count, 1, extent.offset, false, false});
     else
         evaluate_chunks(false, *axis, block, *window, extent);
 }

@@ -15,8 +15,9 @@
  * they lie `spread` vectors apart. Unless that is 1, the count is a whole number of vectors. */
 typedef struct sfu_gauss_extent {
     size_t count, spread;
-    size_t offset; /* where the samples start in the rows of moments and of outputs */
-    bool is_u16;   /* the input rows hold u16 rather than floats, and `spread` is 1 */
+    size_t offset;  /* where the samples start in the rows of moments and of outputs */
+    bool is_16_bit; /* the input rows hold 16-bit integers rather than floats, and `spread` is 1 */
+    bool is_signed;
 } sfu_gauss_extent;
 
 /* What one block of outputs is made from. */

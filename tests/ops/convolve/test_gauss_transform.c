@@ -96,6 +96,7 @@ static void test_images(const char *device, rng *r) {
     ((sfu_cpu *)contexts.second)->only_method = "gauss_transform";
     verify(random_blur(SFU_U16, PATTERN_FLAT, 130, r), contexts, r);
     verify(random_blur(SFU_U16, PATTERN_PATCHES, 2200, r), contexts, r);
+    verify(random_blur(SFU_I16, PATTERN_NOISE, 300, r), contexts, r);
 
     static const double oddities[] = {NAN, INFINITY, -INFINITY, 1e30};
     for (size_t i = 0; i < COUNT_OF(oddities); i++) {
