@@ -24,7 +24,9 @@ struct worker {
     sfu_sweep sweep;
     void *results[SFU_GROUP];
     double *means;
-    float *widths; /* of each sample's window; with alpha, of each pixel's */
+    float *widths;      /* of each sample's window; with alpha, of each pixel's */
+    bool divides_bytes; /* windows that are cut short can be divided in floats */
+    int32_t vector_pixels;
 
     /* The height of the current row's windows, and the divider for those of full width. */
     int32_t height;
@@ -96,8 +98,7 @@ static void divide(const struct worker *worker, char *row, sfu_windows windows, 
     row += at * sfu_types[type].size;
     if (divider) {
         lanes->divide(row, ends, starts, *divider, count);
-    } else if (type == SFU_U8 && lanes->divide_bytes &&
-               area_of(job->operation) <= SFU_MAX_SINGLE_AREA) {
+    } else if (worker->divides_bytes) {
         lanes->divide_bytes((uint8_t *)row, ends, starts, worker->widths + at,
                             (float)worker->height, round_down ? 0 : 0.5f, count);
     } else {
@@ -124,6 +125,14 @@ static void write_plain(struct worker *worker, int32_t height) {
     if (format->border == SFU_BORDER_RENORMALIZE) {
         first = SFU_CLAMP(window->halo.left - span.x, 0, span.width);
         end = SFU_CLAMP(format->size.width - window->halo.right - span.x, first, span.width);
+    }
+    if (worker->divides_bytes && (first > 0 || end < span.width)) {
+        /* An end of less than a vector is slow, so it takes over some of the middle. */
+        int32_t least = worker->vector_pixels;
+        first = first > 0 ? SFU_MAX(first, least) : 0;
+        end = end < span.width ? SFU_MIN(end, span.width - least) : end;
+        if (end - first < least)
+            first = end = span.width;
     }
     void *rows[SFU_GROUP];
     sfu_row_targets(sums->job, span, sums->channels, worker->results, rows);
@@ -163,6 +172,10 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     sfu_arena_take_rows(arena, worker->results, sfu_row_count(worker->sums.channels),
                         samples * sfu_type_size(job->operation->format.out_type));
     worker->widths = sfu_arena_take(arena, samples * sizeof(float));
+    worker->divides_bytes = job->operation->format.out_type == SFU_U8 && lanes->divide_bytes &&
+                            area_of(job->operation) <= SFU_MAX_SINGLE_AREA;
+    worker->vector_pixels = (int32_t)sfu_ceil_div(sfu_isa_vector_bytes(job->cpu->isa),
+                                                  sfu_row_step(worker->sums.channels));
     worker->means = sfu_arena_take(arena, samples * sizeof(double));
 }
 

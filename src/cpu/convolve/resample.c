@@ -18,13 +18,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cpu/convolve/bytes.h"
 #include "cpu/convolve/recompute.h"
 #include "cpu/convolve/resample_axis.h"
 #include "cpu/convolve/resample_simd.h"
 #include "cpu/convolve/transpose_simd.h"
 #include "cpu/method.h"
 #include "cpu/tile/masked.h"
+#include "cpu/tile/planes.h"
 #include "cpu/tile/ring.h"
 #include "cpu/tile/sweep.h"
 
@@ -57,6 +57,7 @@ struct worker {
     size_t lanes, pitch; /* floats in a vector, and in a column of `coarse` */
     sfu_planes planes;
     bool reads_bytes; /* the source's own samples are the planes */
+    bool is_bare;     /* so are the results, once the coarse rows are renormalized */
     sfu_sweep sweep;
     coverage across, down;
     sfu_ring ring;                /* a batch of coarse rows at full width, and the next two */
@@ -75,7 +76,8 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
                               &state->down,
                               .lanes = lanes,
                               .reads_bytes =
-                                  !(sfu_operation_features(job->operation) & ~SFU_FEATURE_UNSHARP)};
+                                  !(sfu_operation_features(job->operation) & ~SFU_FEATURE_UNSHARP),
+                              .is_bare = !sfu_operation_features(job->operation)};
 
     /* A tile touches the most blocks when it starts at the end of one. */
     int32_t columns = cover(worker->x, -1, largest.width).count;
@@ -242,16 +244,58 @@ static void enlarge_across(const struct worker *worker, int plane, int32_t first
     }
 }
 
-static void enlarge_down(const void *memory, int plane, sfu_span part, bool bytes, void *to) {
-    const struct worker *worker = memory;
+/* Under the renormalize border, the weight inside the image is a function of x times one of y. The
+ * first is divided out of each coarse row, as if that lay in the image's interior. */
+static void renormalize_across(const struct worker *worker, int plane, int32_t first) {
+    const sfu_normalizer *normalizer = &worker->planes.normalizer;
+    sfu_span span = {worker->sweep.output.x, normalizer->interior.y, worker->sweep.output.width};
+    int32_t at = span.x - worker->across.first_block * worker->x->factor;
+    int32_t end = SFU_MIN(first + (int32_t)worker->lanes, worker->down.blocks + ORDER - 1);
+    for (int32_t row = first; row < end; row++)
+        sfu_normalize(normalizer, span, 0, sfu_whole_weight(worker->job->operation, 0),
+                      sfu_planes_at(&worker->planes, sfu_ring_row(&worker->ring, plane, row), at));
+}
+
+/* What is left for row y to be multiplied by. */
+static float renormalize_down(const struct worker *worker, int32_t y) {
+    const sfu_operation *operation = worker->job->operation;
+    const sfu_kernel *kernel = &operation->window.sum.kernels[0];
+    sfu_rect interior = worker->planes.normalizer.interior;
+    if (!worker->planes.normalizer.renormalizes ||
+        (y >= interior.y && y < interior.y + interior.height))
+        return 1;
+    return (float)(sfu_kernel_inside(kernel, operation->format.size, 0, interior.y) /
+                   sfu_kernel_inside(kernel, operation->format.size, 0, y));
+}
+
+static void enlarge_down(const struct worker *worker, int plane, sfu_span part, float scale,
+                         bool bytes, void *to) {
     int32_t factor = worker->y->factor, y = part.y - worker->down.first_block * factor;
     int32_t at = (part.x - worker->across.first_block * worker->x->factor) * worker->planes.step;
     void *const *rows = sfu_ring_window(&worker->ring, plane, y / factor);
     const float *coarse[ORDER] = {(float *)rows[0] + at, (float *)rows[1] + at,
                                   (float *)rows[2] + at};
     sfu_prefetch prefetch = sfu_sweep_prefetch(&worker->sweep, worker->planes.colours, plane, 0, 1);
-    worker->kernels->enlarge[bytes](to, coarse, worker->y->enlarging[y % factor],
+    const float *weights = worker->y->enlarging[y % factor];
+    const float scaled[ORDER] = {scale * weights[0], scale * weights[1], scale * weights[2]};
+    worker->kernels->enlarge[bytes](to, coarse, scaled,
                                     sfu_row_samples(part, worker->planes.colours), &prefetch);
+}
+
+static void write_bare(const struct worker *worker) {
+    sfu_span span = worker->sweep.output;
+    float scale = renormalize_down(worker, span.y);
+    void *rows[SFU_GROUP];
+    sfu_row_targets(worker->job, span, worker->planes.colours, worker->results, rows);
+    for (int p = 0; p < worker->planes.count; p++)
+        enlarge_down(worker, p, span, scale, true, rows[p]);
+    sfu_write_row(worker->job, span, worker->planes.colours, rows);
+}
+
+static void write_planes(const struct worker *worker) {
+    for (int p = 0; p < worker->planes.count; p++)
+        enlarge_down(worker, p, worker->sweep.output, 1, false, worker->results[p]);
+    sfu_planes_write(&worker->planes, worker->sweep.output, worker->results);
 }
 
 static void write_masked(const struct worker *worker) {
@@ -265,7 +309,7 @@ static void write_masked(const struct worker *worker) {
     if (!sfu_write_masked_bytes(&planes->pixels, span, planes->colours, rows, planes->spare,
                                 &coarse))
         return;
-    enlarge_down(worker, planes->mask_plane, span, false, worker->results[0]);
+    enlarge_down(worker, planes->mask_plane, span, 1, false, worker->results[0]);
     sfu_read_mask(&planes->pixels, span, planes->spare[0]);
     sfu_mark_ill_conditioned(worker->job, span, planes->spare[0], worker->results[0],
                              SFU_MOST_SHARE_RATIO);
@@ -283,13 +327,17 @@ static void run_tile(void *memory, const sfu_tile *tile) {
     while (sfu_sweep_next(&worker->sweep)) {
         int32_t block = (worker->sweep.output.y - worker->down.first_block * factor) / factor;
         for (; enlarged < block + ORDER; enlarged += (int32_t)worker->lanes)
-            for (int p = 0; p < worker->planes.count; p++)
+            for (int p = 0; p < worker->planes.count; p++) {
                 enlarge_across(worker, p, enlarged);
-        if (worker->planes.mask_plane >= 0)
+                if (worker->is_bare && worker->planes.normalizer.renormalizes)
+                    renormalize_across(worker, p, enlarged);
+            }
+        if (worker->is_bare)
+            write_bare(worker);
+        else if (worker->planes.mask_plane >= 0)
             write_masked(worker);
         else
-            sfu_write_bytes(&worker->planes, worker->sweep.output, worker->results, enlarge_down,
-                            worker);
+            write_planes(worker);
     }
 }
 

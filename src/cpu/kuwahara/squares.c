@@ -2,8 +2,11 @@
 
 #include <stdio.h>
 
-/* Rows shorter than this cost more to start than to filter, so the image is transposed. */
-enum { SHORT_ROW = 32 };
+#include "cpu/kuwahara/squares_words.h"
+
+/* Rows shorter than this cost more to start than to filter, so the image is transposed. That is
+ * cheaper where a whole pixel moves as one word. */
+enum { SHORT_ROW = 32, SHORT_ROW_OF_WORDS = 64 };
 
 enum { WIDEST_TILE = 2048, WORK_PER_PIXEL = 32 };
 
@@ -43,7 +46,8 @@ sfu_status sfu_squares_run(const sfu_cpu_job *job, const sfu_squares_tiling *til
     sfu_operation operation = *job->operation;
     sfu_job views = *job->job;
     sfu_size *size = &operation.format.size;
-    bool transposed = size->width < SHORT_ROW && size->height > 2 * size->width;
+    int32_t least = sfu_has_byte_pixels(job->job) ? SHORT_ROW_OF_WORDS : SHORT_ROW;
+    bool transposed = size->width < least && size->height > 2 * size->width;
     if (transposed) {
         *size = (sfu_size){size->height, size->width};
         views.source = transposed_view(&views.source);

@@ -20,6 +20,10 @@ typedef struct sfu_word_rows {
     void *stored[SFU_GROUP];
 } sfu_word_rows;
 
+/* Whether each pixel is two to four bytes side by side, in the source as in the destination. The
+ * pixels may lie any distance apart, as in a transposed image. */
+bool sfu_has_byte_pixels(const sfu_job *job);
+
 void sfu_word_rows_set_up(sfu_word_rows *rows, const sfu_cpu_job *job, int32_t width,
                           sfu_arena *arena);
 

@@ -14,9 +14,10 @@ INLINE int32_t last_start(int32_t count, int channels) {
     return count - 4 * (BLOCKS - 1) - (16 + channels - 1) / channels;
 }
 
-INLINE void spread_pixels(const uint8_t *bytes, int channels, uint32_t *words, int32_t count) {
+INLINE void spread_pixels(const uint8_t *bytes, int channels, ptrdiff_t stride, uint32_t *words,
+                          int32_t count) {
     int32_t x = 0;
-    if (SIMD_HAS_SHUFFLE) {
+    if (SIMD_HAS_SHUFFLE && stride == channels) {
         vu8 indices = load_blocks((const uint8_t[]){EACH_BYTE(SPREAD, channels)}, 0);
         _Pragma("GCC unroll 4") for (; x <= last_start(count, channels); x += LANES32) store_u8(
             words + x, shuffle_u8(load_blocks(bytes + x * channels, 4 * channels), indices));
@@ -24,15 +25,16 @@ INLINE void spread_pixels(const uint8_t *bytes, int channels, uint32_t *words, i
     for (; x < count; x++) {
         uint32_t word = 0;
         UNROLLED(c, channels) {
-            word |= (uint32_t)bytes[x * channels + c] << 8 * c;
+            word |= (uint32_t)bytes[x * stride + c] << 8 * c;
         }
         words[x] = word;
     }
 }
 
-INLINE void squeeze_pixels(const uint32_t *words, int channels, uint8_t *bytes, int32_t count) {
+INLINE void squeeze_pixels(const uint32_t *words, int channels, ptrdiff_t stride, uint8_t *bytes,
+                           int32_t count) {
     int32_t x = 0;
-    if (SIMD_HAS_SHUFFLE) {
+    if (SIMD_HAS_SHUFFLE && stride == channels) {
         vu8 indices = load_blocks((const uint8_t[]){EACH_BYTE(SQUEEZE, channels)}, 0);
         for (; x <= last_start(count, channels); x += LANES32) {
             /* In order, since each block overwrites the unused end of the one before. */
@@ -44,22 +46,24 @@ INLINE void squeeze_pixels(const uint32_t *words, int channels, uint8_t *bytes, 
     for (; x < count; x++) {
         uint32_t word = words[x];
         UNROLLED(c, channels) {
-            bytes[x * channels + c] = word >> 8 * c;
+            bytes[x * stride + c] = word >> 8 * c;
         }
     }
 }
 
-static void from_packed(const uint8_t *bytes, int channels, uint32_t *words, int32_t count) {
+static void from_packed(const uint8_t *bytes, int channels, ptrdiff_t stride, uint32_t *words,
+                        int32_t count) {
     UNROLLED(last, 4) {
         if (channels == last + 1)
-            spread_pixels(bytes, last + 1, words, count);
+            spread_pixels(bytes, last + 1, stride, words, count);
     }
 }
 
-static void to_packed(const uint32_t *words, int channels, uint8_t *bytes, int32_t count) {
+static void to_packed(const uint32_t *words, int channels, ptrdiff_t stride, uint8_t *bytes,
+                      int32_t count) {
     UNROLLED(last, 4) {
         if (channels == last + 1)
-            squeeze_pixels(words, last + 1, bytes, count);
+            squeeze_pixels(words, last + 1, stride, bytes, count);
     }
 }
 

@@ -3,15 +3,18 @@
 #ifndef SFU_CPU_KUWAHARA_SQUARES_WORDS_SIMD_H
 #define SFU_CPU_KUWAHARA_SQUARES_WORDS_SIMD_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "cpu/simd/isa.h"
 #include "sfumato.h"
 
 typedef struct sfu_words_kernels {
-    /* From and to pixels of `channels` bytes side by side. */
-    void (*from_packed)(const uint8_t *bytes, int channels, uint32_t *words, int32_t count);
-    void (*to_packed)(const uint32_t *words, int channels, uint8_t *bytes, int32_t count);
+    /* From and to pixels of `channels` bytes side by side, which start `stride` bytes apart. */
+    void (*from_packed)(const uint8_t *bytes, int channels, ptrdiff_t stride, uint32_t *words,
+                        int32_t count);
+    void (*to_packed)(const uint32_t *words, int channels, ptrdiff_t stride, uint8_t *bytes,
+                      int32_t count);
 
     /* From and to one row for each channel: up to four of bytes, or up to two of `shorts`. In a
      * word, a short has 32768 subtracted, which makes it signed. */

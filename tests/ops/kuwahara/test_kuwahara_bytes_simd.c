@@ -29,11 +29,13 @@ static void test_layouts(const sfu_words_kernels *kernels, int channels, int cou
     uint32_t words[ROOM] = {0}, back[ROOM];
     for (int x = 0; x < count; x++)
         words[x] = random_word(r, channels);
-    guarded packed = guarded_create((size_t)count * channels, true);
-    kernels->to_packed(words, channels, packed.data, count);
+    int stride = channels + (random_one_in(r, 3) ? 5 : 0);
+    guarded packed = guarded_create((size_t)(count - 1) * stride + channels, true);
+    kernels->to_packed(words, channels, stride, packed.data, count);
     for (int i = 0; i < count * channels; i++)
-        CHECK(((uint8_t *)packed.data)[i] == byte_of(words[i / channels], i % channels));
-    kernels->from_packed(packed.data, channels, back, count);
+        CHECK(((uint8_t *)packed.data)[i / channels * stride + i % channels] ==
+              byte_of(words[i / channels], i % channels));
+    kernels->from_packed(packed.data, channels, stride, back, count);
     CHECK(memcmp(back, words, count * sizeof *words) == 0);
     guarded_free(&packed);
 
