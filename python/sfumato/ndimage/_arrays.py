@@ -33,8 +33,8 @@ def as_array(value: Any) -> Array:
 
 def on_host(value: Any) -> Array:
     """A NumPy array, which shares the value's memory if that is the host's."""
-    if type(value) is np.ndarray:
-        return value
+    if type(value) in (np.ndarray, list, tuple):
+        return np.asarray(value)
     if is_tensor(value) and value.requires_grad and sys.modules["torch"].is_grad_enabled():
         raise ValueError("no gradient reaches this argument: pass tensor.detach()")
     if is_tensor(value):

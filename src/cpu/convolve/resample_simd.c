@@ -87,7 +87,7 @@ static void enlarge_floats(void *to, const float *const coarse[], const float we
     }
 }
 
-/* A mean of bytes needs no clamping. */
+/* No weight is negative, but renormalized ones may add up to slightly more than 1. */
 static void enlarge_bytes(void *to, const float *const coarse[], const float weights[],
                           size_t count, const sfu_prefetch *prefetch) {
     enlarging from = begin_enlarging(coarse, weights);
@@ -97,8 +97,9 @@ static void enlarge_bytes(void *to, const float *const coarse[], const float wei
         sfu_prefetch_samples(prefetch, at, SFU_PREFETCH_SAMPLES);
         UNROLL for (size_t part = 0; part < SFU_PREFETCH_SAMPLES; part += LANES8) {
             vi32 levels[4];
-            UNROLL for (size_t v = 0; v < 4; v++) levels[v] =
-                __builtin_convertvector(enlarged(&from, at + part + v * LANES32, 0.5f), vi32);
+            UNROLL for (size_t v = 0; v < 4; v++) levels[v] = min_i32(
+                __builtin_convertvector(enlarged(&from, at + part + v * LANES32, 0.5f), vi32),
+                splat_i32(UINT8_MAX));
             store_u8(target + at + part,
                      narrow_i32_to_u8(levels[0], levels[1], levels[2], levels[3]));
         }

@@ -24,16 +24,22 @@ void sfu_ring_read(const sfu_ring *ring, const sfu_cpu_job *job, sfu_span span,
 void sfu_ring_read_rows(const sfu_ring *ring, const sfu_cpu_job *job, sfu_span first, int32_t count,
                         sfu_channels channels) {
     const sfu_view *source = &job->job->source;
-    sfu_ring_read(ring, job, first, channels);
-    bool borrows_all = first.y >= SFU_MAX(source->origin.y, 0) &&
-                       first.y + count <= SFU_MIN(source->origin.y + source->image.height,
-                                                  job->operation->format.size.height) &&
-                       *sfu_ring_window(ring, 0, first.y) != sfu_ring_row(ring, 0, first.y);
-    for (int32_t i = 1; !borrows_all && i < count; i++)
-        sfu_ring_read(ring, job, sfu_span_below(first, i), channels);
-    for (int plane = 0; borrows_all && plane < sfu_row_count(channels); plane++) {
-        const char *row = *sfu_ring_window(ring, plane, first.y);
-        for (int32_t i = 1; i < count; i++)
-            sfu_ring_list(ring, plane, first.y + i, row + i * source->image.row_stride);
+    sfu_rect inside =
+        sfu_rect_intersect(sfu_view_rect(source), sfu_image_rect(&job->operation->format));
+    int64_t step = sfu_row_step(channels) * (int64_t)sfu_types[source->image.type].size;
+    if (source->image.pixel_stride != step ||
+        !sfu_rect_contains(inside, (sfu_rect){first.x, first.y, first.width, count})) {
+        for (int32_t i = 0; i < count; i++)
+            sfu_ring_read(ring, job, sfu_span_below(first, i), channels);
+        return;
+    }
+    int32_t top = sfu_ring_slot(ring, first.y), slots = ring->count;
+    for (int plane = 0; plane < sfu_row_count(channels); plane++) {
+        char *row = channels.interleaved
+                        ? sfu_view_pixel(source, first.x, first.y)
+                        : sfu_view_sample(source, first.x, first.y, channels.first + plane);
+        void **list = ring->lists + 2 * plane * slots;
+        for (int32_t i = 0, slot = top; i < count; i++, slot = slot + 1 < slots ? slot + 1 : 0)
+            list[slot] = list[slot + slots] = row + i * source->image.row_stride;
     }
 }
