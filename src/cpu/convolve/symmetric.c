@@ -21,6 +21,9 @@
 /* Long rows stream best from memory, but all of a tile's should fit the L2 cache. */
 enum { ROW_BYTES = 8192, RING_BYTES = 256 << 10 };
 
+/* Vectors of 64 bytes outrun the L2 cache, so a ring of few rows is kept within the L1 cache. */
+enum { FEW_ROWS = 9, SMALL_RING_BYTES = 21 << 10 };
+
 /* The costs of reading and writing a sample; and for a vector, of a pair, a weight and a column. */
 #define FIXED_SAMPLE_COST 0.5
 #define FLOAT_SAMPLE_COST 1.5
@@ -146,7 +149,9 @@ static void run_tile(void *memory, const sfu_tile *tile) {
 static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
     int32_t rows = job->operation->window.sum.kernels[0].height;
     int32_t pixel_bytes = sfu_planes_count(job->operation) * (int32_t)sample_size(job->state);
-    sfu_size wanted = {SFU_MIN(RING_BYTES / rows, ROW_BYTES) / pixel_bytes,
+    bool is_small = rows <= FEW_ROWS && sfu_isa_vector_bytes(job->cpu->isa) >= 64;
+    sfu_size wanted = {SFU_MIN((is_small ? SMALL_RING_BYTES : RING_BYTES) / rows, ROW_BYTES) /
+                           pixel_bytes,
                        SFU_MAX(48 * rows, 256)};
     sfu_tiling tiling = {.worker_size = sizeof(struct worker), .set_up = set_up, .run = run_tile};
     return sfu_run_exact_tiles(job, tiling, wanted, SFU_MAX(rows, 32), error);
