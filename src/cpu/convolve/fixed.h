@@ -1,35 +1,31 @@
-/* The driver of the methods that sum bytes in 16-bit lanes, of which a vector has twice as many as
- * it has floats. It sweeps each tile, and widens the source's rows into a ring. */
+/* The driver of the separable convolutions of bytes in 16-bit lanes, of which a vector has twice as
+ * many as it has floats. It sums down the columns straight from the bytes, four rows at once, and
+ * then along each row. It can make only every second or fourth row that way, and interpolate the
+ * others with binomial filters. */
 #ifndef SFU_CPU_CONVOLVE_FIXED_H
 #define SFU_CPU_CONVOLVE_FIXED_H
 
-#include "cpu/convolve/bytes.h"
 #include "cpu/convolve/fixed_simd.h"
-#include "cpu/tile/ring.h"
-#include "cpu/tile/sweep.h"
+#include "cpu/tile/tiles.h"
 
-/* The first ring holds the source. A method may use the others as it likes. */
-enum { SFU_SOURCE_RING, SFU_FIXED_RINGS = 4 };
+#define SFU_BINOMIAL_RADIUS 4
 
-typedef struct sfu_fixed_worker {
-    const sfu_cpu_job *job;
-    const sfu_fixed_kernels *kernels;
-    sfu_planes planes;
-    sfu_sweep sweep;
-    sfu_ring rings[SFU_FIXED_RINGS];
-    void *stored[SFU_GROUP], *results[SFU_GROUP];
-} sfu_fixed_worker;
+/* A method's state. */
+typedef struct sfu_fixed_plan {
+    sfu_fixed_weights across, down;
+    int halvings; /* of the number of rows */
+} sfu_fixed_plan;
 
-/* The first member of a method's state. */
-typedef struct sfu_fixed_method {
-    sfu_halo halo;
-    int32_t ring_rows[SFU_FIXED_RINGS]; /* 0 for a ring that it does not use */
-    int32_t row_samples;                /* of a good tile */
-    bool is_paired;                     /* rows enter by to_pairs, instead of to_fixed */
+/* How far so many binomial filters reach, each on a grid twice as coarse. */
+static inline int32_t sfu_binomial_reach(int halvings) {
+    return SFU_BINOMIAL_RADIUS * ((1 << halvings) - 1);
+}
 
-    /* Called when a row has entered. It writes the sweep's output, if the sweep is primed. */
-    void (*step)(const sfu_fixed_worker *worker);
-} sfu_fixed_method;
+static inline sfu_halo sfu_fixed_halo(const sfu_fixed_plan *plan) {
+    int32_t across = plan->across.taps / 2;
+    int32_t down = plan->down.taps / 2 + sfu_binomial_reach(plan->halvings);
+    return (sfu_halo){across, down, across, down};
+}
 
 sfu_status sfu_fixed_run(const sfu_cpu_job *job, sfu_error *error);
 

@@ -3,19 +3,16 @@
  *
  *     out = across * (down * in)
  *
- * Both kernels are symmetric, so one product serves two taps. Four rows are made at once, straight
- * from the bytes. The result is within a third of a level before rounding. */
+ * Both kernels are symmetric, so one product serves two taps. The result is within a third of a
+ * level before rounding. */
 #include "cpu/convolve/fixed_separable.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "cpu/convolve/bytes.h"
+#include "cpu/convolve/fixed.h"
 #include "cpu/method.h"
-#include "cpu/tile/ring.h"
-#include "cpu/tile/sweep.h"
 
 /* Outer weights that add up to less move no result by a tenth of a level, and are left out. */
 #define NEGLIGIBLE_WEIGHT 3e-4
@@ -26,15 +23,6 @@
 
 /* For a kernel that is not a Gaussian. The error grows with the radius. */
 #define MOST_OTHER_RADIUS 7
-
-#define ROW_SAMPLES 8192
-
-enum { ROWS = SFU_FIXED_ROWS };
-
-typedef struct separable {
-    sfu_halo halo;
-    sfu_fixed_weights across, down;
-} separable;
 
 /* ---- Weights ---- */
 
@@ -80,101 +68,6 @@ static uint16_t lift_of(const sfu_operation *operation) {
         return 0;
     return (uint16_t)ceil(worst_error(kernel->row, kernel->anchor.x) +
                           worst_error(kernel->column, kernel->anchor.y));
-}
-
-/* ---- Rows ---- */
-
-struct worker {
-    const sfu_cpu_job *job;
-    const separable *state;
-    const sfu_fixed_kernels *kernels;
-    sfu_planes planes;
-    sfu_sweep sweep;
-    sfu_strips strips;
-    sfu_ring bytes[SFU_MAX_STRIPS], columns;
-    void *results[SFU_GROUP];
-};
-
-static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
-    struct worker *worker = memory;
-    const separable *state = worker->state = job->state;
-    worker->job = job;
-    worker->kernels = sfu_fixed_kernels_for(job->cpu->isa);
-    sfu_planes_set_up(&worker->planes, job, false, true, largest.width, arena);
-    int planes = worker->planes.count;
-    size_t step = (size_t)worker->planes.step;
-    size_t samples = (size_t)(largest.width + state->across.taps - 1) * step;
-    for (int strip = 0; strip < SFU_MAX_STRIPS; strip++)
-        sfu_ring_set_up(&worker->bytes[strip], planes, state->down.taps + ROWS - 1,
-                        sfu_strip_room(strip, largest.width, state->halo) * step, arena);
-    sfu_ring_set_up(&worker->columns, planes, ROWS, samples * sizeof(uint16_t), arena);
-    sfu_arena_take_rows(arena, worker->results, planes, samples * sizeof(float));
-}
-
-/* Copies the step's rows into the ring's own buffers, if they are not there yet. */
-static void give_slack(const sfu_ring *ring, sfu_span first, sfu_channels colours) {
-    size_t bytes = sfu_row_samples(first, colours);
-    for (int p = 0; p < sfu_row_count(colours); p++)
-        for (int32_t y = first.y; y < first.y + ROWS; y++)
-            sfu_ring_list(ring, p, y,
-                          memmove(sfu_ring_row(ring, p, y), *sfu_ring_window(ring, p, y), bytes));
-}
-
-static void sum_down(const struct worker *worker, int strip) {
-    const sfu_ring *ring = &worker->bytes[strip];
-    sfu_channels colours = worker->planes.colours;
-    sfu_span input = sfu_strip_of(&worker->strips, strip, worker->sweep.input);
-    int32_t y = worker->sweep.output.y, at = worker->strips.cuts[strip] * worker->planes.step;
-    sfu_ring_read_rows(ring, worker->job, input, ROWS, colours);
-    if (sfu_row_samples(input, colours) < SFU_MAX_VECTOR_BYTES)
-        give_slack(ring, input, colours);
-    for (int p = 0; worker->sweep.is_primed && p < worker->planes.count; p++) {
-        uint16_t *columns[ROWS];
-        for (int32_t i = 0; i < ROWS; i++)
-            columns[i] = (uint16_t *)sfu_ring_row(&worker->columns, p, y + i) + at;
-        worker->kernels->sum_down(
-            columns, sfu_ring_window(ring, p, y - worker->state->halo.top), &worker->state->down,
-            sfu_row_samples(input, colours),
-            sfu_prefetch_block_at(&worker->job->job->source, input.x, input.y + ROWS, colours, p));
-    }
-}
-
-static void sum_across(const void *memory, int plane, sfu_span part, bool bytes, void *to) {
-    const struct worker *worker = memory;
-    const uint16_t *columns = sfu_ring_row(&worker->columns, plane, part.y);
-    size_t step = (size_t)worker->planes.step,
-           at = (size_t)(part.x - worker->sweep.output.x) * step;
-    sfu_prefetch prefetch = {0};
-    if (part.width >= SFU_PREFETCH_SAMPLES)
-        sfu_prefetch_add(&prefetch, &worker->job->job->destination, part.x, part.y + ROWS,
-                         worker->planes.colours, plane);
-    worker->kernels->sum_across[bytes ? SFU_AS_BYTES : SFU_AS_FLOATS](
-        to, columns + at, step, &worker->state->across,
-        sfu_row_samples(part, worker->planes.colours), &prefetch);
-}
-
-static void run_tile(void *memory, const sfu_tile *tile) {
-    struct worker *worker = memory;
-    sfu_halo halo = worker->state->halo;
-    sfu_sweep *sweep = &worker->sweep;
-    sfu_planes_select(&worker->planes, tile->part);
-    *sweep = sfu_sweep_start(worker->job, tile, halo, ROWS, halo.left + halo.top + 1);
-    worker->strips =
-        sfu_cut_off_ends(&worker->job->job->source, sweep->output, halo, worker->planes.colours);
-    while (sfu_sweep_next(sweep)) {
-        for (int strip = 0; strip < worker->strips.count; strip++)
-            sum_down(worker, strip);
-        for (int32_t i = 0; sweep->is_primed && i < sfu_sweep_output_rows(sweep); i++)
-            sfu_write_bytes(&worker->planes, sfu_span_below(sweep->output, i), worker->results,
-                            sum_across, worker);
-    }
-}
-
-static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
-    int32_t rows = ((const separable *)job->state)->down.taps;
-    sfu_size wanted = {ROW_SAMPLES / sfu_planes_count(job->operation), SFU_MAX(32 * rows, 256)};
-    sfu_tiling tiling = {.worker_size = sizeof(struct worker), .set_up = set_up, .run = run_tile};
-    return sfu_run_exact_tiles(job, tiling, wanted, SFU_MAX(rows, 32), error);
 }
 
 /* ---- Planning ---- */
@@ -229,15 +122,13 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
                           sfu_prepared *prepared, sfu_error *error) {
     (void)cpu;
     const sfu_kernel *kernel = &operation->window.sum.kernels[0];
-    separable *state = malloc(sizeof *state);
+    sfu_fixed_plan *state = calloc(1, sizeof *state);
     if (!state)
         return SFU_NO_MEMORY(error);
     state->across = sfu_quantize_symmetric(kernel->row, kernel->anchor.x);
     state->across.lift = lift_of(operation);
     state->down = sfu_quantize_symmetric(kernel->column, kernel->anchor.y);
-    int32_t across = state->across.taps / 2, down = state->down.taps / 2;
-    state->halo = (sfu_halo){across, down, across, down};
-    *prepared = (sfu_prepared){.state = state, .grain = {1, ROWS}};
+    *prepared = (sfu_prepared){.state = state, .grain = {1, SFU_FIXED_ROWS}};
     snprintf(prepared->method, sizeof prepared->method, "%sseparable, %dx%d weights, 16 bits",
              operation->window.sum.is_gaussian ? "direct, " : "", state->across.taps,
              state->down.taps);
@@ -253,5 +144,5 @@ const sfu_cpu_method sfu_method_fixed = {
     .why_unsupported = why_unsupported,
     .cost = cost,
     .prepare = prepare,
-    .run = run,
+    .run = sfu_fixed_run,
 };

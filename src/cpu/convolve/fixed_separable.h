@@ -11,8 +11,8 @@ sfu_fixed_weights sfu_quantize_symmetric(const double *weights, int32_t radius);
 /* Why fixed point cannot do the operation as a Gaussian, or NULL if it can. */
 const char *sfu_why_not_fixed_gaussian(const sfu_operation *operation);
 
-/* For cost models. Vectors of 64 bytes gain little, since every unaligned one spans two cache
- * lines. */
+/* For cost models. Vectors of 64 bytes gain less than twice, since every unaligned one spans two
+ * cache lines. */
 static inline int sfu_unaligned_bytes(sfu_isa isa) {
     return SFU_MIN(sfu_isa_vector_bytes(isa), 42);
 }

@@ -8,14 +8,6 @@ _Static_assert(CHUNK * sizeof(uint16_t) <= SFU_SLACK, "the last chunk runs into 
 
 /* ---- Symmetric weights ---- */
 
-static void to_fixed(uint16_t *to, const uint8_t *from, size_t count) {
-    size_t i = 0;
-    _Pragma("GCC unroll 2") for (; i + LANES16 <= count; i += LANES16)
-        store_u16(to + i, load_u8_as_u16(from + i) << SFU_FRACTION_BITS);
-    for (; i < count; i++)
-        to[i] = (uint16_t)(from[i] << SFU_FRACTION_BITS);
-}
-
 /* Truncation takes half a unit from each product on average, which is added back. A sum of zeros
  * loses nothing, though. With many terms, correcting it too would show where the border
  * renormalizes, so it is then left at 0. */
@@ -159,55 +151,67 @@ INLINE vu16 load_fixed(const void *row, size_t at) {
     return load_u8_as_u16((const uint8_t *)row + at) << SFU_FRACTION_BITS;
 }
 
-/* The rows of each term slide toward each other, so that it loads only two for all its sums. */
-INLINE void sum_down_by(int32_t radius, uint16_t *const given[], void *const bytes[],
-                        const sfu_fixed_weights *weights, size_t count,
+/* Adds every term from `first` on that lies `spacing` further. The rows of those slide toward each
+ * other, so that each loads only two for all its sums. */
+INLINE void add_sliding(vu16 sums[ROWS], const void *const rows[], const vu16 weights[],
+                        int32_t radius, int32_t first, int32_t spacing, size_t at) {
+    vu16 upper[ROWS], lower[ROWS];
+    UNROLLED(i, ROWS - 1) {
+        upper[i + 1] = load_fixed(rows[first + i * spacing], at);
+        lower[i] = load_fixed(rows[2 * radius - first + (i + 1) * spacing], at);
+    }
+    _Pragma("GCC unroll 10") for (int32_t k = first; k <= radius; k += spacing) {
+        UNROLLED(i, ROWS - 1) {
+            upper[i] = upper[i + 1];
+            lower[ROWS - 1 - i] = lower[ROWS - 2 - i];
+        }
+        upper[ROWS - 1] = load_fixed(rows[k + (ROWS - 1) * spacing], at);
+        lower[0] = load_fixed(rows[2 * radius - k], at);
+        UNROLLED(i, ROWS) {
+            sums[i] += mul_high_u16(upper[i] + lower[i], weights[k]);
+            KEEP_IN_REGISTER(sums[i]);
+        }
+    }
+}
+
+INLINE void sum_down_by(int32_t radius, int32_t spacing, uint16_t *const given[],
+                        void *const bytes[], const sfu_fixed_weights *weights, size_t count,
                         sfu_prefetch_block upcoming) {
     uint16_t *to[ROWS];
     vu16 splats[SFU_MAX_FIXED_RADIUS + 1];
     UNROLLED(i, ROWS) to[i] = given[i];
-    const void *rows[SFU_MAX_FIXED_TAPS + ROWS - 1];
-    for (int32_t i = 0; i < 2 * radius + ROWS; i++)
+    const void *rows[SFU_MAX_FIXED_TAPS + ((ROWS - 1) << SFU_MOST_HALVINGS)];
+    for (int32_t i = 0; i <= 2 * radius + (ROWS - 1) * spacing; i++)
         rows[i] = bytes[i];
     for (int32_t k = 0; k <= radius; k++)
         splats[k] = splat_u16(weights->weights[k]);
     int start = early_correction(radius + 1);
     size_t length = count < LINE ? LINE : count;
     EACH_CHUNK(first, length, LINE) {
-        sfu_prefetch_rows(upcoming, ROWS, first, LINE);
+        sfu_prefetch_rows(upcoming, ROWS * spacing, first, LINE);
         _Pragma("GCC unroll 1") for (size_t at = first; at < first + LINE; at += LANES16) {
-            vu16 sums[ROWS], upper[ROWS], lower[ROWS];
+            vu16 sums[ROWS];
             UNROLLED(i, ROWS) sums[i] = splat_u16((uint16_t)start);
-            UNROLLED(i, ROWS - 1) {
-                upper[i + 1] = load_fixed(rows[i], at);
-                lower[i] = load_fixed(rows[2 * radius + i + 1], at);
-            }
-            _Pragma("GCC unroll 10") for (int32_t k = 0; k <= radius; k++) {
-                UNROLLED(i, ROWS - 1) {
-                    upper[i] = upper[i + 1];
-                    lower[ROWS - 1 - i] = lower[ROWS - 2 - i];
-                }
-                upper[ROWS - 1] = load_fixed(rows[k + ROWS - 1], at);
-                lower[0] = load_fixed(rows[2 * radius - k], at);
-                UNROLLED(i, ROWS) {
-                    sums[i] += mul_high_u16(upper[i] + lower[i], splats[k]);
-                    KEEP_IN_REGISTER(sums[i]);
-                }
-            }
+            for (int32_t phase = 0; phase < spacing && phase <= radius; phase++)
+                add_sliding(sums, rows, splats, radius, phase, spacing, at);
             UNROLLED(i, ROWS)
             store_u16(to[i] + at, with_late_correction(sums[i], start, radius + 1));
         }
     }
 }
 
-static void sum_down(uint16_t *const to[], void *const bytes[], const sfu_fixed_weights *weights,
-                     size_t count, sfu_prefetch_block upcoming) {
-    UNROLLED(radius, MOST_UNROLLED_RADIUS + 1) {
-        if (weights->taps / 2 == radius)
-            sum_down_by(radius, to, bytes, weights, count, upcoming);
+static void sum_down(uint16_t *const to[], void *const bytes[], int32_t spacing,
+                     const sfu_fixed_weights *weights, size_t count, sfu_prefetch_block upcoming) {
+    int32_t radius = weights->taps / 2;
+    bool is_unrolled = spacing == 1 && radius <= MOST_UNROLLED_RADIUS;
+    UNROLLED(unrolled, MOST_UNROLLED_RADIUS + 1) {
+        if (is_unrolled && radius == unrolled)
+            sum_down_by(unrolled, 1, to, bytes, weights, count, upcoming);
     }
-    if (weights->taps / 2 > MOST_UNROLLED_RADIUS)
-        sum_down_by(weights->taps / 2, to, bytes, weights, count, upcoming);
+    UNROLLED(halvings, SFU_MOST_HALVINGS + 1) {
+        if (!is_unrolled && spacing == 1 << halvings)
+            sum_down_by(radius, 1 << halvings, to, bytes, weights, count, upcoming);
+    }
 }
 
 /* ---- Any weights, a byte each ---- */
@@ -253,7 +257,6 @@ static void sum_pairs(uint8_t *to, const uint16_t *const places[], const sfu_pai
 }
 
 const sfu_fixed_kernels KERNEL_TABLE(fixed) = {
-    .to_fixed = to_fixed,
     .to_pairs = to_pairs,
     .sum_symmetric = {sum_rows_as_fixed, sum_rows_as_bytes, sum_rows_as_floats},
     .sum_across = {sum_across_as_fixed, sum_across_as_bytes, sum_across_as_floats},

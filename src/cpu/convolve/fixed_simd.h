@@ -22,8 +22,9 @@ typedef struct sfu_fixed_weights {
     uint16_t weights[SFU_MAX_FIXED_RADIUS + 1];
 } sfu_fixed_weights;
 
-/* sum_down makes this many rows at once. */
+/* sum_down makes this many rows at once, which lie up to 2^SFU_MOST_HALVINGS apart. */
 #define SFU_FIXED_ROWS 4
+#define SFU_MOST_HALVINGS 2
 
 /* How a sum is stored: in fixed point, rounded to a byte, or as a float. */
 enum { SFU_AS_FIXED, SFU_AS_BYTES, SFU_AS_FLOATS, SFU_FIXED_OUTPUTS };
@@ -48,8 +49,6 @@ typedef struct sfu_paired_sum {
 } sfu_paired_sum;
 
 typedef struct sfu_fixed_kernels {
-    void (*to_fixed)(uint16_t *to, const uint8_t *from, size_t count);
-
     /* `above` holds the pairs of the row above, and may be `to`. */
     void (*to_pairs)(uint16_t *to, const uint8_t *from, const uint16_t *above, size_t count);
 
@@ -62,9 +61,9 @@ typedef struct sfu_fixed_kernels {
                                           const sfu_fixed_weights *weights, size_t count,
                                           const sfu_prefetch *prefetch);
 
-    /* The same as to_fixed and then SFU_AS_FIXED. Sum i starts at row i. If there are fewer samples
-     * than SFU_MAX_VECTOR_BYTES, the rows need slack. */
-    void (*sum_down)(uint16_t *const to[SFU_FIXED_ROWS], void *const bytes[],
+    /* The same as SFU_AS_FIXED, for rows of bytes. Sum i starts at row i * spacing. If there are
+     * fewer samples than SFU_MAX_VECTOR_BYTES, the rows need slack. */
+    void (*sum_down)(uint16_t *const to[SFU_FIXED_ROWS], void *const bytes[], int32_t spacing,
                      const sfu_fixed_weights *weights, size_t count, sfu_prefetch_block upcoming);
 
     /* Term i takes its pairs from places[i]. */

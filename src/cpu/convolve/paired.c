@@ -10,8 +10,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cpu/convolve/fixed.h"
+#include "cpu/convolve/fixed_simd.h"
 #include "cpu/method.h"
+#include "cpu/tile/planes.h"
+#include "cpu/tile/ring.h"
+#include "cpu/tile/sweep.h"
 
 enum { MAX_SIDE = 15, MAX_TERMS = MAX_SIDE * MAX_SIDE, MAX_SHIFT = 12, ROW_SAMPLES = 8192 };
 
@@ -26,7 +29,6 @@ typedef struct pair {
 } pair;
 
 typedef struct quantized {
-    sfu_fixed_method method;
     sfu_paired_sum sum;
     sfu_paired_term terms[MAX_TERMS];
 } quantized;
@@ -124,9 +126,41 @@ static bool quantize(const sfu_operation *operation, quantized *result) {
            128 * so_far.absolute + (so_far.truncation_spread + 0.5) * unit <= MOST_ERROR;
 }
 
-static void step(const sfu_fixed_worker *worker) {
-    if (!worker->sweep.is_primed)
-        return;
+struct worker {
+    const sfu_cpu_job *job;
+    const sfu_fixed_kernels *kernels;
+    sfu_planes planes;
+    sfu_sweep sweep;
+    sfu_ring ring; /* of pairs */
+    void *stored[SFU_GROUP], *results[SFU_GROUP];
+};
+
+static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
+    struct worker *worker = memory;
+    const sfu_kernel *kernel = &job->operation->window.sum.kernels[0];
+    worker->job = job;
+    worker->kernels = sfu_fixed_kernels_for(job->cpu->isa);
+    sfu_planes_set_up(&worker->planes, job, false, true, largest.width, arena);
+    int planes = worker->planes.count;
+    size_t samples = (size_t)(largest.width + kernel->width - 1) * worker->planes.step;
+    sfu_arena_take_rows(arena, worker->stored, planes, samples);
+    sfu_arena_take_rows(arena, worker->results, planes, samples);
+    sfu_ring_set_up(&worker->ring, planes, kernel->height, samples * sizeof(uint16_t), arena);
+}
+
+static void read_row(const struct worker *worker) {
+    const sfu_ring *ring = &worker->ring;
+    sfu_channels colours = worker->planes.colours;
+    sfu_span span = worker->sweep.input;
+    const void *stored[SFU_GROUP];
+    sfu_read_row(worker->job, &worker->job->job->source, span, colours, worker->stored, stored);
+    for (int p = 0; p < worker->planes.count; p++)
+        worker->kernels->to_pairs(sfu_ring_row(ring, p, span.y), stored[p],
+                                  sfu_ring_row(ring, p, span.y - 1),
+                                  sfu_row_samples(span, colours));
+}
+
+static void write_row(const struct worker *worker) {
     const quantized *state = worker->job->state;
     sfu_channels colours = worker->planes.colours;
     sfu_span span = worker->sweep.output;
@@ -134,7 +168,7 @@ static void step(const sfu_fixed_worker *worker) {
     sfu_row_targets(worker->job, span, colours, worker->results, results);
     for (int p = 0; p < worker->planes.count; p++) {
         void *const *rows =
-            sfu_ring_window(&worker->rings[SFU_SOURCE_RING], p, span.y - state->method.halo.top);
+            sfu_ring_window(&worker->ring, p, span.y - worker->job->operation->window.halo.top);
         const uint16_t *places[MAX_TERMS];
         for (int32_t i = 0; i < state->sum.count; i++)
             places[i] = (uint16_t *)rows[state->terms[i].row] +
@@ -144,6 +178,25 @@ static void step(const sfu_fixed_worker *worker) {
                                    &prefetch);
     }
     sfu_write_row(worker->job, span, colours, results);
+}
+
+static void run_tile(void *memory, const sfu_tile *tile) {
+    struct worker *worker = memory;
+    sfu_planes_select(&worker->planes, tile->part);
+    worker->sweep = sfu_sweep_start(worker->job, tile, worker->job->operation->window.halo, 1,
+                                    worker->ring.count);
+    while (sfu_sweep_next(&worker->sweep)) {
+        read_row(worker);
+        if (worker->sweep.is_primed)
+            write_row(worker);
+    }
+}
+
+static sfu_status run(const sfu_cpu_job *job, sfu_error *error) {
+    int32_t rows = job->operation->window.sum.kernels[0].height;
+    sfu_size wanted = {ROW_SAMPLES / sfu_planes_count(job->operation), SFU_MAX(32 * rows, 256)};
+    sfu_tiling tiling = {.worker_size = sizeof(struct worker), .set_up = set_up, .run = run_tile};
+    return sfu_run_exact_tiles(job, tiling, wanted, SFU_MAX(rows, 32), error);
 }
 
 static const char *why_unsupported(const sfu_operation *operation) {
@@ -172,8 +225,6 @@ static sfu_status prepare(const sfu_cpu *cpu, const sfu_operation *operation,
     if (!state)
         return SFU_NO_MEMORY(error);
     quantize(operation, state);
-    state->method = (sfu_fixed_method){
-        operation->window.halo, {kernel->height}, ROW_SAMPLES, .is_paired = true, .step = step};
     *prepared = (sfu_prepared){.state = state, .grain = {1, 1}};
     snprintf(prepared->method, sizeof prepared->method, "direct, paired, %dx%d weights, 16 bits",
              kernel->width, kernel->height);
@@ -189,5 +240,5 @@ const sfu_cpu_method sfu_method_paired = {
     .why_unsupported = why_unsupported,
     .cost = cost,
     .prepare = prepare,
-    .run = sfu_fixed_run,
+    .run = run,
 };

@@ -2,16 +2,6 @@
 #include "cpu/convolve/fixed_simd.h"
 #include "ops/levels.h"
 
-static void test_to_fixed(const sfu_fixed_kernels *kernels, size_t count, rng *r) {
-    const uint8_t *from = levels(SFU_U8, count, r);
-    uint16_t *to = levels(SFU_U16, count, r);
-    kernels->to_fixed(to, from, count);
-    size_t wrong = 0;
-    for (size_t i = 0; i < count; i++)
-        wrong += to[i] != from[i] << SFU_FRACTION_BITS;
-    finish(wrong, "to_fixed", true);
-}
-
 static void test_sum_symmetric(const sfu_fixed_kernels *kernels, int kind, size_t count, rng *r) {
     sfu_fixed_weights weights = {.taps = random_size(r, 1, SFU_MAX_FIXED_TAPS)};
     int last = weights.taps - 1, terms = last / 2 + 1;
@@ -61,20 +51,22 @@ static void test_sum_down(const sfu_fixed_kernels *kernels, size_t count, rng *r
     sfu_fixed_weights weights = {.taps = 2 * random_size(r, 1, 17) - 1};
     for (int k = 0; k <= weights.taps / 2; k++)
         weights.weights[k] = random_int(r, 0, 32768 / (weights.taps / 2 + 1));
+    int spacing = 1 << random_int(r, 0, SFU_MOST_HALVINGS);
     void *bytes[SFU_MAX_FIXED_TAPS], *widened[SFU_MAX_FIXED_TAPS];
     uint16_t *sums[SFU_FIXED_ROWS], *wanted = levels(SFU_U16, count, r);
     guarded memory = scratch_create(SFU_MAX_FIXED_TAPS * count * sizeof(uint16_t));
-    for (int k = 0; k < weights.taps + SFU_FIXED_ROWS - 1; k++) {
+    for (int k = 0; k < weights.taps + (SFU_FIXED_ROWS - 1) * spacing; k++) {
         bytes[k] = levels(SFU_U8, SFU_MAX(count, SFU_MAX_VECTOR_BYTES), r);
         widened[k] = (uint16_t *)memory.data + k * count;
-        kernels->to_fixed(widened[k], bytes[k], count);
+        for (size_t i = 0; i < count; i++)
+            ((uint16_t *)widened[k])[i] = ((uint8_t *)bytes[k])[i] << SFU_FRACTION_BITS;
     }
     for (int i = 0; i < SFU_FIXED_ROWS; i++)
         sums[i] = levels(SFU_U16, count, r);
-    kernels->sum_down(sums, bytes, &weights, count, (sfu_prefetch_block){0});
+    kernels->sum_down(sums, bytes, spacing, &weights, count, (sfu_prefetch_block){0});
     size_t wrong = 0;
     for (int i = 0; i < SFU_FIXED_ROWS; i++) {
-        kernels->sum_symmetric[SFU_AS_FIXED](wanted, widened + i, &weights, count, NULL);
+        kernels->sum_symmetric[SFU_AS_FIXED](wanted, widened + i * spacing, &weights, count, NULL);
         wrong += memcmp(sums[i], wanted, count * sizeof *wanted) != 0;
     }
     guarded_free(&memory);
@@ -120,7 +112,6 @@ static void test_pairs(const sfu_fixed_kernels *kernels, size_t count, rng *r) {
 
 static void test(sfu_isa isa, size_t count, rng *r) {
     const sfu_fixed_kernels *kernels = sfu_fixed_kernels_for(isa);
-    test_to_fixed(kernels, count, r);
     for (int kind = 0; kind < SFU_FIXED_OUTPUTS; kind++) {
         test_sum_symmetric(kernels, kind, count, r);
         test_sum_across(kernels, kind, count, r);
