@@ -21,11 +21,19 @@ enum { ROWS = SFU_BOX3X3_ROWS };
 /* By a window's area, which is 4 in a corner and 6 at an edge if the border renormalizes. */
 static const uint16_t multipliers[] = {[4] = 65536 / 4, [6] = 65536 / 6 + 1, [9] = 65536 / 9 + 1};
 
+/* The window of a column that is made sample by sample. Places are in samples. */
+typedef struct column_window {
+    int32_t at, columns[3]; /* in the output's row, and in the input's */
+    int width;              /* by which the sum is divided */
+    bool has_third;
+} column_window;
+
 struct worker {
     const sfu_cpu_job *job;
     sfu_channels channels;
     sfu_sweep sweep;
     const sfu_mean_kernels *kernels; /* NULL if the tile is too narrow for any */
+    column_window ends[2];           /* of the tile's first column and its last */
     sfu_ring input;
     void *results[ROWS][SFU_GROUP], *discarded;
 
@@ -50,30 +58,35 @@ static uint16_t bias_for(const struct worker *worker, int area) {
     return (uint16_t)(worker->job->operation->window.mean.round_down ? 0 : area / 2);
 }
 
-/* Makes one column of the step's rows, sample by sample. */
-static void filter_column(const struct worker *worker, const uint8_t *const input[], int plane,
-                          int32_t x) {
+static column_window window_at(const struct worker *worker, int32_t x) {
     const sfu_format *format = &worker->job->operation->format;
     sfu_span read = worker->sweep.input;
-    int step = sfu_row_step(worker->channels);
-    int width = sfu_mean_size(worker->job->operation, x, 0).width;
-    int32_t columns[3] = {0}, count = 0, at = (x - worker->sweep.output.x) * step;
+    int step = sfu_row_step(worker->channels), count = 0;
+    column_window window = {.at = (x - worker->sweep.output.x) * step,
+                            .width = sfu_mean_size(worker->job->operation, x, 0).width};
     for (int32_t column = x - 1; column <= x + 1; column++) {
         bool was_read = column >= read.x && column < read.x + read.width;
         int32_t source =
             was_read ? column : sfu_border_index(format->border, column, format->size.width);
         if (source != SFU_OUTSIDE)
-            columns[count++] = (source - read.x) * step;
+            window.columns[count++] = (source - read.x) * step;
     }
-    for (int c = 0; c < step; c++) {
+    window.has_third = count > 2;
+    return window;
+}
+
+/* Makes one column of the step's rows, sample by sample. */
+static inline void filter_column(const struct worker *worker, const uint8_t *const input[],
+                                 int plane, const column_window *window) {
+    for (int c = 0; c < sfu_row_step(worker->channels); c++) {
         int sums[ROWS + 2];
         for (int i = 0; i < ROWS + 2; i++)
-            sums[i] = input[i][columns[0] + c] + input[i][columns[1] + c] +
-                      (count > 2 ? input[i][columns[2] + c] : 0);
+            sums[i] = input[i][window->columns[0] + c] + input[i][window->columns[1] + c] +
+                      (window->has_third ? input[i][window->columns[2] + c] : 0);
         for (int i = 0; i < ROWS && worker->heights[i]; i++) {
-            int area = width * worker->heights[i];
+            int area = window->width * worker->heights[i];
             int sum = sums[i] + sums[i + 1] + sums[i + 2] + bias_for(worker, area);
-            ((uint8_t *)worker->output[i][plane])[at + c] =
+            ((uint8_t *)worker->output[i][plane])[window->at + c] =
                 (uint8_t)(sum * multipliers[area] >> 16);
         }
     }
@@ -100,14 +113,19 @@ static void filter_plane(const struct worker *worker, int plane) {
     const uint8_t *const *input =
         (const void *)sfu_ring_window(&worker->input, plane, output.y - 1);
     int32_t first = read.x + 1, end = read.x + read.width - 1;
-    if (!worker->kernels)
-        first = end = output.x;
-    for (int height = 2; first < end && height <= 3; height++)
+    if (!worker->kernels) {
+        for (int32_t x = output.x; x < output.x + output.width; x++) {
+            column_window window = window_at(worker, x);
+            filter_column(worker, input, plane, &window);
+        }
+        return;
+    }
+    for (int height = 2; height <= 3; height++)
         filter_rows(worker, input, plane, first, end, height);
-    for (int32_t x = output.x; x < first; x++)
-        filter_column(worker, input, plane, x);
-    for (int32_t x = end; x < output.x + output.width; x++)
-        filter_column(worker, input, plane, x);
+    if (first > output.x)
+        filter_column(worker, input, plane, &worker->ends[0]);
+    if (end < output.x + output.width)
+        filter_column(worker, input, plane, &worker->ends[1]);
 }
 
 /* A processor that has one instruction set also has the narrower ones. */
@@ -150,6 +168,8 @@ static void run_tile(void *memory, const sfu_tile *tile) {
     *sweep = sfu_sweep_start(job, tile, halo, ROWS, 4);
     worker->kernels =
         widest_kernels(job->cpu->isa, (sweep->input.width - 2) * sfu_row_step(channels));
+    worker->ends[0] = window_at(worker, left);
+    worker->ends[1] = window_at(worker, right - 1);
     while (sfu_sweep_next(sweep)) {
         sfu_ring_read_rows(&worker->input, job, sweep->input, ROWS, channels);
         if (!sweep->is_primed)

@@ -5,9 +5,6 @@
 
 #include "cpu/tile/layout_simd.h"
 
-/* The hardware prefetcher follows rows that lie this close together. */
-#define SHORT_ROW_BYTES 1024
-
 /* Up to this many pixels of a border are quicker to copy one by one than in segments. */
 #define FEW_BORDER_PIXELS 16
 
@@ -204,19 +201,19 @@ static bool read_overhanging(const sfu_format *format, const sfu_view *view, sfu
     return true;
 }
 
-void sfu_read_row(const sfu_cpu_job *job, const sfu_view *view, sfu_span span,
-                  sfu_channels channels, void *const buffers[], const void *rows[]) {
+/* It is kept out of line, so that a row that needs no copy does not pay for its registers. */
+static __attribute__((noinline)) void copy_row(const sfu_cpu_job *job, const sfu_view *view,
+                                               sfu_span span, sfu_channels channels,
+                                               void *const buffers[], const void *rows[]) {
     const sfu_format *format = &job->operation->format;
     const sfu_image *image = &view->image;
     int32_t y = sfu_source_row(format, view, span.y);
     bool has_row = y >= view->origin.y && y - view->origin.y < image->height;
     int64_t step = pixel_bytes(image, channels);
-    bool borrows = has_row && image->pixel_stride == step && span.x >= view->origin.x &&
-                   span.x + span.width <= view->origin.x + image->width;
     for (int i = 0; i < sfu_row_count(channels); i++)
-        rows[i] = borrows ? row_start(view, span.x, y, channels, i) : buffers[i];
-    if (borrows || (has_row && image->pixel_stride == step &&
-                    read_overhanging(format, view, span, y, channels, buffers)))
+        rows[i] = buffers[i];
+    if (has_row && image->pixel_stride == step &&
+        read_overhanging(format, view, span, y, channels, buffers))
         return;
 
     int32_t period = sfu_border_period(format->border, format->size.width);
@@ -236,6 +233,24 @@ void sfu_read_row(const sfu_cpu_job *job, const sfu_view *view, sfu_span span,
     }
     for (int i = 0; i < sfu_row_count(channels); i++)
         repeat_start(buffers[i], distinct * step, span.width * step);
+}
+
+void sfu_read_row(const sfu_cpu_job *job, const sfu_view *view, sfu_span span,
+                  sfu_channels channels, void *const buffers[], const void *rows[]) {
+    const sfu_image *image = &view->image;
+    int32_t y = span.y;
+    if (y < SFU_MAX(view->origin.y, 0) ||
+        y >= SFU_MIN(view->origin.y + image->height, job->operation->format.size.height))
+        y = sfu_source_row(&job->operation->format, view, y);
+    if (y < view->origin.y || y - view->origin.y >= image->height || span.x < view->origin.x ||
+        span.x + span.width > view->origin.x + image->width ||
+        image->pixel_stride != pixel_bytes(image, channels))
+        copy_row(job, view, span, channels, buffers, rows);
+    else if (channels.interleaved)
+        rows[0] = sfu_view_pixel(view, span.x, y);
+    else
+        for (int i = 0; i < channels.count; i++)
+            rows[i] = sfu_view_sample(view, span.x, y, channels.first + i);
 }
 
 bool sfu_next_piece(const sfu_view *view, sfu_span span, int32_t most, sfu_span *piece) {
@@ -273,8 +288,8 @@ void sfu_row_targets(const sfu_cpu_job *job, sfu_span span, sfu_channels channel
         rows[i] = direct ? row_start(view, span.x, span.y, channels, i) : buffers[i];
 }
 
-void sfu_write_row(const sfu_cpu_job *job, sfu_span span, sfu_channels channels,
-                   void *const rows[]) {
+static __attribute__((noinline)) void store_row(const sfu_cpu_job *job, sfu_span span,
+                                                sfu_channels channels, void *const rows[]) {
     const sfu_view *view = &job->job->destination;
     const sfu_image *image = &view->image;
     const sfu_layout_kernels *kernels = sfu_layout_kernels_for(job->cpu->isa);
@@ -295,11 +310,17 @@ void sfu_write_row(const sfu_cpu_job *job, sfu_span span, sfu_channels channels,
     }
 }
 
+void sfu_write_row(const sfu_cpu_job *job, sfu_span span, sfu_channels channels,
+                   void *const rows[]) {
+    if (!channels.interleaved || rows[0] != sfu_view_pixel(&job->job->destination, span.x, span.y))
+        store_row(job, span, channels, rows);
+}
+
 void sfu_prefetch_add(sfu_prefetch *prefetch, const sfu_view *view, int32_t x, int32_t y,
                       sfu_channels channels, int row) {
     const sfu_image *image = &view->image;
     int64_t size = sample_size(image);
-    if (llabs(image->row_stride) <= SHORT_ROW_BYTES)
+    if (sfu_has_close_rows(view))
         return;
     bool is_planar = image->pixel_stride == size;
     x = SFU_MAX(x, view->origin.x);

@@ -114,6 +114,11 @@ void sfu_row_targets(const sfu_cpu_job *job, sfu_span span, sfu_channels channel
 void sfu_write_row(const sfu_cpu_job *job, sfu_span span, sfu_channels channels,
                    void *const rows[]);
 
+/* Whether the rows lie so close together that the hardware prefetcher follows them. */
+static inline bool sfu_has_close_rows(const sfu_view *view) {
+    return view->image.row_stride >= -1024 && view->image.row_stride <= 1024;
+}
+
 /* Adds row y of `view`, from x on, to what an inner loop prefetches while it works on one of the
  * channels' rows. Does nothing if the view lacks that row, or if its samples are scattered. */
 void sfu_prefetch_add(sfu_prefetch *prefetch, const sfu_view *view, int32_t x, int32_t y,

@@ -35,6 +35,8 @@ bool sfu_sweep_next(sfu_sweep *sweep) {
 sfu_prefetch sfu_sweep_prefetch(const sfu_sweep *sweep, sfu_channels channels, int row, int inputs,
                                 int outputs) {
     sfu_prefetch prefetch = {0};
+    if (sfu_has_close_rows(&sweep->job->source) && sfu_has_close_rows(&sweep->job->destination))
+        return prefetch;
     for (int i = 0; i < inputs; i++)
         sfu_prefetch_add(&prefetch, &sweep->job->source, sweep->input.x,
                          sweep->input.y + sweep->rows_per_step + i, channels, row);
