@@ -84,7 +84,7 @@ static sfu_status choose(const sfu_cpu *cpu, const sfu_operation *operation,
     *best = NULL;
     for (size_t i = 0; i < SFU_COUNT(methods); i++) {
         const sfu_cpu_method *method = methods[i];
-        if (method == excluded || !is_candidate(cpu, method, &operation->window))
+        if ((excluded && method == excluded) || !is_candidate(cpu, method, &operation->window))
             continue;
         const char *why = why_unsupported(method, operation);
         if (why) {
