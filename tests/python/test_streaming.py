@@ -47,3 +47,13 @@ def test_a_large_output_equals_its_bands(
             assert_array_equal(out[first:end], expected[first - top : end - top])
         out[...] = GUARD
         assert (memory == GUARD).all()
+
+
+@pytest.mark.parametrize(("width", "border"), [(2048, "renormalize"), (2080, "reflect")])
+def test_a_large_box_equals_one_that_is_not_streamed(rng, width, border):
+    """Rows that are not aligned to 16 bytes are written with plain stores."""
+    image = rng.random((STREAMED_BYTES // (4 * width) + 3, width), "f4")
+    plain = np.empty((len(image), width + 1), "f4")[:, :width]
+    for device in CPU_DEVICES:
+        sfumato.box(image, 9, out=plain, border=border, device=device)
+        assert_array_equal(sfumato.box(image, 9, border=border, device=device), plain)

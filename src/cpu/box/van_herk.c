@@ -17,6 +17,7 @@
 #include "cpu/method.h"
 #include "cpu/tile/planes.h"
 #include "cpu/tile/ring.h"
+#include "cpu/tile/streaming.h"
 #include "cpu/tile/sweep.h"
 
 #define RADIX SFU_LEVEL_RADIX
@@ -36,6 +37,7 @@ struct worker {
     sfu_planes planes;
     sfu_size window;
     size_t pixel_bytes;
+    bool may_stream;
     void *levels[MAX_LEVELS];
     void *input[SFU_MAX_PLANES], *prefix[SFU_MAX_PLANES], *result[SFU_MAX_PLANES];
 
@@ -80,6 +82,8 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     worker->job = job;
     worker->kernels = sfu_row_sums_kernels_for(job->cpu->isa, needs_double(operation));
     worker->window = window_of(operation);
+    worker->may_stream =
+        sfu_isa_vector_bytes(job->cpu->isa) >= SFU_LEAST_STREAMING_VECTOR && sfu_should_stream(job);
     int32_t padded = largest.width + worker->window.width - 1 + SFU_ADD_CHUNK;
     sfu_planes_set_up(&worker->planes, job, needs_double(operation), true, padded, arena);
     worker->planes.may_borrow = true;
@@ -150,7 +154,7 @@ static void sum_along(const struct worker *worker, void *to, const void *addend,
 /* Takes in the row that lies `depth` rows below the top of the first block, from pixel `first` on.
  * Sets `result` to the means of the windows that end with it, if those are complete. */
 static void sum_down(const struct worker *worker, int plane, void *result, int32_t first,
-                     row_input input, int32_t depth, const sfu_prefetch *prefetch) {
+                     row_input input, int32_t depth, bool streams, const sfu_prefetch *prefetch) {
     const sfu_mean *mean = &worker->job->operation->window.mean;
     void *const *block = sfu_ring_window(&worker->block, plane, 0);
     int32_t height = worker->window.height, index = depth % height;
@@ -161,7 +165,8 @@ static void sum_down(const struct worker *worker, int plane, void *result, int32
     sfu_window_rows window = {.prefix = (char *)worker->prefix[plane] + at,
                               .result = (char *)result + at,
                               .suffix = (char *)block[slot + 1] + at,
-                              .factor = 1 / ((double)mean->width * mean->height)};
+                              .factor = 1 / ((double)mean->width * mean->height),
+                              .streams = streams};
     sum_along(worker, sums, index > slot ? sums : NULL, input,
               depth < height || ends_block ? NULL : &window, prefetch);
     if (ends_block)
@@ -223,18 +228,25 @@ static void run_tile(void *memory, const sfu_tile *tile) {
         for (int strip = 0; strip < strips.count; strip++) {
             row_input inputs[SFU_MAX_PLANES];
             sfu_span input = sfu_strip_of(&strips, strip, sweep.input);
+            sfu_span output = sfu_strip_of(&strips, strip, sweep.output);
+            bool streams = worker->may_stream && results[0] != worker->result[0] &&
+                           sfu_planes_finished(operation, output).width == output.width;
             (worker->is_cached ? read_cached_row : read_row)(worker, input, inputs);
             for (int p = 0; p < planes->count; p++) {
                 sfu_prefetch prefetch = {0};
                 sfu_prefetch_add(&prefetch, &job->source, input.x, input.y + 1, planes->colours, p);
-                sfu_prefetch_add(&prefetch, &job->destination, sweep.output.x + strips.cuts[strip],
-                                 sweep.output.y + 1, planes->colours, p);
-                sum_down(worker, p, results[p], strips.cuts[strip], inputs[p], depth, &prefetch);
+                if (!streams)
+                    sfu_prefetch_add(&prefetch, &job->destination, output.x, output.y + 1,
+                                     planes->colours, p);
+                sum_down(worker, p, results[p], strips.cuts[strip], inputs[p], depth, streams,
+                         &prefetch);
             }
         }
         if (sweep.is_primed)
             sfu_planes_write(planes, sweep.output, results);
     }
+    if (worker->may_stream)
+        worker->kernels->fence_streams();
 }
 
 static const char *why_unsupported(const sfu_operation *operation) {

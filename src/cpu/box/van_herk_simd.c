@@ -2,6 +2,7 @@
 
 #include "cpu/simd/real.h"
 #include "cpu/simd/shifted.h"
+#include "cpu/simd/stream.h"
 
 _Static_assert(SFU_ADD_CHUNK % LANES == 0 && SFU_ADD_CHUNK * sizeof(real) <= SFU_SLACK,
                "a chunk is whole vectors, and fits the slack");
@@ -12,6 +13,13 @@ INLINE vreal next_sum(int terms, shifted_row rows[], size_t at) {
     vreal sum = (vreal)next_shifted(&rows[0], at * sizeof(real));
     UNROLLED(term, terms - 1) sum += (vreal)next_shifted(&rows[term + 1], at * sizeof(real));
     return sum;
+}
+
+INLINE void store_result(const sfu_window_rows *window, size_t at, vreal means) {
+    if (SIMD_BYTES >= SFU_LEAST_STREAMING_VECTOR && window->streams && can_stream(window->result))
+        stream_u8((real *)window->result + at, (vu8)means);
+    else
+        store_real((real *)window->result + at, means);
 }
 
 /* `terms` is a constant here, so that its loop unrolls. */
@@ -41,8 +49,7 @@ INLINE void add_terms(int terms, bool ends_window, real *to, const void *const g
                 continue;
             sum += load_real((real *)window.prefix + at);
             store_real((real *)window.prefix + at, sum);
-            store_real((real *)window.result + at,
-                       (sum + load_real((const real *)window.suffix + at)) * factor);
+            store_result(&window, at, (sum + load_real((const real *)window.suffix + at)) * factor);
         }
     }
 }
@@ -59,7 +66,7 @@ static void add(void *to, const void *const rows[], int terms, size_t count,
 
 static void end_block(void *const rows[], int32_t height, size_t at, size_t count,
                       const sfu_window_rows *window) {
-    real *prefix = window->prefix, *result = window->result, factor = (real)window->factor;
+    real *prefix = window->prefix, factor = (real)window->factor;
     for (size_t chunk = 0; chunk < count; chunk += SFU_ADD_CHUNK) {
         vreal sums[VECTORS];
         real *row = (real *)((char *)rows[height - 1] + at) + chunk;
@@ -69,10 +76,10 @@ static void end_block(void *const rows[], int32_t height, size_t at, size_t coun
             UNROLLED(v, VECTORS) store_real(row + v * LANES, sums[v] += load_real(row + v * LANES));
         }
         UNROLLED(v, VECTORS) {
-            store_real(result + chunk + v * LANES, sums[v] * factor);
+            store_result(window, chunk + (size_t)v * LANES, sums[v] * factor);
             store_real(prefix + chunk + v * LANES, (vreal){0});
         }
     }
 }
 
-const sfu_row_sums_kernels REAL_KERNEL_TABLE(row_sums) = {add, end_block};
+const sfu_row_sums_kernels REAL_KERNEL_TABLE(row_sums) = {add, end_block, fence_streams};

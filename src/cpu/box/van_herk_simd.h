@@ -11,6 +11,9 @@
 /* Sums of this many rows, evenly spaced, make the next level of sums along a row. */
 #define SFU_LEVEL_RADIX 4
 
+/* With vectors of fewer bytes, memory is not the limit, and non-temporal stores gain nothing. */
+#define SFU_LEAST_STREAMING_VECTOR 64
+
 typedef struct sfu_level_sums {
     void *to;
     const void *from;
@@ -22,6 +25,7 @@ typedef struct sfu_window_rows {
     void *prefix, *result;
     const void *suffix;
     double factor;
+    bool streams; /* the result may be written with non-temporal stores */
 
     /* Optional: the rest of a level that the terms read. Each chunk of it is made just before
      * that chunk of the sum, so it must start far enough ahead of them. */
@@ -38,6 +42,8 @@ typedef struct sfu_row_sums_kernels {
      * the first of those times the factor, and its prefix to 0. */
     void (*end_block)(void *const rows[], int32_t height, size_t at, size_t count,
                       const sfu_window_rows *window);
+
+    void (*fence_streams)(void);
 } sfu_row_sums_kernels;
 
 SFU_DECLARE_REAL_KERNELS(row_sums)

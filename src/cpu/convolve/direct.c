@@ -181,10 +181,10 @@ static void run_program(const struct worker *worker, int plane, int strip, bool 
     }
 }
 
-/* Renormalizing reads a row's ends again, so the short strips there should stay in the cache. */
+/* Renormalizing reads a row's ends again, so the strips there should stay in the cache. */
 static bool is_read_again(const struct worker *worker, int strip) {
     sfu_span output = sfu_strip_of(&worker->strips, strip, worker->sweep.output);
-    return worker->planes.normalizer.renormalizes && output.width <= 2 * SFU_STRIP_GRAIN;
+    return sfu_planes_finished(worker->job->operation, output).width < output.width;
 }
 
 static void write_rows(const struct worker *worker) {
