@@ -64,6 +64,7 @@ struct worker {
     void *coarse[SFU_MAX_PLANES]; /* the whole shrunken tile, column by column */
     float *columns, *blurred;     /* one vector for each sample of a row */
     void *input[SFU_SHRINK_ROWS][SFU_MAX_PLANES], *results[SFU_MAX_PLANES];
+    void *bytes[SFU_MOST_ENLARGED_ROWS][SFU_GROUP]; /* bare results */
 };
 
 static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
@@ -91,6 +92,9 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     sfu_ring_set_up(&worker->ring, planes, (int32_t)lanes + ORDER - 1, padded * pixel_bytes, arena);
     sfu_arena_take_rows(arena, worker->coarse, planes, columns * pixel_bytes * worker->pitch);
     sfu_arena_take_rows(arena, worker->results, planes, largest.width * pixel_bytes);
+    for (int i = 0; worker->is_bare && i < SFU_MOST_ENLARGED_ROWS; i++)
+        sfu_arena_take_rows(arena, worker->bytes[i], planes,
+                            (size_t)largest.width * worker->planes.step);
     for (int i = 0; i < SFU_SHRINK_ROWS; i++)
         sfu_arena_take_rows(arena, worker->input[i], planes, sfu_row_pitch(padded * pixel_bytes));
 
@@ -268,33 +272,61 @@ static float renormalize_down(const struct worker *worker, int32_t y) {
                    sfu_kernel_inside(kernel, operation->format.size, 0, y));
 }
 
-static void enlarge_down(const struct worker *worker, int plane, sfu_span part, float scale,
-                         bool bytes, void *to) {
-    int32_t factor = worker->y->factor, y = part.y - worker->down.first_block * factor;
-    int32_t at = (part.x - worker->across.first_block * worker->x->factor) * worker->planes.step;
+/* The coarse rows between which the sweep's output lies. Returns its place in their block. */
+static int32_t rows_around(const struct worker *worker, int plane, const float *coarse[ORDER]) {
+    sfu_span span = worker->sweep.output;
+    int32_t factor = worker->y->factor, y = span.y - worker->down.first_block * factor;
+    int32_t at = (span.x - worker->across.first_block * worker->x->factor) * worker->planes.step;
     void *const *rows = sfu_ring_window(&worker->ring, plane, y / factor);
-    const float *coarse[ORDER] = {(float *)rows[0] + at, (float *)rows[1] + at,
-                                  (float *)rows[2] + at};
-    sfu_prefetch prefetch = sfu_sweep_prefetch(&worker->sweep, worker->planes.colours, plane, 0, 1);
-    const float *weights = worker->y->enlarging[y % factor];
-    const float scaled[ORDER] = {scale * weights[0], scale * weights[1], scale * weights[2]};
-    worker->kernels->enlarge[bytes](to, coarse, scaled,
-                                    sfu_row_samples(part, worker->planes.colours), &prefetch);
+    for (int j = 0; j < ORDER; j++)
+        coarse[j] = (float *)rows[j] + at;
+    return y % factor;
 }
 
-static void write_bare(const struct worker *worker) {
-    sfu_span span = worker->sweep.output;
-    float scale = renormalize_down(worker, span.y);
-    void *rows[SFU_GROUP];
-    sfu_row_targets(worker->job, span, worker->planes.colours, worker->results, rows);
-    for (int p = 0; p < worker->planes.count; p++)
-        enlarge_down(worker, p, span, scale, true, rows[p]);
-    sfu_write_row(worker->job, span, worker->planes.colours, rows);
+static void enlarge_down(const struct worker *worker, int plane, float *to) {
+    const float *coarse[ORDER];
+    int32_t index = rows_around(worker, plane, coarse);
+    sfu_prefetch prefetch = sfu_sweep_prefetch(&worker->sweep, worker->planes.colours, plane, 0, 1);
+    worker->kernels->enlarge_floats(to, coarse, worker->y->enlarging[index],
+                                    sfu_row_samples(worker->sweep.output, worker->planes.colours),
+                                    &prefetch);
+}
+
+/* Writes the sweep's output, and the rows below it that share its coarse rows. Returns how many. */
+static int32_t write_bare(const struct worker *worker) {
+    sfu_channels colours = worker->planes.colours;
+    sfu_span first = worker->sweep.output;
+    sfu_rect tile = worker->sweep.tile->rect;
+    const float *coarse[ORDER];
+    int32_t index = rows_around(worker, 0, coarse);
+    int32_t count = SFU_MIN(worker->y->factor - index, tile.y + tile.height - first.y);
+    count = SFU_MIN(count, SFU_MOST_ENLARGED_ROWS);
+
+    void *targets[SFU_MOST_ENLARGED_ROWS][SFU_GROUP];
+    sfu_enlarged_row rows[SFU_MOST_ENLARGED_ROWS];
+    for (int32_t i = 0; i < count; i++) {
+        float scale = renormalize_down(worker, first.y + i);
+        for (int j = 0; j < ORDER; j++)
+            rows[i].weights[j] = scale * worker->y->enlarging[index + i][j];
+        sfu_row_targets(worker->job, sfu_span_below(first, i), colours, worker->bytes[i],
+                        targets[i]);
+    }
+    for (int p = 0; p < worker->planes.count; p++) {
+        rows_around(worker, p, coarse);
+        for (int32_t i = 0; i < count; i++)
+            rows[i].to = targets[i][p];
+        worker->kernels->enlarge_bytes(rows, count, coarse, sfu_row_samples(first, colours),
+                                       sfu_prefetch_block_at(&worker->job->job->destination,
+                                                             first.x, first.y + count, colours, p));
+    }
+    for (int32_t i = 0; i < count; i++)
+        sfu_write_row(worker->job, sfu_span_below(first, i), colours, targets[i]);
+    return count;
 }
 
 static void write_planes(const struct worker *worker) {
     for (int p = 0; p < worker->planes.count; p++)
-        enlarge_down(worker, p, worker->sweep.output, 1, false, worker->results[p]);
+        enlarge_down(worker, p, worker->results[p]);
     sfu_planes_write(&worker->planes, worker->sweep.output, worker->results);
 }
 
@@ -309,7 +341,7 @@ static void write_masked(const struct worker *worker) {
     if (!sfu_write_masked_bytes(&planes->pixels, span, planes->colours, rows, planes->spare,
                                 &coarse))
         return;
-    enlarge_down(worker, planes->mask_plane, span, 1, false, worker->results[0]);
+    enlarge_down(worker, planes->mask_plane, worker->results[0]);
     sfu_read_mask(&planes->pixels, span, planes->spare[0]);
     sfu_mark_ill_conditioned(worker->job, span, planes->spare[0], worker->results[0],
                              SFU_MOST_SHARE_RATIO);
@@ -322,9 +354,11 @@ static void run_tile(void *memory, const sfu_tile *tile) {
     worker->down = cover(worker->y, tile->rect.y, tile->rect.height);
     if (!shrink_tile(worker, *tile))
         return;
-    int32_t factor = worker->y->factor, enlarged = 0;
+    int32_t factor = worker->y->factor, enlarged = 0, written = tile->rect.y;
     worker->sweep = sfu_sweep_start(worker->job, tile, (sfu_halo){0}, 1, 8);
     while (sfu_sweep_next(&worker->sweep)) {
+        if (worker->sweep.output.y < written)
+            continue;
         int32_t block = (worker->sweep.output.y - worker->down.first_block * factor) / factor;
         for (; enlarged < block + ORDER; enlarged += (int32_t)worker->lanes)
             for (int p = 0; p < worker->planes.count; p++) {
@@ -333,7 +367,7 @@ static void run_tile(void *memory, const sfu_tile *tile) {
                     renormalize_across(worker, p, enlarged);
             }
         if (worker->is_bare)
-            write_bare(worker);
+            written += write_bare(worker);
         else if (worker->planes.mask_plane >= 0)
             write_masked(worker);
         else

@@ -3,9 +3,7 @@
 #include "cpu/simd/simd.h"
 #include "cpu/tile/tiles.h"
 
-_Static_assert(SFU_PREFETCH_SAMPLES % LANES8 == 0 &&
-                   SFU_PREFETCH_SAMPLES * sizeof(float) <= SFU_SLACK,
-               "enlarge_bytes takes that many samples at once");
+_Static_assert(LANES8 * sizeof(float) <= SFU_SLACK, "a vector of bytes takes that many floats");
 
 typedef struct shrinking {
     float *coarse[SFU_SPLINE_ORDER];
@@ -60,52 +58,56 @@ static void shrink_bytes(float *const coarse[], bool starts, const void *const r
     shrink(true, coarse, starts, rows, weights, count, prefetch);
 }
 
-typedef struct enlarging {
-    const float *coarse[SFU_SPLINE_ORDER];
-    vf32 weights[SFU_SPLINE_ORDER];
-} enlarging;
-
-INLINE enlarging begin_enlarging(const float *const coarse[], const float weights[]) {
-    return (enlarging){{coarse[0], coarse[1], coarse[2]},
-                       {splat_f32(weights[0]), splat_f32(weights[1]), splat_f32(weights[2])}};
-}
-
-INLINE vf32 enlarged(const enlarging *from, size_t at, float start) {
+INLINE vf32 enlarged(const vf32 coarse[], const vf32 weights[], float start) {
     vf32 sum = splat_f32(start);
-    UNROLL for (int j = 0; j < SFU_SPLINE_ORDER; j++) sum =
-        fma_f32(load_f32(from->coarse[j] + at), from->weights[j], sum);
+    UNROLLED(j, SFU_SPLINE_ORDER) sum = fma_f32(coarse[j], weights[j], sum);
     return sum;
 }
 
-static void enlarge_floats(void *to, const float *const coarse[], const float weights[],
+static void enlarge_floats(float *to, const float *const given[], const float weights[],
                            size_t count, const sfu_prefetch *prefetch) {
-    enlarging from = begin_enlarging(coarse, weights);
+    const float *coarse[SFU_SPLINE_ORDER] = {given[0], given[1], given[2]};
+    vf32 splats[SFU_SPLINE_ORDER], samples[SFU_SPLINE_ORDER];
+    UNROLLED(j, SFU_SPLINE_ORDER) splats[j] = splat_f32(weights[j]);
     for (size_t at = 0; at < count; at += LANES32) {
         if (at % SFU_PREFETCH_SAMPLES == 0)
             sfu_prefetch_samples(prefetch, at, SFU_PREFETCH_SAMPLES);
-        store_f32((float *)to + at, enlarged(&from, at, 0));
+        UNROLLED(j, SFU_SPLINE_ORDER) samples[j] = load_f32(coarse[j] + at);
+        store_f32(to + at, enlarged(samples, splats, 0));
     }
 }
 
 /* No weight is negative, but renormalized ones may add up to slightly more than 1. */
-static void enlarge_bytes(void *to, const float *const coarse[], const float weights[],
-                          size_t count, const sfu_prefetch *prefetch) {
-    enlarging from = begin_enlarging(coarse, weights);
-    uint8_t few[SFU_PREFETCH_SAMPLES], *target = count < SFU_PREFETCH_SAMPLES ? few : to;
-    size_t length = count < SFU_PREFETCH_SAMPLES ? SFU_PREFETCH_SAMPLES : count;
-    EACH_CHUNK(at, length, SFU_PREFETCH_SAMPLES) {
-        sfu_prefetch_samples(prefetch, at, SFU_PREFETCH_SAMPLES);
-        UNROLL for (size_t part = 0; part < SFU_PREFETCH_SAMPLES; part += LANES8) {
-            vi32 levels[4];
-            UNROLL for (size_t v = 0; v < 4; v++) levels[v] = min_i32(
-                __builtin_convertvector(enlarged(&from, at + part + v * LANES32, 0.5f), vi32),
-                splat_i32(UINT8_MAX));
-            store_u8(target + at + part,
-                     narrow_i32_to_u8(levels[0], levels[1], levels[2], levels[3]));
+INLINE vu8 enlarged_bytes(vf32 coarse[4][SFU_SPLINE_ORDER], const float weights[]) {
+    vf32 splats[SFU_SPLINE_ORDER];
+    vi32 levels[4];
+    UNROLLED(j, SFU_SPLINE_ORDER) splats[j] = splat_f32(weights[j]);
+    UNROLLED(v, 4) levels[v] = __builtin_convertvector(enlarged(coarse[v], splats, 0.5f), vi32);
+    return clamp_i16_to_u8((vi16)narrow_i32(levels[0], levels[1]),
+                           (vi16)narrow_i32(levels[2], levels[3]));
+}
+
+static void enlarge_bytes(const sfu_enlarged_row rows[], int row_count, const float *const given[],
+                          size_t count, sfu_prefetch_block upcoming) {
+    const float *coarse[SFU_SPLINE_ORDER] = {given[0], given[1], given[2]};
+    size_t length = count < LANES8 ? LANES8 : count;
+    EACH_CHUNK(at, length, LANES8) {
+        vf32 samples[4][SFU_SPLINE_ORDER];
+        UNROLLED(v, 4) {
+            UNROLLED(j, SFU_SPLINE_ORDER) samples[v][j] = load_f32(coarse[j] + at + v * LANES32);
         }
+        if (at % SFU_PREFETCH_SAMPLES == 0)
+            sfu_prefetch_rows(upcoming, row_count, at, SFU_PREFETCH_SAMPLES);
+        if (count < LANES8) {
+            for (int i = 0; i < row_count; i++) {
+                vu8 few = enlarged_bytes(samples, rows[i].weights);
+                memcpy(rows[i].to, &few, count);
+            }
+            return;
+        }
+        for (int i = 0; i < row_count; i++)
+            store_u8(rows[i].to + at, enlarged_bytes(samples, rows[i].weights));
     }
-    if (target == few)
-        memcpy(to, few, count);
 }
 
 INLINE void sum_several(size_t vectors, sfu_vector_sums of, size_t first) {
@@ -131,6 +133,7 @@ static void sum_vectors(const sfu_vector_sums *sums) {
 
 const sfu_resample_kernels KERNEL_TABLE(resample) = {
     .shrink = {shrink_floats, shrink_bytes},
-    .enlarge = {enlarge_floats, enlarge_bytes},
+    .enlarge_floats = enlarge_floats,
+    .enlarge_bytes = enlarge_bytes,
     .sum_vectors = sum_vectors,
 };

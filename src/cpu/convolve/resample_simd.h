@@ -22,17 +22,30 @@ typedef struct sfu_vector_sums {
     int32_t taps;
 } sfu_vector_sums;
 
-typedef struct sfu_resample_kernels {
-    /* These two are indexed by whether the full-size rows are bytes, rather than floats. */
+#define SFU_MOST_ENLARGED_ROWS 8
 
-    /* coarse[j] += the sum of weights[i][j] * rows[i]. If `starts`, coarse[0] counts as zero. */
+typedef struct sfu_enlarged_row {
+    uint8_t *to;
+    float weights[SFU_SPLINE_ORDER];
+} sfu_enlarged_row;
+
+typedef struct sfu_resample_kernels {
+    /* coarse[j] += the sum of weights[i][j] * rows[i]. If `starts`, coarse[0] counts as zero. It is
+     * indexed by whether the rows are bytes, rather than floats. */
     void (*shrink[2])(float *const coarse[SFU_SPLINE_ORDER], bool starts,
                       const void *const rows[SFU_SHRINK_ROWS],
                       const float *const weights[SFU_SHRINK_ROWS], size_t count,
                       const sfu_prefetch *prefetch);
-    void (*enlarge[2])(void *to, const float *const coarse[SFU_SPLINE_ORDER],
-                       const float weights[SFU_SPLINE_ORDER], size_t count,
-                       const sfu_prefetch *prefetch);
+
+    /* to = the sum of weights[j] * coarse[j]. */
+    void (*enlarge_floats)(float *to, const float *const coarse[SFU_SPLINE_ORDER],
+                           const float weights[SFU_SPLINE_ORDER], size_t count,
+                           const sfu_prefetch *prefetch);
+
+    /* The same for several rows that lie between the same coarse rows, rounded to bytes. */
+    void (*enlarge_bytes)(const sfu_enlarged_row rows[], int row_count,
+                          const float *const coarse[SFU_SPLINE_ORDER], size_t count,
+                          sfu_prefetch_block upcoming);
 
     void (*sum_vectors)(const sfu_vector_sums *sums);
 } sfu_resample_kernels;

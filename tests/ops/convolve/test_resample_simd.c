@@ -40,22 +40,37 @@ static void test_shrink(const sfu_resample_kernels *kernels, bool bytes, size_t 
     finish(wrong, "shrink", bytes);
 }
 
-static void test_enlarge(const sfu_resample_kernels *kernels, bool bytes, size_t count, rng *r) {
-    sfu_type type = bytes ? SFU_U8 : SFU_F32;
-    const float *coarse[SFU_SPLINE_ORDER];
-    for (int j = 0; j < SFU_SPLINE_ORDER; j++)
-        coarse[j] = levels(SFU_F32, count, r);
-    float weights[SFU_SPLINE_ORDER];
-    spline_weights(weights, r);
-    void *to = levels(type, count, r);
-    kernels->enlarge[bytes](to, coarse, weights, count, NULL);
+static size_t wrongly_enlarged(const void *row, sfu_type type, const float *const coarse[],
+                               const float weights[], size_t count) {
     size_t wrong = 0;
     for (size_t i = 0; i < count; i++) {
         double sum = 0;
         for (int j = 0; j < SFU_SPLINE_ORDER; j++)
             sum += weights[j] * coarse[j][i];
-        wrong += row_get(to, type, i) != ref_round(type, sum);
+        wrong += row_get(row, type, i) != ref_round(type, sum);
     }
+    return wrong;
+}
+
+static void test_enlarge(const sfu_resample_kernels *kernels, bool bytes, size_t count, rng *r) {
+    sfu_type type = bytes ? SFU_U8 : SFU_F32;
+    const float *coarse[SFU_SPLINE_ORDER];
+    for (int j = 0; j < SFU_SPLINE_ORDER; j++)
+        coarse[j] = levels(SFU_F32, count, r);
+    int row_count = bytes ? random_int(r, 1, SFU_MOST_ENLARGED_ROWS) : 1;
+    sfu_enlarged_row rows[SFU_MOST_ENLARGED_ROWS] = {0};
+    for (int i = 0; i < row_count; i++) {
+        rows[i].to = levels(type, count, r);
+        spline_weights(rows[i].weights, r);
+        rows[i].weights[1] += random_one_in(r, 3) ? 0.125F : 0; /* so that some sums clamp */
+    }
+    if (bytes)
+        kernels->enlarge_bytes(rows, row_count, coarse, count, (sfu_prefetch_block){0});
+    else
+        kernels->enlarge_floats((void *)rows[0].to, coarse, rows[0].weights, count, NULL);
+    size_t wrong = 0;
+    for (int i = 0; i < row_count; i++)
+        wrong += wrongly_enlarged(rows[i].to, type, coarse, rows[i].weights, count);
     finish(wrong, "enlarge", bytes);
 }
 
