@@ -42,7 +42,7 @@ static const sfu_param_info table[] = {
         .help = "anisotropic: how widely the direction of strokes is smoothed", SFU_RANGE(0, 64),
         SFU_DEFAULT(2)),
     ROW(method, SFU_PARAM_CHOICE, .choices = methods,
-        .help = "direct weighs each pixel; auto weighs blocks in sectors of a radius above 12",
+        .help = "direct weighs each pixel; auto weighs blocks of pixels in wide sectors",
         SFU_DEFAULT_CHOICE(SFU_METHOD_AUTO, "auto")),
     SFU_BORDER_ROW(SFU_BORDER_RENORMALIZE, "renormalize",
                    "no effect: what lies outside the image is left out"),
@@ -97,7 +97,8 @@ static sfu_window sector_window(const sfu_kuwahara_params *params) {
                          .sharpness = params->sharpness.value,
                          .eccentricity = anisotropic ? params->eccentricity.value : 0,
                          .uniformity = anisotropic ? params->uniformity.value : 0};
-    sector.by_blocks = params->method != SFU_METHOD_DIRECT && sector.radius > SFU_MAX_EXACT_RADIUS;
+    sector.by_blocks =
+        params->method != SFU_METHOD_DIRECT && sector.radius > sfu_max_exact_radius(anisotropic);
     int32_t reach = sfu_sector_reach(&sector);
     if (anisotropic)
         reach = SFU_MAX(reach, sfu_gaussian_radius(sector.uniformity) + 1);

@@ -9,8 +9,6 @@
 #define SFU_SECTORS 8
 
 #define SFU_MAX_SECTOR_RADIUS 64
-#define SFU_MAX_EXACT_RADIUS 12
-#define SFU_LONGEST_SECTOR_STEP 6
 #define SFU_MAX_ECCENTRICITY 2
 #define SFU_LONGEST_SECTOR_REACH (SFU_MAX_SECTOR_RADIUS * (1 + SFU_MAX_ECCENTRICITY))
 
@@ -31,61 +29,72 @@ typedef struct sfu_sector_shape {
     double zeta, eta;
 } sfu_sector_shape;
 
-/* Blocks blur the sides of a sector, which is drawn a little narrower to make up for that. */
 static inline sfu_sector_shape sfu_sector_shape_of(const sfu_sector *sector) {
-    double gamma = M_PI * (sector->by_blocks ? 0.18 : 3.0 / 16),
-           zeta = fmin(1, 2.0 / sector->radius);
+    double gamma = 3 * M_PI / 16, zeta = fmin(1, 2.0 / sector->radius);
     return (sfu_sector_shape){zeta, (zeta + cos(gamma)) / (sin(gamma) * sin(gamma))};
 }
 
-/* Taps on a grid that is centred on the output pixel. Each stands for the step x step block around
- * it: it has the mean and the variance of the block's valid pixels, and counts in proportion to
- * their area. With an even step, a block's outline runs through pixels, which count half. */
-typedef struct sfu_tap_grid {
-    int32_t step;
-    int32_t reach; /* no tap lies more steps away on either axis */
-    int32_t hole;  /* taps that lie fewer steps away on both axes are left out */
-    bool is_cut;   /* a tap counts half for each axis on which it is `reach` steps away */
-} sfu_tap_grid;
+/* The taps of a wide window are the leaves of a quadtree, chosen much as by Barnes and Hut (1986).
+ *
+ * Level n of a pyramid cuts the image, from its top left corner, into blocks of side s = 2^n. A
+ * block has the mean and the variance of its valid pixels. As a tap it lies at its centre, and
+ * counts in proportion to their number. Outputs are cut likewise into cells, and those of one cell
+ * share their taps. Starting from the top level, a block at the distance d from the cell's centre
+ * gives way to its four quarters if
+ *
+ *     (d * radius)^2 <= SFU_SPLIT_FACTOR * s^4 * contrast
+ *
+ * Its contrast is the largest variance of a channel, on a scale of 0 to 1, but at most
+ * SFU_MAX_CONTRAST, which bounds the number of taps. A block has that most if only some of its
+ * pixels are valid, or if one is not finite. The constants are chosen so that the two sides are
+ * then never equal, which would leave the choice to rounding. */
+#define SFU_SECTOR_CELL 8
+#define SFU_SPLIT_FACTOR 3e5
+#define SFU_MAX_CONTRAST 0.0063
+#define SFU_MAX_BLOCK_LEVEL 5
 
-#define SFU_MAX_TAP_GRIDS 2
+_Static_assert(3 << SFU_MAX_BLOCK_LEVEL > SFU_MAX_SECTOR_RADIUS, "no radius needs more levels");
 
-typedef struct sfu_sector_grids {
-    int count;
-    sfu_tap_grid each[SFU_MAX_TAP_GRIDS]; /* from the middle outward */
-} sfu_sector_grids;
+/* About as many leaves as a window holds in noise, for estimates of its cost. */
+#define SFU_BUSY_WINDOW_TAPS 600
 
-/* An exact window has one grid, of pixels. A window by blocks has a coarse grid, with a hole in the
- * middle, where the sectors meet and their weights change fastest. A fine grid fills that hole. In
- * all they have 230 to 460 taps, and the PSNR against the exact window is 44 dB or more on photos.
- */
-static inline sfu_sector_grids sfu_sector_grids_of(const sfu_sector *sector) {
-    static const struct {
-        int32_t largest_radius, fine, coarse, hole;
-    } sizes[] = {{17, 1, 2, 3}, {21, 1, 2, 2}, {30, 1, 3, 2},
-                 {38, 2, 4, 3}, {46, 2, 4, 2}, {SFU_MAX_SECTOR_RADIUS, 2, 6, 2}};
-    int32_t longest = (int32_t)(sector->radius * (1 + sector->eccentricity));
-    if (!sector->by_blocks)
-        return (sfu_sector_grids){1, {{.step = 1, .reach = longest}}};
-    int i = 0;
-    while (sector->radius > sizes[i].largest_radius)
-        i++;
-    int32_t across_hole = (2 * sizes[i].hole - 1) * sizes[i].coarse / sizes[i].fine;
-    return (sfu_sector_grids){
-        2,
-        {{sizes[i].fine, across_hole / 2, .is_cut = across_hole % 2 == 0},
-         {sizes[i].coarse, longest / sizes[i].coarse, .hole = sizes[i].hole}}};
+/* The output's own pixel has this much more weight in every sector, where a pixel's weights sum to
+ * nearly 1. A sector that points out of the image may hold no block's centre. */
+#define SFU_OWN_WEIGHT 0.01
+
+/* The largest radius at which taking every pixel is about as quick. Circles all have the same
+ * weights, which makes their pixels cheaper. */
+static inline int32_t sfu_max_exact_radius(bool anisotropic) {
+    return anisotropic ? 10 : 16;
 }
 
-static inline sfu_tap_grid sfu_outer_tap_grid(const sfu_sector *sector) {
-    sfu_sector_grids grids = sfu_sector_grids_of(sector);
-    return grids.each[grids.count - 1];
+/* The largest blocks are at most two thirds of the radius wide. Level 0 is the pixels. */
+static inline int sfu_top_block_level(const sfu_sector *sector) {
+    int level = 0;
+    while (sector->by_blocks && 3 << level <= sector->radius)
+        level++;
+    return level;
 }
 
-/* No pixel that is further away than this, on either axis, has any weight. */
+/* Takes a variance, on the samples' scale, to a contrast. In linear light it counts for more, since
+ * the sRGB curve will magnify the errors in the shadows. */
+static inline double sfu_contrast_scale(const sfu_format *format) {
+    return (format->linear ? 6 : 1) / (format->white * format->white);
+}
+
+/* A block is split where d^2 is at most this times its contrast. */
+static inline double sfu_split_factor(const sfu_sector *sector, int level) {
+    return SFU_SPLIT_FACTOR * (1 << 4 * level) / (sector->radius * sector->radius);
+}
+
+/* In whole pixels. */
+static inline int32_t sfu_longest_half_axis(const sfu_sector *sector) {
+    return (int32_t)(sector->radius * (1 + sector->eccentricity));
+}
+
+/* No pixel that is further away than this, on either axis, bears on a window's taps. */
 static inline int32_t sfu_sector_reach(const sfu_sector *sector) {
-    sfu_tap_grid outer = sfu_outer_tap_grid(sector);
-    return outer.reach * outer.step + outer.step / 2;
+    return sfu_longest_half_axis(sector) + (1 << sfu_top_block_level(sector)) - 1;
 }
 
 #endif

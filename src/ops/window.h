@@ -72,7 +72,7 @@ typedef struct sfu_sector {
     int32_t radius;
     bool anisotropic; /* otherwise the window is an upright circle */
     double sharpness, eccentricity, uniformity;
-    bool by_blocks; /* see sfu_sector_grids_of */
+    bool by_blocks; /* the taps are blocks of pixels */
 } sfu_sector;
 
 /* The next two windows pick one of the stored samples. Both leave out the colours of pixels with

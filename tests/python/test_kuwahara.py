@@ -16,8 +16,10 @@ def test_blocks_are_close_to_the_exact_window(shared, name, radius):
     assert 10 * np.log10(255**2 / error) >= 44
 
 
-@pytest.mark.parametrize("style", ["classic", "generalized", "anisotropic"])
-def test_the_method_changes_nothing_up_to_a_radius_of_12(style):
+@pytest.mark.parametrize(
+    ("style", "radius"), [("classic", 20), ("generalized", 16), ("anisotropic", 10)]
+)
+def test_the_method_changes_nothing_in_small_windows(style, radius):
     noise = np.random.default_rng(0).integers(0, 256, (30, 40, 3), np.uint8)
-    direct = sfumato.kuwahara(noise, 12, style=style, method="direct")
-    assert np.array_equal(sfumato.kuwahara(noise, 12, style=style), direct)
+    direct = sfumato.kuwahara(noise, radius, style=style, method="direct")
+    assert np.array_equal(sfumato.kuwahara(noise, radius, style=style), direct)

@@ -46,9 +46,8 @@ static ellipse window_for(double e, double f, double g, double radius, double ec
     return (ellipse){radius * stretch, radius / stretch, direction};
 }
 
-static void sector_weights(double u, double v, double radius, double gamma,
-                           double weights[SECTORS]) {
-    double zeta = fmin(1, 2 / radius);
+static void sector_weights(double u, double v, double radius, double weights[SECTORS]) {
+    double gamma = 3 * M_PI / 16, zeta = fmin(1, 2 / radius);
     double eta = (zeta + cos(gamma)) / (sin(gamma) * sin(gamma));
     double fade = exp(-M_PI * (u * u + v * v)) - exp(-M_PI), total = 0;
     for (int i = 0; i < SECTORS; i++) {
@@ -62,99 +61,104 @@ static void sector_weights(double u, double v, double radius, double gamma,
         weights[i] *= fade / total;
 }
 
-/* What the taps stand for: the step x step block around each place, which for a step of 1 is a
- * pixel. A place has the area of its block within the image, and for each channel the integrals of
- * the samples and of their squares. Places run `margin` beyond the image. */
+/* The image, cut into blocks of one side. A block has its area within the image, and for each
+ * channel the sums of the samples and of their squares. */
 typedef struct blocks {
-    int step, margin, width, height, channels;
+    int side, columns, rows, channels;
     double *sums;
 } blocks;
 
-/* Fine blocks fill the square that reaches `split` pixels from the output's centre, and coarse ones
- * the rest. */
-typedef struct layout {
-    int fine, coarse;
-    double split, gamma;
-} layout;
-
-static layout layout_for(const sfu_kuwahara_params *params, double radius) {
-    if (params->method == SFU_METHOD_DIRECT || radius <= 12)
-        return (layout){1, 1, 0.5, 3 * M_PI / 16};
-    int fine = radius <= 30 ? 1 : 2, ratio = radius <= 21 || (radius > 30 && radius <= 46) ? 2 : 3;
-    bool is_wide = radius <= 17 || (radius > 30 && radius <= 38);
-    return (layout){fine, fine * ratio, fine * ratio * (is_wide ? 2.5 : 1.5), 0.18 * M_PI};
+static double *block_at(const blocks *all, int column, int row) {
+    return all->sums + ((size_t)row * all->columns + column) * (1 + 2 * all->channels);
 }
 
-/* The share of a block's side that lies within the split. */
-static double share_within(layout grids, int offset, int step) {
-    return fmin(1, fmax(0, (grids.split - abs(offset)) / step + 0.5));
-}
-
-/* NULL where the block lies outside the image. */
-static double *block_at(const blocks *all, int x, int y) {
-    x += all->margin, y += all->margin;
-    if (x < 0 || x >= all->width || y < 0 || y >= all->height)
-        return NULL;
-    return all->sums + ((size_t)y * all->width + x) * (1 + 2 * all->channels);
-}
-
-static blocks blocks_of(const ref_picture *in, int step) {
-    int margin = step / 2;
-    blocks all = {step,         margin, in->width + 2 * margin, in->height + 2 * margin,
-                  in->channels, NULL};
+static blocks blocks_of(const ref_picture *in, int side) {
+    blocks all = {side, (in->width - 1) / side + 1, (in->height - 1) / side + 1, in->channels,
+                  NULL};
     all.sums =
-        ref_allocate((size_t)all.width * all.height * (1 + 2 * in->channels), sizeof(double));
+        ref_allocate((size_t)all.columns * all.rows * (1 + 2 * in->channels), sizeof(double));
     for (size_t i = 0; i < ref_pixel_count(in); i++) {
         int x = i % in->width, y = i / in->width;
         const double *pixel = ref_pixel(in, x, y);
-        for (int dy = -margin; dy <= margin; dy++)
-            for (int dx = -margin; dx <= margin; dx++) {
-                double area =
-                    fmin(1, (step + 1) / 2.0 - abs(dx)) * fmin(1, (step + 1) / 2.0 - abs(dy));
-                double *block = block_at(&all, x + dx, y + dy);
-                block[0] += area;
-                for (int c = 0; c < in->channels; c++) {
-                    block[1 + 2 * c] += area * pixel[c];
-                    block[2 + 2 * c] += area * pixel[c] * pixel[c];
-                }
-            }
+        double *block = block_at(&all, x / side, y / side);
+        block[0]++;
+        for (int c = 0; c < in->channels; c++) {
+            block[1 + 2 * c] += pixel[c];
+            block[2 + 2 * c] += pixel[c] * pixel[c];
+        }
     }
     return all;
 }
 
-/* `moments` gets, for each sector and channel, the weighted mean and the weighted mean square. */
-static void gather(const blocks both[2], layout grids, int x, int y, ellipse window, double radius,
-                   double (*moments)[2]) {
-    double totals[SECTORS] = {0}, weights[SECTORS];
-    double cosine = cos(window.angle), sine = sin(window.angle);
-    int channels = both->channels;
-    memset(moments, 0, sizeof *moments * SECTORS * channels);
-    for (const blocks *in = both; in < both + 2; in++) {
-        int step = in->step,
-            reach = (int)ceil((in == both ? grids.split : window.along) / step) * step;
-        for (int dy = -reach; dy <= reach; dy += step)
-            for (int dx = -reach; dx <= reach && block_at(in, x, y + dy); dx += step) {
-                const double *block = block_at(in, x + dx, y + dy);
-                double u = (dx * cosine + dy * sine) / window.along;
-                double v = (dy * cosine - dx * sine) / window.across;
-                if (!block || u * u + v * v >= 1)
-                    continue;
-                double within = share_within(grids, dx, step) * share_within(grids, dy, step);
-                double share = in == both ? within : 1 - within;
-                sector_weights(u, v, radius, grids.gamma, weights);
-                for (int i = 0; share > 0 && i < SECTORS; i++) {
-                    double weight = share * weights[i];
-                    totals[i] += weight * block[0];
-                    for (int c = 0; c < channels; c++) {
-                        moments[i * channels + c][0] += weight * block[1 + 2 * c];
-                        moments[i * channels + c][1] += weight * block[2 + 2 * c];
-                    }
-                }
-            }
+/* One output's window. `moments` has, for each sector and channel, the weighted sums of the samples
+ * and of their squares. */
+typedef struct gathering {
+    int x, y;
+    ellipse window;
+    double cosine, sine, radius, contrast_scale;
+    double totals[SECTORS];
+    double (*moments)[2];
+} gathering;
+
+/* (x, y) is the block's centre. */
+static bool is_split(const gathering *to, const blocks *level, const double *block, double x,
+                     double y) {
+    double area = level->side * level->side, contrast = block[0] < area ? INFINITY : 0;
+    for (int c = 0; c < level->channels; c++) {
+        double mean = block[1 + 2 * c] / area, variance = block[2 + 2 * c] / area - mean * mean;
+        contrast = fmax(contrast, variance * to->contrast_scale);
     }
-    for (int i = 0; i < SECTORS * channels; i++) {
-        moments[i][0] /= totals[i / channels];
-        moments[i][1] /= totals[i / channels];
+    double dx = x - (to->x - to->x % 8 + 3.5), dy = y - (to->y - to->y % 8 + 3.5);
+    return (dx * dx + dy * dy) * to->radius * to->radius <=
+           3e5 * area * area * fmin(contrast, 0.0063);
+}
+
+static void add_tap(gathering *to, const blocks *level, const double *block,
+                    const double weights[SECTORS]) {
+    for (int i = 0; i < SECTORS; i++) {
+        to->totals[i] += weights[i] * block[0];
+        for (int c = 0; c < level->channels; c++) {
+            to->moments[i * level->channels + c][0] += weights[i] * block[1 + 2 * c];
+            to->moments[i * level->channels + c][1] += weights[i] * block[2 + 2 * c];
+        }
+    }
+}
+
+/* The level of half the side lies just before `level`. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static void add_block(gathering *to, const blocks *level, int column, int row) {
+    if (column >= level->columns || row >= level->rows)
+        return;
+    const double *block = block_at(level, column, row);
+    double x = (column + 0.5) * level->side - 0.5, y = (row + 0.5) * level->side - 0.5;
+    if (level->side > 1 && is_split(to, level, block, x, y)) {
+        for (int i = 0; i < 4; i++)
+            add_block(to, level - 1, 2 * column + i % 2, 2 * row + i / 2);
+        return;
+    }
+    double u = ((x - to->x) * to->cosine + (y - to->y) * to->sine) / to->window.along;
+    double v = ((y - to->y) * to->cosine - (x - to->x) * to->sine) / to->window.across;
+    if (u * u + v * v >= 1)
+        return;
+    double weights[SECTORS];
+    sector_weights(u, v, to->radius, weights);
+    add_tap(to, level, block, weights);
+}
+
+/* Leaves weighted means in the moments. */
+static void gather(gathering *to, const blocks *pixels, const blocks *top) {
+    int reach = (int)ceil(to->window.along), side = top->side;
+    memset(to->moments, 0, sizeof *to->moments * SECTORS * top->channels);
+    static const double own[SECTORS] = {0.01, 0.01, 0.01, 0.01, 0.01, 0.01, 0.01, 0.01};
+    if (top != pixels)
+        add_tap(to, pixels, block_at(pixels, to->x, to->y), own);
+    for (int row = (int)fmax(0, to->y - reach) / side; row * side <= to->y + reach; row++)
+        for (int column = (int)fmax(0, to->x - reach) / side; column * side <= to->x + reach;
+             column++)
+            add_block(to, top, column, row);
+    for (int i = 0; i < SECTORS * top->channels; i++) {
+        to->moments[i][0] /= to->totals[i / top->channels];
+        to->moments[i][1] /= to->totals[i / top->channels];
     }
 }
 
@@ -192,8 +196,11 @@ ref_expectation ref_sectors(const sfu_kuwahara_params *params, bool linear,
                          ? structure_tensor(&in, ref_number(params->uniformity, 2))
                          : NULL;
     double(*moments)[2] = ref_allocate(SECTORS * in.channels, sizeof *moments);
-    layout grids = layout_for(params, radius);
-    blocks taps[] = {blocks_of(&in, grids.fine), blocks_of(&in, grids.coarse)};
+    bool is_exact = params->method == SFU_METHOD_DIRECT || radius <= (tensor ? 10 : 16);
+    int top = is_exact ? 0 : radius < 12 ? 2 : radius < 24 ? 3 : radius < 48 ? 4 : 5;
+    blocks levels[6];
+    for (int i = 0; i <= top; i++)
+        levels[i] = blocks_of(&in, 1 << i);
     double *out = ref_allocate(in.channels, sizeof *out);
     ref_expectation expected = ref_expect(source, out_type, linear, in.width, in.height);
     expected.mostly_tight = true;
@@ -205,13 +212,21 @@ ref_expectation ref_sectors(const sfu_kuwahara_params *params, bool linear,
         if (tensor)
             window = window_for(tensor[i], tensor[count + i], tensor[2 * count + i], radius,
                                 ref_number(params->eccentricity, 1));
-        gather(taps, grids, x, y, window, radius, moments);
+        gathering sums = {x,
+                          y,
+                          window,
+                          cos(window.angle),
+                          sin(window.angle),
+                          radius,
+                          (linear ? 6 : 1) / pow(ref_full_scale(in.type), 2),
+                          .moments = moments};
+        gather(&sums, levels, &levels[top]);
         blend(&in, moments, ref_number(params->sharpness, 8), out);
         ref_accept_pixel(&expected, source, x, y, out, 4 * ref_full_scale(in.type) / 255);
     }
     free(out);
-    free(taps[0].sums);
-    free(taps[1].sums);
+    for (int i = 0; i <= top; i++)
+        free(levels[i].sums);
     free(moments);
     free(tensor);
     ref_picture_free(&in);

@@ -265,6 +265,8 @@ static void choose_sectors(maker *m) {
     kuwahara->style = random_int(r, SFU_STYLE_GENERALIZED, SFU_STYLE_ANISOTROPIC);
     int reach = fmax(2, fmin(most_reach(m, 2, 60), 64));
     kuwahara->radius = set(random_one_in(r, 15) ? random_int(r, 0, 1) : random_size(r, 2, reach));
+    if (random_one_in(r, 6)) /* blocks keep the reference quick at any radius */
+        kuwahara->radius = set(random_int(r, 17, 64));
     if (random_one_in(r, 3))
         kuwahara->sharpness = set(random_real(r, 1, 16));
     if (kuwahara->style == SFU_STYLE_ANISOTROPIC && random_one_in(r, 2)) {

@@ -12,7 +12,8 @@
  * (min s / s_i)^sharpness. It is within 4/255 of white, and within 1/255 for 99.9% of samples.
  * A wide window weighs blocks of pixels, as ops/sector.h defines, so that its cost is bounded.
  *
- * A tile is read whole, with its halo, and then blended strip by strip (sectors_rows_simd.h). */
+ * A tile is read whole, with its halo, and then blended band by band. A band is one strip
+ * (sectors_rows_simd.h), or for a wide window the strips of a row of cells. */
 #include <stdio.h>
 #include <string.h>
 
@@ -23,8 +24,10 @@
 
 enum { TILE_WIDTH = 128, TILE_HEIGHT = 64, LARGE_TILE = 256 };
 
-/* The error bound does not grow with the samples, so a tile above 8 times white needs doubles. */
+/* The error bound does not grow with the samples, so a tile above 8 times white needs doubles.
+ * Blocks are summed about a whole cell's origin, which is less precise. */
 #define BRIGHTEST_FLOAT 8.0
+#define BRIGHTEST_FLOAT_FOR_BLOCKS 2.0
 
 /* Squares of larger samples could overflow, so they count as infinite. */
 #define BRIGHTEST_DOUBLE 1e140
@@ -42,8 +45,10 @@ struct worker {
 
     sfu_sector_tile tile;
     bool is_double;
-    int grid_count;
-    sfu_tap_maker grids[SFU_MAX_TAP_GRIDS];
+    int32_t band_height;
+    sfu_strip_maker pixel_strips; /* for exact windows */
+    sfu_pyramid pyramid;          /* for wide ones */
+    char *own_pixels;             /* of a band, for wide ones too */
 
     char *spare; /* as many rows as a strip has */
     char *tensor, *half_smoothed, *smoothed, *result;
@@ -56,11 +61,18 @@ struct worker {
 static bool allows_flat_windows(const sfu_format *format, const sfu_sector *sector) {
     return format->type == SFU_U8 && format->out_type == SFU_U8 && !format->linear &&
            format->channels <= SFU_MAX_FLAT_CHANNELS && sector->anisotropic &&
-           sector->sharpness <= 8 && sector->radius >= 3;
+           sector->sharpness <= 8 && sector->radius >= 3 && !sector->by_blocks;
+}
+
+/* For a wide window, the tile and its halo are made of whole cells and whole blocks. */
+static int32_t alignment_of(const sfu_sector *sector) {
+    return sector->by_blocks ? SFU_MAX(SFU_SECTOR_CELL, 1 << sfu_top_block_level(sector)) : 1;
 }
 
 static void set_rect(struct worker *worker, sfu_rect tile) {
-    int32_t halo = worker->job->operation->window.halo.left;
+    int32_t side = alignment_of(worker->sector);
+    int32_t halo = (int32_t)sfu_round_up(worker->job->operation->window.halo.left, side);
+    tile = sfu_rect_round_out(tile, (sfu_size){side, side});
     int32_t width = (int32_t)sfu_round_up(tile.width, SFU_SECTOR_LANES);
     int32_t height = (int32_t)sfu_round_up(tile.height, SFU_TALLEST_STRIP);
     worker->tile.rect = (sfu_rect){tile.x, tile.y, width, height};
@@ -74,6 +86,7 @@ static void set_precision(struct worker *worker, bool is_double) {
     worker->tile.kernels = sfu_sector_rows_kernels_for(worker->job->cpu->isa, is_double);
     worker->tile.real_size = is_double ? sizeof(double) : sizeof(float);
     worker->tile.strip_height = (int32_t)(SFU_STRIP_COLUMN_BYTES / worker->tile.real_size);
+    worker->band_height = worker->sector->by_blocks ? SFU_SECTOR_CELL : worker->tile.strip_height;
 }
 
 static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_arena *arena) {
@@ -82,7 +95,8 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
     worker->job = worker->tile.job = job;
     worker->sector = &job->operation->window.sector;
     worker->smoothing = sfu_gaussian_radius(worker->sector->uniformity);
-    set_rect(worker, (sfu_rect){0, 0, largest.width, largest.height});
+    int32_t most_padded = alignment_of(worker->sector) - 1;
+    set_rect(worker, (sfu_rect){most_padded, most_padded, largest.width, largest.height});
     sfu_rect rect = worker->tile.rect, input = worker->tile.input;
 
     size_t floats = input.width + SFU_SMOOTHED_VECTORS * SFU_SECTOR_LANES;
@@ -100,11 +114,14 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
 
     size_t strip = worker->tile.strip_bytes =
         sfu_row_pitch((size_t)input.width * SFU_STRIP_COLUMN_BYTES);
-    sfu_sector_grids grids = sfu_sector_grids_of(worker->sector);
-    worker->grid_count = grids.count;
-    for (int i = 0; i < grids.count; i++)
-        sfu_tap_maker_set_up(&worker->grids[i], &worker->tile, grids.each[i], arena);
-    worker->result = sfu_arena_take(arena, strip * format->channels);
+    size_t band = strip * worker->band_height / worker->tile.strip_height;
+    if (worker->sector->by_blocks) {
+        sfu_pyramid_set_up(&worker->pyramid, &worker->tile, arena);
+        worker->own_pixels = sfu_arena_take(arena, band * planes);
+    } else {
+        sfu_strip_maker_set_up(&worker->pixel_strips, &worker->tile, arena);
+    }
+    worker->result = sfu_arena_take(arena, band * format->channels);
     worker->taps = sfu_arena_take(arena, SFU_TAP_BYTES);
     worker->moments = sfu_arena_take(arena, SFU_MOMENT_BYTES(format->channels + 1, rect.width));
     if (worker->sector->anisotropic) {
@@ -114,7 +131,7 @@ static void set_up(void *memory, const sfu_cpu_job *job, sfu_size largest, sfu_a
             sfu_gaussian_weights(worker->sector->uniformity, worker->weights);
         worker->tensor = sfu_arena_take(arena, plane * SFU_TENSOR_PLANES * rows);
         worker->half_smoothed = sfu_arena_take(arena, strip);
-        worker->smoothed = sfu_arena_take(arena, strip * SFU_TENSOR_PLANES);
+        worker->smoothed = sfu_arena_take(arena, band * SFU_TENSOR_PLANES);
     }
 }
 
@@ -126,13 +143,14 @@ static bool read_tile(struct worker *worker, bool is_double) {
     const sfu_pixel_rows *pixels = &worker->pixels[is_double];
     sfu_rect input = worker->tile.input;
     set_precision(worker, is_double);
+    double brightest = worker->sector->by_blocks ? BRIGHTEST_FLOAT_FOR_BLOCKS : BRIGHTEST_FLOAT;
     bool checks = !is_double && sfu_may_be_non_finite(format);
     for (int32_t y = input.y; y < input.y + input.height; y++) {
         sfu_read_pixel_row(pixels, (sfu_span){input.x, y, input.width},
                            sfu_sector_row(&worker->tile, y, 0));
         for (int c = 0; checks && c < format->channels; c++)
             if (!worker->tile.kernels->all_within(sfu_sector_row(&worker->tile, y, c),
-                                                  BRIGHTEST_FLOAT * format->white, input.width))
+                                                  brightest * format->white, input.width))
                 return false;
     }
     return true;
@@ -187,7 +205,7 @@ static void find_tensor(const struct worker *worker) {
 }
 
 /* Smooths the strip that starts in row y: first down the columns, and then along the strip. */
-static void smooth_tensor(const struct worker *worker, int32_t y) {
+static void smooth_tensor(const struct worker *worker, int32_t y, char *smoothed) {
     const sfu_sector_rows_kernels *kernels = worker->tile.kernels;
     int32_t radius = worker->smoothing, height = worker->tile.strip_height;
     const double *weights = worker->weights + radius;
@@ -203,23 +221,70 @@ static void smooth_tensor(const struct worker *worker, int32_t y) {
                             width);
         kernels->to_strip(rows, 0, worker->half_smoothed, width);
         kernels->smooth(worker->half_smoothed + (ptrdiff_t)radius * SFU_STRIP_COLUMN_BYTES, height,
-                        weights, radius, worker->smoothed + plane * worker->tile.strip_bytes,
+                        weights, radius, smoothed + plane * worker->tile.strip_bytes,
                         worker->tile.rect.width * height);
     }
 }
 
 /* ---- Running ---- */
 
-static void write_strip(const struct worker *worker, const sfu_sweep *sweep) {
-    sfu_span span = sweep->output;
+/* Writes the part of the strip that starts in row y that lies within `wanted`. */
+static void write_strip(const struct worker *worker, const char *result, int32_t y,
+                        sfu_rect wanted) {
+    const sfu_sector_tile *tile = &worker->tile;
+    result += (size_t)(wanted.x - tile->rect.x) * SFU_STRIP_COLUMN_BYTES;
     for (int c = 0; c < worker->format->channels; c++)
-        worker->tile.kernels->from_strip(worker->result + c * worker->tile.strip_bytes,
-                                         worker->spare +
-                                             c * worker->tile.stride * worker->tile.real_size,
-                                         worker->tile.row_stride, span.width);
-    for (int32_t i = 0; i < sfu_sweep_output_rows(sweep); i++, span.y++)
-        sfu_write_pixel_row(&worker->pixels[worker->is_double], span,
-                            worker->spare + i * worker->tile.row_stride * worker->tile.real_size);
+        tile->kernels->from_strip(result + c * tile->strip_bytes,
+                                  worker->spare + c * tile->stride * tile->real_size,
+                                  tile->row_stride, wanted.width);
+    int32_t end = SFU_MIN(y + tile->strip_height, wanted.y + wanted.height);
+    for (int32_t row = SFU_MAX(y, wanted.y); row < end; row++)
+        sfu_write_pixel_row(&worker->pixels[worker->is_double],
+                            (sfu_span){wanted.x, row, wanted.width},
+                            worker->spare + (row - y) * tile->row_stride * tile->real_size);
+}
+
+static bool skips_pixels(const struct worker *worker) {
+    return worker->is_double && worker->format->skip_nan;
+}
+
+static void blend_pixels(struct worker *worker, sfu_sector_strip *strip, int32_t y) {
+    sfu_size size = worker->format->size;
+    sfu_rect rect = worker->tile.rect;
+    int32_t reach = sfu_sector_reach(worker->sector), bottom = y + worker->tile.strip_height;
+    bool has_all_rows = !skips_pixels(worker) && y >= reach && bottom + reach <= size.height;
+    strip->first_complete = reach - rect.x;
+    strip->end_complete = has_all_rows ? size.width - reach - rect.x : 0;
+    strip->pixels = sfu_make_tap_strips(&worker->pixel_strips, strip, y);
+    sfu_sectors_kernels_for(worker->job->cpu->isa, worker->is_double)
+        ->blend(strip, worker->result, rect.width);
+}
+
+static void blend_blocks(const struct worker *worker, sfu_sector_strip *strip, int32_t y) {
+    const sfu_sector_tile *tile = &worker->tile;
+    sfu_rect rect = tile->rect, input = tile->input;
+    char *next = worker->own_pixels;
+    for (int32_t top = y; top < y + worker->band_height; top += tile->strip_height)
+        for (int plane = 0; plane <= sfu_valid_plane(strip->channels);
+             plane++, next += tile->strip_bytes)
+            sfu_make_strip(tile, (sfu_span){rect.x, top, rect.width}, plane, next);
+    strip->pixels.planes = worker->own_pixels;
+    sfu_sector_blocks_kernels_for(worker->job->cpu->isa, worker->is_double)
+        ->blend(strip, &worker->pyramid, (sfu_point){rect.x - input.x, y - input.y}, worker->result,
+                rect.width);
+}
+
+static void run_band(struct worker *worker, sfu_sector_strip *strip, int32_t y, sfu_rect wanted) {
+    int32_t height = worker->tile.strip_height, strips = worker->band_height / height;
+    size_t bytes = worker->tile.strip_bytes;
+    for (int32_t i = 0; worker->sector->anisotropic && i < strips; i++)
+        smooth_tensor(worker, y + i * height, worker->smoothed + bytes * SFU_TENSOR_PLANES * i);
+    if (worker->sector->by_blocks)
+        blend_blocks(worker, strip, y);
+    else
+        blend_pixels(worker, strip, y);
+    for (int32_t i = 0; i < strips; i++)
+        write_strip(worker, worker->result + bytes * strip->channels * i, y + i * height, wanted);
 }
 
 static void run_tile(void *memory, const sfu_tile *tile) {
@@ -231,42 +296,33 @@ static void run_tile(void *memory, const sfu_tile *tile) {
     if (worker->sector->anisotropic)
         find_tensor(worker);
 
-    int32_t reach = sfu_sector_reach(worker->sector), x = tile->rect.x;
-
     sfu_sector_strip strip = {.sector = worker->sector,
                               .white = format->white,
-                              .grid_count = worker->grid_count,
                               .stride =
                                   (ptrdiff_t)worker->tile.strip_bytes / worker->tile.real_size,
                               .channels = format->channels,
-                              .first_complete = reach - x,
                               .tensor = worker->smoothed,
                               .taps = worker->taps,
                               .moments = worker->moments};
     strip.has_energy = !worker->is_double && allows_flat_windows(format, worker->sector);
     mark_pixels(worker, &strip);
-    bool skips = worker->is_double && format->skip_nan;
-    worker->tile.has_gaps = skips || !sfu_rect_contains(sfu_image_rect(format), worker->tile.input);
-    for (int i = 0; i < worker->grid_count; i++)
-        sfu_tap_maker_start(&worker->grids[i]);
+    worker->tile.has_gaps =
+        skips_pixels(worker) || !sfu_rect_contains(sfu_image_rect(format), worker->tile.input);
+    if (worker->sector->by_blocks)
+        sfu_pyramid_build(&worker->pyramid, &worker->tile, &strip);
+    else
+        sfu_strip_maker_start(&worker->pixel_strips);
 
-    int32_t steps = sfu_outer_tap_grid(worker->sector).reach;
-    int64_t work = (int64_t)64 * steps * steps * format->channels;
+    int32_t reach = sfu_sector_reach(worker->sector);
+    int32_t taps = worker->sector->by_blocks ? SFU_BUSY_WINDOW_TAPS : 4 * reach * reach;
+    int64_t work = (int64_t)16 * taps * format->channels;
+    sfu_tile padded = *tile;
+    padded.rect.y = worker->tile.rect.y;
+    padded.rect.height += tile->rect.y - padded.rect.y;
     sfu_sweep sweep =
-        sfu_sweep_start(worker->job, tile, (sfu_halo){0}, worker->tile.strip_height, work);
-    while (sfu_sweep_next(&sweep)) {
-        int32_t y = sweep.output.y, bottom = y + worker->tile.strip_height;
-        for (int i = 0; i < worker->grid_count; i++)
-            strip.grids[i] = sfu_make_taps(&worker->grids[i], &strip, y);
-        if (worker->sector->anisotropic)
-            smooth_tensor(worker, y);
-        bool has_all_rows = !skips && y >= reach && bottom + reach <= format->size.height;
-        strip.end_complete = has_all_rows ? format->size.width - reach - x : 0;
-
-        sfu_sectors_kernels_for(worker->job->cpu->isa, worker->is_double)
-            ->blend(&strip, worker->result, worker->tile.rect.width);
-        write_strip(worker, &sweep);
-    }
+        sfu_sweep_start(worker->job, &padded, (sfu_halo){0}, worker->band_height, work);
+    while (sfu_sweep_next(&sweep))
+        run_band(worker, &strip, sweep.output.y, tile->rect);
 }
 
 /* Tiles grow with the smoothing and with the blocks, whose work on the halo would otherwise

@@ -3,21 +3,19 @@
 #ifndef SFU_CPU_KUWAHARA_SECTORS_FLAT_H
 #define SFU_CPU_KUWAHARA_SECTORS_FLAT_H
 
-#include "cpu/kuwahara/sectors_ellipses.h"
+#include "cpu/kuwahara/sectors_outline.h"
 
 _Static_assert(SFU_MAX_FLAT_CHANNELS <= GROUP, "channels are averaged all at once");
 
 /* Squares of 8-bit levels are smallest, and so most precise, when measured from here. */
 #define MIDDLE_LEVEL 128
 
-static void find_energy(void *row, ptrdiff_t stride, int channels, bool has_blocks, int32_t count) {
+static void find_energy(void *row, ptrdiff_t stride, int channels, int32_t count) {
     for (real *at = row; at < (real *)row + count; at += LANES) {
         vreal energy = {0};
         for (int c = 0; c < channels; c++) {
             vreal level = load_real(at + c * stride) - MIDDLE_LEVEL;
             energy = fma_real(level, level, energy);
-            if (has_blocks)
-                energy += load_real(at + sfu_variance_plane(channels, c) * stride);
         }
         store_real(at + channels * stride, energy);
     }
@@ -55,26 +53,25 @@ INLINE bool average_channels(const sfu_sector_strip *strip, int channels, int32_
                              const ellipse *window, const outline *covered, real *result) {
     /* Opposite offsets are summed in pairs, so the pixel itself counts as half a pair. */
     const vreal centre = radial_weight(splat_real(RADIAL_SCALE));
-    const sfu_tap_strips *taps = &strip->grids[strip->grid_count - 1];
-    const real *samples[GROUP], *energies = taps_at(strip, taps, channels, x);
+    const sfu_tap_strips *taps = &strip->pixels;
+    const real *samples[GROUP], *energies = pixels_at(strip, channels, x);
     vreal pairs = centre / 2, sums[GROUP], energy = centre * load_real(energies);
     UNROLLED(c, channels) {
-        samples[c] = taps_at(strip, taps, c, x);
+        samples[c] = pixels_at(strip, c, x);
         KEEP_ADDRESS(samples[c]);
         sums[c] = centre * load_real(samples[c]);
     }
     KEEP_ADDRESS(energies);
     /* Along a row, `inside` is a parabola, whose steps change by `bend`. */
     const vreal xx = RADIAL_SCALE * window->xx, bend = -2 * xx;
-    const ptrdiff_t across = tap_stride(taps);
     for (int32_t dy = 0; dy < covered->rows; dy++) {
         int32_t left = covered->left[dy];
         vreal dx = splat_real((real)left), skew = window->xy * (2 * RADIAL_SCALE * (real)dy);
         vreal inside = fnma_real(fma_real(xx, dx, skew), dx,
                                  RADIAL_SCALE - window->yy * (RADIAL_SCALE * (real)(dy * dy)));
         vreal step = fma_real(bend, dx, -(skew + xx));
-        ptrdiff_t at = dy * taps->row_stride + left * across;
-        for (int32_t rest = covered->right[dy] - left; rest >= 0; rest--, at += across) {
+        ptrdiff_t at = dy * taps->row_stride + (ptrdiff_t)left * BLOCK_LANES;
+        for (int32_t rest = covered->right[dy] - left; rest >= 0; rest--, at += BLOCK_LANES) {
             vreal weight = radial_weight(inside);
             inside += step, step += bend;
             KEEP_IN_REGISTER(weight);
@@ -95,8 +92,7 @@ INLINE bool average_channels(const sfu_sector_strip *strip, int channels, int32_
     return all_negative_real(variance - flat_variance(strip));
 }
 
-/* Writes the windows' means, and returns whether all are flat. It takes all taps of the outer
- * grid, those in its hole too. */
+/* Writes the windows' means, and returns whether all are flat. */
 OUT_OF_LINE bool average_if_flat(const sfu_sector_strip *strip, int32_t x, const ellipse *window,
                                  const outline *covered, real *result) {
     bool is_flat = false;

@@ -86,55 +86,6 @@ static void smooth(const void *middle, ptrdiff_t step, const double *weights, in
     }
 }
 
-/* ---- Blocks ---- */
-
-INLINE void merge_length(int32_t step, bool has_variances, const sfu_block_merge *merge,
-                         const void *from, void *to, int32_t count) {
-    const ptrdiff_t valid = sfu_valid_plane(merge->channels) * merge->stride;
-    const ptrdiff_t variances = sfu_variance_plane(merge->channels, 0) * merge->stride;
-    const int32_t half = step / 2, length = 2 * half + 1;
-    const real end_share = step % 2 ? 1 : (real)0.5;
-    for (int32_t x = 0; x < count; x += LANES) {
-        const real *first = (const real *)from + x - half * merge->apart;
-        vreal weights[SFU_LONGEST_SECTOR_STEP + 1], total = {0};
-        UNROLLED(i, length) {
-            weights[i] = load_real(first + valid + i * merge->apart);
-            if (i == 0 || i == length - 1)
-                weights[i] *= end_share;
-            total += weights[i];
-        }
-        real *out = (real *)to + x;
-        store_real(out + valid, total / (real)step);
-        vreal inverse = keep_real(total > 0, 1 / total);
-        for (int p = 0; p < merge->planes; p++, first += merge->stride, out += merge->stride) {
-            /* The sums are of differences from the middle, which avoids cancellation. */
-            vreal middle = load_real(first + half * merge->apart), sum = {0}, squares = {0};
-            UNROLLED(i, length) {
-                const real *at = first + i * merge->apart;
-                vreal difference = load_real(at) - middle, square = difference * difference;
-                if (has_variances)
-                    square += load_real(at + variances);
-                sum = fma_real(weights[i], difference, sum);
-                squares = fma_real(weights[i], square, squares);
-            }
-            vreal mean = sum * inverse;
-            store_real(out, middle + mean);
-            store_real(out + variances,
-                       max_real(fnma_real(mean, mean, squares * inverse), splat_real(0)));
-        }
-    }
-}
-
-static void merge_blocks(const sfu_block_merge *given, const void *from, void *to, int32_t count) {
-    const sfu_block_merge merge = *given;
-    UNROLLED(i, SFU_LONGEST_SECTOR_STEP - 1) {
-        if (merge.step == i + 2 && merge.has_variances)
-            merge_length(i + 2, true, &merge, from, to, count);
-        else if (merge.step == i + 2)
-            merge_length(i + 2, false, &merge, from, to, count);
-    }
-}
-
 /* ---- Strips ---- */
 
 _Static_assert(SFU_STRIP_COLUMN_BYTES == BLOCK, "a column is one block of a vector");
@@ -174,4 +125,4 @@ static void from_strip(const void *strip, void *rows, ptrdiff_t row_stride, int3
 }
 
 const sfu_sector_rows_kernels REAL_KERNEL_TABLE(sector_rows) = {
-    all_within, mark_non_finite, find_tensor, smooth, merge_blocks, to_strip, from_strip};
+    all_within, mark_non_finite, find_tensor, smooth, to_strip, from_strip};

@@ -26,24 +26,10 @@
  *
  *     0 to channels - 1    the channels
  *     channels             an extra plane, for the energy or for marking non-finite samples
- *     channels + 1         the share of the pixel, or of its block, that is valid
- *     from channels + 2    only with blocks: their variances, in the order of the planes above */
+ *     channels + 1         1 where the pixel is valid, and 0 elsewhere */
 static inline int sfu_valid_plane(int channels) {
     return channels + 1;
 }
-
-static inline int sfu_variance_plane(int channels, int plane) {
-    return channels + 2 + plane;
-}
-
-typedef struct sfu_block_merge {
-    int32_t step;     /* the length of a block */
-    ptrdiff_t apart;  /* samples from one pixel of a block to the next */
-    ptrdiff_t stride; /* samples from one plane to the next */
-    int channels;
-    int planes;         /* that get means and variances: the channels, and perhaps the extra one */
-    bool has_variances; /* the input is made of blocks already, along the other axis */
-} sfu_block_merge;
 
 typedef struct sfu_sector_rows_kernels {
     /* Whether every sample's magnitude is at most `limit`. A NaN is not within any limit. */
@@ -61,10 +47,6 @@ typedef struct sfu_sector_rows_kernels {
     /* A symmetric filter around `middle`: weights[i] is for the two samples i * `step` away. */
     void (*smooth)(const void *middle, ptrdiff_t step, const double *weights, int32_t radius,
                    void *result, int32_t count);
-
-    /* One axis of the blocks that a wide window's taps stand for (see ops/sector.h). Gives
-     * each pixel of `to` the means, variances and valid share of the block around it in `from`. */
-    void (*merge_blocks)(const sfu_block_merge *merge, const void *from, void *to, int32_t count);
 
     /* Takes the samples from `first` on in each of the rows. */
     void (*to_strip)(const void *const rows[], ptrdiff_t first, void *strip, int32_t count);

@@ -1,15 +1,15 @@
-/* Turns the rows of a tile into the strips that one grid of taps reads. For a step above 1, it
- * first merges the pixels into blocks. */
+/* Turns the rows of a tile into taps: strips of pixels for exact windows, and a pyramid of blocks
+ * for wide ones. */
 #ifndef SFU_CPU_KUWAHARA_SECTORS_TAPS_H
 #define SFU_CPU_KUWAHARA_SECTORS_TAPS_H
 
-#include "cpu/kuwahara/sectors_simd.h"
-#include "cpu/tile/tiles.h"
+#include "cpu/kuwahara/sectors_blocks_simd.h"
+#include "cpu/tile/rows.h"
 
 /* Tiles are padded to whole vectors across. Floats have the most lanes. */
 enum { SFU_SECTOR_LANES = SFU_MAX_VECTOR_BYTES / sizeof(float) };
 
-/* A tile's pixels, in rows that have the planes of sectors_rows_simd.h, without variances. */
+/* A tile's pixels, in rows that have the planes of sectors_rows_simd.h. */
 typedef struct sfu_sector_tile {
     const sfu_cpu_job *job;
     const sfu_sector_rows_kernels *kernels;
@@ -27,29 +27,34 @@ static inline char *sfu_sector_row(const sfu_sector_tile *tile, int32_t y, int p
            ((y - tile->input.y) * tile->row_stride + plane * tile->stride) * tile->real_size;
 }
 
-typedef struct sfu_tap_maker {
+/* Makes one plane of the strip whose first row is `span`. */
+void sfu_make_strip(const sfu_sector_tile *tile, sfu_span span, int plane, void *strip);
+
+typedef struct sfu_strip_maker {
     const sfu_sector_tile *tile;
-    sfu_tap_grid grid;
     sfu_point reach;
     int plane_count;
-    char *strips;
-    void *half_merged;               /* a row of blocks that are only one pixel wide so far */
-    void *merged[SFU_TALLEST_STRIP]; /* the last few rows of blocks */
+    char *strips; /* one starts in every row */
 
     /* For the current tile. */
     int32_t top, next_row, next_strip;
-    int32_t spacing; /* rows from one strip to the next */
-} sfu_tap_maker;
+} sfu_strip_maker;
 
-/* `tile` has the largest size, and the largest reals, that it will ever have. */
-void sfu_tap_maker_set_up(sfu_tap_maker *maker, const sfu_sector_tile *tile, sfu_tap_grid grid,
-                          sfu_arena *arena);
+/* For both set-ups, `tile` has the largest size, and the largest reals, that it will ever have. */
+void sfu_strip_maker_set_up(sfu_strip_maker *maker, const sfu_sector_tile *tile, sfu_arena *arena);
 
 /* Call when a new tile has been read. */
-void sfu_tap_maker_start(sfu_tap_maker *maker);
+void sfu_strip_maker_start(sfu_strip_maker *maker);
 
 /* Gives the taps for the strip of outputs that starts in row y. Call for each in turn, from the
  * top. */
-sfu_tap_strips sfu_make_taps(sfu_tap_maker *maker, const sfu_sector_strip *strip, int32_t y);
+sfu_tap_strips sfu_make_tap_strips(sfu_strip_maker *maker, const sfu_sector_strip *strip,
+                                   int32_t y);
+
+void sfu_pyramid_set_up(sfu_pyramid *pyramid, const sfu_sector_tile *tile, sfu_arena *arena);
+
+/* The tile's input is made of whole blocks. */
+void sfu_pyramid_build(sfu_pyramid *pyramid, const sfu_sector_tile *tile,
+                       const sfu_sector_strip *strip);
 
 #endif

@@ -1,8 +1,5 @@
-/* The weights of a batch of offsets. For sectors_simd.c only.
- *
- * An offset has weight in only a few sectors, and in much the same ones for neighbouring pixels, so
- * a sector gets a list of the offsets that any lane gives weight to. The opposite sector has the
- * opposite offsets with the same weights, and needs no list. */
+/* The weights of taps, for a vector of pixels. A tap's weight in sector i is its share k_i there,
+ * times its factor, which is the radial weight over the sum of all eight shares. */
 #ifndef SFU_CPU_KUWAHARA_SECTORS_WEIGHTS_H
 #define SFU_CPU_KUWAHARA_SECTORS_WEIGHTS_H
 
@@ -34,34 +31,6 @@ enum { AXES = SFU_SECTORS / 2 };
 /* Factors are finished this many at a time, which may overshoot. */
 enum { AT_ONCE = 4 };
 
-/* An offset in samples, above 16 bits that say where its pair's factor lies, in bytes. They share
- * an integer so that one store appends them. */
-typedef int64_t tap;
-
-INLINE tap tap_of(ptrdiff_t offset, size_t pair) {
-    return (tap)offset * 65536 + (tap)(pair * sizeof(vreal));
-}
-
-/* Only near the middle can both offsets of a pair have a share in one sector. */
-typedef struct tap_list {
-    vreal shares[2 * SFU_TAP_BATCH + 1];
-    tap taps[2 * SFU_TAP_BATCH + 1];
-} tap_list;
-
-/* A tap's weight in a sector is its share k_i there, times the factor of its pair of offsets,
- * which is the radial weight over the sum of all eight shares. */
-typedef struct tap_batch {
-    vreal factors[SFU_TAP_BATCH]; /* at first the sums of the shares */
-    vreal heights[SFU_TAP_BATCH]; /* 2 eta zeta - (eta rho)^2 */
-    tap_list lists[AXES];
-    size_t lengths[AXES];
-    int32_t pairs;
-} tap_batch;
-
-_Static_assert(sizeof(tap_batch) <= SFU_TAP_BYTES, "a batch must fit its scratch");
-_Static_assert(SFU_TAP_BATCH *SFU_MAX_VECTOR_BYTES <= 65536, "a factor's place must fit 16 bits");
-_Static_assert(SFU_TAP_BATCH % AT_ONCE == 0, "overshooting must stay within the batch");
-
 /* An offset (dx, dy) lies at dx * per_x[i] + dy * per_y[i] along the middle of sector i. The disc
  * has a radius of eta here, so that a share is the square of peak + along - aside^2. */
 typedef struct sector_axes {
@@ -86,89 +55,32 @@ INLINE void set_axes(sector_axes *sectors, const ellipse *window, sfu_sector_sha
     sectors->rim_offset = (real)(1 - 0x1p-40 - 2 * shape.zeta / shape.eta);
 }
 
-INLINE void clear_batch(tap_batch *batch) {
-    batch->pairs = 0;
-    memset(batch->lengths, 0, sizeof batch->lengths);
-}
-
-/* Starts with the pixel itself, which has the same share in every sector. */
-INLINE void start_batch(tap_batch *batch, const sector_axes *sectors) {
-    batch->pairs = 1;
-    batch->heights[0] = splat_real(2 * sectors->peak);
-    batch->factors[0] = splat_real(SFU_SECTORS);
+/* Sector i's share is the square of heights[i] + along[i], where that is positive. Returns the
+ * tap's own height, 2 eta zeta - (eta rho)^2. */
+INLINE vreal find_heights(const vreal along[AXES], vreal peak, vreal heights[AXES]) {
     UNROLLED(i, AXES) {
-        batch->lists[i].shares[0] = splat_real(1);
-        batch->lists[i].taps[0] = tap_of(0, 0);
-        batch->lengths[i] = 1;
+        vreal aside = along[(i + 2) % AXES];
+        heights[i] = fnma_real(aside, aside, peak);
+        KEEP_IN_REGISTER(heights[i]);
     }
+    return heights[0] + heights[2];
 }
 
-/* Returns the share. To avoid a branch, the entry is always written, but the list grows only if
- * some lane may have a share. */
-INLINE vreal append(tap_list *list, size_t *length, vreal root, tap where) {
-    vreal share = max_real(root, splat_real(0));
-    share *= share;
-    list->shares[*length] = share;
-    list->taps[*length] = where;
-    *length += !all_negative_real(root);
-    return share;
-}
+/* Weights here are exp(pi) / pi times those of the definition, which changes no mean. */
+#define WEIGHT_SCALE 7.365911
 
-/* Appends the offsets from (dx, dy) rightward, and their opposites. */
-INLINE void weigh(tap_batch *batch, const sector_axes *sectors, const sfu_tap_strips *taps,
-                  int32_t dx, int32_t dy, int32_t count) {
-    vreal along[AXES];
-    size_t lengths[AXES];
-    UNROLLED(i, AXES) {
-        along[i] = fma_real(sectors->per_x[i], splat_real((real)dx), sectors->per_y[i] * (real)dy);
-        lengths[i] = batch->lengths[i];
-    }
-    const vreal peak = splat_real(sectors->peak);
-    const ptrdiff_t across = tap_stride(taps);
-    ptrdiff_t offset = dy * taps->row_stride + dx * across;
-    size_t pair = batch->pairs;
-    batch->pairs += count;
-    for (size_t end = pair + count; pair < end; pair++, offset += across) {
-        const tap forth = tap_of(offset, pair), back = tap_of(-offset, pair);
-        vreal height[AXES], total[2];
-        UNROLLED(i, AXES) {
-            vreal aside = along[(i + 2) % AXES];
-            height[i] = fnma_real(aside, aside, peak);
-            KEEP_IN_REGISTER(height[i]);
-        }
-        batch->heights[pair] = height[0] + height[2];
-        UNROLLED(i, AXES) {
-            vreal forward = height[i] + along[i], backward = height[i] - along[i], share;
-            along[i] += sectors->per_x[i];
-            share = append(&batch->lists[i], &lengths[i], forward, forth);
-            share += append(&batch->lists[i], &lengths[i], backward, back);
-            total[i % 2] = i < 2 ? share : total[i % 2] + share;
-        }
-        batch->factors[pair] = total[0] + total[1];
-    }
-    UNROLLED(i, AXES) {
-        batch->lengths[i] = lengths[i];
-    }
-}
-
-/* Makes the last `count` pairs count for this many of the finest blocks. */
-INLINE void set_area(tap_batch *batch, int32_t count, real area) {
-    for (int32_t pair = batch->pairs - count; pair < batch->pairs; pair++)
-        batch->factors[pair] *= 1 / area;
-}
-
-/* Multiplies in the radial weight, exp(-pi rho^2) - exp(-pi), up to a constant factor. Its long
- * chain of operations would stall the loop above. Each list gets one more tap, which may be read.
- */
-static void finish_batch(tap_batch *batch, const sector_axes *sectors) {
+/* Turns sums of shares into factors. The radial weight is exp(-pi rho^2) - exp(-pi). Its long chain
+ * of operations would stall the loop that finds the shares. */
+INLINE void finish_factors(vreal *factors, const vreal *heights, ptrdiff_t count,
+                           const sector_axes *sectors) {
     enum { LAST = SFU_COUNT(radial_terms) - 1 };
     const vreal slope = splat_real(sectors->rim_slope), rim = splat_real(sectors->rim_offset);
-    for (ptrdiff_t pair = 0, end = batch->pairs; pair < end; pair += AT_ONCE) {
+    for (ptrdiff_t first = 0; first < count; first += AT_ONCE) {
         vreal inside[AT_ONCE], sums[AT_ONCE], ratios[AT_ONCE];
         UNROLLED(k, AT_ONCE) {
-            inside[k] = max_real(fma_real(batch->heights[pair + k], slope, rim), splat_real(0));
+            inside[k] = max_real(fma_real(heights[first + k], slope, rim), splat_real(0));
             /* Only far outside the disc does no sector have a share. */
-            ratios[k] = inside[k] * inverse_of(batch->factors[pair + k] + (real)1e-30);
+            ratios[k] = inside[k] * inverse_of(factors[first + k] + (real)1e-30);
             KEEP_IN_REGISTER(ratios[k]);
             sums[k] = splat_real(radial_terms[LAST]);
         }
@@ -179,21 +91,9 @@ static void finish_batch(tap_batch *batch, const sector_axes *sectors) {
             }
         }
         UNROLLED(k, AT_ONCE) {
-            batch->factors[pair + k] = sums[k] * ratios[k];
+            factors[first + k] = sums[k] * ratios[k];
         }
     }
-    UNROLLED(i, AXES) {
-        batch->lists[i].taps[batch->lengths[i]] = tap_of(0, 0);
-    }
-}
-
-INLINE ptrdiff_t offset_of(const tap_list *list, size_t index) {
-    return (ptrdiff_t)(list->taps[index] >> 16);
-}
-
-INLINE vreal weight_of(const tap_batch *batch, const tap_list *list, size_t index) {
-    const char *factor = (const char *)batch->factors + (uint16_t)list->taps[index];
-    return list->shares[index] * *(const vreal *)factor;
 }
 
 #endif

@@ -21,19 +21,16 @@ typedef struct gpu_sliding_squares_args {
     gpu_squares squares;
 } gpu_sliding_squares_args;
 
-/* As sfu_tap_grid. */
-typedef struct gpu_tap_grid {
-    i32 step, reach, hole, is_cut;
-} gpu_tap_grid;
-
 typedef struct gpu_sector_args {
     gpu_view source, destination;
     gpu_format format;
     gpu_planes pixels, tensor; /* the window is a circle if there are no planes of the tensor */
-    gpu_planes
-        taps; /* the pixels; or for each grid, its blocks' means, variances and valid share */
-    gpu_number scale; /* a power of two that keeps squared differences finite */
+    gpu_planes taps;           /* the pixels, or the pyramid of blocks: see block_offset */
+    gpu_number scale;          /* a power of two that keeps squared differences finite */
     gpu_number side_weight, middle_weight, trace_floor, least_anisotropy, deviation_floor;
     gpu_number radius, eccentricity, sharpness, zeta, eta;
-    gpu_tap_grid grids[2];
+    gpu_number max_contrast, split_factor; /* the factor is that of level 0 */
+    gpu_number contrast_scale;             /* takes a colour's scaled variance to a contrast */
+    gpu_number own_weight;
+    i32 reach, top_level, cell, unused;
 } gpu_sector_args;

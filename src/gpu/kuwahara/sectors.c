@@ -2,7 +2,7 @@
  * Kyprianidis et al. (2010). An output is sum(w_i m_i) / sum(w_i) over eight sectors of an ellipse,
  * where m_i is a sector's mean and w_i its deviation to the power -sharpness. The ellipse follows
  * the smoothed structure tensor. A wide window weighs blocks of pixels, as ops/sector.h defines.
- * Every tap is taken, so the only other error is that of rounding. */
+ * All its taps are taken, so the only other error is that of rounding. */
 #include "ops/sector.h"
 
 #include <stdlib.h>
@@ -37,12 +37,15 @@ static gpu_sector_args arguments_for(const sfu_gpu_task *task) {
                             .eccentricity = sfu_gpu_number(sector->eccentricity),
                             .sharpness = sfu_gpu_number(sector->sharpness),
                             .zeta = sfu_gpu_number(shape.zeta),
-                            .eta = sfu_gpu_number(shape.eta)};
-    sfu_sector_grids grids = sfu_sector_grids_of(sector);
-    for (int i = 0; i < grids.count; i++) {
-        sfu_tap_grid grid = grids.each[i];
-        args.grids[i] = (gpu_tap_grid){grid.step, grid.reach, grid.hole, grid.is_cut};
-    }
+                            .eta = sfu_gpu_number(shape.eta),
+                            .max_contrast = sfu_gpu_number(SFU_MAX_CONTRAST),
+                            .split_factor = sfu_gpu_number(sfu_split_factor(sector, 0)),
+                            .contrast_scale =
+                                sfu_gpu_number(sfu_contrast_scale(format) / (scale * scale)),
+                            .own_weight = sfu_gpu_number(SFU_OWN_WEIGHT),
+                            .reach = sfu_longest_half_axis(sector),
+                            .top_level = sfu_top_block_level(sector),
+                            .cell = SFU_SECTOR_CELL};
     args.format.border = SFU_BORDER_NEAREST;
     return args;
 }
@@ -62,14 +65,15 @@ static sfu_rect grown(sfu_rect rect, int32_t by) {
     return sfu_window_cover(&(gpu_window){2 * by + 1, 2 * by + 1, by, .anchor_y = by}, rect);
 }
 
-/* The blocks that the task's taps stand for. Those outside the image may still overlap it. */
+/* The pyramid over the largest blocks that the task's windows touch. */
 static sfu_gpu_planes merge_blocks(sfu_gpu_task *task, gpu_sector_args args,
                                    const sfu_gpu_planes *pixels) {
-    gpu_tap_grid coarse = args.grids[1];
-    int32_t half = coarse.step / 2, reach = coarse.reach * coarse.step;
-    sfu_rect rect = sfu_rect_intersect(grown(task->rect, reach),
-                                       grown(sfu_image_rect(&task->operation->format), half));
-    args.taps = sfu_planes_over(rect, SFU_MAX_TAP_GRIDS * (2 * args.pixels.count + 1));
+    int32_t side = 1 << args.top_level;
+    sfu_rect rect = sfu_rect_round_out(
+        sfu_rect_intersect(grown(task->rect, args.reach), sfu_image_rect(&task->operation->format)),
+        (sfu_size){side, side});
+    rect.height *= 2;
+    args.taps = sfu_planes_over(rect, 2 * args.pixels.count + 2);
     sfu_gpu_planes blocks = sfu_planes_take(task, pixels->precision, args.taps);
     SFU_LAUNCH(task, sfu_kernel_merge_blocks, pixels->precision, args, .items = sfu_rect_area(rect),
                .buffers = {pixels->memory.address, blocks.memory.address});
@@ -107,8 +111,8 @@ static void enqueue(sfu_gpu_task *task) {
 static void prepare(sfu_gpu_plan *plan) {
     const sfu_sector *sector = &plan->operation->window.sector;
     int64_t passes = 2 * sfu_ceil_div(plan->operation->format.channels, 4) - 1;
-    double steps = (double)sector->radius / sfu_outer_tap_grid(sector).step;
-    plan->cost = M_PI * steps * steps * COST_OF_ONE_OFFSET * (double)passes;
+    double taps = sector->by_blocks ? SFU_BUSY_WINDOW_TAPS : M_PI * sector->radius * sector->radius;
+    plan->cost = taps * COST_OF_ONE_OFFSET * (double)passes;
     if (!sector->anisotropic)
         return;
 

@@ -36,62 +36,71 @@ KERNEL(find_tensor, gpu_sector_args) {
     out[2 * args.tensor.size] = g;
 }
 
-/* Whether a block's outline runs through the pixels at this offset from its middle. */
-INLINE bool is_cut(i32 offset, i32 step) {
-    return 2 * greater(offset, -offset) == step;
+/* The planes of the pyramid that ops/sector.h defines hold the channels' means, their variances,
+ * the number of valid pixels, and the contrast. They are twice as high as level 0, and each level
+ * lies below the one before. This is the first row of level n. */
+INLINE i32 level_start(const gpu_planes *pyramid, i32 n) {
+    return pyramid->y.count - (pyramid->y.count >> n);
 }
 
-/* Variances are scaled as squared differences are. The means of a block with no valid pixel are
- * NaN. */
-INLINE void merge_block(const gpu_sector_args *args, GLOBAL const real *pixels, i32 step, i32 x,
-                        i32 y, GLOBAL real *out) {
-    i32 half_step = step / 2, channels = args->pixels.count;
-    i32 left = greater(x - half_step, 0), right = lesser(x + half_step, args->format.width - 1);
-    i32 top = greater(y - half_step, 0), bottom = lesser(y + half_step, args->format.height - 1);
+/* The offset of the block of level n that holds the pixel (x, y). */
+INLINE i64 block_offset(const gpu_planes *pyramid, i32 n, i32 x, i32 y) {
+    return plane_offset(pyramid, 0, (x - pyramid->x.first) >> n,
+                        level_start(pyramid, n) + ((y - pyramid->y.first) >> n));
+}
 
+/* Variances are scaled as squared differences are. Buffers: pixels, pyramid. */
+KERNEL(merge_blocks, gpu_sector_args) {
+    const gpu_planes *pyramid = &args.taps;
+    i32 x, y, n = 0;
+    if (!thread_pixel(planes_rect(pyramid), &x, &y))
+        return;
+    x -= pyramid->x.first, y -= pyramid->y.first;
+    while (n <= args.top_level && y >= level_start(pyramid, n + 1))
+        n++;
+    if (n > args.top_level || x >= pyramid->x.count >> n)
+        return;
+    GLOBAL real *out = BUFFER(real, 1) + plane_offset(pyramid, 0, x, y);
+    i32 side = 1 << n, channels = args.pixels.count;
+    i32 left = pyramid->x.first + x * side;
+    i32 top = pyramid->y.first + (y - level_start(pyramid, n)) * side;
+    i32 right = lesser(left + side, args.format.width);
+    i32 bottom = lesser(top + side, args.format.height);
+
+    real area = 0, contrast = 0, most = NUMBER(args.max_contrast);
     ROLLED
     for (i32 c = 0; c < channels; c++) {
         /* The sums are of differences from the first valid pixel, which avoids cancellation. */
-        real origin = 0, total = 0, sum = 0, squares = 0;
+        real origin = 0, sum = 0, squares = 0;
+        area = 0;
         ROLLED
-        for (i32 row = top; row <= bottom; row++) {
-            GLOBAL const real *pixel = pixels + offset_at(&args->pixels, left, row);
-            real height = is_cut(row - y, step) ? REAL(0.5) : 1;
+        for (i32 row = top; row < bottom; row++) {
             ROLLED
-            for (i32 column = left; column <= right; column++, pixel++) {
-                if (args->format.skip_nan && is_nan(*pixel))
+            for (i32 column = left; column < right; column++) {
+                GLOBAL const real *pixel =
+                    BUFFER(const real, 0) + offset_at(&args.pixels, column, row);
+                if (args.format.skip_nan && is_nan(*pixel))
                     continue;
-                real area = is_cut(column - x, step) ? height / 2 : height;
-                real sample = pixel[c * args->pixels.size];
-                origin = total == 0 ? sample : origin;
-                real difference = (sample - origin) * NUMBER(args->scale);
-                total += area;
-                sum = fma(area, difference, sum);
-                squares = fma(area * difference, difference, squares);
+                real sample = pixel[c * args.pixels.size];
+                origin = area == 0 ? sample : origin;
+                real difference = (sample - origin) * NUMBER(args.scale);
+                area += 1;
+                sum += difference;
+                squares = fma(difference, difference, squares);
             }
         }
-        /* An infinite sample must not look like a missing one, so only its variance is NaN. */
-        real mean = sum / total, variance = squares / total - mean * mean;
-        out[c * args->taps.size] =
-            total == 0 || is_finite(mean) ? origin + mean / NUMBER(args->scale) : 0;
-        out[(channels + c) * args->taps.size] = variance < 0 ? 0 : variance;
-        out[2 * channels * args->taps.size] = total / (real)(step * step);
+        /* A sample that is not finite makes only the variance NaN. */
+        real mean = sum / fmax(area, REAL(1.0));
+        real variance = squares / fmax(area, REAL(1.0)) - mean * mean;
+        real unit = c == args.format.colours ? NUMBER(args.format.white) : 1;
+        out[c * pyramid->size] = is_finite(mean) ? origin + mean / NUMBER(args.scale) : 0;
+        out[(channels + c) * pyramid->size] = variance < 0 ? 0 : variance;
+        real scaled = variance * NUMBER(args.contrast_scale) * (unit * unit);
+        contrast = fmax(contrast, scaled < most ? scaled : most);
     }
-}
-
-/* Samples from the planes of one grid's blocks to the next grid's. */
-INLINE i64 grid_stride(const gpu_sector_args *args) {
-    return (2 * args->pixels.count + 1) * args->taps.size;
-}
-
-/* The planes of the blocks that ops/sector.h defines. Buffers: pixels, taps. */
-KERNEL(merge_blocks, gpu_sector_args) {
-    i32 x, y;
-    if (!thread_pixel(planes_rect(&args.taps), &x, &y))
-        return;
-    GLOBAL real *out = BUFFER(real, 1) + offset_at(&args.taps, x, y);
-    merge_block(&args, BUFFER(const real, 0), args.grids[0].step, x, y, out);
-    merge_block(&args, BUFFER(const real, 0), args.grids[1].step, x, y, out + grid_stride(&args));
+    out[2 * channels * pyramid->size] = area;
+    out[(2 * channels + 1) * pyramid->size] =
+        area > 0 && area < (real)(side * side) ? most : contrast;
 }
 
 /* The filter's bound is far wider than the error of a GPU's approximate functions. */
@@ -178,18 +187,18 @@ typedef struct group {
 } group;
 
 INLINE bool is_missing(GLOBAL const real *tap, const gpu_sector_args *args, group part) {
-    return !part.is_rgb && args->format.skip_nan && is_nan(*tap);
+    return !part.is_rgb && !part.has_blocks && args->format.skip_nan && is_nan(*tap);
 }
 
 INLINE void add_tap(moments *m, GLOBAL const real *tap, const gpu_sector_args *args, group part,
-                    const real *weights, real area, i32 rotation) {
+                    const real *weights, i32 rotation) {
     if (is_missing(tap, args, part))
         return;
     const i64 size = args->taps.size;
-    real valid = part.has_blocks ? area * tap[(2 * args->pixels.count - part.first) * size] : 1;
+    real area = part.has_blocks ? tap[(2 * args->pixels.count - part.first) * size] : 1;
     UNROLL
     for (i32 i = 0; i < SECTORS; i++)
-        m->weight[i] = fma(weights[i ^ rotation], valid, m->weight[i]);
+        m->weight[i] = fma(weights[i ^ rotation], area, m->weight[i]);
     UNROLL
     for (i32 c = 0; c < GROUP; c++) {
         if (c >= part.channels)
@@ -197,8 +206,8 @@ INLINE void add_tap(moments *m, GLOBAL const real *tap, const gpu_sector_args *a
         real difference = (tap[c * size] - m->middle[c]) * (part.is_rgb ? 1 : NUMBER(args->scale));
         real square = difference * difference;
         if (part.has_blocks) {
-            square = valid * (square + tap[(args->pixels.count + c) * size]);
-            difference *= valid;
+            square = area * (square + tap[(args->pixels.count + c) * size]);
+            difference *= area;
         }
         UNROLL
         for (i32 i = 0; i < SECTORS; i++) {
@@ -209,50 +218,100 @@ INLINE void add_tap(moments *m, GLOBAL const real *tap, const gpu_sector_args *a
 }
 
 /* Visits half of the ellipse, row by row, and takes each tap together with its opposite. */
-INLINE void add_grid(moments *m, GLOBAL const real *pixel, const gpu_sector_args *args, group part,
-                     gpu_tap_grid grid, ellipse shape, i32 x, i32 y) {
-    /* Blocks that are centred up to `margin` outside the image overlap it. */
-    const i32 step = part.has_blocks ? grid.step : 1, margin = step / 2;
-    const i32 width = args->format.width + 2 * margin, height = args->format.height + 2 * margin;
-    x += margin, y += margin;
-    shape.u_x *= (real)step, shape.u_y *= (real)step, shape.v_x *= (real)step,
-        shape.v_y *= (real)step;
+INLINE void add_pixels(moments *m, GLOBAL const real *pixel, const gpu_sector_args *args,
+                       group part, ellipse shape, i32 x, i32 y) {
+    const i32 width = args->format.width, height = args->format.height;
     /* Inside it, a dx^2 + 2 b dx dy + c dy^2 < 1, where a c - b^2 is the determinant squared. */
     real inverse_a = 1 / (shape.u_x * shape.u_x + shape.v_x * shape.v_x);
     real slant = (shape.u_x * shape.u_y + shape.v_x * shape.v_y) * inverse_a;
     real narrowing = (shape.u_x * shape.v_y - shape.u_y * shape.v_x) * inverse_a;
     ROLLED
-    for (i32 dy = 0; dy <= grid.reach; dy++) {
+    for (i32 dy = 0; dy <= args->reach; dy++) {
         real room = inverse_a - (narrowing * (real)dy) * (narrowing * (real)dy);
         if (!(room > 0))
             break;
         real half_width = sqrt(room), middle = -slant * (real)dy;
-        i32 first = greater((i32)floor(middle - half_width) + 1, dy == 0 ? 1 : -grid.reach);
-        i32 last = lesser((i32)ceil(middle + half_width) - 1, grid.reach);
+        i32 first = greater((i32)floor(middle - half_width) + 1, dy == 0 ? 1 : -args->reach);
+        i32 last = lesser((i32)ceil(middle + half_width) - 1, args->reach);
         ROLLED
         for (i32 dx = first; dx <= last; dx++) {
-            i32 aside = greater(dx, -dx);
-            real weights[SECTORS], area = (real)(step * step);
-            if (part.has_blocks && greater(aside, dy) < grid.hole)
-                continue;
+            real weights[SECTORS];
             if (!weigh_sectors(weights, fma(shape.u_x, (real)dx, shape.u_y * (real)dy),
                                fma(shape.v_x, (real)dx, shape.v_y * (real)dy), args))
                 continue;
-            if (part.has_blocks && grid.is_cut)
-                area *= (aside == grid.reach ? REAL(0.5) : 1) * (dy == grid.reach ? REAL(0.5) : 1);
-            i32 across = dx * step, down = dy * step, offset = down * args->taps.pitch + across;
-            if (part.is_inside || (is_below(x + across, width) && y + down < height))
-                add_tap(m, pixel + offset, args, part, weights, area, 0);
-            if (part.is_inside || (is_below(x - across, width) && y >= down))
-                add_tap(m, pixel - offset, args, part, weights, area, SECTORS / 2);
+            i32 offset = dy * args->taps.pitch + dx;
+            if (part.is_inside || (is_below(x + dx, width) && y + dy < height))
+                add_tap(m, pixel + offset, args, part, weights, 0);
+            if (part.is_inside || (is_below(x - dx, width) && y >= dy))
+                add_tap(m, pixel - offset, args, part, weights, SECTORS / 2);
         }
     }
 }
 
-INLINE void gather_moments(moments *m, GLOBAL const real *pixel, const gpu_sector_args *args,
+/* Whether the block of level n with this corner is split for the output (x, y). */
+INLINE bool is_split(GLOBAL const real *block, const gpu_sector_args *args, group part, i32 n,
+                     i32 left, i32 top, i32 x, i32 y) {
+    i32 twice_dx = 2 * (left - (x & -args->cell)) + (1 << n) - args->cell;
+    i32 twice_dy = 2 * (top - (y & -args->cell)) + (1 << n) - args->cell;
+    real contrast = block[(2 * args->pixels.count + 1 - part.first) * args->taps.size];
+    return n > 0 && (real)(twice_dx * twice_dx + twice_dy * twice_dy) <=
+                        NUMBER(args->split_factor) * (real)(4 << 4 * n) * contrast;
+}
+
+/* Visits the leaves of the quadtree with this corner in Z-order, which needs no stack. */
+INLINE void add_quadtree(moments *m, GLOBAL const real *pyramid, const gpu_sector_args *args,
+                         group part, ellipse shape, i32 x, i32 y, i32 left, i32 top) {
+    i32 n = args->top_level;
+    ROLLED
+    for (;;) {
+        GLOBAL const real *block = pyramid + block_offset(&args->taps, n, left, top);
+        if (is_split(block, args, part, n, left, top, x, y)) {
+            n--;
+            continue;
+        }
+        real weights[SECTORS], to_centre = (real)((1 << n) - 1) / 2;
+        real dx = (real)(left - x) + to_centre, dy = (real)(top - y) + to_centre;
+        if (weigh_sectors(weights, fma(shape.u_x, dx, shape.u_y * dy),
+                          fma(shape.v_x, dx, shape.v_y * dy), args))
+            add_tap(m, block, args, part, weights, 0);
+        /* Goes up from each last quarter, and then on to the next quarter. */
+        for (; n < args->top_level && (left & top & 1 << n); n++)
+            left -= 1 << n, top -= 1 << n;
+        if (n == args->top_level)
+            return;
+        top += left & 1 << n;
+        left ^= 1 << n;
+    }
+}
+
+/* Visits the quadtrees in the ellipse's bounding box, but for those that lie well outside it. */
+INLINE void add_blocks(moments *m, GLOBAL const real *pyramid, const gpu_sector_args *args,
+                       group part, ellipse shape, i32 x, i32 y) {
+    const i32 side = 1 << args->top_level;
+    real per_x = sqrt(shape.u_x * shape.u_x + shape.v_x * shape.v_x);
+    real per_y = sqrt(shape.u_y * shape.u_y + shape.v_y * shape.v_y);
+    real radius_squared = NUMBER(args->radius) * NUMBER(args->radius);
+    i32 reach_x = lesser((i32)(radius_squared * per_y) + 1, args->reach);
+    i32 reach_y = lesser((i32)(radius_squared * per_x) + 1, args->reach);
+    i32 right = lesser(x + reach_x, args->format.width - 1);
+    i32 bottom = lesser(y + reach_y, args->format.height - 1);
+    real to_centre = (real)(side - 1) / 2, furthest = 1 + to_centre * (per_x + per_y);
+    ROLLED
+    for (i32 top = greater(y - reach_y, 0) & -side; top <= bottom; top += side) {
+        ROLLED
+        for (i32 left = greater(x - reach_x, 0) & -side; left <= right; left += side) {
+            real dx = (real)(left - x) + to_centre, dy = (real)(top - y) + to_centre;
+            real u = fma(shape.u_x, dx, shape.u_y * dy), v = fma(shape.v_x, dx, shape.v_y * dy);
+            if (u * u + v * v < furthest * furthest)
+                add_quadtree(m, pyramid, args, part, shape, x, y, left, top);
+        }
+    }
+}
+
+/* `taps` is the group's first plane. Level 0 of a pyramid is laid out as the pixels are. */
+INLINE void gather_moments(moments *m, GLOBAL const real *taps, const gpu_sector_args *args,
                            group part, ellipse shape, i32 x, i32 y) {
-    real weights[SECTORS];
-    weigh_sectors(weights, 0, 0, args);
+    GLOBAL const real *pixel = taps + offset_at(&args->taps, x, y);
     bool has_middle = !is_missing(pixel, args, part);
     UNROLL
     for (i32 c = 0; c < GROUP; c++) {
@@ -262,18 +321,25 @@ INLINE void gather_moments(moments *m, GLOBAL const real *pixel, const gpu_secto
             m->weight[i] = m->sum[c][i] = m->squares[c][i] = 0;
         }
     }
-    add_tap(m, pixel, args, part, weights, (real)(args->grids[0].step * args->grids[0].step), 0);
-    const i32 reach = args->grids[0].reach;
+    real weights[SECTORS];
+    if (part.has_blocks) {
+        UNROLL
+        for (i32 i = 0; i < SECTORS; i++)
+            weights[i] = NUMBER(args->own_weight);
+        add_tap(m, pixel, args, part, weights, 0);
+        add_blocks(m, taps, args, part, shape, x, y);
+        return;
+    }
+    weigh_sectors(weights, 0, 0, args);
+    add_tap(m, pixel, args, part, weights, 0);
+    const i32 reach = args->reach;
     if (part.is_rgb && lesser(x, y) >= reach && x + reach < args->format.width &&
         y + reach < args->format.height) {
         part.is_inside = true;
-        add_grid(m, pixel, args, part, args->grids[0], shape, x, y);
+        add_pixels(m, pixel, args, part, shape, x, y);
         return;
     }
-    ROLLED
-    for (i32 i = 0; i < (part.has_blocks ? 2 : 1); i++)
-        add_grid(m, pixel + i * grid_stride(args), args, part,
-                 i == 0 ? args->grids[0] : args->grids[1], shape, x, y);
+    add_pixels(m, pixel, args, part, shape, x, y);
 }
 
 /* Turns the sectors' deviations into their shares of the result. A sector without weight gets none.
@@ -308,7 +374,6 @@ INLINE void blend(const gpu_sector_args *args, group part, GLOBAL const real *ta
     i32 x, y;
     if (!thread_pixel(destination->rect, &x, &y))
         return;
-    GLOBAL const real *pixel = taps + offset_at(&args->taps, x, y);
     ellipse shape = find_ellipse(tensor, args, x, y);
     /* With blocks, four channels of doubles would not fit in the registers. */
     const i32 most = part.has_blocks && sizeof(real) == 8 ? GROUP - 1 : GROUP;
@@ -323,7 +388,7 @@ INLINE void blend(const gpu_sector_args *args, group part, GLOBAL const real *ta
         moments m;
         part.first = first;
         part.channels = channels;
-        gather_moments(&m, pixel + first * args->taps.size, args, part, shape, x, y);
+        gather_moments(&m, taps + first * args->taps.size, args, part, shape, x, y);
         UNROLL
         for (i32 i = 0; i < SECTORS; i++) {
             real inverse = m.weight[i] > 0 ? 1 / m.weight[i] : 0;

@@ -66,9 +66,10 @@ static void test_shapes_and_channels(sfu_style style, context_pair contexts, rng
         }
 }
 
-/* Each pair of grids, on both sides of each change, and tiles whose windows are whole. */
+/* Both sides of each change of method or of the largest block, and tiles whose windows are whole.
+ */
 static void test_wide_windows(sfu_style style, context_pair contexts, rng *r) {
-    static const int radii[] = {12, 13, 17, 18, 21, 22, 30, 31, 38, 39, 46, 47};
+    static const int radii[] = {10, 11, 12, 16, 17, 23, 24, 47, 48, 64};
     for (size_t i = 0; i < COUNT_OF(radii); i++) {
         sfu_type type = all_types[(i + style) % COUNT_OF(all_types)];
         int channels = 1 + (int)i % 5;
@@ -77,8 +78,17 @@ static void test_wide_windows(sfu_style style, context_pair contexts, rng *r) {
                            painted(type, (sfu_size){37, 26}, channels, alpha, PATTERN_PHOTO, r)),
                contexts, r);
     }
-    verify(kuwahara_of(style, 13, painted(SFU_U8, (sfu_size){140, 70}, 3, 0, PATTERN_PHOTO, r)),
+    verify(kuwahara_of(style, 17, painted(SFU_U8, (sfu_size){140, 70}, 3, 0, PATTERN_PHOTO, r)),
            contexts, r);
+
+    /* Noise splits every block that can be split, and the longest windows meet the most blocks. */
+    trial busy =
+        kuwahara_of(style, 17, painted(SFU_U8, (sfu_size){72, 72}, 1, 0, PATTERN_NOISE, r));
+    if (style == SFU_STYLE_ANISOTROPIC) {
+        busy.params.kuwahara.eccentricity = (sfu_number)SFU_SET(2);
+        busy.params.kuwahara.uniformity = (sfu_number)SFU_SET(0.3);
+    }
+    verify(busy, contexts, r);
 
     trial direct =
         kuwahara_of(style, 21, painted(SFU_U8, (sfu_size){24, 20}, 3, 0, PATTERN_PATCHES, r));
@@ -86,9 +96,23 @@ static void test_wide_windows(sfu_style style, context_pair contexts, rng *r) {
     verify(direct, contexts, r);
 }
 
-/* A sample that is not finite reaches as far as the blocks that hold it. */
+/* A flat block that is its own cell lies at a distance of 0, and the rounding of its variance must
+ * not decide whether it is split. That would show at the image's edge, where it may be all that a
+ * sector has. */
+static void test_flat_cells(sfu_style style, context_pair contexts, rng *r) {
+    ref_picture source = ref_picture_create(SFU_F64, 64, 16, 1, 0);
+    for (int y = 0; y < source.height; y++)
+        for (int x = 0; x < source.width; x += 8) {
+            double level = random_real(r, 0, 1), *row = ref_pixel(&source, x, y);
+            for (int i = 0; i < 8; i++)
+                row[i] = y % 8 ? row[i - source.width] : level;
+        }
+    verify(kuwahara_of(style, 40, source), contexts, r);
+}
+
+/* A sample that is not finite reaches as far as its block does, which is 2 x 2 at the rim. */
 static void test_wide_reach_of(double outlier, sfu_style style, sfu_context *context) {
-    enum { RADIUS = 14, MIDDLE = 20 };
+    enum { RADIUS = 18, MIDDLE = 20 };
     trial t = kuwahara_of(style, RADIUS, ref_picture_create(SFU_F32, 45, 41, 2, 0));
     picture_fill(&t.source, 0.25);
     ref_pixel(&t.source, MIDDLE, MIDDLE)[1] = outlier;
@@ -97,7 +121,8 @@ static void test_wide_reach_of(double outlier, sfu_style style, sfu_context *con
     for (int y = 0; y < got.height; y++)
         for (int x = 0; x < got.width; x++) {
             double distance = hypot(x - MIDDLE, y - MIDDLE), value = ref_pixel(&got, x, y)[1];
-            CHECK_THAT(isnan(value) ? distance < RADIUS + 1.5 : distance >= RADIUS && value == 0.25,
+            CHECK_THAT(isnan(value) ? distance < RADIUS + M_SQRT1_2
+                                    : distance > RADIUS - M_SQRT1_2 && value == 0.25,
                        "%g at %d,%d", value, x, y);
         }
     ref_picture_free(&got);
@@ -149,13 +174,14 @@ static void test_faint_pictures(sfu_style style, int channels, int radius, sfu_c
     trial_free(&t);
 }
 
-/* Tiles brighter than 8 are worked in double precision. */
+/* Tiles brighter than 8, or than 2 for wide windows, are worked in double precision. */
 static void test_bright_pictures(sfu_style style, context_pair contexts, rng *r) {
-    static const double gains[] = {7.9, 8.5, 255, 1e4};
+    static const double gains[] = {1.9, 2.1, 7.9, 8.5, 255, 1e4};
     for (size_t i = 0; i < COUNT_OF(gains); i++) {
         ref_picture source = painted(SFU_F32, (sfu_size){30, 24}, 3, 0, PATTERN_NOISE, r);
         for (size_t s = 0; s < ref_sample_count(&source); s++)
             source.samples[s] = (float)(source.samples[s] * gains[i]);
+        verify(kuwahara_of(style, 17, picture_cut(&source, (sfu_rect){0, 0, 20, 17})), contexts, r);
         verify(kuwahara_of(style, 4, source), contexts, r);
     }
 }
@@ -190,6 +216,7 @@ int main(int count, char **arguments) {
         test_checkerboards(styles[s], contexts, &r);
         test_shapes_and_channels(styles[s], contexts, &r);
         test_wide_windows(styles[s], contexts, &r);
+        test_flat_cells(styles[s], contexts, &r);
         test_wide_reach_of(NAN, styles[s], contexts.first);
         test_wide_reach_of(INFINITY, styles[s], contexts.first);
         test_bright_pictures(styles[s], contexts, &r);
@@ -201,7 +228,8 @@ int main(int count, char **arguments) {
     }
     test_settings(contexts, &r);
     check_nan_frame(SFU_STYLE_GENERALIZED, 3, contexts.first, &r);
-    check_nan_frame(SFU_STYLE_GENERALIZED, 14, contexts.first, &r);
+    /* The frame is made of whole blocks. */
+    check_nan_frame(SFU_STYLE_GENERALIZED, 22, contexts.first, &r);
     context_pair_close(&contexts);
     return check_summary();
 }

@@ -66,18 +66,16 @@ static void blend_strip(sfu_isa isa, bool is_double, bool anisotropic, double re
 
     const char *middle = (char *)strips.data + REACH * (PLANES * PLANE + SFU_STRIP_COLUMN_BYTES);
     sfu_sector sector = {RADIUS, anisotropic, .sharpness = 8, .eccentricity = anisotropic};
-    sfu_sector_strip strip = {
-        .sector = &sector,
-        .white = 255,
-        .grid_count = 1,
-        .grids = {{sfu_outer_tap_grid(&sector), {REACH, REACH}, middle, PLANES * (PLANE / size)}},
-        .stride = PLANE / size,
-        .channels = 2,
-        .first_complete = REACH,
-        .end_complete = LONGEST,
-        .tensor = anisotropic ? tensor.data : NULL,
-        .taps = taps.data,
-        .moments = moments.data};
+    sfu_sector_strip strip = {.sector = &sector,
+                              .white = 255,
+                              .pixels = {{REACH, REACH}, middle, PLANES * (PLANE / size)},
+                              .stride = PLANE / size,
+                              .channels = 2,
+                              .first_complete = REACH,
+                              .end_complete = LONGEST,
+                              .tensor = anisotropic ? tensor.data : NULL,
+                              .taps = taps.data,
+                              .moments = moments.data};
     sfu_sectors_kernels_for(isa, is_double)->blend(&strip, out.data, LONGEST);
     for (int c = 0; c < 2; c++) {
         kernels->from_strip((char *)out.data + c * PLANE, flat.data, ROW_STRIDE, STRIDE);
