@@ -8,8 +8,9 @@
 enum { ORDER = SFU_GAUSS_ORDER };
 
 sfu_gauss_expansion sfu_gauss_expansion_shape(double sigma, sfu_gauss_blocks blocks) {
-    /* Beyond this length, a longer block would cost more in cache than it saves in translations. */
-    int32_t radius = sfu_gaussian_radius(sigma), longest = (int32_t)(2.6 * sqrt(radius));
+    /* Longer blocks would be a little quicker, but would exceed the error bounds. */
+    int32_t radius = sfu_gaussian_radius(sigma);
+    int32_t longest = SFU_MAX((int32_t)(2.6 * sqrt(radius)), 40);
 
     /* The error grows with the sixth power of a block's length in sigmas. */
     int32_t block = (radius + 1) / SFU_MAX(radius / longest, (int32_t)blocks);
