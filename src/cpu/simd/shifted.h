@@ -1,6 +1,7 @@
-/* Reading vectors that are not aligned. With AVX-512 each such load would span two cache lines,
- * which takes twice as long, and longer still while memory is busy. So there the vectors are
- * shifted out of fewer loads, in registers. Other instruction sets just load them. */
+/* Moving samples across lanes, mostly in order to read vectors that are not aligned. With AVX-512
+ * each such load would span two cache lines, which takes twice as long, and longer still while
+ * memory is busy. So there the vectors are shifted out of fewer loads, in registers. Other
+ * instruction sets just load them. */
 #ifndef SFU_CPU_SIMD_SHIFTED_H
 #define SFU_CPU_SIMD_SHIFTED_H
 
@@ -16,13 +17,13 @@ enum { MOST_RUN_VECTORS = 8 };
 
 /* ---- Within one vector ---- */
 
-/* Lane i of the result is lane indices[i] of the values. It is quick only with SIMD_HAS_PERMUTE. */
 #if defined(__AVX2__) && SIMD_HAS_SHUFFLE
 #define SIMD_HAS_PERMUTE 1
 #else
 #define SIMD_HAS_PERMUTE 0
 #endif
 
+/* Lane i of the result is lane indices[i] of the values. It is quick only with SIMD_HAS_PERMUTE. */
 INLINE vu32 permute_u32(vu32 values, vu32 indices) {
 #if SIMD_HAS_PERMUTE && SIMD_BYTES == 64
     return (vu32)_mm512_permutexvar_epi32((__m512i)indices, (__m512i)values);
