@@ -62,10 +62,10 @@ _Static_assert(3 << SFU_MAX_BLOCK_LEVEL > SFU_MAX_SECTOR_RADIUS, "no radius need
  * nearly 1. A sector that points out of the image may hold no block's centre. */
 #define SFU_OWN_WEIGHT 0.01
 
-/* The largest radius at which taking every pixel is about as quick. Circles all have the same
- * weights, which makes their pixels cheaper. */
+/* Up to this radius, taking every pixel of a detailed picture is about as quick. Circles all have
+ * the same weights, which makes their pixels cheaper. */
 static inline int32_t sfu_max_exact_radius(bool anisotropic) {
-    return anisotropic ? 10 : 16;
+    return anisotropic ? 12 : 16;
 }
 
 /* The largest blocks are at most two thirds of the radius wide. Level 0 is the pixels. */

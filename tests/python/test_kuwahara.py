@@ -17,7 +17,7 @@ def test_blocks_are_close_to_the_exact_window(shared, name, radius):
 
 
 @pytest.mark.parametrize(
-    ("style", "radius"), [("classic", 20), ("generalized", 16), ("anisotropic", 10)]
+    ("style", "radius"), [("classic", 20), ("generalized", 16), ("anisotropic", 12)]
 )
 def test_the_method_changes_nothing_in_small_windows(style, radius):
     noise = np.random.default_rng(0).integers(0, 256, (30, 40, 3), np.uint8)

@@ -196,7 +196,7 @@ ref_expectation ref_sectors(const sfu_kuwahara_params *params, bool linear,
                          ? structure_tensor(&in, ref_number(params->uniformity, 2))
                          : NULL;
     double(*moments)[2] = ref_allocate(SECTORS * in.channels, sizeof *moments);
-    bool is_exact = params->method == SFU_METHOD_DIRECT || radius <= (tensor ? 10 : 16);
+    bool is_exact = params->method == SFU_METHOD_DIRECT || radius <= (tensor ? 12 : 16);
     int top = is_exact ? 0 : radius < 12 ? 2 : radius < 24 ? 3 : radius < 48 ? 4 : 5;
     blocks levels[6];
     for (int i = 0; i <= top; i++)

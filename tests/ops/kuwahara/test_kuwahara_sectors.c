@@ -69,7 +69,7 @@ static void test_shapes_and_channels(sfu_style style, context_pair contexts, rng
 /* Both sides of each change of method or of the largest block, and tiles whose windows are whole.
  */
 static void test_wide_windows(sfu_style style, context_pair contexts, rng *r) {
-    static const int radii[] = {10, 11, 12, 16, 17, 23, 24, 47, 48, 64};
+    static const int radii[] = {12, 13, 16, 17, 23, 24, 47, 48, 64};
     for (size_t i = 0; i < COUNT_OF(radii); i++) {
         sfu_type type = all_types[(i + style) % COUNT_OF(all_types)];
         int channels = 1 + (int)i % 5;
