@@ -48,6 +48,10 @@ def _comparisons() -> Iterator[Comparison]:
         wide_sectors = Side(replace(ANISOTROPIC, extent=radius), size=QUARTER)
         label = f"{wide_sectors.case} against r=6, 3 MP"
         yield Comparison(label, wide_sectors, Side(ANISOTROPIC, size=QUARTER), 3)
+    for radius in (24, 60):  # the worst case, since contrast splits the blocks
+        wide_sectors = Side(replace(ANISOTROPIC, extent=radius), "u8 noise", TENTH)
+        label = f"{wide_sectors.case} against r=6, 1.2 MP of noise"
+        yield Comparison(label, wide_sectors, Side(ANISOTROPIC, "u8 noise", TENTH), 3)
     linear, stored = Side(Case("bokeh", 25)), Side(stored_bokeh(25))
     yield Comparison("bokeh r=25, linear against stored light", linear, stored, 1.4)
     defocus, bokeh = Side(Case("defocus", 40)), Side(Case("bokeh", 40))
