@@ -10,7 +10,7 @@
  *
  * The errors of an output's weights add up to at most 4e-6, and none is 1.5% of its own weight.
  * With coarse blocks, which are quicker, these figures are 1.5e-5 and 3%. With fine blocks, the
- * sum is 5.5e-7. */
+ * sum is under 5.7e-7. */
 #ifndef SFU_CPU_CONVOLVE_GAUSS_EXPANSION_H
 #define SFU_CPU_CONVOLVE_GAUSS_EXPANSION_H
 
