@@ -10,6 +10,8 @@ from .cases import Case
 from .images import Array, to_linear, to_srgb
 
 PATCH = 48
+# The side of the largest block in a wide sector window. A crop must cut the image between them.
+SECTOR_BLOCK = 32
 Window = tuple[slice, slice]
 
 
@@ -85,7 +87,7 @@ def _windows(shape: tuple[int, ...], reach: int) -> Iterator[tuple[Window, Windo
         spans = []
         for side in shape[:2]:
             start = int(share * max(0, side - PATCH))
-            first = max(0, start - reach)
+            first = max(0, start - reach) // SECTOR_BLOCK * SECTOR_BLOCK
             stop = start + PATCH
             spans.append(np.s_[start:stop, first : stop + reach, start - first : stop - first])
         patch, with_halo, within = zip(*spans, strict=True)
@@ -108,8 +110,9 @@ def is_right(case: Case, image: Array, result: Array) -> bool:
     image, result = np.atleast_3d(image), np.atleast_3d(result)
     # These have no short definition. The test suite holds the portable path to a long one.
     is_plain = image.dtype.kind == "u" and not case.options
-    by_portable_path = case.filter == "sharpen" or (case.filter == "kuwahara" and not is_plain)
-    reach = 16 + 2 * case.extent if case.filter == "kuwahara" else len(case.weights()) // 2
+    is_kuwahara = case.filter == "kuwahara"
+    by_portable_path = case.filter == "sharpen" or (is_kuwahara and not is_plain)
+    reach = SECTOR_BLOCK + 2 * case.extent if is_kuwahara else len(case.weights()) // 2
     reach *= 2 if case.keeps_edges else 1
     for index, (patch, with_halo, within) in enumerate(_windows(image.shape, reach)):
         source = image[with_halo]
@@ -122,7 +125,7 @@ def is_right(case: Case, image: Array, result: Array) -> bool:
             right = np.allclose(result[patch], exact, 0, edges.white(image) / 255)
         elif case.has_footprint:
             right = np.array_equal(result[patch], _ranked(case, source, within))
-        elif case.filter == "kuwahara":
+        elif is_kuwahara:
             right = _is_close(case, result[patch], _kuwahara(case.extent, source)[within], source)
         elif case.filter == "defocus" and index > 0:
             # The sky in the first patch is plain bokeh, and the subject in the second is sharp.
