@@ -11,23 +11,29 @@
 #include "support/check.h"
 #include "support/compare.h"
 
-/* Calls `test` with every count up to a few vectors, and a few long ones. Gives the exit status,
- * which says "skipped" if all passed but this processor lacks an instruction set. */
-static inline int for_each_isa_and_count(void (*test)(sfu_isa isa, size_t count, rng *r)) {
-    bool lacks_one = false;
-    for (sfu_isa isa = 0; isa < SFU_ISA_COUNT; isa++) {
+/* Names the instruction sets that this processor lacks, and gives the exit status. That says
+ * "skipped" if all checks passed but it lacks one. */
+static inline int summary_of_all_isas(void) {
+    int status = check_summary();
+    for (sfu_isa isa = 0; isa < SFU_ISA_COUNT; isa++)
         if (!sfu_isa_is_supported(isa)) {
             printf("skipped: this processor has no %s\n", sfu_isa_name(isa));
-            lacks_one = true;
-            continue;
+            status = status == 0 ? EXIT_SKIPPED : status;
         }
+    return status;
+}
+
+/* Calls `test` with every count up to a few vectors, and a few long ones. Gives the exit status. */
+static inline int for_each_isa_and_count(void (*test)(sfu_isa isa, size_t count, rng *r)) {
+    for (sfu_isa isa = 0; isa < SFU_ISA_COUNT; isa++) {
+        if (!sfu_isa_is_supported(isa))
+            continue;
         for (size_t count = 1; count < 700; count += count < 70 ? 1 : count / 2 - 3) {
             check_context("%s, count %zu", sfu_isa_name(isa), count);
             test(isa, count, &(rng){.state = count});
         }
     }
-    int status = check_summary();
-    return status == 0 && lacks_one ? EXIT_SKIPPED : status;
+    return summary_of_all_isas();
 }
 
 /* Mostly the fault is after the row, where loops go wrong. */

@@ -81,13 +81,9 @@ static void test_resampling_lone_pixels(context_pair contexts, rng *r) {
 }
 
 int main(void) {
-    bool lacks_one = false;
     for (sfu_isa isa = 0; isa < SFU_ISA_COUNT; isa++) {
-        if (!sfu_isa_is_supported(isa)) {
-            printf("skipped: this processor has no %s\n", sfu_isa_name(isa));
-            lacks_one = true;
+        if (!sfu_isa_is_supported(isa))
             continue;
-        }
         char device[32];
         snprintf(device, sizeof device, "cpu:%s", sfu_isa_name(isa));
         context_pair contexts =
@@ -99,6 +95,5 @@ int main(void) {
         test_resampling_lone_pixels(contexts, &r);
         context_pair_close(&contexts);
     }
-    int status = check_summary();
-    return status == 0 && lacks_one ? EXIT_SKIPPED : status;
+    return summary_of_all_isas();
 }
